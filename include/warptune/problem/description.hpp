@@ -1,0 +1,111 @@
+// What a tuner's body says about one problem. It allocates nothing: a worker process does that from this description.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <warptune/problem/element.hpp>
+#include <warptune/shape.hpp>
+#include <warptune/support/callback.hpp>
+
+namespace warptune {
+
+/// An output is right when `|actual - expected| <= absolute + relative * |expected|`.
+struct tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// Thrown by a baseline that cannot run on this machine. The tuner goes on without it.
+struct unavailable {
+  const char* reason;
+};
+
+namespace detail {
+
+class backend;
+using entry_point = void (*)();
+
+/// Everything that the arguments of one call resolve against.
+struct frame {
+  void* const* buffers = nullptr;
+  const std::size_t* counts = nullptr;
+  const void* config = nullptr;
+  void* stream = nullptr;
+  entry_point function = nullptr;
+  void (*launch)(const frame&, void** arguments) = nullptr;
+  void* launcher = nullptr;
+};
+
+/// Makes one call, and gives the error code that the function returned, or 0.
+using bound_call = callback<int(const frame&)>;
+
+enum class role : std::uint8_t { input, output, in_out, accumulator, scratch };
+
+struct buffer_spec {
+  role use = role::input;
+  element type = element::opaque;
+  std::size_t item_bytes = 1;
+  std::int64_t count = 0;
+  callback<std::int64_t(const void* config)> count_for;  // scratch sized by the config
+  double low = -1;
+  double high = 1;
+  callback<void(void* items)> write;  // replaces the seeded range
+  bool has_tolerance = false;
+  tolerance allowed;
+  callback<bool(const void* actual, const void* expected)> equal;
+  bool comparable = true;  // false for a struct whose equal values may differ in their bytes
+  bool may_be_zero = false;
+};
+
+struct constant_spec {
+  const char* signature = nullptr;
+  const void* symbol = nullptr;
+  std::size_t capacity = 0;
+  std::vector<unsigned char> bytes;
+};
+
+struct baseline_spec {
+  const char* name = nullptr;
+  bound_call call;
+};
+
+struct size_spec {
+  const char* name = nullptr;
+  std::int64_t value = 0;
+  std::int64_t most = 0;  // what the variable in the body can hold
+  bool exact = false;
+};
+
+enum class call_kind : std::uint8_t { host_function, cuda_kernel, cuda_function };
+
+struct description {
+  std::vector<size_spec> sizes;
+  std::vector<buffer_spec> buffers;
+  std::vector<constant_spec> constants;
+  std::vector<baseline_spec> baselines;
+  std::vector<const char*> config_types;  // each type that a callback took the config as
+  bound_call reference;
+  double weight = 1;
+  double bytes = 0;
+  double flops = 0;
+  const char* mistake = nullptr;
+
+  call_kind kind = call_kind::host_function;
+  backend* (*open_backend)(int device) = nullptr;
+  bound_call call;
+  callback<shape(const void* config, const std::int64_t* sizes)> shape_for;
+  int shape_sizes = 0;
+  bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;
+  int valid_sizes = 0;
+};
+
+/// Picks the problem that one run of a body describes.
+struct size_choice {
+  std::vector<std::int64_t> forced;  // the sizes in order; empty while the declared problems are being listed
+  std::vector<std::size_t> picks;    // else, which entry of each list
+  std::vector<std::size_t> lengths;  // the lists' lengths, as the body declared them
+};
+
+}  // namespace detail
+}  // namespace warptune

@@ -1,0 +1,277 @@
+// The object with which a tuner's body describes a problem: sizes, buffers, checks and the call.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <initializer_list>
+#include <limits>
+
+#include <warptune/problem/buffer.hpp>
+#include <warptune/support/spelling.hpp>
+
+namespace warptune {
+namespace detail {
+
+template <call_kind Kind, class Shape, class... Arguments>
+struct [[nodiscard("warptune: return this from the kernel's body")]] pending_call {
+  description* owner;
+  Shape shape_for;
+  pack<Arguments...> arguments;
+};
+
+template <class Data>
+concept item_range = requires(const Data& data) {
+  { *data.data() };
+  { data.size() } -> std::convertible_to<std::size_t>;
+};
+
+template <class Data>
+using item_of = std::remove_cvref_t<decltype(*std::declval<const Data&>().data())>;
+
+struct default_fill {};
+
+}  // namespace detail
+
+/// Describes one problem. The body runs several times, once for each problem, and must not call CUDA itself.
+/// Names are string literals.
+class problem {
+ public:
+  problem(detail::description& described, detail::size_choice& choice) : described_(&described), choice_(&choice) {}
+
+  /// Declares a size, and gives its value in this problem. Several calls tune every combination.
+  template <std::integral T>
+  T size(const char* name, std::initializer_list<T> values) {
+    const std::size_t pick = pick_from(values.size());
+    return declare(name, values.size() == 0 ? T{} : values.begin()[pick], false);
+  }
+
+  /// Like `size`, for a value that the check at ragged sizes must leave alone, such as a filter's radius.
+  template <std::integral T>
+  T exact_size(const char* name, std::initializer_list<T> values) {
+    const T value = size(name, values);
+    described_->sizes.back().exact = true;
+    return value;
+  }
+
+  /// Declares sizes that vary together: `auto [m, n] = p.sizes({"m", "n"}, {{64, 64}, {4096, 16}})`.
+  template <std::integral T = int, std::size_t Count>
+  std::array<T, Count> sizes(const char* const (&names)[Count],
+                             std::initializer_list<std::initializer_list<std::type_identity_t<T>>> rows) {
+    const std::size_t pick = pick_from(rows.size());
+    const bool whole = rows.size() != 0 && rows.begin()[pick].size() == Count;
+    if (!whole) described_->mistake = "each row of sizes() needs one value for each name";
+    std::array<T, Count> values{};
+    for (std::size_t i = 0; i < Count; ++i)
+      values[i] = declare(names[i], whole ? rows.begin()[pick].begin()[i] : 1, false);
+    return values;
+  }
+
+  /// A buffer that candidates read. `fill` is `uniform(low, high)` or a function of the index; floating-point items
+  /// default to `uniform(-1, 1)`.
+  template <class T, std::integral Count, class Fill = detail::default_fill>
+  buffer<T> input(Count count, Fill fill = {}) {
+    return filled<T>(detail::role::input, count, fill);
+  }
+
+  /// An input that holds a copy of your own data: a vector, an array or a span.
+  template <detail::item_range Data>
+  auto input(const Data& data) {
+    return copied(detail::role::input, data);
+  }
+
+  /// A buffer that candidates update in place. It is restored before each launch, and checked.
+  template <class T, std::integral Count, class Fill = detail::default_fill>
+  buffer<T> in_out(Count count, Fill fill = {}) {
+    return filled<T>(detail::role::in_out, count, fill);
+  }
+
+  template <detail::item_range Data>
+  auto in_out(const Data& data) {
+    return copied(detail::role::in_out, data);
+  }
+
+  /// A buffer that candidates write. It is poisoned before the check, so a stale answer cannot pass.
+  template <class T, std::integral Count>
+  buffer<T> output(Count count) {
+    return add<T>(detail::role::output, count);
+  }
+
+  /// An output that is zeroed before each launch, for atomic sums.
+  template <class T, std::integral Count>
+  buffer<T> accumulator(Count count) {
+    return add<T>(detail::role::accumulator, count);
+  }
+
+  /// Unchecked working memory. `count` is a number, or a function of the config that runs in the worker process.
+  template <class T, class Count>
+  buffer<T> scratch(Count count) {
+    if constexpr (std::integral<Count>) {
+      return add<T>(detail::role::scratch, count);
+    } else {
+      using given = decltype(detail::only_parameter(count));
+      const buffer<T> made = add<T>(detail::role::scratch, 0);
+      described_->config_types.push_back(detail::signature_of_type<given>());
+      described_->buffers.back().count_for = [count](const void* current) {
+        return static_cast<std::int64_t>(count(*static_cast<const given*>(current)));
+      };
+      return made;
+    }
+  }
+
+  /// Sets a `__constant__` or `__device__` variable to `value`: one item, an array, or a vector of them.
+  template <auto& Symbol, class Value>
+  void constant(const Value& value) {
+    using item = std::remove_all_extents_t<std::remove_reference_t<decltype(Symbol)>>;
+    const auto set = [&]<class Given>(const Given* first, std::size_t count) {
+      static_assert(std::is_same_v<std::remove_all_extents_t<Given>, item>,
+                    "warptune: the values of a constant must have the type of the symbol's items.");
+      const auto* bytes = reinterpret_cast<const unsigned char*>(first);
+      described_->constants.push_back({detail::signature_of_variable<Symbol>(), &Symbol, sizeof(Symbol),
+                                       std::vector<unsigned char>(bytes, bytes + count * sizeof(Given))});
+    };
+    if constexpr (detail::item_range<Value> && !std::is_same_v<Value, item>) {
+      set(value.data(), value.size());
+    } else {
+      set(&value, 1);
+    }
+  }
+
+  /// An argument that stands for the stream being timed.
+  static detail::stream_argument stream() { return {}; }
+
+  /// An argument that stands for the current config.
+  template <class Config>
+  detail::config_argument<Config> config() {
+    described_->config_types.push_back(detail::signature_of_type<Config>());
+    return {};
+  }
+
+  /// An argument that stands for `function(arguments...)`, such as a struct that holds buffers' pointers.
+  template <class Function, class... Arguments>
+  static detail::computed_argument<Function, Arguments...> computed(Function function, Arguments... arguments) {
+    return {{}, function, detail::make_pack(arguments...)};
+  }
+
+  /// Gives the right answer: `function` runs on the CPU, and buffers reach it as host pointers. Without a reference,
+  /// the baseline's output is the right answer.
+  template <class Function, class... Arguments>
+  void reference(Function function, Arguments... arguments) {
+    described_->reference = detail::bind_call(function, arguments...);
+  }
+
+  /// Times `function` beside the finalists; buffers reach it as the backend's pointers. Speed-ups are stated against
+  /// the first such baseline, or against the default config when there is none.
+  template <class Function, class... Arguments>
+  void baseline(const char* name, Function function, Arguments... arguments) {
+    described_->baselines.push_back({name, detail::bind_call(function, arguments...)});
+  }
+
+  /// How much this problem matters beside the kernel's others, when the table has to choose. The default is 1.
+  void weight(double value) { described_->weight = value; }
+
+  /// The bytes that one call reads and writes, from which results state the bandwidth.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  void moves_bytes(Number count) {
+    described_->bytes = static_cast<double>(count);
+  }
+
+  /// The floating-point operations of one call, from which results state FLOP/s.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  void computes_flops(Number count) {
+    described_->flops = static_cast<double>(count);
+  }
+
+  /// Candidates are `__global__` functions. `shape_for(config, sizes...)` or `shape_for(config)` gives their shape.
+  template <class Shape, class... Arguments>
+  auto launch(Shape shape_for, Arguments... arguments) {
+    return pending<detail::call_kind::cuda_kernel>(shape_for, arguments...);
+  }
+
+  /// Candidates are host functions that put work on the GPU. Pass them `stream()`.
+  template <class... Arguments>
+  auto enqueue(Arguments... arguments) {
+    return pending<detail::call_kind::cuda_function>(nullptr, arguments...);
+  }
+
+  /// Candidates are ordinary functions, timed on the CPU.
+  template <class... Arguments>
+  auto call(Arguments... arguments) {
+    return pending<detail::call_kind::host_function>(nullptr, arguments...);
+  }
+
+ private:
+  template <detail::call_kind Kind, class Shape, class... Arguments>
+  detail::pending_call<Kind, Shape, Arguments...> pending(Shape shape_for, Arguments... arguments) {
+    return {described_, shape_for, detail::make_pack(arguments...)};
+  }
+
+  std::size_t pick_from(std::size_t length) {
+    if (length == 0) described_->mistake = "a size needs at least one value";
+    const std::size_t list = choice_->lengths.size();
+    choice_->lengths.push_back(length);
+    return list < choice_->picks.size() ? choice_->picks[list] : 0;
+  }
+
+  template <class T>
+  T declare(const char* name, T listed, bool exact) {
+    const std::size_t place = described_->sizes.size();
+    const T value = place < choice_->forced.size() ? static_cast<T>(choice_->forced[place]) : listed;
+    const auto most = static_cast<std::int64_t>(sizeof(T) < 8 ? std::numeric_limits<T>::max() : INT64_MAX);
+    described_->sizes.push_back({name, static_cast<std::int64_t>(value), most, exact});
+    return value;
+  }
+
+  template <class T, class Count>
+  buffer<T> add(detail::role use, Count count) {
+    static_assert(std::is_trivially_copyable_v<T>, "warptune: a buffer's items must be trivially copyable.");
+    detail::buffer_spec& spec = described_->buffers.emplace_back();
+    spec.use = use;
+    spec.type = detail::element_of<T>();
+    spec.item_bytes = sizeof(T);
+    spec.count = static_cast<std::int64_t>(count);
+    spec.comparable = spec.type != detail::element::opaque || std::has_unique_object_representations_v<T>;
+    return {*described_, described_->buffers.size() - 1};
+  }
+
+  template <class T, class Count, class Fill>
+  buffer<T> filled(detail::role use, Count count, Fill fill) {
+    const buffer<T> made = add<T>(use, count);
+    detail::buffer_spec& spec = described_->buffers.back();
+    if constexpr (std::is_same_v<Fill, detail::default_fill>) {
+      static_assert(detail::is_floating(detail::element_of<T>()),
+                    "warptune: only floating-point inputs have a default fill, since integers are often indices; "
+                    "pass warptune::uniform(low, high), a function of the index, or your own data.");
+    } else if constexpr (std::is_same_v<Fill, uniform>) {
+      static_assert(detail::element_of<T>() != detail::element::opaque,
+                    "warptune: uniform fills numbers only; fill a struct with a function of the index.");
+      spec.low = fill.low;
+      spec.high = fill.high;
+    } else if constexpr (std::is_invocable_v<Fill&, Count>) {
+      spec.write = [fill, count](void* items) {
+        Fill fresh = fill;  // a generator with state starts over for each problem
+        for (Count i = 0; i < count; ++i) static_cast<T*>(items)[i] = static_cast<T>(fresh(i));
+      };
+    } else {
+      static_assert(detail::never<Fill>,
+                    "warptune: a fill is warptune::uniform(low, high) or a function of the index.");
+    }
+    return made;
+  }
+
+  template <class Data>
+  auto copied(detail::role use, const Data& data) {
+    using item = detail::item_of<Data>;
+    const buffer<item> made = add<item>(use, data.size());
+    const auto* first = reinterpret_cast<const unsigned char*>(data.data());
+    described_->buffers.back().write = [bytes = std::vector<unsigned char>(first, first + data.size() * sizeof(item))](
+                                           void* items) { std::memcpy(items, bytes.data(), bytes.size()); };
+    return made;
+  }
+
+  detail::description* described_;
+  detail::size_choice* choice_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,106 @@
+// One tunable member of a config, and the values it may take.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace warptune {
+namespace detail {
+
+inline constexpr std::size_t most_values = 4096;
+
+template <std::size_t Count>
+struct value_list {
+  std::int64_t values[Count];
+
+  constexpr std::size_t size() const { return Count; }
+  constexpr std::int64_t operator[](std::size_t position) const { return values[position]; }
+  constexpr bool repeats() const {
+    for (std::size_t i = 0; i < Count; ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        if (values[i] == values[j]) return true;
+      }
+    }
+    return false;
+  }
+};
+
+struct progression {
+  std::int64_t first = 0;
+  std::int64_t step = 0;  // 0 doubles the value instead
+  std::size_t count = 0;
+
+  constexpr std::size_t size() const { return count; }
+  constexpr std::int64_t operator[](std::size_t position) const {
+    return step == 0 ? first << position : first + step * static_cast<std::int64_t>(position);
+  }
+  constexpr bool repeats() const { return false; }
+};
+
+template <class Config, class Member, class Values>
+struct parameter {
+  using config = Config;
+  using type = Member;
+
+  const char* name;
+  std::type_identity_t<Member Config::*> member;  // nvcc prints the plain spelling in a way that g++ warns about
+  Values values;
+
+  constexpr void assign(Config& target, std::int64_t value) const { target.*member = static_cast<Member>(value); }
+  constexpr std::int64_t read(const Config& source) const { return static_cast<std::int64_t>(source.*member); }
+  constexpr bool fits() const {
+    const auto kept = [](std::int64_t value) {
+      return static_cast<std::int64_t>(static_cast<Member>(value)) == value &&
+             (value >= 0 || !std::is_unsigned_v<Member>);
+    };
+    return values.size() == 0 || (kept(values[0]) && kept(values[values.size() - 1]));
+  }
+};
+
+}  // namespace detail
+
+/// What a tunable member may be: an integer, a bool or an enum.
+template <class T>
+concept tunable = std::integral<T> || std::is_enum_v<T>;
+
+/// `first`, `first + step`, ... up to and including `last`.
+constexpr detail::progression range(std::int64_t first, std::int64_t last, std::int64_t step = 1) {
+  if (step <= 0 || last < first) return {};
+  return {first, step, static_cast<std::size_t>((last - first) / step) + 1};
+}
+
+/// Every power of two from `least` to `most`, both included.
+constexpr detail::progression powers_of_two(std::int64_t least, std::int64_t most) {
+  detail::progression powers;
+  for (int bit = 0; bit < 63; ++bit) {
+    const std::int64_t value = std::int64_t{1} << bit;
+    if (value >= least && value <= most && powers.count++ == 0) powers.first = value;
+  }
+  return powers;
+}
+
+/// A member that takes the listed values. `name` is what records and the command line call it.
+template <class Config, class Member, std::size_t Count>
+constexpr auto param(const char* name, Member Config::* member, const std::type_identity_t<Member> (&values)[Count]) {
+  static_assert(tunable<Member>, "warptune: a tuned member must be an integer, a bool or an enum.");
+  detail::value_list<Count> list{};
+  for (std::size_t i = 0; i < Count; ++i) list.values[i] = static_cast<std::int64_t>(values[i]);
+  return detail::parameter<Config, Member, detail::value_list<Count>>{name, member, list};
+}
+
+/// A member that takes the values of `range` or `powers_of_two`.
+template <class Config, class Member, std::same_as<detail::progression> Values>
+constexpr auto param(const char* name, Member Config::* member, Values values) {
+  static_assert(std::integral<Member>, "warptune: range and powers_of_two need an integer member; list enum values.");
+  return detail::parameter<Config, Member, Values>{name, member, values};
+}
+
+/// A bool member that takes both values.
+template <class Config>
+constexpr auto param(const char* name, bool Config::* member) {
+  return param(name, member, {false, true});
+}
+
+}  // namespace warptune

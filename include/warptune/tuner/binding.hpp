@@ -1,0 +1,89 @@
+// Checks the call that a body returns against the kernel's parameters, and erases its types.
+#pragma once
+
+#include <warptune/problem/problem.hpp>
+#include <warptune/tuner/variants.hpp>
+
+namespace warptune::detail {
+
+// Defined once for each program, by src/engine.cpp and src/cuda.cu. The caller owns the result.
+backend* open_host_backend(int device);
+backend* open_cuda_backend(int device);
+
+template <class Function>
+struct signature;
+
+template <class Result, class... Parameters, bool NoThrow>
+struct signature<Result (*)(Parameters...) noexcept(NoThrow)> {
+  static constexpr std::size_t count = sizeof...(Parameters);
+
+  /// Stands in for the kernel: converts the arguments as a call would, and hands their addresses to the backend.
+  struct launcher {
+    const frame* now;
+    void operator()(std::remove_cv_t<Parameters>... arguments) const {
+      void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
+      now->launch(*now, pointers);
+    }
+  };
+};
+
+template <class Config>
+void bind_valid(description& described) {
+  constexpr int count = size_count<valid_caller, Config>();
+  if constexpr (count >= 0) {
+    described.valid_sizes = count;
+    described.valid = [](const void* config, const std::int64_t* sizes) -> bool {
+      return call_with_sizes<Config>(valid_caller{}, config, sizes, std::make_index_sequence<count>{});
+    };
+  }
+}
+
+template <class Config, class Shape>
+void bind_shape(description& described, const Shape& shape_for) {
+  constexpr int count = size_count<Shape, Config>();
+  static_assert(count >= 0,
+                "warptune: launch needs a shape function first, which takes the config and then the problem's sizes.");
+  if constexpr (count >= 0) {
+    described.shape_sizes = count;
+    described.shape_for = [shape_for](const void* config, const std::int64_t* sizes) {
+      const auto given = call_with_sizes<Config>(shape_for, config, sizes, std::make_index_sequence<count>{});
+      static_assert(launch_shape<decltype(given)>, "warptune: a shape function must return a warptune::shape.");
+      return to_shape(given);
+    };
+  }
+}
+
+/// What a kernel's body returns. Converting to it is what checks the arguments.
+template <class Declaration>
+struct checked_call {
+  template <call_kind Kind, class Shape, class... Arguments>
+  checked_call(const pending_call<Kind, Shape, Arguments...>& pending) {
+    using function = function_of<Declaration>;
+    using config = typename decltype(Declaration::declared)::config;
+    constexpr bool counted = signature<function>::count == sizeof...(Arguments);
+    constexpr bool typed = std::is_invocable_v<function, resolved<Arguments>...>;
+    static_assert(counted, "warptune: the number of arguments differs from the number of the kernel's parameters.");
+    static_assert(typed || !counted,
+                  "warptune: an argument does not convert to the kernel's parameter; a buffer<T> is passed as T*.");
+    description& described = *pending.owner;
+    described.kind = Kind;
+    bind_valid<config>(described);
+    if constexpr (Kind == call_kind::host_function) {
+      described.open_backend = &open_host_backend;
+    } else {
+      described.open_backend = &open_cuda_backend;
+    }
+    if constexpr (typed && Kind == call_kind::cuda_kernel) {
+      bind_shape<config>(described, pending.shape_for);
+      described.call = [arguments = pending.arguments](const frame& now) {
+        return call_for_status(typename signature<function>::launcher{&now}, arguments, now);
+      };
+    } else if constexpr (typed) {
+      described.call = [arguments = pending.arguments](const frame& now) {
+        return call_for_status(reinterpret_cast<function>(now.function), arguments, now);
+      };
+    }
+  }
+};
+
+}  // namespace warptune::detail
