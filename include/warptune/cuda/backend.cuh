@@ -1,0 +1,141 @@
+// The CUDA backend. It fills and compares buffers on the device, so that only verdicts cross the bus.
+#pragma once
+
+#include <dlfcn.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/system/cuda/execution_policy.h>
+
+#include <algorithm>
+#include <cub/device/device_reduce.cuh>
+
+#include <warptune/cuda/limits.cuh>
+#include <warptune/cuda/timer.cuh>
+#include <warptune/error.hpp>
+
+namespace warptune::detail {
+
+/// Makes `ordinal` the current device, and gives its properties.
+inline cudaDeviceProp select_device(int ordinal) {
+  int count = 0;
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  if (code == cudaErrorInitializationError) {
+    throw error(
+        "CUDA cannot start in a worker process, because this program used CUDA before it called the tuner; make CUDA "
+        "calls only inside candidates, baselines and scratch sizes, or after tuning");
+  }
+  if (code != cudaSuccess || count == 0) {
+    throw error(std::string("there is no usable CUDA device (") + cudaGetErrorName(code) + ")", exit_status::no_device);
+  }
+  if (ordinal >= count) {
+    throw error("there is no CUDA device " + std::to_string(ordinal) + " among the " + std::to_string(count) + " found",
+                exit_status::no_device);
+  }
+  cudaDeviceProp properties{};
+  cudaError_t opened = cudaSetDevice(ordinal);
+  if (opened == cudaSuccess) opened = cudaGetDeviceProperties(&properties, ordinal);
+  if (opened != cudaSuccess)
+    throw error("the CUDA device does not open: " + cuda_error_text(opened), exit_status::no_device);
+  return properties;
+}
+
+class cuda_backend : public backend {
+ public:
+  explicit cuda_backend(int ordinal)
+      : properties_(select_device(ordinal)),
+        stream_(make_stream()),
+        timer_(stream_.get(), static_cast<std::size_t>(properties_.l2CacheSize)) {}
+
+  device_info device() const override {
+    device_info info;
+    info.name = properties_.name;
+    info.arch = properties_.major * 10 + properties_.minor;
+    int version = 0;
+    check_cuda(cudaDriverGetVersion(&version));
+    info.driver = "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+    info.unit.assign(properties_.uuid.bytes, sizeof properties_.uuid.bytes);
+    // A runtime that only models a GPU says so with this symbol.
+    info.simulated = ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr;
+    return info;
+  }
+
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return allocate_on_device(bytes); }
+
+  void set(void* target, int byte, std::size_t bytes) override {
+    check_cuda(cudaMemsetAsync(target, byte, bytes, stream_.get()));
+  }
+  void copy(void* target, const void* source, std::size_t bytes) override {
+    check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToDevice, stream_.get()));
+  }
+  void upload(void* target, const void* host, std::size_t bytes) override {
+    check_cuda(cudaMemcpyAsync(target, host, bytes, cudaMemcpyHostToDevice, stream_.get()));
+    check_cuda(cudaStreamSynchronize(stream_.get()));
+  }
+  void download(void* host, const void* source, std::size_t bytes) override {
+    check_cuda(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+    check_cuda(cudaStreamSynchronize(stream_.get()));
+  }
+
+  void fill(const filler& work) override {
+    thrust::for_each_n(thrust::cuda::par_nosync.on(stream_.get()), indices(0), work.target.count, work);
+  }
+
+  tally inspect(const inspector& work) override {
+    tally total;
+    if (work.actual.count == 0) return total;
+    const auto reduce = [&](void* storage, std::size_t& bytes, tally* result) {
+      check_cuda(cub::DeviceReduce::TransformReduce(storage, bytes, indices(0), result, work.actual.count,
+                                                    add_tallies{}, work, tally{}, stream_.get()));
+    };
+    constexpr std::size_t result_bytes = 256;
+    std::size_t bytes = 0;
+    reduce(nullptr, bytes, nullptr);
+    if (!reduction_ || bytes > reduction_bytes_) {
+      reduction_ = allocate(result_bytes + bytes);
+      reduction_bytes_ = bytes;
+    }
+    reduce(reduction_.get() + result_bytes, bytes, reinterpret_cast<tally*>(reduction_.get()));
+    download(&total, reduction_.get(), sizeof total);
+    return total;
+  }
+
+  entry_point load(const program& code, const std::vector<constant_spec>& constants) override {
+    for (const constant_spec& each : constants) {
+      check_cuda(cudaMemcpyToSymbol(each.symbol, each.bytes.data(), each.bytes.size()));
+    }
+    return code.function;
+  }
+
+  std::string prepare(entry_point kernel, const shape& size, footprint& uses) override {
+    return prepare_kernel(reinterpret_cast<const void*>(kernel), size, properties_, uses);
+  }
+
+  void launch(entry_point kernel, const shape& size, void** arguments) override {
+    check_cuda(launch_erased(reinterpret_cast<const void*>(kernel), size, stream_.get(), arguments));
+  }
+
+  void* stream() override { return stream_.get(); }
+
+  void finish() override {
+    check_cuda(cudaGetLastError());
+    check_cuda(cudaDeviceSynchronize());
+  }
+
+  int launches_per_sample(double launch_ms, cache_mode cache) const override {
+    constexpr double span_ms = 0.1;  // events resolve about half a microsecond
+    return static_cast<int>(std::clamp(span_ms / std::max(launch_ms, 1e-6), 1.0, cache == cache_mode::cold ? 8 : 32.0));
+  }
+
+  double time_ms(timed_work& work) override { return timer_.time_ms(work); }
+
+ private:
+  using indices = thrust::counting_iterator<std::uint64_t>;
+
+  cudaDeviceProp properties_;
+  owned_stream stream_;
+  cuda_timer timer_;
+  std::shared_ptr<std::byte> reduction_;
+  std::size_t reduction_bytes_ = 0;
+};
+
+}  // namespace warptune::detail

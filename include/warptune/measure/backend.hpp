@@ -1,0 +1,68 @@
+// What the engine asks of a device. Every backend passes the contract in tests/measure/backend_contract.hpp.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include <warptune/measure/device.hpp>
+#include <warptune/measure/numbers.hpp>
+#include <warptune/measure/outcome.hpp>
+
+namespace warptune::detail {
+
+enum class cache_mode : std::uint8_t { cold, warm };
+
+/// The code of one candidate.
+struct program {
+  entry_point function = nullptr;
+};
+
+struct timed_work {
+  std::function<void()> restore;  // runs before each launch, outside the timed span; empty if nothing needs it
+  std::function<void()> run;
+  std::vector<std::span<const std::byte>> memory;  // what `run` touches
+  cache_mode cache = cache_mode::warm;
+  int launches = 1;
+  bool waits_for_device = false;  // the backend sets this once it sees `run` synchronise
+};
+
+/// Operations run in the order of the calls. A candidate's fault is thrown as `candidate_failure`, and any other
+/// trouble as `error`.
+class backend {
+ public:
+  backend() = default;
+  backend(const backend&) = delete;
+  backend& operator=(const backend&) = delete;
+  virtual ~backend() = default;
+
+  virtual device_info device() const = 0;
+
+  /// Memory that is aligned to at least 256 bytes.
+  virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
+  virtual void set(void* target, int byte, std::size_t bytes) = 0;
+  virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
+  virtual void upload(void* target, const void* host, std::size_t bytes) = 0;
+  virtual void download(void* host, const void* source, std::size_t bytes) = 0;
+  virtual void fill(const filler& work) = 0;
+  virtual tally inspect(const inspector& work) = 0;
+
+  /// Loads `code` and sets its constants. Returns the function to call or launch.
+  virtual entry_point load(const program& code, const std::vector<constant_spec>& constants) = 0;
+
+  /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
+  virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;
+  virtual void launch(entry_point kernel, const shape& size, void** arguments) = 0;
+  virtual void* stream() = 0;
+
+  /// Waits for all work, and throws if any of it failed.
+  virtual void finish() = 0;
+
+  /// How many launches that take `launch_ms` each make a sample that the timer resolves well.
+  virtual int launches_per_sample(double launch_ms, cache_mode cache) const = 0;
+
+  /// The mean time of `work.launches` launches, in milliseconds.
+  virtual double time_ms(timed_work& work) = 0;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,22 @@
+// Which device a time belongs to.
+#pragma once
+
+#include <string>
+
+namespace warptune::detail {
+
+struct device_info {
+  std::string name;
+  int arch = 0;        // 86 for sm_86; 0 for a CPU, or when it is not known
+  std::string driver;  // stored for the reader, and no part of the device's identity
+  std::string unit;    // tells two equal cards apart; never stored
+  bool simulated = false;
+};
+
+inline std::string device_text(const device_info& device) {
+  const std::string arch = "sm_" + std::to_string(device.arch);
+  if (device.arch == 0) return device.name;
+  return device.name.empty() ? arch : device.name + " (" + arch + ")";
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,63 @@
+// How a candidate ended. A bad candidate is data, never an exception that reaches the user.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warptune::detail {
+
+enum class status : std::uint8_t {
+  ok,
+  pruned,
+  compile_error,
+  launch_error,
+  wrong_result,
+  crash,
+  timeout,
+  abandoned,
+  unstable,
+};
+
+inline constexpr std::array<std::string_view, 9> status_names = {
+    "ok", "pruned", "compile_error", "launch_error", "wrong_result", "crash", "timeout", "abandoned", "unstable"};
+
+inline std::string_view name_of(status value) { return status_names[static_cast<std::size_t>(value)]; }
+
+/// What a kernel takes from the device. All zero on the host.
+struct footprint {
+  int registers = 0;
+  std::int64_t static_shared_bytes = 0;
+  std::int64_t dynamic_shared_bytes = 0;
+  std::int64_t local_bytes = 0;
+  int block = 0;
+  double occupancy_percent = 0;
+
+  std::int64_t shared_bytes() const { return static_shared_bytes + dynamic_shared_bytes; }
+};
+
+struct outcome {
+  status state = status::ok;
+  std::string reason;
+  double time_ms = 0;  // the median; 0 if the candidate was never timed
+  std::vector<double> samples_ms;
+  double anchor_ms = 0;  // the default config's time at about the same moment, which shows drift
+  footprint uses;
+};
+
+inline outcome failed(status state, std::string reason) {
+  outcome result;
+  result.state = state;
+  result.reason = std::move(reason);
+  return result;
+}
+
+/// Thrown inside a worker process when a candidate fails.
+struct candidate_failure {
+  status state;
+  std::string reason;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,67 @@
+// Decides how many samples a candidate gets.
+#pragma once
+
+#include <functional>
+#include <numeric>
+
+#include <warptune/measure/outcome.hpp>
+#include <warptune/measure/statistics.hpp>
+#include <warptune/support/format.hpp>
+
+namespace warptune::detail {
+
+/// The time of one launch, and the device time that it took to learn it.
+struct sample {
+  double time_ms = 0;
+  double cost_ms = 0;
+};
+
+struct sampling_rules {
+  static constexpr std::size_t least_samples = 6;  // the fewest that give a 95% interval
+  static constexpr std::size_t most_samples = 100;
+  static constexpr double budget_ms = 100;
+  static constexpr double tight = 0.01;
+  static constexpr double unstable = 0.25;
+};
+
+/// Whether even the fastest of `count` samples shows a clear loser. Fewer samples need a wider margin.
+inline bool clearly_loses(double fastest_ms, std::size_t count, double best_ms) {
+  if (best_ms <= 0) return false;
+  return (count >= 2 && fastest_ms > 4 * best_ms) || (count >= 3 && fastest_ms > 2 * best_ms) ||
+         fastest_ms > 30 * best_ms + 100;
+}
+
+/// Samples until the median is tight, the candidate clearly loses to `best_ms` (0 for none), or the budget is spent.
+inline outcome take_samples(const std::function<sample()>& next, double best_ms) {
+  outcome result;
+  std::vector<double>& times = result.samples_ms;
+  estimate time;
+  for (double spent_ms = 0; times.size() < sampling_rules::most_samples;) {
+    const sample taken = next();
+    times.push_back(taken.time_ms);
+    spent_ms += taken.cost_ms;
+    time = median_estimate(times);
+    result.time_ms = time.value;
+    const double fastest = *std::min_element(times.begin(), times.end());
+    if (clearly_loses(fastest, times.size(), best_ms)) {
+      result.state = status::abandoned;
+      result.reason = fmt::format("{:.1f} times as slow as the best so far", time.value / best_ms);
+      return result;
+    }
+    if (times.size() < sampling_rules::least_samples) continue;
+    const bool out_of_the_race = best_ms > 0 && fastest > 1.25 * best_ms;
+    if (time.relative_error() <= (out_of_the_race ? sampling_rules::unstable : sampling_rules::tight)) break;
+    // One outlier among a slow kernel's few samples must not condemn it, so a wide interval earns more of them.
+    const bool doubtful = time.relative_error() > sampling_rules::unstable && times.size() < 15;
+    if (spent_ms >= sampling_rules::budget_ms && !doubtful) break;
+  }
+  if (time.relative_error() > sampling_rules::unstable) {
+    result.state = status::unstable;
+    result.reason = time.bounded() ? fmt::format("the median of {} samples lies anywhere from {} to {}", times.size(),
+                                                 time_text(time.low), time_text(time.high))
+                                   : "the timer reads zero";
+  }
+  return result;
+}
+
+}  // namespace warptune::detail

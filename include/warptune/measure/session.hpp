@@ -1,0 +1,236 @@
+// What a worker process does for one problem: set up the right answer, then check and time candidates.
+#pragma once
+
+#include <warptune/measure/confirmation.hpp>
+#include <warptune/measure/worker.hpp>
+#include <warptune/measure/workspace.hpp>
+
+namespace warptune::detail {
+
+/// A config ready to run. `config` holds the bytes of the user's struct.
+struct candidate {
+  std::vector<std::max_align_t> config;
+  program code;
+
+  subject as_subject() const { return {config.data(), code, nullptr}; }
+};
+
+inline bool valid_at(const description& problem, const void* config) {
+  return problem.valid == nullptr || problem.valid(config, size_values(problem).data());
+}
+
+inline std::string sizes_text(const description& problem) {
+  std::vector<std::string> parts;
+  parts.reserve(problem.sizes.size());
+  for (const size_spec& each : problem.sizes) parts.push_back(fmt::format("{}={}", each.name, each.value));
+  return parts.empty() ? "its only problem" : joined(parts, " ");
+}
+
+/// The best time so far, or 0. Its anchor shows whether the device has slowed since, which is no candidate's fault.
+struct time_to_beat {
+  double time_ms = 0;
+  double anchor_ms = 0;
+};
+
+struct session_plan {
+  std::function<std::unique_ptr<backend>()> open;
+  description tuned;
+  std::optional<description> ragged;  // the same problem at sizes that fit no tile
+  candidate usual;                    // the default config
+  std::string usual_text;
+  cache_mode cache = cache_mode::warm;
+  answer_cache* answers = nullptr;  // one for each of the two descriptions
+};
+
+class session {
+ public:
+  /// Throws `error` if the right answer cannot be had, or if the default config or a baseline does not give it.
+  session(const session_plan& plan, heartbeat& pulse) : plan_(&plan), pulse_(&pulse), device_(plan.open()) {
+    set_up(tuned_.emplace(*device_, plan.tuned), plan.tuned, plan.answers[0]);
+    if (plan.ragged) set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, plan.answers[1]);
+    warm_up();
+  }
+
+  const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+  double check_seconds() const { return check_seconds_; }
+  bool spoiled() const { return tuned_->spoiled() || (ragged_ && ragged_->spoiled()); }
+
+  /// Checks a candidate and, if `timed`, times it.
+  outcome evaluate(const candidate& next, const time_to_beat& best, bool timed) {
+    footprint uses;
+    outcome result = guarded([&] {
+      tuned_->select(next.as_subject(), uses);
+      if (ragged_ && valid_at(*plan_->ragged, next.config.data())) verify_ragged(next);
+      verify(*tuned_, next.as_subject());
+      if (!timed) return outcome{};
+      pace speed;
+      const double slowed = best.anchor_ms > 0 ? std::max(1.0, anchor_ms_ / best.anchor_ms) : 1;
+      outcome measured = take_samples([&] { return take_sample(speed); }, best.time_ms * slowed);
+      measured.anchor_ms = anchor();
+      return measured;
+    });
+    result.uses = uses;
+    return result;
+  }
+
+  /// Interleaves the candidates, which are already checked, and then the usable baselines.
+  round_times confirm(const std::vector<candidate>& finalists, std::uint64_t seed) {
+    std::vector<subject> subjects;
+    subjects.reserve(finalists.size() + baselines_.size());
+    for (const candidate& each : finalists) subjects.push_back(each.as_subject());
+    for (const std::size_t index : baselines_) subjects.push_back(baseline_subject(plan_->tuned, index));
+    std::vector<pace> speeds(subjects.size());
+    const auto next = [&](std::size_t index) {
+      pulse_->subject = static_cast<int>(index);
+      footprint uses;
+      tuned_->select(subjects[index], uses);
+      return take_sample(speeds[index]);
+    };
+    return interleave(subjects.size(), next, seed);
+  }
+
+  /// Turns whatever a candidate throws into its outcome.
+  static outcome guarded(const std::function<outcome()>& work) {
+    try {
+      return work();
+    } catch (const candidate_failure& failure) {
+      return failed(failure.state, failure.reason);
+    } catch (const error&) {
+      throw;
+    } catch (const std::exception& failure) {
+      return failed(status::crash, std::string("threw: ") + failure.what());
+    }
+  }
+
+ private:
+  struct pace {
+    int launches = 0;
+    bool waits_for_device = false;
+  };
+
+  subject baseline_subject(const description& problem, std::size_t index) const {
+    return {plan_->usual.config.data(), plan_->usual.code, &problem.baselines[index].call};
+  }
+
+  void verify(workspace& place, const subject& next) {
+    pulse_->beat();
+    footprint uses;
+    place.select(next, uses);
+    place.verify();
+  }
+
+  void verify_ragged(const candidate& next) {
+    try {
+      verify(*ragged_, next.as_subject());
+    } catch (const candidate_failure& failure) {
+      if (failure.state == status::pruned) return;  // it would not launch there, so it gives no wrong answer
+      throw candidate_failure{failure.state, fmt::format("at {}: {}", sizes_text(*plan_->ragged), failure.reason)};
+    }
+  }
+
+  void require(workspace& place, const description& problem, const subject& next, const std::string& who) {
+    const outcome result = guarded([&] {
+      verify(place, next);
+      return outcome{};
+    });
+    if (result.state == status::ok) return;
+    std::string message =
+        fmt::format("{} fails at {}: {}: {}", who, sizes_text(problem), name_of(result.state), result.reason);
+    if (&problem != &plan_->tuned) {
+      message +=
+          ". These sizes fit no tile on purpose; if the kernel does not support them, say so with "
+          "valid(config, sizes...) or exact_size()";
+    }
+    throw error(message, exit_status::check_failed);
+  }
+
+  void set_up(workspace& place, const description& problem, answer_cache& cache) {
+    const bool tuned = &problem == &plan_->tuned;
+    bool known = false;
+    const auto keep_answer = [&](const std::string& who) {
+      if (std::exchange(known, true)) return;
+      const std::string blank = place.keep_as_expected();
+      if (blank.empty() || !tuned) return;
+      throw error(fmt::format("{} leaves only zeros or non-finite values in {}, so no check could fail; if that is "
+                              "right, call may_be_zero() on the buffer",
+                              who, blank),
+                  exit_status::check_failed);
+    };
+    if (problem.reference) {
+      place.run_reference(plan_->usual.config.data(), cache);
+      keep_answer("the reference");
+    }
+    for (std::size_t index = 0; index < problem.baselines.size() && (tuned || !known); ++index) {
+      const std::string who = fmt::format("the baseline {}", problem.baselines[index].name);
+      try {
+        require(place, problem, baseline_subject(problem, index), who);
+        keep_answer(who);
+        if (tuned) baselines_.push_back(index);
+      } catch (const unavailable& skipped) {
+        if (tuned) notes_.push_back(fmt::format("{} is left out: {}", who, skipped.reason));
+      }
+    }
+    const std::string who = fmt::format("the default config ({})", plan_->usual_text);
+    const stopwatch watch;
+    require(place, problem, plan_->usual.as_subject(), who);
+    check_seconds_ = std::max(check_seconds_, watch.seconds());
+    keep_answer(who);
+  }
+
+  /// Samples the selected subject. The first launch shows how many launches a sample needs.
+  sample take_sample(pace& speed) {
+    pulse_->beat();
+    timed_work work = tuned_->work(plan_->cache);
+    work.waits_for_device = speed.waits_for_device;
+    work.launches = std::max(speed.launches, 1);
+    double time = device_->time_ms(work);
+    // The very first launch may be slow with cold code, so the second sample may still raise the count.
+    for (int wanted = 0; (wanted = device_->launches_per_sample(time, plan_->cache)) > 2 * speed.launches;) {
+      speed.launches = wanted;
+      if (wanted == work.launches) break;
+      work.launches = wanted;
+      time = device_->time_ms(work);
+    }
+    speed.waits_for_device = work.waits_for_device;
+    since_anchor_ms_ += time * work.launches;
+    return {time, time * work.launches};
+  }
+
+  /// The default config's time about now. Keeping it current takes at most a tenth of the device's time.
+  double anchor(bool fresh = false) {
+    if (!fresh && since_anchor_ms_ < 10 * anchor_cost_ms_) return anchor_ms_;
+    footprint uses;
+    tuned_->select(plan_->usual.as_subject(), uses);
+    since_anchor_ms_ = 0;
+    anchor_ms_ =
+        median({take_sample(usual_pace_).time_ms, take_sample(usual_pace_).time_ms, take_sample(usual_pace_).time_ms});
+    anchor_cost_ms_ = std::exchange(since_anchor_ms_, 0);
+    return anchor_ms_;
+  }
+
+  /// Runs the default config until the device has stopped getting faster.
+  void warm_up() {
+    const stopwatch watch;
+    for (double before = infinity; watch.seconds() < 1;) {
+      const double now = anchor(true);
+      if (now > 0.99 * before && watch.seconds() > 0.03) break;
+      before = now;
+    }
+  }
+
+  const session_plan* plan_;
+  heartbeat* pulse_;
+  std::unique_ptr<backend> device_;
+  std::optional<workspace> tuned_;
+  std::optional<workspace> ragged_;
+  std::vector<std::size_t> baselines_;
+  std::vector<std::string> notes_;
+  double check_seconds_ = 0;
+  pace usual_pace_;
+  double anchor_ms_ = 0;
+  double anchor_cost_ms_ = 0;
+  double since_anchor_ms_ = 0;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,154 @@
+// One problem's buffers on a device, and the running and checking of a subject on them.
+#pragma once
+
+#include <optional>
+
+#include <warptune/measure/answer_cache.hpp>
+#include <warptune/measure/checked_buffer.hpp>
+
+namespace warptune::detail {
+
+inline std::vector<std::int64_t> size_values(const description& problem) {
+  std::vector<std::int64_t> values;
+  values.reserve(problem.sizes.size());
+  for (const size_spec& each : problem.sizes) values.push_back(each.value);
+  return values;
+}
+
+/// Something to run: a candidate, or with `baseline` one of the problem's callables.
+struct subject {
+  const void* config = nullptr;
+  program code;
+  const bound_call* baseline = nullptr;
+};
+
+class workspace {
+ public:
+  workspace(backend& device, const description& problem) : device_(&device), problem_(&problem) {
+    for (const buffer_spec& spec : problem.buffers) buffers_.emplace_back(device, spec, buffers_.size());
+  }
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+
+  /// Makes `next` the subject of the calls below. Throws if it cannot launch.
+  void select(const subject& next, footprint& uses) {
+    call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
+    now_.config = next.config;
+    now_.function = device_->load(next.code, problem_->constants);
+    if (next.baseline == nullptr && problem_->shape_for) {
+      shape_ = problem_->shape_for(next.config, size_values(*problem_).data());
+      const std::string refusal = device_->prepare(now_.function, shape_, uses);
+      if (!refusal.empty()) throw candidate_failure{status::pruned, refusal};
+    }
+    pointers_.clear();
+    counts_.clear();
+    for (checked_buffer& each : buffers_) {
+      if (each.spec().count_for) each.resize(each.spec().count_for(next.config));
+      pointers_.push_back(each.data());
+      counts_.push_back(each.count());
+    }
+    now_.buffers = pointers_.data();
+    now_.counts = counts_.data();
+    now_.stream = device_->stream();
+    now_.launcher = this;
+    now_.launch = [](const frame& now, void** arguments) {
+      const auto* self = static_cast<const workspace*>(now.launcher);
+      self->device_->launch(now.function, self->shape_, arguments);
+    };
+  }
+
+  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong.
+  void verify() {
+    reset();
+    run();
+    device_->finish();
+    for (const checked_buffer& each : buffers_) {
+      const std::string harm = each.trespass();
+      spoiled_ = spoiled_ || !harm.empty();
+      if (!harm.empty()) throw candidate_failure{status::wrong_result, harm};
+    }
+    for (const checked_buffer& each : buffers_) {
+      const std::string difference = each.mismatch();
+      if (!difference.empty()) throw candidate_failure{status::wrong_result, difference};
+    }
+  }
+
+  /// Whether a subject has damaged inputs or guards, after which no verdict here can be trusted.
+  bool spoiled() const { return spoiled_; }
+
+  /// Leaves the answer of the user's reference in the buffers.
+  void run_reference(const void* config, answer_cache& cache) {
+    for (checked_buffer& each : buffers_) {
+      if (each.spec().count_for) each.resize(each.spec().count_for(config));
+    }
+    reset();
+    std::vector<host_bytes> copies;
+    std::vector<void*> pointers;
+    std::vector<std::size_t> counts;
+    std::vector<std::span<std::byte>> results;
+    for (const checked_buffer& each : buffers_) {
+      std::byte* copy = copies.emplace_back(each.bytes()).data();
+      device_->download(copy, each.data(), each.bytes());
+      pointers.push_back(copy);
+      counts.push_back(each.count());
+      if (holds_result(each.spec())) results.emplace_back(copy, each.bytes());
+    }
+    if (!cache.load(results)) {
+      problem_->reference({.buffers = pointers.data(), .counts = counts.data(), .config = config});
+      cache.store(results);
+    }
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      if (holds_result(buffers_[i].spec())) device_->upload(buffers_[i].data(), pointers[i], buffers_[i].bytes());
+    }
+  }
+
+  /// Takes the buffers' content as the right answer. Returns the name of an output that holds nothing, if any.
+  std::string keep_as_expected() {
+    std::string blank;
+    for (checked_buffer& each : buffers_) {
+      if (holds_result(each.spec()) && !each.keep_as_expected() && !each.spec().may_be_zero) blank = each.name();
+    }
+    return blank;
+  }
+
+  /// The selected subject as work to time. It follows later calls of `select`.
+  timed_work work(cache_mode cache) {
+    timed_work made;
+    made.cache = cache;
+    made.run = [this] { run(); };
+    for (const checked_buffer& each : buffers_) {
+      made.memory.emplace_back(each.data(), each.bytes());
+      if (each.needs_restoring()) made.restore = [this] { restore(); };
+    }
+    return made;
+  }
+
+ private:
+  void restore() const {
+    for (const checked_buffer& each : buffers_) each.restore();
+  }
+
+  void reset() const {
+    restore();
+    for (const checked_buffer& each : buffers_) each.poison();
+  }
+
+  void run() {
+    const int code = (*call_)(now_);
+    if (code == 0) return;
+    device_->finish();
+    throw candidate_failure{status::launch_error, fmt::format("returned the error code {}", code)};
+  }
+
+  backend* device_;
+  const description* problem_;
+  std::vector<checked_buffer> buffers_;
+  std::vector<void*> pointers_;
+  std::vector<std::size_t> counts_;
+  const bound_call* call_ = nullptr;
+  frame now_;
+  shape shape_;
+  bool spoiled_ = false;
+};
+
+}  // namespace warptune::detail
