@@ -1,0 +1,112 @@
+// Records as JSON, in the current format version.
+#pragma once
+
+#include <warptune/records/record.hpp>
+#include <warptune/support/json.hpp>
+
+namespace warptune::detail {
+
+inline constexpr int format_version = 1;
+
+/// Six significant digits are more than any timer resolves, and keep the files small.
+inline double rounded(double value) { return to_number<double>(fmt::format("{:.6g}", value)).value_or(0); }
+
+inline json encode(const scalar& value) {
+  return std::visit([](const auto& held) { return json(held); }, value);
+}
+
+inline json encode(const fields& all) {
+  json object = json::object();
+  for (const field& each : all) object[each.name] = encode(each.value);
+  return object;
+}
+
+inline json encode(const device_info& device) {
+  json object = {{"name", device.name}};
+  if (device.arch != 0) object["arch"] = device.arch;
+  if (!device.driver.empty()) object["driver"] = device.driver;
+  return object;
+}
+
+inline json record_head(std::string_view type, const std::string& kernel) {
+  return {{"warptune", format_version}, {"type", type}, {"kernel", kernel}};
+}
+
+inline void add_context(json& object, const context& where) {
+  object["device"] = encode(where.device);
+  if (!where.cache.empty()) object["cache"] = where.cache;
+  object["source"] = name_of(where.source);
+  if (!where.code.empty()) object["code"] = where.code;
+  if (!where.toolchain.empty()) object["toolchain"] = where.toolchain;
+  if (!where.at.empty()) object["at"] = where.at;
+}
+
+inline void add_outcome(json& object, const outcome& result) {
+  object["status"] = name_of(result.state);
+  if (!result.reason.empty()) object["reason"] = result.reason;
+  if (result.time_ms > 0) object["time_ms"] = result.samples_ms.empty() ? result.time_ms : rounded(result.time_ms);
+  for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
+  if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
+  if (result.uses.registers > 0) {
+    object["resources"] = {{"registers", result.uses.registers},
+                           {"static_shared_bytes", result.uses.static_shared_bytes},
+                           {"dynamic_shared_bytes", result.uses.dynamic_shared_bytes},
+                           {"local_bytes", result.uses.local_bytes},
+                           {"block", result.uses.block},
+                           {"occupancy_percent", rounded(result.uses.occupancy_percent)}};
+  }
+}
+
+inline json encode(const measurement& record) {
+  json object = record_head("measurement", record.where.kernel);
+  object["problem"] = encode(record.where.problem);
+  object["config"] = encode(record.config);
+  add_outcome(object, record.result);
+  if (!record.only_on.empty()) object["only_on"] = record.only_on;
+  add_context(object, record.where);
+  return object;
+}
+
+inline json encode(const decision& record) {
+  json object = record_head(record.tie ? "tie" : "decision", record.where.kernel);
+  object["problem"] = encode(record.where.problem);
+  for (const contender& each : record.contenders) {
+    json entry = {
+        {"config", encode(each.config)}, {"time_ms", rounded(each.time_ms)}, {"speedup", rounded(each.speedup.value)}};
+    if (each.speedup.bounded()) entry["interval"] = {rounded(each.speedup.low), rounded(each.speedup.high)};
+    if (each.shared_bytes > 0) entry["shared_bytes"] = each.shared_bytes;
+    if (!each.only_on.empty()) entry["only_on"] = each.only_on;
+    object["contenders"].push_back(std::move(entry));
+  }
+  for (const baseline_time& each : record.baselines) {
+    object["baselines"].push_back({{"name", each.name}, {"time_ms", rounded(each.time_ms)}});
+  }
+  add_context(object, record.where);
+  return object;
+}
+
+inline json encode(const schema& record) {
+  json object = record_head("schema", record.kernel);
+  if (!record.config_type.empty()) object["config_type"] = record.config_type;
+  if (!record.include.empty()) object["include"] = record.include;
+  for (const schema_parameter& each : record.parameters) {
+    json entry = {{"name", each.name}, {"member", each.member}, {"values", json::array()}};
+    if (!each.enum_type.empty()) entry["enum"] = each.enum_type;
+    for (const scalar& value : each.values) entry["values"].push_back(encode(value));
+    object["parameters"].push_back(std::move(entry));
+  }
+  object["baseline"] = encode(record.baseline);
+  object["sizes"] = record.sizes;
+  for (const schema_problem& each : record.problems) {
+    json entry = {{"sizes", encode(each.sizes)}, {"weight", each.weight}};
+    if (each.bytes > 0) entry["bytes"] = each.bytes;
+    if (each.flops > 0) entry["flops"] = each.flops;
+    object["problems"].push_back(std::move(entry));
+  }
+  if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (!record.code.empty()) object["code"] = record.code;
+  if (!record.at.empty()) object["at"] = record.at;
+  return object;
+}
+
+}  // namespace warptune::detail

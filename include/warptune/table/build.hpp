@@ -1,0 +1,112 @@
+// Builds a kernel's table from records.
+#pragma once
+
+#include <warptune/table/consolidate.hpp>
+#include <warptune/table/verdicts.hpp>
+
+namespace warptune::detail {
+
+inline const contender* find_contender(const std::vector<contender>& all, const std::string& config_key) {
+  const auto found = std::find_if(all.begin(), all.end(),
+                                  [&](const contender& each) { return fields_key(each.config) == config_key; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+/// Only winners may serve other sizes, so that a challenger which merely tied never enters the table.
+inline std::vector<const contender*> choose_contenders(const std::vector<verdict>& verdicts, const schema& names,
+                                                       double tolerance) {
+  std::vector<std::string> winners;
+  for (const verdict& each : verdicts) {
+    const std::string key = fields_key(each.contenders.front().config);
+    if (std::find(winners.begin(), winners.end(), key) == winners.end()) winners.push_back(key);
+  }
+  std::vector<cover_problem> problems;
+  for (const verdict& each : verdicts) {
+    cover_problem& problem = problems.emplace_back();
+    for (const schema_problem& declared : names.problems) {
+      if (fields_key(declared.sizes) == fields_key(each.where.problem)) problem.weight = declared.weight;
+    }
+    const contender& best = each.contenders.front();
+    for (const std::string& key : winners) {
+      const contender* other = find_contender(each.contenders, key);
+      const bool known = other != nullptr && best.time_ms > 0;
+      problem.slowdown.push_back(other == &best ? 1
+                                 : known        ? std::max(1 + 1e-9, other->time_ms / best.time_ms)
+                                                : infinity);
+    }
+  }
+  const consolidation cover(problems, tolerance);
+  std::vector<const contender*> chosen;
+  for (std::size_t i = 0; i < verdicts.size(); ++i)
+    chosen.push_back(find_contender(verdicts[i].contenders, winners[cover.config_for(i)]));
+  return chosen;
+}
+
+inline std::vector<std::int64_t> ordered_sizes(const schema& names, const fields& problem) {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(names.sizes.size());
+  for (const std::string& name : names.sizes) sizes.push_back(std::get<std::int64_t>(*find_field(problem, name)));
+  return sizes;
+}
+
+inline std::size_t add_config(kernel_table& table, const contender& chosen) {
+  const auto same = [&](const table_config& each) { return fields_key(each.values) == fields_key(chosen.config); };
+  const auto index =
+      static_cast<std::size_t>(std::find_if(table.configs.begin(), table.configs.end(), same) - table.configs.begin());
+  if (index == table.configs.size()) table.configs.push_back({chosen.config, {}});
+  if (index == 0) return index;  // the default config is the fallback, so it has to compile everywhere
+  std::set<int> allowed(table.configs[index].only_on.begin(), table.configs[index].only_on.end());
+  allowed.insert(chosen.only_on.begin(), chosen.only_on.end());
+  table.configs[index].only_on.assign(allowed.begin(), allowed.end());
+  return index;
+}
+
+inline kernel_table build_table(const record_set& records, const schema& names, const config_resolver& resolve,
+                                const table_options& options) {
+  kernel_table table{names, {{names.baseline, {}}}, {}};
+  for (std::vector<verdict>& verdicts : current_verdicts(records, names, resolve, options)) {
+    std::sort(verdicts.begin(), verdicts.end(), [&](const verdict& a, const verdict& b) {
+      return ordered_sizes(names, a.where.problem) < ordered_sizes(names, b.where.problem);
+    });
+    const std::vector<const contender*> chosen = choose_contenders(verdicts, names, options.tolerance);
+    device_table device{verdicts.front().where.device, verdicts.front().where.cache, {}};
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      const verdict& each = verdicts[i];
+      table_entry entry{
+          ordered_sizes(names, each.where.problem), add_config(table, *chosen[i]), *chosen[i], each.baseline, {}};
+      if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
+      if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
+      if (each.stale) entry.marks.emplace_back("stale");
+      table.stale_entries += each.stale ? 1 : 0;
+      device.entries.push_back(std::move(entry));
+    }
+    table.devices.push_back(std::move(device));
+  }
+  return table;
+}
+
+/// The config that `pins` fixes for this kernel, if any. A pin is "NAME=VALUE,..." after an optional "KERNEL:".
+inline std::optional<fields> pinned_config(const std::vector<std::string>& pins, const schema& names,
+                                           const config_resolver& resolve) {
+  std::optional<fields> config;
+  for (const std::string& pin : pins) {
+    const std::size_t colon = pin.find(':');
+    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != names.kernel) continue;
+    config = resolve(parse_fields(pin.substr(colon + 1), "--pin"));
+    if (!config)
+      refuse("--pin '{}' is not a config of {}, whose default is {}", pin, names.kernel, fields_text(names.baseline));
+  }
+  return config;
+}
+
+/// The latest schema of each kernel, in order of name.
+inline std::vector<schema> current_schemas(const record_set& records) {
+  std::map<std::string, const schema*> latest;
+  for (const schema& each : records.schemas) latest[each.kernel] = &each;
+  std::vector<schema> all;
+  all.reserve(latest.size());
+  for (const auto& [name, each] : latest) all.push_back(*each);
+  return all;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,77 @@
+// Turns records into a header file, and says what in it deserves a warning.
+#pragma once
+
+#include <warptune/support/files.hpp>
+#include <warptune/table/build.hpp>
+#include <warptune/table/header.hpp>
+
+namespace warptune::detail {
+
+struct emit_options {
+  std::string header;
+  std::string outer_namespace;  // empty takes the header's name
+  std::vector<std::string> pins;
+  bool strict = false;
+  table_options table;
+};
+
+struct emitted_kernel {
+  schema names;
+  config_resolver resolve;  // empty resolves by the schema
+};
+
+struct emit_summary {
+  bool changed = false;
+  std::size_t entries = 0;
+  std::size_t stale_entries = 0;
+};
+
+inline std::string namespace_for(const emit_options& options) {
+  if (options.outer_namespace.empty()) return identifier(fs::path(options.header).stem().string());
+  for (const std::string_view part : split(replaced(options.outer_namespace, "::", "\n"), '\n')) {
+    if (identifier(part) != part) refuse("--namespace needs a C++ name, not '{}'", options.outer_namespace);
+  }
+  return options.outer_namespace;
+}
+
+inline void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels) {
+  for (const std::string& pin : options.pins) {
+    const std::size_t colon = pin.find(':');
+    const auto named = [&](const emitted_kernel& each) { return trimmed(pin.substr(0, colon)) == each.names.kernel; };
+    if (colon != std::string::npos && std::none_of(kernels.begin(), kernels.end(), named))
+      refuse("--pin '{}' names no kernel", pin);
+  }
+}
+
+inline emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
+                                const emit_options& options) {
+  check_pins(options, kernels);
+  emit_summary summary;
+  std::vector<kernel_table> tables;
+  for (const auto& [names, given] : kernels) {
+    const config_resolver resolve = given ? given : resolver_of(names);
+    if (const auto pinned = pinned_config(options.pins, names, resolve)) {
+      tables.push_back({names, {{*pinned, {}}}, {}, true});
+      continue;
+    }
+    const kernel_table& table = tables.emplace_back(build_table(records, names, resolve, options.table));
+    for (const device_table& each : table.devices) summary.entries += each.entries.size();
+    summary.stale_entries += table.stale_entries;
+    std::string complaint;
+    if (table.devices.empty()) {
+      complaint = fmt::format("no record gives a winner for {}", names.kernel);
+    } else if (table.stale_entries > 0) {
+      complaint =
+          fmt::format("the source, flags or compiler of {} changed since {} measured, so they are stale", names.kernel,
+                      table.stale_entries == 1 ? "1 winner was" : fmt::format("{} winners were", table.stale_entries));
+    }
+    if (complaint.empty()) continue;
+    if (options.strict) throw error(complaint + "; tune it again", exit_status::check_failed);
+    warn(complaint + (table.devices.empty() ? "; the header holds its default config"
+                                            : "; they stay in use until it is tuned again"));
+  }
+  summary.changed = replace_file(options.header, header_text(tables, namespace_for(options)));
+  return summary;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,138 @@
+// The part of a generated header that is the same in all of them, as text.
+#pragma once
+
+#include <string_view>
+
+namespace warptune::detail {
+
+// A program may hold headers of several releases, so any change to this text needs a new number in both names.
+inline constexpr std::string_view header_types = R"text(#ifndef WARPTUNE_TABLE_1_TYPES
+#define WARPTUNE_TABLE_1_TYPES
+namespace warptune_table_1 {
+struct device { int arch = 0; std::string_view name = {}; };
+struct group { int arch; std::string_view name; std::size_t entries; };
+template <std::size_t N> struct entry { std::array<std::int64_t, N> sizes; int config; std::int64_t shared_bytes; };
+}  // namespace warptune_table_1
+#endif
+)text";
+
+inline constexpr std::string_view header_logic = R"text(#ifndef WARPTUNE_TABLE_1_LOGIC
+#define WARPTUNE_TABLE_1_LOGIC
+namespace warptune_table_1 {
+
+/// How closely the entry that was used matches the device that was asked for.
+enum class level { device, architecture, generation, baseline };
+
+template <class Config> struct choice { Config config; level matched; };
+struct found { int config; level matched; };
+
+struct size {
+  std::int64_t value = 0;
+  constexpr size() = default;
+  template <class T> requires std::is_integral_v<T>
+  constexpr size(T given) : value(static_cast<std::int64_t>(given)) {}
+};
+
+// log2 to within 0.01, plus a constant, in units of 2^-20.
+constexpr std::int64_t log_of(std::int64_t value) {
+  const auto bits = std::bit_cast<std::int64_t>(static_cast<double>(value < 1 ? 1 : value)) >> 32;
+  const std::int64_t fraction = bits & 0xfffff;
+  return bits + ((fraction * (0x100000 - fraction) * 355) >> 30);
+}
+
+template <std::size_t N, std::size_t Count>
+constexpr auto logs_of(const std::array<entry<N>, Count>& entries) {
+  std::array<std::array<std::int64_t, N>, Count> logs{};
+  for (std::size_t e = 0; e != Count; ++e) {
+    for (std::size_t i = 0; i != N; ++i) logs[e][i] = log_of(entries[e].sizes[i]);
+  }
+  return logs;
+}
+
+// The nearest usable entry of the closest device. `usable(entry, same_arch)` says whether an entry can run.
+template <std::size_t N, std::size_t Groups, std::size_t Count, class Usable>
+constexpr found find(const std::array<group, Groups>& groups, const std::array<entry<N>, Count>& entries,
+                     const std::array<std::array<std::int64_t, N>, Count>& logs, const device& on,
+                     std::array<std::int64_t, N> sizes, Usable usable) {
+  constexpr int none = 1000;
+  for (std::int64_t& each : sizes) each = log_of(each);
+  int best_rank = none;
+  int config = 0;
+  std::size_t end = 0;
+  for (const group& each : groups) {
+    const std::size_t first = end;
+    end += each.entries;
+    const int apart = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;
+    const int rank = !on.name.empty() && each.name == on.name ? 0 : each.arch / 10 == on.arch / 10 ? apart : none;
+    if (rank >= best_rank) continue;
+    std::int64_t nearest = INT64_MAX;
+    for (std::size_t e = first; e != end; ++e) {
+      std::int64_t distance = 0;
+      for (std::size_t i = 0; i != N; ++i) {
+        distance += logs[e][i] > sizes[i] ? logs[e][i] - sizes[i] : sizes[i] - logs[e][i];
+      }
+      if (distance >= nearest || !usable(entries[e], rank <= 1)) continue;
+      nearest = distance;
+      best_rank = rank;
+      config = entries[e].config;
+    }
+    if (best_rank == 0) return {config, level::device};
+  }
+  return {config, best_rank == none ? level::baseline : best_rank == 1 ? level::architecture : level::generation};
+}
+
+constexpr bool among(int arch, std::initializer_list<int> allowed) {
+  for (const int each : allowed) {
+    if (each == arch) return true;
+  }
+  return false;
+}
+
+// Whether this build has a config that compiles only for `allowed`. nvcc writes its launch stubs in the pass of the
+// last architecture on its command line, so the config has to compile there.
+constexpr bool build_has([[maybe_unused]] std::initializer_list<int> allowed) {
+#ifdef __CUDA_ARCH_LIST__
+  int last = 0;
+  for (const int each : {__CUDA_ARCH_LIST__}) last = each / 10;
+#ifdef WARPTUNE_ARCHITECTURES
+  int number = 0;
+  for (const char c : std::string_view(WARPTUNE_ARCHITECTURES)) {
+    number = c >= '0' && c <= '9' ? 10 * number + (c - '0') : 0;
+    if (number >= 50) last = number;
+  }
+#endif
+  return among(last, allowed);
+#else
+  return true;
+#endif
+}
+
+constexpr bool build_targets([[maybe_unused]] int arch) {
+#ifdef __CUDA_ARCH_LIST__
+  return among(10 * arch, {__CUDA_ARCH_LIST__});
+#else
+  return true;
+#endif
+}
+
+constexpr bool pass_has(std::initializer_list<int> allowed) {
+#ifdef __CUDA_ARCH__
+  if (!among(__CUDA_ARCH__ / 10, allowed)) return false;
+#endif
+  return build_has(allowed);
+}
+
+template <class Carrier, class Function>
+constexpr decltype(auto) call(Function& function) {
+  if constexpr (requires { function.template operator()<Carrier>(); }) {
+    return function.template operator()<Carrier>();
+  } else {
+    return function.template operator()<Carrier::value>();
+  }
+}
+
+}  // namespace warptune_table_1
+#endif
+)text";
+
+}  // namespace warptune::detail
