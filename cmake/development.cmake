@@ -1,0 +1,38 @@
+# Settings for building warptune itself. A project that uses warptune gets none of them.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+option(WARPTUNE_CUDA "Build the CUDA parts, if nvcc is found" ON)
+if(WARPTUNE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(WARPTUNE_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE found ERROR_QUIET)
+    if(NOT found MATCHES "^([0-9]+)\\.([0-9])")
+      string(REGEX MATCH "(8)(6)" found "86")
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES "${CMAKE_MATCH_1}${CMAKE_MATCH_2}" CACHE STRING "This machine's GPU, or else sm_86")
+  endif()
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+else()
+  message(STATUS "warptune: building without CUDA")
+endif()
+
+add_library(warptune_warnings INTERFACE)
+target_compile_options(warptune_warnings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(WARPTUNE_WARNINGS_AS_ERRORS)
+  target_compile_options(warptune_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
+endif()

@@ -1,0 +1,35 @@
+// The engine's few functions that are not inline. Include it in one file of a program, as src/engine.cpp does.
+#pragma once
+
+#include <warptune/host/backend.hpp>
+#include <warptune/tuner/commands.hpp>
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+namespace warptune {
+
+detail::backend* detail::open_host_backend(int /*device*/) { return new host_backend; }
+
+std::vector<tune_result> tune(const tune_options& options) {
+  detail::settings all;
+  all.run = options;
+  all.wanted.kernels = options.kernels;
+  all.header.header = options.header;
+  std::vector<tune_result> results;
+  for (const detail::problem_report& each : detail::engine(detail::registered_kernels(), all).run().problems) {
+    const detail::contender& winner = each.result.contenders.front();
+    results.push_back({each.result.where.kernel, detail::fields_text(each.result.where.problem),
+                       detail::fields_text(winner.config), each.result.baselines.front().time_ms, winner.time_ms,
+                       winner.speedup.value});
+  }
+  return results;
+}
+
+int run(int argc, const char* const* argv) {
+  std::vector<std::string> names;
+  for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
+  return detail::run_program("Tunes " + detail::joined(names, ", ") + ".",
+                             {detail::tune_command(), detail::emit_command()}, argc, argv);
+}
+
+}  // namespace warptune
+// NOLINTEND(misc-definitions-in-headers)

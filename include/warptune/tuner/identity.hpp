@@ -1,0 +1,74 @@
+// What a tuner knows of itself: the hash of its code, and each kernel's C++ names.
+#pragma once
+
+#include <warptune/build/build_info.hpp>
+#include <warptune/tuner/problems.hpp>
+
+/// Defined by the file that warptune_add_tuning generates, and absent from a tuner built without CMake.
+extern "C" __attribute__((weak)) const char* warptune_build_info();
+
+namespace warptune::detail {
+
+/// Without CMake the flags are unknown, so the hash is of the whole program: any change to it makes records stale.
+inline build_info own_build_info(const registered_kernel& first) {
+  if (warptune_build_info != nullptr) return build_info(warptune_build_info());
+  build_info info;
+  info.add("code", hasher().add(read_file("/proc/self/exe")).text());
+  if (!file_exists(first.file)) return info;
+  info.add("source", first.file);
+  return scanned(info);
+}
+
+/// The header that defines the config's struct: empty if the tuner's own file does, and nothing if none was found.
+inline std::optional<std::string> include_for(const build_info& info, const kernel& owner) {
+  const std::string type = spelled(owner.space().config_signature);
+  const std::string name = unqualified(type.substr(0, type.find('<')));
+  std::optional<std::string> found;
+  std::size_t most_words = 0;
+  std::vector<std::string> lines = info.all("type");
+  std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(name + "\t"); });
+  for (const std::string& line : lines) {
+    const std::vector<std::string_view> parts = split(line, '\t');
+    // Structs of one name may live in several namespaces. The right file mentions this one's scopes and members.
+    std::size_t words = 1;
+    if (lines.size() > 1 && file_exists(parts[2])) {
+      const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(parts[2]));
+      std::vector<std::string> wanted = source_lexer::tokens_of(type);
+      for (const parameter_view& each : owner.space().parameters)
+        wanted.push_back(unqualified(spelled(each.member_signature)));
+      for (const std::string& word : wanted)
+        words += std::find(tokens.begin(), tokens.end(), word) != tokens.end() ? 1U : 0U;
+    }
+    if (words > most_words) found = std::string(parts[1]);
+    most_words = std::max(most_words, words);
+  }
+  return found;
+}
+
+inline schema_parameter schema_of(const parameter_view& parameter) {
+  schema_parameter made{parameter.name, unqualified(spelled(parameter.member_signature)), "", {}};
+  for (const std::int64_t value : parameter.values) made.values.push_back(kernel::label(parameter, value));
+  if (parameter.type_signature != nullptr) made.enum_type = spelled(parameter.type_signature);
+  return made;
+}
+
+inline schema schema_of(const kernel& owner, const build_info& info, const std::vector<problem_summary>& problems,
+                        const description& first, const std::string& given_include) {
+  schema made;
+  made.kernel = owner.name();
+  made.code = info.one("code");
+  const std::optional<std::string> include = given_include.empty() ? include_for(info, owner) : given_include;
+  // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
+  if (include != "") made.config_type = spelled(owner.space().config_signature);
+  made.include = include.value_or("");
+  std::vector<parameter_view> parameters = owner.space().parameters;
+  std::sort(parameters.begin(), parameters.end(), [](const auto& a, const auto& b) { return a.offset < b.offset; });
+  for (const parameter_view& each : parameters) made.parameters.push_back(schema_of(each));
+  made.baseline = owner.to_fields(owner.space().baseline);
+  for (const size_spec& each : first.sizes) made.sizes.emplace_back(each.name);
+  for (const problem_summary& each : problems) made.problems.push_back(each.facts);
+  if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
+  return made;
+}
+
+}  // namespace warptune::detail

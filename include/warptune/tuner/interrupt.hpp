@@ -1,0 +1,32 @@
+// Makes Ctrl-C end the search and keep its best so far. A second Ctrl-C ends the program.
+#pragma once
+
+#include <csignal>
+
+namespace warptune::detail {
+
+class interrupt_watch {
+ public:
+  interrupt_watch() {
+    seen() = 0;
+    struct sigaction action{};
+    action.sa_handler = [](int /*signal*/) { seen() = 1; };
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    ::sigaction(SIGINT, &action, &before_);
+  }
+  interrupt_watch(const interrupt_watch&) = delete;
+  interrupt_watch& operator=(const interrupt_watch&) = delete;
+  ~interrupt_watch() { ::sigaction(SIGINT, &before_, nullptr); }
+
+  static bool interrupted() { return seen() != 0; }
+
+ private:
+  static volatile std::sig_atomic_t& seen() {
+    static volatile std::sig_atomic_t flag = 0;
+    return flag;
+  }
+
+  struct sigaction before_{};
+};
+
+}  // namespace warptune::detail

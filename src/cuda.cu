@@ -1,0 +1,1 @@
+#include <warptune/cuda/definitions.cuh>

@@ -1,0 +1,1 @@
+#include <warptune/tuner/definitions.hpp>

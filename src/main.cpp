@@ -1,0 +1,3 @@
+#include <warptune/tune.hpp>
+
+int main(int argc, char** argv) { return warptune::run(argc, argv); }

@@ -1,0 +1,1 @@
+#include <warptune/build/scan_main.hpp>
