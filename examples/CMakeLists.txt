@@ -1,0 +1,10 @@
+# Each example is also a whole project's CMakeLists.txt but for its first lines: project() and find_package(warptune).
+# A real project commits its records; these go into the build folder, because they belong to this machine.
+set(EXAMPLE_RECORDS "${PROJECT_BINARY_DIR}/tuning")
+link_libraries(warptune_warnings)
+
+add_subdirectory(matmul)
+if(CMAKE_CUDA_COMPILER_LOADED)
+  add_subdirectory(scale)
+  add_subdirectory(reduce)
+endif()

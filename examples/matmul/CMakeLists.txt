@@ -1,0 +1,9 @@
+# The tuner inherits these flags, so it measures the code that the application runs.
+add_library(matmul_kernel INTERFACE)
+target_compile_options(matmul_kernel INTERFACE -march=native -ffp-contract=fast -Wno-psabi)
+
+warptune_add_tuning(matmul_tuning SOURCE tune_matmul.cpp RECORDS "${EXAMPLE_RECORDS}/matmul.jsonl" HEADER matmul_tuned.hpp
+                    LINK matmul_kernel MODE ON_DEMAND)
+
+add_executable(matmul_app matmul_app.cpp)
+target_link_libraries(matmul_app PRIVATE matmul_tuning)
