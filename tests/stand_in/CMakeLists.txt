@@ -1,0 +1,13 @@
+# The stand-in has the real runtime's file name and symbol versions. So LD_LIBRARY_PATH alone puts any program that
+# links the shared runtime onto it, and the same binaries run on a GPU without it.
+set(soname "libcudart.so.${CUDAToolkit_VERSION_MAJOR}")
+file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cuda*; __cuda*; warptune_*; local: *; };\n")
+
+add_library(stand_in SHARED api_devices.cpp api_kernels.cpp api_memory.cpp api_streams.cpp arithmetic.cpp decode.cpp
+                            execute.cpp module.cpp movement.cpp)
+target_include_directories(stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(stand_in PRIVATE warptune::warptune warptune_warnings ${CMAKE_DL_LIBS})
+target_compile_options(stand_in PRIVATE -O2)
+target_link_options(stand_in PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
+set_target_properties(stand_in PROPERTIES OUTPUT_NAME cudart SOVERSION ${CUDAToolkit_VERSION_MAJOR} UNITY_BUILD ON
+                                          UNITY_BUILD_BATCH_SIZE 0 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-in")

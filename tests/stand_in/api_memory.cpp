@@ -1,0 +1,114 @@
+// The runtime's calls about memory.
+#include "context.hpp"
+
+using stand_in::api;
+using stand_in::context;
+using stand_in::device_memory;
+
+namespace {
+
+std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
+
+/// The host bytes behind a pointer of either kind, or null if they leave their allocation.
+unsigned char* bytes_of(context& state, const void* pointer, std::size_t size) {
+  if (!device_memory::is_device_address(pointer)) return static_cast<unsigned char*>(const_cast<void*>(pointer));
+  stand_in::allocation* found = state.memory.find(address_of(pointer), size);
+  return found == nullptr ? nullptr : found->bytes + (address_of(pointer) - found->address);
+}
+
+std::uint64_t transfer_ns(context& state, const void* target, std::size_t size) {
+  if (stand_in::allocation* found = state.memory.find(address_of(target), size)) state.memory.touch(*found);
+  return 1000 + size / 100;
+}
+
+cudaError_t allocate(void** pointer, std::size_t size, bool on_host) {
+  return api([&](context& state) {
+    if (pointer == nullptr) return cudaErrorInvalidValue;
+    *pointer = size == 0 ? nullptr : std::bit_cast<void*>(state.memory.allocate(size, on_host));
+    return size != 0 && *pointer == nullptr ? cudaErrorMemoryAllocation : cudaSuccess;
+  });
+}
+
+cudaError_t release(void* pointer, bool on_host) {
+  return api([&](context& state) {
+    if (const cudaError_t code = state.drain(); code != cudaSuccess || pointer == nullptr) return code;
+    return state.memory.release(address_of(pointer), on_host) ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t symbol_bytes(const void* symbol, std::size_t offset, std::size_t size, void** address) {
+  return api([&](context& state) {
+    const auto found = state.variables.find(symbol);
+    stand_in::module* code = found == state.variables.end() ? nullptr : stand_in::unpack(*found->second.owner);
+    const stand_in::variable* declared = code == nullptr ? nullptr : code->find_variable(found->second.name);
+    if (declared == nullptr) return cudaErrorInvalidSymbol;
+    *address = std::bit_cast<void*>(declared->address + offset);
+    return offset + size <= declared->size ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** pointer, size_t size) { return allocate(pointer, size, false); }
+cudaError_t cudaMallocHost(void** pointer, size_t size) { return allocate(pointer, size, true); }
+cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned /*flags*/) { return allocate(pointer, size, true); }
+cudaError_t cudaFree(void* pointer) { return release(pointer, false); }
+cudaError_t cudaFreeHost(void* pointer) { return release(pointer, true); }
+
+cudaError_t cudaMemsetAsync(void* target, int value, size_t size, cudaStream_t stream) {
+  return api([&](context& state) {
+    if (size == 0) return cudaSuccess;
+    if (state.memory.find(address_of(target), size) == nullptr) return cudaErrorInvalidValue;
+    return state.enqueue(stream, [=, &state, bytes = bytes_of(state, target, size)](std::uint64_t start) {
+      std::memset(bytes, value, size);
+      return start + transfer_ns(state, target, size);
+    });
+  });
+}
+
+cudaError_t cudaMemset(void* target, int value, size_t size) { return cudaMemsetAsync(target, value, size, nullptr); }
+
+cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+  return api([&](context& state) {
+    if (size == 0) return cudaSuccess;
+    unsigned char* to = bytes_of(state, target, size);
+    const unsigned char* from = bytes_of(state, source, size);
+    const bool to_known = state.memory.find(address_of(target), size) != nullptr;
+    const bool from_known = state.memory.find(address_of(source), size) != nullptr;
+    const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+    const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+    if (to == nullptr || from == nullptr || (to_device && !to_known) || (from_device && !from_known))
+      return cudaErrorInvalidValue;
+    // Pageable memory is read before the call returns, and a copy into it is complete by then.
+    const auto staged = std::make_shared<std::vector<unsigned char>>(from, from_known ? from : from + size);
+    const cudaError_t code = state.enqueue(stream, [=, &state](std::uint64_t start) {
+      std::memmove(to, from_known ? from : staged->data(), size);
+      return start + transfer_ns(state, target, size);
+    });
+    return code != cudaSuccess || to_known ? code : state.drain();
+  });
+}
+
+cudaError_t cudaMemcpy(void* target, const void* source, size_t size, cudaMemcpyKind kind) {
+  const cudaError_t code = cudaMemcpyAsync(target, source, size, kind, nullptr);
+  return code != cudaSuccess ? code : cudaDeviceSynchronize();
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* source, size_t size, size_t offset,
+                               cudaMemcpyKind kind) {
+  void* address = nullptr;
+  const cudaError_t code = symbol_bytes(symbol, offset, size, &address);
+  return code != cudaSuccess ? code : cudaMemcpy(address, source, size, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* target, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind) {
+  void* address = nullptr;
+  const cudaError_t code = symbol_bytes(symbol, offset, size, &address);
+  return code != cudaSuccess ? code : cudaMemcpy(target, address, size, kind);
+}
+
+cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) { return symbol_bytes(symbol, 0, 0, address); }
+
+}  // extern "C"
