@@ -5,7 +5,7 @@
 #include <warptune/tuner/registry.hpp>
 
 // A body that forgets its `return` would be undefined behaviour, so it must not be a mere warning.
-#ifdef __NVCC__
+#if defined(__NVCC__) && defined(__CUDACC__)
 #define WARPTUNE_DETAIL_REQUIRE_RETURN _Pragma("nv_diag_error 940")
 #else
 #define WARPTUNE_DETAIL_REQUIRE_RETURN _Pragma("GCC diagnostic error \"-Wreturn-type\"")

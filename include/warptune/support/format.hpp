@@ -4,6 +4,9 @@
 #ifndef FMT_HEADER_ONLY
 #define FMT_HEADER_ONLY 1
 #endif
+#if defined(__NVCC__) && !defined(FMT_USE_CONSTEXPR)
+#define FMT_USE_CONSTEXPR 1  // fmt 9 does not compile under nvcc without it
+#endif
 #include <fmt/format.h>
 
 #include <cstdio>

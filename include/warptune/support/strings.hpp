@@ -40,6 +40,10 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   return parts;
 }
 
+/// The parts would outlive a temporary string.
+template <std::same_as<std::string> Temporary>
+void split(Temporary&& text, char separator) = delete;
+
 template <class Strings>
 std::string joined(const Strings& parts, std::string_view separator) {
   std::string result;
