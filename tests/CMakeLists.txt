@@ -1,1 +1,37 @@
-add_subdirectory(stand_in)
+find_package(Catch2 REQUIRED)
+include(Catch)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+string(REGEX MATCH "[0-9]+" test_arch "${CMAKE_CUDA_ARCHITECTURES}")
+configure_file(support/paths.hpp.in paths.hpp)
+
+add_library(test_main STATIC support/main.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 warptune::warptune warptune_dependencies warptune_warnings)
+target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(test_main PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0;-D_GLIBCXX_ASSERTIONS>")
+
+# Most of a test file's compile time is the engine's headers, so each program is built as one unit.
+function(add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES")
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE test_main)
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 900 ${arg_PROPERTIES})
+endfunction()
+
+add_subdirectory(tuners)
+
+add_tests(unit SOURCES build/fingerprint_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
+          search/search_space_test.cpp space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp
+          tuner/verification_test.cpp)
+target_link_libraries(unit_tests PRIVATE warptune::engine)
+
+add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
+          system/header_test.cpp system/project_test.cpp)
+
+if(CMAKE_CUDA_COMPILER_LOADED)
+  add_subdirectory(stand_in)
+  target_sources(system_tests PRIVATE system/cuda_test.cpp)
+  add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu
+            PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
+                       ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")
+endif()

@@ -1,0 +1,61 @@
+#include <warptune/build/build_info.hpp>
+
+#include "../support/scratch.hpp"
+
+namespace {
+
+struct project {
+  std::string tuner =
+      "#include <warptune/warptune.hpp>\n#include <lib/kernel.cuh>\n"
+      "constexpr auto s = warptune::space(warptune::param(\"b\", &c::b, {1, 2})).where([](c x) { return (x.b > 0); "
+      "});\n"
+      "WARPTUNE_KERNEL(k, s)(warptune::problem& p) { int n = p.size(\"n\", {1'000}); return p.call(n, 2.5); }\n";
+  std::string kernel = "#define PART \"part.cuh\"\n#include PART\nstruct c { int b = 1; };\n#define F(x) x\n";
+  std::string part = "#if __CUDA_ARCH__ >= 900\nint f() { return a + ++b; }\n#endif\nauto t = \"a // b\";\n";
+  std::string settings = "toolchain\tnvcc 13\nflags\t-O3 -DNDEBUG\narchitecture\t80\n";
+
+  build_info scan() const {
+    const scratch folder;
+    folder.write("include/lib/kernel.cuh", kernel);
+    folder.write("include/lib/part.cuh", part);
+    return scanned(build_info("source\t" + folder.write("tune.cu", tuner) + "\ninclude\t" + folder / "include" +
+                              "\nroot\t" + folder / "" + "\ndefine\tDATA=" + folder / "data" + "\n" + settings));
+  }
+};
+
+bool stale_after(std::string project::* file, const std::string& from, const std::string& to) {
+  project changed;
+  REQUIRE(contains(changed.*file, from));
+  changed.*file = replaced(changed.*file, from, to);
+  return changed.scan().one("code") != project().scan().one("code");
+}
+
+}  // namespace
+
+TEST_CASE("a change of source, include, flag or compiler makes records stale") {
+  CHECK(stale_after(&project::tuner, "2.5", "3.5"));
+  CHECK(stale_after(&project::kernel, "b = 1", "b = 2"));
+  CHECK(stale_after(&project::kernel, "F(x)", "F (x)"));
+  CHECK(stale_after(&project::part, "a + ++b", "a++ + b"));
+  CHECK(stale_after(&project::part, "a // b", "a // c"));
+  CHECK(stale_after(&project::settings, "-O3", "-O3 --use_fast_math"));
+  CHECK(stale_after(&project::settings, "-O3", "-O3 -Xcompiler=-Wall,-march=native"));
+  CHECK(stale_after(&project::settings, "architecture", "define\tTILE=4\narchitecture"));
+  CHECK(stale_after(&project::settings, "nvcc 13", "nvcc 14"));
+}
+
+TEST_CASE("spaces, sizes, architectures, comments, warnings and the checkout's path make nothing stale") {
+  CHECK_FALSE(stale_after(&project::tuner, "{1, 2}", "{1, 2, 4}"));
+  CHECK_FALSE(stale_after(&project::tuner, "x.b > 0", "x.b > 1"));
+  CHECK_FALSE(stale_after(&project::tuner, "{1'000}", "{1'000, 64}"));
+  CHECK_FALSE(stale_after(&project::kernel, "\n", "  // it's fine\r\n"));
+  CHECK_FALSE(stale_after(&project::part, "{ return", "{\n  /* sum */ return"));
+  CHECK_FALSE(stale_after(&project::settings, "architecture\t80", "architecture\t80\narchitecture\t90a"));
+  CHECK_FALSE(stale_after(&project::settings, "-O3", "-O3 -gencode arch=compute_90a,code=sm_90a -arch=sm_80 -Wall -g"));
+}
+
+TEST_CASE("the scan finds the header that defines a struct, as an application would include it") {
+  const build_info info = project().scan();
+  CHECK(info.one("type").starts_with("c\tlib/kernel.cuh\t"));
+  CHECK(info.all("file").size() == 3);
+}

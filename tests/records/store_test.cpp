@@ -1,0 +1,84 @@
+#include <warptune/records/store.hpp>
+
+#include "../support/sample_records.hpp"
+
+namespace {
+
+std::string line_of(std::int64_t block) {
+  return json_text(encode(sample_measurement(sample_context(100), block, 1.5))) + "\n";
+}
+
+}  // namespace
+
+TEST_CASE("a file cut at any byte keeps its whole records, and takes more") {
+  const scratch folder;
+  const std::string text = line_of(64) + line_of(128);
+  for (std::size_t length = 0; length <= text.size(); length += length + 9 < text.size() ? 7U : 1U) {
+    const std::string file = folder.write("r.jsonl", text.substr(0, length));
+    const std::size_t whole = length + 1 >= text.size() ? 2 : length + 1 >= line_of(64).size() ? 1 : 0;
+    record_store store(file);
+    REQUIRE(store.records().measurements.size() == whole);
+    store.append(sample_measurement(sample_context(100), 512, 2));
+    REQUIRE(record_store(file).records().measurements.size() == whole + 1);
+  }
+}
+
+TEST_CASE("records read the same with CRLF, a BOM, blank lines or UTF-16") {
+  const scratch folder;
+  const std::string text = line_of(64) + line_of(128);
+  std::string wide = "\xff\xfe";
+  for (const char c : text) wide += {c, '\0'};
+  for (const std::string& saved :
+       {replaced(text, "\n", "\r\n"), "\xef\xbb\xbf" + text, "\n  \n" + replaced(text, "\n", " \n\n"), wide}) {
+    CHECK(read_record_files({folder.write("r.jsonl", saved)}).text() == line_of(128) + line_of(64));
+  }
+  CHECK_THROWS_WITH(record_store(folder / "r.jsonl").append(sample_schema()), mentions("UTF-16"));
+}
+
+TEST_CASE("a bad record is refused with its file, line and cause") {
+  const scratch folder;
+  const auto [bad, cause] = GENERATE(table<std::string, std::string>({
+      {replaced(line_of(1), "\"warptune\":1", "\"warptune\":7"), "format version 7"},
+      {replaced(line_of(1), "1.5", "\"fast\""), "\"time_ms\" is wrong"},
+      {replaced(line_of(1), "1.5", "-1"), "must not be negative"},
+      {replaced(line_of(1), "\"ok\"", "\"fine\""), "must be one of ok"},
+      {replaced(line_of(1), "\"n\":100", "\"n\":\"big\""), "the size \"n\""},
+      {replaced(line_of(1), "\"device\"", "\"gadget\""), "\"device\" is missing"},
+      {"<<<<<<< HEAD\n", "git conflict"},
+      {"{\"warptune\":1,\n", "not valid JSON"},
+      {"[1]\n", "not a warptune record"},
+      {std::string(100'000, '[') + "\n", "nested more than 64"},
+  }));
+  const std::string file = folder.write("r.jsonl", line_of(64) + bad + line_of(128));
+  CHECK_THROWS_WITH(record_store(file), mentions(file + ":2: ") && mentions(cause));
+}
+
+TEST_CASE("merging in any order gives the same bytes, and keeps what it does not know") {
+  const scratch folder;
+  const std::string later = "{\"warptune\":1,\"type\":\"horoscope\",\"sign\":\"leo\"}\n";
+  const std::string a =
+      folder.write("a", line_of(64) + replaced(line_of(128), "\"status\"", "\"joules\":3,\"status\""));
+  const std::string b = folder.write("b", later + line_of(64) + line_of(512));
+  const std::string merged = read_record_files({a, b}).text();
+  CHECK(merged == read_record_files({b, a, b}).text());
+  CHECK(std::count(merged.begin(), merged.end(), '\n') == 4);
+  CHECK_THAT(merged, mentions(later) && mentions("\"joules\":3"));
+}
+
+TEST_CASE("records of format version 1 open whole") {
+  const std::string file = fs::path(__FILE__).replace_filename("version_1.jsonl").string();
+  const record_set records = read_record_files({file}).records();
+  std::string again = json_text(encode(records.schemas.at(0))) + "\n";
+  for (const measurement& each : records.measurements) again += json_text(encode(each)) + "\n";
+  for (const decision& each : records.decisions) again += json_text(encode(each)) + "\n";
+  CHECK(again == read_file(file));
+}
+
+TEST_CASE("a file is replaced only when it changes, and through a symbolic link") {
+  const scratch folder;
+  fs::create_symlink(folder.write("real", "old"), folder / "link");
+  CHECK_FALSE(replace_file(folder / "link", "old"));
+  CHECK(replace_file(folder / "link", "new"));
+  CHECK(folder.read("real") == "new");
+  CHECK(fs::is_symlink(folder / "link"));
+}

@@ -1,0 +1,111 @@
+#include <warptune/tuner/ragged.hpp>
+#include <warptune/warptune.hpp>
+
+#include "../support/scratch.hpp"
+
+namespace shapes {
+
+enum class order : std::uint8_t { rows, columns };
+
+struct config {
+  int tile = 8;
+  order layout = order::rows;
+  bool padded = false;
+  short depth = 1;
+  int untuned[2] = {3, 4};
+};
+
+constexpr bool valid(config c, int m, int n) { return m % 4 == 0 && n % c.depth == 0; }
+
+constexpr auto space = warptune::space(warptune::param("padded", &config::padded),
+                                       warptune::param("TILE", &config::tile, warptune::powers_of_two(3, 16)),
+                                       warptune::param("layout", &config::layout, {order::rows, order::columns}),
+                                       warptune::param("depth", &config::depth, warptune::range(1, 6, 2)))
+                           .where([](config c) { return c.tile != 16 || c.padded; })
+                           .where(&config::tile, &config::depth, [](int tile, int depth) { return tile > depth; });
+
+static_assert(space.raw_size() == 36);
+static_assert(!space.allows({.tile = 4, .depth = 5}));
+static_assert(space.baseline({.tile = 4}).baseline_config.tile == 4);
+
+template <class C>
+void report(int* out) {
+  static_assert(space.allows(C::value), "a config that breaks a constraint is never instantiated");
+  *out = C::value.tile + C::value.untuned[1];
+}
+
+WARPTUNE_KERNEL(report, space)(warptune::problem& p) {
+  const int m = p.size("m", {1024, 64});
+  p.size("n", {m, 7});
+  return p.call(p.output<int>(1));
+}
+
+template <class T, int Tile>
+void existing(T* out) {
+  *out = Tile;
+}
+
+WARPTUNE_KERNEL_AS(existing_double, space, existing<double, config.tile>)(warptune::problem& p) {
+  p.sizes({"m", "n"}, {{8, 9}, {12, 3}});
+  return p.call(p.output<double>(1));
+}
+
+kernel named(std::string_view name) {
+  return kernel(*std::find_if(registered_kernels().begin(), registered_kernels().end(),
+                              [&](const auto& each) { return each.name == name; }));
+}
+
+}  // namespace shapes
+
+TEST_CASE("a space instantiates exactly the configs that meet its constraints") {
+  const kernel code = shapes::named("report");
+  CHECK(code.source().variants().size() == 1 + 26);
+  CHECK(code.space().parameters[1].values == row{4, 8, 16});
+  CHECK(code.space().parameters[3].values == row{1, 3, 5});
+  CHECK(code.space().constraints[1].reads == 0b1010);
+  CHECK(code.built_in({0, 16, 0, 1}).code.function == nullptr);
+  int out = 0;
+  reinterpret_cast<void (*)(int*)>(code.built_in({1, 16, 0, 1}).code.function)(&out);
+  CHECK(out == 20);
+}
+
+TEST_CASE("a config maps onto an existing template") {
+  double out = 0;
+  reinterpret_cast<void (*)(double*)>(shapes::named("existing_double").built_in({0, 4, 1, 3}).code.function)(&out);
+  CHECK(out == 4);
+}
+
+TEST_CASE("records spell enums and bools by name, and find the config again") {
+  const kernel code = shapes::named("report");
+  const row values = {1, 16, 1, 3};
+  CHECK(fields_text(code.to_fields(values)) == "padded=true TILE=16 layout=columns depth=3");
+  CHECK(code.to_row(code.to_fields(values)) == values);
+  CHECK(code.to_row(parse_fields("TILE=4", "")) == row{0, 4, 0, 1});
+  CHECK_FALSE(code.to_row(parse_fields("TILE=16", "")));
+  CHECK_FALSE(code.to_row(parse_fields("TILE=5", "")));
+  CHECK_FALSE(code.to_row(parse_fields("removed=1", "")));
+}
+
+TEST_CASE("a body's sizes give every combination, or the listed rows") {
+  const auto listed = [](const std::vector<problem_summary>& all) {
+    std::vector<size_row> rows;
+    rows.reserve(all.size());
+    for (const problem_summary& each : all) rows.push_back(each.sizes);
+    return rows;
+  };
+  const kernel code = shapes::named("report");
+  CHECK(listed(declared_problems(code)) == std::vector<size_row>{{1024, 1024}, {1024, 7}, {64, 64}, {64, 7}});
+  CHECK(listed(declared_problems(shapes::named("existing_double"))) == std::vector<size_row>{{8, 9}, {12, 3}});
+  std::set<std::string> used;
+  CHECK(listed(resized(code, declared_problems(code), {"n=5, 6", "m=4"}, used)) ==
+        std::vector<size_row>{{4, 5}, {4, 6}});
+  CHECK_THROWS_WITH(resized(code, declared_problems(code), {"n=3000000000"}, used),
+                    mentions("from 1 to 2,147,483,647"));
+}
+
+TEST_CASE("ragged sizes fit as few tiles as valid() allows") {
+  const kernel code = shapes::named("report");
+  CHECK(size_values(describe_ragged(code, describe(code, {1024, 1024})).value()) == size_row{292, 293});
+  CHECK(size_values(describe_ragged(code, describe(code, {64, 7})).value()) == size_row{52, 7});
+  CHECK(code.configs_for(describe(code, {64, 7})).size() == 10);
+}

@@ -1,0 +1,153 @@
+// Tests tagged [device] run on a GPU when WARPTUNE_TEST_ON_GPU is set.
+#include "faults.hpp"
+#include "project.hpp"
+
+namespace {
+
+/// Tunes, then builds the application on the new header and runs it. Gives the tuner's report and the output.
+std::pair<json, std::string> tune_and_run(const std::string& tuner, const words& options, const std::string& name,
+                                          const std::string& app) {
+  const scratch folder;
+  const json report =
+      run(on_device() +
+          words{tuner, "tune", "--json", "--allow-simulated", "--header", folder / (name + "_tuned.hpp")} + options)
+          .value();
+  run(nvcc_command() + words{std::string("-arch=sm_") + paths::arch, "--Werror=all-warnings", "-I" + folder / "",
+                             "-I" + fs::path(in_source(app)).parent_path().string(), in_source(app), "-o",
+                             folder / "app"})
+      .ok();
+  return {report["results"].back(), run(on_device() + words{folder / "app"}).ok().out};
+}
+
+std::string config_text(const json& result, const words& names) {
+  words parts;
+  for (const std::string& each : names) parts.push_back(each + "=" + result["config"][each].dump());
+  return joined(parts, " ");
+}
+
+}  // namespace
+
+TEST_CASE("tune_scale goes from space to header to a correct application", "[device]") {
+  const auto [result, output] =
+      tune_and_run(built("tune_scale"), {"--size", "n=20000"}, "scale", "examples/scale/scale_app.cu");
+  CHECK(result["statuses"].value("ok", 0) + result["statuses"].value("abandoned", 0) == 19);
+  CHECK(result["speedup"] >= 1);
+  CHECK_THAT(output, mentions(config_text(result, {"block", "items"}) + ": 0 wrong"));
+}
+
+TEST_CASE("tune_reduce goes from space to header to a correct application", "[device]") {
+  const auto [result, output] =
+      tune_and_run(built("tune_reduce"), {"--size", "n=9000"}, "reduce", "examples/reduce/reduce_app.cu");
+  CHECK(result["statuses"].value("ok", 0) + result["statuses"].value("abandoned", 0) == 48);
+  CHECK(result["baseline"] == "cub::DeviceReduce");
+  CHECK(result["baselines"][1]["name"] == "thrust::reduce");
+  CHECK_THAT(output, mentions(config_text(result, {"block", "items", "most_blocks"})) &&
+                         mentions("is 100002, and should be 100002"));
+}
+
+TEST_CASE("a half-precision stencil is tuned, and its application gives the right answer", "[device]") {
+  const auto [result, output] = tune_and_run(fixture("tune_stencil"), {}, "stencil", "tests/tuners/stencil_app.cu");
+  CHECK(result["statuses"]["pruned"] == 4);
+  CHECK(result["statuses"].value("ok", 0) + result["statuses"].value("abandoned", 0) == 12);
+  CHECK_THAT(output, mentions(config_text(result, {"rows"})));
+}
+
+TEST_CASE("on CUDA each faulty candidate ends with the right status, and the right one wins", "[device]") {
+  const auto results = check_faults(on_device() + words{fixture("tune_cuda_faults")});
+  CHECK_THAT(results.at("crash"), mentions("cudaErrorIllegalAddress"));
+  CHECK_THAT(results.at("refuses"), mentions("pruned: needs 1048576 bytes of shared memory"));
+}
+
+TEST_CASE("when every candidate is pruned, each need stands beside its limit and the header is untouched", "[device]") {
+  const scratch folder;
+  const ended result = run(on_device() + words{fixture("tune_cuda_faults"), "tune", "--kernel", "never_fits",
+                                               "--header", folder.write("h.hpp", "old")});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err,
+             mentions("needs 2048 threads per block, and the limit is 1024") && mentions("needs 1048576 bytes"));
+  CHECK(folder.read("h.hpp") == "old");
+}
+
+TEST_CASE("with no device tune exits 3 with one sentence, and emit still writes a header") {
+  const scratch folder;
+  const words real_runtime = {"env", "CUDA_VISIBLE_DEVICES=", built("tune_scale")};
+  const ended result = run(real_runtime + words{"tune", "--records", folder / "r.jsonl"});
+  CHECK(result.status == 3);
+  CHECK(std::count(result.err.begin(), result.err.end(), '\n') == 1);
+  CHECK_THAT(result.err, mentions("no usable CUDA device") && mentions("'emit'"));
+  CHECK_FALSE(file_exists(folder / "r.jsonl"));
+  CHECK_THAT(run(real_runtime + words{"tune", "--allow-no-device", "--header", folder / "h.hpp"}).ok().err,
+             mentions("holds its default config"));
+  CHECK_THAT(folder.read("h.hpp"), mentions("{.block = 256, .items = 1}"));
+  CHECK(run(on_stand_in() + words{built("tune_scale"), "tune", "--device", "1"}).status == 3);
+}
+
+TEST_CASE("two GPUs' records merge into one header, which simulated times make only on request") {
+  const scratch folder;
+  for (const std::string name : {"First", "Second"}) {
+    run(on_stand_in(paths::arch + (":" + name)) +
+        words{built("tune_scale"), "tune", "--size", "n=3000", "--budget", "4", "--records", folder / name})
+        .ok();
+    CHECK(json_lines(folder / name, "measurement").at(0)["source"] == "simulated");
+  }
+  run({built("warptune"), "merge", folder / "Second", folder / "First", "--output", folder / "all"}).ok();
+  const ended refused = run({built("warptune"), "emit", folder / "all", "--output", folder / "a/t.hpp"});
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.err, mentions("simulated"));
+  run({built("warptune"), "emit", folder / "all", "--output", folder / "a/t.hpp", "--allow-simulated"}).ok();
+  run({built("warptune"), "emit", folder / "First", folder / "Second", "--output", folder / "b/t.hpp",
+       "--allow-simulated"})
+      .ok();
+  run({built("tune_scale"), "emit", "--records", folder / "all", "--header", folder / "c/t.hpp", "--allow-simulated"})
+      .ok();
+  CHECK_THAT(folder.read("a/t.hpp"), mentions("\"First\", 1}") && mentions("\"Second\", 1}"));
+  CHECK(folder.read("a/t.hpp") == folder.read("b/t.hpp"));
+  CHECK(folder.read("a/t.hpp") == folder.read("c/t.hpp"));
+}
+
+TEST_CASE("a program with its own main builds with one nvcc line, and tunes") {
+  const scratch folder;
+  run(nvcc_command() + words{std::string("-arch=sm_") + paths::arch, in_source("tests/tuners/own_main.cu"),
+                             in_source("src/engine.cpp"), in_source("src/cuda.cu"), "-o", folder / "tune"})
+      .ok();
+  CHECK_THAT(run(on_stand_in() + words{folder / "tune"}).ok().out, mentions("fill n=4096: block=256"));
+  CHECK_THAT(run(on_stand_in() + words{folder / "tune", "early"}).err,
+             mentions("used CUDA before it called the tuner"));
+}
+
+TEST_CASE("nvcc's complaints about a variant name its config, and a namespaced config has a cure") {
+  const scratch folder;
+  const auto complaint = [&](const std::string& source) {
+    const std::string file = folder.write("t.cu", "#include <warptune/warptune.hpp>\n" + source + R"(
+      WARPTUNE_KERNEL(k, warptune::space(warptune::param("n", &config::n, {32, 16384})))(warptune::problem& p) {
+        return p.launch([](config) { return warptune::shape{1, 32}; }, p.output<float>(32));
+      })");
+    const ended result = run(nvcc_command() + words{"-c", file, "-o", folder / "t.o"});
+    return result.out + result.err;
+  };
+  CHECK_THAT(complaint("struct config { int n = 32; };\ntemplate <config C> __global__ void k(float* y) { __shared__ "
+                       "volatile float s[C.n];"
+                       " s[threadIdx.x] = 1; *y = s[int(*y)]; }"),
+             mentions("16384") && mentions("too much shared data"));
+  CHECK_THAT(complaint("namespace u { struct config { int n = 32; }; }\nusing u::config;\ntemplate <config C> "
+                       "__global__ void k(float*) {}"),
+             mentions("was not declared"));
+}
+
+TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a with a winner that only sm_90a has") {
+  const outside_project project("cuda", on_stand_in("90"));
+  run({paths::cmake, "--install", paths::build, "--prefix", project.folder / "installed"}).ok();
+  project.configure({"-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + project.folder / "installed",
+                     "-DCMAKE_CUDA_ARCHITECTURES=90a", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
+                     std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
+  CHECK_THAT(project.build(), mentions("3 measured"));
+  CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
+
+  project.configure({"-DCMAKE_CUDA_ARCHITECTURES=80;90a"});
+  CHECK_THAT(project.build(), mentions("0 measured, 3 reused") && !mentions("stale"));
+  run(on_stand_in("80") + words{paths::cmake, "--build", project.path("build"), "--target", "flip_tuning_tune"}).ok();
+  project.build();
+  CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
+  CHECK(project.app(on_stand_in("80")) == "tile=4096 3 2 1\n");
+  CHECK(project.app(on_stand_in("86")) == "tile=4096 3 2 1\n");
+}

@@ -1,0 +1,82 @@
+#include "../support/process.hpp"
+#include "../support/sample_records.hpp"
+
+namespace {
+
+/// Compiles `checks` against the header of `records`, with strict warnings.
+void check_header(const record_set& records, const std::vector<emitted_kernel>& kernels, const std::string& checks) {
+  const scratch folder;
+  folder.write("config.hpp",
+               "namespace my { struct config { int block = 128; };\nconstexpr bool valid(config c, int n) { return n % "
+               "c.block == 0; } }\n");
+  emit_header(records, kernels, {folder / "t.hpp", "", {}, false, {}});
+  emit_header({}, {{sample_schema(), {}}}, {folder / "empty.hpp", "", {}, false, {}});
+  const std::string source =
+      "#include \"t.hpp\"\n#include \"empty.hpp\"\nstatic_assert(empty::lookup({.arch = 80}).config.block == 128);\n" +
+      checks;
+  run(cxx_command() + words{"-fsyntax-only", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wpedantic", "-Werror",
+                            folder.write("use.cpp", source)})
+      .ok();
+}
+
+}  // namespace
+
+TEST_CASE("look-up falls back from device to architecture to generation to baseline, and says so") {
+  record_set records{
+      {},
+      {},
+      {sample_decision(sample_context(100), {{64, 5}}), sample_decision(sample_context(100, 80, "A30"), {{256, 5}}),
+       sample_decision(sample_context(100, 90, "H100"), {{512, 5}}),
+       sample_decision(sample_context(100, 100, "B200"), {{64, 5}})}};
+  records.decisions[0].contenders[0].shared_bytes = std::int64_t{160} * 1024;
+  check_header(records, {{sample_schema(), {}}}, R"(
+    constexpr bool gives(t::device on, int block, t::level level) {
+      const auto found = t::lookup(on, {.n = 100});
+      return found.config.block == block && found.matched == level;
+    }
+    static_assert(gives({80, "A30"}, 256, t::level::device));
+    static_assert(gives({80, "A100 MIG 1g.5gb"}, 64, t::level::architecture));
+    static_assert(gives({90, "H200"}, 512, t::level::architecture));
+    static_assert(gives({.arch = 87}, 64, t::level::generation));
+    static_assert(gives({.arch = 86}, 256, t::level::generation), "the A100's winner needs more shared memory than sm_86 has");
+    static_assert(gives({.arch = 103}, 64, t::level::generation));
+    static_assert(gives({.arch = 120}, 128, t::level::baseline));
+    static_assert(gives({}, 128, t::level::baseline));
+    static_assert(t::dispatch({.arch = 90}, {}, []<t::config C>() { return C.block; }) == 512);
+    static_assert(t::copy::dispatch({.arch = 75}, {}, []<class C>() { return C::value.block; }) == 128);)");
+}
+
+TEST_CASE("every size from 0 to 2^40 finds the nearest entry on a log scale that valid() allows") {
+  const record_set records{
+      {},
+      {},
+      {sample_decision(sample_context(100), {{64, 5}}), sample_decision(sample_context(10'000), {{256, 5}}),
+       sample_decision(sample_context(1'000'000), {{512, 5}})}};
+  const std::string block = "constexpr int block(auto n) { return t::lookup({.arch = 80}, {.n = n}).config.block; }\n";
+  check_header(records, {{sample_schema(), {}}}, block + R"(
+    static_assert(block(0) == 64 && block(-1) == 64 && block(980) == 64 && block(1020U) == 256 && block(98'000L) == 256);
+    static_assert(block(102'000) == 512 && block(1ULL << 40) == 512 && block(INT64_MAX) == 512);)");
+  schema names = sample_schema();
+  names.config_type = "my::config";
+  names.include = "config.hpp";
+  names.valid_sizes = 1;
+  check_header(
+      records, {{names, {}}},
+      block + "static_assert(block(1 << 20) == 512 && block((1 << 20) + 256) == 256 && block((1 << 20) + 64) == 64);");
+}
+
+TEST_CASE("names with quotes, comments or line ends stay text in a header") {
+  schema names = sample_schema();
+  names.kernel = "class";
+  names.sizes = {};
+  names.parameters.push_back({"data type", "data type", "", {std::string("fl\"oat"), std::string("half")}});
+  names.baseline.push_back({"data type", std::string("fl\"oat")});
+  decision made = sample_decision(sample_context(1, 80, "G\"PU */ \\\n#error é\\"), {{64, 5}});
+  made.where.kernel = "class";
+  made.where.problem = {};
+  made.baselines[0].name = "lib\n#error\\";
+  check_header({{}, {}, {made}}, {{names, {}}, {sample_schema(), {}}}, R"(
+    constexpr auto found = t::class_::lookup({0, "G\"PU */ \\\n#error é\\"});
+    static_assert(found.config.block == 64 && std::string_view(found.config.data_type) == "fl\"oat");
+    static_assert(t::copy::lookup({}).config.block == 128);)");
+}

@@ -1,0 +1,45 @@
+// A user's project outside the checkout, in a path with a space.
+#pragma once
+
+#include "../support/process.hpp"
+
+class outside_project {
+ public:
+  outside_project(const std::string& name, words prefix = {"env"}) : prefix_(std::move(prefix)) {
+    fs::copy(in_source("tests/projects/" + name), folder / "my project", fs::copy_options::recursive);
+  }
+
+  std::string path(const std::string& name) const { return folder / ("my project/" + name); }
+
+  static void copy_warptune(const std::string& to) {
+    fs::create_directories(to);
+    for (const char* each : {"CMakeLists.txt", "cmake", "include", "src", "tools"}) {
+      fs::copy(in_source(each), fs::path(to) / each, fs::copy_options::recursive);
+    }
+  }
+
+  void configure(const words& options) const {
+    run(words{paths::cmake, "-S", path(""), "-B", path("build"), "-DCMAKE_BUILD_TYPE=Release",
+              "-DWARPTUNE_ENGINE_FLAGS=-O0"} +
+        options)
+        .ok();
+  }
+
+  ended try_build(const std::string& target = "all") const {
+    ended result = run(prefix_ + words{paths::cmake, "--build", path("build"), "--parallel", "2", "--target", target});
+    result.out += result.err;
+    return result;
+  }
+
+  std::string build(const std::string& target = "all") const { return try_build(target).ok().out; }
+  std::string app(const words& prefix = {}) const { return run(prefix + words{path("build/app")}).ok().out; }
+
+  void edit(const std::string& name, const std::string& from, const std::string& to) const {
+    REQUIRE(replace_file(path(name), replaced(read_file(path(name)), from, to)));
+  }
+
+  scratch folder;
+
+ private:
+  words prefix_;
+};

@@ -1,0 +1,50 @@
+#include "project.hpp"
+
+TEST_CASE("a project tunes through add_subdirectory with Make: frozen, on demand, stale and strict") {
+  const outside_project project("host");
+  outside_project::copy_warptune(project.path("third_party/warptune"));
+  project.configure({"-G", "Unix Makefiles"});
+  CHECK_THAT(project.build(), mentions("the header holds its default config"));
+  CHECK(project.app() == "repeats=50 total=6\n");
+  CHECK_FALSE(file_exists(project.path("tuning/sum.jsonl")));
+
+  project.configure({"-DWARPTUNE_MODE=ON_DEMAND"});
+  CHECK_THAT(project.build("sum_tuning_tune"), mentions("3 measured"));
+  project.build();
+  CHECK(project.app() == "repeats=1 total=6\n");
+  CHECK_THAT(project.build(), !mentions("Building") && !mentions("Updating") && !mentions("Fingerprinting"));
+  const std::string records = read_file(project.path("tuning/sum.jsonl"));
+  CHECK_THAT(records, !mentions(project.folder / ""));
+
+  project.configure({"-DWARPTUNE_MODE=FROZEN"});
+  project.edit("repeat.cpp", "running + x[i]", "x[i] + running");
+  CHECK_THAT(project.build(), mentions("stale"));
+  CHECK(project.app() == "repeats=1 total=6\n");
+  project.configure({"-DEXTRA=STRICT"});
+  CHECK(project.try_build().status != 0);
+  project.configure({"-DEXTRA=STRICT;PIN;repeats=20"});
+  project.build();
+  CHECK(project.app() == "repeats=20 total=6\n");
+  CHECK(read_file(project.path("tuning/sum.jsonl")) == records);
+}
+
+TEST_CASE("a project tunes at build time through FetchContent with Ninja, and only what changed") {
+  const outside_project project("host");
+  const std::string repository = project.folder / "warptune.git";
+  outside_project::copy_warptune(repository);
+  const words git = {"git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.org"};
+  run(git + words{"init", "-b", "main"}).ok();
+  run(git + words{"add", "."}).ok();
+  run(git + words{"commit", "-m", "Import"}).ok();
+  project.configure({"-G", "Ninja", "-DWARPTUNE_GIT_URL=file://" + repository, "-DWARPTUNE_MODE=BUILD"});
+  CHECK_THAT(project.build(), mentions("3 measured"));
+  CHECK(project.app() == "repeats=1 total=6\n");
+  CHECK_THAT(project.build(), !mentions("Building") && !mentions("3 measured"));
+  CHECK_THAT(project.build(), mentions("no work to do"));
+
+  project.edit("tune_sum.cpp", "{1, 20, 50}", "{1, 20, 30, 50}");
+  CHECK_THAT(project.build(), mentions("1 measured, 3 reused") && !mentions("app.cpp"));
+  project.edit("include/my/sum.hpp", "C.repeats", "2 * C.repeats");
+  CHECK_THAT(project.build(), mentions("4 measured, 0 reused"));
+  CHECK(json_lines(project.path("tuning/sum.jsonl"), "measurement").size() == 8);
+}

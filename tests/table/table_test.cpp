@@ -1,0 +1,141 @@
+#include <bit>
+
+#include <warptune/support/random.hpp>
+
+#include "../support/sample_records.hpp"
+
+namespace {
+
+/// "A100: 100=64 10000=256(stale)", with each entry's block size.
+std::string table_of(const record_set& records, const schema& names = sample_schema(),
+                     const table_options& options = {}) {
+  const kernel_table table = build_table(records, names, resolver_of(names), options);
+  std::string text;
+  for (const device_table& device : table.devices) {
+    text += (text.empty() ? "" : " ") + device.device.name + ":";
+    for (const table_entry& each : device.entries) {
+      text += fmt::format(" {}={}", each.sizes[0], scalar_text(table.configs[each.config].values[0].value));
+      if (!each.marks.empty()) text += "(" + joined(each.marks, ",") + ")";
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("a table takes the fewest configs that keep each size within the tolerance") {
+  const record_set records{{},
+                           {},
+                           {sample_decision(sample_context(100), {{64, 5}, {256, 5.05}}),
+                            sample_decision(sample_context(10'000), {{256, 5}, {64, 6}}),
+                            sample_decision(sample_context(1'000'000), {{512, 5}, {256, 5.2}})}};
+  CHECK(table_of(records) == "A100: 100=256 10000=256 1000000=512");
+  CHECK(table_of(records, sample_schema(), {0, "", false}) == "A100: 100=64 10000=256 1000000=512");
+  CHECK(table_of(records, sample_schema(), {0.05, "", false}) == "A100: 100=256 10000=256 1000000=256");
+}
+
+TEST_CASE("weights decide between configs that both serve every size") {
+  const record_set records{{},
+                           {},
+                           {sample_decision(sample_context(100), {{64, 5}, {256, 5.05}}),
+                            sample_decision(sample_context(10'000), {{256, 5}, {64, 5.06}})}};
+  CHECK(table_of(records) == "A100: 100=256 10000=256");
+  schema names = sample_schema();
+  names.problems[0].weight = 3;
+  CHECK(table_of(records, decode_schema(encode(names))) == "A100: 100=64 10000=64");
+}
+
+TEST_CASE("consolidation finds a smallest set, as brute force does") {
+  random_source random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<cover_problem> problems(7);
+    for (cover_problem& each : problems) {
+      for (int config = 0; config < 6; ++config) each.slowdown.push_back(1 + 0.06 * random.unit());
+      each.slowdown[random.below(6)] = 1;
+    }
+    int smallest = 6;
+    for (unsigned set = 1; set < 64; ++set) {
+      const auto served = [&](const cover_problem& each) {
+        for (unsigned config = 0; config < 6; ++config) {
+          if (((set >> config) & 1U) != 0 && each.slowdown[config] <= 1.02) return true;
+        }
+        return false;
+      };
+      if (std::all_of(problems.begin(), problems.end(), served)) smallest = std::min(smallest, std::popcount(set));
+    }
+    const consolidation cover(problems, 0.02);
+    unsigned used = 0;
+    for (std::size_t i = 0; i < problems.size(); ++i) {
+      REQUIRE(problems[i].slowdown[cover.config_for(i)] <= 1.02);
+      used |= 1U << cover.config_for(i);
+    }
+    REQUIRE(std::popcount(used) == smallest);
+  }
+}
+
+TEST_CASE("the table follows decisions, and else takes the best measurement as unconfirmed") {
+  record_set records{
+      {}, {sample_measurement(sample_context(100), 64, 2), sample_measurement(sample_context(100), 256, 1)}, {}};
+  CHECK(table_of(records) == "A100: 100=256(unconfirmed)");
+  records.decisions = {sample_decision(sample_context(100), {{128, 10}, {256, 9.9}}),
+                       sample_decision(sample_context(100), {{64, 1}})};
+  records.decisions[1].tie = true;
+  CHECK(table_of(records) == "A100: 100=128");
+}
+
+TEST_CASE("stale winners stay in use while they are in the space") {
+  context old = sample_context(100);
+  old.code = "before";
+  old.at = "2027";
+  record_set records{{}, {}, {sample_decision(old, {{64, 5}, {256, 6}})}};
+  CHECK(table_of(records) == "A100: 100=64(stale)");
+  schema smaller = sample_schema();
+  smaller.parameters[0].values.erase(smaller.parameters[0].values.begin());
+  CHECK(table_of(records, smaller) == "A100: 100=256(unconfirmed,stale)");
+
+  const scratch folder;
+  CHECK_THROWS_WITH(emit_header(records, {{sample_schema(), {}}}, {folder / "h.hpp", "", {}, true, {}}),
+                    mentions("stale"));
+  CHECK_FALSE(file_exists(folder / "h.hpp"));
+  records.decisions.push_back(sample_decision(sample_context(100), {{512, 5}}));
+  CHECK(table_of(records) == "A100: 100=512");
+}
+
+TEST_CASE("cold and warm results never share a device's table") {
+  context warm = sample_context(10'000);
+  warm.cache = "warm";
+  warm.at = "2027";
+  const record_set records{
+      {}, {}, {sample_decision(sample_context(100), {{64, 5}}), sample_decision(warm, {{512, 1}})}};
+  CHECK(table_of(records) == "A100: 10000=512");
+  CHECK(table_of(records, sample_schema(), {0.02, "cold", false}) == "A100: 100=64");
+}
+
+TEST_CASE("simulated records make a header only on request") {
+  context where = sample_context(100);
+  where.source = origin::simulated;
+  const record_set records{{}, {}, {sample_decision(where, {{64, 5}})}};
+  CHECK_THROWS_WITH(table_of(records), mentions("simulated"));
+  CHECK(table_of(records, sample_schema(), {0.02, "", true}) == "A100: 100=64(simulated)");
+}
+
+TEST_CASE("a pin overrides the records, and must be in the space") {
+  const scratch folder;
+  const record_set records{{}, {}, {sample_decision(sample_context(100), {{64, 5}})}};
+  const auto pinned = [&](const std::string& pin) {
+    emit_header(records, {{sample_schema(), {}}}, {folder / "h.hpp", "", {pin}, true, {}});
+    return folder.read("h.hpp");
+  };
+  CHECK_THAT(pinned("copy:block=512"), mentions("{.block = 512}") && !mentions("{.block = 64}"));
+  CHECK_THROWS_WITH(pinned("block=7"), mentions("not a config of copy"));
+  CHECK_THROWS_WITH(pinned("paste:block=64"), mentions("names no kernel"));
+}
+
+TEST_CASE("a record cannot put code into a header") {
+  schema names = sample_schema();
+  names.config_type = "int; void evil()";
+  CHECK_THROWS_WITH(header_text({{names, {{names.baseline, {}}}, {}}}, "t"), mentions("cannot name the type"));
+  names = sample_schema();
+  names.include = "a.h\"\n#include \"/etc/passwd";
+  CHECK_THROWS_WITH(header_text({{names, {{names.baseline, {}}}, {}}}, "t"), mentions("cannot include"));
+}

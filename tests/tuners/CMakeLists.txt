@@ -1,0 +1,15 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+link_libraries(warptune_warnings)
+
+function(add_fixture name source)
+  warptune_add_tuning(${name}_tuning SOURCE ${source} RECORDS "${CMAKE_CURRENT_BINARY_DIR}/${name}.jsonl" HEADER ${name}_tuned.hpp)
+endfunction()
+
+add_fixture(host_faults tune_host_faults.cpp)
+add_fixture(sleeper tune_sleeper.cpp)
+add_library(mistakes OBJECT mistakes.cpp)
+target_link_libraries(mistakes PRIVATE warptune::warptune)
+if(CMAKE_CUDA_COMPILER_LOADED)
+  add_fixture(cuda_faults tune_cuda_faults.cu)
+  add_fixture(stencil tune_stencil.cu)
+endif()
