@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Shared by the scripts: moves to the project's root, installs what is missing, and configures build/.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
+jobs=$(nproc)
+
+# install_missing PACKAGE:FILE... installs each Debian package whose command or header is absent.
+install_missing() {
+  local each missing=() sudo=()
+  for each in "$@"; do
+    command -v "${each#*:}" >/dev/null || [ -e "/usr/include/${each#*:}" ] || [ -e "/usr/local/include/${each#*:}" ] ||
+      missing+=("${each%%:*}")
+  done
+  [ ${#missing[@]} -eq 0 ] && return
+  if ! command -v apt-get >/dev/null; then
+    echo "Install these, or what your system calls them: ${missing[*]}" >&2
+    exit 2
+  fi
+  [ "$(id -u)" -eq 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# configure [OPTION...]
+configure() {
+  install_missing g++:g++ cmake:cmake ninja-build:ninja nlohmann-json3-dev:nlohmann/json.hpp libcxxopts-dev:cxxopts.hpp \
+    libfmt-dev:fmt/format.h
+  cmake -S . -B build -G Ninja --log-level=WARNING "$@"
+}
+
+build() { cmake --build build --parallel "$jobs" "$@"; }
+
+has_cuda() { grep -q '^CMAKE_CUDA_ARCHITECTURES:' build/CMakeCache.txt; }
+has_gpu() { nvidia-smi -L 2>/dev/null | grep -q GPU; }
