@@ -1,0 +1,106 @@
+// How variants of one kernel are compiled: the source that instantiates them, and the command.
+//
+// It is the tuner's own file, compiler and flags. NVRTC makes other machine code than nvcc, so a winner found with it
+// might not be the code that ships.
+#pragma once
+
+#include <warptune/build/build_info.hpp>
+#include <warptune/problem/description.hpp>
+#include <warptune/space/view.hpp>
+#include <warptune/support/format.hpp>
+
+namespace warptune::detail {
+
+inline constexpr std::string_view variant_marker = "warptune_variant_";
+
+/// A spelled name as source code can use it from the same file.
+inline std::string usable_name(std::string name) {
+  for (const std::string_view unnamed : {"{anonymous}::", "(anonymous namespace)::"})
+    name = replaced(name, unnamed, "");
+  return name;
+}
+
+struct recipe {
+  build_info build;
+  call_kind kind = call_kind::host_function;
+  std::string declaration;             // the struct that the kernel's macro made
+  std::vector<std::string> members;    // the tuned ones, in the order of a row
+  std::vector<std::string> constants;  // the variables that problems set
+  std::string arch;                    // such as "86" or "90a"; for the host, the processor's name
+  bool with_ptx = false;               // a simulated device runs PTX
+
+  // For a kernel written with macros: its file, its name and type, and the macros in the order of a row.
+  std::string macro_file;
+  std::string macro_function;
+  std::string macro_type;
+  std::vector<std::string> macros;
+
+  bool makes_cubin() const { return kind == call_kind::cuda_kernel; }
+  bool uses_nvcc() const { return build.one("language") == "CUDA"; }
+  std::string extension() const { return makes_cubin() ? ".cubin" : ".so"; }
+
+  /// Macros hold for a whole file, so such variants cannot share a compile.
+  std::size_t largest_batch() const { return macro_file.empty() ? 64 : 1; }
+
+  /// Each variant is on a line of its own "file", so that an error about it names it.
+  std::string source(const std::vector<row>& rows) const {
+    std::string text = "#define WARPTUNE_VARIANTS_ONLY 1\n";
+    for (std::size_t i = 0; i < macros.size() && !rows.empty(); ++i) {
+      text += fmt::format("#undef {0}\n#define {0} {1}\n", macros[i], rows.front()[i]);
+    }
+    if (macro_file.empty() || !rows.empty())
+      text += fmt::format("#include \"{}\"\n", macro_file.empty() ? build.one("source") : macro_file);
+    const char* exported = makes_cubin() ? "__device__" : "__attribute__((visibility(\"default\")))";
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::string function = macro_file.empty()
+                                       ? fmt::format("{0}::function<::warptune::detail::config_of<{0}, {1}>>()",
+                                                     declaration, fmt::join(rows[i], ", "))
+                                       : fmt::format("static_cast<{}>(&{})", macro_type, macro_function);
+      text += fmt::format(
+          "#line 1 \"{0}{1}_\"\nconstexpr auto warptune_function_{1} = {2}; extern \"C\" {{ {3} void* {0}{1} = "
+          "(void*)warptune_function_{1}; }}\n",
+          variant_marker, i, function, exported);
+    }
+    text += "#line 1 \"warptune_constants\"\n";
+    for (std::size_t i = 0; i < constants.size() && !makes_cubin() && !rows.empty(); ++i) {
+      text += fmt::format("extern \"C\" {{ {} const void* warptune_constant_{} = &{}; }}\n", exported, i, constants[i]);
+    }
+    return text;
+  }
+
+  /// Runs in a folder of its own. Warnings are off, so that all that mentions a variant is an error.
+  std::vector<std::string> command() const {
+    std::vector<std::string> words = {build.one("compiler"), "-std=" + build.one("standard")};
+    if (!build.one("host_compiler").empty()) words.push_back("-ccbin=" + build.one("host_compiler"));
+    if (uses_nvcc()) words.emplace_back("-forward-unknown-to-host-compiler");
+    for (const std::string& each : compile_flags(build)) words.push_back(each);
+    const std::vector<std::string> own = build.all("toolchain_include");
+    for (const std::string& each : build.all("include")) {
+      if (std::find(own.begin(), own.end(), each) == own.end()) words.push_back("-I" + each);
+    }
+    words.insert(words.end(), {"-w", source_name(), "-o", "module" + extension()});
+    if (uses_nvcc() && kind != call_kind::host_function) words.push_back("-arch=sm_" + arch);
+    if (makes_cubin()) {
+      words.insert(words.end(), {"-cubin", "-Xptxas=-v", "--keep"});
+      if (with_ptx) words.emplace_back("-lineinfo");
+      return words;
+    }
+    // Hidden symbols bind inside the object, as they do in a program, and never to another variant's.
+    words.insert(words.end(), {"-shared", "-fPIC", "-fvisibility=hidden"});
+    if (uses_nvcc()) words.insert(words.end(), {"-cudart=shared", "-Xlinker=-Bsymbolic"});
+    if (!uses_nvcc()) words.emplace_back("-Wl,-Bsymbolic");
+    return words;
+  }
+
+  std::string source_name() const { return uses_nvcc() ? "variants.cu" : "variants.cpp"; }
+
+  /// Names a cache folder. Like the hash in records it holds no path, so checkouts share their compiles.
+  std::string key() const {
+    hasher all;
+    all.add("layout 1").add(build.one("code")).add(build.one("standard")).add(declaration).add(arch).add(extension());
+    all.add(joined(members, ",")).add(joined(macros, ",")).add(joined(constants, ",")).add(with_ptx ? "ptx" : "");
+    return all.text();
+  }
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,32 @@
+// Loads a variant that was compiled as a shared object. It stays loaded for as long as the worker lives.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <warptune/measure/backend.hpp>
+
+namespace warptune::detail {
+
+/// The value of the object's pointer variable `symbol`.
+inline void* exported_pointer(const std::string& module, const std::string& symbol) {
+  void* handle = ::dlopen(module.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* place = handle != nullptr ? ::dlsym(handle, symbol.c_str()) : nullptr;
+  if (place == nullptr) {
+    const std::string cause = ::dlerror();
+    throw candidate_failure{status::launch_error,
+                            "its shared object does not load: " + cause.substr(cause.rfind('/') + 1)};
+  }
+  return *static_cast<void**>(place);
+}
+
+inline entry_point function_of_program(const program& code) {
+  return code.module.empty() ? code.function : bits_as<entry_point>(exported_pointer(code.module, code.symbol));
+}
+
+/// Each object has its own copy of a variable, apart from the tuner's.
+inline const void* address_of_constant(const program& code, const std::vector<constant_spec>& constants,
+                                       std::size_t index) {
+  return code.module.empty() ? constants[index].symbol : exported_pointer(code.module, code.constants.at(index));
+}
+
+}  // namespace warptune::detail
