@@ -1,0 +1,156 @@
+// How alike two configs' times are expected to be, and the fitting of that to the times seen so far.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+namespace warptune::detail {
+
+using feature_row = std::vector<float>;
+
+struct feature {
+  bool categorical = false;  // only equality counts; else the value lies from 0 to 1
+  double usual_weight = 1;
+};
+
+inline double dot(const double* a, const double* b, std::size_t count) {
+  double sums[4] = {};
+  std::size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    sums[0] += a[i] * b[i];
+    sums[1] += a[i + 1] * b[i + 1];
+    sums[2] += a[i + 2] * b[i + 2];
+    sums[3] += a[i + 3] * b[i + 3];
+  }
+  for (; i < count; ++i) sums[0] += a[i] * b[i];
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/// The lower Cholesky factor of a matrix that grows by one row at a time.
+class cholesky {
+ public:
+  std::size_t size() const { return rows_.size(); }
+  const std::vector<double>& row(std::size_t index) const { return rows_[index]; }
+
+  /// `entries` is the matrix's new row, up to its diagonal.
+  void append(std::vector<double> entries) {
+    const std::size_t last = size();
+    for (std::size_t i = 0; i < last; ++i)
+      entries[i] = (entries[i] - dot(entries.data(), rows_[i].data(), i)) / rows_[i][i];
+    entries[last] = std::sqrt(std::max(entries[last] - dot(entries.data(), entries.data(), last), 1e-6));
+    rows_.push_back(std::move(entries));
+  }
+
+  /// The whole inverse of the matrix.
+  std::vector<std::vector<double>> inverse() const {
+    const std::size_t n = size();
+    std::vector<std::vector<double>> columns(n, std::vector<double>(n));
+    for (std::size_t j = 0; j < n; ++j) {
+      for (std::size_t i = j; i < n; ++i)
+        columns[j][i] = ((i == j ? 1 : 0) - dot(&rows_[i][j], &columns[j][j], i - j)) / rows_[i][i];
+    }
+    std::vector<std::vector<double>> result(n, std::vector<double>(n));
+    for (std::size_t i = 0; i < n; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) result[i][j] = result[j][i] = dot(&columns[i][i], &columns[j][i], n - i);
+    }
+    return result;
+  }
+
+ private:
+  std::vector<std::vector<double>> rows_;
+};
+
+/// Matérn 3/2 over a weighted distance. Each feature's weight, and the noise, are fitted.
+class covariance {
+ public:
+  explicit covariance(std::vector<feature> features) : features_(std::move(features)) {
+    for (const feature& each : features_) usual_.push_back(std::log(each.usual_weight));
+    usual_.push_back(std::log(0.01));
+    set(usual_);
+  }
+
+  const std::vector<feature>& features() const { return features_; }
+  double weight(std::size_t index) const { return weights_[index]; }
+  double noise() const { return weights_.back() + 1e-4; }
+
+  double between(const feature_row& a, const feature_row& b) const {
+    const double r = distance(a, b);
+    return (1 + r) * std::exp(-r);
+  }
+
+  /// Adds the last of `rows` that `factor` lacks, one at a time.
+  void extend(cholesky& factor, const std::vector<feature_row>& rows) const {
+    for (std::size_t i = factor.size(); i < rows.size(); ++i) {
+      std::vector<double> entries(i + 1, 1 + noise());
+      for (std::size_t j = 0; j < i; ++j) entries[j] = between(rows[i], rows[j]);
+      factor.append(std::move(entries));
+    }
+  }
+
+  /// Climbs the likelihood of `values`, times a log-normal prior around the usual weights. It goes by the slopes'
+  /// signs alone (Rprop), which needs no line search, and it starts from the last fit.
+  void fit(const std::vector<feature_row>& rows, const std::vector<double>& values) {
+    std::vector<double> logs = logs_;
+    std::vector<double> steps(logs.size(), 0.3);
+    std::vector<double> before(logs.size());
+    for (int round = 0; round < 8; ++round) {
+      const std::vector<double> now = slopes(rows, values);
+      for (std::size_t i = 0; i < logs.size(); ++i) {
+        steps[i] *= now[i] * before[i] < 0 ? 0.5 : 1.2;
+        logs[i] += now[i] > 0 ? steps[i] : -steps[i];
+      }
+      before = now;
+      set(logs);
+    }
+  }
+
+ private:
+  double gap(std::size_t index, float a, float b) const {
+    const auto apart = static_cast<double>(a - b);
+    return features_[index].categorical ? (apart != 0 ? 1 : 0) : apart * apart;
+  }
+
+  double distance(const feature_row& a, const feature_row& b) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) sum += weights_[i] * gap(i, a[i], b[i]);
+    return std::sqrt(sum);
+  }
+
+  void set(const std::vector<double>& logs) {
+    logs_ = logs;
+    weights_.resize(logs.size());
+    std::transform(logs.begin(), logs.end(), weights_.begin(), [](double each) { return std::exp(each); });
+  }
+
+  std::vector<double> slopes(const std::vector<feature_row>& rows, const std::vector<double>& values) const {
+    const std::size_t n = rows.size();
+    cholesky factor;
+    extend(factor, rows);
+    const std::vector<std::vector<double>> inverse = factor.inverse();
+    std::vector<double> alpha(n);
+    for (std::size_t i = 0; i < n; ++i) alpha[i] = dot(inverse[i].data(), values.data(), n);
+    const double variance = dot(alpha.data(), values.data(), n) / static_cast<double>(n) + 1e-12;
+    std::vector<double> result(logs_.size());
+    for (std::size_t i = 0; i < n; ++i) {
+      result.back() += (alpha[i] * alpha[i] / variance - inverse[i][i]) / 2;
+      for (std::size_t j = 0; j < i; ++j) {
+        const double pull =
+            (inverse[i][j] - alpha[i] * alpha[j] / variance) * std::exp(-distance(rows[i], rows[j])) / 2;
+        for (std::size_t f = 0; f < features_.size(); ++f) result[f] += pull * gap(f, rows[i][f], rows[j][f]);
+      }
+    }
+    constexpr double spread = 1.5;
+    for (std::size_t f = 0; f < result.size(); ++f)
+      result[f] = result[f] * weights_[f] - (logs_[f] - usual_[f]) / (spread * spread);
+    return result;
+  }
+
+  std::vector<feature> features_;
+  std::vector<double> usual_;  // logarithms; the noise is last
+  std::vector<double> logs_;
+  std::vector<double> weights_;
+};
+
+}  // namespace warptune::detail
