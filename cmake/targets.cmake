@@ -3,6 +3,7 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/add_tuning.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/occupancy_gate.cmake")
 set_property(GLOBAL PROPERTY WARPTUNE_DATA_DIR "${WARPTUNE_DATA_DIR}")
 
 add_library(warptune_headers INTERFACE)
@@ -32,6 +33,9 @@ set(WARPTUNE_ENGINE_FLAGS "-O1" CACHE STRING "Flags for warptune's own code, aft
 foreach(target warptune_engine warptune_scan warptune_tool)
   target_compile_options(${target} PRIVATE ${WARPTUNE_ENGINE_FLAGS})
 endforeach()
+
+# A project's -ffast-math would make the engine blind to NaN.
+target_compile_options(warptune_engine PRIVATE -fno-fast-math)
 
 if(CMAKE_CUDA_COMPILER_LOADED)
   _warptune_cuda_backend(backend "${CMAKE_CUDA_ARCHITECTURES}")

@@ -1,7 +1,7 @@
 // The commands that work on record files alone: emit and merge.
 #pragma once
 
-#include <warptune/records/read.hpp>
+#include <warptune/formats/import.hpp>
 #include <warptune/table/emit_command.hpp>
 
 namespace warptune::detail {
@@ -15,11 +15,16 @@ inline std::string separate_output(const arguments& given) {
   return output;
 }
 
+/// What an output already holds. It has to be records: any other file would be lost.
+inline record_lines existing_records(const std::string& output) {
+  return read_record_files(file_exists(output) ? std::vector{output} : std::vector<std::string>{});
+}
+
 inline command emit_from_records_command() {
   return {"emit", "RECORDS...", "Write one header from the records of any number of devices",
           with_header_options({{"output", "HEADER", "The header to write"}}), [](const arguments& given) {
             const std::string header = separate_output(given);
-            const record_set records = read_record_files(given.files()).records();
+            const record_set records = read_result_files(given.files()).records();
             std::vector<emitted_kernel> kernels;
             for (schema& each : current_schemas(records)) kernels.push_back({std::move(each), {}});
             if (kernels.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
@@ -35,9 +40,8 @@ inline command merge_command() {
           {{"output", "FILE", "The file to write; records that it already holds are kept"}},
           [](const arguments& given) {
             const std::string output = given.required("output");
-            std::vector<std::string> files = given.files();
-            if (file_exists(output)) files.push_back(output);
-            record_lines lines = read_record_files(files);
+            record_lines lines = existing_records(output);
+            for (const std::string& each : given.files()) import_file(lines, each);
             replace_file(output, lines.text());
             given.answer({{"records", lines.size()}}, fmt::format("{} records in {}\n", lines.size(), output));
             return exit_status::done;

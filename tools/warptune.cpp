@@ -1,7 +1,13 @@
 // The warptune command: all that needs no tuner and no device.
+#include "exchange_commands.hpp"
+#include "inspect_command.hpp"
+#include "occupancy_command.hpp"
 #include "records_commands.hpp"
 
 int main(int argc, char** argv) {
   using namespace warptune::detail;
-  return run_program("Works with warptune's records.", {emit_from_records_command(), merge_command()}, argc, argv);
+  return run_program("Works with occupancy, compiled kernels and tuning records.",
+                     {occupancy_command(), inspect_command(), emit_from_records_command(), merge_command(),
+                      import_command(), export_command(), replay_command()},
+                     argc, argv);
 }

@@ -94,13 +94,3 @@ template <matmul_config C>
 void matmul(float* c, const float* a, const float* b, float* scratch, int m, int n, int k) {
   multiply_blocks<C.rows, C.vectors, C.width>(c, a, b, scratch, m, n, k, C.block_k, C.block_n);
 }
-
-inline void plain_matmul(float* c, const float* a, const float* b, std::ptrdiff_t m, std::ptrdiff_t n,
-                         std::ptrdiff_t k) {
-  std::fill_n(c, m * n, 0.0F);
-  for (std::ptrdiff_t i = 0; i < m; ++i) {
-    for (std::ptrdiff_t step = 0; step < k; ++step) {
-      for (std::ptrdiff_t j = 0; j < n; ++j) c[i * n + j] += a[i * k + step] * b[step * n + j];
-    }
-  }
-}

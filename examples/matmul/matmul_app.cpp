@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "matmul_tuned.hpp"
+#include "plain_matmul.hpp"
 
 namespace {
 

@@ -8,8 +8,7 @@
 #include "scale_tuned.hpp"
 
 cudaError_t tuned_scale(float* y, const float* x, float factor, int n, cudaStream_t stream) {
-  static const warptune::gpu gpu = warptune::current_gpu();
-  return scale_tuned::dispatch(gpu, {.n = n}, [&]<scale_config C>() {
+  return scale_tuned::dispatch(warptune::current_gpu(), {.n = n}, [&]<scale_config C>() {
     return warptune::launch(scale<C>, scale_shape(C, n), stream, y, x, factor, n);
   });
 }

@@ -3,7 +3,9 @@
 
 #include <cuda_runtime.h>
 
+#include <cstring>
 #include <type_traits>
+#include <vector>
 
 #include <warptune/shape.hpp>
 
@@ -38,7 +40,7 @@ inline cudaError_t launch_erased(const void* kernel, const shape& size, cudaStre
 
 }  // namespace detail
 
-/// A GPU as a generated header wants to know it. Ask once and keep it: the query is slow.
+/// A GPU as a generated header wants to know it.
 struct gpu {
   int arch = 0;  ///< 86 for sm_86; 0 when there is no GPU
   char name[256] = {};
@@ -51,16 +53,22 @@ struct gpu {
   }
 };
 
-/// The calling thread's current GPU.
-inline gpu current_gpu() {
-  gpu found;
-  int device = 0;
-  cudaDeviceProp properties{};
-  if (cudaGetDevice(&device) != cudaSuccess || cudaGetDeviceProperties(&properties, device) != cudaSuccess)
+/// The calling thread's current GPU. The result lives as long as the program, and only the first call is slow.
+inline const gpu& current_gpu() {
+  static const std::vector<gpu> all = [] {
+    int count = 0;
+    cudaGetDeviceCount(&count);
+    std::vector<gpu> found(static_cast<std::size_t>(count) + 1);  // the last stands for no GPU
+    for (std::size_t i = 0; i + 1 < found.size(); ++i) {
+      cudaDeviceProp properties{};
+      cudaGetDeviceProperties(&properties, static_cast<int>(i));
+      found[i].arch = properties.major * 10 + properties.minor;
+      std::memcpy(found[i].name, properties.name, sizeof found[i].name - 1);
+    }
     return found;
-  found.arch = properties.major * 10 + properties.minor;
-  for (std::size_t i = 0; i + 1 < sizeof found.name; ++i) found.name[i] = properties.name[i];
-  return found;
+  }();
+  int device = 0;
+  return all.size() > 1 && cudaGetDevice(&device) == cudaSuccess ? all[static_cast<std::size_t>(device)] : all.back();
 }
 
 /// Launches `kernel` in `given` shape, opting in to large shared memory when needed. An empty grid does nothing.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <warptune/error.hpp>
+#include <warptune/search/strategy.hpp>
 #include <warptune/warptune.hpp>
 
 namespace warptune {
@@ -21,6 +22,8 @@ struct tune_options {
   int device = 0;
   std::vector<std::string> kernels = {};  ///< empty tunes all
   bool quiet = false;
+  std::vector<std::string> priors = {};         ///< files of results from elsewhere
+  std::vector<named_strategy> strategies = {};  ///< your own, which `strategy` may name
 };
 
 /// The winner of one problem.
@@ -38,6 +41,6 @@ struct tune_result {
 std::vector<tune_result> tune(const tune_options& options = {});
 
 /// Runs a tuner's whole command line, and gives its exit status. `warptune::main` does only this.
-int run(int argc, const char* const* argv);
+int run(int argc, const char* const* argv, const std::vector<named_strategy>& strategies = {});
 
 }  // namespace warptune

@@ -12,30 +12,55 @@
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define WARPTUNE_DETAIL_DECLARE(name, space, ...)                                                               \
-  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") struct warptune_kernel_##name { \
-    static constexpr auto declared = space;                                                                     \
-    template <class carrier>                                                                                    \
-    static constexpr auto function() {                                                                          \
-      [[maybe_unused]] constexpr auto config = carrier::value;                                                  \
-      __VA_ARGS__                                                                                               \
-    }                                                                                                           \
-    static ::warptune::detail::checked_call<warptune_kernel_##name> describe(::warptune::problem&);             \
-  };                                                                                                            \
-  _Pragma("GCC diagnostic pop") [[maybe_unused]] static const bool warptune_registered_##name =                 \
-      ::warptune::detail::register_kernel<warptune_kernel_##name>(#name, __FILE__, WARPTUNE_DETAIL_COMPILER);   \
-  WARPTUNE_DETAIL_REQUIRE_RETURN                                                                                \
+// WARPTUNE_VARIANTS_ONLY is defined while a tuner's file is compiled for its variants alone. Bodies then become
+// templates that nothing instantiates, so their baselines cost no compile time.
+#ifdef WARPTUNE_VARIANTS_ONLY
+#define WARPTUNE_DETAIL_BODY(name, macro_file) \
+  template <class>                             \
+  auto warptune_body_##name
+#else
+#define WARPTUNE_DETAIL_BODY(name, macro_file)                                                               \
+  [[maybe_unused]] static const bool warptune_registered_##name =                                            \
+      ::warptune::detail::register_kernel<warptune_kernel_##name>(#name, __FILE__, WARPTUNE_DETAIL_COMPILER, \
+                                                                  macro_file);                               \
+  WARPTUNE_DETAIL_REQUIRE_RETURN                                                                             \
   ::warptune::detail::checked_call<warptune_kernel_##name> warptune_kernel_##name::describe
+#endif
+
+// clang-format off
+#define WARPTUNE_DETAIL_DECLARE(name, space, ...)                                                     \
+  _Pragma("GCC diagnostic push")                                                                      \
+  _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                                      \
+  struct warptune_kernel_##name {                                                                     \
+    static constexpr auto declared = space;                                                           \
+    template <class carrier>                                                                          \
+    static constexpr auto function() {                                                                \
+      [[maybe_unused]] constexpr auto config = carrier::value;                                        \
+      __VA_ARGS__                                                                                     \
+    }                                                                                                 \
+    static ::warptune::detail::checked_call<warptune_kernel_##name> describe(::warptune::problem&);   \
+  };                                                                                                  \
+  _Pragma("GCC diagnostic pop")
+// clang-format on
 
 /// Declares the function template `name` for tuning over `space`. It takes the config as `template <Config C>`, or as
 /// `template <class C>` and reads `C::value`. A body follows: `(warptune::problem& p) { ... return p.launch(...); }`.
-#define WARPTUNE_KERNEL(name, space)                                                   \
-  WARPTUNE_DETAIL_DECLARE(                                                             \
-      name, space, if constexpr (requires {                                            \
-                                   ::warptune::detail::names_function(&name<carrier>); \
-                                 }) { return &name<carrier>; } else { return &name<config>; })
+#define WARPTUNE_KERNEL(name, space)                                                           \
+  WARPTUNE_DETAIL_DECLARE(                                                                     \
+      name, space, if constexpr (requires {                                                    \
+                                   ::warptune::detail::names_function(&name<carrier>);         \
+                                 }) { return &name<carrier>; } else { return &name<config>; }) \
+  WARPTUNE_DETAIL_BODY(name, nullptr)
 
 /// Declares any other template for tuning, under `name`. The last argument names the instantiation, and may use the
 /// constant `config` or the type `carrier`: `WARPTUNE_KERNEL_AS(sgemm, space, gemm<float, config.bm, config.bn>)`.
-#define WARPTUNE_KERNEL_AS(name, space, ...) WARPTUNE_DETAIL_DECLARE(name, space, return &__VA_ARGS__;)
+#define WARPTUNE_KERNEL_AS(name, space, ...)                 \
+  WARPTUNE_DETAIL_DECLARE(name, space, return &__VA_ARGS__;) \
+  WARPTUNE_DETAIL_BODY(name, nullptr)
+
+/// Declares the function `name` of `file`, which reads each parameter as a macro of the parameter's name. The last
+/// argument is its type: `WARPTUNE_MACRO_KERNEL(add, space, "add.cu", void(float*, const float*, int))`.
+#define WARPTUNE_MACRO_KERNEL(name, space, file, ...)                                             \
+  WARPTUNE_DETAIL_DECLARE(name, (space).on_demand(), return ::std::add_pointer_t<__VA_ARGS__>{};) \
+  WARPTUNE_DETAIL_BODY(name, file)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,6 +1,6 @@
 #include <set>
 
-#include <warptune/search/choose.hpp>
+#include <warptune/search/sweep.hpp>
 
 #include "../support/scratch.hpp"
 
@@ -36,18 +36,4 @@ TEST_CASE("a sweep visits exactly the configs that brute force finds, once each"
     REQUIRE(visited == expected);
     REQUIRE(space.size() == expected.size());
   }
-}
-
-TEST_CASE("a seed repeats a random search, and another seed does not") {
-  const search_space space({std::vector<std::int64_t>(40, 1), std::vector<std::int64_t>(40, 1)},
-                           std::vector<space_rule>{});
-  const auto first_ten = [&](std::uint64_t seed) {
-    const chosen_strategy chosen = choose_strategy("Random", space, seed);
-    std::vector<point> asked(10);
-    for (point& each : asked) each = chosen.search->ask().value();
-    return asked;
-  };
-  CHECK(first_ten(1) == first_ten(1));
-  CHECK(first_ten(1) != first_ten(2));
-  CHECK_THROWS_WITH(choose_strategy("psychic", space, 1), mentions("choose auto"));
 }

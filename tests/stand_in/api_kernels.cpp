@@ -3,6 +3,7 @@
 
 #include <warptune/occupancy/cubin.hpp>
 #include <warptune/occupancy/fatbin.hpp>
+#include <warptune/support/files.hpp>
 
 #include "context.hpp"
 
@@ -196,6 +197,42 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
                                                           size_t shared_bytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, handle, threads, shared_bytes,
                                                                 cudaOccupancyDefault);
+}
+
+cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* handle, const char* file, cudaJitOption* /*unused*/,
+                                    void** /*unused*/, unsigned /*unused*/, cudaLibraryOption* /*unused*/,
+                                    void** /*unused*/, unsigned /*unused*/) {
+  return api([&](context& state) {
+    using namespace warptune::detail;
+    if (!file_exists(file)) return cudaErrorFileNotFound;
+    auto made = std::make_unique<library>();
+    made->cubin = read_file(file);
+    const int arch = cubin_architecture(elf_file(made->cubin));
+    if (arch / 10 != state.device().major || arch % 10 > state.device().minor) return cudaErrorNoKernelImageForDevice;
+    *handle = reinterpret_cast<cudaLibrary_t>(made.release());
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t handle, const char* name) {
+  return api([&](context& state) {
+    auto* owner = reinterpret_cast<library*>(handle);
+    if (stand_in::unpack(*owner)->kernel(name) == nullptr) return cudaErrorSymbolNotFound;
+    const std::string& own = *owner->handles.insert(name).first;
+    state.functions.insert({&own, {owner, own, {}}});
+    *kernel = reinterpret_cast<cudaKernel_t>(const_cast<std::string*>(&own));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaLibraryGetGlobal(void** address, size_t* bytes, cudaLibrary_t handle, const char* name) {
+  return api([&](context&) {
+    const stand_in::variable* found = stand_in::unpack(*reinterpret_cast<library*>(handle))->find_variable(name);
+    if (found == nullptr) return cudaErrorSymbolNotFound;
+    *address = std::bit_cast<void*>(found->address);
+    *bytes = found->size;
+    return cudaSuccess;
+  });
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): nvcc's stubs call these names.

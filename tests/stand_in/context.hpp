@@ -28,6 +28,7 @@ struct library {
   bool unpacked = false;
   std::unique_ptr<module> code;
   std::vector<warptune::detail::kernel_resources> resources;
+  std::set<std::string> handles;  // of the kernels that were asked for by name; a handle is the address of its name
 };
 
 struct function {

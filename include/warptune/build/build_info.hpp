@@ -62,7 +62,7 @@ inline std::vector<std::string> shell_words(std::string_view text) {
   return words;
 }
 
-/// The compiler's arguments, apart from the include folders and the architectures.
+/// The compiler's arguments without the architectures, and with every way to name an include folder spelled -I.
 inline std::vector<std::string> compile_flags(const build_info& info) {
   std::vector<std::string> given = shell_words(info.one("flags"));
   for (const std::string& each : info.all("option")) {
@@ -75,8 +75,15 @@ inline std::vector<std::string> compile_flags(const build_info& info) {
     const std::string name = given[i].substr(0, given[i].find('='));
     const bool architecture =
         contains(" -arch --gpu-architecture -code --gpu-code -gencode --generate-code ", " " + name + " ");
-    if (!architecture) flags.push_back(given[i]);
-    if (architecture && name == given[i]) ++i;
+    if (contains(" -I -isystem -iquote -idirafter --include-path --system-include ", " " + name + " ")) {
+      flags.push_back("-I" + (name != given[i]     ? given[i].substr(name.size() + 1)
+                              : ++i < given.size() ? given[i]
+                                                   : "."));
+    } else if (!architecture) {
+      flags.push_back(given[i].starts_with("-isystem") ? "-I" + given[i].substr(8) : given[i]);
+    } else if (name == given[i]) {
+      ++i;
+    }
   }
   return flags;
 }
@@ -101,7 +108,7 @@ inline build_info scanned(build_info info) {
   std::vector<fs::path> folders;
   for (const std::string& each : info.all("include")) folders.push_back(fs::weakly_canonical(each));
   for (const std::string& each : flags) {
-    if (each.size() > 2 && each.starts_with("-I")) folders.push_back(fs::weakly_canonical(each.substr(2)));
+    if (each.starts_with("-I")) folders.push_back(fs::weakly_canonical(each.substr(2)));
   }
   for (const std::string& each : info.all("toolchain_include")) std::erase(folders, fs::weakly_canonical(each));
 

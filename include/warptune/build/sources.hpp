@@ -66,6 +66,9 @@ class source_scan {
       if ((before(2) == "#" && before(1).starts_with("include")) || (before(3) == "#" && before(2) == "define")) {
         follow(tokens[at], path.parent_path());
       }
+      if (tokens[at] == "WARPTUNE_MACRO_KERNEL") {
+        for (std::size_t i = at; i < closing_bracket(tokens, at + 1); ++i) follow(tokens[i], path.parent_path());
+      }
       if ((before(2) == "struct" || before(2) == "class") &&
           (tokens[at] == "{" || tokens[at] == ":" || tokens[at] == "final")) {
         types_[tokens[at - 1]].push_back(path);

@@ -10,10 +10,14 @@
 #include <cub/device/device_reduce.cuh>
 
 #include <warptune/cuda/limits.cuh>
+#include <warptune/cuda/modules.cuh>
 #include <warptune/cuda/timer.cuh>
 #include <warptune/error.hpp>
 
 namespace warptune::detail {
+
+/// A runtime that only models a GPU says so with this symbol.
+inline bool runtime_is_simulated() { return ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr; }
 
 /// Makes `ordinal` the current device, and gives its properties.
 inline cudaDeviceProp select_device(int ordinal) {
@@ -54,8 +58,7 @@ class cuda_backend : public backend {
     check_cuda(cudaDriverGetVersion(&version));
     info.driver = "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
     info.unit.assign(properties_.uuid.bytes, sizeof properties_.uuid.bytes);
-    // A runtime that only models a GPU says so with this symbol.
-    info.simulated = ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr;
+    info.simulated = runtime_is_simulated();
     return info;
   }
 
@@ -100,10 +103,11 @@ class cuda_backend : public backend {
   }
 
   entry_point load(const program& code, const std::vector<constant_spec>& constants) override {
-    for (const constant_spec& each : constants) {
-      check_cuda(cudaMemcpyToSymbol(each.symbol, each.bytes.data(), each.bytes.size()));
-    }
-    return code.function;
+    return modules_.load(code, constants);
+  }
+
+  std::uint64_t built_in_hash(entry_point kernel) override {
+    return modules_.built_in_hash(kernel, properties_.major * 10 + properties_.minor);
   }
 
   std::string prepare(entry_point kernel, const shape& size, footprint& uses) override {
@@ -134,6 +138,7 @@ class cuda_backend : public backend {
   cudaDeviceProp properties_;
   owned_stream stream_;
   cuda_timer timer_;
+  cuda_modules modules_;
   std::shared_ptr<std::byte> reduction_;
   std::size_t reduction_bytes_ = 0;
 };

@@ -6,7 +6,7 @@
 
 #include <chrono>
 
-#include <warptune/measure/backend.hpp>
+#include <warptune/compile/shared_object.hpp>
 #include <warptune/support/files.hpp>
 #include <warptune/support/format.hpp>
 
@@ -68,9 +68,11 @@ class host_backend : public backend {
   }
 
   entry_point load(const program& code, const std::vector<constant_spec>& constants) override {
-    for (const constant_spec& each : constants)
-      copy(const_cast<void*>(each.symbol), each.bytes.data(), each.bytes.size());
-    return code.function;
+    for (std::size_t i = 0; i < constants.size(); ++i) {
+      copy(const_cast<void*>(address_of_constant(code, constants, i)), constants[i].bytes.data(),
+           constants[i].bytes.size());
+    }
+    return function_of_program(code);
   }
 
   std::string prepare(entry_point /*kernel*/, const shape& /*size*/, footprint& /*uses*/) override {

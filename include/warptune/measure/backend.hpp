@@ -13,9 +13,13 @@ namespace warptune::detail {
 
 enum class cache_mode : std::uint8_t { cold, warm };
 
-/// The code of one candidate.
+/// The code of one candidate: a function of this program, or else a symbol of a cubin or a shared object.
 struct program {
   entry_point function = nullptr;
+  std::string module;
+  std::string symbol;
+  std::vector<std::string> constants;  // the module's symbol for each of the problem's constants
+  std::uint64_t code_hash = 0;
 };
 
 struct timed_work {
@@ -49,6 +53,9 @@ class backend {
 
   /// Loads `code` and sets its constants. Returns the function to call or launch.
   virtual entry_point load(const program& code, const std::vector<constant_spec>& constants) = 0;
+
+  /// The hash of a built-in kernel's machine code, or 0 if it is not known.
+  virtual std::uint64_t built_in_hash(entry_point /*kernel*/) { return 0; }
 
   /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
   virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;

@@ -82,13 +82,13 @@ class checked_buffer {
     if (spec_->use == role::output || spec_->use == role::scratch) device_->set(data(), poison_byte(), bytes());
   }
 
-  /// Takes what the buffer holds now as the right answer. Returns whether any of it is finite and not zero.
-  bool keep_as_expected() {
+  /// Takes what the buffer holds now as the right answer. Returns a summary of it.
+  tally keep_as_expected() {
     expected_ = device_->allocate(bytes() + 1);
     device_->copy(expected_.get(), data(), bytes());
     const tally summary = summarize(expected_.get());
     allowed_ = spec_->has_tolerance ? spec_->allowed : default_tolerance(spec_->type, summary.largest);
-    return summary.count > 0;
+    return summary;
   }
 
   /// What a run did to memory that it must leave alone, or nothing.

@@ -16,17 +16,20 @@ WARPTUNE_HOST_DEVICE To bits_as(From from) {
   return to;
 }
 
+// Neither conversion passes through a subnormal float, which a project's --use_fast_math would flush to zero.
 WARPTUNE_HOST_DEVICE inline float from_half(std::uint32_t bits) {
   const std::uint32_t sign = (bits & 0x8000U) << 16U;
-  const std::uint32_t rest = (bits & 0x7fffU) << 13U;
-  if ((bits & 0x7c00U) == 0x7c00U) return bits_as<float>(sign | 0x7f800000U | rest);
-  return bits_as<float>(sign | rest) * 0x1p112F;
+  const std::uint32_t rest = bits & 0x7fffU;
+  if (rest < 0x400U) return bits_as<float>(sign | bits_as<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F));
+  return bits_as<float>(sign | ((rest << 13U) + (rest >= 0x7c00U ? 0x70000000U : 0x38000000U)));
 }
 
 /// Rounds towards zero, which keeps a fill inside its range.
 WARPTUNE_HOST_DEVICE inline std::uint16_t to_half(float value) {
-  const auto bits = bits_as<std::uint32_t>(value * 0x1p-112F);
-  const std::uint32_t rest = (bits & 0x7fffffffU) >> 13U;
+  const auto bits = bits_as<std::uint32_t>(value);
+  const float magnitude = fabsf(value);
+  const std::uint32_t rest = magnitude < 0x1p-14F ? static_cast<std::uint32_t>(magnitude * 0x1p24F)
+                                                  : ((bits & 0x7fffffffU) - 0x38000000U) >> 13U;
   return static_cast<std::uint16_t>(((bits >> 16U) & 0x8000U) | (rest < 0x7bffU ? rest : 0x7bffU));
 }
 
@@ -108,13 +111,14 @@ struct tally {
   std::uint64_t count = 0;           // numbers that differ; with nothing expected, those that are finite and not zero
   std::uint64_t first = UINT64_MAX;  // the index of the first of them
   std::uint64_t checksum = 0;
+  std::uint64_t unwritten = 0;
   double largest = 0;  // the largest finite magnitude
 };
 
 struct add_tallies {
   WARPTUNE_HOST_DEVICE tally operator()(const tally& a, const tally& b) const {
     return {a.count + b.count, a.first < b.first ? a.first : b.first, a.checksum + b.checksum,
-            a.largest > b.largest ? a.largest : b.largest};
+            a.unwritten + b.unwritten, a.largest > b.largest ? a.largest : b.largest};
   }
 };
 
@@ -131,6 +135,7 @@ struct inspector {
     if (expected == nullptr) {
       const double magnitude = fabs(value_of(actual.type, bits));
       found.checksum = random_bits(bits, index);
+      found.unwritten = bits == blank ? 1 : 0;
       if (!finite(magnitude) || magnitude == 0 || bits == blank) return found;
       found.largest = magnitude;
     } else if (agrees(bits, numbers{expected, actual.type, actual.count}.bits(index))) {

@@ -26,6 +26,9 @@ inline constexpr std::array<std::string_view, 9> status_names = {
 
 inline std::string_view name_of(status value) { return status_names[static_cast<std::size_t>(value)]; }
 
+/// Whether the status shows a bug in the candidate, and not a limit of one device or size.
+inline bool is_fault(status value) { return value == status::wrong_result || value == status::crash; }
+
 /// What a kernel takes from the device. All zero on the host.
 struct footprint {
   int registers = 0;
@@ -45,6 +48,7 @@ struct outcome {
   std::vector<double> samples_ms;
   double anchor_ms = 0;  // the default config's time at about the same moment, which shows drift
   footprint uses;
+  std::uint64_t identity = 0;  // equal for candidates with the same machine code and launch shape; 0 if not known
 };
 
 inline outcome failed(status state, std::string reason) {

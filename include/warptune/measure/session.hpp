@@ -4,6 +4,7 @@
 #include <warptune/measure/confirmation.hpp>
 #include <warptune/measure/worker.hpp>
 #include <warptune/measure/workspace.hpp>
+#include <warptune/support/hash.hpp>
 
 namespace warptune::detail {
 
@@ -17,6 +18,22 @@ struct candidate {
 
 inline bool valid_at(const description& problem, const void* config) {
   return problem.valid == nullptr || problem.valid(config, size_values(problem).data());
+}
+
+/// Equal for candidates that would do the very same: one machine code, and one shape at each of `problems`.
+/// 0 if the code is not known, or if the config also reaches the kernel through its arguments.
+inline std::uint64_t launch_identity(std::uint64_t code_hash, std::initializer_list<const description*> problems,
+                                     const void* config) {
+  hasher all;
+  all.add(std::to_string(code_hash));
+  for (const description* each : problems) {
+    if (each == nullptr) continue;
+    if (code_hash == 0 || !each->config_types.empty()) return 0;
+    const shape s = each->shape_for(config, size_values(*each).data());
+    all.add(fmt::format("{} {} {} {} {} {} {} {}", s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z,
+                        s.shared_bytes, valid_at(*each, config)));
+  }
+  return all.value();
 }
 
 inline std::string sizes_text(const description& problem) {
@@ -56,6 +73,22 @@ class session {
   double check_seconds() const { return check_seconds_; }
   bool spoiled() const { return tuned_->spoiled() || (ragged_ && ragged_->spoiled()); }
 
+  /// A kernel's resources and identity, without running it.
+  outcome probe(const candidate& next) {
+    footprint uses;
+    outcome result = guarded([&] {
+      tuned_->select(next.as_subject(), uses);
+      const std::uint64_t code =
+          next.code.module.empty() ? device_->built_in_hash(next.code.function) : next.code.code_hash;
+      outcome found;
+      found.identity =
+          launch_identity(code, {&plan_->tuned, plan_->ragged ? &*plan_->ragged : nullptr}, next.config.data());
+      return found;
+    });
+    result.uses = uses;
+    return result;
+  }
+
   /// Checks a candidate and, if `timed`, times it.
   outcome evaluate(const candidate& next, const time_to_beat& best, bool timed) {
     footprint uses;
@@ -63,11 +96,12 @@ class session {
       tuned_->select(next.as_subject(), uses);
       if (ragged_ && valid_at(*plan_->ragged, next.config.data())) verify_ragged(next);
       verify(*tuned_, next.as_subject());
-      if (!timed) return outcome{};
       pace speed;
       const double slowed = best.anchor_ms > 0 ? std::max(1.0, anchor_ms_ / best.anchor_ms) : 1;
-      outcome measured = take_samples([&] { return take_sample(speed); }, best.time_ms * slowed);
-      measured.anchor_ms = anchor();
+      outcome measured = timed ? take_samples([&] { return take_sample(speed); }, best.time_ms * slowed) : outcome{};
+      pulse_->beat();
+      measured.state == status::abandoned ? tuned_->check() : tuned_->verify_again(speed.waits_for_device);
+      if (timed) measured.anchor_ms = anchor();
       return measured;
     });
     result.uses = uses;
@@ -110,7 +144,8 @@ class session {
   };
 
   subject baseline_subject(const description& problem, std::size_t index) const {
-    return {plan_->usual.config.data(), plan_->usual.code, &problem.baselines[index].call};
+    // A baseline is part of the tuner, and so are the constants that it reads.
+    return {plan_->usual.config.data(), {}, &problem.baselines[index].call};
   }
 
   void verify(workspace& place, const subject& next) {
@@ -129,9 +164,11 @@ class session {
     }
   }
 
-  void require(workspace& place, const description& problem, const subject& next, const std::string& who) {
+  void require(workspace& place, const description& problem, const subject& next, const std::string& who,
+               bool again = false) {
     const outcome result = guarded([&] {
       verify(place, next);
+      if (again) place.verify_again(false);
       return outcome{};
     });
     if (result.state == status::ok) return;
@@ -150,12 +187,9 @@ class session {
     bool known = false;
     const auto keep_answer = [&](const std::string& who) {
       if (std::exchange(known, true)) return;
-      const std::string blank = place.keep_as_expected();
-      if (blank.empty() || !tuned) return;
-      throw error(fmt::format("{} leaves only zeros or non-finite values in {}, so no check could fail; if that is "
-                              "right, call may_be_zero() on the buffer",
-                              who, blank),
-                  exit_status::check_failed);
+      const std::string doubt = place.keep_as_expected(!tuned);
+      if (!doubt.empty())
+        throw error(fmt::format("at {}, {} {}", sizes_text(problem), who, doubt), exit_status::check_failed);
     };
     if (problem.reference) {
       place.run_reference(plan_->usual.config.data(), cache);
@@ -176,6 +210,7 @@ class session {
     require(place, problem, plan_->usual.as_subject(), who);
     check_seconds_ = std::max(check_seconds_, watch.seconds());
     keep_answer(who);
+    if (tuned) require(place, problem, plan_->usual.as_subject(), who, true);
   }
 
   /// Samples the selected subject. The first launch shows how many launches a sample needs.

@@ -61,6 +61,30 @@ class workspace {
   void verify() {
     reset();
     run();
+    check();
+  }
+
+  /// Checks one more launch, made as the timed ones are. It finds a subject that skips its work once it has run, and
+  /// one whose work is not ordered on the timed stream.
+  void verify_again(bool waits_for_device) {
+    timed_work again = work(cache_mode::warm);
+    again.waits_for_device = waits_for_device;
+    again.restore = [this] {
+      restore();
+      for (const checked_buffer& each : buffers_) {
+        if (holds_result(each.spec())) each.poison();
+      }
+    };
+    device_->time_ms(again);
+    try {
+      check();
+    } catch (const candidate_failure& failure) {
+      throw candidate_failure{failure.state, "on a later launch: " + failure.reason};
+    }
+  }
+
+  /// Throws if the last launch left anything wrong.
+  void check() {
     device_->finish();
     for (const checked_buffer& each : buffers_) {
       const std::string harm = each.trespass();
@@ -102,13 +126,26 @@ class workspace {
     }
   }
 
-  /// Takes the buffers' content as the right answer. Returns the name of an output that holds nothing, if any.
-  std::string keep_as_expected() {
-    std::string blank;
+  /// Takes the buffers' content as the right answer. Returns what makes that doubtful, or nothing.
+  std::string keep_as_expected(bool zeros_suffice) {
+    std::string doubt;
     for (checked_buffer& each : buffers_) {
-      if (holds_result(each.spec()) && !each.keep_as_expected() && !each.spec().may_be_zero) blank = each.name();
+      if (!holds_result(each.spec())) continue;
+      const tally summary = each.keep_as_expected();
+      // A narrower integer may well hold the poison's bits by right.
+      const bool telling =
+          each.spec().use == role::output && (is_floating(each.spec().type) || bytes_of(each.spec().type) >= 4);
+      if (telling && summary.unwritten > 0 && !each.spec().partly_written) {
+        doubt = fmt::format("leaves {} values of {} unwritten; if that is right, call partly_written() on the buffer",
+                            summary.unwritten, each.name());
+      } else if (summary.count == 0 && !zeros_suffice && !each.spec().may_be_zero) {
+        doubt = fmt::format(
+            "leaves only zeros or non-finite values in {}, so no check could fail; if that is right, call "
+            "may_be_zero() on the buffer",
+            each.name());
+      }
     }
-    return blank;
+    return doubt;
   }
 
   /// The selected subject as work to time. It follows later calls of `select`.

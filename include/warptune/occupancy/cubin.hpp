@@ -20,6 +20,11 @@ inline int cubin_architecture(const elf_file& file) {
 class cubin_reader {
  public:
   explicit cubin_reader(const elf_file& file) : symbols_(file.symbols()), arch_(cubin_architecture(file)) {
+    if (file.header().e_type == ET_REL) {
+      throw error(
+          "it is relocatable device code, whose resources are final only when it is linked; give the linked program or "
+          "shared library");
+    }
     for (const elf_file::section& each : file.sections()) sections_.emplace(each.name, &each);
     constexpr unsigned entry_flag = 0x10;
     for (std::size_t i = 0; i < symbols_.size(); ++i) {
@@ -34,7 +39,10 @@ class cubin_reader {
       const auto found = kernels_.find(read_at<std::uint32_t>(payload, 0));
       const auto value = read_at<std::int32_t>(payload, 4);
       if (found == kernels_.end()) return;
-      if (code == register_count) found->second.registers = static_cast<int>(in_range(value, 255, "register count"));
+      if (code == register_count) {
+        found->second.registers = static_cast<int>(in_range(value, 255, "register count"));
+        found->second.code_hash += static_cast<std::uint64_t>(value);
+      }
       if (code != register_count) found->second.stack_bytes = std::max<std::int64_t>(found->second.stack_bytes, value);
     });
   }
@@ -100,10 +108,9 @@ class cubin_reader {
                                                                                        : "");
       }
     }
-    kernel.code_hash = code.value();
     if (const elf_file::section* shared = find(".nv.shared." + symbol)) {
       const std::int64_t bytes = in_range(static_cast<std::int64_t>(shared->header.sh_size), 1 << 24, "shared memory");
-      // From sm_90 on, a linked cubin counts the block's reserved kilobyte in this section.
+      // From sm_90 on, a cubin counts the block's reserved kilobyte in this section.
       kernel.shared_bytes = arch_ >= 90 && bytes >= 1024 ? bytes - 1024 : bytes;
     }
     for_each_attribute(".nv.info." + symbol, [&](unsigned attribute_code, std::string_view payload) {
@@ -118,11 +125,14 @@ class cubin_reader {
       if (attribute_code == annotations && payload.size() >= 4)
         kernel.spills = kernel.spills || read_at<std::uint32_t>(payload, 0) == 1;
     });
+    kernel.code_hash =
+        code.add(std::to_string(kernel.shared_bytes) + " " + std::to_string(kernel.launch_bound)).value();
     return kernel;
   }
 
   std::vector<elf_file::symbol> symbols_;
   int arch_;
+
   std::map<std::string_view, const elf_file::section*> sections_;
   std::map<std::size_t, kernel_resources> kernels_;
 };

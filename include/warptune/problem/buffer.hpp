@@ -45,6 +45,12 @@ class buffer : public detail::placeholder {
     return *this;
   }
 
+  /// Says that a right answer leaves some items unwritten, such as padding. Candidates must leave the same ones.
+  buffer partly_written() const {
+    spec().partly_written = true;
+    return *this;
+  }
+
   /// An argument that stands for the number of items; for scratch, the number that the current config asked for.
   detail::count_argument count() const { return {{}, index_}; }
 

@@ -21,6 +21,9 @@ struct unavailable {
   const char* reason;
 };
 
+/// Throws `unavailable` on a simulated device, where libraries such as cuBLAS cannot run.
+void require_real_gpu();
+
 namespace detail {
 
 class backend;
@@ -56,6 +59,7 @@ struct buffer_spec {
   callback<bool(const void* actual, const void* expected)> equal;
   bool comparable = true;  // false for a struct whose equal values may differ in their bytes
   bool may_be_zero = false;
+  bool partly_written = false;
 };
 
 struct constant_spec {
@@ -68,6 +72,7 @@ struct constant_spec {
 struct baseline_spec {
   const char* name = nullptr;
   bound_call call;
+  bool leads = true;  // false for a comparison, which no speed-up is stated against
 };
 
 struct size_spec {

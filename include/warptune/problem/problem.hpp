@@ -166,6 +166,12 @@ class problem {
     described_->baselines.push_back({name, detail::bind_call(function, arguments...)});
   }
 
+  /// Like `baseline`, but speed-ups stay stated against the first baseline or the default config.
+  template <class Function, class... Arguments>
+  void comparison(const char* name, Function function, Arguments... arguments) {
+    described_->baselines.push_back({name, detail::bind_call(function, arguments...), false});
+  }
+
   /// How much this problem matters beside the kernel's others, when the table has to choose. The default is 1.
   void weight(double value) { described_->weight = value; }
 

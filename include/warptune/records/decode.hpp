@@ -72,6 +72,7 @@ inline outcome decode_outcome(const json& object) {
   result.time_ms = decode_amount(object, "time_ms");
   result.samples_ms = member_or<std::vector<double>>(object, "samples_ms", {});
   result.anchor_ms = decode_amount(object, "anchor_ms");
+  result.identity = std::strtoull(member_or<std::string>(object, "identity", "").c_str(), nullptr, 16);
   if (object.contains("resources")) {
     const json& uses = object["resources"];
     result.uses = {member_or(uses, "registers", 0),
@@ -93,7 +94,7 @@ inline measurement decode_measurement(const json& object) {
 }
 
 inline decision decode_decision(const json& object, bool tie) {
-  decision record{decode_context(object), tie, {}, {}};
+  decision record{decode_context(object), tie, {}, {}, decode_amount(object, "min_occupancy")};
   for (const json& each : elements(object, "contenders")) {
     const auto interval = member_or<std::vector<double>>(each, "interval", {0, infinity});
     if (interval.size() != 2) refuse("\"interval\" must hold two numbers");
@@ -132,6 +133,7 @@ inline schema decode_schema(const json& object) {
     record.problems.push_back({decode_sizes(member(each, "sizes"), "sizes"), decode_amount(each, "weight", 1),
                                decode_amount(each, "bytes"), decode_amount(each, "flops")});
   }
+  record.cache = member_or<std::string>(object, "cache", "");
   record.valid_sizes = member_or(object, "valid_sizes", -1);
   record.at = member_or<std::string>(object, "at", "");
   return record;

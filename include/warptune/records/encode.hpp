@@ -44,9 +44,10 @@ inline void add_context(json& object, const context& where) {
 inline void add_outcome(json& object, const outcome& result) {
   object["status"] = name_of(result.state);
   if (!result.reason.empty()) object["reason"] = result.reason;
-  if (result.time_ms > 0) object["time_ms"] = result.samples_ms.empty() ? result.time_ms : rounded(result.time_ms);
+  if (result.time_ms > 0) object["time_ms"] = result.anchor_ms > 0 ? rounded(result.time_ms) : result.time_ms;
   for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
   if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
+  if (result.identity != 0) object["identity"] = fmt::format("{:016x}", result.identity);
   if (result.uses.registers > 0) {
     object["resources"] = {{"registers", result.uses.registers},
                            {"static_shared_bytes", result.uses.static_shared_bytes},
@@ -81,6 +82,7 @@ inline json encode(const decision& record) {
   for (const baseline_time& each : record.baselines) {
     object["baselines"].push_back({{"name", each.name}, {"time_ms", rounded(each.time_ms)}});
   }
+  if (record.least_occupancy > 0) object["min_occupancy"] = record.least_occupancy;
   add_context(object, record.where);
   return object;
 }
@@ -104,6 +106,7 @@ inline json encode(const schema& record) {
     object["problems"].push_back(std::move(entry));
   }
   if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (!record.cache.empty()) object["cache"] = record.cache;
   if (!record.code.empty()) object["code"] = record.code;
   if (!record.at.empty()) object["at"] = record.at;
   return object;

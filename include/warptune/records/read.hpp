@@ -39,6 +39,11 @@ class record_lines {
 
   std::size_t size() { return in_order().size(); }
 
+  std::size_t measurements() const {
+    return static_cast<std::size_t>(std::count_if(lines_.begin(), lines_.end(),
+                                                  [](const line& each) { return !each.record.measurements.empty(); }));
+  }
+
   std::string text() {
     std::string all;
     for (const line& each : in_order()) all += each.text + '\n';

@@ -59,6 +59,7 @@ struct decision {
   bool tie = false;
   std::vector<contender> contenders;  // the winner first
   std::vector<baseline_time> baselines;
+  double least_occupancy = 0;  // the floor that the winner had to meet
 };
 
 struct schema_parameter {
@@ -86,6 +87,7 @@ struct schema {
   std::vector<std::string> sizes;
   std::vector<schema_problem> problems;
   int valid_sizes = -1;  // how many sizes the user's valid() takes; -1 if there is none
+  std::string cache;     // the mode that the kernel is measured in unless the user says otherwise
   std::string at;
 };
 

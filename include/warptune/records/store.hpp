@@ -15,7 +15,13 @@ class record_store {
     std::string bytes = read_file(path_);
     appendable_ = !is_utf16(bytes);
     record_lines lines;
-    lines.add_text(normalized_text(std::move(bytes)), path_.string());
+    try {
+      lines.add_text(normalized_text(std::move(bytes)), path_.string());
+    } catch (const error& failure) {
+      if (!contains(failure.what(), ":1: this is not")) throw;
+      refuse("{}; if it is another tool's file, give it as --prior, or convert it with 'warptune import'",
+             failure.what());
+    }
     records_ = std::move(lines).records();
   }
 
@@ -29,6 +35,18 @@ class record_store {
     const std::string line = json_text(object);
     if (!path_.empty()) append_line(line + '\n', !std::is_same_v<Record, measurement>);
     decode_into(records_, object);
+  }
+
+  /// Stores the schema unless it is the kernel's latest already.
+  void keep_current(const schema& names) {
+    const auto latest = std::find_if(records_.schemas.rbegin(), records_.schemas.rend(),
+                                     [&](const schema& each) { return each.kernel == names.kernel; });
+    if (latest != records_.schemas.rend()) {
+      schema now = decode_schema(encode(names));
+      now.at = latest->at;
+      if (encode(now) == encode(*latest)) return;
+    }
+    append(names);
   }
 
  private:

@@ -1,23 +1,50 @@
-// The strategies by name.
+// The strategies by name, and how far each goes when the user sets no limit.
 #pragma once
 
-#include <warptune/search/sweep.hpp>
+#include <warptune/search/genetic.hpp>
+#include <warptune/search/local.hpp>
+#include <warptune/search/model.hpp>
 #include <warptune/support/format.hpp>
 
 namespace warptune::detail {
 
 inline constexpr std::uint64_t usual_budget = 100;
 
-struct chosen_strategy {
-  std::unique_ptr<strategy> search;
-  std::uint64_t default_budget;  // applies when the user limits neither count nor time
+struct search_request {
+  std::string strategy = "auto";
+  std::uint64_t budget = 0;  // 0 sets none
+  bool timed = false;
+  std::uint64_t most_swept = 128;  // "auto" sweeps a space of up to this many configs, if it has no limit
+  std::vector<named_strategy> own = {};
 };
 
-inline chosen_strategy choose_strategy(std::string_view given, const search_space& space, std::uint64_t seed) {
-  const std::string name = lowered(given);
-  if (name == "auto" || name == "exhaustive") return {std::make_unique<sweep>(space, seed), UINT64_MAX};
-  if (name == "random") return {std::make_unique<sweep>(space, seed), usual_budget};
-  refuse("there is no strategy '{}'; choose auto, exhaustive or random", given);
+struct chosen_strategy {
+  std::unique_ptr<strategy> search;
+  std::uint64_t budget;
+  bool learns;  // else it loses nothing by being asked far ahead
+};
+
+/// `context` is called only by a strategy that learns, since gathering priors takes time.
+inline chosen_strategy choose_strategy(const search_request& request, const search_space& space, std::uint64_t seed,
+                                       const std::function<search_context()>& context) {
+  std::string name = lowered(request.strategy);
+  const std::uint64_t unlimited = request.budget > 0 ? request.budget : UINT64_MAX;
+  const std::uint64_t limited = request.budget > 0 || request.timed ? unlimited : usual_budget;
+  std::string names = "auto, model, exhaustive, random, local, genetic";
+  for (const named_strategy& each : request.own) {
+    if (lowered(each.name) == name) return {each.make(context()), limited, true};
+    names += ", " + each.name;
+  }
+  // Against a clock even a small space is better searched in a good order.
+  if (name == "auto")
+    name = !request.timed && space.size() <= (request.budget > 0 ? request.budget : request.most_swept) ? "exhaustive"
+                                                                                                        : "model";
+  if (name == "exhaustive") return {std::make_unique<sweep>(space, seed), unlimited, false};
+  if (name == "random") return {std::make_unique<sweep>(space, seed), limited, false};
+  if (name == "model") return {std::make_unique<model_search>(context()), limited, true};
+  if (name == "local") return {std::make_unique<local_search>(context()), limited, true};
+  if (name == "genetic") return {std::make_unique<genetic_search>(context()), limited, true};
+  refuse("there is no strategy '{}'; choose {}", printable(request.strategy), names);
 }
 
 }  // namespace warptune::detail

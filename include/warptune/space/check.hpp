@@ -30,6 +30,7 @@ constexpr bool check_space() {
   constexpr bool distinct = space.parameters.apply([](const auto&... each) { return (!each.values.repeats() && ...); });
   constexpr bool named = names_differ(space);
   constexpr bool baseline = space.allows(space.baseline_config);
+  static_assert(space.raw_size() <= 1'000'000'000'000'000'000, "warptune: a space has at most 10^18 points.");
   static_assert(filled, "warptune: a parameter has no values; a range needs first <= last and a step above 0.");
   static_assert(bounded, "warptune: a parameter has more than 4096 values; give its range a step.");
   static_assert(fits, "warptune: a parameter has a value that its member's type cannot hold.");

@@ -14,11 +14,12 @@ inline constexpr std::size_t most_values = 4096;
 template <std::size_t Count>
 struct value_list {
   std::int64_t values[Count];
+  std::size_t count = Count;
 
-  constexpr std::size_t size() const { return Count; }
+  constexpr std::size_t size() const { return count; }
   constexpr std::int64_t operator[](std::size_t position) const { return values[position]; }
   constexpr bool repeats() const {
-    for (std::size_t i = 0; i < Count; ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t j = 0; j < i; ++j) {
         if (values[i] == values[j]) return true;
       }
@@ -90,8 +91,9 @@ constexpr auto param(const char* name, Member Config::* member, const std::type_
   return detail::parameter<Config, Member, detail::value_list<Count>>{name, member, list};
 }
 
-/// A member that takes the values of `range` or `powers_of_two`.
-template <class Config, class Member, std::same_as<detail::progression> Values>
+/// A member that takes the values of `range`, `powers_of_two` or `register_cliffs`.
+template <class Config, class Member, class Values>
+  requires requires(Values values) { values.repeats(); }
 constexpr auto param(const char* name, Member Config::* member, Values values) {
   static_assert(std::integral<Member>, "warptune: range and powers_of_two need an integer member; list enum values.");
   return detail::parameter<Config, Member, Values>{name, member, values};

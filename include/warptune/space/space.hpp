@@ -32,6 +32,7 @@ struct basic_space {
   Constraints constraints;
   Architectures builds_for;
   Config baseline_config;
+  bool compiled_on_demand = false;
 
   /// Keeps the configs for which `predicate(config)` holds.
   template <class Predicate>
@@ -55,15 +56,19 @@ struct basic_space {
     static_assert(std::is_invocable_r_v<bool, Predicate, const Config&, int>,
                   "warptune: only_on(predicate) needs a predicate that takes the config and an architecture.");
     static_assert(std::is_same_v<Architectures, every_architecture>, "warptune: call only_on once for a space.");
-    return basic_space<Config, Parameters, Constraints, Predicate>{parameters, constraints, predicate, baseline_config};
+    return basic_space<Config, Parameters, Constraints, Predicate>{parameters, constraints, predicate, baseline_config,
+                                                                   compiled_on_demand};
   }
 
   /// Takes the tuned members of `chosen` as the default config, in place of the struct's default values.
   constexpr basic_space baseline(const Config& chosen) const {
     Config merged{};
     parameters.apply([&](const auto&... each) { (each.assign(merged, each.read(chosen)), ...); });
-    return {parameters, constraints, builds_for, merged};
+    return {parameters, constraints, builds_for, merged, compiled_on_demand};
   }
+
+  /// Compiles a variant only when a search asks for it. A space of over 512 configs does so anyway.
+  constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, baseline_config, true}; }
 
   /// Whether `candidate` meets every constraint.
   constexpr bool allows(const Config& candidate) const {
@@ -89,7 +94,7 @@ struct basic_space {
     const auto more = constraints.apply(
         [&](const auto&... old) { return make_pack(old..., constraint<Predicate>{reads, predicate}); });
     return basic_space<Config, Parameters, std::remove_const_t<decltype(more)>, Architectures>{
-        parameters, more, builds_for, baseline_config};
+        parameters, more, builds_for, baseline_config, compiled_on_demand};
   }
 
   template <class Member>

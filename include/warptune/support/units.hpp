@@ -28,6 +28,25 @@ inline double parse_seconds(std::string_view text, std::string_view what) {
   return *seconds;
 }
 
+/// 4GB, 4 gb, 4G and 4GiB all mean 4 x 2^30 bytes.
+inline std::int64_t parse_bytes(std::string_view text, std::string_view what) {
+  const auto bytes = to_quantity(text, {{"", 1},
+                                        {"b", 1},
+                                        {"k", 0x1p10},
+                                        {"kb", 0x1p10},
+                                        {"kib", 0x1p10},
+                                        {"m", 0x1p20},
+                                        {"mb", 0x1p20},
+                                        {"mib", 0x1p20},
+                                        {"g", 0x1p30},
+                                        {"gb", 0x1p30},
+                                        {"gib", 0x1p30}});
+  if (!bytes || *bytes > 0x1p53 || *bytes != std::floor(*bytes)) {
+    refuse("{} needs a whole number of bytes that is not negative, such as 4096 or 48K, not '{}'", what, text);
+  }
+  return static_cast<std::int64_t>(*bytes);
+}
+
 inline double parse_percent(std::string_view text, std::string_view what) {
   const auto percent = to_quantity(text, {{"", 1}, {"%", 1}});
   if (!percent || *percent > 100) refuse("{} needs a percentage from 0 to 100, not '{}'", what, text);

@@ -12,6 +12,13 @@ inline const contender* find_contender(const std::vector<contender>& all, const 
   return found == all.end() ? nullptr : &*found;
 }
 
+inline double weight_of(const schema& names, const fields& problem) {
+  for (const schema_problem& declared : names.problems) {
+    if (fields_key(declared.sizes) == fields_key(problem)) return declared.weight;
+  }
+  return 1;
+}
+
 /// Only winners may serve other sizes, so that a challenger which merely tied never enters the table.
 inline std::vector<const contender*> choose_contenders(const std::vector<verdict>& verdicts, const schema& names,
                                                        double tolerance) {
@@ -22,10 +29,7 @@ inline std::vector<const contender*> choose_contenders(const std::vector<verdict
   }
   std::vector<cover_problem> problems;
   for (const verdict& each : verdicts) {
-    cover_problem& problem = problems.emplace_back();
-    for (const schema_problem& declared : names.problems) {
-      if (fields_key(declared.sizes) == fields_key(each.where.problem)) problem.weight = declared.weight;
-    }
+    cover_problem& problem = problems.emplace_back(cover_problem{weight_of(names, each.where.problem), {}});
     const contender& best = each.contenders.front();
     for (const std::string& key : winners) {
       const contender* other = find_contender(each.contenders, key);
@@ -69,16 +73,30 @@ inline kernel_table build_table(const record_set& records, const schema& names, 
       return ordered_sizes(names, a.where.problem) < ordered_sizes(names, b.where.problem);
     });
     const std::vector<const contender*> chosen = choose_contenders(verdicts, names, options.tolerance);
-    device_table device{verdicts.front().where.device, verdicts.front().where.cache, {}};
+    device_table device{verdicts.front().where.device,
+                        verdicts.front().where.cache,
+                        {},
+                        verdicts.front().where.source == origin::estimated};
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
       const verdict& each = verdicts[i];
-      table_entry entry{
-          ordered_sizes(names, each.where.problem), add_config(table, *chosen[i]), *chosen[i], each.baseline, {}};
+      table_entry entry{ordered_sizes(names, each.where.problem),
+                        add_config(table, *chosen[i]),
+                        *chosen[i],
+                        each.baseline,
+                        weight_of(names, each.where.problem),
+                        {}};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       if (each.stale) entry.marks.emplace_back("stale");
       table.stale_entries += each.stale ? 1 : 0;
       device.entries.push_back(std::move(entry));
+    }
+    for (const schema_problem& declared : names.problems) {
+      const auto covers = [&](const verdict& each) {
+        return fields_key(each.where.problem) == fields_key(declared.sizes);
+      };
+      if (std::none_of(verdicts.begin(), verdicts.end(), covers))
+        table.gaps.push_back(fields_text(declared.sizes) + " on " + device_text(device.device));
     }
     table.devices.push_back(std::move(device));
   }
@@ -99,13 +117,29 @@ inline std::optional<fields> pinned_config(const std::vector<std::string>& pins,
   return config;
 }
 
-/// The latest schema of each kernel, in order of name.
+inline void add_values(schema& names, const schema& other) {
+  for (schema_parameter& own : names.parameters) {
+    for (const schema_parameter& theirs : other.parameters) {
+      if (theirs.name != own.name) continue;
+      for (const scalar& value : theirs.values) {
+        if (std::find(own.values.begin(), own.values.end(), value) == own.values.end()) own.values.push_back(value);
+      }
+    }
+  }
+}
+
+/// The latest schema of each kernel, in order of name. An imported one has the values of all the kernel's imports.
 inline std::vector<schema> current_schemas(const record_set& records) {
   std::map<std::string, const schema*> latest;
   for (const schema& each : records.schemas) latest[each.kernel] = &each;
   std::vector<schema> all;
-  all.reserve(latest.size());
-  for (const auto& [name, each] : latest) all.push_back(*each);
+  for (const auto& [name, each] : latest) {
+    schema& names = all.emplace_back(*each);
+    if (!names.code.empty()) continue;
+    for (const schema& other : records.schemas) {
+      if (other.kernel == name) add_values(names, other);
+    }
+  }
   return all;
 }
 

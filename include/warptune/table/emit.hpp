@@ -3,7 +3,7 @@
 
 #include <warptune/support/files.hpp>
 #include <warptune/table/build.hpp>
-#include <warptune/table/header.hpp>
+#include <warptune/table/defines.hpp>
 
 namespace warptune::detail {
 
@@ -13,6 +13,7 @@ struct emit_options {
   std::vector<std::string> pins;
   bool strict = false;
   table_options table;
+  std::string defines = {};
 };
 
 struct emitted_kernel {
@@ -44,6 +45,25 @@ inline void check_pins(const emit_options& options, const std::vector<emitted_ke
   }
 }
 
+inline void report_shortfalls(const kernel_table& table, bool strict) {
+  const auto complain = [&](const std::string& complaint, const char* consequence) {
+    if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
+    warn(complaint + "; " + consequence);
+  };
+  const std::string name = printable(table.names.kernel);
+  if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
+  if (table.stale_entries > 0) {
+    complain(fmt::format("the source, flags or compiler of {} have changed, which leaves {} stale", name,
+                         counted(static_cast<std::int64_t>(table.stale_entries), "winner")),
+             "those stay in use until it is tuned again");
+  }
+  if (!table.gaps.empty()) {
+    complain(fmt::format("{} has no winner for {}{}", name, printable(table.gaps.front()),
+                         table.gaps.size() > 1 ? fmt::format(" and {} more", table.gaps.size() - 1) : ""),
+             "the nearest tuned size stands in");
+  }
+}
+
 inline emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
                                 const emit_options& options) {
   check_pins(options, kernels);
@@ -58,18 +78,12 @@ inline emit_summary emit_header(const record_set& records, const std::vector<emi
     const kernel_table& table = tables.emplace_back(build_table(records, names, resolve, options.table));
     for (const device_table& each : table.devices) summary.entries += each.entries.size();
     summary.stale_entries += table.stale_entries;
-    std::string complaint;
-    if (table.devices.empty()) {
-      complaint = fmt::format("no record gives a winner for {}", names.kernel);
-    } else if (table.stale_entries > 0) {
-      complaint =
-          fmt::format("the source, flags or compiler of {} changed since {} measured, so they are stale", names.kernel,
-                      table.stale_entries == 1 ? "1 winner was" : fmt::format("{} winners were", table.stale_entries));
-    }
-    if (complaint.empty()) continue;
-    if (options.strict) throw error(complaint + "; tune it again", exit_status::check_failed);
-    warn(complaint + (table.devices.empty() ? "; the header holds its default config"
-                                            : "; they stay in use until it is tuned again"));
+    report_shortfalls(table, options.strict);
+  }
+  if (!options.defines.empty()) {
+    std::string text;
+    for (const kernel_table& each : tables) text += defines_text(each);
+    replace_file(options.defines, text);
   }
   summary.changed = replace_file(options.header, header_text(tables, namespace_for(options)));
   return summary;

@@ -6,6 +6,9 @@
 
 namespace warptune::detail {
 
+inline const option include_option = {
+    "include", "HEADER", "What the header includes for the config's struct (default: found from the source)"};
+
 inline std::vector<option> with_header_options(std::vector<option> options) {
   options.insert(options.end(),
                  {{"namespace", "NAME", "The header's namespace (default: its file's name)"},
@@ -13,6 +16,7 @@ inline std::vector<option> with_header_options(std::vector<option> options) {
                   {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
                   {"cache", "cold|warm",
                    "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
+                  {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
                   {"strict", "", "Fail if a winner is stale or missing"},
                   {"allow-simulated", "", "For tests: accept times from a simulated device"}});
   return options;
@@ -21,8 +25,13 @@ inline std::vector<option> with_header_options(std::vector<option> options) {
 inline emit_options read_emit_options(const arguments& given, const std::string& header) {
   emit_options options{header, given.text("namespace"), given.all("pin"), given.on("strict"), {}};
   options.table = {given.percent("tolerance", 2) / 100, lowered(given.text("cache")), given.on("allow-simulated")};
+  options.defines = given.text("defines");
   if (given.has("cache") && options.table.cache != "cold" && options.table.cache != "warm") {
     refuse("--cache needs cold or warm, not '{}'", given.text("cache"));
+  }
+  for (const std::string& written : {header, options.defines}) {
+    if (!written.empty() && given.has("records") && same_file(written, given.text("records")))
+      refuse("a header and --records name the same file");
   }
   namespace_for(options);
   return options;

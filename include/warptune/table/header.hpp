@@ -40,8 +40,8 @@ class kernel_writer {
     std::string entries;
     std::size_t count = 0;
     for (const device_table& each : table_->devices) {
-      groups +=
-          fmt::format("    {{{}, {}, {}}},\n", each.device.arch, cpp_literal(each.device.name), each.entries.size());
+      groups += fmt::format("    {{{}, {}, {}{}}},\n", each.device.arch, cpp_literal(each.device.name),
+                            each.entries.size(), each.estimated ? ", /*estimated=*/true" : "");
       entries += fmt::format("    // {}{}.\n", printable(device_text(each.device)),
                              each.cache.empty() ? "" : ", " + printable(each.cache) + " cache");
       for (const table_entry& entry : each.entries) entries += entry_line(entry);

@@ -10,7 +10,7 @@ inline constexpr std::string_view header_types = R"text(#ifndef WARPTUNE_TABLE_1
 #define WARPTUNE_TABLE_1_TYPES
 namespace warptune_table_1 {
 struct device { int arch = 0; std::string_view name = {}; };
-struct group { int arch; std::string_view name; std::size_t entries; };
+struct group { int arch; std::string_view name; std::size_t entries; bool estimated = false; };
 template <std::size_t N> struct entry { std::array<std::int64_t, N> sizes; int config; std::int64_t shared_bytes; };
 }  // namespace warptune_table_1
 #endif
@@ -62,7 +62,8 @@ constexpr found find(const std::array<group, Groups>& groups, const std::array<e
   for (const group& each : groups) {
     const std::size_t first = end;
     end += each.entries;
-    const int apart = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;
+    int apart = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;
+    if (each.estimated && apart > 1) apart += 100;  // of other architectures, any measured one comes first
     const int rank = !on.name.empty() && each.name == on.name ? 0 : each.arch / 10 == on.arch / 10 ? apart : none;
     if (rank >= best_rank) continue;
     std::int64_t nearest = INT64_MAX;

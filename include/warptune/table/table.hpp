@@ -21,6 +21,7 @@ struct table_entry {
   std::size_t config = 0;
   contender chosen;
   baseline_time baseline;
+  double weight = 1;
   std::vector<std::string> marks;  // such as "stale" or "unconfirmed"
 };
 
@@ -28,6 +29,7 @@ struct device_table {
   device_info device;
   std::string cache;
   std::vector<table_entry> entries;
+  bool estimated = false;
 };
 
 struct table_config {
@@ -41,6 +43,7 @@ struct kernel_table {
   std::vector<device_table> devices;
   bool pinned = false;
   std::size_t stale_entries = 0;
+  std::vector<std::string> gaps = {};  // declared problems that a tuned device has no entry for
 };
 
 struct table_options {

@@ -4,20 +4,36 @@
 #include <map>
 #include <set>
 
+#include <warptune/records/runs.hpp>
 #include <warptune/table/table.hpp>
 
 namespace warptune::detail {
+
+/// The configs that the current code has shown to be wrong or to crash. An entry also serves untuned sizes and devices,
+/// so a fault anywhere rules a config out everywhere.
+inline std::set<std::string> faulty_configs(const record_set& records, const schema& names) {
+  std::set<std::string> faulty;
+  for (const run_results& run :
+       names.code.empty() ? std::vector<run_results>{} : runs_of(records, {names.kernel, "", "", {}})) {
+    for (const measurement* each : run) {
+      if (each->where.code == names.code && is_fault(each->result.state)) faulty.insert(fields_key(each->config));
+    }
+  }
+  return faulty;
+}
 
 /// The verdicts of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
 inline std::vector<verdict> all_verdicts(const record_set& records, const schema& names,
                                          const config_resolver& resolve) {
   std::vector<verdict> found;
   std::set<std::string> decided;
+  const std::set<std::string> faulty = faulty_configs(records, names);
   const auto keep_current = [&](std::vector<contender> contenders) {
     std::vector<contender> kept;
     for (contender& each : contenders) {
       auto config = resolve(each.config);
-      if (!config) continue;
+      if (!config || (faulty.contains(fields_key(*config)) && fields_key(*config) != fields_key(names.baseline)))
+        continue;
       each.config = std::move(*config);
       kept.push_back(std::move(each));
     }
@@ -28,20 +44,17 @@ inline std::vector<verdict> all_verdicts(const record_set& records, const schema
     if (each.tie || each.where.kernel != names.kernel || !decided.insert(each.where.key()).second) continue;
     found.push_back(
         {each.where, keep_current(each.contenders), each.baselines.empty() ? baseline_time{} : each.baselines.front()});
-    found.back().confirmed = resolve(each.contenders.front().config).has_value();
+    found.back().confirmed = !keep_current({each.contenders.front()}).empty();
   }
 
-  std::map<std::string, std::map<std::string, const measurement*>> latest;
-  for (const measurement& each : records.measurements) {
-    if (each.where.kernel != names.kernel) continue;
-    const std::string key = each.where.key();
-    if (!decided.contains(key)) latest[key][fields_key(each.config)] = &each;
-  }
-  for (const auto& [key, configs] : latest) {
-    verdict best{configs.begin()->second->where, {}, {"the default config", 0}, false};
-    const auto usual = configs.find(fields_key(names.baseline));
-    if (usual != configs.end()) best.baseline.time_ms = usual->second->result.time_ms;
-    for (const auto& [config, each] : configs) {
+  const std::string usual = fields_key(names.baseline);
+  for (const run_results& run : runs_of(records, {names.kernel, "", "", {}})) {
+    if (decided.contains(run.front()->where.key())) continue;
+    verdict best{run.front()->where, {}, {"the default config", 0}, false};
+    for (const measurement* each : run) {
+      if (!names.code.empty() && fields_key(each->config) == usual) best.baseline.time_ms = each->result.time_ms;
+    }
+    for (const measurement* each : run) {
       best.where.at = std::max(best.where.at, each->where.at);
       if (each->result.state != status::ok) continue;
       const double time = each->result.time_ms;
@@ -68,12 +81,12 @@ inline bool belongs(const verdict& each, const schema& names) {
   });
 }
 
-/// Measured outranks imported, which outranks estimated. Then confirmed outranks unconfirmed, current outranks stale,
-/// and later outranks earlier.
-inline bool outranks(const verdict& a, const verdict& b) {
-  const auto rank = [](const verdict& each) {
-    return std::tuple(-static_cast<int>(each.where.source), each.confirmed, !each.stale,
-                      std::string_view(each.where.at));
+/// Measured outranks imported, which outranks estimated. Then the kernel's usual cache mode outranks the other,
+/// confirmed outranks unconfirmed, current outranks stale, and later outranks earlier.
+inline bool outranks(const verdict& a, const verdict& b, const schema& names) {
+  const auto rank = [&](const verdict& each) {
+    return std::tuple(-static_cast<int>(each.where.source), each.where.cache == names.cache, each.confirmed,
+                      !each.stale, std::string_view(each.where.at));
   };
   return rank(a) > rank(b);
 }
@@ -94,9 +107,15 @@ inline std::vector<std::vector<verdict>> current_verdicts(const record_set& reco
     if (belongs(each, names) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
+  std::set<int> timed;
+  for (const auto& [device, verdicts] : by_device) {
+    if (verdicts.front().where.source != origin::estimated) timed.insert(device.first);
+  }
   std::vector<std::vector<verdict>> devices;
   for (auto& [device, verdicts] : by_device) {
-    std::stable_sort(verdicts.begin(), verdicts.end(), outranks);
+    if (verdicts.front().where.source == origin::estimated && timed.contains(device.first)) continue;
+    std::stable_sort(verdicts.begin(), verdicts.end(),
+                     [&](const verdict& a, const verdict& b) { return outranks(a, b, names); });
     std::vector<verdict>& kept = devices.emplace_back();
     std::set<std::string> problems;
     const context leader = verdicts.front().where;

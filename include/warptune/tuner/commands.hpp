@@ -2,12 +2,10 @@
 #pragma once
 
 #include <warptune/table/emit_command.hpp>
+#include <warptune/tuner/replay_command.hpp>
 #include <warptune/tuner/summary.hpp>
 
 namespace warptune::detail {
-
-inline const option include_option = {
-    "include", "HEADER", "What the header includes for the config's struct (default: found from the source)"};
 
 inline settings read_settings(const arguments& given) {
   settings options;
@@ -19,22 +17,29 @@ inline settings read_settings(const arguments& given) {
                  static_cast<std::uint64_t>(given.count("seed", 1)),
                  static_cast<int>(given.count("device", 0, 0, 1023)),
                  given.all("kernel"),
-                 given.on("quiet")};
+                 given.on("quiet"),
+                 given.all("prior"),
+                 {}};
   options.wanted = {options.run.kernels, given.all("size"), given.text("include")};
   options.header = read_emit_options(given, options.run.header);
   options.timeout_seconds = given.seconds("timeout");
   options.least_gain = given.percent("min-gain", 2) / 100;
+  options.least_occupancy = given.percent("min-occupancy", 0);
+  options.jobs = static_cast<std::size_t>(given.count("jobs", 0, 1, 1024));
+  options.batch = static_cast<std::size_t>(given.count("batch", 0, 1, 100'000));
+  options.transfer = !given.on("no-transfer");
+  options.retry = given.on("retry");
   options.remeasure = given.on("remeasure");
   options.allow_no_device = given.on("allow-no-device");
   return options;
 }
 
-inline command tune_command() {
+inline command tune_command(const std::vector<named_strategy>& own) {
   return {"tune", "", "Measure what the records lack, confirm the winners and write the header",
           with_header_options(
               {{"records", "FILE", "Where results are kept and reused"},
                {"header", "FILE", "The header to write"},
-               {"strategy", "NAME", "auto, exhaustive or random (default: auto)"},
+               strategy_option,
                {"budget", "N", "Candidates for each problem, reused ones too"},
                {"time", "TIME", "Time for the whole search, such as 90s or 5m"},
                {"seed", "N", "Repeats a search (default: 1)"},
@@ -43,12 +48,19 @@ inline command tune_command() {
                {"device", "N", "The CUDA device (default: 0)"},
                {"timeout", "TIME", "When one launch counts as hung (default: from the default config's time)"},
                {"min-gain", "PERCENT", "How much faster a challenger must be (default: 2)"},
+               {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
+               {"jobs", "N", "Compilers at once (default: the cores)"},
+               {"batch", "N", "Configs asked for ahead of the device (default: 8, or 64 for each compiler in a sweep)"},
+               prior_option,
+               {"no-transfer", "", "Take no prior from the records"},
+               {"retry", "", "Measure the candidates that failed again"},
                {"remeasure", "", "Reuse no measurement"},
                {"allow-no-device", "", "With no device, only write the header"},
                {"quiet", "", "Show no progress"},
                include_option}),
-          [](const arguments& given) {
-            const settings options = read_settings(given);
+          [own](const arguments& given) {
+            settings options = read_settings(given);
+            options.run.strategies = own;
             const run_report report = engine(registered_kernels(), options).run();
             given.answer(summary_json(report), summary_text(report, options));
             return exit_status::done;
@@ -62,12 +74,13 @@ inline command emit_command() {
                                include_option}),
           [](const arguments& given) {
             const std::string header = given.required("header");
-            if (given.has("records") && same_file(header, given.text("records")))
-              refuse("--header and --records name the same file");
+
             const catalogue kernels(registered_kernels(), {{}, {}, given.text("include")});
-            const record_store store(given.text("records"));
-            report_header(given, header,
-                          emit_header(store.records(), kernels.for_header(), read_emit_options(given, header)));
+            std::error_code ignored;
+            const record_set records = fs::exists(given.text("records"), ignored)
+                                           ? read_result_files({given.text("records")}).records()
+                                           : record_set{};
+            report_header(given, header, emit_header(records, kernels.for_header(), read_emit_options(given, header)));
             return exit_status::done;
           }};
 }

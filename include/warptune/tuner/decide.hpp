@@ -29,8 +29,9 @@ class decider {
       const std::vector<row> finalists = finalists_of(work_->known());
       if (finalists.empty()) give_up();
       const auto tried = [&](const row& each) { return tried_.contains(fields_key(work_->code().to_fields(each))); };
-      if (incumbent_ && !work_->options().remeasure && std::all_of(finalists.begin(), finalists.end(), tried))
-        return latest_;
+      const bool same_rules =
+          !work_->options().remeasure && latest_.least_occupancy == work_->options().least_occupancy;
+      if (incumbent_ && same_rules && std::all_of(finalists.begin(), finalists.end(), tried)) return latest_;
       if (const std::optional<decision> made = confirm(field_of(finalists), notes)) {
         work_->store().append(*made);
         return work_->store().records().decisions.back();
@@ -54,7 +55,7 @@ class decider {
       message += fmt::format("\n  {}: {}: {}", fields_text(work_->code().to_fields(values)), name_of(result.state),
                              result.reason);
     }
-    throw error(message + "\nUse --remeasure to try them again.", exit_status::check_failed);
+    throw error(message + "\nUse --retry to try them again.", exit_status::check_failed);
   }
 
   /// The default config first, then the incumbent and the challengers.
@@ -74,22 +75,25 @@ class decider {
 
   /// Nothing if a finalist failed, which is then on record.
   std::optional<decision> confirm(const std::vector<row>& field, std::set<std::string>& notes) {
+    work_->variants().compile_all(field);
     const std::unique_ptr<rig> fresh = work_->make_rig();
     std::vector<candidate> candidates;
     std::vector<footprint> uses;
     for (const row& each : field) {
-      const outcome checked = fresh->evaluate(candidates.emplace_back(work_->code().built_in(each)), {}, false);
+      if (const auto absent = work_->variants().failure(each, work_->where().device.arch)) return blame(each, *absent);
+      const outcome checked = fresh->evaluate(candidates.emplace_back(work_->variants().get(each)), {}, false);
       if (checked.state != status::ok) return blame(each, checked);
       uses.push_back(checked.uses);
     }
     const rig::confirmation result = fresh->confirm(candidates, work_->options().run.seed);
     notes.insert(fresh->notes().begin(), fresh->notes().end());
-    if (result.fault.state == status::ok) return decide(field, uses, result);
+    if (result.fault.state == status::ok) return decide(field, uses, result, fresh->problem());
     const auto culprit = static_cast<std::size_t>(std::max(result.culprit, 0));
     if (culprit < field.size()) return blame(field[culprit], result.fault);
-    throw error(fmt::format("{}: the baseline {} fails: {}", work_->title(), result.baselines[culprit - field.size()],
-                            result.fault.reason),
-                exit_status::check_failed);
+    throw error(
+        fmt::format("{}: the baseline {} fails: {}", work_->title(),
+                    fresh->problem().baselines[result.baselines[culprit - field.size()]].name, result.fault.reason),
+        exit_status::check_failed);
   }
 
   std::nullopt_t blame(const row& values, outcome fault) {
@@ -101,16 +105,30 @@ class decider {
     return std::nullopt;
   }
 
-  decision decide(const std::vector<row>& field, const std::vector<footprint>& uses,
-                  const rig::confirmation& result) const {
-    const auto holder =
+  decision decide(const std::vector<row>& field, const std::vector<footprint>& uses, const rig::confirmation& result,
+                  const description& problem) const {
+    // Under an occupancy floor the default config is still the baseline, but it cannot win.
+    const std::size_t first = work_->under_floor(uses[0]) ? 1 : 0;
+    const auto place =
         static_cast<std::size_t>(std::find(field.begin(), field.end(), incumbent_.value_or(usual())) - field.begin());
-    const std::size_t winner = pick_winner(result.times, field.size(), holder, work_->options().least_gain);
-    decision made{work_->where(), incumbent_ && winner == holder, {}, {}};
-    for (std::size_t i = 0; i < result.baselines.size(); ++i)
-      made.baselines.push_back({result.baselines[i], median(result.times[field.size() + i])});
-    made.baselines.push_back({"the default config", median(result.times[0])});
-    const std::vector<double>& baseline = result.times[result.baselines.empty() ? 0 : field.size()];
+    const std::size_t holder = std::max(place, first);
+    const round_times eligible(result.times.begin() + static_cast<std::ptrdiff_t>(first), result.times.end());
+    const std::size_t winner =
+        first + pick_winner(eligible, field.size() - first, holder - first, work_->options().least_gain);
+    decision made{work_->where(),
+                  incumbent_ && winner == place,
+                  {},
+                  {{"the default config", median(result.times[0])}},
+                  work_->options().least_occupancy};
+    std::size_t leader = 0;
+    for (std::size_t i = 0; i < result.baselines.size(); ++i) {
+      const baseline_spec& callable = problem.baselines[result.baselines[i]];
+      const bool leads = callable.leads && leader == 0;
+      if (leads) leader = field.size() + i;
+      made.baselines.insert(leads ? made.baselines.begin() : made.baselines.end(),
+                            {callable.name, median(result.times[field.size() + i])});
+    }
+    const std::vector<double>& baseline = result.times[leader];
     for (std::size_t i = 0; i < field.size(); ++i) {
       made.contenders.push_back({work_->code().to_fields(field[i]), median(result.times[i]),
                                  paired_speedup(baseline, result.times[i]), uses[i].shared_bytes(),

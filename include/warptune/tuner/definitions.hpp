@@ -3,6 +3,7 @@
 
 #include <warptune/host/backend.hpp>
 #include <warptune/tuner/commands.hpp>
+#include <warptune/tuner/plan_command.hpp>
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace warptune {
@@ -24,11 +25,13 @@ std::vector<tune_result> tune(const tune_options& options) {
   return results;
 }
 
-int run(int argc, const char* const* argv) {
+int run(int argc, const char* const* argv, const std::vector<named_strategy>& strategies) {
   std::vector<std::string> names;
   for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
   return detail::run_program("Tunes " + detail::joined(names, ", ") + ".",
-                             {detail::tune_command(), detail::emit_command()}, argc, argv);
+                             {detail::plan_command(), detail::tune_command(strategies), detail::emit_command(),
+                              detail::replay_command(strategies)},
+                             argc, argv);
 }
 
 }  // namespace warptune

@@ -1,6 +1,7 @@
 // A whole tuning run: for each kernel, search every problem, confirm the finalists, and then write the header.
 #pragma once
 
+#include <warptune/formats/import.hpp>
 #include <warptune/measure/device_lock.hpp>
 #include <warptune/tuner/decide.hpp>
 #include <warptune/tuner/search_loop.hpp>
@@ -16,6 +17,7 @@ struct problem_report {
 
 struct run_report {
   search_counts counts;
+  std::uint64_t compiled = 0;
   std::vector<problem_report> problems;
   std::optional<emit_summary> header;
 };
@@ -29,10 +31,22 @@ class engine {
       refuse("--header and --records name the same file");
     }
     // A mistake in these should not wait for a device, or for the end of a long search.
-    choose_strategy(options_.run.strategy, search_space({{0}}, std::vector<space_rule>{}), 0);
+    const search_space trivial({{0, 1}}, std::vector<space_rule>{});
+    const auto own = [&](const named_strategy& each) { return lowered(each.name) == lowered(options_.run.strategy); };
+    if (std::none_of(options_.run.strategies.begin(), options_.run.strategies.end(), own)) {
+      choose_strategy({.strategy = options_.run.strategy, .own = options_.run.strategies}, trivial, 0,
+                      [&] { return search_context{&trivial}; });
+    }
+    for (const std::string& each : options_.run.priors) priors_.push_back(read_measurements({each}));
     check_pins(header, kernels_.for_header());
     for (const auto& [names, resolve] : kernels_.for_header()) pinned_config(header.pins, names, resolve);
-    for (const kernel_entry& each : kernels_.kernels()) problems_left_ += each.selected ? each.problems.size() : 0;
+    for (const kernel_entry& each : kernels_.kernels()) {
+      problems_left_ += each.selected ? each.problems.size() : 0;
+      if (each.selected && options_.least_occupancy > 0 && each.kind != call_kind::cuda_kernel) {
+        warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are host functions",
+                         each.names.kernel));
+      }
+    }
   }
 
   run_report run() {
@@ -60,22 +74,14 @@ class engine {
     } catch (const error& failure) {
       if (failure.status() != exit_status::no_device) throw;
       if (!options_.allow_no_device) {
-        throw error(
-            fmt::format("{}, so nothing can be measured here, but 'emit' still writes the header from the records.",
-                        failure.what()),
-            exit_status::no_device);
+        throw error(fmt::format("{}, so nothing can be measured here, but 'plan' still gives each candidate's "
+                                "occupancy and 'emit' writes the header from the records.",
+                                failure.what()),
+                    exit_status::no_device);
       }
       notes_.insert(fmt::format("{}, so nothing was measured", failure.what()));
       return std::nullopt;
     }
-  }
-
-  void store_schema(const schema& names) {
-    for (schema stored : current_schemas(store().records())) {
-      stored.at.clear();
-      if (encode(stored) == encode(decode_schema(encode(names)))) return;
-    }
-    store().append(names);
   }
 
   void tune(const kernel_entry& entry) {
@@ -86,9 +92,12 @@ class engine {
     const descriptor lock = lock_device(*device);
     if (!options_.run.records.empty()) store_.reset();  // the tuner that held the device may have added records
     const std::string& asked = options_.header.table.cache;
-    const bool cold = asked.empty() ? entry.kind != call_kind::host_function : asked == "cold";
-    const bench_place place{&entry, &options_, &store(), open, *device, cold ? cache_mode::cold : cache_mode::warm};
-    store_schema(entry.names);
+    const bool cold = (asked.empty() ? entry.names.cache : asked) == "cold";
+    note_foreign_build(*device);
+    variant_source variants(entry, kernels_.build(), *device, options_.jobs);
+    const bench_place place{&entry,   &options_, &store(), &variants,
+                            &priors_, open,      *device,  cold ? cache_mode::cold : cache_mode::warm};
+    store().keep_current(entry.names);
 
     std::vector<job> jobs;
     std::vector<row> guests;
@@ -97,12 +106,25 @@ class engine {
       search(jobs.emplace_back(place, problem));
       for (const row& each : leaders(jobs.back().known(), 2, median_time)) add_unique(guests, each);
     }
+    const std::set<std::string> faulty = faulty_configs(store().records(), entry.names);
     for (job& each : jobs) {
+      each.rule_out(faulty);
       const decision result = naming(each, [&] { return decider(each, guests).run(notes_); });
       if (const auto winner = entry.code.to_row(result.contenders.front().config))
         guests.insert(guests.begin(), *winner);
       report_.problems.push_back(report_on(each, result));
     }
+    if (variants.compiler() != nullptr) report_.compiled += variants.compiler()->compiled();
+  }
+
+  void note_foreign_build(const device_info& device) {
+    const std::vector<std::string> built = kernels_.build().all("architecture");
+    const auto serves = [&](const std::string& each) {
+      return !is_digit(each.front()) || std::atoi(each.c_str()) == device.arch;
+    };
+    if (device.arch == 0 || built.empty() || std::any_of(built.begin(), built.end(), serves)) return;
+    notes_.insert(
+        fmt::format("the build has no code made for sm_{0}; if you add it, tune again with --remeasure", device.arch));
   }
 
   /// Puts the kernel's name before an error that comes from a worker.
@@ -141,6 +163,7 @@ class engine {
   settings options_;
   catalogue kernels_;
   std::optional<record_store> store_;
+  std::vector<record_set> priors_;
   std::size_t problems_left_ = 0;
   double searched_seconds_ = 0;
   std::set<std::string> notes_;

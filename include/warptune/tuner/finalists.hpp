@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include <warptune/measure/outcome.hpp>
 #include <warptune/measure/statistics.hpp>
@@ -13,7 +14,8 @@ inline void add_unique(std::vector<row>& all, const row& next) {
   if (std::find(all.begin(), all.end(), next) == all.end()) all.push_back(next);
 }
 
-/// The `count` candidates with the lowest `score`, among those that ended ok.
+/// The `count` candidates with the lowest `score`, among those that ended ok. Of those with the same code, only one
+/// counts.
 template <class Score>
 std::vector<row> leaders(const std::map<row, outcome>& known, std::size_t count, Score score) {
   std::vector<std::pair<double, const row*>> ranked;
@@ -22,7 +24,11 @@ std::vector<row> leaders(const std::map<row, outcome>& known, std::size_t count,
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<row> best;
-  for (std::size_t i = 0; i < std::min(count, ranked.size()); ++i) best.push_back(*ranked[i].second);
+  std::set<std::uint64_t> identities;
+  for (std::size_t i = 0; i < ranked.size() && best.size() < count; ++i) {
+    const std::uint64_t identity = known.at(*ranked[i].second).identity;
+    if (identity == 0 || identities.insert(identity).second) best.push_back(*ranked[i].second);
+  }
   return best;
 }
 

@@ -57,6 +57,12 @@ inline schema schema_of(const kernel& owner, const build_info& info, const std::
   schema made;
   made.kernel = owner.name();
   made.code = info.one("code");
+  made.cache = first.kind == call_kind::host_function ? "warm" : "cold";
+  // The fingerprint leaves the space out, but a name that moves to another member changes what records mean.
+  for (const parameter_view& each : owner.space().parameters) {
+    const std::string member = unqualified(spelled(each.member_signature));
+    if (member != each.name) made.code = hasher().add(made.code).add(each.name).add(member).text();
+  }
   const std::optional<std::string> include = given_include.empty() ? include_for(info, owner) : given_include;
   // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
   if (include != "") made.config_type = spelled(owner.space().config_signature);

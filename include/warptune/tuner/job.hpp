@@ -1,11 +1,12 @@
 // One problem on one device: what is known of its candidates, and the means to learn more.
 #pragma once
 
+#include <warptune/occupancy/advice.hpp>
 #include <warptune/records/store.hpp>
 #include <warptune/tune.hpp>
-#include <warptune/tuner/catalogue.hpp>
 #include <warptune/tuner/ragged.hpp>
 #include <warptune/tuner/rig.hpp>
+#include <warptune/tuner/variant_source.hpp>
 
 namespace warptune::detail {
 
@@ -15,6 +16,11 @@ struct settings {
   emit_options header;
   double timeout_seconds = 0;
   double least_gain = 0.02;
+  double least_occupancy = 0;
+  std::size_t jobs = 0;   // 0 takes every core
+  std::size_t batch = 0;  // 0 leaves it to the strategy
+  bool transfer = true;
+  bool retry = false;
   bool remeasure = false;
   bool allow_no_device = false;
   backend_opener backend;  // replaces the kernels' own, for tests of the engine
@@ -25,6 +31,8 @@ struct bench_place {
   const kernel_entry* entry;
   const settings* options;
   record_store* store;
+  variant_source* variants;
+  const std::vector<record_set>* priors;
   backend_opener open;
   device_info device;
   cache_mode cache;
@@ -45,8 +53,12 @@ class job {
     const std::string key = where_.key();
     for (const measurement& each : place.store->records().measurements) {
       if (each.where.key() != key || each.config.size() != code().space().parameters.size()) continue;
-      if (const auto values = code().to_row(each.config)) known_[*values] = each.result;
+      if (const auto values = code().to_row(each.config)) learn(*values, each.result);
     }
+    if (place.options->retry)
+      std::erase_if(known_, [](const auto& each) {
+        return each.second.state != status::ok && each.second.state != status::abandoned;
+      });
   }
 
   const kernel& code() const { return place_->entry->code; }
@@ -54,25 +66,57 @@ class job {
   const context& where() const { return where_; }
   const problem_summary& problem() const { return *problem_; }
   record_store& store() const { return *place_->store; }
+  const std::vector<record_set>& given_priors() const { return *place_->priors; }
+  variant_source& variants() const { return *place_->variants; }
   const std::map<row, outcome>& known() const { return known_; }
   std::string title() const { return std::string(trimmed(code().name() + " " + fields_text(where_.problem))); }
 
   /// A rig whose worker starts on first use.
   std::unique_ptr<rig> make_rig() {
     const row& usual = code().space().baseline;
-    session_plan plan{place_->open,           describe(code(), problem_->sizes),    std::nullopt,
-                      code().built_in(usual), fields_text(code().to_fields(usual)), place_->cache,
-                      answers_->data()};
-    if (plan.usual.code.function == nullptr || !valid_at(plan.tuned, plan.usual.config.data())) {
-      refuse("{}: valid() or only_on() rules out the default config ({}), which has to serve as the fallback", title(),
-             plan.usual_text);
+    const std::string text = fields_text(code().to_fields(usual));
+    if (const auto absent = variants().failure(usual, where_.device.arch)) {
+      refuse("{}: the default config ({}) has to serve as the fallback, but has no code: {}", title(), text,
+             absent->reason);
+    }
+    session_plan plan{
+        place_->open,    describe(code(), problem_->sizes), std::nullopt, variants().get(usual), text, place_->cache,
+        answers_->data()};
+    if (!valid_at(plan.tuned, plan.usual.config.data())) {
+      refuse("{}: the default config ({}) has to serve as the fallback, but valid() rules it out", title(), text);
+    }
+    if (variants().compiler() != nullptr && constant_names(plan.tuned) != variants().compiler()->how().constants) {
+      refuse("{}: when variants are compiled on demand, every problem must set the same constants", title());
     }
     plan.ragged = describe_ragged(code(), plan.tuned);
     return std::make_unique<rig>(std::move(plan), options().timeout_seconds);
   }
 
+  bool under_floor(const footprint& uses) const {
+    return uses.occupancy_percent > 0 && !meets(uses.occupancy_percent, options().least_occupancy);
+  }
+
+  /// Notes an outcome for this run alone, and holds it to the floor.
+  void learn(const row& values, const outcome& result) {
+    known_[values] = !under_floor(result.uses)
+                         ? result
+                         : failed(status::pruned, fmt::format("its occupancy of {} is under the floor of {}",
+                                                              percent_text(result.uses.occupancy_percent),
+                                                              percent_text(options().least_occupancy)));
+  }
+
+  /// Keeps the configs that are faulty elsewhere from winning here.
+  void rule_out(const std::set<std::string>& faulty) {
+    for (auto& [values, result] : known_) {
+      if (result.time_ms <= 0 || values == code().space().baseline ||
+          !faulty.contains(fields_key(code().to_fields(values))))
+        continue;
+      result = failed(status::pruned, "it is wrong or crashes at another size, or on another device");
+    }
+  }
+
   void record(const row& values, const outcome& result) {
-    known_[values] = result;
+    learn(values, result);
     store().append(
         measurement{where_, code().to_fields(values), result, code().only_on(values, result.uses, where_.device.arch)});
   }

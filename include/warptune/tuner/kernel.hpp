@@ -21,6 +21,7 @@ class kernel {
 
   std::string name() const { return source_.name; }
   const registered_kernel& source() const { return source_; }
+  bool on_demand() const { return source_.on_demand; }
   const space_view& space() const { return space_; }
 
   static scalar label(const parameter_view& parameter, std::int64_t value) {
@@ -73,13 +74,12 @@ class kernel {
   /// The config with the code that is built into this program, if any is.
   candidate built_in(const row& values) const {
     const auto found = built_in_.find(values);
-    return {config_bytes(values.data()), {found == built_in_.end() ? nullptr : found->second}};
+    return {config_bytes(values.data()), {found == built_in_.end() ? nullptr : found->second, "", "", {}, 0}};
   }
 
-  /// The configs that meet the constraints and the user's valid() at this problem.
-  search_space configs_for(const description& problem) const {
+  /// The configs that meet the constraints, the user's valid() at this problem, and any other `rules`.
+  search_space configs_for(const description& problem, std::vector<space_rule> rules = {}) const {
     search_space::value_lists values;
-    std::vector<space_rule> rules;
     for (const parameter_view& each : space_.parameters) values.push_back(each.values);
     for (const constraint_view& each : space_.constraints) rules.push_back({each.reads, each.allows});
     if (problem.valid != nullptr) {

@@ -28,7 +28,11 @@ inline size_row ragged_sizes(const description& problem, const void* usual_confi
       const std::int64_t declared = problem.sizes[i].value;
       if (problem.sizes[i].exact || declared <= 3 || sizes[i] != declared) continue;
       for (std::int64_t step = 1; step <= declared; step *= 2) {
-        sizes[i] = step * prime_up_to(std::min(declared, std::max(ceiling, 3 * step)) / step);
+        std::int64_t prime = prime_up_to(std::min(declared, std::max(ceiling, 3 * step)) / step);
+        // Equal sizes would hide a swap of two.
+        while (prime > 3 && std::count(sizes.begin(), sizes.begin() + static_cast<std::ptrdiff_t>(i), step * prime) > 0)
+          prime = prime_up_to(prime - 1);
+        sizes[i] = step * prime;
         if (problem.valid == nullptr || problem.valid(usual_config, sizes.data())) break;
         sizes[i] = declared;
       }

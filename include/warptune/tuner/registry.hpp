@@ -16,6 +16,10 @@ struct registered_kernel {
   space_view (*space)();
   std::vector<variant> (*variants)();
   void (*describe)(problem&);
+  bool on_demand;
+  const char* declaration_signature;
+  const char* function_signature;
+  const char* macro_file;  // null unless the kernel is written with macros
 };
 
 inline std::vector<registered_kernel>& registered_kernels() {
@@ -40,10 +44,12 @@ inline std::vector<registered_kernel>& registered_kernels() {
 #endif
 
 template <class Declaration>
-bool register_kernel(const char* name, const char* file, const char* compiler) {
+bool register_kernel(const char* name, const char* file, const char* compiler, const char* macro_file) {
   if constexpr (check_space<Declaration>()) {
     registered_kernels().push_back({name, file, compiler, &view_space<Declaration>, &instantiate_all<Declaration>,
-                                    [](problem& p) { Declaration::describe(p); }});
+                                    [](problem& p) { Declaration::describe(p); }, compiled_on_demand<Declaration>(),
+                                    signature_of_type<Declaration>(), signature_of_type<function_of<Declaration>>(),
+                                    macro_file});
   }
   return true;
 }

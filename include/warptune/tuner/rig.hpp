@@ -31,7 +31,7 @@ class rig {
  public:
   struct confirmation {
     round_times times;
-    std::vector<std::string> baselines;  // the callables that follow the finalists in `times`
+    std::vector<std::size_t> baselines;  // the callables that follow the finalists in `times`
     outcome fault;                       // unless ok, there are no times
     int culprit = -1;
   };
@@ -46,12 +46,11 @@ class rig {
   const std::vector<std::string>& notes() const { return notes_; }
 
   outcome evaluate(const candidate& next, const time_to_beat& best, bool timed = true) {
-    const worker::reply reply =
-        ask({{"evaluate", to_wire(next)}, {"best_ms", best.time_ms}, {"anchor_ms", best.anchor_ms}, {"timed", timed}});
-    if (reply.state != status::ok) return failed(reply.state, reply.reason);
-    if (reply.value["restart"].get<bool>()) worker_.stop();
-    return decode_outcome(reply.value);
+    return outcome_of(
+        {{"evaluate", to_wire(next)}, {"best_ms", best.time_ms}, {"anchor_ms", best.anchor_ms}, {"timed", timed}});
   }
+
+  outcome probe(const candidate& next) { return outcome_of({{"probe", to_wire(next)}}); }
 
   confirmation confirm(const std::vector<candidate>& finalists, std::uint64_t seed) {
     json request = {{"confirm", json::array()}, {"seed", seed}};
@@ -67,7 +66,11 @@ class rig {
   static json to_wire(const candidate& each) {
     const auto* bytes = reinterpret_cast<const unsigned char*>(each.config.data());
     return {{"config", std::vector<unsigned char>(bytes, bytes + each.config.size() * sizeof(std::max_align_t))},
-            {"function", bits_as<std::uintptr_t>(each.code.function)}};
+            {"function", bits_as<std::uintptr_t>(each.code.function)},
+            {"module", each.code.module},
+            {"symbol", each.code.symbol},
+            {"constants", each.code.constants},
+            {"hash", each.code.code_hash}};
   }
 
   static candidate from_wire(const json& each) {
@@ -75,8 +78,16 @@ class rig {
     candidate made;
     made.config.resize(bytes.size() / sizeof(std::max_align_t));
     std::memcpy(made.config.data(), bytes.data(), bytes.size());
-    made.code.function = bits_as<entry_point>(each["function"].get<std::uintptr_t>());
+    made.code = {bits_as<entry_point>(each["function"].get<std::uintptr_t>()), each["module"], each["symbol"],
+                 each["constants"], each["hash"]};
     return made;
+  }
+
+  outcome outcome_of(const json& request) {
+    const worker::reply reply = ask(request);
+    if (reply.state != status::ok) return failed(reply.state, reply.reason);
+    if (reply.value["restart"].get<bool>()) worker_.stop();
+    return decode_outcome(reply.value);
   }
 
   worker::reply ask(const json& request) {
@@ -95,9 +106,7 @@ class rig {
     }
     check_seconds_ = reply.value["check_seconds"].get<double>();
     notes_ = reply.value["notes"].get<std::vector<std::string>>();
-    baselines_.clear();
-    for (const json& index : reply.value["baselines"])
-      baselines_.emplace_back(problem().baselines[index.get<std::size_t>()].name);
+    baselines_ = reply.value["baselines"].get<std::vector<std::size_t>>();
   }
 
   /// Runs in the worker.
@@ -109,10 +118,13 @@ class rig {
               {"baselines", session_->usable_baselines()}};
     }
     json answer = json::object();
-    if (request.contains("evaluate")) {
-      const outcome result = session_->evaluate(from_wire(request["evaluate"]),
-                                                {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
-                                                request["timed"].get<bool>());
+    if (!request.contains("confirm")) {
+      const outcome result =
+          request.contains("probe")
+              ? session_->probe(from_wire(request["probe"]))
+              : session_->evaluate(from_wire(request["evaluate"]),
+                                   {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
+                                   request["timed"].get<bool>());
       add_outcome(answer, result);
       answer["restart"] = session_->spoiled() || result.state == status::crash || result.state == status::launch_error;
       return answer;
@@ -131,7 +143,7 @@ class rig {
   session_plan plan_;
   double timeout_seconds_;
   double check_seconds_ = 0;
-  std::vector<std::string> baselines_;
+  std::vector<std::size_t> baselines_;
   std::vector<std::string> notes_;
   std::unique_ptr<session> session_;  // only ever made in the worker
   worker worker_;

@@ -6,7 +6,10 @@
 namespace warptune::detail {
 
 inline json summary_json(const run_report& report) {
-  json all = {{"measured", report.counts.measured}, {"reused", report.counts.reused}, {"results", json::array()}};
+  json all = {{"measured", report.counts.measured},
+              {"reused", report.counts.reused},
+              {"compiled", report.compiled},
+              {"results", json::array()}};
   for (const problem_report& each : report.problems) {
     const context& where = each.result.where;
     const contender& winner = each.result.contenders.front();
@@ -58,6 +61,7 @@ inline std::string summary_text(const run_report& report, const settings& option
   std::string text;
   for (const problem_report& each : report.problems) text += problem_text(each);
   text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
+  if (report.compiled > 0) text += fmt::format(", {} compiled", report.compiled);
   text += options.run.records.empty() ? "; no records kept (see --records)" : "; records in " + options.run.records;
   if (report.header) text += fmt::format("; {} {}", report.header->changed ? "wrote" : "kept", options.header.header);
   return text + "\n";

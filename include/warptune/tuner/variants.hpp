@@ -8,7 +8,7 @@
 namespace warptune::detail {
 
 inline constexpr std::uint64_t most_enumerated_points = 1U << 17U;
-inline constexpr std::size_t most_built_in_variants = 1024;
+inline constexpr std::size_t most_built_in_variants = 512;
 
 /// Carries a config as a type. nvcc cannot make a kernel's stub from a namespaced struct value, but it can from this,
 /// and the values stand in the kernel's name, so a compiler's error says which config it is about.
@@ -80,14 +80,23 @@ std::vector<variant> instantiate_ranks(std::index_sequence<Rank...> /*ranks*/) {
           instantiate_rank<Declaration, Rank>(parameter_indices<Declaration>{})...};
 }
 
-/// The default config's variant, then one for each config of the space.
+template <class Declaration>
+constexpr bool compiled_on_demand() {
+  if constexpr (Declaration::declared.compiled_on_demand || Declaration::declared.raw_size() > most_enumerated_points) {
+    return true;
+  } else {
+    return configs_of<Declaration>::size() > most_built_in_variants;
+  }
+}
+
+/// The default config's variant and then, unless they are compiled on demand, one for each config of the space.
 template <class Declaration>
 std::vector<variant> instantiate_all() {
-  static_assert(Declaration::declared.raw_size() <= most_enumerated_points,
-                "warptune: a space has at most 131,072 points before its constraints.");
-  constexpr std::size_t count = configs_of<Declaration>::size();
-  static_assert(count <= most_built_in_variants, "warptune: a space has at most 1,024 configs after its constraints.");
-  return instantiate_ranks<Declaration>(std::make_index_sequence<count>{});
+  if constexpr (compiled_on_demand<Declaration>()) {
+    return instantiate_ranks<Declaration>(std::index_sequence<>{});
+  } else {
+    return instantiate_ranks<Declaration>(std::make_index_sequence<configs_of<Declaration>::size()>{});
+  }
 }
 
 }  // namespace warptune::detail

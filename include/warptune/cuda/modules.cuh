@@ -1,0 +1,63 @@
+// Loads candidates' code on the device, and sets the constants of whichever module holds it.
+#pragma once
+
+#include <warptune/compile/shared_object.hpp>
+#include <warptune/cuda/handles.cuh>
+#include <warptune/occupancy/binaries.hpp>
+#include <warptune/support/files.hpp>
+
+namespace warptune::detail {
+
+class cuda_modules {
+ public:
+  entry_point load(const program& code, const std::vector<constant_spec>& constants) {
+    if (!code.module.ends_with(".cubin")) {
+      for (std::size_t i = 0; i < constants.size(); ++i) {
+        check_cuda(cudaMemcpyToSymbol(address_of_constant(code, constants, i), constants[i].bytes.data(),
+                                      constants[i].bytes.size()));
+      }
+      return function_of_program(code);
+    }
+    cudaLibrary_t& library = libraries_[code.module];
+    if (library == nullptr)
+      check_cuda(cudaLibraryLoadFromFile(&library, code.module.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+    for (std::size_t i = 0; i < constants.size(); ++i) {
+      if (code.constants.at(i).empty()) continue;  // no kernel of this module reads it
+      void* address = nullptr;
+      std::size_t bytes = 0;
+      check_cuda(cudaLibraryGetGlobal(&address, &bytes, library, code.constants[i].c_str()));
+      check_cuda(cudaMemcpy(address, constants[i].bytes.data(), std::min(bytes, constants[i].bytes.size()),
+                            cudaMemcpyHostToDevice));
+    }
+    cudaKernel_t kernel = nullptr;
+    check_cuda(cudaLibraryGetKernel(&kernel, library, code.symbol.c_str()));
+    return bits_as<entry_point>(kernel);
+  }
+
+  /// The hash of a built-in kernel's machine code, read from this program's own file; 0 if it has none for `arch`.
+  std::uint64_t built_in_hash(entry_point kernel, int arch) {
+    const char* name = nullptr;
+    if (cudaFuncGetName(&name, reinterpret_cast<const void*>(kernel)) != cudaSuccess) {
+      cudaGetLastError();
+      return 0;
+    }
+    if (!std::exchange(read_own_file_, true)) read_hashes(arch);
+    const auto found = hashes_.find(name);
+    return found == hashes_.end() ? 0 : found->second;
+  }
+
+ private:
+  void read_hashes(int arch) try {
+    for (const kernel_resources& each : read_binary(read_file("/proc/self/exe"))) {
+      if (each.arch == arch) hashes_[each.symbol] = each.code_hash;
+    }
+  } catch (const error&) {
+    hashes_.clear();  // without hashes, equal variants are merely measured twice
+  }
+
+  std::map<std::string, cudaLibrary_t> libraries_;
+  std::map<std::string, std::uint64_t> hashes_;
+  bool read_own_file_ = false;
+};
+
+}  // namespace warptune::detail

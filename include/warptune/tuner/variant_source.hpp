@@ -1,0 +1,104 @@
+// Where a kernel's candidates come from: built into the tuner, or compiled on demand.
+#pragma once
+
+#include <warptune/compile/compiler.hpp>
+#include <warptune/tuner/catalogue.hpp>
+
+namespace warptune::detail {
+
+/// The build's own target for this architecture if it has one, such as "90a", and else the plain one.
+inline std::string target_for(const build_info& build, int arch) {
+  const std::string number = std::to_string(arch);
+  for (const std::string& each : build.all("architecture")) {
+    std::string name = each.substr(0, each.find('-'));
+    if (name == number + "a" || name == number + "f") return name;
+  }
+  return number;
+}
+
+inline std::vector<std::string> constant_names(const description& problem) {
+  std::vector<std::string> names;
+  names.reserve(problem.constants.size());
+  for (const constant_spec& each : problem.constants) names.push_back(usable_name(spelled(each.signature)));
+  return names;
+}
+
+inline recipe recipe_for(const kernel_entry& entry, const build_info& build, std::string arch) {
+  const registered_kernel& source = entry.code.source();
+  recipe how;
+  how.build = build;
+  how.kind = entry.kind;
+  how.declaration = usable_name(spelled(source.declaration_signature));
+  how.constants = constant_names(describe(entry.code, entry.problems.front().sizes));
+  how.arch = std::move(arch);
+  for (const parameter_view& each : entry.code.space().parameters) {
+    how.members.push_back(spelled(each.member_signature));
+    if (source.macro_file == nullptr) continue;
+    if (identifier(each.name) != each.name)
+      refuse("{}: the parameter '{}' cannot be the name of a macro", source.name, each.name);
+    how.macros.emplace_back(each.name);
+  }
+  if (source.macro_file == nullptr) return how;
+  const fs::path beside = fs::path(build.one("source")).parent_path() / source.macro_file;
+  how.macro_file = file_exists(beside) ? beside.string() : source.macro_file;
+  how.macro_function = source.name;
+  how.macro_type = spelled(source.function_signature);
+  return how;
+}
+
+inline constexpr const char* left_out_reason =
+    "only_on() leaves it out for this device, or for the build's last architecture";
+
+class variant_source {
+ public:
+  variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, std::size_t jobs)
+      : entry_(&entry) {
+    if (!entry.code.on_demand()) return;
+    recipe how =
+        recipe_for(entry, build, entry.kind == call_kind::host_function ? device.name : target_for(build, device.arch));
+    how.with_ptx = device.simulated;
+    compiler_.emplace(std::move(how), jobs);
+  }
+
+  /// Null when every variant is built in.
+  variant_compiler* compiler() { return compiler_ ? &*compiler_ : nullptr; }
+
+  bool needs_compiling(const row& values) const {
+    return compiler_ && entry_->code.built_in(values).code.function == nullptr;
+  }
+
+  void request(std::vector<row> rows) {
+    std::erase_if(rows, [&](const row& each) { return !needs_compiling(each); });
+    if (compiler_) compiler_->request(rows);
+  }
+
+  /// Returns when no compiler runs any more.
+  void compile_all(const std::vector<row>& rows) {
+    request(rows);
+    while (compiler_ && compiler_->busy()) compiler_->wait_a_moment();
+  }
+
+  /// Why the config has no code, or nothing. It waits for the compile, as `get` does.
+  std::optional<outcome> failure(const row& values, int arch) {
+    const bool absent = !compiler_ && entry_->code.built_in(values).code.function == nullptr;
+    if (absent || (arch != 0 && !entry_->code.space().builds_for(values.data(), arch))) {
+      return failed(status::pruned, left_out_reason);
+    }
+    const std::string words = needs_compiling(values) ? compiler_->get(values).failure : "";
+    return words.empty() ? std::nullopt : std::optional(failed(status::compile_error, words));
+  }
+
+  candidate get(const row& values) {
+    candidate made = entry_->code.built_in(values);
+    if (!needs_compiling(values)) return made;
+    const compiled_variant& compiled = compiler_->get(values);
+    made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
+    return made;
+  }
+
+ private:
+  const kernel_entry* entry_;
+  std::optional<variant_compiler> compiler_;
+};
+
+}  // namespace warptune::detail
