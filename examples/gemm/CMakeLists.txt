@@ -1,0 +1,9 @@
+warptune_add_tuning(gemm_tuning SOURCE tune_gemm.cu RECORDS "${EXAMPLE_RECORDS}/gemm.jsonl" HEADER gemm_tuned.hpp
+                    MODE ON_DEMAND)
+if(TARGET CUDA::cublas)
+  target_compile_definitions(tune_gemm PRIVATE GEMM_HAS_CUBLAS)
+  target_link_libraries(tune_gemm PRIVATE CUDA::cublas)
+endif()
+
+add_executable(gemm_app gemm_app.cu)
+target_link_libraries(gemm_app PRIVATE gemm_tuning)
