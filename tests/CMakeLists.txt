@@ -21,16 +21,20 @@ endfunction()
 add_subdirectory(tuners)
 
 add_tests(unit SOURCES build/fingerprint_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
-          search/search_space_test.cpp space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp
+          formats/formats_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
+          search/search_space_test.cpp search/strategies_test.cpp
+          space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp
           tuner/verification_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
+target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
-          system/header_test.cpp system/project_test.cpp)
+          system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
+          system/project_test.cpp)
 
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(stand_in)
-  target_sources(system_tests PRIVATE system/cuda_test.cpp)
+  target_sources(system_tests PRIVATE system/cuda_compile_test.cpp system/cuda_test.cpp)
   add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu
             PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
                        ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")

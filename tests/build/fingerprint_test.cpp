@@ -54,6 +54,15 @@ TEST_CASE("spaces, sizes, architectures, comments, warnings and the checkout's p
   CHECK_FALSE(stale_after(&project::settings, "-O3", "-O3 -gencode arch=compute_90a,code=sm_90a -arch=sm_80 -Wall -g"));
 }
 
+TEST_CASE("the scan follows every way to name an include folder") {
+  const scratch folder;
+  folder.write("lib/a.h", "");
+  const std::string source = "source\t" + folder.write("t.cu", "#include <a.h>\n") + "\nflags\t";
+  for (const char* flag : {"-I", "-I ", "-isystem ", "-isystem", "-isystem=", "--include-path "}) {
+    CHECK(scanned(build_info(source + flag + "'" + folder / "lib" + "'\n")).all("file").size() == 2);
+  }
+}
+
 TEST_CASE("the scan finds the header that defines a struct, as an application would include it") {
   const build_info info = project().scan();
   CHECK(info.one("type").starts_with("c\tlib/kernel.cuh\t"));

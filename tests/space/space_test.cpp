@@ -107,5 +107,8 @@ TEST_CASE("ragged sizes fit as few tiles as valid() allows") {
   const kernel code = shapes::named("report");
   CHECK(size_values(describe_ragged(code, describe(code, {1024, 1024})).value()) == size_row{292, 293});
   CHECK(size_values(describe_ragged(code, describe(code, {64, 7})).value()) == size_row{52, 7});
+  description square;
+  square.sizes = {{"m", 512}, {"n", 512}, {"radius", 4, 0, true}};
+  CHECK(ragged_sizes(square, nullptr) == size_row{293, 283, 4});
   CHECK(code.configs_for(describe(code, {64, 7})).size() == 10);
 }

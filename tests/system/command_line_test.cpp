@@ -41,13 +41,3 @@ TEST_CASE("progress is a bar on a terminal, and plain lines elsewhere") {
   CHECK_THAT(run({"env", "TERM=xterm", "script", "-qec", command, "/dev/null"}).ok().out,
              mentions("\r\033[Ksleeper [") && mentions(" left"));
 }
-
-TEST_CASE("tune_matmul tunes for real, and every candidate is right") {
-  const scratch folder;
-  const json report = run({built("tune_matmul"), "tune", "--json", "--size", "m=40", "--size", "n=50", "--size", "k=60",
-                           "--budget", "25"})
-                          .value();
-  const json& statuses = report["results"][0]["statuses"];
-  CHECK(statuses.value("ok", 0) + statuses.value("abandoned", 0) + statuses.value("unstable", 0) == 25);
-  CHECK_THAT(run({built("matmul_app")}).ok().out, mentions("correct"));
-}

@@ -40,7 +40,7 @@ TEST_CASE("tune_reduce goes from space to header to a correct application", "[de
       tune_and_run(built("tune_reduce"), {"--size", "n=9000"}, "reduce", "examples/reduce/reduce_app.cu");
   CHECK(result["statuses"].value("ok", 0) + result["statuses"].value("abandoned", 0) == 48);
   CHECK(result["baseline"] == "cub::DeviceReduce");
-  CHECK(result["baselines"][1]["name"] == "thrust::reduce");
+  CHECK(result["baselines"][2]["name"] == "thrust::reduce");
   CHECK_THAT(output, mentions(config_text(result, {"block", "items", "most_blocks"})) &&
                          mentions("is 100002, and should be 100002"));
 }
@@ -150,4 +150,18 @@ TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a
   CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
   CHECK(project.app(on_stand_in("80")) == "tile=4096 3 2 1\n");
   CHECK(project.app(on_stand_in("86")) == "tile=4096 3 2 1\n");
+
+  // The gate shares this project, which has built warptune already.
+  fs::copy(in_source("tests/tuners/resources.cu"), project.path("resources.cu"));
+  project.configure({"-DGATE=staged"});
+  project.build("kernels_gate");
+  project.edit("resources.cu", "staged<1000>", "staged<8000>");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const ended failed = project.try_build("kernels_gate");
+    CHECK(failed.status != 0);
+    CHECK_THAT(failed.out,
+               mentions("sample::staged<8000> on sm_80 has 25% occupancy") && mentions("fewer bytes of shared memory"));
+  }
+  project.configure({"-DGATE=spilling"});
+  CHECK_THAT(project.try_build("kernels_gate").out, mentions("sample::spilling on sm_90 spills") && mentions("FAILED"));
 }

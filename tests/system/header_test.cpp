@@ -28,6 +28,8 @@ TEST_CASE("look-up falls back from device to architecture to generation to basel
       {sample_decision(sample_context(100), {{64, 5}}), sample_decision(sample_context(100, 80, "A30"), {{256, 5}}),
        sample_decision(sample_context(100, 90, "H100"), {{512, 5}}),
        sample_decision(sample_context(100, 100, "B200"), {{64, 5}})}};
+  records.decisions.push_back(sample_decision(sample_context(100, 88, ""), {{512, 5}}));
+  records.decisions.back().where.source = origin::estimated;
   records.decisions[0].contenders[0].shared_bytes = std::int64_t{160} * 1024;
   check_header(records, {{sample_schema(), {}}}, R"(
     constexpr bool gives(t::device on, int block, t::level level) {
@@ -39,6 +41,7 @@ TEST_CASE("look-up falls back from device to architecture to generation to basel
     static_assert(gives({90, "H200"}, 512, t::level::architecture));
     static_assert(gives({.arch = 87}, 64, t::level::generation));
     static_assert(gives({.arch = 86}, 256, t::level::generation), "the A100's winner needs more shared memory than sm_86 has");
+    static_assert(gives({.arch = 88}, 512, t::level::architecture), "an estimate serves only its own architecture first");
     static_assert(gives({.arch = 103}, 64, t::level::generation));
     static_assert(gives({.arch = 120}, 128, t::level::baseline));
     static_assert(gives({}, 128, t::level::baseline));

@@ -26,7 +26,8 @@ class outside_project {
   }
 
   ended try_build(const std::string& target = "all") const {
-    ended result = run(prefix_ + words{paths::cmake, "--build", path("build"), "--parallel", "2", "--target", target});
+    ended result = run(prefix_ + words{"WARPTUNE_CACHE_DIR=" + folder / "cache", paths::cmake, "--build", path("build"),
+                                       "--parallel", "2", "--target", target});
     result.out += result.err;
     return result;
   }

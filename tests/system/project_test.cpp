@@ -47,4 +47,12 @@ TEST_CASE("a project tunes at build time through FetchContent with Ninja, and on
   project.edit("include/my/sum.hpp", "C.repeats", "2 * C.repeats");
   CHECK_THAT(project.build(), mentions("4 measured, 0 reused"));
   CHECK(json_lines(project.path("tuning/sum.jsonl"), "measurement").size() == 8);
+
+  // On demand, variants get the project's includes and definitions, and call the library that the tuner links.
+  project.edit("tune_sum.cpp", "{1, 20, 30, 50}))", "{1, 10, 20, 30, 50})).on_demand()");
+  CHECK_THAT(project.build(), mentions("1 measured, 4 reused") && !mentions("_error"));
+  project.edit("include/my/sum.hpp", "2 * C.repeats", "3 * C.repeats");
+  CHECK_THAT(run({"env", "WARPTUNE_CACHE_DIR=" + project.folder / "empty", project.path("build/tune_sum"), "tune"}).err,
+             mentions("has changed since this tuner was built"));
+  CHECK_THAT(project.build(), mentions("5 measured, 0 reused, 4 compiled"));
 }

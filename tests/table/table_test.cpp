@@ -111,6 +111,38 @@ TEST_CASE("cold and warm results never share a device's table") {
   CHECK(table_of(records, sample_schema(), {0.02, "cold", false}) == "A100: 100=64");
 }
 
+TEST_CASE("the kernel's usual mode outranks a later run in the other") {
+  context warm = sample_context(10'000);
+  warm.cache = "warm";
+  warm.at = "2027";
+  schema names = sample_schema();
+  names.cache = "cold";
+  const record_set records{
+      {}, {}, {sample_decision(sample_context(100), {{64, 5}}), sample_decision(warm, {{512, 1}})}};
+  CHECK(table_of(records, names) == "A100: 100=64");
+  const scratch folder;
+  CHECK_THROWS_WITH(emit_header(records, {{names, {}}}, {folder / "h.hpp", "", {}, true, {}}),
+                    mentions("no winner for n=10000 on A100"));
+}
+
+TEST_CASE("a winner that the current code has shown to be wrong leaves the table") {
+  context old = sample_context(100);
+  old.code = "before";
+  record_set records{
+      {}, {sample_measurement(sample_context(10'000, 90, "H100"), 64, 0)}, {sample_decision(old, {{64, 5}, {256, 6}})}};
+  records.measurements[0].result.state = status::wrong_result;
+  CHECK(table_of(records) == "A100: 100=256(unconfirmed,stale)");
+}
+
+TEST_CASE("any measurement of an architecture outranks an estimate for it") {
+  context guessed = sample_context(100, 80, "");
+  guessed.source = origin::estimated;
+  record_set records{{}, {}, {sample_decision(guessed, {{512, 1}})}};
+  CHECK(table_of(records) == ": 100=512(estimated)");
+  records.measurements.push_back(sample_measurement(sample_context(10'000), 64, 9));
+  CHECK(table_of(records) == "A100: 10000=64(unconfirmed)");
+}
+
 TEST_CASE("simulated records make a header only on request") {
   context where = sample_context(100);
   where.source = origin::simulated;

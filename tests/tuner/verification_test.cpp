@@ -29,6 +29,37 @@ TEST_CASE("a baseline that writes only zeros is an error, unless the user expect
   CHECK(run.tune()["measured"] == 10);
 }
 
+TEST_CASE("a candidate that skips its work after the first launches cannot win") {
+  const bench run;
+  current.time_ms = [](int id, int) { return id == 3 ? 1.0 : 10.0; };
+  current.compute = [](int id, float* y, const float* x, int n) {
+    static int launches = 0;
+    if (id != 3 || ++launches <= 2) std::copy_n(x, n, y);
+  };
+  CHECK(run.winner() == 0);
+  CHECK_THAT(run.result_of(3).reason, mentions("on a later launch"));
+}
+
+TEST_CASE("what the default config leaves unwritten is no right answer, unless the user says so") {
+  const bench run;
+  current.compute = [](int, float* y, const float* x, int n) { std::copy_n(x, n / 8 * 8, y); };
+  CHECK_THROWS_WITH(run.tune(),
+                    mentions("at n=61, the default config (id=0) leaves 5 values of buffer 2 (output) unwritten"));
+  current.extra = [](auto&, auto& y, auto, int) { y.partly_written(); };
+  CHECK(run.tune()["measured"] == 10);
+}
+
+TEST_CASE("a config that is wrong at one size wins at none, and --retry measures it again") {
+  bench run;
+  run.options.wanted.sizes = {"n=7,11"};
+  current.time_ms = [](int id, int) { return id == 3 ? 1.0 : 10.0; };
+  current.compute = [](int id, float* y, const float* x, int n) { std::copy_n(x, id == 3 ? 7 : n, y); };
+  CHECK(run.winner() == 0);
+  CHECK(run.tune()["measured"] == 0);
+  run.options.retry = true;
+  CHECK(run.tune()["measured"] == 1);
+}
+
 TEST_CASE("zeros do not pass for a tiny right answer") {
   const bench run;
   current.compute = [](int id, float* y, const float* x, int n) {

@@ -1,0 +1,111 @@
+#include <warptune/formats/import.hpp>
+#include <warptune/records/runs.hpp>
+
+#include "../support/scratch.hpp"
+
+namespace {
+
+record_set imported(const std::string& text, const std::string& name = "blur__a100.csv") {
+  const scratch folder;
+  return read_result_files({folder.write(name, text)}).records();
+}
+
+std::string results_of(const record_set& records) {
+  std::vector<std::string> all;
+  for (const measurement& each : records.measurements) {
+    all.push_back(fmt::format("{} {:g} {}", replaced(fields_key(each.config), "\n", ","), each.result.time_ms,
+                              name_of(each.result.state)));
+  }
+  std::sort(all.begin(), all.end());
+  return joined(all, "; ");
+}
+
+const std::string clean_csv =
+    "block,type,time_ms,status\n1024,half,1234.5,ok\n64,float,0.25,ok\n32,float,,compile_error\n";
+const std::string clean_results =
+    "block=1024,type=half 1234.5 ok; block=32,type=float 0 compile_error; block=64,type=float 0.25 ok";
+
+}  // namespace
+
+TEST_CASE("a CSV file reads the same however it was saved") {
+  const std::string text =
+      GENERATE(as<std::string>(), clean_csv, "\xef\xbb\xbf" + replaced(clean_csv, "\n", "\r\n\r\n"),
+               "Results, \"March\"\n\n# note\n" + clean_csv + ",,,\n",
+               "sep=;\n" + replaced(replaced(clean_csv, ",", ";"), ".", ","), replaced(clean_csv, ",", "\t"),
+               replaced(clean_csv, ",", " , "), replaced(clean_csv, "\n", ",\n"),
+               replaced(replaced(clean_csv, "time_ms,status", "Time (ms),STATUS"), "compile_error", "Compile Error"),
+               replaced(replaced(clean_csv, "1234.5", "\"1,234.5\""), "1024", "\"1,024\""),
+               "block;type;time_ms;status\n1.024;half;1.234,5;ok\n64;float;0,25;ok\n32;float;;compile_error",
+               ",type,block,time_us,compile_time\n0,half,1024.0,1234500,9\n1,float,64,0.25 "
+               "ms,9\n2,float,32,CompilationFailedConfig,9\n");
+  INFO(text);
+  const record_set records = imported(text);
+  CHECK(results_of(records) == clean_results);
+  const context& where = records.measurements.front().where;
+  CHECK(fmt::format("{} {} {}", where.kernel, where.device.name, where.device.arch) == "blur a100 80");
+  CHECK(where.source == origin::imported);
+}
+
+TEST_CASE("a doubtful file is refused with its name, place and cause") {
+  const auto [text, cause] = GENERATE(table<std::string, std::string>({
+      {"a;time_ms\n1;1,234\n2;2,500\n", "line 2: the comma in '1,234' could be"},
+      {clean_csv + "16,float,,ok\n", "line 5: the time '' is not a number"},
+      {clean_csv + "16,float,-2,ok\n", "line 5: the time -2 is not above zero"},
+      {clean_csv + "16,float,1,maybe\n", "line 5: 'maybe' is no status"},
+      {clean_csv + "16,float\n", "line 5: it has 2 cells"},
+      {clean_csv + "16,\"float,1,ok\n", "line 5: a quote"},
+      {"a,time\n1,1\n2,1\n3,1\n4,1\nTotal,4\n", "line 6: 'a' is 'Total', among numbers"},
+      {"a,a,time\n1,2,3\n", "the column 'a' repeats"},
+      {"a,b\n1,2\n", "a header that has time_ms"},
+      {"a,time\n", "holds no result"},
+      {"{\"x\": 1}", "not warptune records"},
+      {R"({"tune_params_keys": ["a"], "cache": {"7": {"time": 1}}})", "cache[7]: \"a\" is missing"},
+      {R"({"results": [{"configuration": {"a": 1}, "invalidity": "correct"}]})",
+       "results[0]: a correct result has neither"},
+      {"\x1f\x8b\x08 cut", "does not unpack"},
+  }));
+  CHECK_THROWS_WITH(imported(text), mentions("blur__a100.csv") && mentions(cause));
+}
+
+TEST_CASE("a Kernel Tuner cache reads with each of its ways to fail, also when it was interrupted") {
+  const std::string open =
+      R"({"device_name": "NVIDIA L4", "kernel_name": "k", "problem_size": [8, 9], "tune_params_keys": ["a"], "cache": {
+    "1": {"a": 1, "time": 0.5, "times": [0.4, 0.6], "power": NaN}, "2": {"a": 2, "time": "InvalidConfig"},
+    "3": {"a": 3, "__error__": "CompilationFailedConfig"}, "4": {"a": 4, "time": 1e20})";
+  for (const char* ending : {"}}", ",\n", ""}) {
+    const record_set records = imported(open + ending);
+    CHECK(results_of(records) == "a=1 0.5 ok; a=2 0 pruned; a=3 0 compile_error; a=4 0 launch_error");
+    CHECK(fields_text(records.measurements[0].where.problem) == "size_0=8 size_1=9");
+    CHECK(records.measurements[0].where.device.arch == 89);
+  }
+}
+
+TEST_CASE("T4 and KTT results read in their own units") {
+  CHECK(results_of(imported(R"({"metadata": {"timeunit": "seconds"}, "results": [
+    {"configuration": {"a": "1"}, "invalidity": "correct", "correctness": 1, "times": {"runtimes": [0.001, 0.003]}},
+    {"configuration": {"a": "2"}, "invalidity": "correct", "correctness": 1, "measurements": [{"name": "time", "value": 500, "unit": "us"}]},
+    {"configuration": {"a": "3"}, "invalidity": "correct", "correctness": 0}, {"configuration": {"a": "4"}, "invalidity": "timeout"}]})")) ==
+        "a=1 2 ok; a=2 0.5 ok; a=3 0 wrong_result; a=4 0 timeout");
+  CHECK(results_of(imported(R"({"Metadata": {"TimeUnit": "Microseconds"}, "Results": [
+    {"Configuration": [{"Name": "a", "Value": "1"}], "Status": "Ok", "TotalDuration": 250},
+    {"Configuration": [{"Name": "a", "Value": 2}], "Status": "DeviceLimitsExceeded"}]})")) ==
+        "a=1 0.25 ok; a=2 0 pruned");
+}
+
+TEST_CASE("what is exported imports again, and a name never becomes a formula") {
+  record_set records = imported(clean_csv);
+  for (measurement& each : records.measurements) {
+    each.where.device.name = "=SUM(1,\"2\")";
+    each.where.problem = {{"size", std::int64_t{7}}};
+  }
+  const run_results run = only_run(records, {});
+  for (const std::string& text : {write_csv(run), write_t4(run), write_kernel_tuner(run)}) {
+    const record_set again = imported(text, "other.txt");
+    CHECK(results_of(again) == clean_results);
+    CHECK(again.measurements[0].where.kernel == "blur");
+    CHECK(again.measurements[0].where.device.name == "=SUM(1,\"2\")");
+    CHECK(fields_text(again.measurements[0].where.problem) == "size=7");
+  }
+  CHECK_THAT(write_csv(run), mentions(",\"'=SUM("));
+  CHECK(write_kernel_tuner(run).ends_with("}\n}\n"));
+}
