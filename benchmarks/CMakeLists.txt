@@ -9,3 +9,7 @@ target_compile_options(make_table PRIVATE -O0)
 add_custom_command(OUTPUT table.hpp COMMAND make_table table.hpp DEPENDS make_table VERBATIM)
 add_executable(dispatch_cost dispatch_cost.cpp table.hpp)
 target_include_directories(dispatch_cost PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_executable(large_search large_search.cpp)
+target_link_libraries(large_search PRIVATE warptune::engine warptune_dependencies)
+target_compile_options(large_search PRIVATE ${WARPTUNE_ENGINE_FLAGS}) # as a tuner's engine is built

@@ -10,6 +10,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+TOOL = BUILD / "bin/warptune"
 
 Command = Sequence[str | Path]
 
