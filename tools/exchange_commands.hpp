@@ -21,7 +21,7 @@ inline command import_command() {
             const import_options options{
                 given.text("kernel"), given.text("device"),
                 given.has("arch") ? parse_target(given.text("arch")).limits.number : 0,
-                decode_sizes(encode(parse_fields(joined(given.all("size"), ","), "--size")), "--size")};
+                decode_sizes(encode(parse_fields(joined(given.all("size"), ","), "--size")), "--size"), true};
             record_lines lines = existing_records(output);
             const std::size_t count = import_file(lines, given.files().front(), options);
             if (count == 0) refuse("{} holds no result", given.files().front());
@@ -39,8 +39,7 @@ inline std::string exported(const record_set& records, const run_filter& filter,
     refuse("--format needs kernel-tuner, t4 or csv, not '{}'", format);
   if (name != "csv") {
     const run_results run = only_run(records, filter);
-    if (run.front()->where.source == origin::simulated)
-      warn("these times are simulated, and this format cannot say so");
+    if (run.front()->where.source == origin::simulated) refuse("these times are simulated, and only csv can say so");
     return name == "t4" ? write_t4(run) : write_kernel_tuner(run);
   }
   run_results all;
@@ -48,8 +47,6 @@ inline std::string exported(const record_set& records, const run_filter& filter,
     const context& where = run.front()->where;
     if (!all.empty() && where.kernel != all.front()->where.kernel)
       refuse("there are several kernels; choose one with --kernel");
-    if (!all.empty() && where.cache != all.front()->where.cache)
-      refuse("there are several cache modes; choose one with --cache or --device");
     all.insert(all.end(), run.begin(), run.end());
   }
   return write_csv(all);

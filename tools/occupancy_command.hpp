@@ -8,12 +8,19 @@
 namespace warptune::detail {
 
 /// "256", or "16x16" for the product.
-inline std::int64_t parse_extent(const std::string& text, std::string_view what, std::int64_t most) {
+inline std::int64_t parse_extent(const std::string& text, std::string_view what, std::int64_t most,
+                                 const extent& axes_most) {
   const std::string axes = replaced(lowered(text), "x", ",");
   const std::vector<std::string_view> parts = split(axes, ',');
   std::int64_t total = 1;
-  for (const std::string_view each : parts) {
-    const std::int64_t length = parse_count(each, what, 1, most);
+  const std::int64_t limits[] = {axes_most.x, axes_most.y, axes_most.z};
+  for (std::size_t axis = 0; axis < parts.size(); ++axis) {
+    const std::int64_t length = parse_count(parts[axis],
+                                            fmt::format("{}{}", what,
+                                                        axis == 1   ? " along y"
+                                                        : axis == 2 ? " along z"
+                                                                    : ""),
+                                            1, limits[axis % 3]);
     if (parts.size() > 3 || length > most / total)
       refuse("{} needs one to three lengths whose product is at most {}", what, grouped(most));
     total *= length;
@@ -22,7 +29,7 @@ inline std::int64_t parse_extent(const std::string& text, std::string_view what,
 }
 
 inline int parse_block(const arguments& given) {
-  return static_cast<int>(parse_extent(given.required("block"), "--block", INT32_MAX));
+  return static_cast<int>(parse_extent(given.required("block"), "--block", INT32_MAX, {INT32_MAX, INT32_MAX, 64}));
 }
 
 inline std::string limit_text(int limit) {
@@ -43,7 +50,7 @@ class occupancy_answer {
     add_occupancy();
     add_room();
     if (given.has("grid"))
-      add_waves(parse_extent(given.text("grid"), "--grid", INT64_MAX / 2),
+      add_waves(parse_extent(given.text("grid"), "--grid", INT64_MAX / 2, {INT32_MAX, 65535, 65535}),
                 static_cast<int>(given.count("sms", arch_.sms, 1, 100'000)));
     add_advice();
     for (const curve& each : given.on("plot") ? curves_of(arch_.limits, needs_) : std::vector<curve>{})

@@ -46,6 +46,15 @@ TEST_CASE("a CSV file reads the same however it was saved") {
   CHECK(where.source == origin::imported);
 }
 
+TEST_CASE("a CSV's text with commas, other measurements, modes and simulated times stay what they are") {
+  const record_set records = imported(
+      "shape,time_ms,TFLOP/s,stddev,cache,source\n\"4,4\",1.234,9,1,cold,simulated\n\"4,4\",2.500,8,2,warm,measured\n");
+  CHECK(results_of(records) == "shape=4,4 1.234 ok; shape=4,4 2.5 ok");
+  const run_results cold = only_run(records, {"", "", "cold", {}});
+  CHECK(only_run(imported(write_csv(cold)), {"", "", "cold", {}}).front()->where.source == origin::simulated);
+  CHECK(results_of(imported("cache,time\nL1,1\n")) == "cache=L1 1 ok");
+}
+
 TEST_CASE("a doubtful file is refused with its name, place and cause") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
       {"a;time_ms\n1;1,234\n2;2,500\n", "line 2: the comma in '1,234' could be"},

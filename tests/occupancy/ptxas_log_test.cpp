@@ -30,7 +30,8 @@ std::string listing(const std::string& text) {
 TEST_CASE("a ptxas log reads the same from Windows, from CI and in colour") {
   for (const std::string& text :
        {ptxas_text, "\xef\xbb\xbf" + replaced(ptxas_text, "\n", " \r\n1>  "),
-        replaced(ptxas_text, "\n", "\n2026-01-01T00:00:00Z "), replaced(ptxas_text, "Used ", "\033[1mUsed\033[0m\t")}) {
+        replaced(ptxas_text, "\n", "\n2026-01-01T00:00:00Z "), replaced(ptxas_text, " ", "\xc2\xa0"),
+        replaced(ptxas_text, "Used ", "\033[1mUsed\033[0m\t")}) {
     CHECK(listing(text) == "image::blur<3> 90 40 4096 24 20 2;plain 75 8 0 0 -1 0;");
   }
 }

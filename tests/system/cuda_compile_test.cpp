@@ -161,6 +161,6 @@ TEST_CASE("built-in twins are measured once, and a floor on occupancy lasts only
   const json floored = run(tune + words{"--min-occupancy", "90"}).value();
   CHECK(floored["results"][0]["statuses"]["pruned"] == 7);
   CHECK(floored["results"][0]["config"]["block"] != 64);
-  CHECK(block({"--min-gain", "0"}) == 64);  // low occupancy may win
-  CHECK(block({"--min-occupancy", "90"}) != 64);
+  CHECK(block({"--min-gain", "0"}) == 64);                                        // low occupancy may win
+  CHECK(block({"--min-occupancy", "90", "--remeasure", "--budget", "1"}) != 64);  // the incumbent is not even visited
 }

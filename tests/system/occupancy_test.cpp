@@ -20,6 +20,9 @@ TEST_CASE("warptune occupancy answers, advises and draws") {
   for (const auto& [bad, cause] : {std::pair{"--arch=sm_99", "no architecture"},
                                    {"--registers=-1", "--registers needs"},
                                    {"--block=0", "--block needs"},
+                                   {"--block=1x1x128", "along z"},
+                                   {"--grid=1x70000", "along y"},
+                                   {"--arch=a100,h100", "is a list"},
                                    {"--shared=-4", "--shared needs"},
                                    {"--target=120", "--target needs"}}) {
     const ended result = run(command + words{bad});

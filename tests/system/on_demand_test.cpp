@@ -22,6 +22,24 @@ TEST_CASE("a variant that fails to compile never sinks its batch, and a second r
   CHECK(run(tune).value()["compiled"] == 8);
 }
 
+TEST_CASE("compiles take the build's environment, also under an ignored SIGCHLD, and a killed one leaves no record") {
+  const scratch folder;
+  const words tune = {
+      fixture("tune_host_on_demand"), "tune", "--kernel", "repeated_sum", "--json", "--records", folder / "r.jsonl"};
+  // g++ finds its assembler through PATH.
+  fs::permissions(folder.write("bin/as", "#!/bin/sh\ngrep -q repeated_sum \"$(eval echo \\${$#})\" && [ -e '" +
+                                             folder / "armed" + "' ] && kill -9 $$\nexec /usr/bin/as \"$@\"\n"),
+                  fs::perms::owner_all);
+  const words odd = {"env", "--ignore-signal=CHLD", "CPATH=" + folder / "poison",
+                     "PATH=" + folder / "bin" + ":" + std::getenv("PATH")};
+  folder.write("poison/stdc-predef.h", "#error this is not the build's environment\n");
+  CHECK(run(with_cache(folder) + odd + tune + words{"--budget", "1"}).value()["measured"] == 1);
+  folder.write("armed", "");
+  CHECK(run(with_cache(folder) + odd + tune).value()["results"][0]["statuses"]["compile_error"] == 2);
+  CHECK_FALSE(recorded(folder / "r.jsonl").contains("1"));
+  CHECK(run(with_cache(folder) + tune).value()["results"][0]["config"]["REPEATS"] == 1);
+}
+
 TEST_CASE("a config becomes macros for a kernel that is written with them") {
   const scratch folder;
   run(with_cache(folder) + words{fixture("tune_host_on_demand"), "tune", "--kernel", "repeated_sum", "--records",

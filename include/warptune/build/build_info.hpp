@@ -101,6 +101,23 @@ inline bool shapes_code(std::string_view flag) {
   return !std::all_of(parts.begin(), parts.end(), harmless);
 }
 
+/// Changes when the compiler is replaced.
+inline std::string compiler_stamp(const build_info& info) {
+  std::error_code ignored;
+  return std::to_string(fs::file_size(info.one("compiler"), ignored));
+}
+
+/// Adds what compilers take from their surroundings, so that variants are compiled later as the build is now.
+inline build_info with_environment(build_info info) {
+  for (const std::string name :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const char* value = std::getenv(name.c_str());
+    info.add("environment", value != nullptr ? name + "=" + replaced(value, "\n", " ") : name);
+  }
+  info.add("compiler_stamp", compiler_stamp(info));
+  return info;
+}
+
 /// Adds "code", the hash; "file" for each file read; and "type" with each struct's name and the header to include.
 inline build_info scanned(build_info info) {
   const fs::path source = fs::weakly_canonical(info.one("source"));
@@ -119,6 +136,9 @@ inline build_info scanned(build_info info) {
   }
   hasher code;
   code.add(info.one("toolchain"));
+  for (const std::string& each : info.all("environment")) {
+    if (each.starts_with("NVCC_") && contains(each, "_FLAGS=") && info.one("language") == "CUDA") code.add(each);
+  }
   for (std::size_t i = 0; i < flags.size(); ++i) {
     if (i > 0 && (flags[i - 1] == "-include" || flags[i - 1] == "--pre-include"))
       scan.follow('"' + flags[i] + '"', source.parent_path());

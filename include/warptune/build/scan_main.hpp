@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   using namespace warptune::detail;
   try {
     if (argc != 4) throw warptune::error("usage: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE");
-    const build_info info = scanned(build_info(read_text(argv[1])));
+    const build_info info = scanned(with_environment(build_info(read_text(argv[1]))));
     const auto escaped = [](const std::string& path) {
       return replaced(replaced(replaced(path, " ", "\\ "), "#", "\\#"), "$", "$$");
     };

@@ -42,7 +42,7 @@ class batch {
     if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create", pattern);
     folder_ = pattern;
     replace_file(folder_ / how.source_name(), how.source(rows_));
-    compiler_.emplace(how.command(), folder_, folder_ / "log");
+    compiler_.emplace(how.command(), how.build.all("environment"), folder_, folder_ / "log");
   }
   batch(const batch&) = delete;
   batch& operator=(const batch&) = delete;
@@ -69,7 +69,8 @@ class batch {
     const std::string words = log();
     const auto said = [&](std::string_view each) { return contains(words, each); };
     return WIFSIGNALED(compiler_->ending().value_or(0)) || said("Killed") || said("signal") || said("No space left") ||
-           said("memory exhausted") || said("out of memory");
+           said("memory exhausted") || said("out of memory") || said("Cannot allocate memory") ||
+           said("quota exceeded");
   }
 
   std::map<std::size_t, std::string> blamed() const { return blamed_variants(log(), symbols()); }

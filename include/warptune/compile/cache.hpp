@@ -13,6 +13,7 @@ struct compiled_variant {
   std::string symbol;                  // the kernel in a cubin, or the pointer to the function in a shared object
   std::vector<std::string> constants;  // the module's symbol for each of the recipe's; empty where it has none
   kernel_resources resources;
+  bool lasting = true;  // false if the failure may be the machine's
 };
 
 inline fs::path cache_root() {

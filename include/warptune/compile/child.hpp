@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include <warptune/support/children.hpp>
 #include <warptune/support/clock.hpp>
 #include <warptune/support/files.hpp>
 
@@ -16,13 +17,16 @@ namespace warptune::detail {
 class child_process {
  public:
   /// The command is never given to a shell. It gets its own process group, so Ctrl-C cannot pass for a compile error.
-  child_process(const std::vector<std::string>& command, const fs::path& folder, const fs::path& log) {
+  /// Each of `environment` is "NAME=VALUE" to set a variable, or "NAME" to remove it.
+  child_process(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+                const fs::path& folder, const fs::path& log) {
     std::vector<char*> arguments;
     arguments.reserve(command.size() + 1);
     for (const std::string& each : command) arguments.push_back(const_cast<char*>(each.c_str()));
     arguments.push_back(nullptr);
     const descriptor output(::open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (!output) refuse_file("write", log);
+    keep_children_waitable();
     id_ = ::fork();
     if (id_ < 0) refuse_file("start", command.front());
     ::setpgid(id_, 0);
@@ -30,6 +34,7 @@ class child_process {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::dup2(output.get(), STDOUT_FILENO);
     ::dup2(output.get(), STDERR_FILENO);
+    for (const std::string& each : environment) ::putenv(const_cast<char*>(each.c_str()));
     ::setenv("LC_ALL", "C", 1);
     ::setenv("TMPDIR", folder.c_str(), 1);  // what a killed compiler leaves goes with the folder
     if (::chdir(folder.c_str()) == 0) ::execvp(arguments[0], arguments.data());

@@ -74,7 +74,13 @@ class variant_compiler {
     std::erase_if(requested_, [&](const row& each) { return !done_.contains(each); });
   }
 
+  /// Waits for the variant, and compiles it again if its module has been deleted meanwhile.
   const compiled_variant& get(const row& values) {
+    if (const compiled_variant* old = result(values);
+        old != nullptr && old->failure.empty() && !file_exists(old->module)) {
+      done_.erase(values);
+      requested_.erase(values);
+    }
     request({values});
     while (result(values) == nullptr) wait_a_moment();
     return *result(values);
@@ -94,6 +100,10 @@ class variant_compiler {
   void check_sources() const {
     if (how_.build.one("compiler").empty())
       refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
+    if (compiler_stamp(how_.build) != how_.build.one("compiler_stamp")) {
+      refuse("the compiler {} is gone or has changed since this tuner was built; build it again",
+             how_.build.one("compiler"));
+    }
     if (scanned(how_.build).all("code").back() != how_.build.one("code")) {
       refuse("{} or a file that it includes has changed since this tuner was built; build it again",
              how_.build.one("source"));
@@ -130,7 +140,7 @@ class variant_compiler {
       const std::string words = first_error(ended.log());
       blamed[0] = words.empty() ? "the compiler ended without a word" : words;
       if (ended.unlucky()) {
-        done_[rows[0]].failure = blamed[0];
+        done_[rows[0]] = {blamed[0], "", "", {}, {}, false};
         return;
       }
     }

@@ -8,7 +8,17 @@
 namespace warptune::detail {
 
 struct csv_column {
-  enum class kind : std::uint8_t { parameter, size, time, status, kernel, device, ignored } use = kind::parameter;
+  enum class kind : std::uint8_t {
+    parameter,
+    size,
+    time,
+    status,
+    kernel,
+    device,
+    source,
+    cache,
+    ignored
+  } use = kind::parameter;
   std::string name;
   double factor = 1;
   bool numeric = false;  // most of its cells are numbers, so one that is not is a mistake
@@ -25,10 +35,17 @@ inline csv_column csv_column_named(const std::string& title) {
   if (key == "kernel" || key == "kernel name") return {kind::kernel, title};
   if (key == "device" || key == "device name") return {kind::device, title};
   if (key.starts_with("size:")) return {kind::size, std::string(trimmed(title.substr(5)))};
-  // Spreadsheets' and pandas' filler, and what Kernel Tuner writes beside the parameters.
-  const bool ignored =
-      key.empty() || key.starts_with("unnamed:") || key.starts_with("gflop") || key.ends_with(" time") ||
-      contains("|times|timestamp|reason|source|cache|gb s|note|notes|comment|comments|", "|" + key + "|");
+  if (key == "source") return {kind::source, title};
+  if (key == "cache") return {kind::cache, title};
+  // Spreadsheets' and pandas' filler, what Kernel Tuner writes beside the parameters, and other measurements.
+  const bool measured = contains(key, "flop") || contains(key, "bandwidth") || contains(title, "/s") ||
+                        key.ends_with(" ms") || key.ends_with(" us");
+  const bool ignored = key.empty() || key.starts_with("unnamed:") || measured ||
+                       contains(
+                           "|times|timestamp|compile time|verification time|benchmark time|strategy time|framework "
+                           "time|std|stdev|stddev|"
+                           "speedup|reason|note|notes|comment|comments|",
+                           "|" + key + "|");
   return {ignored ? kind::ignored : kind::parameter, title};
 }
 
@@ -45,6 +62,12 @@ class results_csv {
       }
     } catch (const error& failure) {
       refuse("line {}: {}", reader.line(), failure.what());
+    }
+    // Only the times decide what a comma means: a parameter may be text such as "4,4".
+    for (const auto& [line, cells] : rows_) {
+      for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
+        if (columns_[i].use == kind::time) style_.learn(cells[i]);
+      }
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) survey(i);
   }
@@ -103,17 +126,22 @@ class results_csv {
     if (count(kind::parameter) > 64) refuse("line {}: there are more than 64 parameters", line);
   }
 
+  bool holds_only(std::size_t index, std::string_view words) const {
+    return std::all_of(rows_.begin(), rows_.end(), [&](const auto& each) {
+      return index >= each.second.size() || contains(words, "|" + lowered(each.second[index]) + "|");
+    });
+  }
+
   void survey(std::size_t index) {
     csv_column& column = columns_[index];
-    if (column.use != kind::parameter && column.use != kind::time) return;
-    std::size_t numbers = 0;
-    for (const auto& [line, cells] : rows_) {
-      if (index >= cells.size()) continue;
-      style_.learn(cells[index]);
-      numbers +=
-          !cells[index].empty() && cells[index].find_first_not_of("0123456789.,' +-") == std::string::npos ? 1U : 0U;
+    if ((column.use == kind::cache && !holds_only(index, "||cold|warm|")) ||
+        (column.use == kind::source && !holds_only(index, "||" + joined(origin_names, "|") + "|"))) {
+      column.use = kind::parameter;
     }
-    column.numeric = 10 * numbers >= 8 * rows_.size();
+    const auto numbers = std::count_if(rows_.begin(), rows_.end(), [&](const auto& each) {
+      return index < each.second.size() && to_number<double>(style_.plain(each.second[index]));
+    });
+    column.numeric = 10 * static_cast<std::size_t>(numbers) >= 8 * rows_.size();
   }
 
   scalar read_value(const csv_column& column, const std::string& cell) const {
@@ -127,6 +155,12 @@ class results_csv {
   outcome read_outcome(const std::string& time, double factor, const std::string& state) const {
     const status declared = state.empty() ? status::ok : required_status(state);
     if (declared != status::ok && declared < status::abandoned) return failed(declared, "");
+    if (contains(time, ",") && !style_.decided()) {
+      refuse(
+          "the comma in '{}' could be a decimal mark or a thousands separator; write every time with a decimal point "
+          "and no separator",
+          printable(time));
+    }
     const std::size_t unit = time.find_last_of("0123456789") + 1;
     const std::optional<double> scale = unit == time.size() ? factor : time_unit(time.substr(unit));
     if (const auto number = to_number<double>(style_.plain(time.substr(0, unit))); number && scale) {
@@ -155,6 +189,9 @@ class results_csv {
       if (column.use == kind::size) made.where.problem.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::kernel) made.where.kernel = cells[i];
       if (column.use == kind::device) made.where.device.name = cells[i];
+      if (column.use == kind::cache) made.where.cache = lowered(cells[i]);
+      if (column.use == kind::source && lowered(cells[i]) == name_of(origin::simulated))
+        made.where.source = origin::simulated;
       if (column.use == kind::status) state = cells[i];
       if (column.use == kind::time) time = i;
     }
@@ -173,7 +210,7 @@ class results_csv {
 inline std::string write_csv(const std::vector<const measurement*>& all) {
   const std::vector<schema_parameter> parameters = parameters_of(all);
   const fields& sizes = all.front()->where.problem;
-  std::vector<std::string> cells = {"kernel", "device", "source"};
+  std::vector<std::string> cells = {"kernel", "device", "source", "cache"};
   for (const field& each : sizes) cells.push_back("size:" + each.name);
   for (const schema_parameter& each : parameters) {
     if (csv_column_named(each.name).use != csv_column::kind::parameter)
@@ -183,7 +220,7 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
   cells.insert(cells.end(), {"time_ms", "status"});
   std::string text = csv_row(cells);
   for (const measurement* each : all) {
-    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source))};
+    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)), each->where.cache};
     for (const field& size : sizes) {
       const scalar* value = find_field(each->where.problem, size.name);
       if (value == nullptr)

@@ -18,18 +18,14 @@ class number_style {
     if (both || !is_grouped(cell, cell[last])) (last == comma ? decimal_comma_ : decimal_point_) = true;
   }
 
+  bool decided() const { return decimal_comma_ != decimal_point_; }
+
   /// The number as C writes it, or the cell itself if it holds no number.
   std::string plain(const std::string& cell) const {
     if (cell.empty() || cell.find_first_not_of("0123456789.,' eE+-") != std::string::npos ||
         !std::any_of(cell.begin(), cell.end(), is_digit))
       return cell;
-    const bool comma = contains(cell, ",");
-    if (comma && decimal_comma_ == decimal_point_) {
-      refuse(
-          "the comma in '{}' could be a decimal mark or a thousands separator; write every number with a decimal point "
-          "and no separator",
-          cell);
-    }
+    if (contains(cell, ",") && !decided()) return cell;
     const bool swapped = decimal_comma_ && !decimal_point_;
     std::string digits = cell;
     for (const char separator : {swapped ? '.' : ',', '\'', ' '}) {

@@ -17,6 +17,7 @@ struct import_options {
   std::string device;
   int arch = 0;
   fields problem;
+  bool tells_parameters = false;  // a column of measurements that passed for one should not go unseen
 };
 
 /// What Python's json module writes and JSON lacks, NaN and Infinity, become null.
@@ -77,7 +78,7 @@ inline void complete(std::vector<measurement>& all, const std::string& file, con
       architectures[where.device.name] = find_card(where.device.name).value_or(card{}).arch;
     where.device.arch = options.arch != 0 ? options.arch : architectures[where.device.name];
     if (!options.problem.empty()) where.problem = options.problem;
-    where.source = origin::imported;
+    if (where.source != origin::simulated) where.source = origin::imported;
   }
 }
 
@@ -94,6 +95,12 @@ inline schema imported_schema(const std::vector<const measurement*>& all) {
                    }))->config;
   for (const field& each : all.front()->where.problem) names.sizes.push_back(each.name);
   return names;
+}
+
+inline std::string parameter_names(const schema& names) {
+  std::string text;
+  for (const schema_parameter& each : names.parameters) text += (text.empty() ? "" : ", ") + each.name;
+  return text;
 }
 
 inline bool holds_records(std::string_view text) {
@@ -125,7 +132,10 @@ inline std::size_t import_file(record_lines& lines, const std::string& file, con
       warn(fmt::format("{}: {} repeat a config; the last of each counts", file,
                        counted(static_cast<std::int64_t>(all.size() - seen.size()), "result")));
     for (const auto& [name, own] : kernels) {
-      lines.add(encode(imported_schema(own)));
+      const schema names = imported_schema(own);
+      if (options.tells_parameters)
+        fmt::print(stderr, "{} has the parameters {}\n", printable(name), printable(parameter_names(names)));
+      lines.add(encode(names));
       for (const measurement* each : own) lines.add(encode(*each));
     }
     return seen.size();

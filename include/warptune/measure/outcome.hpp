@@ -48,11 +48,13 @@ struct outcome {
   std::vector<double> samples_ms;
   double anchor_ms = 0;  // the default config's time at about the same moment, which shows drift
   footprint uses;
+  bool lasting = true;         // false for what holds only in this run or build, and so is never recorded
   std::uint64_t identity = 0;  // equal for candidates with the same machine code and launch shape; 0 if not known
 };
 
-inline outcome failed(status state, std::string reason) {
+inline outcome failed(status state, std::string reason, bool lasting = true) {
   outcome result;
+  result.lasting = lasting;
   result.state = state;
   result.reason = std::move(reason);
   return result;

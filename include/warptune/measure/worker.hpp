@@ -14,6 +14,7 @@
 #include <functional>
 
 #include <warptune/measure/outcome.hpp>
+#include <warptune/support/children.hpp>
 #include <warptune/support/clock.hpp>
 #include <warptune/support/files.hpp>
 #include <warptune/support/json.hpp>
@@ -125,6 +126,7 @@ class worker {
     const descriptor theirs(ends[1]);
     const pid_t parent = ::getpid();
     std::fflush(nullptr);
+    keep_children_waitable();
     child_ = ::fork();
     if (child_ < 0) refuse_file("start", "a worker process");
     if (child_ == 0) {

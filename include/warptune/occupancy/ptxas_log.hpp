@@ -30,7 +30,9 @@ class ptxas_log {
   static std::string plain(std::string_view line) {
     std::string text;
     for (std::size_t at = 0; at < line.size(); ++at) {
-      const bool blank = line[at] == ' ' || line[at] == '\t';
+      const bool unbreakable = line.substr(at).starts_with("\xc2\xa0");  // from a log that was copied off a web page
+      const bool blank = line[at] == ' ' || line[at] == '\t' || unbreakable;
+      at += unbreakable ? 1 : 0;
       if (line.substr(at).starts_with("\033[")) {
         at = std::min(line.find_first_of("mK", at), line.size());
       } else if (!blank || !text.ends_with(' ')) {

@@ -127,6 +127,7 @@ inline target parse_target(std::string_view given) {
   const architecture* limits = find_architecture(to_number<int>(digits).value_or(0));
   if (limits != nullptr && (!specific || limits->number >= 90))
     return {*limits, specific ? text.substr(text.size() - 1) : "", 0};
+  if (contains(given, ",")) refuse("'{}' is a list, and this takes one architecture", printable(given));
   if (const auto named = find_card(given)) return {known_architecture(named->arch), "", named->sms};
   std::vector<int> numbers;
   for (const architecture& each : architectures) numbers.push_back(each.number);

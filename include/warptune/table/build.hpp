@@ -41,6 +41,7 @@ inline std::vector<const contender*> choose_contenders(const std::vector<verdict
   }
   const consolidation cover(problems, tolerance);
   std::vector<const contender*> chosen;
+  chosen.reserve(verdicts.size());
   for (std::size_t i = 0; i < verdicts.size(); ++i)
     chosen.push_back(find_contender(verdicts[i].contenders, winners[cover.config_for(i)]));
   return chosen;

@@ -138,7 +138,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
       return type == "const char*" || type == "std::string_view" ? cpp_literal(scalar_text(value)) : scalar_text(value);
     }
     if (parameter.enum_type.empty()) return word != nullptr ? cpp_literal(*word) : scalar_text(value);
-    const std::string& type = checked_type(parameter.enum_type);
+    const std::string type = checked_type(parameter.enum_type);
     return word != nullptr ? fmt::format("::{}::{}", type, identifier(*word))
                            : fmt::format("static_cast<::{}>({})", type, scalar_text(value));
   }

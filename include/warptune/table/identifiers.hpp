@@ -23,7 +23,7 @@ inline std::string identifier(std::string_view text) {
 }
 
 /// Refuses a type's name that could be anything more than a name.
-inline const std::string& checked_type(const std::string& name) {
+inline std::string checked_type(const std::string& name) {
   const auto plain = [](char c) { return is_word(c) || contains(":<>, -", std::string_view(&c, 1)); };
   if (name.empty() || !std::all_of(name.begin(), name.end(), plain)) {
     refuse("a header cannot name the type '{}'; declare it in a named namespace or at global scope", printable(name));

@@ -11,12 +11,13 @@ namespace warptune::detail {
 
 /// The configs that the current code has shown to be wrong or to crash. An entry also serves untuned sizes and devices,
 /// so a fault anywhere rules a config out everywhere.
-inline std::set<std::string> faulty_configs(const record_set& records, const schema& names) {
-  std::set<std::string> faulty;
+inline std::map<std::string, fields> faulty_configs(const record_set& records, const schema& names) {
+  std::map<std::string, fields> faulty;
   for (const run_results& run :
        names.code.empty() ? std::vector<run_results>{} : runs_of(records, {names.kernel, "", "", {}})) {
     for (const measurement* each : run) {
-      if (each->where.code == names.code && is_fault(each->result.state)) faulty.insert(fields_key(each->config));
+      if (each->where.code == names.code && is_fault(each->result.state))
+        faulty[fields_key(each->config)] = each->config;
     }
   }
   return faulty;
@@ -27,7 +28,7 @@ inline std::vector<verdict> all_verdicts(const record_set& records, const schema
                                          const config_resolver& resolve) {
   std::vector<verdict> found;
   std::set<std::string> decided;
-  const std::set<std::string> faulty = faulty_configs(records, names);
+  const auto faulty = faulty_configs(records, names);
   const auto keep_current = [&](std::vector<contender> contenders) {
     std::vector<contender> kept;
     for (contender& each : contenders) {

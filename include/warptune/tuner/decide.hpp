@@ -73,7 +73,7 @@ class decider {
     return all;
   }
 
-  /// Nothing if a finalist failed, which is then on record.
+  /// Nothing if a finalist failed or is under the floor, which the job then knows.
   std::optional<decision> confirm(const std::vector<row>& field, std::set<std::string>& notes) {
     work_->variants().compile_all(field);
     const std::unique_ptr<rig> fresh = work_->make_rig();
@@ -82,7 +82,8 @@ class decider {
     for (const row& each : field) {
       if (const auto absent = work_->variants().failure(each, work_->where().device.arch)) return blame(each, *absent);
       const outcome checked = fresh->evaluate(candidates.emplace_back(work_->variants().get(each)), {}, false);
-      if (checked.state != status::ok) return blame(each, checked);
+      if (checked.state != status::ok || (each != usual() && work_->under_floor(checked.uses)))
+        return blame(each, checked);
       uses.push_back(checked.uses);
     }
     const rig::confirmation result = fresh->confirm(candidates, work_->options().run.seed);

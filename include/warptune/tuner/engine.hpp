@@ -106,7 +106,7 @@ class engine {
       search(jobs.emplace_back(place, problem));
       for (const row& each : leaders(jobs.back().known(), 2, median_time)) add_unique(guests, each);
     }
-    const std::set<std::string> faulty = faulty_configs(store().records(), entry.names);
+    const auto faulty = faulty_configs(store().records(), entry.names);
     for (job& each : jobs) {
       each.rule_out(faulty);
       const decision result = naming(each, [&] { return decider(each, guests).run(notes_); });

@@ -106,19 +106,23 @@ class job {
   }
 
   /// Keeps the configs that are faulty elsewhere from winning here.
-  void rule_out(const std::set<std::string>& faulty) {
-    for (auto& [values, result] : known_) {
-      if (result.time_ms <= 0 || values == code().space().baseline ||
-          !faulty.contains(fields_key(code().to_fields(values))))
-        continue;
-      result = failed(status::pruned, "it is wrong or crashes at another size, or on another device");
+  void rule_out(const std::map<std::string, fields>& faulty) {
+    for (const auto& [key, config] : faulty) {
+      const std::optional<row> values = code().to_row(config);
+      if (!values || values == code().space().baseline) continue;
+      const bool fails_here = known_.contains(*values) && known_[*values].time_ms <= 0;
+      if (!fails_here)
+        known_[*values] = failed(status::pruned, "it is wrong or crashes at another size, or on another device");
     }
   }
 
-  void record(const row& values, const outcome& result) {
+  /// Returns whether the outcome was stored. One that the floor prunes is not, since the next run may have none.
+  bool record(const row& values, const outcome& result) {
     learn(values, result);
+    if (!result.lasting || under_floor(result.uses)) return false;
     store().append(
         measurement{where_, code().to_fields(values), result, code().only_on(values, result.uses, where_.device.arch)});
+    return true;
   }
 
  private:

@@ -40,7 +40,8 @@ class recorded_space {
           space_, choose_strategy(request, space_, seed, [&] { return search_context{&space_, seed, priors}; }));
       double fraction = 0;
       auto step = result.curve.begin();
-      for (std::vector<point> asked = driver.ask(batch); !asked.empty(); asked = driver.ask(batch)) {
+      // Once a run has found the optimum, the rest of its curve is known.
+      for (auto asked = driver.ask(batch); !asked.empty() && fraction < 1; asked = driver.ask(batch)) {
         for (const point each : asked) {
           driver.tell(each, times_.at(each));
           fraction = std::max(fraction, best_ms_ / times_.at(each).value_or(infinity));

@@ -120,11 +120,7 @@ class search_loop {
   void visit(const row& values) {
     if (work_->known().contains(values)) {
       ++reused_;
-    } else if (const outcome fresh = measure(values);
-               work_->under_floor(fresh.uses) || fresh.reason == left_out_reason) {
-      work_->learn(values, fresh);  // the next run may have another floor, or another build
-    } else {
-      work_->record(values, fresh);
+    } else if (work_->record(values, measure(values))) {
       ++state_.measured;
     }
     ++state_.done;

@@ -8,7 +8,7 @@ namespace warptune::detail {
 
 /// The build's own target for this architecture if it has one, such as "90a", and else the plain one.
 inline std::string target_for(const build_info& build, int arch) {
-  const std::string number = std::to_string(arch);
+  std::string number = std::to_string(arch);
   for (const std::string& each : build.all("architecture")) {
     std::string name = each.substr(0, each.find('-'));
     if (name == number + "a" || name == number + "f") return name;
@@ -46,9 +46,6 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, std
   return how;
 }
 
-inline constexpr const char* left_out_reason =
-    "only_on() leaves it out for this device, or for the build's last architecture";
-
 class variant_source {
  public:
   variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, std::size_t jobs)
@@ -82,10 +79,13 @@ class variant_source {
   std::optional<outcome> failure(const row& values, int arch) {
     const bool absent = !compiler_ && entry_->code.built_in(values).code.function == nullptr;
     if (absent || (arch != 0 && !entry_->code.space().builds_for(values.data(), arch))) {
-      return failed(status::pruned, left_out_reason);
+      return failed(status::pruned, "only_on() leaves it out for this device, or for the build's last architecture",
+                    false);
     }
-    const std::string words = needs_compiling(values) ? compiler_->get(values).failure : "";
-    return words.empty() ? std::nullopt : std::optional(failed(status::compile_error, words));
+    if (!needs_compiling(values)) return std::nullopt;
+    const compiled_variant& compiled = compiler_->get(values);
+    return compiled.failure.empty() ? std::nullopt
+                                    : std::optional(failed(status::compile_error, compiled.failure, compiled.lasting));
   }
 
   candidate get(const row& values) {
