@@ -16,7 +16,9 @@ Command = Sequence[str | Path]
 
 
 def build(*targets: str) -> None:
-    subprocess.run(["cmake", "-S", ROOT, "-B", BUILD, "-DWARPTUNE_BUILD_BENCHMARKS=ON"], check=True, capture_output=True)
+    subprocess.run(
+        ["cmake", "-S", ROOT, "-B", BUILD, "-DWARPTUNE_BUILD_BENCHMARKS=ON"], check=True, capture_output=True
+    )
     subprocess.run(["cmake", "--build", BUILD, "--target", *targets], check=True, capture_output=True)
 
 

@@ -26,7 +26,11 @@ def dispatch(_: Path) -> None:
 
 def compile_time(folder: Path) -> None:
     nvcc: list[str | Path] = ["nvcc", "-std=c++20", "-O2", f"-I{ROOT}/include", "-c", "-o", folder / "out.o"]
-    sources = {"empty": "", "ours": "#include <warptune/warptune.hpp>\n", "cub": "#include <cub/block/block_reduce.cuh>\n"}
+    sources = {
+        "empty": "",
+        "ours": "#include <warptune/warptune.hpp>\n",
+        "cub": "#include <cub/block/block_reduce.cuh>\n",
+    }
     for name, text in sources.items():
         (folder / f"{name}.cu").write_text(text)
     empty, ours, cub = seconds(*([*nvcc, folder / f"{name}.cu"] for name in sources))
@@ -34,11 +38,16 @@ def compile_time(folder: Path) -> None:
     print(f"  cub::BlockReduce adds {cub - empty:.2f} s; ratio {(ours - empty) / (cub - empty):.2f}")
     space = ROOT / "benchmarks/large_space.cu"
     filtered, listed = seconds([*nvcc, space], [*nvcc, "-DLISTED", space], rounds=1)
-    print(f"100,000 points filtered to 256: {filtered:.1f} s; the 256 listed: {listed:.1f} s; ratio {filtered / listed:.1f}")
+    print(
+        f"100,000 points filtered to 256: {filtered:.1f} s; the 256 listed: {listed:.1f} s; ratio {filtered / listed:.1f}"
+    )
 
 
 def decisions(_: Path) -> None:
-    for kernel, right, meaning in (("identical", 0, "the baseline stays"), ("one_faster", 57, "the 10% faster one wins")):
+    for kernel, right, meaning in (
+        ("identical", 0, "the baseline stays"),
+        ("one_faster", 57, "the 10% faster one wins"),
+    ):
         runs = (output([TUNER, "tune", "--json", "--kernel", kernel, "--seed", str(seed)]) for seed in range(20))
         count = sum(each["results"][0]["config"]["id"] == right for each in runs)
         print(f"100 candidates, {kernel}: {meaning} in {count} of 20 runs")

@@ -10,7 +10,13 @@ from pathlib import Path
 
 from common import TOOL, build, output, seconds
 
-FLAGS = {"arch": "arch", "block": "block", "registers": "registers", "shared": "static_shared", "dynamic-shared": "dynamic_shared"}
+FLAGS = {
+    "arch": "arch",
+    "block": "block",
+    "registers": "registers",
+    "shared": "static_shared",
+    "dynamic-shared": "dynamic_shared",
+}
 
 
 def agrees(row: dict[str, str]) -> bool:
@@ -24,6 +30,12 @@ if __name__ == "__main__":
     rows = list(csv.DictReader(Path(sys.argv[1]).read_text().splitlines()))
     wrong = [row for row in rows if not agrees(row)]
     print(f"{len(rows) - len(wrong)} of {len(rows)} observed launches agree", *wrong, sep="\n")
-    ours, empty = seconds([TOOL, "occupancy", "--arch=A100", "--block=256", "--registers=64", "--target=75", "--plot"], ["true"], rounds=101)
-    print(f"an answer with advice and pictures takes {1e3 * ours:.1f} ms; an empty process {1e3 * empty:.1f} ms; ratio {ours / empty:.1f}")
+    ours, empty = seconds(
+        [TOOL, "occupancy", "--arch=A100", "--block=256", "--registers=64", "--target=75", "--plot"],
+        ["true"],
+        rounds=101,
+    )
+    print(
+        f"an answer with advice and pictures takes {1e3 * ours:.1f} ms; an empty process {1e3 * empty:.1f} ms; ratio {ours / empty:.1f}"
+    )
     sys.exit(1 if wrong else 0)

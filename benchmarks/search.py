@@ -39,7 +39,9 @@ def ranks(space: Path) -> list[int]:
 
 def least_similar(space: Path) -> Path:
     """The other GPU with the lowest Spearman correlation."""
-    return max(siblings(space), key=lambda other: sum((a - b) ** 2 for a, b in zip(ranks(space), ranks(other), strict=True)))
+    return max(
+        siblings(space), key=lambda other: sum((a - b) ** 2 for a, b in zip(ranks(space), ranks(other), strict=True))
+    )
 
 
 def replay(space: Path, priors: list[Path], options: list[str]) -> Curve:
@@ -63,7 +65,13 @@ def draw(curves: dict[str, Curve], peer: list[float], file: str) -> None:
     for name, colour in (("other GPUs as priors", "#1b7837"), ("no prior", "#2166ac"), ("random", "#999999")):
         axes.plot(range(5, 201), curves[name][4:], color=colour, label=f"warptune, {name}")
     axes.plot(BUDGETS, peer, "o--", color="#b35806", label="Kernel Tuner's best strategy at each budget")
-    axes.set(xscale="log", xlabel="Evaluations", ylabel="Best time in the space / best time found", xlim=(5, 210), ylim=(0.6, 1.005))
+    axes.set(
+        xscale="log",
+        xlabel="Evaluations",
+        ylabel="Best time in the space / best time found",
+        xlim=(5, 210),
+        ylim=(0.6, 1.005),
+    )
     axes.set_xticks((5, *BUDGETS), [str(each) for each in (5, *BUDGETS)])
     axes.minorticks_off()
     axes.grid(color="#e5e5e5")
