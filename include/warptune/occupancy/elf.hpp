@@ -21,7 +21,7 @@ inline std::string_view slice(std::string_view bytes, std::uint64_t offset, std:
 
 template <class T>
 T read_at(std::string_view bytes, std::uint64_t offset) {
-  T value;
+  T value{};
   slice(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
