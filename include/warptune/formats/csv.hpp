@@ -100,7 +100,7 @@ class results_csv {
         }
         columns_.resize(titles_.size());
         std::transform(titles_.begin(), titles_.end(), columns_.begin(), csv_column_named);
-        if (count(kind::time) == 0 || count(kind::parameter) == 0) continue;
+        if (count(kind::time) == 0 || count(kind::parameter) + count(kind::cache) + count(kind::source) == 0) continue;
         check_header(reader.line());
         return reader;
       }
