@@ -159,8 +159,8 @@ TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a
   for (int attempt = 0; attempt < 2; ++attempt) {
     const ended failed = project.try_build("kernels_gate");
     CHECK(failed.status != 0);
-    CHECK_THAT(failed.out,
-               mentions("sample::staged<8000> on sm_80 has 25% occupancy") && mentions("fewer bytes of shared memory"));
+    CHECK_THAT(failed.out, mentions("sample::staged<8000> on sm_80 has 31.3% occupancy") &&
+                               mentions("fewer bytes of shared memory"));
   }
   project.configure({"-DGATE=spilling"});
   CHECK_THAT(project.try_build("kernels_gate").out, mentions("sample::spilling on sm_90 spills") && mentions("FAILED"));
