@@ -5,6 +5,7 @@ TEST_CASE("a mistake in a tuner gets one readable sentence from the compiler") {
       {"VALUES={1,1}", "lists the same value twice"},
       {"VALUES=warptune::range(4,1)", "a parameter has no values"},
       {"VALUES=warptune::range(1,300)", "its member's type cannot hold"},
+      {"VALUES={1,300,2}", "its member's type cannot hold"},
       {"RULE=[](config c){return c.size>1;}", "the default config breaks a constraint"},
       {"BODY=return p.call(p.output<float>(1))", "the number of arguments differs"},
       {"BODY=return p.call(p.output<int>(1),1)", "an argument does not convert"},

@@ -56,7 +56,10 @@ struct parameter {
       return static_cast<std::int64_t>(static_cast<Member>(value)) == value &&
              (value >= 0 || !std::is_unsigned_v<Member>);
     };
-    return values.size() == 0 || (kept(values[0]) && kept(values[values.size() - 1]));
+    for (std::size_t i = 0; i < values.size() && i < most_values; ++i) {
+      if (!kept(values[i])) return false;
+    }
+    return true;
   }
 };
 
@@ -83,9 +86,11 @@ constexpr detail::progression powers_of_two(std::int64_t least, std::int64_t mos
 }
 
 /// A member that takes the listed values. `name` is what records and the command line call it.
-template <class Config, class Member, std::size_t Count>
-constexpr auto param(const char* name, Member Config::* member, const std::type_identity_t<Member> (&values)[Count]) {
+template <class Config, class Member, class Value, std::size_t Count>
+constexpr auto param(const char* name, Member Config::* member, const Value (&values)[Count]) {
   static_assert(tunable<Member>, "warptune: a tuned member must be an integer, a bool or an enum.");
+  static_assert(std::is_same_v<Member, Value> || (std::integral<Member> && std::integral<Value>),
+                "warptune: list integers for an integer member, and its own enumerators for an enum.");
   detail::value_list<Count> list{};
   for (std::size_t i = 0; i < Count; ++i) list.values[i] = static_cast<std::int64_t>(values[i]);
   return detail::parameter<Config, Member, detail::value_list<Count>>{name, member, list};
