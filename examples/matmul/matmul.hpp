@@ -21,8 +21,8 @@ struct matmul_config {
 
 template <int Width>
 struct simd {
-  typedef float vector
-      __attribute__((vector_size(Width * sizeof(float))));  // NOLINT(modernize-use-using): g++ needs it
+  // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from an alias
+  typedef float vector __attribute__((vector_size(Width * sizeof(float))));
 };
 
 /// Adds `depth` steps of the product to a tile of C, of which `rows` by `columns` lie inside the matrix.

@@ -12,6 +12,7 @@ record_set imported(const std::string& text, const std::string& name = "blur__a1
 
 std::string results_of(const record_set& records) {
   std::vector<std::string> all;
+  all.reserve(records.measurements.size());
   for (const measurement& each : records.measurements) {
     all.push_back(fmt::format("{} {:g} {}", replaced(fields_key(each.config), "\n", ","), each.result.time_ms,
                               name_of(each.result.state)));

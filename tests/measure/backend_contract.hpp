@@ -45,9 +45,8 @@ inline void check_fills(backend& device) {
     device.fill({{memory.get(), type, count}, low, 9, 7});
     std::vector<std::uint64_t> storage(count);
     device.download(storage.data(), memory.get(), count * bytes_of(type));
-    std::vector<double> values;
-    for (std::uint64_t i = 0; i < count; ++i)
-      values.push_back(value_of(type, numbers{storage.data(), type, count}.bits(i)));
+    std::vector<double> values(count);
+    for (std::uint64_t i = 0; i < count; ++i) values[i] = value_of(type, numbers{storage.data(), type, count}.bits(i));
     const auto [least, most] = std::minmax_element(values.begin(), values.end());
     INFO("element kind " << kind);
     CHECK((*least >= low && *least < low + 0.1));

@@ -33,7 +33,7 @@ class decoder {
       code_.instructions[index].target = labels_[label];
     }
     if (dynamic_shared_ != sink) {
-      code_.constants[static_cast<std::size_t>(~dynamic_shared_)].fill(
+      code_.constants[~static_cast<std::size_t>(dynamic_shared_)].fill(
           aligned(code_.static_shared_bytes, dynamic_shared_alignment));
     }
     code_.instructions.emplace_back().kind = instruction::flow::exit;

@@ -60,7 +60,7 @@ struct warp_state {
 
   /// Slots below zero are the kernel's constants.
   const lanes& in(int slot) const {
-    return slot >= 0 ? registers[static_cast<std::size_t>(slot)] : (*constants)[static_cast<std::size_t>(~slot)];
+    return slot >= 0 ? registers[static_cast<std::size_t>(slot)] : (*constants)[~static_cast<std::size_t>(slot)];
   }
   lanes& out(int slot) { return registers.at(static_cast<std::size_t>(slot)); }
 };
