@@ -80,6 +80,12 @@ TEST_CASE("samples that are all noise end in time, as unstable") {
   CHECK(sampled([](int i) { return i == 2 ? 500.0 : 50.0; }).state == status::ok);
 }
 
+TEST_CASE("one interrupted sample does not cost a steady challenger its win") {
+  int taken = 0;
+  const auto next = [&](std::size_t subject) { return sample{subject != 7 ? 1.1 : ++taken == 3 ? 5.0 : 1.0, 1}; };
+  CHECK(pick_winner(interleave(8, next, 1), 8, 0, 0.02) == 7);
+}
+
 TEST_CASE("under noise and drift, equals do not win and a real gain does") {
   CHECK(challenger_wins(1) <= 2);
   CHECK(challenger_wins(1.1) >= 198);

@@ -32,8 +32,10 @@ inline round_times interleave(std::size_t subjects, const std::function<sample(s
       times[subject].push_back(taken.time_ms);
       spent_ms += taken.cost_ms;
     }
+    // The interval that has to settle is the strict one of pick_winner, which in few rounds one outlier can spoil.
+    const double tail = confirmation_rules::false_win_chance / static_cast<double>(subjects);
     const auto settled = [&](const auto& each) {
-      return paired_speedup(times[0], each).relative_error() <= confirmation_rules::tight;
+      return paired_speedup(times[0], each, tail).relative_error() <= confirmation_rules::tight;
     };
     if (round >= confirmation_rules::least_rounds &&
         (spent_ms >= confirmation_rules::budget_ms || std::all_of(times.begin(), times.end(), settled))) {
