@@ -81,7 +81,7 @@ constexpr ::warptune_table_1::found find_entry(const device& on, [[maybe_unused]
   const auto usable = [&]([[maybe_unused]] const auto& entry, [[maybe_unused]] bool same_arch) -> bool {{
 {rules}    return true;
   }};
-  return ::warptune_table_1::find<{count}>(groups, entries, logs, on, {{{values}}}, usable);
+  return ::warptune_table_1::find<groups, entries, logs, {count}>(on, {{{values}}}, usable, std::make_index_sequence<groups.size()>{{}});
 }}
 
 /// The config for a device and sizes, and how closely the table matched the device.
@@ -234,6 +234,7 @@ inline std::string header_text(const std::vector<kernel_table>& tables, const st
 #include <initializer_list>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 {}
 #pragma GCC diagnostic push

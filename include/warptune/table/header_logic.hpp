@@ -49,37 +49,53 @@ constexpr auto logs_of(const std::array<entry<N>, Count>& entries) {
   return logs;
 }
 
-// The nearest usable entry of the closest device. `usable(entry, same_arch)` says whether an entry can run.
-template <std::size_t N, std::size_t Groups, std::size_t Count, class Usable>
-constexpr found find(const std::array<group, Groups>& groups, const std::array<entry<N>, Count>& entries,
-                     const std::array<std::array<std::int64_t, N>, Count>& logs, const device& on,
-                     std::array<std::int64_t, N> sizes, Usable usable) {
-  constexpr int none = 1000;
-  for (std::int64_t& each : sizes) each = log_of(each);
-  int best_rank = none;
+struct best {
+  static constexpr int none = 1000;
+  int rank = none;  // 0 for the same device, 1 for its architecture, and more for the rest of its generation
   int config = 0;
-  std::size_t end = 0;
-  for (const group& each : groups) {
-    const std::size_t first = end;
-    end += each.entries;
-    int apart = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;
-    if (each.estimated && apart > 1) apart += 100;  // of other architectures, any measured one comes first
-    const int rank = !on.name.empty() && each.name == on.name ? 0 : each.arch / 10 == on.arch / 10 ? apart : none;
-    if (rank >= best_rank) continue;
-    std::int64_t nearest = INT64_MAX;
-    for (std::size_t e = first; e != end; ++e) {
-      std::int64_t distance = 0;
-      for (std::size_t i = 0; i != N; ++i) {
-        distance += logs[e][i] > sizes[i] ? logs[e][i] - sizes[i] : sizes[i] - logs[e][i];
-      }
-      if (distance >= nearest || !usable(entries[e], rank <= 1)) continue;
-      nearest = distance;
-      best_rank = rank;
-      config = entries[e].config;
-    }
-    if (best_rank == 0) return {config, level::device};
+};
+
+template <class Groups>
+constexpr std::size_t entries_before(const Groups& groups, std::size_t index) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i != index; ++i) count += groups[i].entries;
+  return count;
+}
+
+// Takes the nearest usable entry of one device if that is closer than the best so far. True if none can be closer.
+template <const auto& Groups, const auto& Entries, const auto& Logs, std::size_t Index, std::size_t N, class Usable>
+[[gnu::always_inline]] constexpr bool consider(const device& on, const std::array<std::int64_t, N>& sizes, Usable& usable, best& so_far) {
+  constexpr group each = Groups[Index];
+  constexpr std::size_t first = entries_before(Groups, Index);
+  int rank = 0;
+  if (each.name.empty() || on.name != each.name) {
+    if (on.arch < each.arch / 10 * 10 || on.arch > each.arch / 10 * 10 + 9) return false;
+    rank = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;
+    if (each.estimated && rank > 1) rank += 100;  // of other architectures, any measured one comes first
   }
-  return {config, best_rank == none ? level::baseline : best_rank == 1 ? level::architecture : level::generation};
+  if (rank >= so_far.rank) return false;
+  std::int64_t nearest = INT64_MAX;
+  for (std::size_t e = first; e != first + each.entries; ++e) {
+    std::int64_t distance = 0;
+    for (std::size_t i = 0; i != N; ++i) distance += Logs[e][i] > sizes[i] ? Logs[e][i] - sizes[i] : sizes[i] - Logs[e][i];
+    if (distance >= nearest || !usable(Entries[e], rank <= 1)) continue;
+    nearest = distance;
+    so_far.rank = rank;
+    so_far.config = Entries[e].config;
+  }
+  return so_far.rank == 0;
+}
+
+// The nearest usable entry of the closest device. `usable(entry, same_arch)` says whether an entry can run.
+// Each device is a step of its own, so that its architecture, name and entries are constants to the compiler.
+template <const auto& Groups, const auto& Entries, const auto& Logs, std::size_t N, class Usable, std::size_t... Index>
+[[gnu::always_inline]] constexpr found find([[maybe_unused]] const device& on, std::array<std::int64_t, N> sizes,
+                                            [[maybe_unused]] Usable usable, std::index_sequence<Index...>) {
+  for (std::int64_t& each : sizes) each = log_of(each);
+  best so_far;
+  static_cast<void>((consider<Groups, Entries, Logs, Index>(on, sizes, usable, so_far) || ...));
+  const int rank = so_far.rank;
+  return {so_far.config, rank == 0 ? level::device : rank == 1 ? level::architecture : rank < best::none ? level::generation : level::baseline};
 }
 
 constexpr bool among(int arch, std::initializer_list<int> allowed) {
