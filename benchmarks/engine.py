@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """The engine's own costs and the quality of its decisions. Arguments pick parts: cost, dispatch, compile, decisions."""
 
+import json
 import sys
 import tempfile
+from datetime import datetime
 from pathlib import Path
 
 from common import BUILD, ROOT, build, output, seconds
@@ -14,8 +16,12 @@ def cost(folder: Path) -> None:
     records = folder / "records.jsonl"
     tune = f"rm -f '{records}'; '{TUNER}' tune --kernel trivial --records '{records}' --header '{folder}/t.hpp'"
     ours, peer = seconds(["sh", "-c", tune], ["sh", "-c", "for i in $(seq 500); do /bin/true; done"])
-    print(f"engine: {ours * 2:.2f} ms a candidate, all included")
-    print(f"  starting an empty process for each would take {peer * 2:.2f} ms; ratio {ours / peer:.2f}")
+    lines = map(json.loads, records.read_text().splitlines())
+    stamps = [datetime.fromisoformat(each["at"]).timestamp() for each in lines if each["type"] == "measurement"]
+    each_ms = 1e3 * (stamps[-1] - stamps[0]) / (len(stamps) - 1)
+    print(f"engine: {each_ms:.2f} ms from one candidate's record to the next, the candidate's own launches included")
+    print(f"  starting an empty process for each would take {peer * 2:.2f} ms; ratio {each_ms / (peer * 2):.2f}")
+    print(f"  the whole run, with start, warm-up, confirming and the header: {ours * 2:.2f} ms for each candidate")
 
 
 def dispatch(_: Path) -> None:
