@@ -24,16 +24,22 @@ struct chosen_strategy {
   bool learns;  // else it loses nothing by being asked far ahead
 };
 
+inline void check_strategy_name(const std::string& name, const std::vector<named_strategy>& own) {
+  std::vector<std::string> names = {"auto", "model", "exhaustive", "random", "local", "genetic"};
+  for (const named_strategy& each : own) names.push_back(each.name);
+  if (std::none_of(names.begin(), names.end(), [&](const std::string& each) { return lowered(each) == lowered(name); }))
+    refuse("there is no strategy '{}'; choose {}", printable(name), joined(names, ", "));
+}
+
 /// `context` is called only by a strategy that learns, since gathering priors takes time.
 inline chosen_strategy choose_strategy(const search_request& request, const search_space& space, std::uint64_t seed,
                                        const std::function<search_context()>& context) {
+  check_strategy_name(request.strategy, request.own);
   std::string name = lowered(request.strategy);
   const std::uint64_t unlimited = request.budget > 0 ? request.budget : UINT64_MAX;
   const std::uint64_t limited = request.budget > 0 || request.timed ? unlimited : usual_budget;
-  std::string names = "auto, model, exhaustive, random, local, genetic";
   for (const named_strategy& each : request.own) {
     if (lowered(each.name) == name) return {each.make(context()), limited, true};
-    names += ", " + each.name;
   }
   // Against a clock even a small space is better searched in a good order.
   if (name == "auto")
@@ -43,8 +49,7 @@ inline chosen_strategy choose_strategy(const search_request& request, const sear
   if (name == "random") return {std::make_unique<sweep>(space, seed), limited, false};
   if (name == "model") return {std::make_unique<model_search>(context()), limited, true};
   if (name == "local") return {std::make_unique<local_search>(context()), limited, true};
-  if (name == "genetic") return {std::make_unique<genetic_search>(context()), limited, true};
-  refuse("there is no strategy '{}'; choose {}", printable(request.strategy), names);
+  return {std::make_unique<genetic_search>(context()), limited, true};
 }
 
 }  // namespace warptune::detail

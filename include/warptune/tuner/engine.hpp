@@ -31,12 +31,7 @@ class engine {
       refuse("--header and --records name the same file");
     }
     // A mistake in these should not wait for a device, or for the end of a long search.
-    const search_space trivial({{0, 1}}, std::vector<space_rule>{});
-    const auto own = [&](const named_strategy& each) { return lowered(each.name) == lowered(options_.run.strategy); };
-    if (std::none_of(options_.run.strategies.begin(), options_.run.strategies.end(), own)) {
-      choose_strategy({.strategy = options_.run.strategy, .own = options_.run.strategies}, trivial, 0,
-                      [&] { return search_context{&trivial}; });
-    }
+    check_strategy_name(options_.run.strategy, options_.run.strategies);
     for (const std::string& each : options_.run.priors) priors_.push_back(read_measurements({each}));
     check_pins(header, kernels_.for_header());
     for (const auto& [names, resolve] : kernels_.for_header()) pinned_config(header.pins, names, resolve);

@@ -52,6 +52,7 @@ class job {
     if (place.options->remeasure) return;
     const std::string key = where_.key();
     for (const measurement& each : place.store->records().measurements) {
+      if (each.where.code != where_.code || each.where.kernel != where_.kernel) continue;
       if (each.where.key() != key || each.config.size() != code().space().parameters.size()) continue;
       if (const auto values = code().to_row(each.config)) learn(*values, each.result);
     }
@@ -130,7 +131,7 @@ class job {
   const problem_summary* problem_;
   context where_;
   std::map<row, outcome> known_;
-  std::shared_ptr<std::array<answer_cache, 2>> answers_ = std::make_shared<std::array<answer_cache, 2>>();
+  std::unique_ptr<std::array<answer_cache, 2>> answers_ = std::make_unique<std::array<answer_cache, 2>>();
 };
 
 }  // namespace warptune::detail

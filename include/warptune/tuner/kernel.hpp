@@ -107,4 +107,8 @@ class kernel {
   std::map<row, entry_point> built_in_;
 };
 
+inline shape shape_of(const kernel& code, const description& problem, const std::int64_t* values) {
+  return problem.shape_for(code.config_bytes(values).data(), size_values(problem).data());
+}
+
 }  // namespace warptune::detail

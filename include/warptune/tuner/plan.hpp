@@ -91,7 +91,7 @@ class planner {
 
   void prune_by_config(planned_candidate& each) const {
     if (problem_.shape_for) {
-      each.size = problem_.shape_for(code().config_bytes(each.values.data()).data(), size_values(problem_).data());
+      each.size = shape_of(code(), problem_, each.values.data());
       each.pruned = shape_excesses(each.size, 0, plan_.arch->limits.shared_bytes_per_block()).text();
     }
     if (!code().space().builds_for(each.values.data(), plan_.arch->limits.number))
@@ -154,7 +154,7 @@ inline const planned_candidate* estimated_winner(const kernel_plan& plan, const 
   for (const planned_candidate& each : plan.candidates) {
     if (!each.pruned.empty() || !each.resources) continue;
     const auto config = plan.entry->code.config_bytes(each.values.data());
-    const shape size = problem.shape_for(config.data(), size_values(problem).data());
+    const shape size = shape_of(plan.entry->code, problem, each.values.data());
     const bool runs =
         valid_at(problem, config.data()) &&
         shape_excesses(size, each.resources->shared_bytes, plan.arch->limits.shared_bytes_per_block()).empty();

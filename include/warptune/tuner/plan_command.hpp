@@ -92,8 +92,7 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
     if (winner == nullptr) continue;
     footprint uses;
     uses.static_shared_bytes = winner->resources->shared_bytes;
-    uses.dynamic_shared_bytes =
-        problem.shape_for(code.config_bytes(winner->values.data()).data(), each.sizes.data()).shared_bytes;
+    uses.dynamic_shared_bytes = shape_of(code, problem, winner->values.data()).shared_bytes;
     const context where{code.name(),
                         {"", arch, "", "", false},
                         each.facts.sizes,

@@ -6,10 +6,6 @@
 
 namespace warptune::detail {
 
-inline shape shape_of(const kernel& code, const description& problem, const std::int64_t* values) {
-  return problem.shape_for(code.config_bytes(values).data(), size_values(problem).data());
-}
-
 /// Where variants cost a compile, those that the config alone rules out never enter the search.
 inline search_space searched_space(const job& work, const description& problem) {
   const kernel& code = work.code();
