@@ -1,6 +1,7 @@
 // warptune import and export: results to and from other tuners' files.
 #pragma once
 
+#include <warptune/report/exports.hpp>
 #include <warptune/tuner/replay_command.hpp>
 
 #include "records_commands.hpp"
@@ -10,18 +11,23 @@ namespace warptune::detail {
 inline command import_command() {
   return {"import",
           "FILE",
-          "Read a Kernel Tuner cache, T4 or KTT results or CSV, gzipped too, into records",
+          "Read other tuners', benchmarks' and Nsight Compute's files into records",
           {{"output", "RECORDS", "The records to add to"},
            {"kernel", "NAME", "The kernel's name (default: from the file, or its name)"},
            {"device", "NAME", "The device's name (default: from the file, or its name)"},
            {"arch", "ARCH", "The device's architecture (default: from its name)"},
-           {"size", "NAME=N,...", "The problem's sizes (default: from the file)"}},
+           {"size", "NAME=N,...", "The problem's sizes (default: from the file)"},
+           {"commit", "TEXT", "The commit that a benchmark was taken at"}},
           [](const arguments& given) {
             const std::string output = separate_output(given);
             const import_options options{
-                given.text("kernel"), given.text("device"),
+                given.text("kernel"),
+                given.text("device"),
                 given.has("arch") ? parse_target(given.text("arch")).limits.number : 0,
-                decode_sizes(encode(parse_fields(joined(given.all("size"), ","), "--size")), "--size"), true};
+                decode_sizes(encode(parse_fields(joined(given.all("size"), ","), "--size")), "--size"),
+                true,
+                "",
+                given.text("commit")};
             record_lines lines = existing_records(output);
             const std::size_t count = import_file(lines, given.files().front(), options);
             if (count == 0) refuse("{} holds no result", given.files().front());
@@ -33,10 +39,35 @@ inline command import_command() {
           }};
 }
 
-inline std::string exported(const record_set& records, const run_filter& filter, const std::string& format) {
+inline std::string exported_results(const std::vector<std::string>& files, const run_filter& filter,
+                                    const std::string& name) {
+  std::vector<benchmark> results = current_results(load_results(files));
+  std::erase_if(results, [&](const benchmark& each) { return !filter.passes(each.where); });
+  if (results.empty()) refuse("no result matches");
+  if (name == "prometheus") return write_prometheus(results);
+  if (name == "table" || name == "markdown" || name == "resultscsv")
+    return results_text(results, name == "resultscsv" ? sheet_format::csv : parse_sheet_format(name));
+  return json_text(name == "bencher"           ? write_bencher(results)
+                   : name == "googlebenchmark" ? write_google_benchmark(results)
+                                               : write_action_benchmark(results),
+                   2) +
+         '\n';
+}
+
+inline const std::string export_formats =
+    "kernel-tuner, t4, csv, prometheus, google-benchmark, bencher, github-action-benchmark, table, markdown or "
+    "results-csv";
+
+inline std::string exported(const std::vector<std::string>& files, const run_filter& filter,
+                            const std::string& format) {
   const std::string name = replaced(replaced(lowered(format), "_", ""), "-", "");
+  if (contains(" prometheus googlebenchmark bencher githubactionbenchmark table markdown resultscsv ",
+               " " + name + " "))
+    return exported_results(files, filter, name);
   if (name != "csv" && name != "t4" && name != "kerneltuner")
-    refuse("--format needs kernel-tuner, t4 or csv, not '{}'", format);
+    refuse("--format needs {}, not '{}'", export_formats, format);
+  const record_set records = read_measurements(files);
+  if (name == "csv" && records.measurements.empty()) return exported_results(files, filter, "resultscsv");
   if (name != "csv") {
     const run_results run = only_run(records, filter);
     if (run.front()->where.source == origin::simulated) refuse("these times are simulated, and only csv can say so");
@@ -53,19 +84,19 @@ inline std::string exported(const record_set& records, const run_filter& filter,
 }
 
 inline command export_command() {
-  return {"export", "RECORDS...", "Write records as a Kernel Tuner cache, T4 results or CSV",
-          with_run_filter({{"format", "FORMAT", "kernel-tuner, t4 or csv"},
+  return {"export", "RECORDS...", "Write records for other tuners, or results for monitoring and benchmarking services",
+          with_run_filter({{"format", "FORMAT", export_formats},
                            {"output", "FILE", "The file to write (default: standard output)"}}),
           [](const arguments& given) {
             const std::string format = given.required("format");
-            const std::string text = exported(read_measurements(given.files()), read_run_filter(given), format);
+            const std::string text = exported(given.files(), read_run_filter(given), format);
             if (given.has("output")) {
               replace_file(separate_output(given), text);
               given.answer({{"output", given.text("output")}}, fmt::format("wrote {}\n", given.text("output")));
             } else {
-              given.answer(!given.on("json")       ? json()
-                           : text.starts_with('{') ? json::parse(text)
-                                                   : json{{"csv", text}},
+              given.answer(!given.on("json")    ? json()
+                           : json::accept(text) ? json::parse(text)
+                                                : json{{contains(lowered(format), "csv") ? "csv" : "text", text}},
                            text);
             }
             return exit_status::done;

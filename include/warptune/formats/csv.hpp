@@ -106,7 +106,8 @@ class results_csv {
       }
     }
     refuse(
-        "this is not warptune records, a Kernel Tuner cache, T4 or KTT results in JSON, or CSV with a header that has "
+        "this is not warptune records, a Kernel Tuner cache, T4, KTT, Google Benchmark or NVBench results in JSON, "
+        "Nsight Compute CSV, or CSV with a header that has "
         "time_ms and a parameter");
   }
 

@@ -94,6 +94,7 @@ struct description {
   double weight = 1;
   double bytes = 0;
   double flops = 0;
+  double items = 0;
   const char* mistake = nullptr;
 
   call_kind kind = call_kind::host_function;

@@ -172,7 +172,7 @@ class problem {
     described_->baselines.push_back({name, detail::bind_call(function, arguments...), false});
   }
 
-  /// How much this problem matters beside the kernel's others, when the table has to choose. The default is 1.
+  /// How much this problem matters beside the kernel's others, such as how often it is called. The default is 1.
   void weight(double value) { described_->weight = value; }
 
   /// The bytes that one call reads and writes, from which results state the bandwidth.
@@ -187,6 +187,13 @@ class problem {
     requires std::is_arithmetic_v<Number>
   void computes_flops(Number count) {
     described_->flops = static_cast<double>(count);
+  }
+
+  /// The items that one call processes, from which `bench` states items/s. The default is the largest buffer's count.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  void processes_items(Number count) {
+    described_->items = static_cast<double>(count);
   }
 
   /// Candidates are `__global__` functions. `shape_for(config, sizes...)` or `shape_for(config)` gives their shape.

@@ -93,22 +93,66 @@ inline measurement decode_measurement(const json& object) {
   return record;
 }
 
+inline estimate decode_speedup(const json& object) {
+  const auto interval = member_or<std::vector<double>>(object, "interval", {0, infinity});
+  if (interval.size() != 2) refuse("\"interval\" must hold two numbers");
+  return {decode_amount(object, "speedup", 1), interval[0], interval[1]};
+}
+
 inline decision decode_decision(const json& object, bool tie) {
   decision record{decode_context(object), tie, {}, {}, decode_amount(object, "min_occupancy")};
   for (const json& each : elements(object, "contenders")) {
-    const auto interval = member_or<std::vector<double>>(each, "interval", {0, infinity});
-    if (interval.size() != 2) refuse("\"interval\" must hold two numbers");
     member(each, "time_ms");
-    record.contenders.push_back({decode_fields(member(each, "config"), "config"),
-                                 decode_amount(each, "time_ms"),
-                                 {decode_amount(each, "speedup", 1), interval[0], interval[1]},
-                                 member_or<std::int64_t>(each, "shared_bytes", 0),
+    record.contenders.push_back({decode_fields(member(each, "config"), "config"), decode_amount(each, "time_ms"),
+                                 decode_speedup(each), member_or<std::int64_t>(each, "shared_bytes", 0),
                                  member_or<std::vector<int>>(each, "only_on", {})});
   }
   if (record.contenders.empty()) refuse("\"contenders\" is missing");
   for (const json& each : elements(object, "baselines")) {
     record.baselines.push_back({member_as<std::string>(each, "name"), decode_amount(each, "time_ms")});
   }
+  return record;
+}
+
+/// The object `key`; an absent one is empty.
+inline const json& part_of(const json& object, const char* key) {
+  static const json none = json::object();
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return none;
+  if (!found->is_object()) refuse("\"{}\" must be an object", key);
+  return *found;
+}
+
+inline device_peaks decode_peaks(const json& object) {
+  const json& peaks = part_of(object, "peaks");
+  return {decode_amount(peaks, "bytes_per_second"), decode_amount(peaks, "flops_per_second"),
+          decode_amount(peaks, "launch_ms"), member_or(peaks, "sms", 0)};
+}
+
+inline benchmark decode_benchmark(const json& object) {
+  const auto text = [&](const char* key) { return member_or<std::string>(object, key, ""); };
+  benchmark record;
+  record.where = decode_context(object);
+  record.subject = text("subject");
+  record.is_baseline = member_or(object, "is_baseline", false);
+  record.config = decode_fields(part_of(object, "config"), "config");
+  record.result = decode_outcome(object);
+  if (record.result.state == status::ok && !record.timed()) refuse("an ok result needs a \"time_ms\" above 0");
+  record.summarized = member_or<std::int64_t>(part_of(object, "summary"), "samples", 0);
+  record.noise = decode_amount(part_of(object, "summary"), "noise");
+  record.baseline = text("baseline");
+  record.speedup = decode_speedup(object);
+  const json& work = part_of(object, "work");
+  record.work = {decode_amount(work, "items"), decode_amount(work, "bytes"), decode_amount(work, "flops"),
+                 decode_amount(work, "calls", 1)};
+  record.peaks = decode_peaks(object);
+  record.grid = member_or<std::int64_t>(object, "grid", 0);
+  record.limiter = text("limiter");
+  const json& seen = part_of(object, "achieved_percent");
+  record.achieved = {decode_amount(seen, "occupancy"), decode_amount(seen, "memory"), decode_amount(seen, "compute")};
+  record.throttled = text("throttled");
+  record.commit = text("commit");
+  record.run = text("run");
   return record;
 }
 
@@ -150,6 +194,7 @@ inline void decode_into(record_set& records, const json& object) {
   const std::string type = lowered(trimmed(member_as<std::string>(object, "type")));
   if (type == "measurement") records.measurements.push_back(decode_measurement(object));
   if (type == "decision" || type == "tie") records.decisions.push_back(decode_decision(object, type == "tie"));
+  if (type == "benchmark") records.benchmarks.push_back(decode_benchmark(object));
   if (type == "schema") records.schemas.push_back(decode_schema(object));
 }
 

@@ -87,6 +87,51 @@ inline json encode(const decision& record) {
   return object;
 }
 
+/// An object of those amounts that are known, under `key`. With none there is no such member.
+inline void add_amounts(json& object, const char* key, std::initializer_list<std::pair<const char*, double>> amounts) {
+  for (const auto& [name, amount] : amounts) {
+    if (amount > 0) object[key][name] = amount;
+  }
+}
+
+inline void add_peaks(json& object, const device_peaks& peaks) {
+  add_amounts(object, "peaks",
+              {{"bytes_per_second", rounded(peaks.bytes_per_second)},
+               {"flops_per_second", rounded(peaks.flops_per_second)},
+               {"launch_ms", rounded(peaks.launch_ms)},
+               {"sms", peaks.sms}});
+}
+
+inline json encode(const benchmark& record) {
+  json object = record_head("benchmark", record.where.kernel);
+  const auto add_text = [&](const char* key, const std::string& text) {
+    if (!text.empty()) object[key] = text;
+  };
+  object["problem"] = encode(record.where.problem);
+  add_text("subject", record.subject);
+  if (record.is_baseline) object["is_baseline"] = true;
+  if (!record.config.empty()) object["config"] = encode(record.config);
+  add_outcome(object, record.result);
+  add_amounts(object, "summary", {{"samples", static_cast<double>(record.summarized)}, {"noise", record.noise}});
+  add_text("baseline", record.baseline);
+  if (!record.baseline.empty()) object["speedup"] = rounded(record.speedup.value);
+  if (record.speedup.bounded()) object["interval"] = {rounded(record.speedup.low), rounded(record.speedup.high)};
+  const workload& work = record.work;
+  add_amounts(object, "work",
+              {{"items", work.items}, {"bytes", work.bytes}, {"flops", work.flops}, {"calls", work.calls}});
+  add_peaks(object, record.peaks);
+  if (record.grid > 0) object["grid"] = record.grid;
+  add_text("limiter", record.limiter);
+  const achieved_use& seen = record.achieved;
+  add_amounts(object, "achieved_percent",
+              {{"occupancy", seen.occupancy}, {"memory", seen.memory}, {"compute", seen.compute}});
+  add_text("throttled", record.throttled);
+  add_text("commit", record.commit);
+  add_text("run", record.run);
+  add_context(object, record.where);
+  return object;
+}
+
 inline json encode(const schema& record) {
   json object = record_head("schema", record.kernel);
   if (!record.config_type.empty()) object["config_type"] = record.config_type;

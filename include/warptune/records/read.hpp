@@ -13,35 +13,42 @@ inline bool is_cut_short(std::string_view tail) {
          !json::accept(tail.begin(), tail.end());
 }
 
+/// Calls `take(record, line)` for each line, and puts the file and the line before any complaint.
+template <class Take>
+void for_each_record(std::string_view text, const std::string& file, Take take) {
+  const std::vector<std::string_view> all = split(text, '\n');
+  for (std::size_t number = 1; number <= all.size(); ++number) {
+    const std::string_view each = trimmed(all[number - 1]);
+    if (each.empty()) continue;
+    if (number == all.size() && is_cut_short(each)) {
+      warn(fmt::format("{}:{}: the last record is cut short, and is left out", file, number));
+      continue;
+    }
+    try {
+      if (each.starts_with("<<<<<<<"))
+        refuse("this is a git conflict; keep the lines of both sides, without the markers");
+      take(parse_json(each), each);
+    } catch (const error& failure) {
+      refuse("{}:{}: {}", file, number, failure.what());
+    }
+  }
+}
+
 /// Records with their lines as they were stored, which keeps the fields that this release does not know.
 class record_lines {
  public:
   void add_text(std::string_view text, const std::string& file) {
-    const std::vector<std::string_view> all = split(text, '\n');
-    for (std::size_t number = 1; number <= all.size(); ++number) {
-      const std::string_view each = trimmed(all[number - 1]);
-      if (each.empty()) continue;
-      if (number == all.size() && is_cut_short(each)) {
-        warn(fmt::format("{}:{}: the last record is cut short, and is left out", file, number));
-        continue;
-      }
-      try {
-        if (each.starts_with("<<<<<<<"))
-          refuse("this is a git conflict; keep the lines of both sides, without the markers");
-        add(parse_json(each), each);
-      } catch (const error& failure) {
-        refuse("{}:{}: {}", file, number, failure.what());
-      }
-    }
+    for_each_record(text, file, [this](const json& record, std::string_view stored) { add(record, stored); });
   }
 
   void add(const json& record) { add(record, json_text(record)); }
 
   std::size_t size() { return in_order().size(); }
 
-  std::size_t measurements() const {
-    return static_cast<std::size_t>(std::count_if(lines_.begin(), lines_.end(),
-                                                  [](const line& each) { return !each.record.measurements.empty(); }));
+  std::size_t results() const {
+    return static_cast<std::size_t>(std::count_if(lines_.begin(), lines_.end(), [](const line& each) {
+      return !each.record.measurements.empty() || !each.record.benchmarks.empty();
+    }));
   }
 
   std::string text() {
@@ -52,12 +59,7 @@ class record_lines {
 
   record_set records() && {
     record_set all;
-    for (line& each : in_order()) {
-      std::move(each.record.schemas.begin(), each.record.schemas.end(), std::back_inserter(all.schemas));
-      std::move(each.record.decisions.begin(), each.record.decisions.end(), std::back_inserter(all.decisions));
-      std::move(each.record.measurements.begin(), each.record.measurements.end(), std::back_inserter(all.measurements));
-      each = {};
-    }
+    for (line& each : in_order()) move_records(each.record, all);
     return all;
   }
 

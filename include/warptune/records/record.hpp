@@ -91,11 +91,69 @@ struct schema {
   std::string at;
 };
 
+/// What one call does, and how often the user says that it is made.
+struct workload {
+  double items = 0;
+  double bytes = 0;
+  double flops = 0;
+  double calls = 1;
+};
+
+/// What a profiler saw, as percentages of the device's peaks. 0 where it is not known.
+struct achieved_use {
+  double occupancy = 0;
+  double memory = 0;
+  double compute = 0;
+};
+
+/// One subject's time at one problem in one run of a benchmark.
+struct benchmark {
+  context where;
+  std::string subject;       // "tuned", "default", a baseline's name, a config, or what another tool calls the case
+  bool is_baseline = false;  // it is there to be compared with, and is not what ships
+  fields config;
+  outcome result;
+  std::int64_t summarized = 0;  // the number of samples, if only their mean and `noise` are known
+  double noise = 0;
+  std::string baseline;  // what `speedup` is over; empty if there is none
+  estimate speedup;
+  workload work;
+  device_peaks peaks;
+  std::int64_t grid = 0;
+  std::string limiter;
+  achieved_use achieved;
+  std::string throttled;  // why the clocks were held back; empty if they were not, or nobody knows
+  std::string commit;
+  std::string run;  // equal for the results of one command or file
+
+  bool timed() const { return result.time_ms > 0; }
+};
+
+inline constexpr std::string_view profiled_mode = "profiled";
+
 /// Each list is in order of time, so the last match is the current one.
 struct record_set {
   std::vector<schema> schemas;
   std::vector<measurement> measurements;
   std::vector<decision> decisions;
+  std::vector<benchmark> benchmarks = {};
 };
+
+inline void move_records(record_set& from, record_set& to) {
+  const auto move_all = [](auto& source, auto& target) {
+    std::move(source.begin(), source.end(), std::back_inserter(target));
+  };
+  move_all(from.schemas, to.schemas);
+  move_all(from.measurements, to.measurements);
+  move_all(from.decisions, to.decisions);
+  move_all(from.benchmarks, to.benchmarks);
+  from = {};
+}
+
+/// "1.32x [1.30, 1.35]".
+inline std::string speedup_text(const estimate& speedup) {
+  const std::string value = fmt::format("{:.2f}x", speedup.value);
+  return speedup.bounded() ? fmt::format("{} [{:.2f}, {:.2f}]", value, speedup.low, speedup.high) : value;
+}
 
 }  // namespace warptune::detail

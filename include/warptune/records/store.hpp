@@ -33,7 +33,8 @@ class record_store {
     json object = encode(record);
     object["at"] = timestamp();
     const std::string line = json_text(object);
-    if (!path_.empty()) append_line(line + '\n', !std::is_same_v<Record, measurement>);
+    if (!path_.empty())
+      append_line(line + '\n', !std::is_same_v<Record, measurement> && !std::is_same_v<Record, benchmark>);
     decode_into(records_, object);
   }
 

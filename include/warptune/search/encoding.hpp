@@ -29,17 +29,17 @@ class encoding {
   const std::vector<feature>& features() const { return features_; }
 
   feature_row row_of(point config) const {
-    feature_row row;
-    row.reserve(features_.size());
-    for (const auto& [dimension, table] : tables_) row.push_back(table[space_->position(config, dimension)]);
+    feature_row encoded;
+    encoded.reserve(features_.size());
+    for (const auto& [dimension, table] : tables_) encoded.push_back(table[space_->position(config, dimension)]);
     const std::vector<double> facts = ranges_.empty() ? std::vector<double>{} : facts_(config);
     for (const fact_range& each : ranges_) {
-      row.push_back(std::isnan(facts[each.index])
-                        ? 0.5F
-                        : static_cast<float>((facts[each.index] - each.low) / (each.high - each.low)));
+      encoded.push_back(std::isnan(facts[each.index])
+                            ? 0.5F
+                            : static_cast<float>((facts[each.index] - each.low) / (each.high - each.low)));
     }
-    for (const prior_speeds& each : *priors_) row.push_back(static_cast<float>(each.at(config)));
-    return row;
+    for (const prior_speeds& each : *priors_) encoded.push_back(static_cast<float>(each.at(config)));
+    return encoded;
   }
 
   /// How many of a config's values are no power of two, where they could be.

@@ -69,9 +69,9 @@ class model_search : public explorer {
       const std::optional<point> next = random_untried();
       if (!next) return best || passed_over_.empty() ? best : passed_over_.back();
       passed_over_.push_back(*next);
-      const feature_row row = encoding_.row_of(*next);
+      const feature_row encoded = encoding_.row_of(*next);
       double cost = encoding_.oddness(*next);
-      for (const feature_row& other : rows_) cost += model_.between(row, other) / static_cast<double>(rows_.size());
+      for (const feature_row& other : rows_) cost += model_.between(encoded, other) / static_cast<double>(rows_.size());
       if (cost < lowest) std::tie(best, lowest) = std::tuple(next, cost);
     }
     return best;

@@ -103,7 +103,9 @@ inline exit_status run_command(const std::string& program, const command& chosen
     fmt::print("{}", parser.help());
     return exit_status::done;
   }
-  const std::size_t most = chosen.files.empty() ? 0 : chosen.files.ends_with("...") ? SIZE_MAX : 1;
+  const std::size_t most = chosen.files.empty()            ? 0
+                           : chosen.files.ends_with("...") ? SIZE_MAX
+                                                           : split(chosen.files, ' ').size();
   if (given.files().size() > most) refuse("unexpected argument '{}'", given.files()[most]);
   if (most > 0 && given.files().empty()) refuse("{} needs {}", chosen.name, chosen.files);
   return chosen.run(given);

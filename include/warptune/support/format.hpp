@@ -46,6 +46,14 @@ inline std::string time_text(double milliseconds) {
   return shown(milliseconds * 1e6, "ns");
 }
 
+/// 1.5e9 and "B/s" as "1.50 GB/s". Prefixes are decimal, as in data sheets.
+inline std::string rate_text(double value, std::string_view unit) {
+  std::size_t step = 0;
+  for (; value >= 999.5 && step < 5; ++step) value /= 1000;
+  constexpr std::string_view prefixes[] = {"", "k", "M", "G", "T", "P"};
+  return fmt::format("{:.{}f} {}{}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, prefixes[step], unit);
+}
+
 /// Rows of cells as aligned columns.
 inline std::string columns(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;

@@ -115,4 +115,27 @@ inline std::string unqualified(std::string_view name) {
   return std::string(scope == std::string_view::npos ? name : name.substr(scope + 2));
 }
 
+/// Whether `text` fits `pattern`, in which * stands for any text and ? for one character. Letter case is ignored.
+inline bool matches(std::string_view pattern, std::string_view text) {
+  const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
+  std::size_t star = std::string_view::npos;
+  std::size_t resume = 0;
+  std::size_t p = 0;
+  for (std::size_t t = 0; t < text.size();) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = p++;
+      resume = t;
+    } else if (p < pattern.size() && (pattern[p] == '?' || fold(pattern[p]) == fold(text[t]))) {
+      ++p;
+      ++t;
+    } else if (star != std::string_view::npos) {
+      p = star + 1;
+      t = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
 }  // namespace warptune::detail

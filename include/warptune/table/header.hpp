@@ -11,12 +11,6 @@
 
 namespace warptune::detail {
 
-/// "1.32x [1.30, 1.35]".
-inline std::string speedup_text(const estimate& speedup) {
-  const std::string value = fmt::format("{:.2f}x", speedup.value);
-  return speedup.bounded() ? fmt::format("{} [{:.2f}, {:.2f}]", value, speedup.low, speedup.high) : value;
-}
-
 template <class Numbers>
 std::string number_list(const Numbers& values) {
   return fmt::format("{{{}}}", fmt::join(values, ", "));
