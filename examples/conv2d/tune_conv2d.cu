@@ -33,6 +33,7 @@ WARPTUNE_KERNEL(conv2d_forward, space)(warptune::problem& p) {
   auto x = p.input<float>(size.channels * pixels);
   auto w = p.input<float>(weights);
   auto y = p.output<float>(size.filters * pixels).within({.absolute = 1e-3, .relative = 1e-4});
+  p.moves_bytes(4.0 * ((size.channels + size.filters) * pixels + weights));
   p.computes_flops(2.0 * weights * pixels);
   p.reference(forward_on_host, y, x, w, size);
 #ifdef CONV2D_HAS_CUDNN
@@ -50,6 +51,7 @@ WARPTUNE_KERNEL(conv2d_backward, space)(warptune::problem& p) {
   auto w = p.input<float>(weights);
   auto dx = p.output<float>(size.channels * pixels).within({.absolute = 1e-3, .relative = 1e-4});
   auto dw = p.accumulator<float>(weights).within({.absolute = 1e-3 + 1e-7 * pixels, .relative = 1e-4});
+  p.moves_bytes(4.0 * ((2 * size.channels + size.filters) * pixels + 2 * weights));
   p.computes_flops(4.0 * weights * pixels);
   p.reference(backward_on_host, dx, dw, dy, x, w, size);
 #ifdef CONV2D_HAS_CUDNN

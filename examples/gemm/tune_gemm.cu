@@ -48,6 +48,7 @@ WARPTUNE_KERNEL(gemm, space)(warptune::problem& p) {
   auto a = p.input<float>(m * k);
   auto b = p.input<float>(k * n);
   auto c = p.output<float>(m * n).within({.absolute = 1e-4 + 1e-6 * k, .relative = 1e-4});
+  p.moves_bytes(4.0 * (m * k + k * n + m * n));
   p.computes_flops(2.0 * m * n * k);
   if (1.0 * m * n * k < 1e9) p.reference(plain_matmul, c, a, b, m, n, k);  // beyond that, the baseline gives the answer
 #ifdef GEMM_HAS_CUBLAS

@@ -21,6 +21,7 @@ WARPTUNE_KERNEL(matmul, space)(warptune::problem& p) {
   auto a = p.input<float>(m * k);
   auto b = p.input<float>(k * n);
   auto c = p.output<float>(m * n);
+  p.moves_bytes(4.0 * (m * k + k * n + m * n));
   p.computes_flops(2.0 * m * n * k);
   p.reference(plain_matmul, c, a, b, m, n, k);
   return p.call(c, a, b, p.scratch<float>(matmul_scratch), m, n, k);

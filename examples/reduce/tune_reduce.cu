@@ -38,6 +38,7 @@ WARPTUNE_KERNEL(reduce, space)(warptune::problem& p) {
     return bytes;
   });
   p.moves_bytes(sizeof(float) * n);
+  p.computes_flops(n);
   p.reference(exact_sum, total, x, n);
   p.baseline("cub::DeviceReduce", cub_sum, cub_storage, cub_storage.count(), total, x, n, p.stream());
   p.baseline("thrust::reduce", thrust_sum, total, x, n, p.stream());

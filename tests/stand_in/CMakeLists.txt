@@ -11,3 +11,8 @@ target_compile_options(stand_in PRIVATE -O2)
 target_link_options(stand_in PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 set_target_properties(stand_in PROPERTIES OUTPUT_NAME cudart SOVERSION ${CUDAToolkit_VERSION_MAJOR} UNITY_BUILD ON
                                           UNITY_BUILD_BATCH_SIZE 0 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-in")
+
+add_library(stand_in_tools SHARED tools.cpp)
+target_include_directories(stand_in_tools SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(stand_in_tools PRIVATE warptune_warnings)
+set_target_properties(stand_in_tools PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-in")

@@ -138,6 +138,10 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
       case cudaDevAttrMaxSharedMemoryPerBlock: *value = static_cast<int>(all.sharedMemPerBlock); break;
       case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = static_cast<int>(all.sharedMemPerBlockOptin); break;
       case cudaDevAttrL2CacheSize: *value = all.l2CacheSize; break;
+      // 128 GB/s, of which the model of a kernel's time lets it reach a part.
+      case cudaDevAttrMemoryClockRate: *value = 2'000'000; break;
+      case cudaDevAttrGlobalMemoryBusWidth: *value = 256; break;
+      case cudaDevAttrClockRate: *value = 1'000'000; break;
       default: stand_in::unsupported("the device attribute " + std::to_string(attribute));
     }
     return cudaSuccess;

@@ -133,6 +133,7 @@ cudaError_t cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void** a
     }
     const int resident = resident_blocks(state.device(), kernel.attributes, threads, shared_bytes);
     if (threads > kernel.attributes.maxThreadsPerBlock || resident == 0) return cudaErrorLaunchOutOfResources;
+    if (state.profiling) std::fprintf(stderr, "CUDA stand-in: profiling %s\n", kernel.entry->name.c_str());
     stand_in::launch work{kernel.code, grid, block, shared_bytes,
                           std::vector<unsigned char>(kernel.code->parameter_bytes)};
     for (const auto& each : kernel.code->parameters)
@@ -155,6 +156,16 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ha
   }
   return cudaLaunchKernel(handle, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes,
                           config->stream);
+}
+
+cudaError_t cudaProfilerStart() {
+  context::get().profiling = true;
+  return cudaSuccess;
+}
+
+cudaError_t cudaProfilerStop() {
+  context::get().profiling = false;
+  return cudaSuccess;
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* handle) {

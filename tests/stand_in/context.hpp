@@ -93,6 +93,7 @@ class context {
 
   std::vector<cudaDeviceProp> devices;
   int current = 0;
+  bool profiling = false;
   device_memory memory;
   std::set<cudaStream_t> streams;
   std::map<cudaEvent_t, std::shared_ptr<CUevent_st>> events;

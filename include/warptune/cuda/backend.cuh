@@ -1,7 +1,9 @@
 // The CUDA backend. It fills and compares buffers on the device, so that only verdicts cross the bus.
 #pragma once
 
+#include <cuda_profiler_api.h>
 #include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
@@ -11,6 +13,8 @@
 
 #include <warptune/cuda/limits.cuh>
 #include <warptune/cuda/modules.cuh>
+#include <warptune/cuda/nvml.hpp>
+#include <warptune/cuda/peaks.cuh>
 #include <warptune/cuda/timer.cuh>
 #include <warptune/error.hpp>
 
@@ -132,6 +136,20 @@ class cuda_backend : public backend {
 
   double time_ms(timed_work& work) override { return timer_.time_ms(work); }
 
+  device_peaks peaks() override { return peaks_of(*this, properties_); }
+
+  void note_throttling(std::set<std::string>& reasons) override {
+    if (!clocks_) clocks_.emplace(std::string_view(properties_.uuid.bytes, sizeof properties_.uuid.bytes));
+    clocks_->add_reasons(reasons);
+  }
+
+  void name_work(const std::string& name) override {
+    if (std::exchange(in_range_, !name.empty())) nvtxRangePop();
+    if (in_range_) nvtxRangePushA(name.c_str());
+  }
+
+  void profile(bool on) override { check_cuda(on ? cudaProfilerStart() : cudaProfilerStop()); }
+
  private:
   using indices = thrust::counting_iterator<std::uint64_t>;
 
@@ -141,6 +159,8 @@ class cuda_backend : public backend {
   cuda_modules modules_;
   std::shared_ptr<std::byte> reduction_;
   std::size_t reduction_bytes_ = 0;
+  std::optional<clock_watch> clocks_;
+  bool in_range_ = false;
 };
 
 }  // namespace warptune::detail

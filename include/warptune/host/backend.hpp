@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 #include <sys/utsname.h>
+#include <warptune/host/peaks.hpp>
 
 #include <chrono>
 
@@ -103,6 +104,8 @@ class host_backend : public backend {
     }
     return total.count() / work.launches;
   }
+
+  device_peaks peaks() override { return {probe_bandwidth(), probe_flops(), 0, 0}; }
 
  private:
   [[noreturn]] static void out_of_memory(std::size_t bytes) {

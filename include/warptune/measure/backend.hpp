@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 
 #include <warptune/measure/device.hpp>
@@ -70,6 +71,15 @@ class backend {
 
   /// The mean time of `work.launches` launches, in milliseconds.
   virtual double time_ms(timed_work& work) = 0;
+
+  /// May run a short probe.
+  virtual device_peaks peaks() { return {}; }
+  /// Adds the reasons for which the device's clocks are held back now, as far as they can be known.
+  virtual void note_throttling(std::set<std::string>& /*reasons*/) {}
+  /// Names the work from now on for a profiler. An empty name ends the last one's range.
+  virtual void name_work(const std::string& /*name*/) {}
+  /// Starts or stops a profiler that waits to be told.
+  virtual void profile(bool /*on*/) {}
 };
 
 }  // namespace warptune::detail

@@ -17,15 +17,22 @@ struct confirmation_rules {
   static constexpr double false_win_chance = 0.01;
 };
 
+struct round_limits {
+  std::size_t least = confirmation_rules::least_rounds;
+  std::size_t most = confirmation_rules::most_rounds;
+  double budget_ms = confirmation_rules::budget_ms;
+  bool until_settled = true;  // ends as soon as the speed-ups are known well
+};
+
 /// Times every subject once in each round, in a new random order, so that drift falls on all alike.
-inline round_times interleave(std::size_t subjects, const std::function<sample(std::size_t)>& next,
-                              std::uint64_t seed) {
+inline round_times interleave(std::size_t subjects, const std::function<sample(std::size_t)>& next, std::uint64_t seed,
+                              const round_limits& limits = {}) {
   round_times times(subjects);
   std::vector<std::size_t> order(subjects);
   std::iota(order.begin(), order.end(), 0);
   random_source random(seed);
   double spent_ms = 0;
-  for (std::size_t round = 1; round <= confirmation_rules::most_rounds; ++round) {
+  for (std::size_t round = 1; round <= limits.most; ++round) {
     random.shuffle(order);
     for (const std::size_t subject : order) {
       const sample taken = next(subject);
@@ -37,8 +44,8 @@ inline round_times interleave(std::size_t subjects, const std::function<sample(s
     const auto settled = [&](const auto& each) {
       return paired_speedup(times[0], each, tail).relative_error() <= confirmation_rules::tight;
     };
-    if (round >= confirmation_rules::least_rounds &&
-        (spent_ms >= confirmation_rules::budget_ms || std::all_of(times.begin(), times.end(), settled))) {
+    if (round >= limits.least &&
+        (spent_ms >= limits.budget_ms || (limits.until_settled && std::all_of(times.begin(), times.end(), settled)))) {
       break;
     }
   }

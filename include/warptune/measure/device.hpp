@@ -13,6 +13,14 @@ struct device_info {
   bool simulated = false;
 };
 
+/// The most that a device can do. 0 where it is not known.
+struct device_peaks {
+  double bytes_per_second = 0;
+  double flops_per_second = 0;  // single precision, without tensor cores
+  double launch_ms = 0;         // the time of a kernel that does nothing
+  int sms = 0;
+};
+
 inline std::string device_text(const device_info& device) {
   const std::string arch = "sm_" + std::to_string(device.arch);
   if (device.arch == 0) return device.name;

@@ -2,62 +2,10 @@
 #pragma once
 
 #include <warptune/measure/confirmation.hpp>
+#include <warptune/measure/session_plan.hpp>
 #include <warptune/measure/worker.hpp>
-#include <warptune/measure/workspace.hpp>
-#include <warptune/support/hash.hpp>
 
 namespace warptune::detail {
-
-/// A config ready to run. `config` holds the bytes of the user's struct.
-struct candidate {
-  std::vector<std::max_align_t> config;
-  program code;
-
-  subject as_subject() const { return {config.data(), code, nullptr}; }
-};
-
-inline bool valid_at(const description& problem, const void* config) {
-  return problem.valid == nullptr || problem.valid(config, size_values(problem).data());
-}
-
-/// Equal for candidates that would do the very same: one machine code, and one shape at each of `problems`.
-/// 0 if the code is not known, or if the config also reaches the kernel through its arguments.
-inline std::uint64_t launch_identity(std::uint64_t code_hash, std::initializer_list<const description*> problems,
-                                     const void* config) {
-  hasher all;
-  all.add(std::to_string(code_hash));
-  for (const description* each : problems) {
-    if (each == nullptr) continue;
-    if (code_hash == 0 || !each->config_types.empty()) return 0;
-    const shape s = each->shape_for(config, size_values(*each).data());
-    all.add(fmt::format("{} {} {} {} {} {} {} {}", s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z,
-                        s.shared_bytes, valid_at(*each, config)));
-  }
-  return all.value();
-}
-
-inline std::string sizes_text(const description& problem) {
-  std::vector<std::string> parts;
-  parts.reserve(problem.sizes.size());
-  for (const size_spec& each : problem.sizes) parts.push_back(fmt::format("{}={}", each.name, each.value));
-  return parts.empty() ? "its only problem" : joined(parts, " ");
-}
-
-/// The best time so far, or 0. Its anchor shows whether the device has slowed since, which is no candidate's fault.
-struct time_to_beat {
-  double time_ms = 0;
-  double anchor_ms = 0;
-};
-
-struct session_plan {
-  std::function<std::unique_ptr<backend>()> open;
-  description tuned;
-  std::optional<description> ragged;  // the same problem at sizes that fit no tile
-  candidate usual;                    // the default config
-  std::string usual_text;
-  cache_mode cache = cache_mode::warm;
-  answer_cache* answers = nullptr;  // one for each of the two descriptions
-};
 
 class session {
  public:
@@ -70,6 +18,8 @@ class session {
 
   const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
   const std::vector<std::string>& notes() const { return notes_; }
+  const std::set<std::string>& throttling() const { return throttling_; }
+  backend& device() { return *device_; }
   double check_seconds() const { return check_seconds_; }
   bool spoiled() const { return tuned_->spoiled() || (ragged_ && ragged_->spoiled()); }
 
@@ -109,7 +59,7 @@ class session {
   }
 
   /// Interleaves the candidates, which are already checked, and then the usable baselines.
-  round_times confirm(const std::vector<candidate>& finalists, std::uint64_t seed) {
+  round_times confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits) {
     std::vector<subject> subjects;
     subjects.reserve(finalists.size() + baselines_.size());
     for (const candidate& each : finalists) subjects.push_back(each.as_subject());
@@ -119,9 +69,11 @@ class session {
       pulse_->subject = static_cast<int>(index);
       footprint uses;
       tuned_->select(subjects[index], uses);
-      return take_sample(speeds[index]);
+      const sample taken = take_sample(speeds[index]);
+      if (index == 0) device_->note_throttling(throttling_);
+      return taken;
     };
-    return interleave(subjects.size(), next, seed);
+    return interleave(subjects.size(), next, seed, limits);
   }
 
   /// Turns whatever a candidate throws into its outcome.
@@ -145,7 +97,7 @@ class session {
 
   subject baseline_subject(const description& problem, std::size_t index) const {
     // A baseline is part of the tuner, and so are the constants that it reads.
-    return {plan_->usual.config.data(), {}, &problem.baselines[index].call};
+    return {plan_->usual.config.data(), {}, &problem.baselines[index].call, problem.baselines[index].name};
   }
 
   void verify(workspace& place, const subject& next) {
@@ -261,6 +213,7 @@ class session {
   std::optional<workspace> ragged_;
   std::vector<std::size_t> baselines_;
   std::vector<std::string> notes_;
+  std::set<std::string> throttling_;
   double check_seconds_ = 0;
   pace usual_pace_;
   double anchor_ms_ = 0;

@@ -20,6 +20,7 @@ struct subject {
   const void* config = nullptr;
   program code;
   const bound_call* baseline = nullptr;
+  std::string name = {};
 };
 
 class workspace {
@@ -32,6 +33,7 @@ class workspace {
 
   /// Makes `next` the subject of the calls below. Throws if it cannot launch.
   void select(const subject& next, footprint& uses) {
+    device_->name_work(next.name);
     call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
     now_.config = next.config;
     now_.function = device_->load(next.code, problem_->constants);
@@ -81,6 +83,16 @@ class workspace {
     } catch (const candidate_failure& failure) {
       throw candidate_failure{failure.state, "on a later launch: " + failure.reason};
     }
+  }
+
+  /// Runs the subject once, as all that a profiler sees.
+  void run_profiled() {
+    reset();
+    device_->finish();
+    device_->profile(true);
+    run();
+    device_->finish();
+    device_->profile(false);
   }
 
   /// Throws if the last launch left anything wrong.

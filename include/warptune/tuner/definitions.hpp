@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/host/backend.hpp>
+#include <warptune/tuner/bench_command.hpp>
 #include <warptune/tuner/commands.hpp>
 #include <warptune/tuner/plan_command.hpp>
 
@@ -30,7 +31,7 @@ int run(int argc, const char* const* argv, const std::vector<named_strategy>& st
   for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
   return detail::run_program("Tunes " + detail::joined(names, ", ") + ".",
                              {detail::plan_command(), detail::tune_command(strategies), detail::emit_command(),
-                              detail::replay_command(strategies)},
+                              detail::bench_command(), detail::profile_command(), detail::replay_command(strategies)},
                              argc, argv);
 }
 

@@ -86,12 +86,10 @@ class engine {
     if (!device) return;
     const descriptor lock = lock_device(*device);
     if (!options_.run.records.empty()) store_.reset();  // the tuner that held the device may have added records
-    const std::string& asked = options_.header.table.cache;
-    const bool cold = (asked.empty() ? entry.names.cache : asked) == "cold";
     note_foreign_build(*device);
     variant_source variants(entry, kernels_.build(), *device, options_.jobs);
     const bench_place place{&entry,   &options_, &store(), &variants,
-                            &priors_, open,      *device,  cold ? cache_mode::cold : cache_mode::warm};
+                            &priors_, open,      *device,  cache_mode_for(entry, options_)};
     store().keep_current(entry.names);
 
     std::vector<job> jobs;

@@ -26,6 +26,11 @@ struct settings {
   backend_opener backend;  // replaces the kernels' own, for tests of the engine
 };
 
+inline cache_mode cache_mode_for(const kernel_entry& entry, const settings& options) {
+  const std::string& asked = options.header.table.cache;
+  return (asked.empty() ? entry.names.cache : asked) == "cold" ? cache_mode::cold : cache_mode::warm;
+}
+
 /// What all of a kernel's jobs on one device share.
 struct bench_place {
   const kernel_entry* entry;
@@ -66,6 +71,7 @@ class job {
   const settings& options() const { return *place_->options; }
   const context& where() const { return where_; }
   const problem_summary& problem() const { return *problem_; }
+  std::unique_ptr<backend> open() const { return place_->open(); }
   record_store& store() const { return *place_->store; }
   const std::vector<record_set>& given_priors() const { return *place_->priors; }
   variant_source& variants() const { return *place_->variants; }

@@ -74,7 +74,9 @@ class kernel {
   /// The config with the code that is built into this program, if any is.
   candidate built_in(const row& values) const {
     const auto found = built_in_.find(values);
-    return {config_bytes(values.data()), {found == built_in_.end() ? nullptr : found->second, "", "", {}, 0}};
+    return {config_bytes(values.data()),
+            {found == built_in_.end() ? nullptr : found->second, "", "", {}, 0},
+            name() + " " + fields_text(to_fields(values))};
   }
 
   /// The configs that meet the constraints, the user's valid() at this problem, and any other `rules`.

@@ -34,6 +34,7 @@ class rig {
     std::vector<std::size_t> baselines;  // the callables that follow the finalists in `times`
     outcome fault;                       // unless ok, there are no times
     int culprit = -1;
+    std::set<std::string> throttling = {};
   };
 
   /// `timeout_seconds` of 0 follows the default config's own time.
@@ -52,13 +53,22 @@ class rig {
 
   outcome probe(const candidate& next) { return outcome_of({{"probe", to_wire(next)}}); }
 
-  confirmation confirm(const std::vector<candidate>& finalists, std::uint64_t seed) {
-    json request = {{"confirm", json::array()}, {"seed", seed}};
+  device_peaks peaks() {
+    if (!worker_.running()) start();
+    return decode_peaks(worker_.ask({{"peaks", true}}, 120).value);
+  }
+
+  /// Ends the worker, so the next call has a fresh one.
+  confirmation confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits = {}) {
+    json request = {{"confirm", json::array()},
+                    {"seed", seed},
+                    {"limits", {limits.least, limits.most, limits.budget_ms, limits.until_settled}}};
     for (const candidate& each : finalists) request["confirm"].push_back(to_wire(each));
     const worker::reply reply = ask(request);
     worker_.stop();
     if (reply.state != status::ok) return {{}, baselines_, failed(reply.state, reply.reason), reply.subject};
-    return {reply.value["times"].get<round_times>(), baselines_, decode_outcome(reply.value), reply.subject};
+    return {reply.value["times"].get<round_times>(), baselines_, decode_outcome(reply.value), reply.subject,
+            reply.value["throttling"].get<std::set<std::string>>()};
   }
 
  private:
@@ -70,7 +80,8 @@ class rig {
             {"module", each.code.module},
             {"symbol", each.code.symbol},
             {"constants", each.code.constants},
-            {"hash", each.code.code_hash}};
+            {"hash", each.code.code_hash},
+            {"name", each.name}};
   }
 
   static candidate from_wire(const json& each) {
@@ -80,6 +91,7 @@ class rig {
     std::memcpy(made.config.data(), bytes.data(), bytes.size());
     made.code = {bits_as<entry_point>(each["function"].get<std::uintptr_t>()), each["module"], each["symbol"],
                  each["constants"], each["hash"]};
+    made.name = each["name"];
     return made;
   }
 
@@ -118,6 +130,10 @@ class rig {
               {"baselines", session_->usable_baselines()}};
     }
     json answer = json::object();
+    if (request.contains("peaks")) {
+      add_peaks(answer, session_->device().peaks());
+      return answer;
+    }
     if (!request.contains("confirm")) {
       const outcome result =
           request.contains("probe")
@@ -133,10 +149,13 @@ class rig {
     for (const json& each : request["confirm"]) finalists.push_back(from_wire(each));
     round_times times;
     add_outcome(answer, session::guarded([&] {
-                  times = session_->confirm(finalists, request["seed"].get<std::uint64_t>());
+                  const json& limits = request["limits"];
+                  times = session_->confirm(finalists, request["seed"].get<std::uint64_t>(),
+                                            {limits[0], limits[1], limits[2], limits[3]});
                   return outcome{};
                 }));
     answer["times"] = times;
+    answer["throttling"] = session_->throttling();
     return answer;
   }
 
