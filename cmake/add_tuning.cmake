@@ -190,6 +190,7 @@ function(warptune_add_tuning name)
 
   add_library(${name} INTERFACE)
   add_dependencies(${name} ${name}_header)
+  set_target_properties(${name} PROPERTIES WARPTUNE_TUNER "${arg_TUNER}" WARPTUNE_RECORDS "${arg_RECORDS}" WARPTUNE_PINS "${arg_PIN}")
   cmake_path(GET arg_SOURCE PARENT_PATH source_folder)
   target_include_directories(${name} INTERFACE "${include_folder}" "${source_folder}")
   target_link_libraries(${name} INTERFACE warptune::warptune ${arg_LINK})

@@ -4,6 +4,8 @@
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/add_tuning.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/occupancy_gate.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/budget_test.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/dashboard.cmake")
 set_property(GLOBAL PROPERTY WARPTUNE_DATA_DIR "${WARPTUNE_DATA_DIR}")
 
 add_library(warptune_headers INTERFACE)
@@ -27,6 +29,7 @@ add_executable(warptune_tool EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/tools/warptu
 add_executable(warptune::tool ALIAS warptune_tool)
 target_link_libraries(warptune_tool PRIVATE warptune_headers warptune_dependencies)
 set_target_properties(warptune_tool PROPERTIES OUTPUT_NAME warptune)
+_warptune_embed_dashboard(warptune_tool)
 
 # -O1 builds in half the time of -O3, and these spend their run time waiting for candidates and compilers.
 set(WARPTUNE_ENGINE_FLAGS "-O1" CACHE STRING "Flags for warptune's own code, after those of the build type")

@@ -24,8 +24,18 @@ install_missing() {
 # configure [OPTION...]
 configure() {
   install_missing g++:g++ cmake:cmake ninja-build:ninja nlohmann-json3-dev:nlohmann/json.hpp libcxxopts-dev:cxxopts.hpp \
-    libfmt-dev:fmt/format.h
+    libfmt-dev:fmt/format.h libjs-chart.js:../share/javascript/chart.js
   cmake -S . -B build -G Ninja --log-level=WARNING "$@"
+}
+
+# The linters, and what drives the tests in a browser, go into build/venv.
+install_python_tools() {
+  local wanted=(ruff==0.14.0 mypy==1.18.2 pytest==9.2.0 playwright==1.66.1)
+  [ "$(cat build/venv/installed 2>/dev/null)" = "${wanted[*]}" ] && return
+  python3 -c 'import ensurepip' 2>/dev/null || install_missing python3-venv:python3-venv
+  python3 -m venv build/venv
+  build/venv/bin/pip install -q "${wanted[@]}"
+  echo "${wanted[*]}" >build/venv/installed
 }
 
 build() { cmake --build build --parallel "$jobs" "$@"; }

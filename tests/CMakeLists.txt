@@ -21,7 +21,8 @@ endfunction()
 add_subdirectory(tuners)
 
 add_tests(unit SOURCES build/fingerprint_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
-          formats/formats_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
+          formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
+          report/figures_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp
           tuner/verification_test.cpp)
@@ -32,9 +33,16 @@ add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp s
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/project_test.cpp)
 
+# scripts/test makes the Python environment that drives a browser and Prometheus.
+foreach(service dashboard prometheus)
+  add_test(NAME "services: ${service}" COMMAND "${PROJECT_BINARY_DIR}/venv/bin/pytest" -q -p no:cacheprovider
+                                               "${CMAKE_CURRENT_SOURCE_DIR}/services/test_${service}.py")
+  set_tests_properties("services: ${service}" PROPERTIES ENVIRONMENT "WARPTUNE=$<TARGET_FILE:warptune_tool>" TIMEOUT 300)
+endforeach()
+
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(stand_in)
-  target_sources(system_tests PRIVATE system/cuda_compile_test.cpp system/cuda_test.cpp)
+  target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp)
   add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu
             PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
                        ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")

@@ -16,6 +16,11 @@ TEST_CASE("a project tunes through add_subdirectory with Make: frozen, on demand
   const std::string records = read_file(project.path("tuning/sum.jsonl"));
   CHECK_THAT(records, !mentions(project.folder / ""));
 
+  const words ctest = {fs::path(paths::cmake).replace_filename("ctest"), "--test-dir", project.path("build"), "-V"};
+  CHECK_THAT(run(ctest).ok().out, mentions("Passed: 1 pass"));
+  project.edit("budgets.ini", "16 ms", "0.001 ns");
+  CHECK_THAT(run(ctest).out, mentions("Failed: 1 fail") && mentions("1 tests failed"));
+
   project.configure({"-DWARPTUNE_MODE=FROZEN"});
   project.edit("repeat.cpp", "running + x[i]", "x[i] + running");
   CHECK_THAT(project.build(), mentions("stale"));

@@ -18,3 +18,6 @@ warptune_add_tuning(sum_tuning SOURCE tune_sum.cpp RECORDS tuning/sum.jsonl HEAD
 
 add_executable(app app.cpp)
 target_link_libraries(app PRIVATE sum_tuning)
+
+enable_testing()
+warptune_add_budget_test(sum_budgets TUNING sum_tuning BUDGETS budgets.ini)

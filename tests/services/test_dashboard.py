@@ -1,0 +1,97 @@
+"""The dashboard in Chromium. Every test also fails on a console error or a network request."""
+
+import shutil
+
+import pytest
+from conftest import HOSTILE, warptune
+from playwright.sync_api import expect, sync_playwright
+
+VIEWS = ["attention", "kernels", "history", "hotspots", "roofline", "occupancy", "tuning"]
+
+
+@pytest.fixture(scope="module")
+def address(records, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    (folder / "b.ini").write_text("[fast]\nkernel = sharpen\nmax_latency = 250us\n")
+    warptune("report", *records, "--budgets", folder / "b.ini", "--title", HOSTILE, "--output", folder / "r.html")
+    return (folder / "r.html").as_uri()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser, address):
+    page = browser.new_page(offline=True)
+    faults = []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+    page.goto(address)
+    yield page
+    page.close()
+    assert faults == []
+
+
+def show(page, view):
+    page.click(f"#to-{view}")
+    expect(page.locator(f"#to-{view}")).to_have_attribute("aria-current", "page")
+
+
+def test_it_opens_on_the_one_regression(page):
+    rows = page.locator("section", has_text="Needs attention").locator("tbody tr")
+    expect(rows).to_have_count(1)
+    for text in ("blur/n=4096/tuned", "A10", "+50.0%"):
+        expect(rows).to_contain_text(text)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_every_view_draws_within_the_window_and_keeps_names_as_text(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    for view in VIEWS:
+        show(page, view)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, view
+        drawn = page.evaluate("Object.keys(Chart.instances).length")
+        assert (drawn > 0) == (view in ("history", "roofline", "occupancy", "tuning")), view
+        assert page.locator("img").count() == 0
+    assert page.title() == HOSTILE
+    assert page.evaluate("window.hacked") is None
+
+
+def test_filters_narrow_a_view_and_the_address_restores_them(page):
+    show(page, "kernels")
+    titles = page.locator("#view h2")
+    expect(titles).to_have_text([HOSTILE, "blur", "sharpen"])
+    page.select_option("#source", "simulated")
+    expect(titles).to_have_text(["sharpen"])
+    expect(page.locator("#view .badge")).to_have_text(["simulated"])
+    page.click("#clear")
+    expect(titles).to_have_count(3)
+    page.select_option("#device", "L4")
+    expect(page.locator("#view .badge")).to_have_text(["imported"])
+    page.reload()
+    expect(titles).to_have_text(["blur"])
+    page.fill("#search", "sharpen")
+    expect(page.locator("#view")).to_have_text("Nothing matches these filters.")
+
+
+def test_history_marks_the_step_and_the_budget(page):
+    show(page, "history")
+    expect(page.locator("#view .badge", has_text="%")).to_have_text(["+50.0% at c6"])
+    budgets = page.evaluate(
+        "Object.values(Chart.instances).flatMap(c => c.data.datasets).filter(d => d.label == 'budget').map(d => d.data[0])"
+    )
+    assert budgets == [0.25] * 3
+
+
+def test_the_keyboard_reaches_views_search_and_theme(page):
+    page.keyboard.press("7")
+    expect(page.locator("#view")).to_contain_text("64configs tried")
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.keyboard.press("t")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+    page.keyboard.press("/")
+    expect(page.locator("#search")).to_be_focused()
