@@ -50,16 +50,16 @@ TEST_CASE("NVBench's states give their GPU time, noise, axes and device") {
 
 TEST_CASE("Nsight Compute's details and raw pages give the same launch") {
   const std::string details = R"csv(==PROF== Connected
-"ID","Kernel Name","CC","Section Name","Metric Name","Metric Unit","Metric Value"
-"0","void copy<4>(float *)","8.6","a","Duration","usecond","1,250.5"
-"0","void copy<4>(float *)","8.6","a","Memory Throughput","Gbyte/second","700"
-"0","void copy<4>(float *)","8.6","a","Memory Throughput","%","81.5"
-"0","void copy<4>(float *)","8.6","b","Achieved Occupancy","%","62.5"
+"ID","Process ID","Kernel Name","CC","Section Name","Metric Name","Metric Unit","Metric Value"
+"0","7","void copy<4>(float *)","8.6","a","Duration","usecond","1,250.5"
+"0","7","void copy<4>(float *)","8.6","a","Memory Throughput","Gbyte/second","700"
+"0","7","void copy<4>(float *)","8.6","a","Memory Throughput","%","81.5"
+"0","7","void copy<4>(float *)","8.6","b","Achieved Occupancy","%","62.5"
 )csv";
   const std::string raw =
-      R"csv("ID","Kernel Name","CC","gpu__time_duration.sum","gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed","sm__warps_active.avg.pct_of_peak_sustained_active"
-"","","","ns","%","%"
-"0","void copy<4>(float *)","8.6","1250500","81.5","62.5"
+      R"csv("ID","Process ID","Kernel Name","CC","gpu__time_duration.sum","gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed","sm__warps_active.avg.pct_of_peak_sustained_active"
+"","","","","ns","%","%"
+"0","7","void copy<4>(float *)","8.6","1250500","81.5","62.5"
 )csv";
   const benchmark launch = results_in(GENERATE_REF(details, raw)).at(0);
   CHECK(launch.where.kernel == "copy");

@@ -2,9 +2,10 @@
 
 TEST_CASE("a gate fails slower and missing results, passes faster ones, and cannot judge noisy ones") {
   std::mt19937 random(1);
-  CHECK(compared({sample_result(1, 1), sample_result(2, 1), noisy_result(3, 1, 0.5, 12, random), sample_result(4, 1)},
-                 {sample_result(1, 1.1), sample_result(2, 0.1), noisy_result(3, 1, 0.5, 12, random),
-                  sample_result(5, 9)}) == "fail pass inconclusive missing pass");
+  const benchmark noisy = noisy_result(3, 1, 0.5, 12, random);
+  CHECK(compared({sample_result(1, 1), sample_result(2, 1), noisy, sample_result(4, 1)},
+                 {sample_result(1, 1.1), sample_result(2, 0.1), noisy, sample_result(5, 9)}) ==
+        "fail pass inconclusive missing pass");
 }
 
 TEST_CASE("a sure slow-down under the smallest change that matters passes") {

@@ -52,7 +52,8 @@ TEST_CASE("profile launches one config once, in a named range, and its profile l
   CHECK_THAT(profile.err, mentions("NVTX range: scale block=64 items=2"));
   CHECK(std::ranges::count(replaced(profile.err, "stand-in: profiling", "\a"), '\a') == 1);
   const std::string csv =
-      profile.out + "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n0,scale,Achieved Occupancy,%,41.5\n";
+      profile.out +
+      "ID,Process ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n0,7,scale,Achieved Occupancy,%,41.5\n";
   run({built("warptune"), "import", folder.write("ncu.csv", csv), "--output", folder / "r.jsonl"}).ok();
   const json results =
       run(scale_tuner() + words{"bench", "--json", "--config", "block=64,items=2", "--records", folder / "r.jsonl"} +

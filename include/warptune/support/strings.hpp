@@ -56,12 +56,14 @@ std::string joined(const Strings& parts, std::string_view separator) {
   return result;
 }
 
-inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  if (from.empty()) return text;
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+inline std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
   }
-  return text;
+  result.append(text);
+  return result;
 }
 
 /// The number that is all of `text`, if there is one. Infinities and NaN are not numbers here.
