@@ -91,5 +91,5 @@ TEST_CASE("a cold run finds nothing in L2, and its flush and restore are not tim
   work.restore = [&] { device.set(memory.get(), 0, 1 << 16); };
   CHECK(least_time(device, work) == Approx(warm));
   work.cache = cache_mode::cold;
-  CHECK(least_time(device, work) == Approx(warm + 65536 / 50e6).epsilon(0.01));
+  CHECK(least_time(device, work) - warm == Approx(5e-6).epsilon(0.01));  // the one line that it touches
 }

@@ -55,6 +55,7 @@ std::pair<const char*, const char*> describe(cudaError_t code) {
     CASE(cudaErrorInvalidValue, "invalid argument");
     CASE(cudaErrorMemoryAllocation, "out of memory");
     CASE(cudaErrorInitializationError, "initialization error");
+    CASE(cudaErrorCudartUnloading, "driver shutting down");
     CASE(cudaErrorInvalidConfiguration, "invalid configuration argument");
     CASE(cudaErrorInvalidSymbol, "invalid device symbol");
     CASE(cudaErrorInvalidDeviceFunction, "invalid device function");

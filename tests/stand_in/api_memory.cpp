@@ -16,8 +16,17 @@ unsigned char* bytes_of(context& state, const void* pointer, std::size_t size) {
   return found == nullptr ? nullptr : found->bytes + (address_of(pointer) - found->address);
 }
 
+/// For queued work, whose memory may be gone by the time that it runs.
+unsigned char* bytes_or_fault(context& state, const void* pointer, std::size_t size) {
+  unsigned char* bytes = bytes_of(state, pointer, size);
+  if (bytes == nullptr) throw stand_in::fault{cudaErrorIllegalAddress};
+  return bytes;
+}
+
 std::uint64_t transfer_ns(context& state, const void* target, std::size_t size) {
-  if (stand_in::allocation* found = state.memory.find(address_of(target), size)) state.memory.touch(*found);
+  stand_in::allocation* found = state.memory.find(address_of(target), size);
+  for (std::size_t at = 0; found != nullptr && at < size; at += stand_in::allocation::line_bytes)
+    state.memory.touch(*found, address_of(target) + at);
   return 1000 + size / 100;
 }
 
@@ -57,12 +66,56 @@ cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned /*flags*/) { ret
 cudaError_t cudaFree(void* pointer) { return release(pointer, false); }
 cudaError_t cudaFreeHost(void* pointer) { return release(pointer, true); }
 
+cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  return api([&](context& state) {
+    *free_bytes = state.memory.free_bytes();
+    *total_bytes = device_memory::capacity;
+    return cudaSuccess;
+  });
+}
+
+// A stream-ordered pool keeps nothing, whatever its threshold.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  static char only = 0;
+  *pool = reinterpret_cast<cudaMemPool_t>(&only);
+  const bool valid =
+      properties->allocType == cudaMemAllocationTypePinned && properties->location.type == cudaMemLocationTypeDevice;
+  return api([&](context&) { return valid ? cudaSuccess : cudaErrorInvalidValue; });
+}
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  return cudaMemPoolCreate(pool, &properties);
+}
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) {
+  return api([](context&) { return cudaSuccess; });
+}
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr attribute, void* /*value*/) {
+  if (attribute != cudaMemPoolAttrReleaseThreshold) stand_in::unsupported("an attribute of a pool");
+  return api([](context&) { return cudaSuccess; });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t /*stream*/) { return cudaMalloc(pointer, size); }
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t /*pool*/, cudaStream_t stream) {
+  return cudaMallocAsync(pointer, size, stream);
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return api([&](context& state) {
+    return state.enqueue(stream, [=, &state](std::uint64_t start) {
+      if (!state.memory.release(address_of(pointer), false)) throw stand_in::fault{cudaErrorInvalidValue};
+      return start;
+    });
+  });
+}
+
 cudaError_t cudaMemsetAsync(void* target, int value, size_t size, cudaStream_t stream) {
   return api([&](context& state) {
     if (size == 0) return cudaSuccess;
     if (state.memory.find(address_of(target), size) == nullptr) return cudaErrorInvalidValue;
-    return state.enqueue(stream, [=, &state, bytes = bytes_of(state, target, size)](std::uint64_t start) {
-      std::memset(bytes, value, size);
+    return state.enqueue(stream, [=, &state](std::uint64_t start) {
+      std::memset(bytes_or_fault(state, target, size), value, size);
       return start + transfer_ns(state, target, size);
     });
   });
@@ -84,16 +137,17 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t size, cudaM
     // Pageable memory is read before the call returns, and a copy into it is complete by then.
     const auto staged = std::make_shared<std::vector<unsigned char>>(from, from_known ? from : from + size);
     const cudaError_t code = state.enqueue(stream, [=, &state](std::uint64_t start) {
-      std::memmove(to, from_known ? from : staged->data(), size);
+      std::memmove(bytes_or_fault(state, target, size),
+                   from_known ? bytes_or_fault(state, source, size) : staged->data(), size);
       return start + transfer_ns(state, target, size);
     });
-    return code != cudaSuccess || to_known ? code : state.drain();
+    return code != cudaSuccess || to_known ? code : cudaStreamSynchronize(stream);
   });
 }
 
 cudaError_t cudaMemcpy(void* target, const void* source, size_t size, cudaMemcpyKind kind) {
   const cudaError_t code = cudaMemcpyAsync(target, source, size, kind, nullptr);
-  return code != cudaSuccess ? code : cudaDeviceSynchronize();
+  return code != cudaSuccess ? code : cudaStreamSynchronize(nullptr);
 }
 
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* source, size_t size, size_t offset,

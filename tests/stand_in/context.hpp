@@ -1,23 +1,17 @@
-// The modelled runtime's state: devices, the queue of work, the two clocks and the errors.
+// The modelled runtime's state: devices, memory, code and errors.
 #pragma once
 
 #include <unistd.h>
 
-#include <deque>
 #include <memory>
+#include <mutex>
 #include <set>
 
 #include <warptune/occupancy/resources.hpp>
 
 #include "execute.hpp"
 #include "module.hpp"
-
-// The runtime's headers leave these incomplete.
-struct CUevent_st {
-  std::optional<std::uint64_t> at_ns;
-  bool pending = false;
-};
-struct CUstream_st {};
+#include "queue.hpp"
 
 namespace stand_in {
 
@@ -37,13 +31,8 @@ struct function {
   std::optional<int> dynamic_shared_limit;
 };
 
-/// Work is queued, and runs only when the host waits for it, as late as a GPU would be allowed to run it. All streams
-/// share one timeline. The host's clock advances by a fixed cost for each call, and the device's by a model of the
-/// work.
-class context {
+class context : public work_queue {
  public:
-  static constexpr std::uint64_t call_ns = 5000;
-
   /// Never destroyed, because programs call the runtime from their own static destructors.
   static context& get() {
     static auto* only = new context;
@@ -53,6 +42,7 @@ class context {
   /// Runs the body of an API call, with the checks that all calls share.
   template <class Body>
   cudaError_t call(Body body) {
+    const std::scoped_lock lock(mutex_);
     cudaError_t code = start();
     if (code == cudaSuccess) code = sticky_;
     if (code == cudaSuccess) code = body();
@@ -64,49 +54,25 @@ class context {
     return sticky_ != cudaSuccess ? sticky_ : clear ? std::exchange(last_, cudaSuccess) : last_;
   }
 
-  /// `work` takes the time at which it starts, and gives the time at which it ends.
-  cudaError_t enqueue(cudaStream_t stream, std::function<std::uint64_t(std::uint64_t)> work) {
-    if (!valid(stream)) return cudaErrorInvalidResourceHandle;
-    host_ns_ += call_ns;
-    queue_.emplace_back(host_ns_, std::move(work));
-    return cudaSuccess;
-  }
-
-  cudaError_t drain() {
-    try {
-      for (; !queue_.empty(); queue_.pop_front())
-        device_ns_ = queue_.front().second(std::max(device_ns_, queue_.front().first));
-    } catch (const fault& failure) {
-      sticky_ = failure.code;
-      queue_.clear();
-    }
-    host_ns_ = std::max(host_ns_, device_ns_);
-    return sticky_;
-  }
-
-  bool valid(cudaStream_t stream) const {
-    return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread || streams.contains(stream);
-  }
-
-  std::uint64_t host_ns() const { return host_ns_; }
   const cudaDeviceProp& device() const { return devices[static_cast<std::size_t>(current)]; }
 
   std::vector<cudaDeviceProp> devices;
-  int current = 0;
+  static inline thread_local int current = 0;
   bool profiling = false;
   device_memory memory;
-  std::set<cudaStream_t> streams;
-  std::map<cudaEvent_t, std::shared_ptr<CUevent_st>> events;
   std::map<const void*, function> functions;
   std::map<const void*, function> variables;
 
  private:
-  /// Like the real runtime, it does not survive a fork.
+  /// Like the real runtime, it does not survive a fork, and it ends before static objects that are older than its first
+  /// call.
   cudaError_t start() {
     if (owner_ == 0) {
       owner_ = ::getpid();
       devices = modelled_devices();
+      std::atexit([] { get().unloading_ = true; });
     }
+    if (unloading_) return cudaErrorCudartUnloading;
     if (devices.empty()) return cudaErrorNoDevice;
     return owner_ == ::getpid() ? cudaSuccess : cudaErrorInitializationError;
   }
@@ -114,11 +80,9 @@ class context {
   static std::vector<cudaDeviceProp> modelled_devices();
 
   pid_t owner_ = 0;
-  cudaError_t sticky_ = cudaSuccess;
-  cudaError_t last_ = cudaSuccess;
-  std::uint64_t host_ns_ = 0;
-  std::uint64_t device_ns_ = 0;
-  std::deque<std::pair<std::uint64_t, std::function<std::uint64_t(std::uint64_t)>>> queue_;
+  bool unloading_ = false;
+  std::recursive_mutex mutex_;
+  static inline thread_local cudaError_t last_ = cudaSuccess;
 };
 
 /// Runs an API call's body with the context.

@@ -128,12 +128,7 @@ activity execute(const launch& work, device_memory& memory, std::uint64_t start_
       }
     }
   }
-  activity done{block.instructions, block.sectors, block.slept_ns};
-  for (allocation* each : block.touched) {
-    done.read_host_memory = done.read_host_memory || each->on_host;
-    if (!each->on_host) done.uncached_bytes += memory.touch(*each);
-  }
-  return done;
+  return {block.instructions, block.sectors, block.slept_ns, block.uncached_bytes, block.read_host_memory};
 }
 
 }  // namespace stand_in

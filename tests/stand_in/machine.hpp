@@ -70,7 +70,8 @@ struct block_state {
   std::vector<unsigned char> shared;
   std::vector<unsigned char> parameters;
   std::size_t local_bytes = 0;
-  std::vector<allocation*> touched;
+  std::uint64_t uncached_bytes = 0;
+  bool read_host_memory = false;
   std::uint64_t instructions = 0;
   std::uint64_t sectors = 0;
   std::uint64_t slept_ns = 0;
@@ -93,18 +94,16 @@ struct block_state {
     if (space == state_space::local) return within(warp.local.data() + lane * local_bytes, local_bytes);
     if (space > state_space::param) throw fault{cudaErrorIllegalAddress};
     sectors += std::exchange(last_sector_, address / 32) != address / 32 ? 1U : 0U;
-    for (allocation* each : touched) {
-      if (address - each->address < each->size && size <= each->size - (address - each->address))
-        return each->bytes + (address - each->address);
-    }
-    allocation* found = memory->find(address, size);
-    if (found == nullptr) throw fault{cudaErrorIllegalAddress};
-    touched.push_back(found);
-    return found->bytes + (address - found->address);
+    if (recent_ == nullptr || !recent_->holds(address, size)) recent_ = memory->find(address, size);
+    if (recent_ == nullptr) throw fault{cudaErrorIllegalAddress};
+    read_host_memory = read_host_memory || recent_->on_host;
+    uncached_bytes += memory->touch(*recent_, address);
+    return recent_->bytes + (address - recent_->address);
   }
 
  private:
   std::uint64_t last_sector_ = 0;
+  allocation* recent_ = nullptr;
 };
 
 using action = std::function<void(warp_state&, lane_mask)>;

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <sys/mman.h>
 
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -23,13 +26,36 @@ struct fault {
   std::abort();
 }
 
+/// Zeroed host memory that costs nothing until it is touched.
+template <class T>
+std::shared_ptr<T[]> lazy_array(std::size_t count) {
+  const std::size_t bytes = (count + 1) * sizeof(T);
+  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) unsupported("an array of " + std::to_string(bytes) + " bytes");
+  return {static_cast<T*>(start), [bytes](T* each) { ::munmap(each, bytes); }};
+}
+
 struct allocation {
+  static constexpr std::size_t page_bytes = std::size_t{2} << 20U;
+  static constexpr std::size_t line_bytes = 256;
+  enum class page : std::uint8_t { absent, mapped, accessible };
+
   std::uint64_t address = 0;
   std::size_t size = 0;
-  unsigned char* bytes = nullptr;
-  std::vector<unsigned char> storage;
   bool on_host = false;
-  std::uint64_t touched_at = 0;  // the traffic counter when it was last used, which decides whether L2 still holds it
+  std::vector<page> pages;  // empty unless it is a range of addresses
+  std::shared_ptr<unsigned char[]> storage = lazy_array<unsigned char>(size);
+  std::shared_ptr<std::uint64_t[]> touched_at = lazy_array<std::uint64_t>(size / line_bytes);  // the traffic by then
+  unsigned char* bytes = storage.get();
+
+  bool holds(std::uint64_t start, std::size_t count) const {
+    const std::uint64_t offset = start - address;
+    if (count > size || offset > size - count) return false;
+    for (std::size_t at = offset / page_bytes; !pages.empty() && at * page_bytes < offset + count; ++at) {
+      if (pages[at] != page::accessible) return false;
+    }
+    return true;
+  }
 };
 
 class device_memory {
@@ -40,49 +66,66 @@ class device_memory {
 
   /// 0 when the device is full. Addresses are never used twice, so a use after free is always caught.
   std::uint64_t allocate(std::size_t size, bool on_host = false) {
-    if (size > capacity - used_) return 0;
-    allocation made{next_, size, nullptr, std::vector<unsigned char>(size + 256, garbage), on_host};
-    made.bytes = made.storage.data() + (256 - reinterpret_cast<std::uint64_t>(made.storage.data()) % 256) % 256;
-    if (on_host) made.address = reinterpret_cast<std::uint64_t>(made.bytes);
-    next_ += (size / 4096 + 256) * 4096;
-    used_ += size;
-    const std::uint64_t address = made.address;
-    all_.emplace(address, std::move(made));
-    return address;
+    if (!charge(size)) return 0;
+    allocation& made = add({.size = size, .on_host = on_host, .pages = {}});
+    std::memset(made.bytes, garbage, size);
+    return made.address;
   }
 
-  bool release(std::uint64_t address, bool on_host) {
+  std::uint64_t reserve_range(std::size_t size) {
+    return add({.size = size, .pages = std::vector<allocation::page>(size / allocation::page_bytes)}).address;
+  }
+
+  bool release(std::uint64_t address, bool on_host, bool range = false) {
     const auto found = all_.find(address);
-    if (found == all_.end() || found->second.on_host != on_host) return false;
-    used_ -= found->second.size;
+    if (found == all_.end() || found->second.on_host != on_host || found->second.pages.empty() == range) return false;
+    refund(range ? 0 : found->second.size);
     all_.erase(found);
     return true;
   }
 
+  bool charge(std::size_t size) {
+    if (size > capacity - used_) return false;
+    used_ += size;
+    return true;
+  }
+  void refund(std::size_t size) { used_ -= size; }
+
+  allocation* around(std::uint64_t address) {
+    auto found = all_.upper_bound(address);
+    return found == all_.begin() ? nullptr : &(--found)->second;
+  }
+
   /// The allocation that holds all of these bytes.
   allocation* find(std::uint64_t address, std::size_t size) {
-    auto found = all_.upper_bound(address);
-    if (found == all_.begin()) return nullptr;
-    allocation& each = (--found)->second;
-    return size <= each.size && address - each.address <= each.size - size ? &each : nullptr;
+    allocation* found = around(address);
+    return found != nullptr && found->holds(address, size) ? found : nullptr;
   }
 
   static bool is_device_address(const void* pointer) {
     return reinterpret_cast<std::uint64_t>(pointer) >= first_address;
   }
 
-  /// Notes a use of the allocation, and gives the bytes that had to come from memory and not from L2.
-  std::size_t touch(allocation& used) {
-    const bool cached = used.touched_at != 0 && traffic_ - used.touched_at + used.size < l2_bytes;
-    if (!cached) traffic_ += used.size;
-    used.touched_at = traffic_;
-    return cached ? 0 : used.size;
+  /// Notes a use of an address, and gives the bytes that had to come from memory and not from L2.
+  std::size_t touch(allocation& used, std::uint64_t address) {
+    if (used.on_host) return 0;
+    std::uint64_t& at = used.touched_at.get()[(address - used.address) / allocation::line_bytes];
+    const std::size_t fetched = at != 0 && traffic_ - at < l2_bytes ? 0 : allocation::line_bytes;
+    at = traffic_ += fetched;
+    return fetched;
   }
 
   std::size_t free_bytes() const { return capacity - used_; }
 
  private:
   static constexpr std::uint64_t first_address = std::uint64_t{1} << 57U;
+
+  allocation& add(allocation made) {
+    made.address = made.on_host ? reinterpret_cast<std::uint64_t>(made.bytes) : next_;
+    next_ += (made.size / allocation::page_bytes + 2) * allocation::page_bytes;
+    const std::uint64_t address = made.address;
+    return all_.emplace(address, std::move(made)).first->second;
+  }
 
   std::map<std::uint64_t, allocation> all_;
   std::uint64_t next_ = first_address;

@@ -1,0 +1,133 @@
+// Streams, events and the two clocks. Work runs as late, and as far out of order, as a GPU would be allowed to run it.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include "memory.hpp"
+
+namespace stand_in {
+
+struct operation {
+  std::uint64_t issued_ns = 0;
+  std::function<std::uint64_t(std::uint64_t)> work;  // takes the time at which it starts, and gives its end
+  std::vector<std::shared_ptr<operation>> after;
+  std::optional<std::uint64_t> ended_ns;
+  bool needed = false;
+};
+
+}  // namespace stand_in
+
+// The runtime's headers leave these incomplete.
+struct CUevent_st {
+  std::shared_ptr<stand_in::operation> recorded;
+  bool timed = true;
+  int vain_queries = 0;
+};
+
+struct CUstream_st {
+  unsigned long long id = 0;
+  bool blocking = true;  // it keeps its order with the legacy default stream
+  bool capturing = false;
+  bool destroyed = false;
+  std::shared_ptr<stand_in::operation> last;
+};
+
+namespace stand_in {
+
+/// Nothing runs until the host waits, and then only what that wait depends on. A wait for everything starts with the
+/// newest work, so whatever is not ordered happens backwards. All streams share one timeline. The host's clock advances
+/// by a fixed cost for each call, and the device's by a model of the work.
+class work_queue {
+ public:
+  static constexpr std::uint64_t call_ns = 5000;
+
+  /// A destroyed stream's handle is used again at once.
+  CUstream_st* create_stream(bool blocking) {
+    auto made = std::ranges::find(streams_, true, &CUstream_st::destroyed);
+    CUstream_st& stream = made != streams_.end() ? *made : streams_.emplace_back();
+    stream = {++last_id_, blocking, false, false, nullptr};
+    return &stream;
+  }
+
+  /// Null if there is no such stream.
+  CUstream_st* find_stream(cudaStream_t handle) {
+    thread_local CUstream_st* per_thread = nullptr;
+    if (handle == nullptr || handle == cudaStreamLegacy) return &legacy_;
+    if (handle == cudaStreamPerThread) return per_thread = per_thread != nullptr ? per_thread : create_stream(true);
+    const auto found = std::ranges::find_if(streams_, [&](const CUstream_st& each) { return &each == handle; });
+    return found != streams_.end() && !found->destroyed ? handle : nullptr;
+  }
+
+  cudaError_t enqueue(cudaStream_t handle, std::function<std::uint64_t(std::uint64_t)> work,
+                      std::shared_ptr<operation> awaited = nullptr) {
+    CUstream_st* stream = find_stream(handle);
+    if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+    if (stream->capturing) unsupported("work in a graph");
+    host_ns_ += call_ns;
+    std::vector after = ahead_of(*stream);
+    after.push_back(std::move(awaited));
+    stream->last = queue_.emplace_back(
+        std::make_shared<operation>(operation{host_ns_, std::move(work), std::move(after), std::nullopt}));
+    return cudaSuccess;
+  }
+
+  /// What new work on the stream would have to wait for.
+  std::vector<std::shared_ptr<operation>> ahead_of(const CUstream_st& stream) const {
+    std::vector all = {stream.last, stream.blocking ? legacy_.last : nullptr};
+    for (const CUstream_st& each : streams_) {
+      if (&stream == &legacy_ && each.blocking) all.push_back(each.last);
+    }
+    return all;
+  }
+
+  cudaError_t wait_for(const std::vector<std::shared_ptr<operation>>& wanted) {
+    const auto need = [](const std::vector<std::shared_ptr<operation>>& all) {
+      for (const auto& each : all) {
+        if (each) each->needed = true;
+      }
+    };
+    need(wanted);
+    for (auto each = queue_.rbegin(); each != queue_.rend(); ++each) {
+      if ((*each)->needed) need((*each)->after);
+    }
+    try {
+      for (const auto& each : queue_) {
+        if (!each->needed) continue;
+        each->ended_ns = device_ns_ = each->work(std::max(device_ns_, each->issued_ns));
+        each->after.clear();
+      }
+    } catch (const fault& failure) {
+      sticky_ = failure.code;
+      for (const auto& each : queue_) each->after.clear();
+      queue_.clear();
+    }
+    std::erase_if(queue_, [](const auto& each) { return each->needed; });
+    host_ns_ = std::max(host_ns_, device_ns_);
+    return sticky_;
+  }
+
+  cudaError_t drain() {
+    ++device_synchronizations;
+    while (!queue_.empty()) wait_for({queue_.back()});
+    return sticky_;
+  }
+
+  std::uint64_t host_ns() const { return host_ns_; }
+
+  std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
+  int device_synchronizations = 0;
+
+ protected:
+  cudaError_t sticky_ = cudaSuccess;
+
+ private:
+  CUstream_st legacy_;
+  std::deque<CUstream_st> streams_;
+  unsigned long long last_id_ = 0;
+  std::uint64_t host_ns_ = 0;
+  std::uint64_t device_ns_ = 0;
+  std::vector<std::shared_ptr<operation>> queue_;
+};
+
+}  // namespace stand_in
