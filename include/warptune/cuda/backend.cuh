@@ -52,7 +52,8 @@ class cuda_backend : public backend {
   explicit cuda_backend(int ordinal)
       : properties_(select_device(ordinal)),
         stream_(make_stream()),
-        timer_(stream_.get(), static_cast<std::size_t>(properties_.l2CacheSize)) {}
+        buffers_(stream_.get()),
+        timer_(stream_.get(), buffers_, static_cast<std::size_t>(properties_.l2CacheSize)) {}
 
   device_info device() const override {
     device_info info;
@@ -66,7 +67,7 @@ class cuda_backend : public backend {
     return info;
   }
 
-  std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return allocate_on_device(bytes); }
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return buffers_.allocate(bytes); }
 
   void set(void* target, int byte, std::size_t bytes) override {
     check_cuda(cudaMemsetAsync(target, byte, bytes, stream_.get()));
@@ -155,6 +156,7 @@ class cuda_backend : public backend {
 
   cudaDeviceProp properties_;
   owned_stream stream_;
+  device_buffers buffers_;
   cuda_timer timer_;
   cuda_modules modules_;
   std::shared_ptr<std::byte> reduction_;

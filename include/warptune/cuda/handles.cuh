@@ -7,6 +7,7 @@
 #include <string>
 
 #include <warptune/measure/outcome.hpp>
+#include <warptune/memory/cuda.cuh>
 
 namespace warptune::detail {
 
@@ -46,15 +47,32 @@ inline owned_event make_event() {
   return owned_event(event);
 }
 
-inline std::shared_ptr<std::byte> allocate_on_device(std::size_t bytes) {
-  void* memory = nullptr;
-  const cudaError_t code = cudaMalloc(&memory, bytes);
-  if (code == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    throw candidate_failure{status::launch_error, std::to_string(bytes) + " bytes of device memory are not available"};
+/// The tuner's buffers. Chunks of `cudaMalloc` work under every driver and tool.
+class device_buffers {
+ public:
+  explicit device_buffers(cudaStream_t stream) : stream_(stream) {}
+
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) {
+    try {
+      // What earlier problems left goes back before the pool grows, so that libraries under test can have it.
+      if (pool_.stats().largest_free_bytes < bytes) pool_.trim();
+      return {static_cast<std::byte*>(pool_.allocate(bytes, stream_)), [this](std::byte* block) { release(block); }};
+    } catch (const std::bad_alloc&) {
+      throw candidate_failure{status::launch_error,
+                              std::to_string(bytes) + " bytes of device memory are not available"};
+    } catch (const std::runtime_error& failure) {
+      throw candidate_failure{status::crash, failure.what()};
+    }
   }
-  check_cuda(code);
-  return {static_cast<std::byte*>(memory), cuda_deleter<cudaFree>{}};
-}
+
+ private:
+  /// After a candidate has poisoned the context nothing can be freed, and the worker is about to end.
+  void release(std::byte* block) {
+    if (cudaDeviceSynchronize() == cudaSuccess) pool_.deallocate(block, stream_);
+  }
+
+  memory::pool pool_{memory::settings{}, memory::malloc_memory()};
+  cudaStream_t stream_;
+};
 
 }  // namespace warptune::detail

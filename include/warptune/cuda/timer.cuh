@@ -31,7 +31,8 @@ __global__ void hold_stream(volatile Flags* flags, std::uint64_t limit_ns) {
 
 class cuda_timer {
  public:
-  cuda_timer(cudaStream_t stream, std::size_t l2_bytes) : stream_(stream), flush_bytes_(2 * l2_bytes) {
+  cuda_timer(cudaStream_t stream, device_buffers& buffers, std::size_t l2_bytes)
+      : stream_(stream), buffers_(buffers), flush_bytes_(2 * l2_bytes) {
     void* memory = nullptr;
     check_cuda(cudaHostAlloc(&memory, sizeof(gate_flags), cudaHostAllocMapped));
     flags_.reset(static_cast<gate_flags*>(memory));
@@ -58,7 +59,7 @@ class cuda_timer {
     const int together = work.restore || cold ? 1 : work.launches;
     const auto spans = static_cast<std::size_t>(work.launches / together);
     while (events_.size() < 2 * spans) events_.push_back(make_event());
-    if (cold && !flush_) flush_ = allocate_on_device(flush_bytes_);
+    if (cold && !flush_) flush_ = buffers_.allocate(flush_bytes_);
     flags().open = 0;
     flags().gave_up = 0;
     if (gated) hold_stream<gate_flags><<<1, 1, 0, stream_>>>(flags_.get(), gate_limit_ns);
@@ -82,6 +83,7 @@ class cuda_timer {
   }
 
   cudaStream_t stream_;
+  device_buffers& buffers_;
   std::size_t flush_bytes_;
   std::shared_ptr<std::byte> flush_;
   std::unique_ptr<gate_flags, cuda_deleter<cudaFreeHost>> flags_;

@@ -1,0 +1,2 @@
+add_executable(inference_engine inference_engine.cu)
+target_link_libraries(inference_engine PRIVATE warptune::warptune)

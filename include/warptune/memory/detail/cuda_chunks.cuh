@@ -1,0 +1,78 @@
+// The upstreams of CUDA that hand out separate chunks.
+#pragma once
+
+#include "cuda_source.cuh"
+
+namespace warptune::memory::detail {
+
+class malloc_source : public cuda_source {
+ public:
+  void* allocate(std::size_t bytes) override {
+    const device_scope scope(device_);
+    void* start = nullptr;
+    return succeeded(cudaMalloc(&start, bytes), "cudaMalloc") ? start : nullptr;
+  }
+
+  void deallocate(void* start, std::size_t /*bytes*/) noexcept override {
+    const device_scope scope(device_);
+    cudaFree(start);
+  }
+};
+
+class pinned_source : public cuda_source {
+ public:
+  traits describe() const override { return {.host_accessible = true, .device_accessible = true}; }
+
+  void* allocate(std::size_t bytes) override {
+    const device_scope scope(device_);
+    void* start = nullptr;
+    return succeeded(cudaHostAlloc(&start, bytes, cudaHostAllocPortable), "cudaHostAlloc") ? start : nullptr;
+  }
+
+  void deallocate(void* start, std::size_t /*bytes*/) noexcept override {
+    const device_scope scope(device_);
+    cudaFreeHost(start);
+  }
+};
+
+/// Chunks come and go on a stream that does nothing else, so waiting for it makes them usable everywhere.
+class driver_pool_source : public cuda_source {
+ public:
+  explicit driver_pool_source(std::uint64_t release_threshold_bytes) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device_};
+    require(cudaMemPoolCreate(&handles_.pool, &properties), "cudaMemPoolCreate");
+    require(cudaMemPoolSetAttribute(handles_.pool, cudaMemPoolAttrReleaseThreshold, &release_threshold_bytes),
+            "cudaMemPoolSetAttribute");
+    require(cudaStreamCreateWithFlags(&handles_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const device_scope scope(device_);
+    void* start = nullptr;
+    if (!succeeded(cudaMallocFromPoolAsync(&start, bytes, handles_.pool, handles_.stream), "cudaMallocFromPoolAsync"))
+      return nullptr;
+    require(cudaStreamSynchronize(handles_.stream), "cudaStreamSynchronize");
+    return start;
+  }
+
+  void deallocate(void* start, std::size_t /*bytes*/) noexcept override {
+    const device_scope scope(device_);
+    cudaFreeAsync(start, handles_.stream);
+    cudaStreamSynchronize(handles_.stream);  // the threshold applies only at a synchronisation
+  }
+
+ private:
+  struct handles {
+    cudaMemPool_t pool = nullptr;
+    cudaStream_t stream = nullptr;
+
+    ~handles() {
+      if (stream != nullptr) cudaStreamDestroy(stream);
+      if (pool != nullptr) cudaMemPoolDestroy(pool);
+    }
+  } handles_;
+};
+
+}  // namespace warptune::memory::detail
