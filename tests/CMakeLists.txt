@@ -25,13 +25,24 @@ add_tests(unit SOURCES build/fingerprint_test.cpp host/backend_test.cpp measure/
           report/figures_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp
-          tuner/verification_test.cpp)
+          tuner/verification_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
-          system/project_test.cpp)
+          system/pool_test.cpp system/project_test.cpp)
+
+# The pool needs nothing else of warptune, so its tests are cheap to build once for each sanitizer.
+foreach(sanitizer address thread)
+  if(sanitizer STREQUAL "thread" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+    continue()
+  endif()
+  add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp)
+  string(REPLACE "address" "address,undefined" flags "-fsanitize=${sanitizer};-fno-sanitize-recover=all")
+  target_compile_options(pool_${sanitizer}_tests PRIVATE ${flags})
+  target_link_options(pool_${sanitizer}_tests PRIVATE ${flags})
+endforeach()
 
 # scripts/test makes the Python environment that drives a browser and Prometheus.
 foreach(service dashboard prometheus)
@@ -43,7 +54,7 @@ endforeach()
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(stand_in)
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp)
-  add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu
+  add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu memory/cuda_test.cu
             PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
                        ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")
 endif()

@@ -2,14 +2,15 @@
 #include "exchange_commands.hpp"
 #include "inspect_command.hpp"
 #include "occupancy_command.hpp"
+#include "pool_command.hpp"
 #include "records_commands.hpp"
 #include "report_commands.hpp"
 
 int main(int argc, char** argv) {
   using namespace warptune::detail;
-  return run_program(
-      "Works with occupancy, compiled kernels, tuning records and benchmarks.",
-      {occupancy_command(), inspect_command(), emit_from_records_command(), merge_command(), import_command(),
-       export_command(), replay_command(), compare_command(), check_command(), hotspots_command(), report_command()},
-      argc, argv);
+  return run_program("Works with occupancy, compiled kernels, tuning records, benchmarks and allocation traces.",
+                     {occupancy_command(), inspect_command(), emit_from_records_command(), merge_command(),
+                      import_command(), export_command(), replay_command(), compare_command(), check_command(),
+                      hotspots_command(), report_command(), pool_command()},
+                     argc, argv);
 }

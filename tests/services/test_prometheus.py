@@ -3,12 +3,14 @@
 import functools
 import http.server
 import json
+import os
 import socket
 import subprocess
 import threading
 import time
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 import pytest
 from conftest import HOSTILE, warptune
@@ -61,3 +63,12 @@ def test_prometheus_scrapes_the_results_and_answers_a_query(prometheus):
     found = query(prometheus, 'warptune_latency_median_seconds{device="A10"}')
     times = {each["metric"]["kernel"]: float(each["value"][1]) for each in found}
     assert times == {"blur": 0.0003, "sharpen": 0.0002, HOSTILE: 0.0002}
+
+
+def test_promtool_accepts_the_statistics_of_a_pool():
+    engine = Path(os.environ["WARPTUNE"]).with_name("inference_engine")
+    if not engine.exists():
+        pytest.skip("the example needs nvcc")
+    text = subprocess.run([engine, "--metrics", "8"], check=True, capture_output=True, text=True).stdout
+    assert 'warptune_pool_budget_bytes{pool="engine"} 4294967296' in text
+    check(text)

@@ -165,3 +165,18 @@ TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a
   project.configure({"-DGATE=spilling"});
   CHECK_THAT(project.try_build("kernels_gate").out, mentions("sample::spilling on sm_90 spills") && mentions("FAILED"));
 }
+
+TEST_CASE("the inference engine gives the same tokens on streams as on host memory, and its trace replays",
+          "[device]") {
+  const scratch folder;
+  const std::string device =
+      run(on_device() + words{built("inference_engine"), "--trace", folder / "t.csv", "16"}).ok().out;
+  const std::string host = run(on_stand_in("none") + words{built("inference_engine"), "16"}).ok().out;
+  CHECK_THAT(device, mentions("on 4 streams"));
+  CHECK(replaced(std::string(split(host, '\n')[0]), "host memory", "4 streams") == split(device, '\n')[0]);
+  CHECK_THAT(run({built("warptune"), "pool", folder / "t.csv"}).ok().out, mentions("on 4 streams"));
+}
+
+TEST_CASE("a static pool that outlives the CUDA runtime ends quietly", "[device]") {
+  CHECK(run(on_device() + words{fixture("static_pool")}).ok().err.empty());
+}
