@@ -13,3 +13,23 @@ target_include_directories(dispatch_cost PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 add_executable(large_search large_search.cpp)
 target_link_libraries(large_search PRIVATE warptune::engine warptune_dependencies)
 target_compile_options(large_search PRIVATE ${WARPTUNE_ENGINE_FLAGS}) # as a tuner's engine is built
+
+if(CMAKE_CUDA_COMPILER_LOADED)
+  add_executable(pool_on_gpu pool_on_gpu.cpp)
+  target_link_libraries(pool_on_gpu PRIVATE warptune::warptune CUDA::cudart ${CMAKE_DL_LIBS})
+
+  add_library(null_runtime SHARED null_runtime.cpp)
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl)
+  target_include_directories(null_runtime SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${cccl})
+  add_executable(pool_speed pool_speed.cpp)
+  target_link_libraries(pool_speed PRIVATE warptune::warptune warptune_dependencies null_runtime)
+
+  set(WARPTUNE_RMM_WHEELS "" CACHE PATH "Where pip put librmm and rapids-logger, for one more peer in pool_speed")
+  if(WARPTUNE_RMM_WHEELS)
+    set(rmm "${WARPTUNE_RMM_WHEELS}/librmm")
+    set(logger "${WARPTUNE_RMM_WHEELS}/rapids_logger")
+    target_compile_definitions(pool_speed PRIVATE WITH_RMM LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
+    target_include_directories(pool_speed SYSTEM PRIVATE "${rmm}/include" "${logger}/include")
+    target_link_libraries(pool_speed PRIVATE "${rmm}/lib64/librmm.so" "${logger}/lib64/librapids_logger.so")
+  endif()
+endif()
