@@ -1,5 +1,6 @@
 # warptune_add_tuning: builds a tuner, and makes its generated header a library target. See docs/cmake.md.
 
+option(WARPTUNE_MPI "Build tuners that share a search among the ranks of mpirun or srun" OFF)
 set(WARPTUNE_MODE "" CACHE STRING "FROZEN, BUILD or ON_DEMAND for every tuning; empty leaves each its own MODE")
 
 # The CUDA backend has kernels of its own, so it is built once for each list of architectures.
@@ -28,6 +29,16 @@ function(_warptune_cuda_backend result architectures)
     endif()
   endif()
   set(${result} ${target} PARENT_SCOPE)
+endfunction()
+
+# Builds one of the optional one-line sources, once.
+function(_warptune_optional_part name library)
+  if(NOT TARGET warptune_${name})
+    get_property(data GLOBAL PROPERTY WARPTUNE_DATA_DIR)
+    add_library(warptune_${name} OBJECT EXCLUDE_FROM_ALL "${data}/src/${name}.cpp")
+    target_link_libraries(warptune_${name} PRIVATE warptune_headers warptune_dependencies ${library})
+    target_compile_options(warptune_${name} PRIVATE ${WARPTUNE_ENGINE_FLAGS} -fno-fast-math)
+  endif()
 endfunction()
 
 # Gives the tuner all that its LINK targets are compiled with, their private settings too.
@@ -114,6 +125,14 @@ function(_warptune_add_tuner tuner source folder links)
   set(architectures "${CMAKE_CUDA_ARCHITECTURES}")
   _warptune_inherit(${tuner} "${links}" architectures linked_sources)
   target_link_libraries(${tuner} PRIVATE warptune::main)
+  if(WARPTUNE_MPI)
+    if(NOT TARGET warptune_mpi)
+      set(MPI_CXX_SKIP_MPICXX ON)
+      find_package(MPI REQUIRED COMPONENTS CXX)
+      _warptune_optional_part(mpi MPI::MPI_CXX)
+    endif()
+    target_link_libraries(${tuner} PRIVATE warptune_mpi)
+  endif()
   # Variants that are compiled as shared objects call what the tuner has linked.
   target_link_options(${tuner} PRIVATE "$<HOST_LINK:LINKER:--export-dynamic>")
   set(language CXX)
@@ -133,7 +152,7 @@ function(_warptune_add_tuner tuner source folder links)
 endfunction()
 
 function(warptune_add_tuning name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT" "SOURCE;RECORDS;HEADER;MODE;TUNER;NAMESPACE" "LINK;PIN;TUNE_OPTIONS;HEADER_OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT;OPENCL" "SOURCE;RECORDS;HEADER;MODE;TUNER;NAMESPACE" "LINK;PIN;TUNE_OPTIONS;HEADER_OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCE OR NOT arg_RECORDS OR NOT arg_HEADER)
     message(FATAL_ERROR "warptune_add_tuning(${name}) needs SOURCE, RECORDS and HEADER, and then only the keywords in "
                         "docs/cmake.md. Not understood: '${arg_UNPARSED_ARGUMENTS}'.")
@@ -152,6 +171,11 @@ function(warptune_add_tuning name)
   endif()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   _warptune_add_tuner(${arg_TUNER} "${arg_SOURCE}" "${folder}" "${arg_LINK}")
+  if(arg_OPENCL)
+    find_package(OpenCL REQUIRED)
+    _warptune_optional_part(opencl OpenCL::OpenCL)
+    target_link_libraries(${arg_TUNER} PRIVATE warptune_opencl)
+  endif()
 
   set(include_folder "${folder}/include")
   set(header "${include_folder}/${arg_HEADER}")

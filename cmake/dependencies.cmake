@@ -26,7 +26,7 @@ function(_warptune_require package target header debian repository tag)
 endfunction()
 
 add_library(warptune_dependencies INTERFACE)
-target_link_libraries(warptune_dependencies INTERFACE ${CMAKE_DL_LIBS})
+target_link_libraries(warptune_dependencies INTERFACE ${CMAKE_DL_LIBS} pthread)
 _warptune_require(nlohmann_json nlohmann_json::nlohmann_json nlohmann/json.hpp nlohmann-json3-dev
                   https://github.com/nlohmann/json.git v3.11.2)
 _warptune_require(cxxopts cxxopts::cxxopts cxxopts.hpp libcxxopts-dev https://github.com/jarro2783/cxxopts.git v3.1.1)

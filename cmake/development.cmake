@@ -28,6 +28,11 @@ else()
   message(STATUS "warptune: building without CUDA")
 endif()
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+option(WARPTUNE_MPI "Build tuners that share a search among the ranks of mpirun or srun" ${MPI_CXX_FOUND})
+find_package(OpenCL QUIET)
+
 add_library(warptune_warnings INTERFACE)
 target_compile_options(warptune_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"

@@ -66,7 +66,7 @@ class source_scan {
       if ((before(2) == "#" && before(1).starts_with("include")) || (before(3) == "#" && before(2) == "define")) {
         follow(tokens[at], path.parent_path());
       }
-      if (tokens[at] == "WARPTUNE_MACRO_KERNEL") {
+      if (tokens[at] == "WARPTUNE_MACRO_KERNEL" || tokens[at] == "WARPTUNE_OPENCL_KERNEL") {
         for (std::size_t i = at; i < closing_bracket(tokens, at + 1); ++i) follow(tokens[i], path.parent_path());
       }
       if ((before(2) == "struct" || before(2) == "class") &&

@@ -41,8 +41,8 @@ class batch {
     std::string pattern = (fs::temp_directory_path() / "warptune-XXXXXX").string();
     if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create", pattern);
     folder_ = pattern;
-    replace_file(folder_ / how.source_name(), how.source(rows_));
-    compiler_.emplace(how.command(), how.build.all("environment"), folder_, folder_ / "log");
+    replace_file(folder_ / how.source_name(), how.source(rows_), durability::none);
+    compiler_.emplace(how.command(rows_.size()), how.build.all("environment"), folder_, folder_ / "log");
   }
   batch(const batch&) = delete;
   batch& operator=(const batch&) = delete;
@@ -73,7 +73,10 @@ class batch {
            said("quota exceeded");
   }
 
-  std::map<std::size_t, std::string> blamed() const { return blamed_variants(log(), symbols()); }
+  /// An error in a repeated file may come from the repeating, so only a compile of one variant can show it.
+  std::map<std::size_t, std::string> blamed() const {
+    return how_->repeats_for(rows_.size()) ? std::map<std::size_t, std::string>{} : blamed_variants(log(), symbols());
+  }
 
   /// Moves the module of a batch that succeeded into the cache, and describes each variant in it.
   std::vector<compiled_variant> harvest() const {

@@ -71,7 +71,7 @@ class variant_cache {
                          {uses.arch, uses.registers, uses.shared_bytes, uses.stack_bytes, uses.spills,
                           uses.spill_store_bytes.value_or(0), uses.spill_load_bytes.value_or(0), uses.barriers,
                           uses.launch_bound, uses.code_hash}}};
-    replace_file(entry_path(values), json_text(entry));
+    replace_file(entry_path(values), json_text(entry), durability::none);
   }
 
   /// Gives the module's path in the cache.

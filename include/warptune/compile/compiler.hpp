@@ -15,6 +15,13 @@ inline std::size_t usable_cores() {
   return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : 1;
 }
 
+/// Variants come from the files as they are now, and records carry the hash from when the tuner was built.
+inline void check_unchanged(const build_info& build) {
+  if (scanned(build).all("code").back() != build.one("code")) {
+    refuse("{} or a file that it includes has changed since this tuner was built; build it again", build.one("source"));
+  }
+}
+
 class variant_compiler {
  public:
   /// `jobs` of 0 takes every core.
@@ -63,7 +70,7 @@ class variant_compiler {
   }
 
   void wait_a_moment() {
-    ::usleep(5000);
+    ::usleep(2000);
     poll();
   }
 
@@ -96,7 +103,6 @@ class variant_compiler {
     }
   }
 
-  /// Variants come from the files as they are now, and records carry the hash from when the tuner was built.
   void check_sources() const {
     if (how_.build.one("compiler").empty())
       refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
@@ -104,19 +110,16 @@ class variant_compiler {
       refuse("the compiler {} is gone or has changed since this tuner was built; build it again",
              how_.build.one("compiler"));
     }
-    if (scanned(how_.build).all("code").back() != how_.build.one("code")) {
-      refuse("{} or a file that it includes has changed since this tuner was built; build it again",
-             how_.build.one("source"));
-    }
+    check_unchanged(how_.build);
   }
 
   /// A failure that names no variant may be the build's own. Then no variant is to blame, and none may be recorded.
   void check_empty_batch() {
     if (std::exchange(sound_, true)) return;
     batch empty(how_, cache_, {});
-    while (!empty.ended()) ::usleep(5000);
+    while (!empty.ended()) ::usleep(2000);
     if (!empty.succeeded())
-      refuse("the compiler fails even with no variant:\n{}\n{}", joined(how_.command(), " "),
+      refuse("the compiler fails even with no variant:\n{}\n{}", joined(how_.command(1), " "),
              empty.log().substr(0, 2000));
   }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <warptune/build/build_info.hpp>
+#include <warptune/compile/macro_file.hpp>
 #include <warptune/problem/description.hpp>
 #include <warptune/space/view.hpp>
 #include <warptune/support/format.hpp>
@@ -34,20 +35,42 @@ struct recipe {
   std::string macro_function;
   std::string macro_type;
   std::vector<std::string> macros;
+  std::optional<repeatable_file> repeats;
 
   bool makes_cubin() const { return kind == call_kind::cuda_kernel; }
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
   std::string extension() const { return makes_cubin() ? ".cubin" : ".so"; }
 
-  /// Macros hold for a whole file, so such variants cannot share a compile.
-  std::size_t largest_batch() const { return macro_file.empty() ? 64 : 1; }
+  /// Macros hold for a whole file, so such variants share a compile only if the file can be repeated.
+  std::size_t largest_batch() const { return macro_file.empty() || repeats ? 64 : 1; }
+  bool repeats_for(std::size_t variants) const { return repeats && variants > 1; }
+
+  /// The function's name changes too, since it may have C linkage.
+  std::string repeated_source(const std::vector<row>& rows) const {
+    std::string text = "#define WARPTUNE_VARIANTS_ONLY 1\n" + repeats->includes;
+    for (std::size_t slot = 0; slot < rows.size(); ++slot) {
+      for (const std::string& each : repeats->macros) text += fmt::format("#pragma push_macro(\"{}\")\n", each);
+      text += fmt::format(
+          "{0}#undef {1}\n#define {1} {1}_{2}\nnamespace warptune_copy_{2} {{\n#include \"{3}\"\n"
+          "extern \"C\" {{ __attribute__((visibility(\"default\"))) void* {4}{2} = (void*)static_cast<{5}>(&{1}); "
+          "}}\n}}\n",
+          macro_lines(rows[slot]), macro_function, slot, macro_file, variant_marker, macro_type);
+      for (const std::string& each : repeats->macros) text += fmt::format("#pragma pop_macro(\"{}\")\n", each);
+    }
+    return text;
+  }
+
+  std::string macro_lines(const row& values) const {
+    std::string text;
+    for (std::size_t i = 0; i < macros.size(); ++i)
+      text += fmt::format("#undef {0}\n#define {0} {1}\n", macros[i], values[i]);
+    return text;
+  }
 
   /// Each variant is on a line of its own "file", so that an error about it names it.
   std::string source(const std::vector<row>& rows) const {
-    std::string text = "#define WARPTUNE_VARIANTS_ONLY 1\n";
-    for (std::size_t i = 0; i < macros.size() && !rows.empty(); ++i) {
-      text += fmt::format("#undef {0}\n#define {0} {1}\n", macros[i], rows.front()[i]);
-    }
+    if (repeats_for(rows.size())) return repeated_source(rows);
+    std::string text = "#define WARPTUNE_VARIANTS_ONLY 1\n" + (rows.empty() ? "" : macro_lines(rows.front()));
     if (macro_file.empty() || !rows.empty())
       text += fmt::format("#include \"{}\"\n", macro_file.empty() ? build.one("source") : macro_file);
     const char* exported = makes_cubin() ? "__device__" : "__attribute__((visibility(\"default\")))";
@@ -69,7 +92,7 @@ struct recipe {
   }
 
   /// Runs in a folder of its own. Warnings are off, so that all that mentions a variant is an error.
-  std::vector<std::string> command() const {
+  std::vector<std::string> command(std::size_t variants) const {
     std::vector<std::string> words = {build.one("compiler"), "-std=" + build.one("standard")};
     if (!build.one("host_compiler").empty()) words.push_back("-ccbin=" + build.one("host_compiler"));
     if (uses_nvcc()) words.emplace_back("-forward-unknown-to-host-compiler");
@@ -89,6 +112,8 @@ struct recipe {
     words.insert(words.end(), {"-shared", "-fPIC", "-fvisibility=hidden"});
     if (uses_nvcc()) words.insert(words.end(), {"-cudart=shared", "-Xlinker=-Bsymbolic"});
     if (!uses_nvcc()) words.emplace_back("-Wl,-Bsymbolic");
+    // Inside a namespace, a declaration of one of the tuner's functions would name one that does not exist.
+    if (repeats_for(variants)) words.emplace_back("-Wl,-z,defs");
     return words;
   }
 

@@ -64,6 +64,7 @@ class cuda_backend : public backend {
     info.driver = "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
     info.unit.assign(properties_.uuid.bytes, sizeof properties_.uuid.bytes);
     info.simulated = runtime_is_simulated();
+    check_cuda(cudaGetDeviceCount(&info.among));
     return info;
   }
 

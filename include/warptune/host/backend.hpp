@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include <warptune/compile/shared_object.hpp>
+#include <warptune/measure/on_host.hpp>
 #include <warptune/support/files.hpp>
 #include <warptune/support/format.hpp>
 
@@ -58,14 +59,10 @@ class host_backend : public backend {
   void upload(void* target, const void* host, std::size_t bytes) override { copy(target, host, bytes); }
   void download(void* host, const void* source, std::size_t bytes) override { copy(host, source, bytes); }
 
-  void fill(const filler& work) override {
-    for (std::uint64_t i = 0; i < work.target.count; ++i) work(i);
-  }
-
-  tally inspect(const inspector& work) override {
-    tally total;
-    for (std::uint64_t i = 0; i < work.actual.count; ++i) total = add_tallies{}(total, work(i));
-    return total;
+  void fill(const filler& work) override { fill_on_host(work); }
+  tally inspect(const inspector& work) override { return inspect_on_host(work); }
+  std::uint64_t checksum(const numbers& items) override {
+    return checksum_on_host(items.data, items.count * bytes_of(items.type));
   }
 
   entry_point load(const program& code, const std::vector<constant_spec>& constants) override {

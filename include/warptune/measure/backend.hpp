@@ -14,13 +14,14 @@ namespace warptune::detail {
 
 enum class cache_mode : std::uint8_t { cold, warm };
 
-/// The code of one candidate: a function of this program, or else a symbol of a cubin or a shared object.
+/// The code of one candidate: a function of this program, or else a symbol of a cubin, a shared object or a source.
 struct program {
   entry_point function = nullptr;
   std::string module;
   std::string symbol;
   std::vector<std::string> constants;  // the module's symbol for each of the problem's constants
   std::uint64_t code_hash = 0;
+  std::string options = {};  // for OpenCL, whose module is a source file
 };
 
 struct timed_work {
@@ -51,12 +52,16 @@ class backend {
   virtual void download(void* host, const void* source, std::size_t bytes) = 0;
   virtual void fill(const filler& work) = 0;
   virtual tally inspect(const inspector& work) = 0;
+  virtual std::uint64_t checksum(const numbers& items) { return inspect({items, nullptr, {}, 0}).checksum; }
 
   /// Loads `code` and sets its constants. Returns the function to call or launch.
   virtual entry_point load(const program& code, const std::vector<constant_spec>& constants) = 0;
 
   /// The hash of a built-in kernel's machine code, or 0 if it is not known.
   virtual std::uint64_t built_in_hash(entry_point /*kernel*/) { return 0; }
+
+  /// Why no kernel at all could launch in `size`, where knowing that saves a compile.
+  virtual std::string early_refusal(const shape& /*size*/) { return ""; }
 
   /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
   virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;

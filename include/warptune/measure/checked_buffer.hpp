@@ -49,7 +49,7 @@ class checked_buffer {
       device.fill({as_numbers(data()), spec.low, spec.high, random_bits(0, index)});
     }
     if (spec.use == role::input) {
-      checksum_ = summarize(data()).checksum;
+      checksum_ = device_->checksum(as_numbers(data()));
     } else {
       initial_ = device.allocate(bytes() + 1);
       device.copy(initial_.get(), data(), bytes());
@@ -95,7 +95,7 @@ class checked_buffer {
   std::string trespass() const {
     const std::string damage = memory_.damage(*device_);
     if (!damage.empty()) return fmt::format("wrote {} of {}", damage, name());
-    if (spec_->use == role::input && summarize(data()).checksum != checksum_) {
+    if (spec_->use == role::input && device_->checksum(as_numbers(data())) != checksum_) {
       return fmt::format("changed {}; declare it with in_out if that is meant", name());
     }
     return "";

@@ -11,6 +11,7 @@ struct device_info {
   std::string driver;  // stored for the reader, and no part of the device's identity
   std::string unit;    // tells two equal cards apart; never stored
   bool simulated = false;
+  int among = 1;  // how many devices its backend has here; never stored
 };
 
 /// The most that a device can do. 0 where it is not known.

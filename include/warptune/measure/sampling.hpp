@@ -20,6 +20,7 @@ struct sampling_rules {
   static constexpr std::size_t least_samples = 6;  // the fewest that give a 95% interval
   static constexpr std::size_t most_samples = 100;
   static constexpr double budget_ms = 100;
+  static constexpr double long_ms = 1;
   static constexpr double tight = 0.01;
   static constexpr double unstable = 0.25;
 };
@@ -31,8 +32,17 @@ inline bool clearly_loses(double fastest_ms, std::size_t count, double best_ms) 
          fastest_ms > 30 * best_ms + 100;
 }
 
+/// Long samples even out their own noise, and are what a search spends its time on, so a narrower margin will do. The
+/// launch that was checked, which took at most `checked_ms`, counts as one more.
+inline bool loses_at_length(double fastest_ms, std::size_t count, double checked_ms, double best_ms) {
+  const auto beyond = [&](double margin, std::size_t looks) {
+    return fastest_ms > margin * best_ms && count + (checked_ms > margin * best_ms ? 1 : 0) >= looks;
+  };
+  return best_ms > 0 && fastest_ms >= sampling_rules::long_ms && (beyond(1.6, 2) || beyond(1.3, 4));
+}
+
 /// Samples until the median is tight, the candidate clearly loses to `best_ms` (0 for none), or the budget is spent.
-inline outcome take_samples(const std::function<sample()>& next, double best_ms) {
+inline outcome take_samples(const std::function<sample()>& next, double best_ms, double checked_ms = 0) {
   outcome result;
   std::vector<double>& times = result.samples_ms;
   estimate time;
@@ -43,7 +53,7 @@ inline outcome take_samples(const std::function<sample()>& next, double best_ms)
     time = median_estimate(times);
     result.time_ms = time.value;
     const double fastest = *std::min_element(times.begin(), times.end());
-    if (clearly_loses(fastest, times.size(), best_ms)) {
+    if (clearly_loses(fastest, times.size(), best_ms) || loses_at_length(fastest, times.size(), checked_ms, best_ms)) {
       result.state = status::abandoned;
       result.reason = fmt::format("{:.1f} times as slow as the best so far", time.value / best_ms);
       return result;

@@ -43,12 +43,13 @@ class session {
   outcome evaluate(const candidate& next, const time_to_beat& best, bool timed) {
     footprint uses;
     outcome result = guarded([&] {
-      tuned_->select(next.as_subject(), uses);
+      select(*tuned_, next.as_subject(), uses);
       if (ragged_ && valid_at(*plan_->ragged, next.config.data())) verify_ragged(next);
-      verify(*tuned_, next.as_subject());
+      const double checked_ms = verify(*tuned_, next.as_subject());
       pace speed;
       const double slowed = best.anchor_ms > 0 ? std::max(1.0, anchor_ms_ / best.anchor_ms) : 1;
-      outcome measured = timed ? take_samples([&] { return take_sample(speed); }, best.time_ms * slowed) : outcome{};
+      outcome measured =
+          timed ? take_samples([&] { return take_sample(speed); }, best.time_ms * slowed, checked_ms) : outcome{};
       pulse_->beat();
       measured.state == status::abandoned ? tuned_->check() : tuned_->verify_again(speed.waits_for_device);
       if (timed) measured.anchor_ms = anchor();
@@ -56,6 +57,21 @@ class session {
     });
     result.uses = uses;
     return result;
+  }
+
+  /// Has the driver build a kernel, and checks one launch at the smallest sizes. Other workers do the same meanwhile.
+  outcome rehearse(const candidate& next) {
+    if (!std::exchange(rehearsed_, true)) since_anchor_ms_ = infinity;  // they also disturbed the warm-up
+    return guarded([&] {
+      footprint uses;
+      select(*tuned_, next.as_subject(), uses);
+      if (ragged_ && valid_at(*plan_->ragged, next.config.data())) {
+        verify_ragged(next);
+      } else {
+        verify(*tuned_, next.as_subject());
+      }
+      return outcome{};
+    });
   }
 
   /// Interleaves the candidates, which are already checked, and then the usable baselines.
@@ -68,7 +84,8 @@ class session {
     const auto next = [&](std::size_t index) {
       pulse_->subject = static_cast<int>(index);
       footprint uses;
-      tuned_->select(subjects[index], uses);
+      select(*tuned_, subjects[index], uses);
+      first_launch_seconds_ = 0;
       const sample taken = take_sample(speeds[index]);
       if (index == 0) device_->note_throttling(throttling_);
       return taken;
@@ -100,11 +117,21 @@ class session {
     return {plan_->usual.config.data(), {}, &problem.baselines[index].call, problem.baselines[index].name};
   }
 
-  void verify(workspace& place, const subject& next) {
-    pulse_->beat();
-    footprint uses;
+  /// An OpenCL driver compiles here, and some compile more at the first launch. Neither is a hang.
+  void select(workspace& place, const subject& next, footprint& uses) {
+    const bool compiles = plan_->tuned.kind == call_kind::opencl_kernel;
+    const stopwatch watch;
+    pulse_->beat(compiles ? 600 : 0);
     place.select(next, uses);
-    place.verify();
+    first_launch_seconds_ += compiles ? 20 * watch.seconds() : 0;
+    pulse_->beat(first_launch_seconds_);
+  }
+
+  double verify(workspace& place, const subject& next) {
+    footprint uses;
+    select(place, next, uses);
+    first_launch_seconds_ = 0;
+    return place.verify();
   }
 
   void verify_ragged(const candidate& next) {
@@ -158,11 +185,11 @@ class session {
       }
     }
     const std::string who = fmt::format("the default config ({})", plan_->usual_text);
-    const stopwatch watch;
     require(place, problem, plan_->usual.as_subject(), who);
-    check_seconds_ = std::max(check_seconds_, watch.seconds());
     keep_answer(who);
+    const stopwatch watch;
     if (tuned) require(place, problem, plan_->usual.as_subject(), who, true);
+    check_seconds_ = std::max(check_seconds_, watch.seconds() / 2);
   }
 
   /// Samples the selected subject. The first launch shows how many launches a sample needs.
@@ -215,6 +242,8 @@ class session {
   std::vector<std::string> notes_;
   std::set<std::string> throttling_;
   double check_seconds_ = 0;
+  double first_launch_seconds_ = 0;
+  bool rehearsed_ = false;
   pace usual_pace_;
   double anchor_ms_ = 0;
   double anchor_cost_ms_ = 0;

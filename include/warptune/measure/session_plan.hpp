@@ -46,6 +46,14 @@ inline std::string sizes_text(const description& problem) {
 struct time_to_beat {
   double time_ms = 0;
   double anchor_ms = 0;
+
+  /// Returns whether it is the new best.
+  bool take(double time, double anchor) {
+    const bool better = time > 0 && (time_ms == 0 || time < time_ms);
+    if (better) *this = {time, anchor};
+    return better;
+  }
+  bool take(const outcome& result) { return result.state == status::ok && take(result.time_ms, result.anchor_ms); }
 };
 
 struct session_plan {

@@ -1,12 +1,8 @@
 // A forked process that answers requests, and whose crash or hang is an answer too.
 #pragma once
 
-#include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <atomic>
 #include <csignal>
@@ -16,8 +12,7 @@
 #include <warptune/measure/outcome.hpp>
 #include <warptune/support/children.hpp>
 #include <warptune/support/clock.hpp>
-#include <warptune/support/files.hpp>
-#include <warptune/support/json.hpp>
+#include <warptune/support/line_channel.hpp>
 
 namespace warptune::detail {
 
@@ -26,8 +21,20 @@ struct heartbeat {
   std::atomic<double> at{0};
   std::atomic<int> subject{-1};
 
-  void beat() { at = steady_seconds(); }
+  void beat(double extra_seconds = 0) { at = steady_seconds() + extra_seconds; }
 };
+
+/// An exception as an answer, which `throw_if_error` throws again in the process that asked.
+inline json error_answer(const std::exception& failure) {
+  const auto* ours = dynamic_cast<const error*>(&failure);
+  return {{"error", failure.what()},
+          {"exit", static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input)}};
+}
+
+inline void throw_if_error(const json& answer, const std::string& prefix = "") {
+  if (answer.contains("error"))
+    throw error(prefix + answer["error"].get<std::string>(), static_cast<exit_status>(answer["exit"].get<int>()));
+}
 
 class worker {
  public:
@@ -38,6 +45,7 @@ class worker {
     status state = status::ok;  // crash or timeout when there is no value
     std::string reason;
     int subject = -1;
+    bool killed = false;  // by a signal from outside, which says nothing of what it was running
   };
 
   explicit worker(handler serve) : serve_(std::move(serve)) {
@@ -54,43 +62,47 @@ class worker {
 
   bool running() const { return child_ > 0; }
 
-  /// Starts a process if none runs. One that is silent for `limit_seconds` is killed. An `error` in it is rethrown.
-  reply ask(const json& request, double limit_seconds) {
+  /// Starts a process if none runs.
+  void send(const json& request) {
     if (!running()) start();
     pulse_->subject = -1;
     pulse_->beat();
-    send_line(channel_.get(), request);
-    std::string line;
-    while (!line.ends_with('\n')) {
-      const double left = limit_seconds - (steady_seconds() - pulse_->at);
-      if (left <= 0) {
-        stop();
-        return {{},
-                status::timeout,
-                fmt::format("still running after {}", time_text(1e3 * limit_seconds)),
-                pulse_->subject};
-      }
-      pollfd waiting{channel_.get(), POLLIN, 0};
-      if (::poll(&waiting, 1, static_cast<int>(std::min(left, 60.0) * 1e3) + 1) > 0 && !receive(channel_.get(), line)) {
-        return {{}, status::crash, ending_text(stop()), pulse_->subject};
-      }
+    channel_.send(request);
+  }
+
+  /// The reply, if it comes soon enough. A process that is silent for `limit_seconds` is killed. An `error` in it is
+  /// rethrown.
+  std::optional<reply> receive(double limit_seconds, int milliseconds) {
+    if (std::optional<json> value = channel_.receive(milliseconds)) {
+      if (value->contains("error")) stop();
+      throw_if_error(*value);
+      return reply{std::move(*value), status::ok, "", pulse_->subject};
     }
-    json value = json::parse(line);
-    if (value.contains("error")) {
-      stop();
-      throw error(value["error"].get<std::string>(), static_cast<exit_status>(value["exit"].get<int>()));
+    if (!channel_.open()) {
+      const int ending = stop();
+      const int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+      return reply{{},
+                   status::crash,
+                   ending_text(ending),
+                   pulse_->subject,
+                   signal == SIGKILL || signal == SIGTERM || signal == SIGHUP};
     }
-    return {std::move(value), status::ok, "", pulse_->subject};
+    if (steady_seconds() - pulse_->at < limit_seconds) return std::nullopt;
+    stop();
+    return reply{
+        {}, status::timeout, fmt::format("still running after {}", time_text(1e3 * limit_seconds)), pulse_->subject};
+  }
+
+  reply ask(const json& request, double limit_seconds) {
+    send(request);
+    while (true) {
+      if (std::optional<reply> answer = receive(limit_seconds, 20)) return std::move(*answer);
+    }
   }
 
   /// Ends the process, and gives its wait status.
   int stop() {
-    int ending = 0;
-    if (!running()) return ending;
-    ::kill(child_, SIGKILL);
-    while (::waitpid(child_, &ending, 0) < 0 && errno == EINTR) {
-    }
-    child_ = 0;
+    const int ending = running() ? wait_or_kill(std::exchange(child_, 0), 0) : 0;
     channel_ = {};
     return ending;
   }
@@ -102,44 +114,18 @@ class worker {
     return fmt::format("exited with status {}", WEXITSTATUS(ending));
   }
 
-  /// A failure to send shows up as the peer's death on the next read.
-  static void send_line(int channel, const json& value) {
-    const std::string line = json_text(value) + '\n';
-    for (std::string_view left = line; !left.empty();) {
-      const ssize_t sent = ::send(channel, left.data(), left.size(), MSG_NOSIGNAL);
-      if (sent < 0 && errno != EINTR) return;
-      if (sent > 0) left.remove_prefix(static_cast<std::size_t>(sent));
-    }
-  }
-
-  static bool receive(int channel, std::string& line) {
-    char block[1 << 14];
-    const ssize_t got = ::read(channel, block, sizeof block);
-    if (got > 0) line.append(block, static_cast<std::size_t>(got));
-    return got > 0 || (got < 0 && errno == EINTR);
-  }
-
   void start() {
-    int ends[2];
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) refuse_file("connect", "a worker process");
-    descriptor ours(ends[0]);
-    const descriptor theirs(ends[1]);
-    const pid_t parent = ::getpid();
-    std::fflush(nullptr);
-    keep_children_waitable();
-    child_ = ::fork();
-    if (child_ < 0) refuse_file("start", "a worker process");
+    auto [ours, theirs] = connected_sockets();
+    child_ = fork_bound_child();
     if (child_ == 0) {
       ours = descriptor();
-      detach(parent);
-      serve_until_closed(theirs.get());
+      detach();
+      serve_until_closed(line_channel(std::move(theirs)));
     }
-    channel_ = std::move(ours);
+    channel_ = line_channel(std::move(ours));
   }
 
-  static void detach(pid_t parent) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (::getppid() != parent) ::_exit(0);
+  static void detach() {
     for (const int each : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTERM}) std::signal(each, SIG_DFL);
     std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the supervisor, and no fault of the running candidate
     const rlimit no_core{0, 0};
@@ -147,24 +133,20 @@ class worker {
     ::dup2(STDERR_FILENO, STDOUT_FILENO);  // what candidates print must not mix with --json
   }
 
-  [[noreturn]] void serve_until_closed(int channel) {
-    for (std::string line; receive(channel, line);) {
-      if (!line.ends_with('\n')) continue;
+  [[noreturn]] void serve_until_closed(line_channel channel) {
+    while (const std::optional<json> request = channel.receive(-1)) {
       json value;
       try {
-        value = serve_(json::parse(line), *pulse_);
-      } catch (const error& failure) {
-        value = {{"error", failure.what()}, {"exit", static_cast<int>(failure.status())}};
+        value = serve_(*request, *pulse_);
       } catch (const candidate_failure& failure) {
-        value = {{"error", failure.reason}, {"exit", static_cast<int>(exit_status::check_failed)}};
+        value = error_answer(error(failure.reason, exit_status::check_failed));
       } catch (const std::exception& failure) {
-        value = {{"error", failure.what()}, {"exit", static_cast<int>(exit_status::bad_input)}};
+        value = error_answer(failure);
       } catch (...) {
         std::abort();  // unwinding further would run the supervisor's code in this process
       }
       std::fflush(stdout);
-      send_line(channel, value);
-      line.clear();
+      channel.send(value);
     }
     ::_exit(0);
   }
@@ -172,7 +154,7 @@ class worker {
   handler serve_;
   heartbeat* pulse_ = nullptr;
   pid_t child_ = 0;
-  descriptor channel_;
+  line_channel channel_;
 };
 
 }  // namespace warptune::detail

@@ -5,6 +5,7 @@
 
 #include <warptune/measure/answer_cache.hpp>
 #include <warptune/measure/checked_buffer.hpp>
+#include <warptune/support/clock.hpp>
 
 namespace warptune::detail {
 
@@ -36,12 +37,14 @@ class workspace {
     device_->name_work(next.name);
     call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
     now_.config = next.config;
-    now_.function = device_->load(next.code, problem_->constants);
-    if (next.baseline == nullptr && problem_->shape_for) {
-      shape_ = problem_->shape_for(next.config, size_values(*problem_).data());
-      const std::string refusal = device_->prepare(now_.function, shape_, uses);
+    const bool launches = next.baseline == nullptr && problem_->shape_for;
+    const auto prune_for = [](const std::string& refusal) {
       if (!refusal.empty()) throw candidate_failure{status::pruned, refusal};
-    }
+    };
+    if (launches) shape_ = problem_->shape_for(next.config, size_values(*problem_).data());
+    if (launches) prune_for(device_->early_refusal(shape_));
+    now_.function = device_->load(next.code, problem_->constants);
+    if (launches) prune_for(device_->prepare(now_.function, shape_, uses));
     pointers_.clear();
     counts_.clear();
     for (checked_buffer& each : buffers_) {
@@ -59,11 +62,17 @@ class workspace {
     };
   }
 
-  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong.
-  void verify() {
+  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong. Returns how many
+  /// milliseconds the host waited for it.
+  double verify() {
     reset();
+    device_->finish();
+    const stopwatch watch;
     run();
+    device_->finish();
+    const double waited_ms = 1e3 * watch.seconds();
     check();
+    return waited_ms;
   }
 
   /// Checks one more launch, made as the timed ones are. It finds a subject that skips its work once it has run, and

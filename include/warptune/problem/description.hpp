@@ -82,7 +82,17 @@ struct size_spec {
   bool exact = false;
 };
 
-enum class call_kind : std::uint8_t { host_function, cuda_kernel, cuda_function };
+enum class call_kind : std::uint8_t { host_function, cuda_kernel, cuda_function, opencl_kernel };
+
+struct opencl_local_memory {};
+
+/// OpenCL has to be told what each argument is.
+struct opencl_argument {
+  const void* value;
+  std::size_t bytes;
+  bool is_buffer;
+  bool is_local;
+};
 
 struct description {
   std::vector<size_spec> sizes;
@@ -95,6 +105,7 @@ struct description {
   double bytes = 0;
   double flops = 0;
   double items = 0;
+  const char* build_options = "";
   const char* mistake = nullptr;
 
   call_kind kind = call_kind::host_function;

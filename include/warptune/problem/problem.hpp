@@ -196,7 +196,10 @@ class problem {
     described_->items = static_cast<double>(count);
   }
 
-  /// Candidates are `__global__` functions. `shape_for(config, sizes...)` or `shape_for(config)` gives their shape.
+  /// More options for the OpenCL compiler, such as "-cl-fast-relaxed-math".
+  void build_options(const char* options) { described_->build_options = options; }
+
+  /// Candidates are CUDA or OpenCL kernels. `shape_for(config, sizes...)` or `shape_for(config)` gives their shape.
   template <class Shape, class... Arguments>
   auto launch(Shape shape_for, Arguments... arguments) {
     return pending<detail::call_kind::cuda_kernel>(shape_for, arguments...);

@@ -179,6 +179,7 @@ inline schema decode_schema(const json& object) {
   }
   record.cache = member_or<std::string>(object, "cache", "");
   record.valid_sizes = member_or(object, "valid_sizes", -1);
+  record.opencl = member_or(object, "opencl", false);
   record.at = member_or<std::string>(object, "at", "");
   return record;
 }

@@ -48,7 +48,7 @@ inline void add_outcome(json& object, const outcome& result) {
   for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
   if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
   if (result.identity != 0) object["identity"] = fmt::format("{:016x}", result.identity);
-  if (result.uses.registers > 0) {
+  if (result.uses.registers > 0 || result.uses.block > 0) {
     object["resources"] = {{"registers", result.uses.registers},
                            {"static_shared_bytes", result.uses.static_shared_bytes},
                            {"dynamic_shared_bytes", result.uses.dynamic_shared_bytes},
@@ -151,6 +151,7 @@ inline json encode(const schema& record) {
     object["problems"].push_back(std::move(entry));
   }
   if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (record.opencl) object["opencl"] = true;
   if (!record.cache.empty()) object["cache"] = record.cache;
   if (!record.code.empty()) object["code"] = record.code;
   if (!record.at.empty()) object["at"] = record.at;

@@ -87,7 +87,8 @@ struct schema {
   std::vector<std::string> sizes;
   std::vector<schema_problem> problems;
   int valid_sizes = -1;  // how many sizes the user's valid() takes; -1 if there is none
-  std::string cache;     // the mode that the kernel is measured in unless the user says otherwise
+  bool opencl = false;
+  std::string cache;  // the mode that the kernel is measured in unless the user says otherwise
   std::string at;
 };
 

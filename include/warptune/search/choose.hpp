@@ -16,6 +16,7 @@ struct search_request {
   bool timed = false;
   std::uint64_t most_swept = 128;  // "auto" sweeps a space of up to this many configs, if it has no limit
   std::vector<named_strategy> own = {};
+  std::uint64_t whole_size = 0;  // of the space, where only a shard of it is searched
 };
 
 struct chosen_strategy {
@@ -43,8 +44,10 @@ inline chosen_strategy choose_strategy(const search_request& request, const sear
   }
   // Against a clock even a small space is better searched in a good order.
   if (name == "auto")
-    name = !request.timed && space.size() <= (request.budget > 0 ? request.budget : request.most_swept) ? "exhaustive"
-                                                                                                        : "model";
+    name = !request.timed && std::max(space.size(), request.whole_size) <=
+                                 (request.budget > 0 ? request.budget : request.most_swept)
+               ? "exhaustive"
+               : "model";
   if (name == "exhaustive") return {std::make_unique<sweep>(space, seed), unlimited, false};
   if (name == "random") return {std::make_unique<sweep>(space, seed), limited, false};
   if (name == "model") return {std::make_unique<model_search>(context()), limited, true};

@@ -90,8 +90,10 @@ inline bool same_file(const fs::path& a, const fs::path& b) {
   return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
 }
 
+enum class durability : bool { none, on_disk };
+
 /// Replaces the file in one step, and only if its content differs. Returns whether it changed.
-inline bool replace_file(const fs::path& named, std::string_view content) {
+inline bool replace_file(const fs::path& named, std::string_view content, durability wanted = durability::on_disk) {
   struct stat old{};
   const bool existed = ::stat(named.c_str(), &old) == 0;
   if (existed && !S_ISREG(old.st_mode)) {  // such as /dev/stdout, which a rename would destroy
@@ -106,7 +108,8 @@ inline bool replace_file(const fs::path& named, std::string_view content) {
   const descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) refuse_file("write", named);
   if (existed) ::fchmod(file.get(), old.st_mode & 0777U);
-  if (!write_all(file.get(), content) || ::fsync(file.get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0) {
+  if (!write_all(file.get(), content) || (wanted == durability::on_disk && ::fsync(file.get()) != 0) ||
+      ::rename(draft.c_str(), path.c_str()) != 0) {
     const int code = errno;
     ::unlink(draft.c_str());
     refuse_file("write", named, code);

@@ -43,11 +43,14 @@ class problem_tour {
   void run(const std::function<void(job&, const std::vector<named_config>&)>& visit) {
     const std::vector<emitted_kernel> names = kernels_.for_header();
     for (std::size_t i = 0; i < names.size(); ++i) {
+      if (options_.devices.several())
+        refuse("this command takes one device; run it once for each, with the same --records");
       const kernel_entry& entry = kernels_.kernels()[i];
       if (!entry.selected) continue;
-      const backend_opener open = [&] { return std::unique_ptr<backend>(entry.open_backend(options_.run.device)); };
+      const backend_opener open = opener_for(entry, options_, options_.run.device);
       const device_info device = identify_device(open);
-      const descriptor lock = lock_device(device);
+      device_lock lock(device);
+      const device_turn turn(&lock);
       variant_source variants(entry, kernels_.build(), device, options_.jobs);
       const bench_place place{&entry,  &options_, &store_, &variants,
                               nullptr, open,      device,  cache_mode_for(entry, options_)};

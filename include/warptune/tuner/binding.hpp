@@ -6,9 +6,10 @@
 
 namespace warptune::detail {
 
-// Defined once for each program, by src/engine.cpp and src/cuda.cu. The caller owns the result.
+// Defined once for each program, by the files in src/. The caller owns the result.
 backend* open_host_backend(int device);
 backend* open_cuda_backend(int device);
+backend* open_opencl_backend(int device);
 
 template <class Function>
 struct signature;
@@ -22,6 +23,18 @@ struct signature<Result (*)(Parameters...) noexcept(NoThrow)> {
     const frame* now;
     void operator()(std::remove_cv_t<Parameters>... arguments) const {
       void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
+      now->launch(*now, pointers);
+    }
+  };
+
+  struct opencl_launcher {
+    const frame* now;
+    void operator()(std::remove_cv_t<Parameters>... arguments) const {
+      opencl_argument all[] = {{&arguments, sizeof(Parameters), std::is_pointer_v<Parameters>,
+                                std::is_same_v<Parameters, opencl_local_memory>}...,
+                               {}};
+      void* pointers[count + 1] = {};
+      for (std::size_t i = 0; i != count; ++i) pointers[i] = &all[i];
       now->launch(*now, pointers);
     }
   };
@@ -66,17 +79,24 @@ struct checked_call {
     static_assert(typed || !counted,
                   "warptune: an argument does not convert to the kernel's parameter; a buffer<T> is passed as T*.");
     description& described = *pending.owner;
-    described.kind = Kind;
+    constexpr bool opencl = requires(const Declaration* declaration) { warptune_marks_opencl(declaration); };
+    static_assert(!opencl || Kind == call_kind::cuda_kernel,
+                  "warptune: the body of an OpenCL kernel returns launch().");
+    described.kind = opencl ? call_kind::opencl_kernel : Kind;
     bind_valid<config>(described);
-    if constexpr (Kind == call_kind::host_function) {
+    if constexpr (opencl) {
+      described.open_backend = &open_opencl_backend;
+    } else if constexpr (Kind == call_kind::host_function) {
       described.open_backend = &open_host_backend;
     } else {
       described.open_backend = &open_cuda_backend;
     }
     if constexpr (typed && Kind == call_kind::cuda_kernel) {
+      using launcher = std::conditional_t<opencl, typename signature<function>::opencl_launcher,
+                                          typename signature<function>::launcher>;
       bind_shape<config>(described, pending.shape_for);
       described.call = [arguments = pending.arguments](const frame& now) {
-        return call_for_status(typename signature<function>::launcher{&now}, arguments, now);
+        return call_for_status(launcher{&now}, arguments, now);
       };
     } else if constexpr (typed) {
       described.call = [arguments = pending.arguments](const frame& now) {

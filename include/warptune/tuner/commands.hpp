@@ -1,21 +1,37 @@
 // A tuner's command line.
 #pragma once
 
+#include <warptune/cluster/mpi_ranks.hpp>
 #include <warptune/table/emit_command.hpp>
 #include <warptune/tuner/replay_command.hpp>
 #include <warptune/tuner/summary.hpp>
 
 namespace warptune::detail {
 
+inline device_choice read_devices(const arguments& given) {
+  device_choice chosen;
+  for (const std::string& list : given.all("device")) {
+    for (const std::string_view each : split(list, ',')) {
+      const std::optional<int> ordinal = to_number<int>(each);
+      if (lowered(trimmed(each)) == "all") return {{}, true};
+      if (!ordinal || *ordinal < 0 || *ordinal > 1023)
+        refuse("--device needs a number, a list such as 0,1, or all; not '{}'", printable(list));
+      if (std::ranges::count(chosen.listed, *ordinal) == 0) chosen.listed.push_back(*ordinal);
+    }
+  }
+  return chosen;
+}
+
 inline settings read_settings(const arguments& given) {
   settings options;
+  options.devices = read_devices(given);
   options.run = {given.text("records"),
                  given.text("header"),
                  given.text("strategy", "auto"),
                  static_cast<std::uint64_t>(given.count("budget", 0, 1)),
                  given.seconds("time"),
                  static_cast<std::uint64_t>(given.count("seed", 1)),
-                 static_cast<int>(given.count("device", 0, 0, 1023)),
+                 options.devices.listed.empty() ? 0 : options.devices.listed.front(),
                  given.all("kernel"),
                  given.on("quiet"),
                  given.all("prior"),
@@ -45,7 +61,8 @@ inline command tune_command(const std::vector<named_strategy>& own) {
                {"seed", "N", "Repeats a search (default: 1)"},
                {"kernel", "NAME", "Tune only this kernel; may repeat"},
                {"size", "NAME=N,...", "Tune these values of a size instead; may repeat"},
-               {"device", "N", "The CUDA device (default: 0)"},
+               {"device", "N,...|all", "The devices, each with a worker of its own (default: 0; under MPI, all)"},
+               {"shard", "I/N", "Search only part I of N, and confirm nothing (default: from a Slurm array)"},
                {"timeout", "TIME", "When one launch counts as hung (default: from the default config's time)"},
                {"min-gain", "PERCENT", "How much faster a challenger must be (default: 2)"},
                {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
@@ -61,7 +78,14 @@ inline command tune_command(const std::vector<named_strategy>& own) {
           [own](const arguments& given) {
             settings options = read_settings(given);
             options.run.strategies = own;
-            const run_report report = engine(registered_kernels(), options).run();
+            options.part = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
+            const mpi_place place = launched_place();
+            // Tasks that name their shards are independent, even if one srun started them all.
+            const bool ranks = place.ranks > 1 && !given.has("shard");
+            const run_report report =
+                engine(registered_kernels(), options,
+                       ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{})
+                    .run();
             given.answer(summary_json(report), summary_text(report, options));
             return exit_status::done;
           }};

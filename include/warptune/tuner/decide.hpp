@@ -1,15 +1,16 @@
-// Confirms a problem's finalists in a fresh worker, and records the decision.
+// Has a problem's finalists measured again, and records the decision.
 #pragma once
 
 #include <warptune/tuner/finalists.hpp>
-#include <warptune/tuner/job.hpp>
+#include <warptune/tuner/trial.hpp>
 
 namespace warptune::detail {
 
 class decider {
  public:
   /// `guests` are other problems' leaders. Timing them here shows whether one config can serve several sizes.
-  decider(job& work, std::vector<row> guests) : work_(&work), guests_(std::move(guests)) {
+  decider(job& work, std::vector<row> guests, std::function<trial(const std::vector<row>&)> hold)
+      : work_(&work), guests_(std::move(guests)), hold_(std::move(hold)) {
     const std::string key = work.where().key();
     for (const decision& each : work.store().records().decisions) {
       if (each.where.key() != key) continue;
@@ -75,25 +76,14 @@ class decider {
 
   /// Nothing if a finalist failed or is under the floor, which the job then knows.
   std::optional<decision> confirm(const std::vector<row>& field, std::set<std::string>& notes) {
-    work_->variants().compile_all(field);
-    const std::unique_ptr<rig> fresh = work_->make_rig();
-    std::vector<candidate> candidates;
-    std::vector<footprint> uses;
-    for (const row& each : field) {
-      if (const auto absent = work_->variants().failure(each, work_->where().device.arch)) return blame(each, *absent);
-      const outcome checked = fresh->evaluate(candidates.emplace_back(work_->variants().get(each)), {}, false);
-      if (checked.state != status::ok || (each != usual() && work_->under_floor(checked.uses)))
-        return blame(each, checked);
-      uses.push_back(checked.uses);
-    }
-    const rig::confirmation result = fresh->confirm(candidates, work_->options().run.seed);
-    notes.insert(fresh->notes().begin(), fresh->notes().end());
-    if (result.fault.state == status::ok) return decide(field, uses, result, fresh->problem());
-    const auto culprit = static_cast<std::size_t>(std::max(result.culprit, 0));
+    const trial result = hold_(field);
+    notes.insert(result.notes.begin(), result.notes.end());
+    if (result.culprit < 0) return decide(field, result);
+    const auto culprit = static_cast<std::size_t>(result.culprit);
     if (culprit < field.size()) return blame(field[culprit], result.fault);
     throw error(
         fmt::format("{}: the baseline {} fails: {}", work_->title(),
-                    fresh->problem().baselines[result.baselines[culprit - field.size()]].name, result.fault.reason),
+                    work_->described().baselines[result.baselines[culprit - field.size()]].name, result.fault.reason),
         exit_status::check_failed);
   }
 
@@ -106,8 +96,8 @@ class decider {
     return std::nullopt;
   }
 
-  decision decide(const std::vector<row>& field, const std::vector<footprint>& uses, const rig::confirmation& result,
-                  const description& problem) const {
+  decision decide(const std::vector<row>& field, const trial& result) const {
+    const std::vector<footprint>& uses = result.uses;
     // Under an occupancy floor the default config is still the baseline, but it cannot win.
     const std::size_t first = work_->under_floor(uses[0]) ? 1 : 0;
     const auto place =
@@ -123,7 +113,7 @@ class decider {
                   work_->options().least_occupancy};
     std::size_t leader = 0;
     for (std::size_t i = 0; i < result.baselines.size(); ++i) {
-      const baseline_spec& callable = problem.baselines[result.baselines[i]];
+      const baseline_spec& callable = work_->described().baselines[result.baselines[i]];
       const bool leads = callable.leads && leader == 0;
       if (leads) leader = field.size() + i;
       made.baselines.insert(leads ? made.baselines.begin() : made.baselines.end(),
@@ -143,6 +133,7 @@ class decider {
 
   job* work_;
   std::vector<row> guests_;
+  std::function<trial(const std::vector<row>&)> hold_;
   std::optional<row> incumbent_;
   std::set<std::string> tried_;
   decision latest_;

@@ -1,19 +1,13 @@
 // A whole tuning run: for each kernel, search every problem, confirm the finalists, and then write the header.
 #pragma once
 
+#include <thread>
+
+#include <warptune/cluster/roster.hpp>
 #include <warptune/formats/import.hpp>
-#include <warptune/measure/device_lock.hpp>
-#include <warptune/tuner/decide.hpp>
-#include <warptune/tuner/search_loop.hpp>
+#include <warptune/tuner/device_run.hpp>
 
 namespace warptune::detail {
-
-struct problem_report {
-  decision result;
-  schema_problem facts;
-  std::map<status, std::uint64_t> statuses;
-  std::vector<std::string> examples;  // one candidate for each kind of failure
-};
 
 struct run_report {
   search_counts counts;
@@ -24,8 +18,11 @@ struct run_report {
 
 class engine {
  public:
-  engine(const std::vector<registered_kernel>& registered, settings options)
-      : options_(std::move(options)), kernels_(registered, options_.wanted) {
+  /// With `ranks`, those measure, and this process needs no device.
+  engine(const std::vector<registered_kernel>& registered, settings options, std::vector<agent_link> ranks = {})
+      : options_(std::move(options)), kernels_(registered, options_.wanted), ranks_(std::move(ranks)) {
+    if (options_.part.count > 1 && options_.run.records.empty())
+      refuse("a shard needs --records, since those are all that it makes");
     const emit_options& header = options_.header;
     if (!header.header.empty() && !options_.run.records.empty() && same_file(header.header, options_.run.records)) {
       refuse("--header and --records name the same file");
@@ -38,7 +35,7 @@ class engine {
     for (const kernel_entry& each : kernels_.kernels()) {
       problems_left_ += each.selected ? each.problems.size() : 0;
       if (each.selected && options_.least_occupancy > 0 && each.kind != call_kind::cuda_kernel) {
-        warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are host functions",
+        warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are not CUDA kernels",
                          each.names.kernel));
       }
     }
@@ -52,7 +49,7 @@ class engine {
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
-    if (!options_.header.header.empty())
+    if (!options_.header.header.empty() && options_.part.count == 1)
       report_.header = emit_header(store().records(), kernels_.for_header(), options_.header);
     return std::move(report_);
   }
@@ -63,9 +60,12 @@ class engine {
     return *store_;
   }
 
-  std::optional<device_info> find_device(const backend_opener& open) {
+  /// Opens the devices. False if there is none, and that is allowed.
+  template <class Open>
+  bool found_devices(Open open) {
     try {
-      return identify_device(open);
+      open();
+      return true;
     } catch (const error& failure) {
       if (failure.status() != exit_status::no_device) throw;
       if (!options_.allow_no_device) {
@@ -75,39 +75,80 @@ class engine {
                     exit_status::no_device);
       }
       notes_.insert(fmt::format("{}, so nothing was measured", failure.what()));
-      return std::nullopt;
+      return false;
     }
   }
 
+  std::vector<int> ordinals_for(const kernel_entry& entry) const {
+    if (entry.kind == call_kind::host_function || !options_.devices.several()) return {options_.run.device};
+    if (!options_.devices.all) return options_.devices.listed;
+    std::vector<int> all(static_cast<std::size_t>(identify_device(opener_for(entry, options_, 0)).among));
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+
   void tune(const kernel_entry& entry) {
-    backend_opener open = options_.backend;
-    if (!open) open = [&] { return std::unique_ptr<backend>(entry.open_backend(options_.run.device)); };
-    const std::optional<device_info> device = find_device(open);
-    if (!device) return;
-    const descriptor lock = lock_device(*device);
+    std::optional<local_agents> forked;
+    std::vector<device_group> groups;
+    const backend_opener open = opener_for(entry, options_, options_.run.device);
+    const auto find_groups = [&] {
+      const std::vector<int> ordinals = ranks_.empty() ? ordinals_for(entry) : std::vector<int>{};
+      if (ordinals.size() == 1) return groups.push_back({identify_device(open), {}});
+      groups = ranks_.empty() ? muster(forked.emplace(kernels_, options_, ordinals).links, entry, false)
+                              : muster(ranks_, entry, true);
+    };
+    if (!found_devices(find_groups)) return;
+    std::optional<device_lock> lock;
+    const device_turn turn(groups.front().agents.empty() ? &lock.emplace(groups.front().device) : nullptr);
     if (!options_.run.records.empty()) store_.reset();  // the tuner that held the device may have added records
-    note_foreign_build(*device);
-    variant_source variants(entry, kernels_.build(), *device, options_.jobs);
-    const bench_place place{&entry,   &options_, &store(), &variants,
-                            &priors_, open,      *device,  cache_mode_for(entry, options_)};
     store().keep_current(entry.names);
 
-    std::vector<job> jobs;
-    std::vector<row> guests;
-    for (const problem_summary& problem : entry.problems) {
-      if (interrupt_watch::interrupted()) break;
-      search(jobs.emplace_back(place, problem));
-      for (const row& each : leaders(jobs.back().known(), 2, median_time)) add_unique(guests, each);
+    std::list<device_run> runs;
+    for (const device_group& each : groups) {
+      note_foreign_build(each.device);
+      runs.emplace_back(bench_place{&entry, &options_, &store(), nullptr, &priors_, open, each.device,
+                                    cache_mode_for(entry, options_)},
+                        kernels_.build(), each.agents.empty() ? nullptr : std::make_unique<crew>(each.agents, running_),
+                        groups.size() > 1 ? " on " + each.device.name : "");
     }
-    const auto faulty = faulty_configs(store().records(), entry.names);
-    for (job& each : jobs) {
-      each.rule_out(faulty);
-      const decision result = naming(each, [&] { return decider(each, guests).run(notes_); });
-      if (const auto winner = entry.code.to_row(result.contenders.front().config))
-        guests.insert(guests.begin(), *winner);
-      report_.problems.push_back(report_on(each, result));
+    const double seconds = share_of_time(entry.problems.size());
+    const stopwatch watch;
+    side_by_side(runs, [&](device_run& each) { each.search(seconds); });
+    searched_seconds_ += watch.seconds();
+    // Only now, since a config that is wrong on one device cannot win on another.
+    if (options_.part.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
+    for (device_run& each : runs) {
+      report_.counts = {report_.counts.measured + each.counts().measured, report_.counts.reused + each.counts().reused};
+      report_.compiled += each.compiled();
+      report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
     }
-    if (variants.compiler() != nullptr) report_.compiled += variants.compiler()->compiled();
+  }
+
+  /// The first run stays on this thread, which is the only one that may fork. A failure ends the others' searches too.
+  void side_by_side(std::list<device_run>& runs, const std::function<void(device_run&)>& work) {
+    std::exception_ptr failure;
+    const auto guarded = [&](device_run& each) {
+      const std::scoped_lock turn(running_);
+      try {
+        work(each);
+      } catch (...) {
+        if (!failure) failure = std::current_exception();
+        interrupt_watch::interrupt();
+      }
+    };
+    std::vector<std::jthread> others;
+    for (auto each = std::next(runs.begin()); each != runs.end(); ++each) others.emplace_back(guarded, std::ref(*each));
+    guarded(runs.front());
+    others.clear();
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  /// Each problem gets an equal share of the time that is left; 0 is no limit.
+  double share_of_time(std::size_t problems) {
+    const double left = options_.run.time_seconds - searched_seconds_;
+    const double share =
+        static_cast<double>(problems) / static_cast<double>(std::exchange(problems_left_, problems_left_ - problems));
+    return options_.run.time_seconds > 0 ? std::max(1e-6, left * share) : 0;
   }
 
   void note_foreign_build(const device_info& device) {
@@ -120,41 +161,10 @@ class engine {
         fmt::format("the build has no code made for sm_{0}; if you add it, tune again with --remeasure", device.arch));
   }
 
-  /// Puts the kernel's name before an error that comes from a worker.
-  template <class Work>
-  static std::invoke_result_t<Work> naming(const job& work, Work run) {
-    try {
-      return run();
-    } catch (const error& failure) {
-      if (std::string_view(failure.what()).starts_with(work.code().name())) throw;
-      throw error(work.code().name() + ": " + failure.what(), failure.status());
-    }
-  }
-
-  /// Each problem gets an equal share of the time that is left.
-  void search(job& work) {
-    const double limit = options_.run.time_seconds;
-    const double share =
-        limit > 0 ? std::max(1e-6, (limit - searched_seconds_) / static_cast<double>(problems_left_--)) : 0;
-    const stopwatch watch;
-    const search_counts counts = naming(work, [&] { return search_loop(work, share).run(); });
-    searched_seconds_ += watch.seconds();
-    report_.counts.measured += counts.measured;
-    report_.counts.reused += counts.reused;
-  }
-
-  static problem_report report_on(const job& work, const decision& result) {
-    problem_report report{result, work.problem().facts, {}, {}};
-    for (const auto& [values, each] : work.known()) {
-      if (++report.statuses[each.state] > 1 || each.state == status::ok || each.state == status::abandoned) continue;
-      report.examples.push_back(
-          fmt::format("{}: {}: {}", fields_text(work.code().to_fields(values)), name_of(each.state), each.reason));
-    }
-    return report;
-  }
-
   settings options_;
   catalogue kernels_;
+  std::vector<agent_link> ranks_;
+  std::mutex running_;
   std::optional<record_store> store_;
   std::vector<record_set> priors_;
   std::size_t problems_left_ = 0;

@@ -58,6 +58,7 @@ inline schema schema_of(const kernel& owner, const build_info& info, const std::
   made.kernel = owner.name();
   made.code = info.one("code");
   made.cache = first.kind == call_kind::host_function ? "warm" : "cold";
+  made.opencl = first.kind == call_kind::opencl_kernel;
   // The fingerprint leaves the space out, but a name that moves to another member changes what records mean.
   for (const parameter_view& each : owner.space().parameters) {
     const std::string member = unqualified(spelled(each.member_signature));

@@ -18,6 +18,7 @@ class interrupt_watch {
   interrupt_watch& operator=(const interrupt_watch&) = delete;
   ~interrupt_watch() { ::sigaction(SIGINT, &before_, nullptr); }
 
+  static void interrupt() { seen() = 1; }
   static bool interrupted() { return seen() != 0; }
 
  private:

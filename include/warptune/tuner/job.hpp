@@ -1,6 +1,7 @@
 // One problem on one device: what is known of its candidates, and the means to learn more.
 #pragma once
 
+#include <warptune/cluster/shard.hpp>
 #include <warptune/occupancy/advice.hpp>
 #include <warptune/records/store.hpp>
 #include <warptune/tune.hpp>
@@ -10,9 +11,18 @@
 
 namespace warptune::detail {
 
+struct device_choice {
+  std::vector<int> listed;
+  bool all = false;
+
+  bool several() const { return all || listed.size() > 1; }
+};
+
 struct settings {
   tune_options run;
   selection wanted;
+  device_choice devices;
+  shard part;
   emit_options header;
   double timeout_seconds = 0;
   double least_gain = 0.02;
@@ -31,6 +41,11 @@ inline cache_mode cache_mode_for(const kernel_entry& entry, const settings& opti
   return (asked.empty() ? entry.names.cache : asked) == "cold" ? cache_mode::cold : cache_mode::warm;
 }
 
+inline backend_opener opener_for(const kernel_entry& entry, const settings& options, int ordinal) {
+  if (options.backend) return options.backend;
+  return [open = entry.open_backend, ordinal] { return std::unique_ptr<backend>(open(ordinal)); };
+}
+
 /// What all of a kernel's jobs on one device share.
 struct bench_place {
   const kernel_entry* entry;
@@ -45,7 +60,8 @@ struct bench_place {
 
 class job {
  public:
-  job(const bench_place& place, const problem_summary& problem) : place_(&place), problem_(&problem) {
+  job(const bench_place& place, const problem_summary& problem)
+      : place_(&place), problem_(&problem), described_(describe(place.entry->code, problem.sizes)) {
     where_ = {code().name(),
               place.device,
               problem.facts.sizes,
@@ -72,6 +88,8 @@ class job {
   const context& where() const { return where_; }
   const problem_summary& problem() const { return *problem_; }
   std::unique_ptr<backend> open() const { return place_->open(); }
+  const description& described() const { return described_; }
+  const kernel_entry& entry() const { return *place_->entry; }
   record_store& store() const { return *place_->store; }
   const std::vector<record_set>& given_priors() const { return *place_->priors; }
   variant_source& variants() const { return *place_->variants; }
@@ -135,6 +153,7 @@ class job {
  private:
   const bench_place* place_;
   const problem_summary* problem_;
+  description described_;
   context where_;
   std::map<row, outcome> known_;
   std::unique_ptr<std::array<answer_cache, 2>> answers_ = std::make_unique<std::array<answer_cache, 2>>();

@@ -100,7 +100,8 @@ class kernel {
       if (space_.builds_for(values.data(), each.number)) allowed.push_back(each.number);
     }
     if (allowed.size() < std::size(architectures)) return allowed;
-    return uses.static_shared_bytes > default_shared_bytes ? std::vector{measured_on} : std::vector<int>{};
+    return uses.static_shared_bytes > default_shared_bytes && measured_on != 0 ? std::vector{measured_on}
+                                                                               : std::vector<int>{};
   }
 
  private:

@@ -60,7 +60,10 @@ inline std::string plan_text(const kernel_plan& plan) {
     rows.push_back(std::move(cells));
   }
   const auto listed = static_cast<std::int64_t>(plan.candidates.size());
-  std::string text = fmt::format("{} on {}: {} of {} stay", code.name(), plan.arch ? plan.arch->name() : "the CPU",
+  std::string text = fmt::format("{} on {}: {} of {} stay", code.name(),
+                                 plan.arch                  ? plan.arch->name()
+                                 : plan.entry->names.opencl ? "OpenCL, whose limits only a device can tell"
+                                                            : "the CPU",
                                  staying_in(plan), counted(listed, "candidate"));
   if (plan.configs > plan.candidates.size())
     text += fmt::format(", in a sample of {} configs (see --budget)", grouped(static_cast<std::int64_t>(plan.configs)));
@@ -121,7 +124,7 @@ inline exit_status run_plan(const arguments& given) {
   std::vector<kernel_plan> plans;
   for (const kernel_entry& entry : kernels.kernels()) {
     if (!entry.selected) continue;
-    if (entry.kind == call_kind::host_function) {
+    if (entry.kind == call_kind::host_function || entry.kind == call_kind::opencl_kernel) {
       plans.push_back(planner(entry, kernels.build(), std::nullopt, options).run());
       continue;
     }

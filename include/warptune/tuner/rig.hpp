@@ -10,21 +10,29 @@ using backend_opener = std::function<std::unique_ptr<backend>()>;
 
 inline constexpr double set_up_limit_seconds = 1800;
 
+inline json to_wire(const device_info& device) {
+  json object = encode(device);
+  object["unit"] = std::vector<unsigned char>(device.unit.begin(), device.unit.end());
+  object["simulated"] = device.simulated;
+  object["among"] = device.among;
+  return object;
+}
+
+inline device_info device_from_wire(const json& object) {
+  device_info device = decode_device(object);
+  for (const json& byte : object.at("unit")) device.unit += static_cast<char>(byte.get<int>());
+  device.simulated = object.at("simulated").get<bool>();
+  device.among = object.at("among").get<int>();
+  return device;
+}
+
 /// Asks a short-lived worker which device `open` gives.
 inline device_info identify_device(const backend_opener& open) {
-  worker probe([&](const json& /*request*/, heartbeat& /*pulse*/) {
-    const device_info found = open()->device();
-    json answer = encode(found);
-    answer["unit"] = std::vector<unsigned char>(found.unit.begin(), found.unit.end());
-    answer["simulated"] = found.simulated;
-    return answer;
-  });
-  const worker::reply reply = probe.ask(json::object(), 120);
+  worker probe([&](const json& /*request*/, heartbeat& /*pulse*/) { return to_wire(open()->device()); });
+  worker::reply reply = probe.ask(json::object(), 120);
+  if (reply.killed) reply = probe.ask(json::object(), 120);
   if (reply.state != status::ok) throw error("the device does not open: " + reply.reason, exit_status::no_device);
-  device_info device = decode_device(reply.value);
-  for (const json& byte : reply.value["unit"]) device.unit += static_cast<char>(byte.get<int>());
-  device.simulated = reply.value["simulated"].get<bool>();
-  return device;
+  return device_from_wire(reply.value);
 }
 
 class rig {
@@ -43,20 +51,28 @@ class rig {
         timeout_seconds_(timeout_seconds),
         worker_([this](const json& request, heartbeat& pulse) { return serve(request, pulse); }) {}
 
+  bool running() const { return worker_.running(); }
   const description& problem() const { return plan_.tuned; }
   const std::vector<std::string>& notes() const { return notes_; }
 
   outcome evaluate(const candidate& next, const time_to_beat& best, bool timed = true) {
     return outcome_of(
-        {{"evaluate", to_wire(next)}, {"best_ms", best.time_ms}, {"anchor_ms", best.anchor_ms}, {"timed", timed}});
+        ask({{"evaluate", to_wire(next)}, {"best_ms", best.time_ms}, {"anchor_ms", best.anchor_ms}, {"timed", timed}}));
   }
 
-  outcome probe(const candidate& next) { return outcome_of({{"probe", to_wire(next)}}); }
+  outcome probe(const candidate& next) { return outcome_of(ask({{"probe", to_wire(next)}})); }
 
-  device_peaks peaks() {
-    if (!worker_.running()) start();
-    return decode_peaks(worker_.ask({{"peaks", true}}, 120).value);
+  /// Begins `session::rehearse`, whose outcome `rehearsed` gives once it is there.
+  void rehearse(const candidate& next) { send({{"rehearse", to_wire(next)}}); }
+
+  std::optional<outcome> rehearsed() {
+    const std::optional<worker::reply> reply = receive(0);
+    return reply ? std::optional(outcome_of(*reply)) : std::nullopt;
   }
+
+  void start() { ask({{"ready", true}}); }
+
+  device_peaks peaks() { return decode_peaks(ask({{"peaks", true}}).value); }
 
   /// Ends the worker, so the next call has a fresh one.
   confirmation confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits = {}) {
@@ -81,6 +97,7 @@ class rig {
             {"symbol", each.code.symbol},
             {"constants", each.code.constants},
             {"hash", each.code.code_hash},
+            {"options", each.code.options},
             {"name", each.name}};
   }
 
@@ -89,26 +106,56 @@ class rig {
     candidate made;
     made.config.resize(bytes.size() / sizeof(std::max_align_t));
     std::memcpy(made.config.data(), bytes.data(), bytes.size());
-    made.code = {bits_as<entry_point>(each["function"].get<std::uintptr_t>()), each["module"], each["symbol"],
-                 each["constants"], each["hash"]};
+    made.code = {bits_as<entry_point>(each["function"].get<std::uintptr_t>()),
+                 each["module"],
+                 each["symbol"],
+                 each["constants"],
+                 each["hash"],
+                 each["options"]};
     made.name = each["name"];
     return made;
   }
 
-  outcome outcome_of(const json& request) {
-    const worker::reply reply = ask(request);
+  outcome outcome_of(const worker::reply& reply) {
     if (reply.state != status::ok) return failed(reply.state, reply.reason);
     if (reply.value["restart"].get<bool>()) worker_.stop();
     return decode_outcome(reply.value);
   }
 
-  worker::reply ask(const json& request) {
-    if (!worker_.running()) start();
-    return worker_.ask(request, timeout_seconds_ > 0 ? timeout_seconds_ : 5 + 100 * check_seconds_);
+  void send(json request) {
+    request_ = std::move(request);
+    kills_ = 0;
+    resend();
   }
 
-  void start() {
-    const worker::reply reply = worker_.ask({{"start", true}}, std::max(set_up_limit_seconds, timeout_seconds_));
+  void resend() {
+    starting_ = !worker_.running();
+    worker_.send(starting_ ? json{{"start", true}} : request_);
+  }
+
+  /// A worker that was killed from outside is asked again. Only one that is killed every time, as for using up the
+  /// machine's memory, counts against the candidate.
+  std::optional<worker::reply> receive(int milliseconds) {
+    const double usual_limit = timeout_seconds_ > 0 ? timeout_seconds_ : 5 + 100 * check_seconds_;
+    std::optional<worker::reply> reply =
+        worker_.receive(starting_ ? std::max(set_up_limit_seconds, timeout_seconds_) : usual_limit, milliseconds);
+    if (!reply) return reply;
+    if (!reply->killed || ++kills_ > 2) {
+      if (!starting_) return reply;
+      note_start(*reply);
+    }
+    resend();
+    return std::nullopt;
+  }
+
+  worker::reply ask(json request) {
+    send(std::move(request));
+    while (true) {
+      if (std::optional<worker::reply> reply = receive(20)) return std::move(*reply);
+    }
+  }
+
+  void note_start(const worker::reply& reply) {
     if (reply.state != status::ok) {
       throw error(
           fmt::format("the reference, a baseline or the default config ({}) fails at {}{}: {}: {}", plan_.usual_text,
@@ -130,13 +177,16 @@ class rig {
               {"baselines", session_->usable_baselines()}};
     }
     json answer = json::object();
+    if (request.contains("ready")) return answer;
     if (request.contains("peaks")) {
+      pulse.beat(120);
       add_peaks(answer, session_->device().peaks());
       return answer;
     }
     if (!request.contains("confirm")) {
       const outcome result =
-          request.contains("probe")
+          request.contains("rehearse") ? session_->rehearse(from_wire(request["rehearse"]))
+          : request.contains("probe")
               ? session_->probe(from_wire(request["probe"]))
               : session_->evaluate(from_wire(request["evaluate"]),
                                    {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
@@ -162,6 +212,9 @@ class rig {
   session_plan plan_;
   double timeout_seconds_;
   double check_seconds_ = 0;
+  json request_;
+  bool starting_ = false;
+  int kills_ = 0;
   std::vector<std::size_t> baselines_;
   std::vector<std::string> notes_;
   std::unique_ptr<session> session_;  // only ever made in the worker

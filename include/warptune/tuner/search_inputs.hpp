@@ -7,10 +7,17 @@
 namespace warptune::detail {
 
 /// Where variants cost a compile, those that the config alone rules out never enter the search.
-inline search_space searched_space(const job& work, const description& problem) {
+inline search_space searched_space(const job& work, shard part) {
   const kernel& code = work.code();
+  const description& problem = work.described();
   const architecture* arch = find_architecture(work.where().device.arch);
-  if (!code.on_demand() || arch == nullptr) return code.configs_for(problem);
+  std::vector<space_rule> rules;
+  if (part.count > 1) {
+    rules.push_back({~std::uint32_t{0}, [part, &usual = code.space().baseline](const std::int64_t* values) {
+                       return part.holds({values, usual.size()}, usual);
+                     }});
+  }
+  if (!code.on_demand() || arch == nullptr) return code.configs_for(problem, rules);
   const auto can_launch = [&code, &problem, arch, floor = work.options().least_occupancy](const std::int64_t* values) {
     if (!code.space().builds_for(values, arch->number)) return false;
     if (!problem.shape_for) return true;
@@ -21,7 +28,8 @@ inline search_space searched_space(const job& work, const description& problem) 
                      .percent,
                  floor);
   };
-  return code.configs_for(problem, {{~std::uint32_t{0}, can_launch}});
+  rules.push_back({~std::uint32_t{0}, can_launch});
+  return code.configs_for(problem, rules);
 }
 
 /// Block, grid and shared memory follow from the config. Registers and static shared memory are known where some run
@@ -52,7 +60,7 @@ inline std::function<std::vector<double>(point)> launch_facts(const job& work, c
   };
 }
 
-inline search_context context_for(const job& work, const description& problem, const search_space& space) {
+inline search_context context_for(const job& work, const search_space& space) {
   search_context made{&space, work.options().run.seed};
   std::vector<run_results> runs = work.options().transfer
                                       ? runs_of(work.store().records(), {work.code().name(), "", "", {}})
@@ -67,7 +75,7 @@ inline search_context context_for(const job& work, const description& problem, c
     const context& other = run.front()->where;
     return other.key() == work.where().key() || (other.source == origin::simulated && !work.where().device.simulated);
   });
-  made.features = launch_facts(work, problem, space, runs, locator);
+  made.features = launch_facts(work, work.described(), space, runs, locator);
   made.priors = nearest_priors(std::move(runs), work.where(), locator);
   return made;
 }

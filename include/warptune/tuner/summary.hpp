@@ -63,6 +63,9 @@ inline std::string summary_text(const run_report& report, const settings& option
   text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
   if (report.compiled > 0) text += fmt::format(", {} compiled", report.compiled);
   text += options.run.records.empty() ? "; no records kept (see --records)" : "; records in " + options.run.records;
+  if (options.part.count > 1)
+    text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.part.index,
+                        options.part.count);
   if (report.header) text += fmt::format("; {} {}", report.header->changed ? "wrote" : "kept", options.header.header);
   return text + "\n";
 }

@@ -1,4 +1,4 @@
-// Where a kernel's candidates come from: built into the tuner, or compiled on demand.
+// Where a kernel's candidates come from: built into the tuner, compiled on demand, or built by an OpenCL driver.
 #pragma once
 
 #include <warptune/compile/compiler.hpp>
@@ -43,21 +43,32 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, std
   how.macro_file = file_exists(beside) ? beside.string() : source.macro_file;
   how.macro_function = source.name;
   how.macro_type = spelled(source.function_signature);
+  if (entry.kind == call_kind::host_function && !how.uses_nvcc() && how.constants.empty() && file_exists(beside))
+    how.repeats = repeatable(read_text(beside));
   return how;
 }
 
 class variant_source {
  public:
   variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, std::size_t jobs)
-      : entry_(&entry) {
+      : entry_(&entry), jobs_(jobs > 0 ? jobs : usable_cores()) {
     if (!entry.code.on_demand()) return;
+    if (entry.kind == call_kind::opencl_kernel) {
+      opencl_ = recipe_for(entry, build, "");
+      if (!file_exists(opencl_->macro_file))
+        refuse("{}: there is no file {} beside {}", entry.code.name(), opencl_->macro_file, build.one("source"));
+      options_ = describe(entry.code, entry.problems.front().sizes).build_options;
+      return;
+    }
     recipe how =
         recipe_for(entry, build, entry.kind == call_kind::host_function ? device.name : target_for(build, device.arch));
     how.with_ptx = device.simulated;
     compiler_.emplace(std::move(how), jobs);
   }
 
-  /// Null when every variant is built in.
+  std::size_t jobs() const { return jobs_; }
+
+  /// Null when every variant is built in, and for OpenCL.
   variant_compiler* compiler() { return compiler_ ? &*compiler_ : nullptr; }
 
   bool needs_compiling(const row& values) const {
@@ -65,6 +76,7 @@ class variant_source {
   }
 
   void request(std::vector<row> rows) {
+    if (opencl_ && !rows.empty() && !opencl_->build.one("compiler").empty()) check_unchanged(opencl_->build);
     std::erase_if(rows, [&](const row& each) { return !needs_compiling(each); });
     if (compiler_) compiler_->request(rows);
   }
@@ -77,7 +89,7 @@ class variant_source {
 
   /// Why the config has no code, or nothing. It waits for the compile, as `get` does.
   std::optional<outcome> failure(const row& values, int arch) {
-    const bool absent = !compiler_ && entry_->code.built_in(values).code.function == nullptr;
+    const bool absent = !compiler_ && !opencl_ && entry_->code.built_in(values).code.function == nullptr;
     if (absent || (arch != 0 && !entry_->code.space().builds_for(values.data(), arch))) {
       return failed(status::pruned, "only_on() leaves it out for this device, or for the build's last architecture",
                     false);
@@ -90,6 +102,11 @@ class variant_source {
 
   candidate get(const row& values) {
     candidate made = entry_->code.built_in(values);
+    if (opencl_) {
+      made.code = {nullptr, fs::absolute(opencl_->macro_file), entry_->code.name(), {}, 0, options_};
+      for (std::size_t i = 0; i < values.size(); ++i)
+        made.code.options += fmt::format(" -D{}={}", opencl_->macros[i], values[i]);
+    }
     if (!needs_compiling(values)) return made;
     const compiled_variant& compiled = compiler_->get(values);
     made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
@@ -98,7 +115,10 @@ class variant_source {
 
  private:
   const kernel_entry* entry_;
+  std::size_t jobs_;
   std::optional<variant_compiler> compiler_;
+  std::optional<recipe> opencl_;
+  std::string options_;  // the user's, for OpenCL
 };
 
 }  // namespace warptune::detail

@@ -1,0 +1,1 @@
+#include <warptune/cluster/mpi_relay.hpp>

@@ -1,0 +1,1 @@
+#include <warptune/opencl/definitions.hpp>
