@@ -90,3 +90,12 @@ TEST_CASE("under noise and drift, equals do not win and a real gain does") {
   CHECK(challenger_wins(1) <= 2);
   CHECK(challenger_wins(1.1) >= 198);
 }
+
+TEST_CASE("a long launch that loses needs two looks, of which the checked launch may be one") {
+  const auto samples = [](double time_ms, double checked_ms) {
+    return take_samples([&] { return sample{time_ms, time_ms}; }, time_ms / 1.7, checked_ms).samples_ms.size();
+  };
+  CHECK(samples(20, 20) == 1);
+  CHECK(samples(20, 12) == 2);
+  CHECK(samples(0.02, 20) == 6);
+}

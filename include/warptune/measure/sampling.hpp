@@ -41,6 +41,18 @@ inline bool loses_at_length(double fastest_ms, std::size_t count, double checked
   return best_ms > 0 && fastest_ms >= sampling_rules::long_ms && (beyond(1.6, 2) || beyond(1.3, 4));
 }
 
+/// Whether one launch, by its processor time, needs no second look.
+inline bool loses_by_far(double busy_ms, double best_ms) { return best_ms > 0 && busy_ms > 3 * best_ms + 2; }
+
+inline outcome abandoned(std::vector<double> samples_ms, double best_ms) {
+  outcome result;
+  result.state = status::abandoned;
+  result.time_ms = median(samples_ms);
+  result.samples_ms = std::move(samples_ms);
+  result.reason = fmt::format("{:.1f} times as slow as the best so far", result.time_ms / best_ms);
+  return result;
+}
+
 /// Samples until the median is tight, the candidate clearly loses to `best_ms` (0 for none), or the budget is spent.
 inline outcome take_samples(const std::function<sample()>& next, double best_ms, double checked_ms = 0) {
   outcome result;
@@ -54,9 +66,7 @@ inline outcome take_samples(const std::function<sample()>& next, double best_ms,
     result.time_ms = time.value;
     const double fastest = *std::min_element(times.begin(), times.end());
     if (clearly_loses(fastest, times.size(), best_ms) || loses_at_length(fastest, times.size(), checked_ms, best_ms)) {
-      result.state = status::abandoned;
-      result.reason = fmt::format("{:.1f} times as slow as the best so far", time.value / best_ms);
-      return result;
+      return abandoned(times, best_ms);
     }
     if (times.size() < sampling_rules::least_samples) continue;
     const bool out_of_the_race = best_ms > 0 && fastest > 1.25 * best_ms;

@@ -44,14 +44,24 @@ class session {
     footprint uses;
     outcome result = guarded([&] {
       select(*tuned_, next.as_subject(), uses);
-      if (ragged_ && valid_at(*plan_->ragged, next.config.data())) verify_ragged(next);
-      const double checked_ms = verify(*tuned_, next.as_subject());
+      const bool twice = ragged_ && valid_at(*plan_->ragged, next.config.data());
+      if (twice) verify_ragged(next);
+      const checked_launch checked = verify(*tuned_, next.as_subject());
       pace speed;
       const double slowed = best.anchor_ms > 0 ? std::max(1.0, anchor_ms_ / best.anchor_ms) : 1;
-      outcome measured =
-          timed ? take_samples([&] { return take_sample(speed); }, best.time_ms * slowed, checked_ms) : outcome{};
-      pulse_->beat();
-      measured.state == status::abandoned ? tuned_->check() : tuned_->verify_again(speed.waits_for_device);
+      // A host function's first call may set things up, but by its second the work is all its own.
+      const bool hopeless = twice && plan_->tuned.kind == call_kind::host_function &&
+                            loses_by_far(checked.busy_ms, best.time_ms * slowed);
+      outcome measured;
+      if (hopeless) {
+        since_anchor_ms_ += checked.waited_ms;
+        measured = abandoned({checked.waited_ms}, best.time_ms * slowed);
+      } else {
+        if (timed)
+          measured = take_samples([&] { return take_sample(speed); }, best.time_ms * slowed, checked.waited_ms);
+        pulse_->beat();
+        measured.state == status::abandoned ? tuned_->check() : tuned_->verify_again(speed.waits_for_device);
+      }
       if (timed) measured.anchor_ms = anchor();
       return measured;
     });
@@ -127,7 +137,7 @@ class session {
     pulse_->beat(first_launch_seconds_);
   }
 
-  double verify(workspace& place, const subject& next) {
+  checked_launch verify(workspace& place, const subject& next) {
     footprint uses;
     select(place, next, uses);
     first_launch_seconds_ = 0;

@@ -24,6 +24,12 @@ struct subject {
   std::string name = {};
 };
 
+/// What the host saw of a launch that was checked.
+struct checked_launch {
+  double waited_ms = 0;
+  double busy_ms = 0;  // this thread's own processor time, to which other programs add nothing
+};
+
 class workspace {
  public:
   workspace(backend& device, const description& problem) : device_(&device), problem_(&problem) {
@@ -62,17 +68,17 @@ class workspace {
     };
   }
 
-  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong. Returns how many
-  /// milliseconds the host waited for it.
-  double verify() {
+  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong.
+  checked_launch verify() {
     reset();
     device_->finish();
+    const double busy_before = thread_seconds();
     const stopwatch watch;
     run();
     device_->finish();
-    const double waited_ms = 1e3 * watch.seconds();
+    const checked_launch took{1e3 * watch.seconds(), 1e3 * (thread_seconds() - busy_before)};
     check();
-    return waited_ms;
+    return took;
   }
 
   /// Checks one more launch, made as the timed ones are. It finds a subject that skips its work once it has run, and
