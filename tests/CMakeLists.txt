@@ -20,7 +20,7 @@ endfunction()
 
 add_subdirectory(tuners)
 
-add_tests(unit SOURCES build/fingerprint_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
+add_tests(unit SOURCES build/fingerprint_test.cpp compile/macro_file_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
           report/figures_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
@@ -31,7 +31,7 @@ target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 
 add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
-          system/pool_test.cpp system/project_test.cpp)
+          system/pool_test.cpp system/project_test.cpp system/shard_test.cpp)
 
 # The pool needs nothing else of warptune, so its tests are cheap to build once for each sanitizer.
 foreach(sanitizer address thread)
@@ -51,9 +51,19 @@ foreach(service dashboard prometheus)
   set_tests_properties("services: ${service}" PROPERTIES ENVIRONMENT "WARPTUNE=$<TARGET_FILE:warptune_tool>" TIMEOUT 300)
 endforeach()
 
+if(OpenCL_FOUND)
+  target_sources(unit_tests PRIVATE opencl/backend_test.cpp)
+  target_link_libraries(unit_tests PRIVATE OpenCL::OpenCL)
+  target_sources(system_tests PRIVATE system/opencl_test.cpp)
+endif()
+
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(stand_in)
-  target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp)
+  if(WARPTUNE_MPI)
+    target_sources(system_tests PRIVATE system/mpi_test.cpp)
+  endif()
+  target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
+                                      system/devices_test.cpp)
   add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu memory/cuda_test.cu
             PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
                        ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")

@@ -48,6 +48,7 @@ class process {
     ::_exit(127);
   }
 
+  pid_t id() const { return child_; }
   void send(int signal) const { ::kill(child_, signal); }
 
   ended wait() const {

@@ -24,7 +24,7 @@ TEST_CASE("all code in the docs is part of a file that the tests build") {
   for (const fs::path& page : pages) {
     const std::string text = replaced(read_file(page), "```", "\a");
     for (const std::string_view part : split(text, '\a')) {
-      if (!part.starts_with("cpp\n") && !part.starts_with("cmake\n")) continue;
+      if (!part.starts_with("cpp\n") && !part.starts_with("cmake\n") && !part.starts_with("bash\n")) continue;
       INFO(page << ":\n" << part);
       CHECK(contains(sources, without_spaces(std::string(part.substr(part.find('\n'))))));
       ++blocks;

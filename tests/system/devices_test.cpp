@@ -1,0 +1,40 @@
+#include "shared_search.hpp"
+
+TEST_CASE("equal devices share one search, and give the table of one process") {
+  const shared_search search;
+  run(search.on(fmt::format("{0};{0};{0}", paths::arch)) + search.tune("all", {"--device", "all"})).ok();
+  search.check_like_one_process("all");
+}
+
+TEST_CASE("different devices are tuned in one run into one header") {
+  const shared_search search;
+  const words two = search.on(fmt::format("{0}:Small card;90:Large card", paths::arch));
+  const json result = run(two + search.tune("two", {"--device", "0,1", "--budget", "5"})).value();
+  CHECK(result["measured"] == 20);
+  CHECK(result["results"][3]["device"]["arch"] == 90);
+  CHECK_THAT(search.folder.read("two.hpp"), mentions("\"Small card\", 2}") && mentions("{90, \"Large card\", 2}"));
+  CHECK(run(two + search.tune("two", {"--device", "0,2"})).status == 3);
+  CHECK(run(two + search.tune("two", {"--device", "0,x"})).status == 2);
+}
+
+TEST_CASE("a killed worker changes nothing in the table") {
+  const shared_search search;
+  const int depth = GENERATE(1, 2);  // a device's agent, or the process in which its candidates run
+  const process tuner(search.on(fmt::format("{0};{0}", paths::arch)) + search.tune("killed", {"--device", "0,1"}));
+  search.kill_below(tuner, depth, "killed");
+  CHECK(contains(tuner.wait().ok().err, "is lost") == (depth == 1));
+  search.check_like_one_process("killed");
+}
+
+TEST_CASE("three shards, merged and confirmed, give the table of one process") {
+  const shared_search search;
+  words merge = {built("warptune"), "merge", "--output", search.records("merged")};
+  for (const std::string part : {"1", "2", "3"}) {
+    run(search.on() + search.tune(part, {"--shard", part + "/3"})).ok();
+    CHECK_FALSE(file_exists(search.folder / (part + ".hpp")));
+    merge.push_back(search.records(part));
+  }
+  run(merge).ok();
+  CHECK(run(search.on() + search.tune("merged")).value()["measured"] == 0);
+  search.check_like_one_process("merged");
+}

@@ -1,0 +1,14 @@
+#include "shared_search.hpp"
+
+TEST_CASE("three MPI ranks give the table of one process, even if a worker is killed") {
+  const shared_search search;
+  const bool killed = GENERATE(false, true);
+  const words mpirun = {"mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "3"};
+  const process ranks(search.on() + mpirun + search.tune("ranks"));
+  if (killed) search.kill_below(ranks, 2, "ranks");
+  const ended result = ranks.wait();
+  CHECK(result.value()["measured"] == 38);
+  CHECK(contains(result.err, "rank 2 is lost") == killed);
+  search.check_like_one_process("ranks");
+  if (!killed) CHECK(run(search.on("none") + mpirun + search.tune("ranks")).status == 3);
+}
