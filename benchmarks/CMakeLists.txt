@@ -3,6 +3,15 @@ link_libraries(warptune_warnings)
 
 warptune_add_tuning(engine_tuning SOURCE tune_synthetic.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp)
 
+warptune_add_tuning(waiting_tuning SOURCE tune_waiting.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp)
+
+add_library(native INTERFACE)
+target_compile_options(native INTERFACE -march=native)
+warptune_add_tuning(race_c_tuning SOURCE race/tune_race_c.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp LINK native)
+if(OpenCL_FOUND)
+  warptune_add_tuning(race_opencl_tuning OPENCL SOURCE race/tune_race_opencl.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp)
+endif()
+
 add_executable(make_table make_table.cpp)
 target_link_libraries(make_table PRIVATE warptune::warptune warptune_dependencies)
 target_compile_options(make_table PRIVATE -O0)
