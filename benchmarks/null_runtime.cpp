@@ -27,6 +27,7 @@ cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaSetDevice(int) { return cudaSuccess; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 const char* cudaGetErrorName(cudaError_t) { return ""; }
 const char* cudaGetErrorString(cudaError_t) { return ""; }
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {

@@ -73,7 +73,7 @@ namespace {2} {{
 inline constexpr ::warptune::memory::settings settings = {{
     ::warptune::memory::strategy::{3}, /*budget_bytes=*/{4}, /*reserve_bytes=*/{5}U}};
 
-/// The least budget under which this strategy served the trace.
+/// A budget under which this strategy served the trace on {7}, where 2 MiB less did not.
 inline constexpr ::std::size_t smallest_budget_bytes = {6}U;
 
 }}  // namespace {2}
@@ -82,7 +82,8 @@ inline constexpr ::std::size_t smallest_budget_bytes = {6}U;
                      identifier(name_of(chosen.strategy)),
                      chosen.budget_bytes == memory::unlimited ? "::warptune::memory::unlimited"
                                                               : std::to_string(chosen.budget_bytes) + "U",
-                     chosen.reserve_bytes, best.smallest_budget.value_or(chosen.budget_bytes));
+                     chosen.reserve_bytes, best.smallest_budget.value_or(chosen.budget_bytes),
+                     model.paged ? "the virtual range" : "chunks");
 }
 
 inline exit_status run_pool(const arguments& given) {
@@ -92,12 +93,15 @@ inline exit_status run_pool(const arguments& given) {
     refuse("--upstream is range or chunks, not '{}'", printable(upstream));
   const pool_model model{upstream == "range", static_cast<std::uint64_t>(given.count("lag", 64, 0, 1'000'000'000))};
   const memory::settings asked = pool_settings(given);
-  for (const char* output : {"header", "svg"}) {
-    if (given.has(output) && same_file(given.required(output), file)) refuse("--{} would overwrite the trace", output);
-  }
   const fs::path header = given.text("header");
-  if (file_exists(header) && fs::file_size(header) > 0 && !read_text(header).starts_with(pool_header_mark)) {
-    refuse("--header would overwrite {}, which this command did not write", header.string());
+  if (given.has("header") && given.has("svg") && same_file(header, given.text("svg")))
+    refuse("--header and --svg name the same file");
+  for (const auto& [option, mark] : {std::pair("header", pool_header_mark), {"svg", "<svg"}}) {
+    if (!given.has(option)) continue;
+    const fs::path output = given.required(option);
+    if (file_exists(output) && fs::file_size(output) > 0 && !read_text(output).starts_with(mark)) {
+      refuse("--{} would overwrite {}, which this command did not write", option, output.string());
+    }
   }
   const allocation_trace trace = read_trace(file);
 
@@ -118,9 +122,13 @@ inline exit_status run_pool(const arguments& given) {
   for (const pool_outcome& each : all) value["strategies"].push_back(outcome_json(each));
   std::string text = fmt::format(
       "{} on {}, replayed without a device\n\n{}\n{}", counted(static_cast<std::int64_t>(trace.blocks), "allocation"),
-      counted(static_cast<std::int64_t>(trace.streams), "stream"), outcomes_text(all), terminal_timeline(best));
+      trace.streams == 0 ? "the host" : counted(static_cast<std::int64_t>(trace.streams), "stream"), outcomes_text(all),
+      terminal_timeline(best));
   if (given.has("svg")) replace_file(given.text("svg"), svg_timeline(all, trace.steps.size()));
   const bool served = best.end.failed_allocations == 0;
+  if (!served)
+    text += fmt::format("\nAt best, {} failed. The peaks count only those that were served.\n",
+                        counted(static_cast<std::int64_t>(best.end.failed_allocations), "allocation"));
   if (given.has("header") && served) {
     replace_file(header, pool_header(header.stem().string(), best, trace, model));
     text += fmt::format("\nwrote the settings for {} to {}\n", name_of(best.chosen.strategy), header.string());

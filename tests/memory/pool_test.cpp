@@ -1,6 +1,6 @@
 // The pool without CUDA. It includes nothing else of warptune, and runs under each sanitizer.
 #include <cstring>
-#include <sstream>
+#include <fstream>
 
 #include <warptune/memory/host.hpp>
 
@@ -91,8 +91,8 @@ TEST_CASE("over a million random operations no block overlaps or comes early, th
 
 TEST_CASE("free memory that is split among streams is merged in stream order, with no wait on the host") {
   strict_pool tested(GENERATE(from_range(strategies)) + ", 16MB, reserve 16MB", true);
-  std::vector<strict_pool::held> quarters;
-  for (std::size_t stream = 0; stream < 4; ++stream) quarters.push_back(tested.take(4 * mebibyte, stream));
+  std::array<strict_pool::held, 4> quarters{};
+  for (std::size_t stream = 0; stream < 4; ++stream) quarters[stream] = tested.take(4 * mebibyte, stream);
   for (std::size_t stream = 0; stream < 4; ++stream) tested.give(quarters[stream], stream);
   tested.give(tested.take(16 * mebibyte, 0), 0);
   CHECK(tested.pool.stats().stream_waits == 3);
@@ -127,6 +127,24 @@ TEST_CASE("under pressure the pages of a hole move to where they are needed") {
   tested.give(tested.take(8 * mebibyte, 0), 0);
   tested.give(kept, 0);
   CHECK(tested.source->peak_bytes == 12 * mebibyte);
+}
+
+TEST_CASE("a small block does not hold on to a huge idle segment") {
+  strict_pool tested(GENERATE(from_range(strategies)) + ", 4GB", true);
+  tested.source->failing = false;
+  tested.give(tested.take(3072 * mebibyte, 0), 0);
+  tested.take(2 * mebibyte, 0);
+  CHECK_NOTHROW(tested.take(3072 * mebibyte, 0));
+}
+
+TEST_CASE("a trace that cannot be written costs no block") {
+  memory::pool pool("", memory::host_memory());
+  std::ofstream log("/dev/full");
+  pool.record(&log);
+  log.exceptions(std::ios::badbit);
+  for (int i = 0; i < 1000; ++i) pool.deallocate_sync(pool.allocate_sync(100));
+  CHECK(log.bad());
+  CHECK(pool.stats().live_blocks == 0);
 }
 
 TEST_CASE("settings read as people write them") {

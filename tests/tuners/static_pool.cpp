@@ -1,10 +1,10 @@
 // Pools and buffers that are destroyed before and after the CUDA runtime shuts down.
 #include <warptune/memory/cuda.cuh>
 
-float* work_space(cudaStream_t stream) {
+void step(cudaStream_t stream) {
   static warptune::memory::device_pool pool("caching, buddy system, 4GB");
-  static warptune::memory::buffer<float> values(pool, 1000, stream);
-  return values.data();
+  warptune::memory::buffer<float> values(pool, 1000, stream);
+  cudaMemsetAsync(values.data(), 0, values.size_bytes(), stream);
 }
 
 namespace {
@@ -16,5 +16,5 @@ warptune::memory::buffer<float> weights;
 
 int main() {
   weights = {older_than_the_runtime.emplace("64MB"), 1000, nullptr};
-  return work_space(nullptr) == nullptr ? 1 : 0;
+  step(nullptr);
 }

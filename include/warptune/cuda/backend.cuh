@@ -52,7 +52,7 @@ class cuda_backend : public backend {
   explicit cuda_backend(int ordinal)
       : properties_(select_device(ordinal)),
         stream_(make_stream()),
-        buffers_(stream_.get()),
+
         timer_(stream_.get(), buffers_, static_cast<std::size_t>(properties_.l2CacheSize)) {}
 
   device_info device() const override {

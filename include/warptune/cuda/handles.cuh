@@ -50,13 +50,11 @@ inline owned_event make_event() {
 /// The tuner's buffers. Chunks of `cudaMalloc` work under every driver and tool.
 class device_buffers {
  public:
-  explicit device_buffers(cudaStream_t stream) : stream_(stream) {}
-
   std::shared_ptr<std::byte> allocate(std::size_t bytes) {
     try {
       // What earlier problems left goes back before the pool grows, so that libraries under test can have it.
       if (pool_.stats().largest_free_bytes < bytes) pool_.trim();
-      return {static_cast<std::byte*>(pool_.allocate(bytes, stream_)), [this](std::byte* block) { release(block); }};
+      return {static_cast<std::byte*>(pool_.allocate_sync(bytes)), [this](std::byte* block) { release(block); }};
     } catch (const std::bad_alloc&) {
       throw candidate_failure{status::launch_error,
                               std::to_string(bytes) + " bytes of device memory are not available"};
@@ -66,13 +64,13 @@ class device_buffers {
   }
 
  private:
-  /// After a candidate has poisoned the context nothing can be freed, and the worker is about to end.
+  /// A candidate may have used any stream. If it has poisoned the context, the worker is about to end.
   void release(std::byte* block) {
-    if (cudaDeviceSynchronize() == cudaSuccess) pool_.deallocate(block, stream_);
+    cudaDeviceSynchronize();
+    memory::detail::free_or_warn([&] { pool_.deallocate_sync(block); });
   }
 
   memory::pool pool_{memory::settings{}, memory::malloc_memory()};
-  cudaStream_t stream_;
 };
 
 }  // namespace warptune::detail

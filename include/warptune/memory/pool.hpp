@@ -16,7 +16,7 @@ using upstream = std::unique_ptr<detail::source>;
 using stream_handle = detail::stream_handle;
 
 /// Any number of threads may use it at once. Its bookkeeping lives on the host, and never touches its blocks. When it
-/// is destroyed it waits for the work on freed blocks, and gives back all its memory, live blocks too.
+/// is destroyed it waits for the work that may touch its blocks, and gives back all its memory, live blocks too.
 class pool {
  public:
   static constexpr std::size_t least_alignment = detail::granule;
@@ -31,6 +31,10 @@ class pool {
 
   /// Takes settings such as "caching, buddy system, 4GB".
   pool(std::string_view chosen, upstream from) : pool(settings::parse(chosen), std::move(from)) {}
+
+  ~pool() {
+    if (live_.size() > 0) source_->wait_for_device();
+  }
 
   /// A block for work that is queued on `stream` from now on, or null for 0 bytes. Throws `out_of_memory`, or
   /// `std::logic_error` if the stream is being captured into a graph.

@@ -52,7 +52,7 @@ class out_of_memory : public std::bad_alloc {
     message_ = std::make_shared<const std::string>(
         "the pool cannot allocate " + size_text(requested_bytes) + " (" + std::to_string(requested_bytes) +
         " bytes): " + size_text(state.live_bytes) + " are live, " + size_text(state.reserved_bytes) +
-        " are reserved, the largest free block has " + size_text(state.largest_free_bytes) + ", and " +
+        " are reserved, the largest free block has " + std::to_string(state.largest_free_bytes) + " bytes, and " +
         (state.budget_bytes == unlimited ? "there is no budget" : "the budget is " + size_text(state.budget_bytes)));
   }
 

@@ -7,8 +7,15 @@
 
 namespace warptune::memory {
 
-/// For `thrust::device_vector`. It allocates and frees on one stream. The vector's own members, such as `resize`, work
-/// on the default stream, so any other stream has to be a blocking one.
+namespace detail {
+
+struct on_stream {
+  cudaStream_t stream;
+};
+
+}  // namespace detail
+
+/// For `thrust::device_vector`. It allocates and frees on the default stream, where the vector's own members work.
 template <class T>
 class thrust_allocator : public thrust::device_malloc_allocator<T> {
  public:
@@ -22,7 +29,8 @@ class thrust_allocator : public thrust::device_malloc_allocator<T> {
     using other = thrust_allocator<Other>;
   };
 
-  explicit thrust_allocator(pool& from, cudaStream_t stream = nullptr) : pool_(&from), stream_(stream) {
+  explicit thrust_allocator(pool& from) : thrust_allocator(from, detail::on_stream{nullptr}) {}
+  thrust_allocator(pool& from, detail::on_stream order) : pool_(&from), stream_(order.stream) {
     if (!from.device_accessible()) throw std::invalid_argument("Thrust needs a pool of device or pinned memory");
   }
 
@@ -54,7 +62,7 @@ class thrust_allocator : public thrust::device_malloc_allocator<T> {
 /// Runs an algorithm on `stream`, with temporary storage from the pool. It waits for the stream only if it has to
 /// return a value.
 inline auto thrust_policy(pool& from, cudaStream_t stream = nullptr) {
-  return thrust::cuda::par_nosync(thrust_allocator<char>(from, stream)).on(stream);
+  return thrust::cuda::par_nosync(thrust_allocator<char>(from, detail::on_stream{stream})).on(stream);
 }
 
 }  // namespace warptune::memory

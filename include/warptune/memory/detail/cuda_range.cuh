@@ -56,6 +56,12 @@ class range_source : public cuda_source {
   /// A mapping can only be undone whole, so each page is one. It keeps its memory alive without the handle.
   bool map(void* start, std::size_t bytes) override {
     const device_scope scope(device_);
+    // A large request that has to fail must not first take all that others have left.
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    if (bytes >= 32 * traits_.page_bytes && cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess &&
+        bytes > free_bytes)
+      return false;
     CUresult code = CUDA_SUCCESS;
     std::size_t done = 0;
     while (done < bytes && code == CUDA_SUCCESS) {

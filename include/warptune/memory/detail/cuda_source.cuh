@@ -25,23 +25,30 @@ inline void require(cudaError_t code, const char* call) {
   if (!succeeded(code, call) && code == cudaErrorMemoryAllocation) throw std::bad_alloc();
 }
 
-/// Makes a device current for a while, and keeps the calls made meanwhile from spoiling a capture on another stream.
-class device_scope {
+/// Keeps the calls made meanwhile from spoiling a capture on another stream.
+class relaxed_capture {
  public:
-  explicit device_scope(int device) noexcept {
-    cudaThreadExchangeStreamCaptureMode(&mode_);
-    if (cudaGetDevice(&previous_) != cudaSuccess || cudaSetDevice(device) != cudaSuccess || previous_ == device)
-      previous_ = -1;
-  }
-  device_scope(const device_scope&) = delete;
-  device_scope& operator=(const device_scope&) = delete;
-  ~device_scope() {
-    if (previous_ >= 0) cudaSetDevice(previous_);
-    cudaThreadExchangeStreamCaptureMode(&mode_);
-  }
+  relaxed_capture() noexcept { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
 
  private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// Also makes a device current for a while, if it is not.
+class device_scope : relaxed_capture {
+ public:
+  explicit device_scope(int device) noexcept {
+    if (cudaGetDevice(&previous_) != cudaSuccess || previous_ == device || cudaSetDevice(device) != cudaSuccess)
+      previous_ = -1;
+  }
+  ~device_scope() {
+    if (previous_ >= 0) cudaSetDevice(previous_);
+  }
+
+ private:
   int previous_ = -1;
 };
 
@@ -54,7 +61,9 @@ class cuda_source : public source {
   /// A handle is used again after its stream is destroyed, and `cudaStreamPerThread` is many streams. Ids are unique.
   std::uint64_t identify(stream_handle stream) override {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (!succeeded(cudaStreamIsCapturing(stream, &capture), "cudaStreamIsCapturing")) return no_stream;
+    const cudaError_t code = cudaStreamIsCapturing(stream, &capture);
+    if (code == cudaErrorStreamCaptureImplicit) refuse_capture();
+    if (!succeeded(code, "cudaStreamIsCapturing")) return no_stream;
     if (capture != cudaStreamCaptureStatusNone) refuse_capture();
     unsigned long long id = no_stream;
     require(cudaStreamGetId(stream, &id), "cudaStreamGetId");
@@ -74,7 +83,7 @@ class cuda_source : public source {
   }
 
   bool finished(event_handle event) override {
-    const device_scope scope(device_);
+    const relaxed_capture scope;
     const cudaError_t code = cudaEventQuery(event);
     if (code != cudaErrorNotReady) require(code, "cudaEventQuery");
     return code != cudaErrorNotReady;
@@ -85,8 +94,13 @@ class cuda_source : public source {
   }
 
   void wait_for(event_handle event) override {
-    const device_scope scope(device_);
+    const relaxed_capture scope;
     require(cudaEventSynchronize(event), "cudaEventSynchronize");
+  }
+
+  void wait_for_device() noexcept override {
+    const device_scope scope(device_);
+    cudaDeviceSynchronize();
   }
 
  protected:
@@ -94,6 +108,7 @@ class cuda_source : public source {
 
  private:
   [[noreturn]] static void refuse_capture() {
+    cudaGetLastError();
     throw std::logic_error(
         "a pool cannot allocate or free on a stream that is being captured, because the graph would use the block at "
         "every launch; allocate before the capture begins, and free after the graph's last launch");

@@ -47,7 +47,7 @@ class placer {
   placed allocate(request wanted, lane_id lane, stream_handle stream) {
     const auto index = static_cast<std::uint16_t>(!cached_ ? 0 : wanted.padded() <= most_small ? 1 : 2);
     const spot place = (*this)[index].find(lane, wanted);
-    if (place && (cached_ || arena_.is_backed(place, wanted.bytes))) [[likely]]
+    if (place && (cached_ ? !would_pin(index, place, wanted) : arena_.is_backed(place, wanted.bytes))) [[likely]]
       return take(index, place, wanted, lane);
     return allocate_slowly(index, wanted, lane, stream);
   }
@@ -94,6 +94,13 @@ class placer {
     return {bytes <= most_small ? 2 * mebibyte : bytes < 8 * mebibyte ? 16 * mebibyte : round_up(bytes, 2 * mebibyte)};
   }
 
+  /// Whether a small block would hold on to an idle segment that is much of the budget.
+  bool would_pin(std::uint16_t index, spot place, request wanted) const {
+    const block& found = caches_[index - 1][place.first];
+    return found.bytes > counts_.budget_bytes / 8 && found.before == 0 && found.after == 0 &&
+           found.bytes / 4 > segment_for(wanted).bytes;
+  }
+
   placed take(std::uint16_t index, spot place, request wanted, lane_id lane) {
     heap& home = (*this)[index];
     home.prepare();
@@ -116,6 +123,8 @@ class placer {
     const request least = cached_ ? request{wanted.padded()} : wanted;
 
     poll_others(lane);
+    if (const spot idle = cached_ ? (*this)[index].find(lane, wanted) : spot{}; idle && would_pin(index, idle, wanted))
+      empty_caches();
     if (const placed found = from(index, cached_ ? at_hand(index, wanted, lane) : spot{}, wanted)) return found;
     if (!hoards_) empty_caches();
     if (const placed found = from_arena(at_hand(0, whole, lane), whole)) return found;

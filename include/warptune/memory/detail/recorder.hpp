@@ -13,15 +13,25 @@ class recorder {
   explicit recorder(std::ostream& out) : out_(out) { out_ << "op,id,bytes,stream\n"; }
 
   [[gnu::noinline]] void allocated(std::uintptr_t address, std::size_t bytes, std::uint64_t stream) {
-    write("alloc,", ids_[address] = next_id_++, bytes, stream);
+    guarded([&] { write("alloc,", ids_[address] = next_id_++, bytes, stream); });
   }
 
   /// Blocks that are older than the recording are left out.
   [[gnu::noinline]] void freed(std::uintptr_t address, std::size_t bytes, std::uint64_t stream) {
-    if (const auto found = ids_.extract(address)) write("free,", found.mapped(), bytes, stream);
+    if (const auto found = ids_.extract(address)) guarded([&] { write("free,", found.mapped(), bytes, stream); });
   }
 
  private:
+  /// The pool has already changed, so a failure ends the trace and nothing else.
+  template <class Work>
+  void guarded(Work work) noexcept {
+    try {
+      if (!broken_) work();
+    } catch (...) {
+      broken_ = true;
+    }
+  }
+
   void write(const char* operation, std::uint64_t id, std::size_t bytes, std::uint64_t stream) {
     const std::string name = stream == source::no_stream
                                  ? "none"
@@ -33,6 +43,7 @@ class recorder {
   std::unordered_map<std::uintptr_t, std::uint64_t> ids_;
   std::unordered_map<std::uint64_t, std::size_t> streams_;
   std::uint64_t next_id_ = 0;
+  bool broken_ = false;
 };
 
 }  // namespace warptune::memory::detail

@@ -47,6 +47,7 @@ class source {
   virtual bool finished(event_handle /*event*/) { return true; }
   virtual void make_wait(stream_handle /*stream*/, event_handle /*event*/) {}
   virtual void wait_for(event_handle /*event*/) {}
+  virtual void wait_for_device() noexcept {}
 };
 
 /// The pool only counts with addresses, and never follows them.
