@@ -26,7 +26,7 @@ inline exit_status run_compare(const arguments& given) {
   import_options naming;
   naming.stem = stem_of(files[contains(stem_of(files[1]), "__") ? 1 : 0]);
   const std::vector<benchmark> before = comparable_results(load_results({files[0]}, naming), !options.budgets.empty());
-  std::vector<benchmark> after = comparable_results(load_results({files[1]}, naming), !options.budgets.empty());
+  std::vector<benchmark> after = comparable_results(load_results({files[1]}, naming), !options.budgets.empty(), before);
   drop_inherited(after, before);
   const std::vector<finding> findings = comparison(before, after, options).findings();
   if (findings.empty()) refuse("neither {} nor {} has a result with a time", files[0], files[1]);

@@ -8,9 +8,11 @@
 
 int main(int argc, char** argv) {
   using namespace warptune::detail;
-  return run_program("Works with occupancy, compiled kernels, tuning records, benchmarks and allocation traces.",
-                     {occupancy_command(), inspect_command(), emit_from_records_command(), merge_command(),
-                      import_command(), export_command(), replay_command(), compare_command(), check_command(),
-                      hotspots_command(), report_command(), pool_command()},
-                     argc, argv);
+  return run_program(
+      "Works with occupancy, compiled kernels, tuning records, benchmarks and allocation traces. tune and bench are "
+      "commands of your own tuner.",
+      {occupancy_command(), inspect_command(), emit_from_records_command(), merge_command(), import_command(),
+       export_command(), replay_command(), compare_command(), check_command(), hotspots_command(), report_command(),
+       pool_command()},
+      argc, argv);
 }

@@ -1,5 +1,16 @@
 #include "../support/process.hpp"
 
+TEST_CASE("tuning records still compare equal once a first benchmark has joined them") {
+  const scratch folder;
+  run({fixture("tune_sleeper"), "tune", "--budget", "3", "--records", folder / "old.jsonl"}).ok();
+  fs::copy(folder / "old.jsonl", folder / "new.jsonl");
+  run({fixture("tune_sleeper"), "bench", "--samples", "6", "--records", folder / "new.jsonl"}).ok();
+  const json compared =
+      json::parse(run({built("warptune"), "compare", folder / "old.jsonl", folder / "new.jsonl", "--json"}).out);
+  for (const json& each : compared["results"]) CHECK(each["verdict"] != "missing");
+  CHECK(compared["results"].size() >= 5);
+}
+
 namespace {
 
 const words few_samples = {"--size", "n=20000", "--samples", "12", "--processes", "2", "--quiet"};

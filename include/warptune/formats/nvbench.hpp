@@ -10,7 +10,7 @@ inline double nvbench_summary(const json& state, std::string_view tag) {
   for (const json& each : elements(state, "summaries")) {
     if (member_or<std::string>(each, "tag", "") != tag) continue;
     for (const json& datum : elements(each, "data")) {
-      if (member_or<std::string>(datum, "name", "") != "value") continue;
+      if (lowered(trimmed(member_or<std::string>(datum, "name", ""))) != "value") continue;
       const json value = datum.value("value", json());
       // The deviation of too few samples is written as infinite, or as null.
       if (value.is_null() || value == "inf") return 0;
@@ -18,6 +18,7 @@ inline double nvbench_summary(const json& state, std::string_view tag) {
       if (!number || *number < 0) refuse("{} is {}, which is no amount", tag, printable(json_text(value)));
       return *number;
     }
+    refuse("the summary {} has no datum named 'value'", tag);
   }
   return 0;
 }

@@ -193,6 +193,7 @@ inline void decode_into(record_set& records, const json& object) {
            format_version);
   }
   const std::string type = lowered(trimmed(member_as<std::string>(object, "type")));
+  if (type.empty() || !std::ranges::all_of(type, is_word)) refuse("'{}' is no type of record", printable(type));
   if (type == "measurement") records.measurements.push_back(decode_measurement(object));
   if (type == "decision" || type == "tie") records.decisions.push_back(decode_decision(object, type == "tie"));
   if (type == "benchmark") records.benchmarks.push_back(decode_benchmark(object));

@@ -8,8 +8,9 @@ namespace warptune::detail {
 
 /// Valid UTF-8, with the three escapes that a label has.
 inline std::string prometheus_label(const std::string& text) {
-  const std::string valid = json::parse(json_text(text)).get<std::string>();
-  return '"' + replaced(replaced(replaced(replaced(valid, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"), "\r", " ") + '"';
+  std::string valid = json::parse(json_text(text)).get<std::string>();
+  std::ranges::replace_if(valid, [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\n'; }, ' ');
+  return '"' + replaced(replaced(replaced(valid, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';
 }
 
 inline std::string prometheus_labels(const benchmark& result) {

@@ -95,7 +95,8 @@ inline std::vector<finding> check_results(const std::vector<benchmark>& results,
     if (!each.timed() && each.where.cache == profiled_mode) continue;
     judge(found, options, 1);
     if (each.timed() && allowed_regression(each, options.budgets))
-      found.add(ruling::inconclusive, "max_regression needs earlier results");
+      found.add(ruling::inconclusive,
+                found.blocks() ? "" : "no limit is broken, but max_regression needs earlier results");
     if (found.blocks() || (each.timed() && std::any_of(options.budgets.begin(), options.budgets.end(), covers)))
       all.push_back(std::move(found));
   }
@@ -143,7 +144,7 @@ class comparison {
     if (after == nullptr) {
       const auto other = elsewhere_.find(name_of(*before));
       found.add(ruling::missing, other == elsewhere_.end()
-                                     ? ""
+                                     ? "the new results lack it"
                                      : fmt::format("it was measured on {}, and now only on {}", place_of(before->where),
                                                    place_of(other->second->where)));
       return;
@@ -160,8 +161,10 @@ class comparison {
   std::vector<finding> all_;
 };
 
-/// What `compare` holds against each other: benchmarks, and for a problem that has none, each config that was tried.
-inline std::vector<benchmark> comparable_results(record_set records, bool with_best) {
+/// What `compare` holds against each other: benchmarks, and for a problem that has none here or in `earlier`, each
+/// config that was tried.
+inline std::vector<benchmark> comparable_results(record_set records, bool with_best,
+                                                 const std::vector<benchmark>& earlier = {}) {
   const std::vector<run_results> runs =
       records.measurements.empty() ? std::vector<run_results>{} : latest_runs(records, {});
   std::unordered_set<std::string> benchmarked;
@@ -170,6 +173,9 @@ inline std::vector<benchmark> comparable_results(record_set records, bool with_b
   std::erase_if(all, [&](const benchmark& each) {
     return !with_best && each.subject == "best" && !benchmarked.contains(problem_key(each.where));
   });
+  for (const benchmark& each : earlier) {
+    if (each.is_baseline && each.run.empty()) benchmarked.erase(problem_key(each.where));
+  }
   std::unordered_set<std::string> seen;
   for (const run_results& run : runs) {
     if (benchmarked.contains(problem_key(run.front()->where)) || !seen.insert(problem_key(run.front()->where)).second)

@@ -20,6 +20,8 @@ class problem_tour {
         store_(options_.run.records),
         named_(given.all("config")) {
     options_.remeasure = true;
+    if (given.has("records") && !file_exists(options_.run.records))
+      warn(fmt::format("there is no file {} yet, so the tuned config is the default one", options_.run.records));
     check_pins(options_.header, kernels_.for_header());
     for (const std::string& each : named_) {
       const auto fits = [&](const kernel_entry& entry) {
