@@ -26,7 +26,10 @@ stand_in::module* stand_in::unpack(library& source) {
       if (each.arch > arch) continue;
       const std::string content = each.content();
       const bool specific = content.find(".target sm_" + std::to_string(each.arch) + "a") != std::string::npos;
-      if (each.is_ptx && (!specific || each.arch == arch)) ptx = content;
+      if (each.is_ptx && (!specific || each.arch == arch)) {
+        ptx = content;
+        source.ptx_arch = each.arch;
+      }
       if (!each.is_ptx && each.arch / 10 == device.major) source.cubin = content;
     }
   }
@@ -86,7 +89,8 @@ cudaError_t with_kernel(const void* handle, Body body) {
         std::min(kernel.code->most_threads, 16384 / ((std::max(all.numRegs, 1) + 7) / 8 * 256) * 4 * 32);
     all.maxDynamicSharedSizeBytes =
         entry->second.dynamic_shared_limit.value_or(std::max(0, 49152 - static_cast<int>(all.sharedSizeBytes)));
-    all.ptxVersion = all.binaryVersion = 10 * state.device().major + state.device().minor;
+    all.binaryVersion = 10 * state.device().major + state.device().minor;
+    all.ptxVersion = entry->second.owner->ptx_arch.value_or(all.binaryVersion);
     return body(state, kernel);
   });
 }

@@ -1,6 +1,7 @@
 // Stands in for NVML, and for a profiler that listens to NVTX when NVTX_INJECTION64_PATH names this library.
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <bit>
 
 #include <cstdio>
 #include <cstdlib>
@@ -33,7 +34,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
   unsigned size = 0;
   static_cast<const NvtxExportTableCallbacks*>(export_table(NVTX_ETID_CALLBACKS))
       ->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &size);
-  *table[NVTX_CBID_CORE_RangePushA] = reinterpret_cast<NvtxFunctionPointer>(reinterpret_cast<void*>(&print_range));
+  *table[NVTX_CBID_CORE_RangePushA] = std::bit_cast<NvtxFunctionPointer>(&print_range);
   return 1;
 }
 

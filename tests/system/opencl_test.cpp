@@ -30,7 +30,8 @@ TEST_CASE("sgemm is tuned through OpenCL into a header, a benchmark and a dashbo
   CHECK(tuned["results"][0]["source"] == "measured");
   CHECK(run(words{built("tune_sgemm"), "bench", "--samples", "6"} + shared).value()["results"][0]["median_ms"] > 0);
   run({built("warptune"), "report", folder / "r.jsonl", "--output", folder / "r.html"}).ok();
-  run(cxx_command() + words{"-I" + (folder / ""), "-DSGEMM_FILE=" + cpp_literal(in_source("examples/sgemm/sgemm.cl")),
+  run(cxx_command() + words{"-I" + (folder / ""), "-I" + in_source("examples/sgemm"),
+                            "-DSGEMM_FILE=" + cpp_literal(in_source("examples/sgemm/sgemm.cl")),
                             in_source("examples/sgemm/sgemm_app.cpp"), "-lOpenCL", "-o", folder / "app"})
       .ok();
   CHECK_THAT(run({folder / "app", "67"}).ok().out, mentions("-Drows=" + tuned["results"][0]["config"]["rows"].dump()));

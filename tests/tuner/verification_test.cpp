@@ -9,6 +9,7 @@ TEST_CASE("a buffer that is updated in place is restored before every launch") {
     if (std::abs(y[0]) > 1) std::abort();
     for (int i = 0; i < n; ++i) y[i] += 5;
   };
+  current.time_ms = [](int, int) { return 10.0; };
   CHECK(run.tune()["results"][0]["statuses"] == json{{"ok", 10}});
 }
 

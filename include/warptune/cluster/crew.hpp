@@ -12,6 +12,7 @@ struct agent_link {
   appetite likes = {};
   std::vector<row> held = {};
   std::size_t wanted = 0;
+  double silent_seconds = 0;  // while it owes an answer
 };
 
 /// What a lost agent held goes to the others. Each kind of device has a thread, and `running` is held by the one that
@@ -86,9 +87,11 @@ class crew : public team {
     std::vector<pollfd> sockets;
     sockets.reserve(agents_.size());
     for (const agent_link* each : agents_) sockets.push_back({each->channel.socket(), POLLIN, 0});
+    const stopwatch watch;
     running_->unlock();
     ::poll(sockets.data(), sockets.size(), 100);
     running_->lock();
+    drop_stuck(std::min(watch.seconds(), 1.0));  // any more, and the job was suspended
     for (std::size_t i = 0; i < agents_.size(); ++i) {
       while (const std::optional<json> answer = sockets[i].revents != 0 ? agents_[i]->channel.receive(0) : std::nullopt)
         hear(*agents_[i], *answer);
@@ -98,8 +101,26 @@ class crew : public team {
       throw error("every worker with this device is lost; the same command resumes", exit_status::no_device);
   }
 
+  /// An agent counts as stuck once others wait for it, and it has been silent far longer than any answer has taken.
+  void drop_stuck(double seconds) {
+    const auto owes = [&](agent_link* each) { return !each->held.empty() || stopping_.contains(each); };
+    for (agent_link* each : agents_) {
+      each->silent_seconds = owes(each) ? each->silent_seconds + seconds : 0;
+      if (each->silent_seconds > 120 + 20 * longest_answer_seconds_ && longest_answer_seconds_ > 0 &&
+          !std::ranges::all_of(agents_, owes))
+        each->channel = {};
+    }
+  }
+
+  /// An error may be one machine's, so it ends the run only when it is the last agent's.
   void hear(agent_link& from, const json& answer) {
-    throw_if_error(answer, from.name + ": ");
+    longest_answer_seconds_ = std::max(longest_answer_seconds_, std::exchange(from.silent_seconds, 0));
+    if (answer.contains("error")) {
+      if (std::ranges::count_if(agents_, [](agent_link* each) { return each->channel.open(); }) == 1)
+        throw_if_error(answer, from.name + ": ");
+      warn(fmt::format("{}: {}", from.name, answer["error"].get<std::string>()));
+      from.channel = {};
+    }
     compiled_ += answer.value("compiled", std::uint64_t{0});
     if (answer.contains("trial")) trial_ = trial_from_wire(answer["trial"]);
     if (answer.contains("measured")) {
@@ -128,6 +149,7 @@ class crew : public team {
   std::set<agent_link*> stopping_;
   std::optional<trial> trial_;
   std::uint64_t compiled_ = 0;
+  double longest_answer_seconds_ = 0;
 };
 
 }  // namespace warptune::detail

@@ -19,11 +19,16 @@ inline mpi_place launched_place() {
   const auto first = [](std::initializer_list<const char*> names, std::int64_t fallback) {
     return number_in_environment(names).value_or(fallback);
   };
-  return {first({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}, 0),
+  const std::int64_t rank = first({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}, 0);
+  const std::int64_t local = first({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, 0);
+  const char* tasks = std::getenv("SLURM_STEP_TASKS_PER_NODE");  // such as "4(x2),3"
+  const std::int64_t locals =
+      first({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, tasks != nullptr ? std::atoi(tasks) : 1);
+  const std::int64_t coordinators = rank > 0 && rank == local ? 1 : 0;  // rank 0 is on this machine, and needs no seat
+  return {rank,
           first({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
-          {static_cast<std::size_t>(first({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, 0)),
-           static_cast<std::size_t>(
-               std::max<std::int64_t>(first({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, 1), 1))}};
+          {static_cast<std::size_t>(local - coordinators),
+           static_cast<std::size_t>(std::max<std::int64_t>(locals - coordinators, 1))}};
 }
 
 /// Returns only on rank 0, with a link to each other rank.

@@ -127,8 +127,10 @@ class mpi_relay {
   }
 
   void check_on_peers() {
+    const bool was_suspended = clock::now() - pinged_ > silence / 4;
     pinged_ = clock::now();
     for (std::size_t rank = 0; rank < peers_.size(); ++rank) {
+      if (was_suspended) peers_[rank].heard = pinged_;
       if (peers_[rank].open && clock::now() - peers_[rank].heard > silence) {
         whole_ = peers_[rank].talked = false;
         hang_up(rank);

@@ -18,7 +18,8 @@ inline std::size_t usable_cores() {
 /// Variants come from the files as they are now, and records carry the hash from when the tuner was built.
 inline void check_unchanged(const build_info& build) {
   if (scanned(build).all("code").back() != build.one("code")) {
-    refuse("{} or a file that it includes has changed since this tuner was built; build it again", build.one("source"));
+    refuse("{} or a file that it includes or names has changed since this tuner was built; build it again",
+           build.one("source"));
   }
 }
 

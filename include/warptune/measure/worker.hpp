@@ -67,6 +67,7 @@ class worker {
     if (!running()) start();
     pulse_->subject = -1;
     pulse_->beat();
+    looked_at_ = steady_seconds();
     channel_.send(request);
   }
 
@@ -87,7 +88,10 @@ class worker {
                    pulse_->subject,
                    signal == SIGKILL || signal == SIGTERM || signal == SIGHUP};
     }
-    if (steady_seconds() - pulse_->at < limit_seconds) return std::nullopt;
+    // A long gap between two looks means that the job was suspended, which is no candidate's fault.
+    const double now = steady_seconds();
+    if (now - std::exchange(looked_at_, now) > 1) pulse_->at = std::max<double>(pulse_->at, now);
+    if (now - pulse_->at < limit_seconds) return std::nullopt;
     stop();
     return reply{
         {}, status::timeout, fmt::format("still running after {}", time_text(1e3 * limit_seconds)), pulse_->subject};
@@ -154,6 +158,7 @@ class worker {
   handler serve_;
   heartbeat* pulse_ = nullptr;
   pid_t child_ = 0;
+  double looked_at_ = 0;
   line_channel channel_;
 };
 

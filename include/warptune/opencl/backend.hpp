@@ -8,6 +8,11 @@
 
 namespace warptune::detail {
 
+inline bool is_gpu(cl_device_id device) {
+  return (opencl_info<cl_device_type>(clGetDeviceInfo, device, cl_device_info{CL_DEVICE_TYPE}) & CL_DEVICE_TYPE_GPU) !=
+         0;
+}
+
 /// The devices of all platforms, GPUs first.
 inline std::vector<cl_device_id> opencl_devices() {
   std::array<cl_platform_id, 64> platforms{};
@@ -19,10 +24,7 @@ inline std::vector<cl_device_id> opencl_devices() {
     all.resize(all.size() + count);
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, all.data() + all.size() - count, nullptr);
   }
-  std::ranges::stable_partition(all, [](cl_device_id each) {
-    return (opencl_info<cl_device_type>(clGetDeviceInfo, each, cl_device_info{CL_DEVICE_TYPE}) & CL_DEVICE_TYPE_GPU) !=
-           0;
-  });
+  std::ranges::stable_partition(all, is_gpu);
   return all;
 }
 
@@ -42,12 +44,16 @@ class opencl_backend : public backend {
 
   device_info device() const override {
     const bool cpu = (property<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+    const auto uuid = property<std::array<char, 16>>(0x106a);  // CL_DEVICE_UUID_KHR, which is the one that CUDA has
+    const auto gpus = std::ranges::count_if(devices_, is_gpu);
     return {std::string(trimmed(property<std::string>(CL_DEVICE_NAME))),
             0,
             "OpenCL driver " + property<std::string>(CL_DRIVER_VERSION),
-            cpu ? "host" : "OpenCL " + std::to_string(ordinal_),
+            cpu                        ? "host"
+            : uuid != decltype(uuid){} ? std::string(uuid.begin(), uuid.end())
+                                       : "OpenCL " + std::to_string(ordinal_),
             false,
-            static_cast<int>(devices_.size())};
+            static_cast<int>(gpus > 0 ? gpus : std::ssize(devices_))};
   }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return memory_.allocate(bytes); }
@@ -211,7 +217,9 @@ class opencl_backend : public backend {
                           : each.is_local
                               ? clSetKernelArg(kernel, i, static_cast<std::size_t>(size.shared_bytes), nullptr)
                               : clSetKernelArg(kernel, i, each.bytes, each.value);
-      if (code != CL_SUCCESS) check_opencl(code, fmt::format("setting argument {}", i + 1).c_str());
+      if (code != CL_SUCCESS)
+        check_opencl(code,
+                     fmt::format("setting argument {}, as the type in WARPTUNE_OPENCL_KERNEL has it,", i + 1).c_str());
     }
   }
 
@@ -229,8 +237,9 @@ class opencl_backend : public backend {
 
   /// Many drivers report only their first cache, hence the floor.
   void flush_caches() {
+    const cl_ulong least = (is_gpu(device_) ? 256U : 32U) << 20U;
     const std::size_t bytes = std::min<std::size_t>(
-        std::clamp<cl_ulong>(2 * property<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE), 32U << 20U, 512U << 20U),
+        std::clamp<cl_ulong>(2 * property<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE), least, 512U << 20U),
         memory_.most_bytes());
     if (!flush_) flush_ = allocate(bytes);
     set(flush_.get(), 0, bytes);

@@ -33,8 +33,10 @@ class opencl_kernels {
     for (std::size_t i = 0; i < 3; ++i)
       over.check(std::array{"work-items along x", "work-items along y", "work-items along z"}[i], lengths[i],
                  static_cast<std::int64_t>(limits[i]));
-    const auto most = kernel != nullptr ? of_kernel<std::size_t>(kernel, CL_KERNEL_WORK_GROUP_SIZE)
-                                        : of_device<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    // NVIDIA's driver is reported to give every kernel a limit of 256, so there the launch has to tell.
+    const bool own_limit = kernel != nullptr && of_device<cl_uint>(CL_DEVICE_VENDOR_ID) != 0x10de;
+    const auto most = own_limit ? of_kernel<std::size_t>(kernel, CL_KERNEL_WORK_GROUP_SIZE)
+                                : of_device<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
     if (over.empty()) over.check("work-items in a group", size.block.count(), static_cast<std::int64_t>(most));
     if (kernel != nullptr) {
       const auto own = std::ranges::find(built_, kernel, [](const built& each) { return each.kernel.get(); });

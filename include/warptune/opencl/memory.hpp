@@ -62,11 +62,11 @@ class opencl_memory {
 
   std::pair<const std::uintptr_t, allocation>& holder(const void* pointer) {
     const auto address = bits_as<std::uintptr_t>(pointer);
-    auto found = all_.upper_bound(address);
-    if (found == all_.begin() || address - (--found)->first > found->second.bytes) {
+    const auto after = all_.upper_bound(address);
+    if (after == all_.begin() || address - std::prev(after)->first > std::prev(after)->second.bytes) {
       throw candidate_failure{status::launch_error, "a pointer among the arguments is no buffer of the problem"};
     }
-    return *found;
+    return *std::prev(after);
   }
 
   cl_context context_;

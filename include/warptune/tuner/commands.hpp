@@ -46,6 +46,7 @@ inline settings read_settings(const arguments& given) {
   options.transfer = !given.on("no-transfer");
   options.retry = given.on("retry");
   options.remeasure = given.on("remeasure");
+  options.confirm_only = given.on("confirm-only");
   options.allow_no_device = given.on("allow-no-device");
   return options;
 }
@@ -72,6 +73,7 @@ inline command tune_command(const std::vector<named_strategy>& own) {
                {"no-transfer", "", "Take no prior from the records"},
                {"retry", "", "Measure the candidates that failed again"},
                {"remeasure", "", "Reuse no measurement"},
+               {"confirm-only", "", "Search no further, and confirm the best of the records"},
                {"allow-no-device", "", "With no device, only write the header"},
                {"quiet", "", "Show no progress"},
                include_option}),
@@ -81,7 +83,7 @@ inline command tune_command(const std::vector<named_strategy>& own) {
             options.part = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
             const mpi_place place = launched_place();
             // Tasks that name their shards are independent, even if one srun started them all.
-            const bool ranks = place.ranks > 1 && !given.has("shard");
+            const bool ranks = place.ranks > 1 && !(given.has("shard") && options.part.count > 1);
             const run_report report =
                 engine(registered_kernels(), options,
                        ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{})

@@ -69,8 +69,8 @@ class engine {
     } catch (const error& failure) {
       if (failure.status() != exit_status::no_device) throw;
       if (!options_.allow_no_device) {
-        throw error(fmt::format("{}, so nothing can be measured here, but 'plan' still gives each candidate's "
-                                "occupancy and 'emit' writes the header from the records.",
+        throw error(fmt::format("{}, so nothing can be measured here, but 'plan' still lists the "
+                                "candidates and 'emit' writes the header from the records.",
                                 failure.what()),
                     exit_status::no_device);
       }

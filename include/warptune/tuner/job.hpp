@@ -32,6 +32,7 @@ struct settings {
   bool transfer = true;
   bool retry = false;
   bool remeasure = false;
+  bool confirm_only = false;
   bool allow_no_device = false;
   backend_opener backend;  // replaces the kernels' own, for tests of the engine
 };
@@ -70,14 +71,14 @@ class job {
               code().source().compiler,
               place.device.simulated ? origin::simulated : origin::measured,
               ""};
-    if (place.options->remeasure) return;
+    if (place.options->remeasure && !place.options->confirm_only) return;
     const std::string key = where_.key();
     for (const measurement& each : place.store->records().measurements) {
       if (each.where.code != where_.code || each.where.kernel != where_.kernel) continue;
       if (each.where.key() != key || each.config.size() != code().space().parameters.size()) continue;
       if (const auto values = code().to_row(each.config)) learn(*values, each.result);
     }
-    if (place.options->retry)
+    if (place.options->retry && !place.options->confirm_only)
       std::erase_if(known_, [](const auto& each) {
         return each.second.state != status::ok && each.second.state != status::abandoned;
       });

@@ -58,14 +58,18 @@ class measurer : public team {
         return {};
       }
     }
-    const device_turn turn(shared_);
     if (builds_in_workers() && (queue_.back().place == nullptr || !rehearsing_.empty())) {
+      if (!rehearsal_turn_) rehearsal_turn_.emplace(shared_);
       rehearse();
       return {};
     }
+    rehearsal_turn_.reset();
+    const device_turn turn(shared_);
     const queued next = std::move(queue_.front());
     queue_.pop_front();
-    if (next.rehearsal.state != status::ok) return {{next.values, next.rehearsal}};
+    // Any other failure may be a neighbour's doing, so it has to show again with the device to itself.
+    if (next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error)
+      return {{next.values, next.rehearsal}};
     return {{next.values, measure(next.values, next.place != nullptr ? *next.place : *rigs_.front(), best)}};
   }
 
@@ -97,7 +101,7 @@ class measurer : public team {
     for (const buffer_spec& each : work_->described().buffers)
       bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
     return builds_in_workers()
-               ? std::min(work_->variants().jobs(), static_cast<std::size_t>(std::min(8.0, 0x1p28 / bytes)))
+               ? std::min(work_->variants().jobs(), static_cast<std::size_t>(std::min(4.0, 0x1p28 / bytes)))
                : 1;
   }
 
@@ -105,7 +109,13 @@ class measurer : public team {
   void rehearse() {
     for (const std::unique_ptr<rig>& each : rigs_) {
       if (const auto busy = rehearsing_.find(each.get()); busy != rehearsing_.end()) {
-        std::optional<outcome> result = each->rehearsed();
+        std::optional<outcome> result;
+        try {
+          result = each->rehearsed();
+        } catch (const error&) {
+          if (rigs_.size() == 1) throw;
+          return do_without(each.get());
+        }
         if (!result) continue;
         busy->second->rehearsal = std::move(*result);
         rehearsing_.erase(busy);
@@ -119,6 +129,13 @@ class measurer : public team {
       each->rehearse(work_->variants().get(next.values));
     }
     ::usleep(2000);
+  }
+
+  /// A worker that cannot start may only have found the device full, or open to one process alone.
+  void do_without(rig* failed) {
+    rehearsing_.erase(failed);
+    std::erase_if(rigs_, [&](const auto& each) { return each.get() == failed; });
+    for (queued& each : queue_) each.place = each.place == failed ? rigs_.front().get() : each.place;
   }
 
   /// A CUDA kernel is first only loaded, which shows whether it is under the floor or the twin of one that is known.
@@ -148,6 +165,7 @@ class measurer : public team {
   device_lock* shared_;
   variant_compiler* compiler_;
   appetite appetite_;
+  std::optional<device_turn> rehearsal_turn_;
   std::vector<std::unique_ptr<rig>> rigs_;
   std::deque<queued> queue_;
   queued spare_{work_->code().space().baseline, nullptr, {}};

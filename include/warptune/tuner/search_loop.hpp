@@ -68,7 +68,7 @@ class search_loop {
 
   bool over() const {
     return (state_.time_limit_seconds > 0 && shown_.seconds() >= state_.time_limit_seconds) ||
-           interrupt_watch::interrupted();
+           interrupt_watch::interrupted() || work_->options().confirm_only;
   }
 
   void take_known(const row& values) {
@@ -82,7 +82,8 @@ class search_loop {
     const bool sweeping = !driver_.learns() && state_.time_limit_seconds == 0;
     const std::uint64_t left = state_.total - std::min(state_.total, state_.done + team_->pending());
     std::vector<row> asked;
-    for (const point each : driver_.ask(team_->room(sweeping, left))) asked.push_back(space_.values_of(each));
+    for (const point each : driver_.ask(over() ? 0 : team_->room(sweeping, left)))
+      asked.push_back(space_.values_of(each));
     team_->add(asked);
     if (team_->pending() == 0) return false;
     take(team_->step(best_));

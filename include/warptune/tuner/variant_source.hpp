@@ -57,7 +57,10 @@ class variant_source {
       opencl_ = recipe_for(entry, build, "");
       if (!file_exists(opencl_->macro_file))
         refuse("{}: there is no file {} beside {}", entry.code.name(), opencl_->macro_file, build.one("source"));
-      options_ = describe(entry.code, entry.problems.front().sizes).build_options;
+      if (!build.one("compiler").empty()) check_unchanged(build);
+      // Some drivers' caches overlook a change to an included file.
+      options_ = fmt::format("-DWARPTUNE_CODE_{} {}", entry.names.code,
+                             describe(entry.code, entry.problems.front().sizes).build_options);
       return;
     }
     recipe how =
