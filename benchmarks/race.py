@@ -21,7 +21,7 @@ from common import BUILD, ROOT, Command, build, output
 
 PEER = [BUILD / "peers/bin/python", ROOT / "benchmarks/race/peer.py"]
 STRATEGIES = ["bayes_opt", "genetic_algorithm", "dual_annealing", "random_sample"]
-SEEDS = range(1, 6)
+SEEDS = {"c": range(1, 12), "opencl": range(1, 6)}
 Config = frozenset[tuple[str, int]]
 
 
@@ -63,7 +63,7 @@ def watch(command: Command, good: set[Config], limit: float = math.inf) -> Run:
         if not ended:
             os.killpg(tuner.pid, signal.SIGKILL)
             tuner.wait()
-            time.sleep(1)  # its compilers end
+            time.sleep(0.5)  # its compilers end
         elif tuner.returncode != 0:
             raise SystemExit(f"{command} failed")
         elif not good:
@@ -77,6 +77,7 @@ def text(seconds: float, limit: float) -> str:
 
 
 def race(kind: str, sweep_only: bool) -> None:
+    seeds = SEEDS[kind]
     build(f"tune_race_{kind}")
     tuner = BUILD / f"benchmarks/bin/tune_race_{kind}"
     configs = [
@@ -104,20 +105,20 @@ def race(kind: str, sweep_only: bool) -> None:
     if sweep_only:
         return
 
-    reached = [watch([*tune, "--time", "1h", "--seed", str(seed), "--records"], good).reaches(good) for seed in SEEDS]
+    reached = [watch([*tune, "--time", "1h", "--seed", str(seed), "--records"], good).reaches(good) for seed in seeds]
     usual = statistics.median(reached)
-    limit = min(3 * usual, theirs.seconds)
+    limit = min(2 * usual, theirs.seconds)
     print(f"  within 5%: warptune {usual:.1f} s, the median of", ", ".join(f"{each:.1f}" for each in reached))
     print(
         f"    Kernel Tuner's default {theirs.reaches(good):.1f} s: {theirs.reaches(good) / usual:.2f} times", flush=True
     )
     for strategy in STRATEGIES:
         times: list[float] = []
-        for seed in SEEDS:
-            decided = times.count(math.inf) > len(SEEDS) // 2  # the median is then past the limit
+        for seed in seeds:
+            decided = times.count(math.inf) > len(seeds) // 2  # the median is then past the limit
             command = [*PEER, "tune", kind, space, strategy, str(seed)]
             times += [] if decided else [watch(command, good, limit).reaches(good)]
-        median = sorted(times + [math.inf] * len(SEEDS))[len(SEEDS) // 2]
+        median = sorted(times + [math.inf] * len(seeds))[len(seeds) // 2]
         ratio = f"{median / usual:.2f}" if median < math.inf else f"over {limit / usual:.2f}"
         print(
             f"    {strategy} {text(median, limit)}: {ratio} times; of",

@@ -19,7 +19,7 @@ struct sample {
 struct sampling_rules {
   static constexpr std::size_t least_samples = 6;  // the fewest that give a 95% interval
   static constexpr std::size_t most_samples = 100;
-  static constexpr double budget_ms = 100;
+  static constexpr double budget_ms = 40;  // the finalists get far more when they are confirmed
   static constexpr double long_ms = 1;
   static constexpr double tight = 0.01;
   static constexpr double unstable = 0.25;

@@ -15,6 +15,8 @@ inline appetite appetite_for(const kernel_entry& entry, variant_source& variants
   if (const variant_compiler* compiler = variants.compiler()) {
     made = {compiler->jobs() * compiler->how().largest_batch(), learning_batch, entry.kind != call_kind::host_function};
     made.in_a_sweep = std::max(made.in_a_sweep, learning_batch);
+    // A small batch lets the strategy learn sooner. It is cheap where a compile need not parse the tuner's file.
+    if (compiler->how().repeats) made.otherwise = std::min(learning_batch, 2 * compiler->jobs());
   } else if (entry.kind == call_kind::opencl_kernel) {
     made = {16 * variants.jobs(), std::min(learning_batch, 2 * variants.jobs()), false};
   }
