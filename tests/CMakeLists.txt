@@ -11,10 +11,10 @@ target_compile_options(test_main PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0;-D_GLIBCX
 
 # Most of a test file's compile time is the engine's headers, so each program is built as one unit.
 function(add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES;LAUNCHER")
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE test_main)
-  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CROSSCOMPILING_EMULATOR "${arg_LAUNCHER}")
   catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 900 ${arg_PROPERTIES})
 endfunction()
 
@@ -33,12 +33,18 @@ add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp s
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pool_test.cpp system/project_test.cpp system/shard_test.cpp)
 
+# The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
+execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
+if(NOT refused)
+  set(fixed_addresses setarch -R)
+endif()
+
 # The pool needs nothing else of warptune, so its tests are cheap to build once for each sanitizer.
 foreach(sanitizer address thread)
   if(sanitizer STREQUAL "thread" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     continue()
   endif()
-  add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp)
+  add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp LAUNCHER ${fixed_addresses})
   string(REPLACE "address" "address,undefined" flags "-fsanitize=${sanitizer};-fno-sanitize-recover=all")
   target_compile_options(pool_${sanitizer}_tests PRIVATE ${flags})
   target_link_options(pool_${sanitizer}_tests PRIVATE ${flags})
