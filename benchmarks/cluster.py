@@ -49,6 +49,6 @@ if __name__ == "__main__":
         search, whole, _, _ = run(workers)
         print(f"{workers} workers search in {search:.1f} s: {alone / search / workers:.1%} efficiency;", end=" ")
         print(f"{whole:.1f} s with starting and confirming: {alone_whole / whole / workers:.1%}")
-    few, many = (run(2, "--size", "microseconds=" + ",".join(map(str, range(sizes)))) for sizes in (1, 21))
+    few, many = (run(2, "--size", "microseconds=" + ",".join(map(str, range(1, sizes + 1)))) for sizes in (1, 21))
     cost = (many[3] - few[3]) / (many[2] - few[2])
     print(f"a result costs rank 0 {1e3 * cost:.3f} ms of processor time, so it can take {1 / cost:,.0f} a second")
