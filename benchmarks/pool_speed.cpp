@@ -106,7 +106,7 @@ std::function<double()> timer(const workload& work) {
       }
     }
   };
-  const auto pass = [=, &work] {
+  auto pass = [=, &work] {
     const std::size_t repeats = work.setup.empty() ? 1 + 100'000 / work.steps.size() : 1;
     const auto all = [&](std::size_t thread) {
       for (std::size_t i = 0; i < repeats; ++i) play(work.steps, thread);

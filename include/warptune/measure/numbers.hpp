@@ -12,7 +12,7 @@ namespace warptune::detail {
 template <class To, class From>
 WARPTUNE_HOST_DEVICE To bits_as(From from) {
   To to;
-  memcpy(&to, &from, sizeof(To));
+  memcpy(&to, &from, sizeof to);  // NOLINT(bugprone-sizeof-expression): it may well be a pointer
   return to;
 }
 
