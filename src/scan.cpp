@@ -1,1 +1,1 @@
-#include <warptune/build/scan_main.hpp>
+#include <warptune/fingerprint/scan_main.hpp>

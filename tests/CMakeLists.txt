@@ -20,7 +20,7 @@ endfunction()
 
 add_subdirectory(tuners)
 
-add_tests(unit SOURCES build/fingerprint_test.cpp compile/macro_file_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
+add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/macro_file_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
           report/figures_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <set>
-#include <warptune/build/tokens.hpp>
+#include <warptune/fingerprint/tokens.hpp>
 
 namespace warptune::detail {
 

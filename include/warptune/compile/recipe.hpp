@@ -4,8 +4,8 @@
 // might not be the code that ships.
 #pragma once
 
-#include <warptune/build/build_info.hpp>
 #include <warptune/compile/macro_file.hpp>
+#include <warptune/fingerprint/build_info.hpp>
 #include <warptune/problem/description.hpp>
 #include <warptune/space/view.hpp>
 #include <warptune/support/format.hpp>

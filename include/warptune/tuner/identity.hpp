@@ -1,7 +1,7 @@
 // What a tuner knows of itself: the hash of its code, and each kernel's C++ names.
 #pragma once
 
-#include <warptune/build/build_info.hpp>
+#include <warptune/fingerprint/build_info.hpp>
 #include <warptune/tuner/problems.hpp>
 
 /// Defined by the file that warptune_add_tuning generates, and absent from a tuner built without CMake.

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include <warptune/build/tokens.hpp>
+#include <warptune/fingerprint/tokens.hpp>
 #include <warptune/support/hash.hpp>
 #include <warptune/support/text_file.hpp>
 

@@ -1,4 +1,4 @@
-#include <warptune/build/build_info.hpp>
+#include <warptune/fingerprint/build_info.hpp>
 
 #include "../support/scratch.hpp"
 

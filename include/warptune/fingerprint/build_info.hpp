@@ -1,7 +1,7 @@
 // How a tuner was built. CMake writes it, the scanner adds to it, and the result is compiled into the tuner.
 #pragma once
 
-#include <warptune/build/sources.hpp>
+#include <warptune/fingerprint/sources.hpp>
 
 namespace warptune::detail {
 

@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include <warptune/build/build_info.hpp>
+#include <warptune/fingerprint/build_info.hpp>
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 int main(int argc, char** argv) {
