@@ -39,7 +39,8 @@ std::vector<cudaDeviceProp> context::modelled_devices() {
     device.reservedSharedMemPerBlock = static_cast<std::size_t>(limits->reserved_shared_bytes);
     device.totalGlobalMem = stand_in::device_memory::capacity;
     device.l2CacheSize = stand_in::device_memory::l2_bytes;
-    device.canMapHostMemory = device.unifiedAddressing = 1;
+    device.canMapHostMemory = device.unifiedAddressing = device.cooperativeLaunch = 1;
+    device.clusterLaunch = device.major >= 9 ? 1 : 0;
   }
   return all;
 }
@@ -68,6 +69,8 @@ std::pair<const char*, const char*> describe(cudaError_t code) {
     CASE(cudaErrorIllegalAddress, "an illegal memory access was encountered");
     CASE(cudaErrorLaunchOutOfResources, "too many resources requested for launch");
     CASE(cudaErrorMisalignedAddress, "misaligned address");
+    CASE(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch");
+    CASE(cudaErrorInvalidClusterSize, "a kernel launch error has occurred due to cluster misconfiguration");
     CASE(cudaErrorLaunchFailure, "unspecified launch failure");
     default: return {"unrecognized error code", "unrecognized error code"};
   }

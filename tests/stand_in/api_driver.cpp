@@ -1,7 +1,7 @@
 // The driver's calls about virtual memory, which programs find through the runtime. Unmapping waits for nothing.
 
 #include <cuda.h>
-#include "context.hpp"
+#include "kernels.hpp"
 
 namespace {
 
@@ -107,17 +107,8 @@ CUresult set_access(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* acce
   return driver([&](auto& memory) { return change_pages(memory, start, bytes, false, to); });
 }
 
-/// The type checks each function against the driver's header.
-template <class Function>
-void* entry(Function* function) {
-  return reinterpret_cast<void*>(function);
-}
-
-}  // namespace
-
-extern "C" cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
-                                                        unsigned long long /*flags*/,
-                                                        cudaDriverEntryPointQueryResult* /*status*/) {
+cudaError_t find_entry_point(const char* name, void** function) {
+  using stand_in::entry;
   const std::map<std::string, void*> known = {
       {"cuDeviceGetAttribute", entry<decltype(cuDeviceGetAttribute)>(get_attribute)},
       {"cuMemGetAllocationGranularity", entry<decltype(cuMemGetAllocationGranularity)>(get_granularity)},
@@ -128,7 +119,22 @@ extern "C" cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void**
       {"cuMemMap", entry<decltype(cuMemMap)>(map_page)},
       {"cuMemUnmap", entry<decltype(cuMemUnmap)>(unmap_pages)},
       {"cuMemSetAccess", entry<decltype(cuMemSetAccess)>(set_access)}};
-  if (!known.contains(name)) stand_in::unsupported(name);
-  *function = known.at(name);
+  *function = known.contains(name) ? known.at(name) : stand_in::module_entry_point(name);
+  if (*function == nullptr) stand_in::unsupported(name);
   return stand_in::api([](stand_in::context&) { return cudaSuccess; });
 }
+
+}  // namespace
+
+#if CUDART_VERSION >= 12050
+extern "C" cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+                                                        unsigned long long /*flags*/,
+                                                        cudaDriverEntryPointQueryResult* /*status*/) {
+  return find_entry_point(name, function);
+}
+#else
+extern "C" cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
+                                               cudaDriverEntryPointQueryResult* /*status*/) {
+  return find_entry_point(name, function);
+}
+#endif

@@ -27,6 +27,7 @@ std::uint64_t transfer_ns(context& state, const void* target, std::size_t size) 
   stand_in::allocation* found = state.memory.find(address_of(target), size);
   for (std::size_t at = 0; found != nullptr && at < size; at += stand_in::allocation::line_bytes)
     state.memory.touch(*found, address_of(target) + at);
+  if (found != nullptr) state.memory.soil(size);
   return 1000 + size / 100;
 }
 

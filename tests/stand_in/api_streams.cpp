@@ -112,8 +112,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return with_event(event, [&](context& state) {
-    const cudaError_t code = state.enqueue(stream, takes_no_time);
-    if (code == cudaSuccess) *event = {state.find_stream(stream)->last, event->timed};
+    CUstream_st* on = state.find_stream(stream);
+    const cudaError_t code = state.enqueue(stream, [on](std::uint64_t now) {
+      return on->last_event_ns = std::max(now, on->last_event_ns + context::empty_span_ns);
+    });
+    if (code == cudaSuccess) *event = {on->last, event->timed};
     return code;
   });
 }

@@ -30,6 +30,7 @@ struct function {
   library* owner = nullptr;
   std::string name;
   std::optional<int> dynamic_shared_limit;
+  bool allows_large_clusters = false;
 };
 
 class context : public work_queue {

@@ -10,13 +10,23 @@ class decoder {
   decoder(token_span tokens, module& owner) : left_(tokens), owner_(&owner) {
     const char* axes[] = {".x", ".y", ".z"};
     for (int axis = 0; axis < 3; ++axis) {
-      for (const auto& [name, first] :
-           {std::pair{"%tid", tid}, {"%ntid", ntid}, {"%ctaid", ctaid}, {"%nctaid", nctaid}}) {
+      for (const auto& [name, first] : {std::pair{"%tid", tid},
+                                        {"%ntid", ntid},
+                                        {"%ctaid", ctaid},
+                                        {"%nctaid", nctaid},
+                                        {"%cluster_ctaid", cluster_ctaid},
+                                        {"%cluster_nctaid", cluster_nctaid},
+                                        {"%clusterid", clusterid},
+                                        {"%nclusterid", nclusterid}}) {
         scopes_[0][std::string(name) + axes[axis]] = first + axis;
       }
     }
     scopes_[0].insert({{"%laneid", laneid},
                        {"%warpid", warpid},
+                       {"%cluster_ctarank", cluster_ctarank},
+                       {"%cluster_nctarank", cluster_nctarank},
+                       {"%envreg1", grid_workspace_high},
+                       {"%envreg2", grid_workspace_low},
                        {"%lanemask_lt", lanemask_lt},
                        {"%globaltimer", timer},
                        {"%clock64", timer},
@@ -60,6 +70,17 @@ class decoder {
     return constant(offset);
   }
 
+  static std::optional<dim3> dimensions_after(token_span tokens, std::initializer_list<std::string_view> directives) {
+    cut(tokens, directives);
+    if (tokens.empty()) return std::nullopt;
+    unsigned lengths[] = {1, 1, 1};
+    for (std::size_t at = 0; at < tokens.size() && at < 6 && tokens[at][0] != '.'; at += 2) {
+      lengths[at / 2] = static_cast<unsigned>(parse_literal(tokens[at]).value());
+      if (at + 1 == tokens.size() || tokens[at + 1] != ",") break;
+    }
+    return dim3(lengths[0], lengths[1], lengths[2]);
+  }
+
   void read_signature() {
     cut(left_, {"("});
     for (token_span list = cut(left_, {")"}); !list.empty();) {
@@ -67,12 +88,10 @@ class decoder {
       scopes_[0][std::string(declared.name)] = place(declared, code_.parameter_bytes);
       code_.parameters.push_back({code_.parameter_bytes - declared.size, declared.size});
     }
-    token_span directives = cut(left_, {"{"});
-    cut(directives, {".maxntid", ".reqntid"});
-    word threads = directives.empty() ? 1024 : 1;
-    for (std::size_t at = 0; at < directives.size() && directives[at][0] != '.'; ++at)
-      threads *= parse_literal(directives[at]).value_or(1);
-    code_.most_threads = static_cast<int>(std::min<word>(threads, 1024));
+    const token_span directives = cut(left_, {"{"});
+    if (const auto bound = dimensions_after(directives, {".maxntid", ".reqntid"}))
+      code_.most_threads = static_cast<int>(std::min<word>(volume(*bound), 1024));
+    code_.fixed_cluster = dimensions_after(directives, {".reqnctapercluster"}).value_or(code_.fixed_cluster);
     scopes_.emplace_back();
   }
 
@@ -179,7 +198,12 @@ class decoder {
       made.kind = instruction::flow::exit;
     } else if ((text == "bar.sync" || text == "barrier.sync" || text == "barrier.sync.aligned") && tokens.size() == 2) {
       made.kind = instruction::flow::barrier;
+    } else if (text.starts_with("barrier.cluster.arrive")) {
+      made.run = [](warp_state&, lane_mask) {};  // arriving and waiting are one step here, at the wait
+    } else if (text.starts_with("barrier.cluster.wait")) {
+      made.kind = instruction::flow::cluster_barrier;
     } else {
+      if (text.starts_with("ld.acquire") || text.starts_with("ld.volatile")) made.kind = instruction::flow::poll;
       if (given.opcode == "call" || given.opcode.empty())
         unsupported("the instruction " + text + " (a call that was not inlined)");
       given.operands = read_operands(tokens.subspan(1));

@@ -1,4 +1,4 @@
-// Runs a grid on the CPU, one block after another.
+// Runs a grid on the CPU, one cluster after another. All blocks of a cooperative grid take turns.
 #pragma once
 
 #include "machine.hpp"
@@ -11,6 +11,8 @@ struct launch {
   dim3 block;
   std::size_t dynamic_shared_bytes = 0;
   std::vector<unsigned char> parameters;
+  dim3 cluster;
+  bool cooperative = false;
 };
 
 /// What a run did, from which the clock's model makes a time.

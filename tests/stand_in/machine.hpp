@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <functional>
+#include <span>
 #include <utility>
 
 #include "memory.hpp"
@@ -28,7 +29,15 @@ enum special : std::uint8_t {
   ntid = 3,
   ctaid = 6,
   nctaid = 9,
-  laneid = 12,
+  cluster_ctaid = 12,
+  cluster_nctaid = 15,
+  clusterid = 18,
+  nclusterid = 21,
+  cluster_ctarank = 24,
+  cluster_nctarank,
+  grid_workspace_high,
+  grid_workspace_low,
+  laneid,
   warpid,
   lanemask_lt,
   timer,
@@ -47,7 +56,7 @@ struct block_state;
 struct path {
   std::size_t at;
   lane_mask members;
-  enum : std::uint8_t { ready, awaits_warp, awaits_block } state;
+  enum wait : std::uint8_t { ready, polling, awaits_warp, awaits_block, awaits_cluster } state;
 };
 
 struct warp_state {
@@ -65,8 +74,13 @@ struct warp_state {
   lanes& out(int slot) { return registers.at(static_cast<std::size_t>(slot)); }
 };
 
+/// An address in the shared memory of a cluster's block holds that block's rank, plus one, from this bit on.
+inline constexpr unsigned cluster_rank_bit = 24;
+
 struct block_state {
   device_memory* memory = nullptr;
+  std::span<block_state> cluster;
+  bool cooperative = false;
   std::vector<unsigned char> shared;
   std::vector<unsigned char> parameters;
   std::size_t local_bytes = 0;
@@ -89,7 +103,13 @@ struct block_state {
       if (address >= limit || size > limit - address) throw fault{cudaErrorIllegalAddress};
       return bytes + address;
     };
-    if (space == state_space::shared) return within(shared.data(), shared.size());
+    if (space == state_space::shared) {
+      const std::uint64_t rank = address >> cluster_rank_bit;
+      if (rank > cluster.size()) throw fault{cudaErrorIllegalAddress};
+      std::vector<unsigned char>& bytes = rank == 0 ? shared : cluster[rank - 1].shared;
+      address -= rank << cluster_rank_bit;
+      return within(bytes.data(), bytes.size());
+    }
     if (space == state_space::param) return within(parameters.data(), parameters.size());
     if (space == state_space::local) return within(warp.local.data() + lane * local_bytes, local_bytes);
     if (space > state_space::param) throw fault{cudaErrorIllegalAddress};
@@ -109,7 +129,7 @@ struct block_state {
 using action = std::function<void(warp_state&, lane_mask)>;
 
 struct instruction {
-  enum class flow : std::uint8_t { next, branch, exit, barrier } kind = flow::next;
+  enum class flow : std::uint8_t { next, poll, branch, exit, barrier, cluster_barrier } kind = flow::next;
   action run;
   int guard = sink;  // a predicate's slot; `sink` for none
   bool guard_negated = false;
@@ -131,10 +151,13 @@ struct kernel_code {
   std::size_t local_bytes = 0;
   std::size_t static_shared_bytes = 0;
   int most_threads = 1024;
+  dim3 fixed_cluster = {0, 0, 0};  // from __cluster_dims__
 };
 
 /// Static shared memory starts at 0, and dynamic shared memory follows at this alignment.
 inline constexpr std::size_t dynamic_shared_alignment = 128;
+
+inline std::uint64_t volume(dim3 size) { return std::uint64_t{size.x} * size.y * size.z; }
 
 constexpr std::size_t aligned(std::size_t offset, std::size_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -61,7 +62,7 @@ struct allocation {
 class device_memory {
  public:
   static constexpr std::size_t capacity = std::size_t{4} << 30U;
-  static constexpr std::size_t l2_bytes = std::size_t{512} << 10U;
+  static constexpr std::size_t l2_bytes = std::size_t{128} << 10U;
   static constexpr unsigned char garbage = 0xcd;
 
   /// 0 when the device is full. Addresses are never used twice, so a use after free is always caught.
@@ -106,14 +107,19 @@ class device_memory {
     return reinterpret_cast<std::uint64_t>(pointer) >= first_address;
   }
 
-  /// Notes a use of an address, and gives the bytes that had to come from memory and not from L2.
+  /// Notes a use of an address, and gives the bytes that crossed between L2 and memory for it.
   std::size_t touch(allocation& used, std::uint64_t address) {
     if (used.on_host) return 0;
     std::uint64_t& at = used.touched_at.get()[(address - used.address) / allocation::line_bytes];
     const std::size_t fetched = at != 0 && traffic_ - at < l2_bytes ? 0 : allocation::line_bytes;
     at = traffic_ += fetched;
-    return fetched;
+    const std::size_t written_back = std::min(fetched, dirty_bytes_);
+    dirty_bytes_ -= written_back;
+    return fetched + written_back;
   }
+
+  /// A memset or a copy leaves dirty lines in L2. Whoever needs their room next pays to write them back.
+  void soil(std::size_t bytes) { dirty_bytes_ = std::min(dirty_bytes_ + bytes, l2_bytes); }
 
   std::size_t free_bytes() const { return capacity - used_; }
 
@@ -131,6 +137,7 @@ class device_memory {
   std::uint64_t next_ = first_address;
   std::size_t used_ = 0;
   std::uint64_t traffic_ = 1;
+  std::size_t dirty_bytes_ = 0;
 };
 
 }  // namespace stand_in

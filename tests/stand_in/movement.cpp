@@ -5,7 +5,8 @@ namespace stand_in {
 namespace {
 
 state_space take_space(statement& given) {
-  const std::string_view name = given.take_any({"global", "const", "shared", "shared::cta", "local", "param"});
+  const std::string_view name =
+      given.take_any({"global", "const", "shared", "shared::cta", "shared::cluster", "local", "param"});
   if (name.starts_with("shared")) return state_space::shared;
   if (name == "local") return state_space::local;
   if (name == "param") return state_space::param;
@@ -14,8 +15,8 @@ state_space take_space(statement& given) {
 
 /// Threads take turns here, so memory is always coherent, and these only say how a GPU would get there.
 void ignore_ordering(statement& given) {
-  given.ignore({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc", "weak", "cta", "gpu", "gl", "sys", "nc",
-                "ca", "cg", "cs", "cv", "wb", "wt", "lu"});
+  given.ignore({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc", "weak", "cta", "cluster", "gpu",
+                "gl",       "sys",     "nc",      "ca",      "cg",      "cs", "cv",   "wb",  "wt",      "lu"});
 }
 
 action move(const statement& given) {
@@ -162,6 +163,12 @@ action memory_action(statement& given) {
     const bool to = given.take("to");
     const word window = window_of(take_space(given));
     return lanewise(given, [=](word a, word, word, word) { return to ? a - window : a + window; });
+  }
+  if (op == "mapa") {
+    take_space(given);
+    return lanewise(given, [](word address, word rank, word, word) {
+      return (address & ~(word{0xff} << cluster_rank_bit)) | ((rank & 0xffU) + 1) << cluster_rank_bit;
+    });
   }
   if (op != "ld" && op != "ldu" && op != "st" && op != "atom" && op != "red" && op != "membar" && op != "fence")
     return {};

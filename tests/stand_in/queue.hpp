@@ -1,6 +1,7 @@
 // Streams, events and the two clocks. Work runs as late, and as far out of order, as a GPU would be allowed to run it.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -31,22 +32,25 @@ struct CUstream_st {
   bool capturing = false;
   bool destroyed = false;
   std::shared_ptr<stand_in::operation> last;
+  std::uint64_t last_event_ns = 0;
 };
 
 namespace stand_in {
 
 /// Nothing runs until the host waits, and then only what that wait depends on. A wait for everything starts with the
-/// newest work, so whatever is not ordered happens backwards. All streams share one timeline. The host's clock advances
-/// by a fixed cost for each call, and the device's by a model of the work.
+/// newest work, so whatever is not ordered happens backwards. WARPTUNE_STAND_IN_ORDER=early takes the other extreme:
+/// work that nothing holds back overtakes the older work that the host waits for. All streams share one timeline. The
+/// host's clock advances by a fixed cost for each call, and the device's by a model of the work.
 class work_queue {
  public:
   static constexpr std::uint64_t call_ns = 5000;
+  static constexpr std::uint64_t empty_span_ns = 1300;  // between two events with nothing between them, as on an H100
 
   /// A destroyed stream's handle is used again at once.
   CUstream_st* create_stream(bool blocking) {
     auto made = std::ranges::find(streams_, true, &CUstream_st::destroyed);
     CUstream_st& stream = made != streams_.end() ? *made : streams_.emplace_back();
-    stream = {++last_id_, blocking, false, false, nullptr};
+    stream = {++last_id_, blocking, false, false, nullptr, 0};
     return &stream;
   }
 
@@ -92,17 +96,16 @@ class work_queue {
       if ((*each)->needed) need((*each)->after);
     }
     try {
+      if (early_) run_unordered_work();
       for (const auto& each : queue_) {
-        if (!each->needed) continue;
-        each->ended_ns = device_ns_ = each->work(std::max(device_ns_, each->issued_ns));
-        each->after.clear();
+        if (each->needed) run(*each);
       }
     } catch (const fault& failure) {
       sticky_ = failure.code;
       for (const auto& each : queue_) each->after.clear();
       queue_.clear();
     }
-    std::erase_if(queue_, [](const auto& each) { return each->needed; });
+    std::erase_if(queue_, [](const auto& each) { return each->ended_ns.has_value(); });
     host_ns_ = std::max(host_ns_, device_ns_);
     return sticky_;
   }
@@ -122,6 +125,24 @@ class work_queue {
   cudaError_t sticky_ = cudaSuccess;
 
  private:
+  void run(operation& next) {
+    next.ended_ns = device_ns_ = next.work(std::max(device_ns_, next.issued_ns));
+    next.after.clear();
+  }
+
+  void run_unordered_work() {
+    const auto ended = [](const std::shared_ptr<operation>& each) { return !each || each->ended_ns; };
+    for (auto each = std::ranges::find(queue_, true, &operation::needed); each != queue_.end(); ++each) {
+      if (!(*each)->needed && std::ranges::all_of((*each)->after, ended)) run(**each);
+    }
+  }
+
+  static bool asked_for_early_order() {
+    const char* order = std::getenv("WARPTUNE_STAND_IN_ORDER");
+    return order != nullptr && std::string_view(order) == "early";
+  }
+
+  bool early_ = asked_for_early_order();
   CUstream_st legacy_;
   std::deque<CUstream_st> streams_;
   unsigned long long last_id_ = 0;
