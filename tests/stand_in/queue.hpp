@@ -39,8 +39,9 @@ namespace stand_in {
 
 /// Nothing runs until the host waits, and then only what that wait depends on. A wait for everything starts with the
 /// newest work, so whatever is not ordered happens backwards. WARPTUNE_STAND_IN_ORDER=early takes the other extreme:
-/// work that nothing holds back overtakes the older work that the host waits for. All streams share one timeline. The
-/// host's clock advances by a fixed cost for each call, and the device's by a model of the work.
+/// work that nothing holds back overtakes the older work that the host waits for, and runs beside it. All other work
+/// shares one timeline. The host's clock advances by a fixed cost for each call, and the device's by a model of the
+/// work.
 class work_queue {
  public:
   static constexpr std::uint64_t call_ns = 5000;
@@ -98,7 +99,7 @@ class work_queue {
     try {
       if (early_) run_unordered_work();
       for (const auto& each : queue_) {
-        if (each->needed) run(*each);
+        if (each->needed) device_ns_ = run(*each, device_ns_);
       }
     } catch (const fault& failure) {
       sticky_ = failure.code;
@@ -106,13 +107,14 @@ class work_queue {
       queue_.clear();
     }
     std::erase_if(queue_, [](const auto& each) { return each->ended_ns.has_value(); });
-    host_ns_ = std::max(host_ns_, device_ns_);
+    host_ns_ = std::max({host_ns_, device_ns_, last_end(wanted)});
     return sticky_;
   }
 
   cudaError_t drain() {
     ++device_synchronizations;
     while (!queue_.empty()) wait_for({queue_.back()});
+    host_ns_ = std::max(host_ns_, idle_ns_);
     return sticky_;
   }
 
@@ -125,15 +127,24 @@ class work_queue {
   cudaError_t sticky_ = cudaSuccess;
 
  private:
-  void run(operation& next) {
-    next.ended_ns = device_ns_ = next.work(std::max(device_ns_, next.issued_ns));
+  static std::uint64_t last_end(const std::vector<std::shared_ptr<operation>>& all) {
+    std::uint64_t last = 0;
+    for (const auto& each : all) last = std::max(last, each ? each->ended_ns.value_or(0) : 0);
+    return last;
+  }
+
+  /// Gives the time at which it ends.
+  std::uint64_t run(operation& next, std::uint64_t earliest_ns) {
+    next.ended_ns = next.work(std::max({earliest_ns, next.issued_ns, last_end(next.after)}));
     next.after.clear();
+    idle_ns_ = std::max(idle_ns_, *next.ended_ns);
+    return *next.ended_ns;
   }
 
   void run_unordered_work() {
     const auto ended = [](const std::shared_ptr<operation>& each) { return !each || each->ended_ns; };
     for (auto each = std::ranges::find(queue_, true, &operation::needed); each != queue_.end(); ++each) {
-      if (!(*each)->needed && std::ranges::all_of((*each)->after, ended)) run(**each);
+      if (!(*each)->needed && std::ranges::all_of((*each)->after, ended)) run(**each, 0);
     }
   }
 
@@ -148,6 +159,7 @@ class work_queue {
   unsigned long long last_id_ = 0;
   std::uint64_t host_ns_ = 0;
   std::uint64_t device_ns_ = 0;
+  std::uint64_t idle_ns_ = 0;
   std::vector<std::shared_ptr<operation>> queue_;
 };
 
