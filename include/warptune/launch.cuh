@@ -1,42 +1,18 @@
 // What an application needs beside its generated header: the current GPU, and a launch from a shape.
+// It is C++17, for CUDA 11.8 and later.
 #pragma once
-
-#include <cuda_runtime.h>
 
 #include <cstring>
 #include <type_traits>
 #include <vector>
 
-#include <warptune/shape.hpp>
+#include <warptune/cuda/launching.cuh>
 
 namespace warptune {
 namespace detail {
 
-inline bool fits_dim3(const extent& given) {
-  const auto fits = [](std::int64_t value) { return value >= 0 && value <= UINT32_MAX; };
-  return fits(given.x) && fits(given.y) && fits(given.z);
-}
-
-inline dim3 to_dim3(const extent& given) {
-  return {static_cast<unsigned>(given.x), static_cast<unsigned>(given.y), static_cast<unsigned>(given.z)};
-}
-
-/// Raises the kernel's limit on dynamic shared memory to `bytes`, and never lowers it.
-inline cudaError_t allow_shared_bytes(const void* kernel, std::int64_t bytes) {
-  if (bytes == 0) return cudaSuccess;
-  if (bytes < 0 || bytes > INT32_MAX) return cudaErrorInvalidValue;
-  // Static shared memory counts against the 48 KiB too, so the size alone does not say whether to opt in.
-  cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
-  if (status != cudaSuccess || bytes <= attributes.maxDynamicSharedSizeBytes) return status;
-  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
-}
-
-inline cudaError_t launch_erased(const void* kernel, const shape& size, cudaStream_t stream, void** arguments) {
-  if (!fits_dim3(size.grid) || !fits_dim3(size.block)) return cudaErrorInvalidConfiguration;
-  return cudaLaunchKernel(kernel, to_dim3(size.grid), to_dim3(size.block), arguments,
-                          static_cast<std::size_t>(size.shared_bytes), stream);
-}
+template <class T>
+using not_deduced = std::enable_if_t<true, T>;
 
 }  // namespace detail
 
@@ -44,10 +20,11 @@ inline cudaError_t launch_erased(const void* kernel, const shape& size, cudaStre
 struct gpu {
   int arch = 0;  ///< 86 for sm_86; 0 when there is no GPU
   char name[256] = {};
+  int sms = 0;
 
   /// Converts to the `device` of any generated header.
-  template <class Device>
-    requires std::is_aggregate_v<Device> && requires(Device d) { d.arch, d.name; }
+  template <class Device, class = decltype(Device::arch), class = decltype(Device::name),
+            std::enable_if_t<std::is_aggregate_v<Device>, int> = 0>
   operator Device() const {
     return {arch, name};
   }
@@ -63,6 +40,7 @@ inline const gpu& current_gpu() {
       cudaDeviceProp properties{};
       cudaGetDeviceProperties(&properties, static_cast<int>(i));
       found[i].arch = properties.major * 10 + properties.minor;
+      found[i].sms = properties.multiProcessorCount;
       std::memcpy(found[i].name, properties.name, sizeof found[i].name - 1);
     }
     return found;
@@ -71,17 +49,24 @@ inline const gpu& current_gpu() {
   return all.size() > 1 && cudaGetDevice(&device) == cudaSuccess ? all[static_cast<std::size_t>(device)] : all.back();
 }
 
-/// Launches `kernel` in `given` shape, opting in to large shared memory when needed. An empty grid does nothing.
-template <launch_shape Shape, class... Parameters>
-[[nodiscard]] cudaError_t launch(void (*kernel)(Parameters...), const Shape& given, cudaStream_t stream,
-                                 std::type_identity_t<Parameters>... arguments) {
-  const shape size = detail::to_shape(given);
+/// Shortens the grid of `size` as `launch` would on the current GPU, for code that needs the grid before it launches.
+template <class... Parameters>
+[[nodiscard]] cudaError_t fit_grid(void (*kernel)(Parameters...), shape& size) {
+  return detail::make_ready(detail::runtime_kernel{reinterpret_cast<const void*>(kernel)}, size);
+}
+
+/// Launches `kernel` in `given` shape, opting in to large shared memory and clusters when needed. An empty grid does
+/// nothing.
+template <class Shape, class... Parameters>
+[[nodiscard]] std::enable_if_t<detail::is_launch_shape<Shape>, cudaError_t> launch(
+    void (*kernel)(Parameters...), const Shape& given, cudaStream_t stream,
+    detail::not_deduced<Parameters>... arguments) {
+  shape size = detail::to_shape(given);
   if (size.grid.x == 0 || size.grid.y == 0 || size.grid.z == 0) return cudaSuccess;
-  const void* entry = reinterpret_cast<const void*>(kernel);
-  const cudaError_t status = detail::allow_shared_bytes(entry, size.shared_bytes);
+  const cudaError_t status = fit_grid(kernel, size);
   if (status != cudaSuccess) return status;
   void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
-  return detail::launch_erased(entry, size, stream, pointers);
+  return detail::launch_erased(detail::runtime_kernel{reinterpret_cast<const void*>(kernel)}, size, stream, pointers);
 }
 
 }  // namespace warptune

@@ -47,8 +47,9 @@ const card = (title, ...children) => element("section", { class: "card" }, title
 const tile = (value, label, kind = "") => element("div", { class: "card" }, element("b", { class: kind }, value), label);
 
 /** Device and mode, and the source of any time that was not measured by a tuner. */
-const placeOf = (item) => [item.device, item.cache, item.source !== "measured" && item.source].filter(Boolean).join(", ");
-const placeLabel = (item) => [[item.device, item.cache].filter(Boolean).join(", "), " ", item.source !== "measured" && badge(item.source, "warn")];
+const modeOf = (item) => (item.flush ? `${item.cache}-${item.flush}` : item.cache);
+const placeOf = (item) => [item.device, modeOf(item), item.source !== "measured" && item.source].filter(Boolean).join(", ");
+const placeLabel = (item) => [[item.device, modeOf(item)].filter(Boolean).join(", "), " ", item.source !== "measured" && badge(item.source, "warn")];
 
 function meter(value, kind = "") {
   if (value == null) return "";

@@ -51,7 +51,8 @@ class variant_cache {
                          uses.at(6).get<std::int64_t>(),
                          uses.at(7),
                          uses.at(8),
-                         uses.at(9)};
+                         uses.at(9),
+                         {uses.at(10).get<int>(), uses.at(11).get<int>(), uses.at(12).get<int>()}};
       return file_exists(found.module) && fs::file_size(found.module) == entry.at("bytes") ? std::optional(found)
                                                                                            : std::nullopt;
     } catch (const json::exception&) {
@@ -61,16 +62,17 @@ class variant_cache {
 
   void store(const row& values, const compiled_variant& made) const {
     const kernel_resources& uses = made.resources;
-    const json entry = {{"values", values},
-                        {"failure", made.failure},
-                        {"module", fs::path(made.module).filename().string()},
-                        {"bytes", made.module.empty() ? 0 : fs::file_size(made.module)},
-                        {"symbol", made.symbol},
-                        {"constants", made.constants},
-                        {"resources",
-                         {uses.arch, uses.registers, uses.shared_bytes, uses.stack_bytes, uses.spills,
-                          uses.spill_store_bytes.value_or(0), uses.spill_load_bytes.value_or(0), uses.barriers,
-                          uses.launch_bound, uses.code_hash}}};
+    const json entry = {
+        {"values", values},
+        {"failure", made.failure},
+        {"module", fs::path(made.module).filename().string()},
+        {"bytes", made.module.empty() ? 0 : fs::file_size(made.module)},
+        {"symbol", made.symbol},
+        {"constants", made.constants},
+        {"resources",
+         {uses.arch, uses.registers, uses.shared_bytes, uses.stack_bytes, uses.spills,
+          uses.spill_store_bytes.value_or(0), uses.spill_load_bytes.value_or(0), uses.barriers, uses.launch_bound,
+          uses.code_hash, uses.fixed_cluster.x, uses.fixed_cluster.y, uses.fixed_cluster.z}}};
     replace_file(entry_path(values), json_text(entry), durability::none);
   }
 

@@ -49,11 +49,7 @@ inline cudaDeviceProp select_device(int ordinal) {
 
 class cuda_backend : public backend {
  public:
-  explicit cuda_backend(int ordinal)
-      : properties_(select_device(ordinal)),
-        stream_(make_stream()),
-
-        timer_(stream_.get(), buffers_, static_cast<std::size_t>(properties_.l2CacheSize)) {}
+  explicit cuda_backend(int ordinal) : properties_(select_device(ordinal)), timer_(stream_, buffers_, properties_) {}
 
   device_info device() const override {
     device_info info;
@@ -63,6 +59,7 @@ class cuda_backend : public backend {
     check_cuda(cudaDriverGetVersion(&version));
     info.driver = "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
     info.unit.assign(properties_.uuid.bytes, sizeof properties_.uuid.bytes);
+    info.sms = properties_.multiProcessorCount;
     info.simulated = runtime_is_simulated();
     check_cuda(cudaGetDeviceCount(&info.among));
     return info;
@@ -71,22 +68,22 @@ class cuda_backend : public backend {
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return buffers_.allocate(bytes); }
 
   void set(void* target, int byte, std::size_t bytes) override {
-    check_cuda(cudaMemsetAsync(target, byte, bytes, stream_.get()));
+    check_cuda(cudaMemsetAsync(target, byte, bytes, stream_));
   }
   void copy(void* target, const void* source, std::size_t bytes) override {
-    check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToDevice, stream_.get()));
+    check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToDevice, stream_));
   }
   void upload(void* target, const void* host, std::size_t bytes) override {
-    check_cuda(cudaMemcpyAsync(target, host, bytes, cudaMemcpyHostToDevice, stream_.get()));
-    check_cuda(cudaStreamSynchronize(stream_.get()));
+    check_cuda(cudaMemcpyAsync(target, host, bytes, cudaMemcpyHostToDevice, stream_));
+    check_cuda(cudaStreamSynchronize(stream_));
   }
   void download(void* host, const void* source, std::size_t bytes) override {
-    check_cuda(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream_.get()));
-    check_cuda(cudaStreamSynchronize(stream_.get()));
+    check_cuda(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream_));
+    check_cuda(cudaStreamSynchronize(stream_));
   }
 
   void fill(const filler& work) override {
-    thrust::for_each_n(thrust::cuda::par_nosync.on(stream_.get()), indices(0), work.target.count, work);
+    thrust::for_each_n(thrust::cuda::par_nosync.on(stream_), indices(0), work.target.count, work);
   }
 
   tally inspect(const inspector& work) override {
@@ -94,7 +91,7 @@ class cuda_backend : public backend {
     if (work.actual.count == 0) return total;
     const auto reduce = [&](void* storage, std::size_t& bytes, tally* result) {
       check_cuda(cub::DeviceReduce::TransformReduce(storage, bytes, indices(0), result, work.actual.count,
-                                                    add_tallies{}, work, tally{}, stream_.get()));
+                                                    add_tallies{}, work, tally{}, stream_));
     };
     constexpr std::size_t result_bytes = 256;
     std::size_t bytes = 0;
@@ -116,15 +113,21 @@ class cuda_backend : public backend {
     return modules_.built_in_hash(kernel, properties_.major * 10 + properties_.minor);
   }
 
+  shape fit(entry_point kernel, const shape& size) override {
+    return modules_.with_kernel(kernel, [&](const auto& typed) { return fit_kernel(typed, size); });
+  }
+
   std::string prepare(entry_point kernel, const shape& size, footprint& uses) override {
-    return prepare_kernel(reinterpret_cast<const void*>(kernel), size, properties_, uses);
+    return modules_.with_kernel(kernel,
+                                [&](const auto& typed) { return prepare_kernel(typed, size, properties_, uses); });
   }
 
   void launch(entry_point kernel, const shape& size, void** arguments) override {
-    check_cuda(launch_erased(reinterpret_cast<const void*>(kernel), size, stream_.get(), arguments));
+    check_cuda(modules_.with_kernel(kernel,
+                                    [&](const auto& typed) { return launch_erased(typed, size, stream_, arguments); }));
   }
 
-  void* stream() override { return stream_.get(); }
+  void* stream() override { return stream_; }
 
   void finish() override {
     check_cuda(cudaGetLastError());
@@ -138,7 +141,10 @@ class cuda_backend : public backend {
 
   double time_ms(timed_work& work) override { return timer_.time_ms(work); }
 
-  device_peaks peaks() override { return peaks_of(*this, properties_); }
+  void run_held(const std::function<void()>& issue, double hold_ms) override { timer_.run_held(issue, hold_ms); }
+  double overrun_ms(timed_work& work) override { return timer_.overrun_ms(work); }
+
+  device_peaks peaks(cache_mode cache) override { return peaks_of(*this, properties_, cache); }
 
   void note_throttling(std::set<std::string>& reasons) override {
     if (!clocks_) clocks_.emplace(std::string_view(properties_.uuid.bytes, sizeof properties_.uuid.bytes));
@@ -156,7 +162,9 @@ class cuda_backend : public backend {
   using indices = thrust::counting_iterator<std::uint64_t>;
 
   cudaDeviceProp properties_;
-  owned_stream stream_;
+  // Events on this stream also bracket what a candidate puts on stream 0, whether that is the legacy default stream,
+  // with which this one keeps its order, or the thread's own.
+  cudaStream_t stream_ = cudaStreamPerThread;
   device_buffers buffers_;
   cuda_timer timer_;
   cuda_modules modules_;

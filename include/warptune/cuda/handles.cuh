@@ -31,15 +31,7 @@ struct cuda_deleter {
   }
 };
 
-using owned_stream = std::unique_ptr<CUstream_st, cuda_deleter<cudaStreamDestroy>>;
 using owned_event = std::unique_ptr<CUevent_st, cuda_deleter<cudaEventDestroy>>;
-
-/// A blocking stream, so that events on it also bracket work that a candidate puts on the default stream.
-inline owned_stream make_stream() {
-  cudaStream_t stream = nullptr;
-  check_cuda(cudaStreamCreate(&stream));
-  return owned_stream(stream);
-}
 
 inline owned_event make_event() {
   cudaEvent_t event = nullptr;

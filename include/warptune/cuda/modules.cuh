@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/compile/shared_object.hpp>
-#include <warptune/cuda/handles.cuh>
+#include <warptune/cuda/cubin_module.cuh>
 #include <warptune/occupancy/binaries.hpp>
 #include <warptune/support/files.hpp>
 
@@ -18,20 +18,21 @@ class cuda_modules {
       }
       return function_of_program(code);
     }
-    cudaLibrary_t& library = libraries_[code.module];
-    if (library == nullptr)
-      check_cuda(cudaLibraryLoadFromFile(&library, code.module.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+    const cubin_module& module = modules_.try_emplace(code.module, code.module).first->second;
     for (std::size_t i = 0; i < constants.size(); ++i) {
       if (code.constants.at(i).empty()) continue;  // no kernel of this module reads it
-      void* address = nullptr;
-      std::size_t bytes = 0;
-      check_cuda(cudaLibraryGetGlobal(&address, &bytes, library, code.constants[i].c_str()));
-      check_cuda(cudaMemcpy(address, constants[i].bytes.data(), std::min(bytes, constants[i].bytes.size()),
-                            cudaMemcpyHostToDevice));
+      const device_variable target = module.variable(code.constants[i]);
+      check_cuda(cudaMemcpy(target.address, constants[i].bytes.data(),
+                            std::min(target.bytes, constants[i].bytes.size()), cudaMemcpyHostToDevice));
     }
-    cudaKernel_t kernel = nullptr;
-    check_cuda(cudaLibraryGetKernel(&kernel, library, code.symbol.c_str()));
-    return bits_as<entry_point>(kernel);
+    return *loaded_.insert(bits_as<entry_point>(module.kernel(code.symbol).entry)).first;
+  }
+
+  /// Calls `use` with the kernel, as the type that can launch it.
+  template <class Use>
+  auto with_kernel(entry_point kernel, Use use) const {
+    const auto* entry = reinterpret_cast<const void*>(kernel);
+    return loaded_.contains(kernel) ? use(cubin_module::kernel_type{entry}) : use(runtime_kernel{entry});
   }
 
   /// The hash of a built-in kernel's machine code, read from this program's own file; 0 if it has none for `arch`.
@@ -55,7 +56,8 @@ class cuda_modules {
     hashes_.clear();  // without hashes, equal variants are merely measured twice
   }
 
-  std::map<std::string, cudaLibrary_t> libraries_;
+  std::map<std::string, cubin_module> modules_;
+  std::set<entry_point> loaded_;
   std::map<std::string, std::uint64_t> hashes_;
   bool read_own_file_ = false;
 };

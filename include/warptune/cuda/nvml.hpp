@@ -41,7 +41,8 @@ class clock_watch {
     for (std::size_t i = 0; i < uuid.size(); ++i) {
       const auto byte = static_cast<unsigned char>(uuid[i]);
       if (i % 2 == 0 && i != 2 && i <= 10) text += '-';
-      text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+      text += "0123456789abcdef"[byte / 16];
+      text += "0123456789abcdef"[byte % 16];
     }
     return text;
   }

@@ -2,14 +2,10 @@
 #pragma once
 
 #include <cstring>
-#include <warptune/cuda/handles.cuh>
-#include <warptune/measure/backend.hpp>
+#include <warptune/cuda/timer.cuh>
 #include <warptune/measure/statistics.hpp>
 
 namespace warptune::detail {
-
-template <class = void>
-__global__ void do_nothing() {}
 
 /// 0 if the device does not say.
 inline double device_attribute(cudaDeviceAttr which) {
@@ -27,7 +23,8 @@ inline double probe_ms(backend& device, cache_mode cache, std::function<void()> 
   return median({device.time_ms(work), device.time_ms(work), device.time_ms(work)});
 }
 
-inline device_peaks peaks_of(backend& device, const cudaDeviceProp& properties) {
+/// An empty kernel takes longer after a flush, so the launch is probed in the `cache` mode of the times beside it.
+inline device_peaks peaks_of(backend& device, const cudaDeviceProp& properties, cache_mode cache) {
   device_peaks peaks;
   peaks.sms = properties.multiProcessorCount;
   const int lanes = properties.major * 10 + properties.minor <= 80 ? 64 : 128;
@@ -42,8 +39,8 @@ inline device_peaks peaks_of(backend& device, const cudaDeviceProp& properties) 
         probe_ms(device, cache_mode::warm, [&] { device.copy(memory.get(), memory.get() + bytes, bytes); });
     peaks.bytes_per_second = 2e3 * static_cast<double>(bytes) / copy_ms;
   }
-  peaks.launch_ms = probe_ms(device, cache_mode::warm,
-                             [&] { do_nothing<><<<1, 1, 0, static_cast<cudaStream_t>(device.stream())>>>(); });
+  peaks.launch_ms =
+      probe_ms(device, cache, [&] { do_nothing<><<<1, 1, 0, static_cast<cudaStream_t>(device.stream())>>>(); });
   return peaks;
 }
 

@@ -135,7 +135,7 @@ class results_csv {
 
   void survey(std::size_t index) {
     csv_column& column = columns_[index];
-    if ((column.use == kind::cache && !holds_only(index, "||cold|warm|")) ||
+    if ((column.use == kind::cache && !holds_only(index, "||cold|cold-read|warm|")) ||
         (column.use == kind::source && !holds_only(index, "||" + joined(origin_names, "|") + "|"))) {
       column.use = kind::parameter;
     }
@@ -190,7 +190,7 @@ class results_csv {
       if (column.use == kind::size) made.where.problem.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::kernel) made.where.kernel = cells[i];
       if (column.use == kind::device) made.where.device.name = cells[i];
-      if (column.use == kind::cache) made.where.cache = lowered(cells[i]);
+      if (column.use == kind::cache) made.where.set_mode(lowered(cells[i]));
       if (column.use == kind::source && lowered(cells[i]) == name_of(origin::simulated))
         made.where.source = origin::simulated;
       if (column.use == kind::status) state = cells[i];
@@ -221,7 +221,7 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
   cells.insert(cells.end(), {"time_ms", "status"});
   std::string text = csv_row(cells);
   for (const measurement* each : all) {
-    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)), each->where.cache};
+    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)), each->where.mode()};
     for (const field& size : sizes) {
       const scalar* value = find_field(each->where.problem, size.name);
       if (value == nullptr)

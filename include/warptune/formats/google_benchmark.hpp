@@ -78,7 +78,7 @@ inline std::vector<benchmark> read_google_benchmark(const json& file) {
   });
   benchmark shared;
   shared.where.device.name = google_benchmark_device(about);
-  shared.where.cache = member_or<std::string>(about, "cache", "");
+  shared.where.set_mode(member_or<std::string>(about, "cache", ""));
   if (member_or<std::string>(about, "source", "") == "simulated") shared.where.source = origin::simulated;
   if (const auto date = seconds_of(member_or<std::string>(about, "date", ""))) shared.where.at = timestamp({*date, 0});
   shared.commit = member_or<std::string>(about, "commit", "");

@@ -102,7 +102,7 @@ class host_backend : public backend {
     return total.count() / work.launches;
   }
 
-  device_peaks peaks() override { return {probe_bandwidth(), probe_flops(), 0, 0}; }
+  device_peaks peaks(cache_mode /*cache*/) override { return {probe_bandwidth(), probe_flops(), 0, 0}; }
 
  private:
   [[noreturn]] static void out_of_memory(std::size_t bytes) {

@@ -31,6 +31,7 @@ struct timed_work {
   cache_mode cache = cache_mode::warm;
   int launches = 1;
   bool waits_for_device = false;  // the backend sets this once it sees `run` synchronise
+  bool whole_device = false;      // each launch is timed between two waits for the whole device
 };
 
 /// Operations run in the order of the calls. A candidate's fault is thrown as `candidate_failure`, and any other
@@ -63,6 +64,9 @@ class backend {
   /// Why no kernel at all could launch in `size`, where knowing that saves a compile.
   virtual std::string early_refusal(const shape& /*size*/) { return ""; }
 
+  /// The shape with the grid that its limits give on this device.
+  virtual shape fit(entry_point /*kernel*/, const shape& size) { return size; }
+
   /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
   virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;
   virtual void launch(entry_point kernel, const shape& size, void** arguments) = 0;
@@ -77,8 +81,18 @@ class backend {
   /// The mean time of `work.launches` launches, in milliseconds.
   virtual double time_ms(timed_work& work) = 0;
 
+  /// Queues what `issue` does behind a pause of `hold_ms`, and waits for the whole device. Work that `issue` puts on
+  /// other streams is not held.
+  virtual void run_held(const std::function<void()>& issue, double /*hold_ms*/) {
+    issue();
+    finish();
+  }
+
+  /// For how long each launch of `work` surely keeps the device busy beyond the span that `time_ms` measures, or 0.
+  virtual double overrun_ms(timed_work& /*work*/) { return 0; }
+
   /// May run a short probe.
-  virtual device_peaks peaks() { return {}; }
+  virtual device_peaks peaks(cache_mode /*cache*/) { return {}; }
   /// Adds the reasons for which the device's clocks are held back now, as far as they can be known.
   virtual void note_throttling(std::set<std::string>& /*reasons*/) {}
   /// Names the work from now on for a profiler. An empty name ends the last one's range.

@@ -7,7 +7,8 @@ namespace warptune::detail {
 
 inline std::string buffer_name(const buffer_spec& spec, std::size_t index) {
   constexpr const char* roles[] = {"input", "output", "in-out", "accumulator", "scratch"};
-  return fmt::format("buffer {} ({})", index + 1, roles[static_cast<std::size_t>(spec.use)]);
+  const std::string name = spec.name != nullptr ? "'" + printable(spec.name) + "'" : std::to_string(index + 1);
+  return fmt::format("buffer {} ({})", name, roles[static_cast<std::size_t>(spec.use)]);
 }
 
 inline bool holds_result(const buffer_spec& spec) { return spec.use != role::input && spec.use != role::scratch; }

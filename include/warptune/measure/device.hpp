@@ -12,6 +12,7 @@ struct device_info {
   std::string unit;    // tells two equal cards apart; never stored
   bool simulated = false;
   int among = 1;  // how many devices its backend has here; never stored
+  int sms = 0;    // 0 if it is not known; never stored
 };
 
 /// The most that a device can do. 0 where it is not known.

@@ -37,6 +37,7 @@ struct footprint {
   std::int64_t local_bytes = 0;
   int block = 0;
   double occupancy_percent = 0;
+  std::int64_t grid = 0;  // in blocks, as it was fitted to the device
 
   std::int64_t shared_bytes() const { return static_shared_bytes + dynamic_shared_bytes; }
 };

@@ -189,6 +189,7 @@ class session {
       try {
         require(place, problem, baseline_subject(problem, index), who);
         keep_answer(who);
+        if (tuned && is_cuda(problem.kind)) require(place, problem, baseline_subject(problem, index), who, true);
         if (tuned) baselines_.push_back(index);
       } catch (const unavailable& skipped) {
         if (tuned) notes_.push_back(fmt::format("{} is left out: {}", who, skipped.reason));

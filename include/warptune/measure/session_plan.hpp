@@ -31,6 +31,10 @@ inline std::uint64_t launch_identity(std::uint64_t code_hash, std::initializer_l
     const shape s = each->shape_for(config, size_values(*each).data());
     all.add(fmt::format("{} {} {} {} {} {} {} {}", s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z,
                         s.shared_bytes, valid_at(*each, config)));
+    if (is_clustered(s) || s.cooperative || follows_device(s)) {
+      all.add(fmt::format("{} {} {} {} {} {}", s.cluster.x, s.cluster.y, s.cluster.z, s.cooperative,
+                          s.most_blocks_per_sm, s.most_waves));
+    }
   }
   return all.value();
 }

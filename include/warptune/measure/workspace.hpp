@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <warptune/measure/answer_cache.hpp>
-#include <warptune/measure/checked_buffer.hpp>
+#include <warptune/measure/snapshot.hpp>
 #include <warptune/support/clock.hpp>
 
 namespace warptune::detail {
@@ -50,7 +50,9 @@ class workspace {
     if (launches) shape_ = problem_->shape_for(next.config, size_values(*problem_).data());
     if (launches) prune_for(device_->early_refusal(shape_));
     now_.function = device_->load(next.code, problem_->constants);
+    if (launches) shape_ = device_->fit(now_.function, shape_);
     if (launches) prune_for(device_->prepare(now_.function, shape_, uses));
+    picks_streams_ = is_cuda(problem_->kind) && !launches;
     pointers_.clear();
     counts_.clear();
     for (checked_buffer& each : buffers_) {
@@ -76,28 +78,17 @@ class workspace {
     const stopwatch watch;
     run();
     device_->finish();
-    const checked_launch took{1e3 * watch.seconds(), 1e3 * (thread_seconds() - busy_before)};
+    checked_ = {1e3 * watch.seconds(), 1e3 * (thread_seconds() - busy_before)};
     check();
-    return took;
+    return checked_;
   }
 
-  /// Checks one more launch, made as the timed ones are. It finds a subject that skips its work once it has run, and
-  /// one whose work is not ordered on the timed stream.
+  /// Checks more launches after `verify`, made as the timed ones are. It finds a subject that skips its work once it
+  /// has run, and one whose work is not all within the timed span.
   void verify_again(bool waits_for_device) {
-    timed_work again = work(cache_mode::warm);
-    again.waits_for_device = waits_for_device;
-    again.restore = [this] {
-      restore();
-      for (const checked_buffer& each : buffers_) {
-        if (holds_result(each.spec())) each.poison();
-      }
-    };
-    device_->time_ms(again);
-    try {
-      check();
-    } catch (const candidate_failure& failure) {
-      throw candidate_failure{failure.state, "on a later launch: " + failure.reason};
-    }
+    if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(waits_for_device);
+    verify_held_launch();
+    verify_no_overrun(waits_for_device);
   }
 
   /// Runs the subject once, as all that a profiler sees.
@@ -179,6 +170,7 @@ class workspace {
   timed_work work(cache_mode cache) {
     timed_work made;
     made.cache = cache;
+    made.whole_device = picks_streams_ && problem_->own_streams;
     made.run = [this] { run(); };
     for (const checked_buffer& each : buffers_) {
       made.memory.emplace_back(each.data(), each.bytes());
@@ -197,6 +189,68 @@ class workspace {
     for (const checked_buffer& each : buffers_) each.poison();
   }
 
+  void check_later_launch() {
+    try {
+      check();
+    } catch (const candidate_failure& failure) {
+      throw candidate_failure{failure.state, "on a later launch: " + failure.reason};
+    }
+  }
+
+  void verify_timed_launch(bool waits_for_device) {
+    timed_work again = work(cache_mode::warm);
+    again.waits_for_device = waits_for_device;
+    again.restore = [this] { reset(); };
+    device_->time_ms(again);
+    check_later_launch();
+  }
+
+  [[noreturn]] static void refuse_stray_work(const std::string& evidence) {
+    throw candidate_failure{
+        status::wrong_result,
+        fmt::format("it puts work on another stream than the timed one, which no timer there would see: {}. Launch on "
+                    "p.stream() and join other streams to it, or call p.uses_own_streams()",
+                    evidence)};
+  }
+
+  /// The timed stream is held for longer than a whole launch takes, and only then are the outputs poisoned. So work
+  /// that does not wait for that stream has its results wiped out, and work that the stream does not wait for changes
+  /// them after their snapshot.
+  void verify_held_launch() {
+    std::vector<snapshot> snapshots;
+    for (const checked_buffer& each : buffers_) {
+      if (holds_result(each.spec())) snapshots.emplace_back(*device_, each);
+    }
+    const auto issue = [&] {
+      reset();
+      run();
+      for (const snapshot& each : snapshots) each.take();
+    };
+    device_->run_held(issue, std::min(1.25 * checked_.waited_ms, 50.0));
+    const auto late = std::ranges::find_if(snapshots, &snapshot::outdated);
+    if (late != snapshots.end()) refuse_stray_work(late->source().name() + " changed after the timed span had ended");
+    try {
+      check_later_launch();
+    } catch (const candidate_failure&) {
+      if (spoiled_) throw;
+      reset();
+      device_->finish();
+      run();
+      check_later_launch();
+      refuse_stray_work("it is right only if the device is idle when it starts");
+    }
+  }
+
+  /// Finds stray work that writes no result. Short launches are repeated, so that theirs adds up.
+  void verify_no_overrun(bool waits_for_device) {
+    timed_work again = work(cache_mode::warm);
+    again.waits_for_device = waits_for_device;
+    again.launches = static_cast<int>(std::clamp(0.5 / checked_.waited_ms, 1.0, 32.0));
+    const double overrun_ms = device_->overrun_ms(again);
+    if (overrun_ms > 0)
+      refuse_stray_work("the device stays busy for " + time_text(overrun_ms) + " after the timed span");
+  }
+
   void run() {
     const int code = (*call_)(now_);
     if (code == 0) return;
@@ -212,6 +266,8 @@ class workspace {
   const bound_call* call_ = nullptr;
   frame now_;
   shape shape_;
+  checked_launch checked_;
+  bool picks_streams_ = false;  // the subject is a host function, which may use any stream
   bool spoiled_ = false;
 };
 

@@ -61,6 +61,7 @@ class cubin_reader {
     frame_size = 0x11,
     least_stack = 0x12,
     register_count = 0x2f,
+    cluster_dimensions = 0x3d,
     barrier_count = 0x4c,
     annotations = 0x55,
   };
@@ -120,6 +121,13 @@ class cubin_reader {
         for (const std::size_t at : {0U, 4U, 8U})
           threads *= in_range(read_at<std::int32_t>(payload, at), 1 << 20, "launch bound");
         kernel.launch_bound = static_cast<int>(std::min<std::int64_t>(threads, 1024));
+      }
+      if (attribute_code == cluster_dimensions) {
+        const auto length = [&](std::size_t at) {
+          return in_range(read_at<std::int32_t>(payload, at), 1 << 20, "cluster size");
+        };
+        kernel.fixed_cluster = {length(0), length(4), length(8)};
+        code.add(payload);
       }
       // Annotations of kind 1 mark the instructions that spill or refill a register.
       if (attribute_code == annotations && payload.size() >= 4)

@@ -9,6 +9,8 @@
 #include <optional>
 #include <string>
 
+#include <warptune/shape.hpp>
+
 namespace warptune::detail {
 
 struct kernel_resources {
@@ -21,8 +23,9 @@ struct kernel_resources {
   std::optional<std::int64_t> spill_store_bytes;  // only ptxas's text has the amounts
   std::optional<std::int64_t> spill_load_bytes;
   int barriers = 0;
-  int launch_bound = 0;         // threads per block; 0 if there is none, or it is not known
-  std::uint64_t code_hash = 0;  // 0 if the machine code is not at hand
+  int launch_bound = 0;              // threads per block; 0 if there is none, or it is not known
+  std::uint64_t code_hash = 0;       // 0 if the machine code is not at hand
+  extent fixed_cluster = {0, 0, 0};  // from __cluster_dims__
 };
 
 inline std::string demangled(const std::string& symbol) {

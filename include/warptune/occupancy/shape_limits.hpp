@@ -1,6 +1,7 @@
 // The limits that a launch's shape alone can break, each worded as a need beside its limit.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include <warptune/shape.hpp>
@@ -21,20 +22,59 @@ class excesses {
   std::string text_;
 };
 
-inline excesses shape_excesses(const shape& size, std::int64_t static_shared_bytes, std::int64_t shared_limit) {
+/// Clusters of over 8 blocks are not portable, so only a device can say whether it has room for them.
+constexpr int most_cluster_blocks(int arch) { return arch >= 90 ? 16 : 1; }
+
+inline std::string extent_text(const extent& given) {
+  std::string text = std::to_string(given.x);
+  if (given.y != 1 || given.z != 1) text += " x " + std::to_string(given.y);
+  return given.z != 1 ? text + " x " + std::to_string(given.z) : text;
+}
+
+/// `size` has been fitted to a device. `shared_limit` is what one block can opt in to.
+inline excesses shape_excesses(const shape& size, std::int64_t static_shared_bytes, int arch,
+                               std::int64_t shared_limit) {
   excesses found;
-  const auto positive = [](const extent& each) { return each.x > 0 && each.y > 0 && each.z > 0; };
-  if (!positive(size.block)) found.add("its block is empty");
-  if (!positive(size.grid)) found.add("its grid is empty");
+  if (!is_positive(size.block)) found.add("its block is empty");
+  if (!is_positive(size.grid)) found.add("its grid is empty");
+  if (!is_positive(size.cluster)) found.add("its cluster is empty");
   if (size.shared_bytes < 0) found.add("its shared memory is negative");
-  const auto capped = [](std::int64_t length) { return length<0 ? 0 : length>(1 << 20) ? 1 << 20 : length; };
-  found.check("threads per block", capped(size.block.x) * capped(size.block.y) * capped(size.block.z), 1024);
+  if (size.most_blocks_per_sm < 0 || size.most_waves < 0) found.add("the limit on its grid is negative");
+  const auto count = [](const extent& each) {
+    const auto capped = [](std::int64_t length) { return std::clamp<std::int64_t>(length, 0, 1 << 20); };
+    return capped(each.x) * capped(each.y) * capped(each.z);
+  };
+  found.check("threads per block", count(size.block), 1024);
   found.check("threads along z", size.block.z, 64);
   found.check("blocks along x", size.grid.x, INT32_MAX);
   found.check("blocks along y", size.grid.y, 65535);
   found.check("blocks along z", size.grid.z, 65535);
   found.check("bytes of shared memory", static_shared_bytes + size.shared_bytes, shared_limit);
+  found.check("blocks in a cluster", count(size.cluster), most_cluster_blocks(arch), arch < 90 ? " before sm_90" : "");
+  if (is_positive(size.cluster) &&
+      (size.grid.x % size.cluster.x != 0 || size.grid.y % size.cluster.y != 0 || size.grid.z % size.cluster.z != 0)) {
+    found.add("its cluster of " + extent_text(size.cluster) + " does not divide its grid of " + extent_text(size.grid));
+  }
   return found;
+}
+
+/// Gives `size` the cluster that a kernel fixes with `__cluster_dims__`, whose `x` is 0 if it has none. Returns how the
+/// two disagree, or nothing.
+inline std::string adopt_cluster(shape& size, const extent& fixed) {
+  if (fixed.x == 0) return "";
+  if (is_clustered(size) && extent_text(size.cluster) != extent_text(fixed))
+    return "its shape has clusters of " + extent_text(size.cluster) + ", but the kernel requires " + extent_text(fixed);
+  size.cluster = fixed;
+  return "";
+}
+
+/// Why a device that holds `resident` of these blocks at once cannot launch them, or nothing.
+inline std::string residency_refusal(const shape& size, std::int64_t resident) {
+  if (resident == 0 && is_clustered(size))
+    return "not even one cluster of " + extent_text(size.cluster) + " blocks fits the device";
+  excesses found;
+  if (size.cooperative) found.check("resident blocks for a cooperative launch", size.grid.count(), resident);
+  return found.text();
 }
 
 }  // namespace warptune::detail

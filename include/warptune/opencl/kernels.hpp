@@ -30,6 +30,8 @@ class opencl_kernels {
     if (std::min({size.block.x, size.block.y, size.block.z, size.grid.x, size.grid.y, size.grid.z}) < 1 ||
         size.shared_bytes < 0)
       return "its shape is empty";
+    if (is_clustered(size) || size.cooperative || follows_device(size))
+      return "clusters, cooperative launches and limits on the grid are for CUDA alone";
     for (std::size_t i = 0; i < 3; ++i)
       over.check(std::array{"work-items along x", "work-items along y", "work-items along z"}[i], lengths[i],
                  static_cast<std::int64_t>(limits[i]));
@@ -40,9 +42,13 @@ class opencl_kernels {
     if (over.empty()) over.check("work-items in a group", size.block.count(), static_cast<std::int64_t>(most));
     if (kernel != nullptr) {
       const auto own = std::ranges::find(built_, kernel, [](const built& each) { return each.kernel.get(); });
-      uses = {0, own->local_bytes, size.shared_bytes,
+      uses = {0,
+              own->local_bytes,
+              size.shared_bytes,
               static_cast<std::int64_t>(of_kernel<cl_ulong>(kernel, CL_KERNEL_PRIVATE_MEM_SIZE)),
-              static_cast<int>(size.block.count())};
+              static_cast<int>(size.block.count()),
+              0,
+              size.grid.count()};
       const auto required = of_kernel<std::array<std::size_t, 3>>(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
       if (required[0] != 0 &&
           !std::ranges::equal(required, lengths, [](auto a, auto b) { return std::cmp_equal(a, b); })) {

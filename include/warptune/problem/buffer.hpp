@@ -23,6 +23,12 @@ class buffer : public detail::placeholder {
  public:
   buffer(detail::description& owner, std::size_t index) : owner_(&owner), index_(index) {}
 
+  /// Gives the buffer a name for messages.
+  buffer named(const char* name) const {
+    spec().name = name;
+    return *this;
+  }
+
   /// Checks this output to `allowed` instead of its type's default.
   buffer within(tolerance allowed) const {
     spec().has_tolerance = true;

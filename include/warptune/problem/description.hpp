@@ -1,6 +1,7 @@
 // What a tuner's body says about one problem. It allocates nothing: a worker process does that from this description.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <vector>
 
@@ -46,6 +47,7 @@ using bound_call = callback<int(const frame&)>;
 enum class role : std::uint8_t { input, output, in_out, accumulator, scratch };
 
 struct buffer_spec {
+  const char* name = nullptr;
   role use = role::input;
   element type = element::opaque;
   std::size_t item_bytes = 1;
@@ -84,6 +86,8 @@ struct size_spec {
 
 enum class call_kind : std::uint8_t { host_function, cuda_kernel, cuda_function, opencl_kernel };
 
+constexpr bool is_cuda(call_kind kind) { return kind == call_kind::cuda_kernel || kind == call_kind::cuda_function; }
+
 struct opencl_local_memory {};
 
 /// OpenCL has to be told what each argument is.
@@ -107,6 +111,7 @@ struct description {
   double items = 0;
   const char* build_options = "";
   const char* mistake = nullptr;
+  bool own_streams = false;
 
   call_kind kind = call_kind::host_function;
   backend* (*open_backend)(int device) = nullptr;

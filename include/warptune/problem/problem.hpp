@@ -139,6 +139,10 @@ class problem {
   /// An argument that stands for the stream being timed.
   static detail::stream_argument stream() { return {}; }
 
+  /// Says that candidates or baselines put work on streams that they do not join to `stream()`. Each call is then timed
+  /// between two waits for the whole device, which adds the same few microseconds to all.
+  void uses_own_streams() { described_->own_streams = true; }
+
   /// An argument that stands for the current config.
   template <class Config>
   detail::config_argument<Config> config() {

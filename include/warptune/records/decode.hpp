@@ -58,6 +58,7 @@ inline context decode_context(const json& object) {
   where.device = decode_device(member(object, "device"));
   where.problem = decode_sizes(member(object, "problem"), "problem");
   where.cache = member_or<std::string>(object, "cache", "");
+  where.flush = member_or<std::string>(object, "flush", "");
   where.code = member_or<std::string>(object, "code", "");
   where.toolchain = member_or<std::string>(object, "toolchain", "");
   where.source = decode_name<origin>(object, "source", origin_names);
@@ -80,7 +81,8 @@ inline outcome decode_outcome(const json& object) {
                    member_or<std::int64_t>(uses, "dynamic_shared_bytes", 0),
                    member_or<std::int64_t>(uses, "local_bytes", 0),
                    member_or(uses, "block", 0),
-                   decode_amount(uses, "occupancy_percent")};
+                   decode_amount(uses, "occupancy_percent"),
+                   member_or<std::int64_t>(uses, "grid", 0)};
   }
   return result;
 }

@@ -35,6 +35,7 @@ inline json record_head(std::string_view type, const std::string& kernel) {
 inline void add_context(json& object, const context& where) {
   object["device"] = encode(where.device);
   if (!where.cache.empty()) object["cache"] = where.cache;
+  if (!where.flush.empty()) object["flush"] = where.flush;
   object["source"] = name_of(where.source);
   if (!where.code.empty()) object["code"] = where.code;
   if (!where.toolchain.empty()) object["toolchain"] = where.toolchain;
@@ -55,6 +56,7 @@ inline void add_outcome(json& object, const outcome& result) {
                            {"local_bytes", result.uses.local_bytes},
                            {"block", result.uses.block},
                            {"occupancy_percent", rounded(result.uses.occupancy_percent)}};
+    if (result.uses.grid > 0) object["resources"]["grid"] = result.uses.grid;
   }
 }
 

@@ -24,10 +24,20 @@ struct context {
   std::string toolchain;
   origin source = origin::measured;
   std::string at;
+  std::string flush = {};  // "read" if a cold cache was emptied by reading; empty if by writing, or in any other way
+
+  /// The cache mode with its flush, as one word: "warm", "cold" or "cold-read".
+  std::string mode() const { return flush.empty() ? cache : cache + "-" + flush; }
+
+  void set_mode(std::string_view word) {
+    const bool read = word == "cold-read";
+    cache = read ? "cold" : word;
+    flush = read ? "read" : "";
+  }
 
   /// Equal for times that may be compared with each other.
   std::string key() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", kernel, device.name, device.arch, cache, code, name_of(source),
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", kernel, device.name, device.arch, mode(), code, name_of(source),
                        fields_key(problem));
   }
 };

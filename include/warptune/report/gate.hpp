@@ -118,7 +118,11 @@ class comparison {
       const auto match = now.find(key_of(each));
       if (match != now.end() && unmatched_.erase(match->first) == 0)
         refuse("--across-devices needs one device on each side, but {} has several", printable(name_of(each)));
-      add(&each, match != now.end() ? match->second : nullptr, before.size());
+      if (match == now.end() || match->second->where.flush == each.where.flush) {
+        add(&each, match != now.end() ? match->second : nullptr, before.size());
+      } else {
+        add_after_other_flush(each, *match->second);
+      }
     }
     for (const benchmark& each : after) {
       if (unmatched_.contains(key_of(each))) add(nullptr, &each, before.size());
@@ -129,7 +133,7 @@ class comparison {
 
  private:
   std::string key_of(const benchmark& result) const {
-    context where = result.where;
+    context where = without_flush(result.where);
     if (options_->across_devices) where.device.name.clear();
     return name_of(result) + '\n' + place_of(where);
   }
@@ -153,6 +157,16 @@ class comparison {
     if (before != nullptr && before->where.device.name != after->where.device.name)
       found.add(ruling::pass, "before on " + before->where.device.name);
     judge(found, *options_, suite);
+  }
+
+  /// The two times cannot be compared, but the new one is still held to its budgets.
+  void add_after_other_flush(const benchmark& before, const benchmark& after) {
+    if (!before.timed() && !after.timed()) return;
+    finding& found = all_.emplace_back(finding{nullptr, &after});
+    found.add(ruling::inconclusive,
+              fmt::format("it was measured {} before and {} now, and the two flushes give different times",
+                          before.where.mode(), after.where.mode()));
+    judge(found, *options_, 1);
   }
 
   const gate_options* options_;

@@ -19,8 +19,13 @@ inline std::string name_of(const benchmark& result) {
 /// The device and mode. Only times from one place may be compared.
 inline std::string place_of(const context& where) {
   std::string place = where.device.name;
-  if (!where.cache.empty()) place += ", " + where.cache;
+  if (!where.cache.empty()) place += ", " + where.mode();
   return where.source == origin::simulated ? place + ", simulated" : place;
+}
+
+inline context without_flush(context where) {
+  where.flush.clear();
+  return where;
 }
 
 inline std::string series_key(const benchmark& result) { return name_of(result) + '\n' + place_of(result.where); }
@@ -158,7 +163,8 @@ inline std::vector<benchmark> take_results(record_set& records, const std::vecto
   return all;
 }
 
-/// The last result of each series. A series that the kernel's last commit did not measure has ended.
+/// The last result of each series. A series has ended if the kernel's last commit did not measure it, or if it was
+/// measured later with another flush.
 inline std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
   std::unordered_map<std::string, const benchmark*> newest;
   const auto family = [](const benchmark& each) { return each.where.kernel + '\n' + place_of(each.where); };
@@ -166,9 +172,15 @@ inline std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
     if (!each.commit.empty()) newest[family(each)] = &each;
   }
   std::vector<benchmark> latest;
+  std::unordered_map<std::string, std::size_t> cold_places;
   for (const std::vector<const benchmark*>& history : histories_of(results)) {
     const benchmark& last = *history.back();
-    if (last.commit.empty() || last.commit == newest[family(last)]->commit) latest.push_back(last);
+    if (!last.commit.empty() && last.commit != newest[family(last)]->commit) continue;
+    std::size_t place = latest.size();
+    if (last.where.cache == "cold")
+      place = cold_places.try_emplace(name_of(last) + '\n' + place_of(without_flush(last.where)), place).first->second;
+    if (place == latest.size()) latest.push_back(last);
+    if (last.where.at > latest[place].where.at) latest[place] = last;
   }
   return latest;
 }

@@ -98,6 +98,7 @@ inline json run_summary(const run_results& run) {
           {"problem", fields_text(where.problem)},
           {"device", where.device.name},
           {"cache", where.cache},
+          {"flush", where.flush},
           {"source", name_of(where.source)},
           {"code", where.code},
           {"at", run.back()->where.at},

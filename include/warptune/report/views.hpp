@@ -14,9 +14,9 @@ inline json known(std::string_view text) { return text.empty() ? json() : json(t
 
 inline json identity_json(const benchmark& result) {
   const context& where = result.where;
-  return {{"name", name_of(result)},        {"kernel", where.kernel},      {"problem", encode(where.problem)},
-          {"subject", result.subject},      {"device", where.device.name}, {"cache", known(where.cache)},
-          {"source", name_of(where.source)}};
+  return {{"name", name_of(result)},     {"kernel", where.kernel},         {"problem", encode(where.problem)},
+          {"subject", result.subject},   {"device", where.device.name},    {"cache", known(where.cache)},
+          {"flush", known(where.flush)}, {"source", name_of(where.source)}};
 }
 
 /// Every key is always there, and null where the figure is not known.

@@ -8,6 +8,7 @@
 #define FMT_USE_CONSTEXPR 1  // fmt 9 does not compile under nvcc without it
 #endif
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 

@@ -87,6 +87,9 @@ inline kernel_table build_table(const record_set& records, const schema& names, 
                         weight_of(names, each.where.problem),
                         {}};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
+      if (each.where.flush.empty() &&
+          std::ranges::any_of(verdicts, [](const verdict& one) { return !one.where.flush.empty(); }))
+        entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       if (each.stale) entry.marks.emplace_back("stale");
       table.stale_entries += each.stale ? 1 : 0;

@@ -83,16 +83,18 @@ inline bool belongs(const verdict& each, const schema& names) {
 }
 
 /// Measured outranks imported, which outranks estimated. Then the kernel's usual cache mode outranks the other,
-/// confirmed outranks unconfirmed, current outranks stale, and later outranks earlier.
+/// confirmed outranks unconfirmed, current outranks stale, the reading flush outranks the writing one, and later
+/// outranks earlier.
 inline bool outranks(const verdict& a, const verdict& b, const schema& names) {
   const auto rank = [&](const verdict& each) {
     return std::tuple(-static_cast<int>(each.where.source), each.where.cache == names.cache, each.confirmed,
-                      !each.stale, std::string_view(each.where.at));
+                      !each.stale, !each.where.flush.empty(), std::string_view(each.where.at));
   };
   return rank(a) > rank(b);
 }
 
-/// For each device, in order of architecture and name, its verdicts. All of a device's share one cache mode.
+/// For each device, in order of architecture and name, its verdicts. All of a device's share one cache mode. Their
+/// flushes may differ, since a table never compares one problem's times with another's.
 inline std::vector<std::vector<verdict>> current_verdicts(const record_set& records, const schema& names,
                                                           const config_resolver& resolve,
                                                           const table_options& options) {

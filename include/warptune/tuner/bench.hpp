@@ -43,8 +43,7 @@ class problem_bench {
       benchmark& made = all.emplace_back(result(shared, each.subject, checked_[each.values], times_[each.values]));
       made.config = work_->code().to_fields(each.values);
       made.is_baseline = each.subject != "tuned";
-      if (rig_->problem().shape_for)
-        made.grid = shape_of(work_->code(), rig_->problem(), each.values.data()).grid.count();
+      made.grid = checked_[each.values].uses.grid;
     }
     std::size_t leader = 0;
     for (const auto& [index, times] : baseline_times_) {

@@ -118,8 +118,9 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given) {
   tour.run([&](job& work, const std::vector<named_config>& configs) {
     if (!given.on("quiet")) fmt::print(stderr, "benchmarking {}\n", printable(work.title()));
     problem_bench bench(work, limits);
-    if (!peaks.contains(work.where().device.name)) peaks[work.where().device.name] = bench.device().peaks();
-    shared.peaks = peaks[work.where().device.name];
+    const std::string place = place_of(work.where());
+    if (!peaks.contains(place)) peaks[place] = bench.device().peaks();
+    shared.peaks = peaks[place];
     if (bandwidth > 0) shared.peaks.bytes_per_second = bandwidth;
     if (flops > 0) shared.peaks.flops_per_second = flops;
     for (const benchmark& each : bench.run(configs, shared)) {
@@ -146,8 +147,9 @@ inline exit_status run_bench(const arguments& given) {
   set_calls(results, given.all("calls"));
   // The earlier results may be a whole team's. Those of other problems and devices were not to be measured now.
   std::set<std::string> measured;
-  for (const benchmark& each : results) measured.insert(problem_key(each.where));
-  std::erase_if(before, [&](const benchmark& each) { return !measured.contains(problem_key(each.where)); });
+  for (const benchmark& each : results) measured.insert(problem_key(without_flush(each.where)));
+  std::erase_if(before,
+                [&](const benchmark& each) { return !measured.contains(problem_key(without_flush(each.where))); });
   if (given.has("baseline") && before.empty())
     refuse("{} has no result for these problems on {}", given.text("baseline"),
            printable(place_of(results.front().where)));

@@ -71,6 +71,7 @@ class job {
               code().source().compiler,
               place.device.simulated ? origin::simulated : origin::measured,
               ""};
+    if (place.cache == cache_mode::cold && is_cuda(place.entry->kind)) where_.flush = "read";
     if (place.options->remeasure && !place.options->confirm_only) return;
     const std::string key = where_.key();
     for (const measurement& each : place.store->records().measurements) {

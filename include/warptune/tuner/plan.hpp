@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/occupancy/advice.hpp>
+#include <warptune/occupancy/forecast.hpp>
 #include <warptune/occupancy/targets.hpp>
 #include <warptune/search/sweep.hpp>
 #include <warptune/tuner/variant_source.hpp>
@@ -11,7 +12,7 @@ namespace warptune::detail {
 struct planned_candidate {
   row values;
   std::optional<kernel_resources> resources;  // absent if it was not compiled, or is not one kernel
-  shape size;
+  shape size;                                 // fitted to the card
   occupancy resident;
   std::string pruned;  // why; empty if it stays
   std::optional<std::size_t> same_as;
@@ -21,10 +22,6 @@ struct planned_candidate {
     return resources->spill_store_bytes.value_or(0) + resources->spill_load_bytes.value_or(0);
   }
   std::int64_t shared_bytes() const { return (resources ? resources->shared_bytes : 0) + size.shared_bytes; }
-  kernel_needs needs() const {
-    return {static_cast<int>(size.block.count()), resources->registers, resources->shared_bytes, size.shared_bytes,
-            resources->barriers};
-  }
 };
 
 struct kernel_plan {
@@ -89,10 +86,15 @@ class planner {
     for (const row& each : others) plan_.candidates.emplace_back().values = each;
   }
 
+  launch_forecast forecast(const planned_candidate& each, const kernel_resources& resources) const {
+    return forecast_launch(plan_.arch->limits, plan_.arch->sms, shape_of(code(), problem_, each.values.data()),
+                           resources);
+  }
+
   void prune_by_config(planned_candidate& each) const {
     if (problem_.shape_for) {
-      each.size = shape_of(code(), problem_, each.values.data());
-      each.pruned = shape_excesses(each.size, 0, plan_.arch->limits.shared_bytes_per_block()).text();
+      const launch_forecast best_case = forecast(each, {});
+      std::tie(each.size, each.pruned) = std::tie(best_case.size, best_case.refusal);
     }
     if (!code().space().builds_for(each.values.data(), plan_.arch->limits.number))
       each.pruned = "only_on() leaves it out";
@@ -103,13 +105,16 @@ class planner {
     if (!compiled.failure.empty() || !problem_.shape_for) return;
     each.resources = compiled.resources;
     const architecture& limits = plan_.arch->limits;
-    const kernel_needs needs = each.needs();
+    const launch_forecast launch = forecast(each, compiled.resources);
+    const kernel_needs& needs = launch.needs;
+    each.size = launch.size;
     excesses bound;
     if (compiled.resources.launch_bound > 0)
       bound.check("threads per block", needs.block, compiled.resources.launch_bound, " by its launch bounds");
     each.pruned = bound.empty() ? launch_refusal(limits, needs) : bound.text();
+    if (each.pruned.empty()) each.pruned = launch.refusal;
     if (!each.pruned.empty()) return;
-    each.resident = occupancy_of(limits, needs);
+    each.resident = launch.resident;
     if (meets(each.resident.percent, options_.least_occupancy)) return;
     each.pruned = fmt::format("under {}; {}", percent_text(options_.least_occupancy),
                               advise(limits, needs, options_.least_occupancy).at(0).text);
@@ -154,10 +159,9 @@ inline const planned_candidate* estimated_winner(const kernel_plan& plan, const 
   for (const planned_candidate& each : plan.candidates) {
     if (!each.pruned.empty() || !each.resources) continue;
     const auto config = plan.entry->code.config_bytes(each.values.data());
-    const shape size = shape_of(plan.entry->code, problem, each.values.data());
-    const bool runs =
-        valid_at(problem, config.data()) &&
-        shape_excesses(size, each.resources->shared_bytes, plan.arch->limits.shared_bytes_per_block()).empty();
+    const launch_forecast launch = forecast_launch(
+        plan.arch->limits, plan.arch->sms, shape_of(plan.entry->code, problem, each.values.data()), *each.resources);
+    const bool runs = valid_at(problem, config.data()) && launch.refusal.empty() && launch.resident.blocks_per_sm > 0;
     if (runs && (best == nullptr || rank(each) < rank(*best))) best = &each;
   }
   return best;

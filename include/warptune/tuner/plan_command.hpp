@@ -7,6 +7,11 @@
 
 namespace warptune::detail {
 
+/// A grid that follows the device is known only for a named card.
+inline std::optional<std::int64_t> planned_grid(const kernel_plan& plan, const planned_candidate& each) {
+  return plan.arch->sms > 0 || !follows_device(each.size) ? std::optional(each.size.grid.count()) : std::nullopt;
+}
+
 inline json candidate_json(const kernel_plan& plan, const planned_candidate& each) {
   const kernel& code = plan.entry->code;
   json entry = {{"config", encode(code.to_fields(each.values))},
@@ -16,10 +21,14 @@ inline json candidate_json(const kernel_plan& plan, const planned_candidate& eac
                 {"pruned", !each.pruned.empty()}};
   if (!each.pruned.empty()) entry["reason"] = each.pruned;
   if (!each.resources) return entry;
+  const std::optional<std::int64_t> grid = planned_grid(plan, each);
   entry.update({{"registers", each.resources->registers},
                 {"shared_bytes", each.shared_bytes()},
                 {"occupancy_percent", each.resident.percent},
                 {"block", each.size.block.count()},
+                {"grid", grid ? json(*grid) : json()},
+                {"cluster", each.size.cluster.count()},
+                {"cooperative", each.size.cooperative},
                 {"static_shared_bytes", each.resources->shared_bytes},
                 {"dynamic_shared_bytes", each.size.shared_bytes},
                 {"stack_bytes", each.resources->stack_bytes},
@@ -41,7 +50,12 @@ inline std::string plan_text(const kernel_plan& plan) {
   const bool kernels = plan.entry->kind == call_kind::cuda_kernel;
   std::vector<std::vector<std::string>> rows = {{"#"}};
   for (const parameter_view& each : code.space().parameters) rows[0].emplace_back(each.name);
-  if (kernels) rows[0].insert(rows[0].end(), {"| used", "shared", "spills", "occupancy", ""});
+  const bool by_card = std::ranges::any_of(plan.candidates, [](const planned_candidate& each) {
+    return follows_device(each.size) || each.size.cooperative;
+  });
+  const bool grids = by_card && plan.arch->sms > 0;
+  if (kernels) rows[0].insert(rows[0].end(), {"| used", "shared", "spills", "occupancy"});
+  if (grids) rows[0].emplace_back("grid");
   for (const planned_candidate& each : plan.candidates) {
     std::vector<std::string> cells = {std::to_string(rows.size())};
     for (const field& value : code.to_fields(each.values)) cells.push_back(scalar_text(value.value));
@@ -51,6 +65,7 @@ inline std::string plan_text(const kernel_plan& plan) {
     } else if (kernels) {
       cells.insert(cells.end(), {"| -", "-", "-", "-"});
     }
+    if (grids) cells.push_back(each.resources ? grouped(each.size.grid.count()) : "-");
     std::vector<std::string> notes;
     if (rows.size() == 1) notes.emplace_back("default");
     if (!each.pruned.empty()) notes.push_back("pruned: " + each.pruned);
@@ -67,6 +82,8 @@ inline std::string plan_text(const kernel_plan& plan) {
                                  staying_in(plan), counted(listed, "candidate"));
   if (plan.configs > plan.candidates.size())
     text += fmt::format(", in a sample of {} configs (see --budget)", grouped(static_cast<std::int64_t>(plan.configs)));
+  if (by_card && !grids)
+    text += "\nThese grids depend on the card's SMs, and are not checked; name a card with --arch, or give --sms.";
   if (plan.entry->kind == call_kind::cuda_function)
     text += "\nThese are host functions, which have no one occupancy; 'warptune inspect' lists their kernels.";
   return text + "\n" + columns(rows) + "\n";
@@ -77,10 +94,10 @@ inline std::vector<target> plan_targets(const arguments& given, const build_info
   for (const std::string& each : given.all("arch")) {
     for (const std::string_view name : split(each, ',')) targets.push_back(parse_target(name));
   }
-  if (!targets.empty()) return targets;
-  for (const std::string& each : build.all("architecture")) {
+  for (const std::string& each : targets.empty() ? build.all("architecture") : std::vector<std::string>{}) {
     if (is_digit(each.front())) targets.push_back(parse_target(each.substr(0, each.find('-'))));
   }
+  for (target& each : targets) each.sms = static_cast<int>(given.count("sms", each.sms, 1, 100'000));
   return targets;
 }
 
@@ -136,6 +153,7 @@ inline exit_status run_plan(const arguments& given) {
   for (const kernel_plan& plan : plans) {
     json entry = {{"name", plan.entry->code.name()},
                   {"arch", plan.arch ? json(plan.arch->name()) : json()},
+                  {"sms", plan.arch && plan.arch->sms > 0 ? json(plan.arch->sms) : json()},
                   {"configs", plan.configs},
                   {"compiled", plan.compiled}};
     for (const planned_candidate& each : plan.candidates) entry["candidates"].push_back(candidate_json(plan, each));
@@ -161,6 +179,7 @@ inline command plan_command() {
   return {
       "plan", "", "List each candidate's resources and occupancy; needs no GPU",
       with_header_options({{"arch", "ARCH,...", "sm_86, 8.6 or a card's name (default: the build's)"},
+                           {"sms", "N", "The card's SMs, for grids that depend on them (default: the named card's)"},
                            {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
                            {"kernel", "NAME", "Plan only this kernel; may repeat"},
                            {"size", "NAME=N,...", "Take launch shapes at this size; may repeat"},

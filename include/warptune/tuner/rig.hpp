@@ -15,6 +15,7 @@ inline json to_wire(const device_info& device) {
   object["unit"] = std::vector<unsigned char>(device.unit.begin(), device.unit.end());
   object["simulated"] = device.simulated;
   object["among"] = device.among;
+  object["sms"] = device.sms;
   return object;
 }
 
@@ -23,6 +24,7 @@ inline device_info device_from_wire(const json& object) {
   for (const json& byte : object.at("unit")) device.unit += static_cast<char>(byte.get<int>());
   device.simulated = object.at("simulated").get<bool>();
   device.among = object.at("among").get<int>();
+  device.sms = object.at("sms").get<int>();
   return device;
 }
 
@@ -180,7 +182,7 @@ class rig {
     if (request.contains("ready")) return answer;
     if (request.contains("peaks")) {
       pulse.beat(120);
-      add_peaks(answer, session_->device().peaks());
+      add_peaks(answer, session_->device().peaks(plan_.cache));
       return answer;
     }
     if (!request.contains("confirm")) {

@@ -1,6 +1,7 @@
 // What a live search is given: the configs that can launch, its priors, and the facts that cost no measurement.
 #pragma once
 
+#include <warptune/occupancy/forecast.hpp>
 #include <warptune/tuner/job.hpp>
 #include <warptune/tuner/priors.hpp>
 
@@ -18,15 +19,12 @@ inline search_space searched_space(const job& work, shard part) {
                      }});
   }
   if (!code.on_demand() || arch == nullptr) return code.configs_for(problem, rules);
-  const auto can_launch = [&code, &problem, arch, floor = work.options().least_occupancy](const std::int64_t* values) {
+  const auto can_launch = [&code, &problem, arch, sms = work.where().device.sms,
+                           floor = work.options().least_occupancy](const std::int64_t* values) {
     if (!code.space().builds_for(values, arch->number)) return false;
     if (!problem.shape_for) return true;
-    const shape size = shape_of(code, problem, values);
-    return shape_excesses(size, 0, arch->shared_bytes_per_block()).empty() &&
-           meets(occupancy_of(
-                     *arch, {.block = static_cast<int>(size.block.count()), .dynamic_shared_bytes = size.shared_bytes})
-                     .percent,
-                 floor);
+    const launch_forecast best_case = forecast_launch(*arch, sms, shape_of(code, problem, values));
+    return best_case.refusal.empty() && meets(best_case.resident.percent, floor);
   };
   rules.push_back({~std::uint32_t{0}, can_launch});
   return code.configs_for(problem, rules);
@@ -48,15 +46,17 @@ inline std::function<std::vector<double>(point)> launch_facts(const job& work, c
     }
   }
   return [&work, &problem, &space, arch, known = std::move(known)](point config) {
-    const shape size = shape_of(work.code(), problem, space.values_of(config).data());
     const auto found = known.find(config);
-    const footprint uses = found != known.end() ? found->second : footprint{};
-    const auto block = static_cast<int>(std::clamp<std::int64_t>(size.block.count(), 1, 2048));
+    kernel_resources uses;
+    if (found != known.end())
+      std::tie(uses.registers, uses.shared_bytes) =
+          std::tie(found->second.registers, found->second.static_shared_bytes);
+    const launch_forecast launch = forecast_launch(
+        *arch, work.where().device.sms, shape_of(work.code(), problem, space.values_of(config).data()), uses);
     const auto log = [](auto count) { return std::log2(1 + std::abs(static_cast<double>(count))); };
-    return std::vector<double>{
-        log(block), log(size.grid.count()), log(size.shared_bytes),
-        occupancy_of(*arch, {block, uses.registers, uses.static_shared_bytes, size.shared_bytes}).percent,
-        found != known.end() ? log(uses.registers) : std::nan("")};
+    return std::vector<double>{log(std::clamp<std::int64_t>(launch.size.block.count(), 1, 2048)),
+                               log(launch.size.grid.count()), log(launch.size.shared_bytes), launch.resident.percent,
+                               found != known.end() ? log(uses.registers) : std::nan("")};
   };
 }
 

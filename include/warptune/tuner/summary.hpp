@@ -24,6 +24,7 @@ inline json summary_json(const run_report& report) {
                   {"baselines", encode(each.result)["baselines"]},
                   {"device", encode(where.device)},
                   {"cache", where.cache},
+                  {"flush", where.flush.empty() ? json() : json(where.flush)},
                   {"source", name_of(where.source)}};
     for (const auto& [state, count] : each.statuses) entry["statuses"][std::string(name_of(state))] = count;
     all["results"].push_back(std::move(entry));

@@ -8,10 +8,14 @@ namespace warptune::memory::detail {
 
 template <class Function>
 Function* driver_function(const char* name) {
-  constexpr unsigned first_with_these_signatures = 12000;
   void* found = nullptr;
+#if CUDART_VERSION >= 12050
+  constexpr unsigned first_with_these_signatures = 12000;
   require(cudaGetDriverEntryPointByVersion(name, &found, first_with_these_signatures, cudaEnableDefault, nullptr),
           name);
+#else
+  require(cudaGetDriverEntryPoint(name, &found, cudaEnableDefault, nullptr), name);
+#endif
   if (found == nullptr) throw std::runtime_error(std::string("the CUDA driver has no ") + name);
   return reinterpret_cast<Function*>(found);
 }
