@@ -3,6 +3,8 @@
 
 #include <warptune/warptune.hpp>
 
+#if __cplusplus >= 202002L  // else that file has said so
+
 // NOLINTBEGIN(bugprone-reserved-identifier): these are OpenCL's names
 struct _cl_command_queue;
 struct _cl_mem;
@@ -47,6 +49,7 @@ detail::opencl_memory_argument<T> memory(buffer<T> items) {
 
 }  // namespace opencl
 }  // namespace warptune
+#endif
 
 /// Declares the `__kernel` function `name` of `file`, which reads each parameter as a macro of the parameter's name.
 /// The last argument is its type in C++: `WARPTUNE_OPENCL_KERNEL(add, space, "add.cl", void(float*, const float*,

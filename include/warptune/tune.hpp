@@ -1,13 +1,15 @@
 // The tuner as a library, for a program with its own main.
 #pragma once
 
+#include <warptune/warptune.hpp>
+
+#if __cplusplus >= 202002L  // else that file has said so
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include <warptune/error.hpp>
 #include <warptune/search/strategy.hpp>
-#include <warptune/warptune.hpp>
 
 namespace warptune {
 
@@ -44,3 +46,4 @@ std::vector<tune_result> tune(const tune_options& options = {});
 int run(int argc, const char* const* argv, const std::vector<named_strategy>& strategies = {});
 
 }  // namespace warptune
+#endif

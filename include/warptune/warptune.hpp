@@ -1,8 +1,13 @@
 // All that a tuner file includes: spaces, problems, and the macros that declare a kernel.
 #pragma once
 
+#if __cplusplus < 202002L
+#error \
+    "warptune: a tuner needs C++20, so compile this file with -std=c++20. Your kernels and application may stay C++17."
+#else
 #include <warptune/shape.hpp>
 #include <warptune/tuner/registry.hpp>
+#endif
 
 // A body that forgets its `return` would be undefined behaviour, so it must not be a mere warning.
 #if defined(__NVCC__) && defined(__CUDACC__)
@@ -57,6 +62,9 @@
 #define WARPTUNE_KERNEL_AS(name, space, ...)                 \
   WARPTUNE_DETAIL_DECLARE(name, space, return &__VA_ARGS__;) \
   WARPTUNE_DETAIL_BODY(name, nullptr)
+
+/// Declares the function `name`, which is no template. All its parameters are run-time ones, so nothing is compiled.
+#define WARPTUNE_PLAIN_KERNEL(name, space) WARPTUNE_KERNEL_AS(name, (space).at_run_time(), name)
 
 /// Declares the function `name` of `file`, which reads each parameter as a macro of the parameter's name. The last
 /// argument is its type: `WARPTUNE_MACRO_KERNEL(add, space, "add.cu", void(float*, const float*, int))`.

@@ -12,8 +12,15 @@ struct seat {
   std::size_t count = 1;
 };
 
+/// Equal for tuners whose times of this kernel may be pooled.
+inline std::string version_of(const kernel_entry& entry) {
+  std::string text = entry.names.code;
+  for (const problem_summary& each : entry.problems) text += each.facts.inputs;
+  return text;
+}
+
 /// | it is told | it answers |
-/// | `kernel`, `code` | `device`, `appetite` |
+/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device`, `appetite` |
 /// | `search`: a problem's index | |
 /// | `measure`: configs, and `best` | `measured` and `outcome`, for each |
 /// | `stop` | `stopped` |
@@ -73,8 +80,7 @@ class agent {
   }
 
   void answer(json value) {
-    const std::uint64_t compiled =
-        variants_ && variants_->compiler() != nullptr ? variants_->compiler()->compiled() : 0;
+    const std::uint64_t compiled = variants_ ? variants_->compiled() : 0;
     value["compiled"] = compiled - std::exchange(compiled_, compiled);
     channel_.send(value);
   }
@@ -88,10 +94,11 @@ class agent {
   void take_kernel(const std::string& name, const std::string& code) {
     measurer_.reset();
     job_.reset();
+    channel_.send({{"turned", true}});
     const auto entry =
         std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.names.kernel == name; });
-    if (entry == kernels_->kernels().end() || entry->names.code != code)
-      refuse("its tuner was built from other code than the first rank's");
+    if (entry == kernels_->kernels().end() || version_of(*entry) != code)
+      refuse("its tuner has other code or input data than the first rank's");
     // With no list, a machine's agents go round its devices.
     const std::vector<int>& listed = options_.devices.listed;
     int ordinal = listed.empty() ? 0 : listed[seat_.index % listed.size()];

@@ -96,7 +96,10 @@ class crew : public team {
       while (const std::optional<json> answer = sockets[i].revents != 0 ? agents_[i]->channel.receive(0) : std::nullopt)
         hear(*agents_[i], *answer);
     }
-    std::erase_if(agents_, [&](agent_link* each) { return !each->channel.open() && give_up_on(*each); });
+    for (agent_link* each : agents_) {
+      if (!serves(each)) give_up_on(*each);
+    }
+    std::erase_if(agents_, [&](agent_link* each) { return !serves(each); });
     if (agents_.empty())
       throw error("every worker with this device is lost; the same command resumes", exit_status::no_device);
   }
@@ -112,14 +115,17 @@ class crew : public team {
     }
   }
 
-  /// An error may be one machine's, so it ends the run only when it is the last agent's.
+  /// An error may be one machine's, so it ends the run only when it is the last agent's. One that fails a
+  /// check of this kernel may still serve the next.
   void hear(agent_link& from, const json& answer) {
+    if (excused_.contains(&from)) return;
     longest_answer_seconds_ = std::max(longest_answer_seconds_, std::exchange(from.silent_seconds, 0));
     if (answer.contains("error")) {
-      if (std::ranges::count_if(agents_, [](agent_link* each) { return each->channel.open(); }) == 1)
+      if (std::ranges::count_if(agents_, [&](agent_link* each) { return serves(each); }) == 1)
         throw_if_error(answer, from.name + ": ");
       warn(fmt::format("{}: {}", from.name, answer["error"].get<std::string>()));
-      from.channel = {};
+      excused_.insert(&from);
+      if (answer["exit"] != static_cast<int>(exit_status::check_failed)) from.channel = {};
     }
     compiled_ += answer.value("compiled", std::uint64_t{0});
     if (answer.contains("trial")) trial_ = trial_from_wire(answer["trial"]);
@@ -133,12 +139,13 @@ class crew : public team {
     }
   }
 
-  bool give_up_on(agent_link& lost) {
+  bool serves(agent_link* link) const { return link->channel.open() && !excused_.contains(link); }
+
+  void give_up_on(agent_link& lost) {
     warn(fmt::format("{} is lost, and the others take its work", lost.name));
     waiting_.insert(waiting_.begin(), lost.held.begin(), lost.held.end());
     lost.held.clear();
     stopping_.erase(&lost);
-    return true;
   }
 
   std::vector<agent_link*> agents_;
@@ -147,6 +154,7 @@ class crew : public team {
   std::deque<row> waiting_;
   std::vector<measured_config> results_;
   std::set<agent_link*> stopping_;
+  std::set<agent_link*> excused_;
   std::optional<trial> trial_;
   std::uint64_t compiled_ = 0;
   double longest_answer_seconds_ = 0;

@@ -42,11 +42,14 @@ struct device_group {
 
 /// Asks each agent which device it has for the kernel. With `optional`, one that has none is only left out.
 inline std::vector<device_group> muster(std::vector<agent_link>& links, const kernel_entry& entry, bool optional) {
-  for (const agent_link& each : links) each.channel.send({{"kernel", entry.names.kernel}, {"code", entry.names.code}});
+  for (const agent_link& each : links) each.channel.send({{"kernel", entry.names.kernel}, {"code", version_of(entry)}});
   std::vector<device_group> groups;
   std::vector<std::string> absences;
   for (agent_link& each : links) {
-    const std::optional<json> answer = each.channel.receive(-1);
+    each.held.clear();
+    std::optional<json> answer = each.channel.receive(-1);
+    while (answer && !answer->contains("turned")) answer = each.channel.receive(-1);
+    if (answer) answer = each.channel.receive(-1);
     try {
       if (!answer) throw error(each.name + " is lost", exit_status::no_device);
       throw_if_error(*answer, each.name + ": ");

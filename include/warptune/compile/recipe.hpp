@@ -30,12 +30,15 @@ struct recipe {
   std::string arch;                    // such as "86" or "90a"; for the host, the processor's name
   bool with_ptx = false;               // a simulated device runs PTX
 
-  // For a kernel written with macros: its file, its name and type, and the macros in the order of a row.
+  // For a kernel written with macros: its file, its name and type, and the macros in the order of a row. A
+  // run-time parameter has none.
   std::string macro_file;
   std::string macro_function;
   std::string macro_type;
   std::vector<std::string> macros;
   std::optional<repeatable_file> repeats;
+  std::vector<std::pair<std::string, std::string>>
+      named_constants;  // each with the type of its values, if those are numbers
 
   bool makes_cubin() const { return kind == call_kind::cuda_kernel; }
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
@@ -62,15 +65,17 @@ struct recipe {
 
   std::string macro_lines(const row& values) const {
     std::string text;
-    for (std::size_t i = 0; i < macros.size(); ++i)
-      text += fmt::format("#undef {0}\n#define {0} {1}\n", macros[i], values[i]);
+    for (std::size_t i = 0; i < macros.size(); ++i) {
+      if (!macros[i].empty()) text += fmt::format("#undef {0}\n#define {0} {1}\n", macros[i], values[i]);
+    }
     return text;
   }
 
   /// Each variant is on a line of its own "file", so that an error about it names it.
   std::string source(const std::vector<row>& rows) const {
     if (repeats_for(rows.size())) return repeated_source(rows);
-    std::string text = "#define WARPTUNE_VARIANTS_ONLY 1\n" + (rows.empty() ? "" : macro_lines(rows.front()));
+    std::string text = named_constants.empty() ? "" : "#include <type_traits>\n";
+    text += "#define WARPTUNE_VARIANTS_ONLY 1\n" + (rows.empty() ? "" : macro_lines(rows.front()));
     if (macro_file.empty() || !rows.empty())
       text += fmt::format("#include \"{}\"\n", macro_file.empty() ? build.one("source") : macro_file);
     const char* exported = makes_cubin() ? "__device__" : "__attribute__((visibility(\"default\")))";
@@ -84,9 +89,24 @@ struct recipe {
           "(void*)warptune_function_{1}; }}\n",
           variant_marker, i, function, exported);
     }
-    text += "#line 1 \"warptune_constants\"\n";
-    for (std::size_t i = 0; i < constants.size() && !makes_cubin() && !rows.empty(); ++i) {
-      text += fmt::format("extern \"C\" {{ {} const void* warptune_constant_{} = &{}; }}\n", exported, i, constants[i]);
+    return rows.empty() ? text : text + constant_lines(exported);
+  }
+
+  /// The compiler checks a constant that is known only by its name. A shared object exports each one's place and size.
+  std::string constant_lines(const char* exported) const {
+    std::string text = "#line 1 \"warptune_constants\"\n";
+    for (const auto& [name, type] : named_constants) {
+      const std::string item = fmt::format("::std::remove_cv_t<::std::remove_all_extents_t<decltype({})>>", name);
+      text += fmt::format(
+          "static_assert(!::std::is_arithmetic_v<{0}> || ::std::is_same_v<{0}, {1}>, \"the items of {2} are not "
+          "{1}\");\n",
+          item, type.empty() ? item : type, name);
+    }
+    for (std::size_t i = 0; i < constants.size() && !makes_cubin(); ++i) {
+      text += fmt::format(
+          "extern \"C\" {{ {0} const void* warptune_constant_{1} = &{2}; {0} void* warptune_constant_{1}_bytes = "
+          "(void*)sizeof({2}); }}\n",
+          exported, i, constants[i]);
     }
     return text;
   }

@@ -13,8 +13,8 @@ class cuda_modules {
   entry_point load(const program& code, const std::vector<constant_spec>& constants) {
     if (!code.module.ends_with(".cubin")) {
       for (std::size_t i = 0; i < constants.size(); ++i) {
-        check_cuda(cudaMemcpyToSymbol(address_of_constant(code, constants, i), constants[i].bytes.data(),
-                                      constants[i].bytes.size()));
+        if (const void* target = address_of_constant(code, constants, i))
+          check_cuda(cudaMemcpyToSymbol(target, constants[i].bytes.data(), constants[i].bytes.size()));
       }
       return function_of_program(code);
     }
@@ -22,6 +22,7 @@ class cuda_modules {
     for (std::size_t i = 0; i < constants.size(); ++i) {
       if (code.constants.at(i).empty()) continue;  // no kernel of this module reads it
       const device_variable target = module.variable(code.constants[i]);
+      require_room(constants[i], target.bytes);
       check_cuda(cudaMemcpy(target.address, constants[i].bytes.data(),
                             std::min(target.bytes, constants[i].bytes.size()), cudaMemcpyHostToDevice));
     }

@@ -118,7 +118,8 @@ inline build_info with_environment(build_info info) {
   return info;
 }
 
-/// Adds "code", the hash; "file" for each file read; and "type" with each struct's name and the header to include.
+/// Adds "code", the hash; "file" for each file read; "type" with each struct's name and the header to include; and
+/// "valid" likewise.
 inline build_info scanned(build_info info) {
   const fs::path source = fs::weakly_canonical(info.one("source"));
   const std::vector<std::string> flags = compile_flags(info);
@@ -152,15 +153,17 @@ inline build_info scanned(build_info info) {
   for (const fs::path& each : scan.files()) info.add("file", each.string());
 
   folders.push_back(source.parent_path());
-  for (const auto& [name, files] : scan.types()) {
+  const auto add_places = [&](const char* key, const std::string& name, const std::vector<fs::path>& files) {
     for (const fs::path& file : files) {
       const auto inside = std::find_if(folders.begin(), folders.end(), [&](const fs::path& each) {
         return *file.lexically_relative(each).begin() != "..";
       });
       const std::string include = file.lexically_relative(inside != folders.end() ? *inside : folders.back()).string();
-      info.add("type", name + "\t" + (file == source ? "" : include) + "\t" + file.string());
+      info.add(key, name + "\t" + (file == source ? "" : include) + "\t" + file.string());
     }
-  }
+  };
+  for (const auto& [name, files] : scan.types()) add_places("type", name, files);
+  for (const auto& [word, files] : scan.valid_functions()) add_places("valid", word, files);
   return info;
 }
 

@@ -73,6 +73,10 @@ class source_scan {
           (tokens[at] == "{" || tokens[at] == ":" || tokens[at] == "final")) {
         types_[tokens[at - 1]].push_back(path);
       }
+      if ((before(2) == "bool" || before(2) == "auto") && before(1) == "valid" && tokens[at] == "(") {
+        for (std::size_t i = at + 1; i < tokens.size() && tokens[i] != "," && tokens[i] != ")"; ++i)
+          valid_functions_[tokens[i]].push_back(path);
+      }
     }
     hashes_.insert(content.text());
   }
@@ -93,6 +97,9 @@ class source_scan {
   /// The files that define a struct of each name, in the order of their inclusion.
   const std::map<std::string, std::vector<fs::path>>& types() const { return types_; }
 
+  /// The files that declare a function `valid`, by each word of its first parameter.
+  const std::map<std::string, std::vector<fs::path>>& valid_functions() const { return valid_functions_; }
+
   void add_to(hasher& code) const {
     for (const std::string& each : hashes_) code.add(each);
   }
@@ -102,6 +109,7 @@ class source_scan {
   std::vector<fs::path> files_;
   std::multiset<std::string> hashes_;
   std::map<std::string, std::vector<fs::path>> types_;
+  std::map<std::string, std::vector<fs::path>> valid_functions_;
 };
 
 }  // namespace warptune::detail

@@ -67,8 +67,8 @@ class host_backend : public backend {
 
   entry_point load(const program& code, const std::vector<constant_spec>& constants) override {
     for (std::size_t i = 0; i < constants.size(); ++i) {
-      copy(const_cast<void*>(address_of_constant(code, constants, i)), constants[i].bytes.data(),
-           constants[i].bytes.size());
+      if (const void* target = address_of_constant(code, constants, i))
+        copy(const_cast<void*>(target), constants[i].bytes.data(), constants[i].bytes.size());
     }
     return function_of_program(code);
   }

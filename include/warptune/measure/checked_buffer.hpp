@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/measure/guarded_buffer.hpp>
+#include <warptune/measure/library_numbers.hpp>
 
 namespace warptune::detail {
 
@@ -14,32 +15,20 @@ inline std::string buffer_name(const buffer_spec& spec, std::size_t index) {
 inline bool holds_result(const buffer_spec& spec) { return spec.use != role::input && spec.use != role::scratch; }
 
 /// The absolute part shrinks with the output's own scale, or a tiny right answer could not be told from zero.
-inline tolerance default_tolerance(element type, double largest) {
-  const double relative = type == element::f64    ? 1e-9
-                          : type == element::f32  ? 1e-4
-                          : type == element::f16  ? 1e-2
-                          : type == element::bf16 ? 4e-2
-                                                  : 0;
-  return {relative * (largest > 0 ? std::min(1.0, largest) : 1), relative};
+inline tolerance default_tolerance(const buffer_spec& spec, double largest) {
+  const double relative = spec.codec.relative > 0      ? spec.codec.relative
+                          : spec.type == element::f64  ? 1e-9
+                          : spec.type == element::f32  ? 1e-4
+                          : spec.type == element::f16  ? 1e-2
+                          : spec.type == element::bf16 ? 4e-2
+                                                       : 0;
+  return {std::min(relative, 4e-2) * (largest > 0 ? std::min(1.0, largest) : 1), relative};
 }
-
-/// Host memory that is aligned for any item type.
-class host_bytes {
- public:
-  explicit host_bytes(std::size_t bytes) : blocks_(bytes / sizeof(block) + 1) {}
-  std::byte* data() { return blocks_.front().bytes; }
-
- private:
-  struct alignas(256) block {
-    std::byte bytes[256];
-  };
-  std::vector<block> blocks_;
-};
 
 class checked_buffer {
  public:
   checked_buffer(backend& device, const buffer_spec& spec, std::size_t index)
-      : device_(&device), spec_(&spec), index_(index) {
+      : device_(&device), spec_(&spec), index_(index), poison_byte_(choose_poison(spec)) {
     resize(spec.count);
     if (spec.use != role::input && spec.use != role::in_out) return;
     if (spec.write) {
@@ -80,16 +69,24 @@ class checked_buffer {
   }
 
   void poison() const {
-    if (spec_->use == role::output || spec_->use == role::scratch) device_->set(data(), poison_byte(), bytes());
+    if (spec_->use == role::output || spec_->use == role::scratch) device_->set(data(), poison_byte_, bytes());
   }
 
   /// Takes what the buffer holds now as the right answer. Returns a summary of it.
   tally keep_as_expected() {
     expected_ = device_->allocate(bytes() + 1);
     device_->copy(expected_.get(), data(), bytes());
-    const tally summary = summarize(expected_.get());
-    allowed_ = spec_->has_tolerance ? spec_->allowed : default_tolerance(spec_->type, summary.largest);
+    const tally summary = inspect(expected_.get(), nullptr);
+    allowed_ = spec_->has_tolerance ? spec_->allowed : default_tolerance(*spec_, summary.largest);
     return summary;
+  }
+
+  /// Whether an item that still holds the poison was surely never written. A narrow integer may hold those bits by
+  /// right.
+  bool poison_tells() const {
+    if (spec_->use != role::output) return false;
+    return converts() ? !inspector::finite(value_in(poison_bits()))
+                      : is_floating(spec_->type) || bytes_of(spec_->type) >= 4;
   }
 
   /// What a run did to memory that it must leave alone, or nothing.
@@ -106,42 +103,64 @@ class checked_buffer {
   std::string mismatch() const {
     if (!expected_) return "";
     if (spec_->equal) return mismatch_on_host();
-    const numbers actual = as_numbers(data());
-    const tally wrong = device_->inspect({actual, expected_.get(), allowed_, 0});
+    const tally wrong = inspect(data(), expected_.get());
     if (wrong.count == 0) return "";
     const std::uint64_t got = bits_at(data(), wrong.first);
-    const std::string seen =
-        got == poison_bits() ? "was never written" : fmt::format("is {:.9g}", value_of(actual.type, got));
-    return fmt::format("{} of {} values of {} are wrong; value {} {} and should be {:.9g}", wrong.count, actual.count,
-                       name(), wrong.first, seen, value_of(actual.type, bits_at(expected_.get(), wrong.first)));
+    const std::string seen = got == poison_bits() ? "was never written" : fmt::format("is {:.9g}", value_in(got));
+    return fmt::format("{} of {} values of {} are wrong; value {} {} and should be {:.9g}", wrong.count,
+                       bytes() / value_bytes(), name(), wrong.first, seen,
+                       value_in(bits_at(expected_.get(), wrong.first)));
   }
 
   std::string name() const { return buffer_name(*spec_, index_); }
 
  private:
   /// NaN for floating-point items. For integers, all ones would be -1, which right answers often hold.
-  int poison_byte() const { return is_floating(spec_->type) ? 0xff : 0xa5; }
+  static int choose_poison(const buffer_spec& spec) {
+    return spec.codec.read != nullptr ? poison_byte_of(spec) : is_floating(spec.type) ? 0xff : 0xa5;
+  }
+
+  /// Whether its values are a library's numbers. Their bits, below, are those of the floats that they convert to.
+  bool converts() const { return spec_->codec.read != nullptr; }
+  std::size_t value_bytes() const { return converts() ? spec_->item_bytes : bytes_of(spec_->type); }
+  double value_in(std::uint64_t bits) const { return value_of(converts() ? element::f32 : spec_->type, bits); }
+
+  std::uint64_t bits_in(const std::byte* value) const {
+    if (converts()) return bits_as<std::uint32_t>(spec_->codec.read(value));
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, value, value_bytes());
+    return bits;
+  }
 
   std::uint64_t poison_bits() const {
-    std::uint64_t bits = 0;
-    std::memset(&bits, poison_byte(), bytes_of(spec_->type));
-    return bits;
+    host_bytes value(value_bytes());
+    std::memset(value.data(), poison_byte_, value_bytes());
+    return bits_in(value.data());
+  }
+
+  host_bytes downloaded(const std::byte* items, std::size_t length) const {
+    host_bytes copy(length);
+    if (length > 0) device_->download(copy.data(), items, length);
+    return copy;
+  }
+
+  std::uint64_t bits_at(const std::byte* items, std::uint64_t index) const {
+    return bits_in(downloaded(items + index * value_bytes(), value_bytes()).data());
   }
 
   numbers as_numbers(void* items) const { return {items, spec_->type, bytes() / bytes_of(spec_->type)}; }
-  tally summarize(void* items) const { return device_->inspect({as_numbers(items), nullptr, {}, poison_bits()}); }
 
-  std::uint64_t bits_at(const std::byte* items, std::uint64_t index) const {
-    std::uint64_t bits = 0;
-    device_->download(&bits, items + index * bytes_of(spec_->type), bytes_of(spec_->type));
-    return bits;
+  /// Compares `items`, or with nothing `expected` summarises them.
+  tally inspect(std::byte* items, std::byte* expected) const {
+    if (!converts()) return device_->inspect({as_numbers(items), expected, allowed_, poison_bits()});
+    host_bytes wanted = downloaded(expected, expected != nullptr ? bytes() : 0);
+    return inspect_library_numbers(*spec_, downloaded(items, bytes()).data(),
+                                   expected != nullptr ? wanted.data() : nullptr, count(), allowed_, poison_bits());
   }
 
   std::string mismatch_on_host() const {
-    host_bytes actual(bytes());
-    host_bytes expected(bytes());
-    device_->download(actual.data(), data(), bytes());
-    device_->download(expected.data(), expected_.get(), bytes());
+    host_bytes actual = downloaded(data(), bytes());
+    host_bytes expected = downloaded(expected_.get(), bytes());
     for (std::size_t item = 0; item < count(); ++item) {
       const std::size_t at = item * spec_->item_bytes;
       if (!spec_->equal(actual.data() + at, expected.data() + at)) {
@@ -154,6 +173,7 @@ class checked_buffer {
   backend* device_;
   const buffer_spec* spec_;
   std::size_t index_;
+  int poison_byte_;
   guarded_buffer memory_;
   std::shared_ptr<std::byte> initial_;
   std::shared_ptr<std::byte> expected_;

@@ -11,8 +11,8 @@ class session {
  public:
   /// Throws `error` if the right answer cannot be had, or if the default config or a baseline does not give it.
   session(const session_plan& plan, heartbeat& pulse) : plan_(&plan), pulse_(&pulse), device_(plan.open()) {
-    set_up(tuned_.emplace(*device_, plan.tuned), plan.tuned, plan.answers[0]);
-    if (plan.ragged) set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, plan.answers[1]);
+    set_up(tuned_.emplace(*device_, plan.tuned), plan.tuned, (*plan.answers)[0]);
+    if (plan.ragged) set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, (*plan.answers)[1]);
     warm_up();
   }
 

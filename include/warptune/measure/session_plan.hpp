@@ -60,6 +60,8 @@ struct time_to_beat {
   bool take(const outcome& result) { return result.state == status::ok && take(result.time_ms, result.anchor_ms); }
 };
 
+using answer_caches = std::array<answer_cache, 2>;  // for the tuned and the ragged sizes
+
 struct session_plan {
   std::function<std::unique_ptr<backend>()> open;
   description tuned;
@@ -67,7 +69,7 @@ struct session_plan {
   candidate usual;                    // the default config
   std::string usual_text;
   cache_mode cache = cache_mode::warm;
-  answer_cache* answers = nullptr;  // one for each of the two descriptions
+  std::shared_ptr<answer_caches> answers;
 };
 
 }  // namespace warptune::detail

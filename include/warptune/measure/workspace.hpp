@@ -5,6 +5,7 @@
 
 #include <warptune/measure/answer_cache.hpp>
 #include <warptune/measure/snapshot.hpp>
+#include <warptune/measure/subject_set_up.hpp>
 #include <warptune/support/clock.hpp>
 
 namespace warptune::detail {
@@ -41,6 +42,7 @@ class workspace {
   /// Makes `next` the subject of the calls below. Throws if it cannot launch.
   void select(const subject& next, footprint& uses) {
     device_->name_work(next.name);
+    set_up_.clear();
     call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
     now_.config = next.config;
     const bool launches = next.baseline == nullptr && problem_->shape_for;
@@ -72,6 +74,7 @@ class workspace {
 
   /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong.
   checked_launch verify() {
+    set_up();
     reset();
     device_->finish();
     const double busy_before = thread_seconds();
@@ -93,6 +96,7 @@ class workspace {
 
   /// Runs the subject once, as all that a profiler sees.
   void run_profiled() {
+    set_up();
     reset();
     device_->finish();
     device_->profile(true);
@@ -150,10 +154,7 @@ class workspace {
     for (checked_buffer& each : buffers_) {
       if (!holds_result(each.spec())) continue;
       const tally summary = each.keep_as_expected();
-      // A narrower integer may well hold the poison's bits by right.
-      const bool telling =
-          each.spec().use == role::output && (is_floating(each.spec().type) || bytes_of(each.spec().type) >= 4);
-      if (telling && summary.unwritten > 0 && !each.spec().partly_written) {
+      if (each.poison_tells() && summary.unwritten > 0 && !each.spec().partly_written) {
         doubt = fmt::format("leaves {} values of {} unwritten; if that is right, call partly_written() on the buffer",
                             summary.unwritten, each.name());
       } else if (summary.count == 0 && !zeros_suffice && !each.spec().may_be_zero) {
@@ -166,8 +167,9 @@ class workspace {
     return doubt;
   }
 
-  /// The selected subject as work to time. It follows later calls of `select`.
+  /// The selected subject as work to time.
   timed_work work(cache_mode cache) {
+    set_up();
     timed_work made;
     made.cache = cache;
     made.whole_device = picks_streams_ && problem_->own_streams;
@@ -186,7 +188,18 @@ class workspace {
 
   void reset() const {
     restore();
+    for (const checked_buffer& each : buffers_) {
+      if (each.spec().use != role::scratch || !has_set_up(*problem_)) each.poison();
+    }
+  }
+
+  /// It may leave things in scratch memory, so that is poisoned before it and not again.
+  void set_up() {
+    if (set_up_.done() || !has_set_up(*problem_)) return;
     for (const checked_buffer& each : buffers_) each.poison();
+    device_->finish();
+    set_up_.run(*problem_, now_, call_ == &problem_->call);
+    device_->finish();
   }
 
   void check_later_launch() {
@@ -252,7 +265,7 @@ class workspace {
   }
 
   void run() {
-    const int code = (*call_)(now_);
+    const int code = (set_up_.launch() ? set_up_.launch() : *call_)(now_);
     if (code == 0) return;
     device_->finish();
     throw candidate_failure{status::launch_error, fmt::format("returned the error code {}", code)};
@@ -265,6 +278,7 @@ class workspace {
   std::vector<std::size_t> counts_;
   const bound_call* call_ = nullptr;
   frame now_;
+  subject_set_up set_up_;
   shape shape_;
   checked_launch checked_;
   bool picks_streams_ = false;  // the subject is a host function, which may use any stream

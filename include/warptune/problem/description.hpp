@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <warptune/problem/element.hpp>
+#include <warptune/problem/number_traits.hpp>
 #include <warptune/shape.hpp>
 #include <warptune/support/callback.hpp>
 
@@ -17,7 +17,8 @@ struct tolerance {
   double relative = 0;
 };
 
-/// Thrown by a baseline that cannot run on this machine. The tuner goes on without it.
+/// Thrown by a baseline that cannot run on this machine, or by a set-up that declines its config. The tuner goes on
+/// without that one.
 struct unavailable {
   const char* reason;
 };
@@ -39,10 +40,16 @@ struct frame {
   entry_point function = nullptr;
   void (*launch)(const frame&, void** arguments) = nullptr;
   void* launcher = nullptr;
+  void* const* set_up_values = nullptr;
 };
 
 /// Makes one call, and gives the error code that the function returned, or 0.
 using bound_call = callback<int(const frame&)>;
+
+struct set_up_result {
+  int error_code = 0;
+  callback<void*()> value;  // owns the result, and gives its address; empty if there is none
+};
 
 enum class role : std::uint8_t { input, output, in_out, accumulator, scratch };
 
@@ -56,6 +63,8 @@ struct buffer_spec {
   double low = -1;
   double high = 1;
   callback<void(void* items)> write;  // replaces the seeded range
+  callback<std::uint64_t()> digest;   // of what `write` gives, if that is the user's
+  number_codec codec;
   bool has_tolerance = false;
   tolerance allowed;
   callback<bool(const void* actual, const void* expected)> equal;
@@ -66,9 +75,12 @@ struct buffer_spec {
 
 struct constant_spec {
   const char* signature = nullptr;
-  const void* symbol = nullptr;
+  const void* symbol = nullptr;  // null for a variable of a macro kernel, which the tuner knows only by `name`
   std::size_t capacity = 0;
   std::vector<unsigned char> bytes;
+  std::uint64_t digest = 0;
+  const char* name = nullptr;
+  const char* item_signature = nullptr;  // with `name`, for numbers
 };
 
 struct baseline_spec {
@@ -116,6 +128,8 @@ struct description {
   call_kind kind = call_kind::host_function;
   backend* (*open_backend)(int device) = nullptr;
   bound_call call;
+  std::vector<callback<set_up_result(const frame&)>> set_ups;
+  callback<bound_call(const frame&)> prepare;  // if candidates return their launch, this gives it in place of `call`
   callback<shape(const void* config, const std::int64_t* sizes)> shape_for;
   int shape_sizes = 0;
   bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <cstring>
 #include <initializer_list>
 #include <limits>
 
-#include <warptune/problem/buffer.hpp>
+#include <warptune/problem/contents.hpp>
+#include <warptune/problem/set_up.hpp>
 #include <warptune/support/spelling.hpp>
 
 namespace warptune {
@@ -18,17 +18,6 @@ struct [[nodiscard("warptune: return this from the kernel's body")]] pending_cal
   Shape shape_for;
   pack<Arguments...> arguments;
 };
-
-template <class Data>
-concept item_range = requires(const Data& data) {
-  { *data.data() };
-  { data.size() } -> std::convertible_to<std::size_t>;
-};
-
-template <class Data>
-using item_of = std::remove_cvref_t<decltype(*std::declval<const Data&>().data())>;
-
-struct default_fill {};
 
 }  // namespace detail
 
@@ -122,18 +111,23 @@ class problem {
   template <auto& Symbol, class Value>
   void constant(const Value& value) {
     using item = std::remove_all_extents_t<std::remove_reference_t<decltype(Symbol)>>;
-    const auto set = [&]<class Given>(const Given* first, std::size_t count) {
+    detail::with_items<item>(value, [&]<class Given>(const Given* first, std::size_t count) {
       static_assert(std::is_same_v<std::remove_all_extents_t<Given>, item>,
                     "warptune: the values of a constant must have the type of the symbol's items.");
-      const auto* bytes = reinterpret_cast<const unsigned char*>(first);
       described_->constants.push_back({detail::signature_of_variable<Symbol>(), &Symbol, sizeof(Symbol),
-                                       std::vector<unsigned char>(bytes, bytes + count * sizeof(Given))});
-    };
-    if constexpr (detail::item_range<Value> && !std::is_same_v<Value, item>) {
-      set(value.data(), value.size());
-    } else {
-      set(&value, 1);
-    }
+                                       detail::bytes_in(first, count), detail::digest_of(first, count)});
+    });
+  }
+
+  /// The same for the variable `name` of a kernel that is written with macros, which the tuner's file does not declare.
+  template <class Value>
+  void constant(const char* name, const Value& value) {
+    detail::with_items<void>(value, [&]<class Given>(const Given* first, std::size_t count) {
+      using item = std::remove_all_extents_t<Given>;
+      described_->constants.push_back({nullptr, nullptr, SIZE_MAX, detail::bytes_in(first, count),
+                                       detail::digest_of(first, count), name,
+                                       std::is_arithmetic_v<item> ? detail::signature_of_type<item>() : nullptr});
+    });
   }
 
   /// An argument that stands for the stream being timed.
@@ -150,6 +144,19 @@ class problem {
     return {};
   }
 
+  /// An argument that stands for one member of the current config, as in `p.config(&my_config::block)`.
+  template <class Config, class Member>
+  auto config(Member Config::* member) {
+    return computed([member](const Config& current) { return current.*member; }, config<Config>());
+  }
+
+  /// Runs `function(arguments...)` before a candidate's launches, outside the timed span, and gives an argument that
+  /// stands for its result, such as a TMA descriptor. An enum result is an error code.
+  template <class Function, class... Arguments>
+  auto set_up(Function function, Arguments... arguments) {
+    return detail::add_set_up(*described_, function, arguments...);
+  }
+
   /// An argument that stands for `function(arguments...)`, such as a struct that holds buffers' pointers.
   template <class Function, class... Arguments>
   static detail::computed_argument<Function, Arguments...> computed(Function function, Arguments... arguments) {
@@ -160,6 +167,8 @@ class problem {
   /// the baseline's output is the right answer.
   template <class Function, class... Arguments>
   void reference(Function function, Arguments... arguments) {
+    static_assert(!(detail::needs_set_up<Arguments> || ...),
+                  "warptune: a reference runs on the CPU, so it cannot take the result of set_up.");
     described_->reference = detail::bind_call(function, arguments...);
   }
 
@@ -215,6 +224,13 @@ class problem {
     return pending<detail::call_kind::cuda_function>(nullptr, arguments...);
   }
 
+  /// Candidates are host functions that set themselves up and return their launch, as a type that all configs share,
+  /// such as `std::function<cudaError_t(cudaStream_t)>`. Only the launch is timed, and an empty one prunes the config.
+  template <class... Arguments>
+  auto enqueue_prepared(Arguments... arguments) {
+    return pending<detail::call_kind::cuda_function>(detail::returns_launch{}, arguments...);
+  }
+
   /// Candidates are ordinary functions, timed on the CPU.
   template <class... Arguments>
   auto call(Arguments... arguments) {
@@ -249,6 +265,7 @@ class problem {
     detail::buffer_spec& spec = described_->buffers.emplace_back();
     spec.use = use;
     spec.type = detail::element_of<T>();
+    spec.codec = detail::codec_of<T>();
     spec.item_bytes = sizeof(T);
     spec.count = static_cast<std::int64_t>(count);
     spec.comparable = spec.type != detail::element::opaque || std::has_unique_object_representations_v<T>;
@@ -258,35 +275,14 @@ class problem {
   template <class T, class Count, class Fill>
   buffer<T> filled(detail::role use, Count count, Fill fill) {
     const buffer<T> made = add<T>(use, count);
-    detail::buffer_spec& spec = described_->buffers.back();
-    if constexpr (std::is_same_v<Fill, detail::default_fill>) {
-      static_assert(detail::is_floating(detail::element_of<T>()),
-                    "warptune: only floating-point inputs have a default fill, since integers are often indices; "
-                    "pass warptune::uniform(low, high), a function of the index, or your own data.");
-    } else if constexpr (std::is_same_v<Fill, uniform>) {
-      static_assert(detail::element_of<T>() != detail::element::opaque,
-                    "warptune: uniform fills numbers only; fill a struct with a function of the index.");
-      spec.low = fill.low;
-      spec.high = fill.high;
-    } else if constexpr (std::is_invocable_v<Fill&, Count>) {
-      spec.write = [fill, count](void* items) {
-        Fill fresh = fill;  // a generator with state starts over for each problem
-        for (Count i = 0; i < count; ++i) static_cast<T*>(items)[i] = static_cast<T>(fresh(i));
-      };
-    } else {
-      static_assert(detail::never<Fill>,
-                    "warptune: a fill is warptune::uniform(low, high) or a function of the index.");
-    }
+    detail::fill_with<T>(described_->buffers.back(), count, fill);
     return made;
   }
 
   template <class Data>
   auto copied(detail::role use, const Data& data) {
-    using item = detail::item_of<Data>;
-    const buffer<item> made = add<item>(use, data.size());
-    const auto* first = reinterpret_cast<const unsigned char*>(data.data());
-    described_->buffers.back().write = [bytes = std::vector<unsigned char>(first, first + data.size() * sizeof(item))](
-                                           void* items) { std::memcpy(items, bytes.data(), bytes.size()); };
+    const auto made = add<detail::item_of<Data>>(use, data.size());
+    detail::copy_into(described_->buffers.back(), data.data(), data.size());
     return made;
   }
 

@@ -60,6 +60,7 @@ inline context decode_context(const json& object) {
   where.cache = member_or<std::string>(object, "cache", "");
   where.flush = member_or<std::string>(object, "flush", "");
   where.code = member_or<std::string>(object, "code", "");
+  where.inputs = member_or<std::string>(object, "inputs", "");
   where.toolchain = member_or<std::string>(object, "toolchain", "");
   where.source = decode_name<origin>(object, "source", origin_names);
   where.at = member_or<std::string>(object, "at", "");
@@ -170,6 +171,7 @@ inline schema decode_schema(const json& object) {
     parameter.name = member_as<std::string>(each, "name");
     parameter.member = member_or(each, "member", parameter.name);
     parameter.enum_type = member_or<std::string>(each, "enum", "");
+    parameter.run_time = member_or(each, "run_time", false);
     for (const json& value : elements(each, "values")) parameter.values.push_back(decode_scalar(value, parameter.name));
     if (find_field(record.baseline, parameter.name) == nullptr) refuse("the baseline lacks \"{}\"", parameter.name);
   }
@@ -177,10 +179,13 @@ inline schema decode_schema(const json& object) {
   record.sizes = member_or<std::vector<std::string>>(object, "sizes", {});
   for (const json& each : elements(object, "problems")) {
     record.problems.push_back({decode_sizes(member(each, "sizes"), "sizes"), decode_amount(each, "weight", 1),
-                               decode_amount(each, "bytes"), decode_amount(each, "flops")});
+                               decode_amount(each, "bytes"), decode_amount(each, "flops"),
+                               member_or<std::string>(each, "inputs", "")});
   }
   record.cache = member_or<std::string>(object, "cache", "");
   record.valid_sizes = member_or(object, "valid_sizes", -1);
+  record.valid_include = member_or<std::string>(object, "valid_include", "");
+  for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
   record.opencl = member_or(object, "opencl", false);
   record.at = member_or<std::string>(object, "at", "");
   return record;

@@ -38,6 +38,7 @@ inline void add_context(json& object, const context& where) {
   if (!where.flush.empty()) object["flush"] = where.flush;
   object["source"] = name_of(where.source);
   if (!where.code.empty()) object["code"] = where.code;
+  if (!where.inputs.empty()) object["inputs"] = where.inputs;
   if (!where.toolchain.empty()) object["toolchain"] = where.toolchain;
   if (!where.at.empty()) object["at"] = where.at;
 }
@@ -141,6 +142,7 @@ inline json encode(const schema& record) {
   for (const schema_parameter& each : record.parameters) {
     json entry = {{"name", each.name}, {"member", each.member}, {"values", json::array()}};
     if (!each.enum_type.empty()) entry["enum"] = each.enum_type;
+    if (each.run_time) entry["run_time"] = true;
     for (const scalar& value : each.values) entry["values"].push_back(encode(value));
     object["parameters"].push_back(std::move(entry));
   }
@@ -150,9 +152,12 @@ inline json encode(const schema& record) {
     json entry = {{"sizes", encode(each.sizes)}, {"weight", each.weight}};
     if (each.bytes > 0) entry["bytes"] = each.bytes;
     if (each.flops > 0) entry["flops"] = each.flops;
+    if (!each.inputs.empty()) entry["inputs"] = each.inputs;
     object["problems"].push_back(std::move(entry));
   }
   if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
+  for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
   if (record.opencl) object["opencl"] = true;
   if (!record.cache.empty()) object["cache"] = record.cache;
   if (!record.code.empty()) object["code"] = record.code;

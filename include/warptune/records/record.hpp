@@ -24,7 +24,8 @@ struct context {
   std::string toolchain;
   origin source = origin::measured;
   std::string at;
-  std::string flush = {};  // "read" if a cold cache was emptied by reading; empty if by writing, or in any other way
+  std::string flush = {};   // "read" if a cold cache was emptied by reading; empty if by writing, or in any other way
+  std::string inputs = {};  // as in `schema_problem`
 
   /// The cache mode with its flush, as one word: "warm", "cold" or "cold-read".
   std::string mode() const { return flush.empty() ? cache : cache + "-" + flush; }
@@ -37,8 +38,8 @@ struct context {
 
   /// Equal for times that may be compared with each other.
   std::string key() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", kernel, device.name, device.arch, mode(), code, name_of(source),
-                       fields_key(problem));
+    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, mode(), code, inputs,
+                       name_of(source), fields_key(problem));
   }
 };
 
@@ -77,6 +78,7 @@ struct schema_parameter {
   std::string member;
   std::string enum_type;  // empty unless the member is an enum
   std::vector<scalar> values;
+  bool run_time = false;
 };
 
 struct schema_problem {
@@ -84,6 +86,7 @@ struct schema_problem {
   double weight = 1;
   double bytes = 0;
   double flops = 0;
+  std::string inputs = {};  // the hash of the data that the user gives; empty if there is none, or it never repeats
 };
 
 /// A kernel's C++ names and default config: what a header needs, so that writing one needs no source.
@@ -98,7 +101,9 @@ struct schema {
   std::vector<schema_problem> problems;
   int valid_sizes = -1;  // how many sizes the user's valid() takes; -1 if there is none
   bool opencl = false;
-  std::string cache;  // the mode that the kernel is measured in unless the user says otherwise
+  std::string cache;              // the mode that the kernel is measured in unless the user says otherwise
+  std::string valid_include;      // the header that defines valid(), if it is not `include`
+  std::vector<fields> fallbacks;  // for sizes at which valid() rejects the default config
   std::string at;
 };
 

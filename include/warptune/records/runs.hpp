@@ -44,12 +44,13 @@ inline std::vector<run_results> runs_of(const record_set& records, const run_fil
   return runs;
 }
 
-/// The runs without those that a later version of the code, or a later flush, has replaced.
+/// The runs without those that a later version of the code, the data or the flush has replaced.
 inline std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter) {
   std::map<std::string, run_results> latest;
   for (run_results& each : runs_of(records, filter)) {
     context where = each.front()->where;
     where.code.clear();
+    where.inputs.clear();
     where.flush.clear();
     latest[where.key()] = std::move(each);
   }

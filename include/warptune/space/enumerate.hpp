@@ -1,4 +1,5 @@
-// Lists the configs of a space at compile time, within the compilers' default limits.
+// Lists the variants of a space at compile time, within the compilers' default limits. A variant is a config whose
+// run-time members have their default values.
 #pragma once
 
 #include <warptune/space/space.hpp>
@@ -13,24 +14,37 @@ struct chunk {
   std::size_t count;
 };
 
-/// The config at `point`, where the first parameter varies fastest.
+/// `made` with its run-time members, or its others, at `point`. The first parameter varies fastest.
 template <class Space>
-constexpr typename Space::config config_at(const Space& space, std::uint64_t point) {
-  typename Space::config made{};
-  space.parameters.apply([&](const auto&... each) {
-    ((each.assign(made, each.values[point % each.values.size()]), point /= each.values.size()), ...);
-  });
+constexpr typename Space::config moved_to(const Space& space, typename Space::config made, bool run_time,
+                                          std::uint64_t point) {
+  const auto move = [&](const auto& each) {
+    if (each.run_time != run_time) return;
+    each.assign(made, each.values[point % each.values.size()]);
+    point /= each.values.size();
+  };
+  space.parameters.apply([&](const auto&... each) { (move(each), ...); });
   return made;
 }
 
 template <class Space>
+constexpr std::uint64_t variants_per_chunk(const Space& space) {
+  return space.points(true) < chunk_points ? chunk_points / space.points(true) : 1;
+}
+
+/// A variant is kept if any of its configs meets the constraints.
+template <class Space>
 constexpr chunk filter_chunk(const Space& space, std::uint64_t number) {
   chunk kept{};
-  const std::uint64_t first = number * chunk_points;
-  const std::uint64_t left = space.raw_size() - first;
-  const std::uint64_t points = left < chunk_points ? left : chunk_points;
-  for (std::uint64_t offset = 0; offset < points; ++offset) {
-    if (space.allows(config_at(space, first + offset))) kept.offsets[kept.count++] = static_cast<std::uint8_t>(offset);
+  const std::uint64_t length = variants_per_chunk(space);
+  const std::uint64_t settings = space.points(true);
+  const std::uint64_t left = space.points(false) - number * length;
+  for (std::uint64_t offset = 0; offset < length && offset < left; ++offset) {
+    const auto variant = moved_to(space, space.baseline_config, false, number * length + offset);
+    bool allowed = false;
+    for (std::uint64_t setting = 0; setting < settings && !allowed; ++setting)
+      allowed = space.allows(moved_to(space, variant, true, setting));
+    if (allowed) kept.offsets[kept.count++] = static_cast<std::uint8_t>(offset);
   }
   return kept;
 }
@@ -54,14 +68,16 @@ struct enumeration<Declaration, std::index_sequence<Number...>> {
   static constexpr auto at(std::size_t rank) {
     std::size_t number = 0;
     while (rank >= chunks[number]->count) rank -= chunks[number++]->count;
-    return config_at(Declaration::declared, number * chunk_points + chunks[number]->offsets[rank]);
+    return moved_to(Declaration::declared, Declaration::declared.baseline_config, false,
+                    number * variants_per_chunk(Declaration::declared) + chunks[number]->offsets[rank]);
   }
 };
 
-/// `size()` and `at(rank)` of the configs of `Declaration::declared` that meet its constraints.
+/// `size()` and `at(rank)` of the variants of `Declaration::declared`.
 template <class Declaration>
 using configs_of =
     enumeration<Declaration,
-                std::make_index_sequence<(Declaration::declared.raw_size() + chunk_points - 1) / chunk_points>>;
+                std::make_index_sequence<
+                    (Declaration::declared.points(false) - 1) / variants_per_chunk(Declaration::declared) + 1>>;
 
 }  // namespace warptune::detail

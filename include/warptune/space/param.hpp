@@ -48,6 +48,11 @@ struct parameter {
   const char* name;
   std::type_identity_t<Member Config::*> member;  // nvcc prints the plain spelling in a way that g++ warns about
   Values values;
+  bool run_time = false;
+
+  /// Says that the kernel gets this member only through its shape or arguments. Configs that differ only in such
+  /// members share one compile, in which they have their default values.
+  constexpr parameter at_run_time() const { return {name, member, values, true}; }
 
   constexpr void assign(Config& target, std::int64_t value) const { target.*member = static_cast<Member>(value); }
   constexpr std::int64_t read(const Config& source) const { return static_cast<std::int64_t>(source.*member); }

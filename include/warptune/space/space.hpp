@@ -70,6 +70,12 @@ struct basic_space {
   /// Compiles a variant only when a search asks for it. A space of over 512 configs does so anyway.
   constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, baseline_config, true}; }
 
+  /// Makes every parameter a run-time one.
+  constexpr basic_space at_run_time() const {
+    return {parameters.apply([](const auto&... each) { return make_pack(each.at_run_time()...); }), constraints,
+            builds_for, baseline_config, compiled_on_demand};
+  }
+
   /// Whether `candidate` meets every constraint.
   constexpr bool allows(const Config& candidate) const {
     return constraints.apply([&](const auto&... each) { return (each.allows(candidate) && ...); });
@@ -81,6 +87,17 @@ struct basic_space {
     const auto grow = [&](std::uint64_t by) { total = by != 0 && total > UINT64_MAX / by ? UINT64_MAX : total * by; };
     parameters.apply([&](const auto&... each) { (grow(each.values.size()), ...); });
     return total;
+  }
+
+  constexpr bool is_all_run_time() const {
+    return parameters.apply([](const auto&... each) { return (each.run_time && ...); });
+  }
+
+  /// The combinations of the run-time parameters, or of the others.
+  constexpr std::uint64_t points(bool run_time) const {
+    return parameters.apply([&](const auto&... each) {
+      return ((each.run_time == run_time ? std::uint64_t{each.values.size()} : 1) * ...);
+    });
   }
 
   constexpr Config from_row(const std::int64_t* values) const {

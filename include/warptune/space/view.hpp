@@ -27,6 +27,7 @@ struct parameter_view {
   value_kind kind = value_kind::integer;
   std::vector<std::int64_t> values;
   std::vector<enumerator> enumerators;
+  bool run_time = false;
 };
 
 struct constraint_view {
@@ -60,6 +61,7 @@ parameter_view view_parameter() {
   const auto sample = Declaration::declared.baseline_config;
   parameter_view view;
   view.name = declared.name;
+  view.run_time = declared.run_time;
   view.member_signature = signature_of_value<declared.member>();
   view.offset = static_cast<std::size_t>(reinterpret_cast<const char*>(&(sample.*declared.member)) -
                                          reinterpret_cast<const char*>(&sample));

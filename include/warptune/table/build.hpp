@@ -107,6 +107,32 @@ inline kernel_table build_table(const record_set& records, const schema& names, 
   return table;
 }
 
+inline kernel_table pinned_table(const schema& names, const fields& config) {
+  return {names, {{config, {}}}, {}, true};
+}
+
+inline void add_fallbacks(kernel_table& table, const record_set& records, const config_resolver& resolve) {
+  const schema& names = table.names;
+  if (names.valid_sizes <= 0 || names.config_type.empty()) return;
+  const auto faulty = faulty_configs(records, names);
+  const auto add = [&](const fields& config) {
+    const std::size_t index = add_config(table, {config, 0, {}, 0, {}});
+    if (index != 0 && table.configs[index].only_on.empty()) table.fallbacks.push_back(index);
+    return index;
+  };
+  add(names.baseline);
+  for (const fields& each : names.fallbacks) {
+    const std::optional<fields> config = resolve(each);
+    if (!config || faulty.contains(fields_key(*config))) continue;
+    const std::size_t known = table.configs.size();
+    if (add(*config) < known) continue;
+    table.configs.back().checked =
+        std::ranges::any_of(records.measurements, [&, key = fields_key(*config)](const measurement& one) {
+          return one.where.kernel == names.kernel && one.result.time_ms > 0 && fields_key(one.config) == key;
+        });
+  }
+}
+
 /// The config that `pins` fixes for this kernel, if any. A pin is "NAME=VALUE,..." after an optional "KERNEL:".
 inline std::optional<fields> pinned_config(const std::vector<std::string>& pins, const schema& names,
                                            const config_resolver& resolve) {

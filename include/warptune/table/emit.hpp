@@ -18,7 +18,8 @@ struct emit_options {
 
 struct emitted_kernel {
   schema names;
-  config_resolver resolve;  // empty resolves by the schema
+  config_resolver resolve;     // empty resolves by the schema
+  std::string objection = {};  // why no header can be written; empty if one can
 };
 
 struct emit_summary {
@@ -53,7 +54,7 @@ inline void report_shortfalls(const kernel_table& table, bool strict) {
   const std::string name = printable(table.names.kernel);
   if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
   if (table.stale_entries > 0) {
-    complain(fmt::format("the source, flags or compiler of {} have changed, which leaves {} stale", name,
+    complain(fmt::format("the source, flags, compiler or input data of {} have changed, which leaves {} stale", name,
                          counted(static_cast<std::int64_t>(table.stale_entries), "winner")),
              "those stay in use until it is tuned again");
   }
@@ -69,13 +70,18 @@ inline emit_summary emit_header(const record_set& records, const std::vector<emi
   check_pins(options, kernels);
   emit_summary summary;
   std::vector<kernel_table> tables;
-  for (const auto& [names, given] : kernels) {
-    const config_resolver resolve = given ? given : resolver_of(names);
-    if (const auto pinned = pinned_config(options.pins, names, resolve)) {
-      tables.push_back({names, {{*pinned, {}}}, {}, true});
-      continue;
+  for (const auto& [names, given, objection] : kernels) {
+    if (!objection.empty()) refuse("{}", objection);
+    if (names.valid_sizes > 0 && names.config_type.empty()) {
+      warn(fmt::format("the valid() of {} was defined in its tuner's own file, so the header cannot call it",
+                       printable(names.kernel)));
     }
-    const kernel_table& table = tables.emplace_back(build_table(records, names, resolve, options.table));
+    const config_resolver resolve = given ? given : resolver_of(names);
+    const std::optional<fields> pinned = pinned_config(options.pins, names, resolve);
+    kernel_table& table = tables.emplace_back(pinned ? pinned_table(names, *pinned)
+                                                     : build_table(records, names, resolve, options.table));
+    add_fallbacks(table, records, resolve);
+    if (pinned) continue;
     for (const device_table& each : table.devices) summary.entries += each.entries.size();
     summary.stale_entries += table.stale_entries;
     report_shortfalls(table, options.strict);

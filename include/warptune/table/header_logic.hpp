@@ -5,7 +5,8 @@
 
 namespace warptune::detail {
 
-// A program may hold headers of several releases, so any change to this text needs a new number in both names.
+// A program may hold headers of several releases, so any change to one of these texts needs a new number in its names.
+// They are C++17, for nvcc 11.8 and later.
 inline constexpr std::string_view header_types = R"text(#ifndef WARPTUNE_TABLE_1_TYPES
 #define WARPTUNE_TABLE_1_TYPES
 namespace warptune_table_1 {
@@ -16,12 +17,17 @@ template <std::size_t N> struct entry { std::array<std::int64_t, N> sizes; int c
 #endif
 )text";
 
-inline constexpr std::string_view header_logic = R"text(#ifndef WARPTUNE_TABLE_1_LOGIC
-#define WARPTUNE_TABLE_1_LOGIC
-namespace warptune_table_1 {
+inline constexpr std::string_view header_logic = R"text(#ifndef WARPTUNE_TABLE_2_LOGIC
+#define WARPTUNE_TABLE_2_LOGIC
+namespace warptune_table_2 {
 
-/// How closely the entry that was used matches the device that was asked for.
-enum class level { device, architecture, generation, baseline };
+using ::warptune_table_1::device;
+using ::warptune_table_1::entry;
+using ::warptune_table_1::group;
+
+/// How closely the entry that was used matches the device that was asked for. With `none`, valid() rejects
+/// every config of the header at these sizes.
+enum class level { device, architecture, generation, baseline, none };
 
 template <class Config> struct choice { Config config; level matched; };
 struct found { int config; level matched; };
@@ -29,15 +35,16 @@ struct found { int config; level matched; };
 struct size {
   std::int64_t value = 0;
   constexpr size() = default;
-  template <class T> requires std::is_integral_v<T>
+  template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
   constexpr size(T given) : value(static_cast<std::int64_t>(given)) {}
 };
 
-// log2 to within 0.01, plus a constant, in units of 2^-20.
+// log2 to within 0.01, in units of 2^-20.
 constexpr std::int64_t log_of(std::int64_t value) {
-  const auto bits = std::bit_cast<std::int64_t>(static_cast<double>(value < 1 ? 1 : value)) >> 32;
-  const std::int64_t fraction = bits & 0xfffff;
-  return bits + ((fraction * (0x100000 - fraction) * 355) >> 30);
+  const auto bits = static_cast<unsigned long long>(value < 1 ? 1 : value);
+  const int zeros = __builtin_clzll(bits);
+  const auto fraction = static_cast<std::int64_t>((bits << zeros >> 43) & 0xfffff);
+  return (std::int64_t{63 - zeros} << 20) + fraction + ((fraction * (0x100000 - fraction) * 355) >> 30);
 }
 
 template <std::size_t N, std::size_t Count>
@@ -139,16 +146,63 @@ constexpr bool pass_has(std::initializer_list<int> allowed) {
   return build_has(allowed);
 }
 
-template <class Carrier, class Function>
-constexpr decltype(auto) call(Function& function) {
-  if constexpr (requires { function.template operator()<Carrier>(); }) {
-    return function.template operator()<Carrier>();
+// The ways to hand a function its config, in order of preference.
+template <int Rank> struct way : way<Rank - 1> {};
+template <> struct way<0> {};
+struct no_way {};
+
+template <class Carrier, class Function, class... Chosen>
+constexpr auto hand(way<3>, Function& function, const Chosen&... chosen) -> decltype(function.template operator()<Carrier>(chosen...)) {
+  return function.template operator()<Carrier>(chosen...);
+}
+
+#if __cplusplus > 201703L
+template <class Carrier, class Function, class... Chosen>
+constexpr auto hand(way<2>, Function& function, const Chosen&... chosen) -> decltype(function.template operator()<Carrier::value>(chosen...)) {
+  return function.template operator()<Carrier::value>(chosen...);
+}
+#endif
+
+template <class Carrier, class Function, class... Chosen>
+constexpr auto hand(way<1>, Function& function, const Chosen&... chosen) -> decltype(function(Carrier{}, chosen...)) {
+  return function(Carrier{}, chosen...);
+}
+
+template <class Carrier, class Function, class... Chosen>
+constexpr no_way hand(way<0>, Function&, const Chosen&...) { return {}; }
+
+template <class Carrier, bool RunTime, class Function, class Config>
+constexpr decltype(auto) call(Function& function, [[maybe_unused]] const Config& chosen) {
+  if constexpr (RunTime) {
+    static_assert(!std::is_same_v<decltype(hand<Carrier>(way<3>{}, function, chosen)), no_way>,
+                  "warptune: dispatch needs [&](auto c, config chosen) or [&]<config C>(config chosen); only chosen has the run-time members.");
+    return hand<Carrier>(way<3>{}, function, chosen);
+  } else if constexpr (std::is_same_v<decltype(hand<Carrier>(way<3>{}, function)), no_way>) {
+    return call<Carrier, true>(function, chosen);
   } else {
-    return function.template operator()<Carrier::value>();
+    return hand<Carrier>(way<3>{}, function);
   }
 }
 
-}  // namespace warptune_table_1
+}  // namespace warptune_table_2
+#endif
+)text";
+
+// Only the header of a kernel with a valid() has this, and pays for its includes.
+inline constexpr std::string_view header_refusal = R"text(#ifndef WARPTUNE_TABLE_2_REFUSAL
+#define WARPTUNE_TABLE_2_REFUSAL
+namespace warptune_table_2 {
+
+[[noreturn]] inline void refuse(const char* message) {
+#ifdef __cpp_exceptions
+  throw std::invalid_argument(message);
+#else
+  std::fprintf(stderr, "%s\n", message);
+  std::abort();
+#endif
+}
+
+}  // namespace warptune_table_2
 #endif
 )text";
 

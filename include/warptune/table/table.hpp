@@ -35,6 +35,7 @@ struct device_table {
 struct table_config {
   fields values;
   std::vector<int> only_on;
+  bool checked = true;  // false for a fallback that has never run
 };
 
 struct kernel_table {
@@ -43,7 +44,8 @@ struct kernel_table {
   std::vector<device_table> devices;
   bool pinned = false;
   std::size_t stale_entries = 0;
-  std::vector<std::string> gaps = {};  // declared problems that a tuned device has no entry for
+  std::vector<std::string> gaps = {};       // declared problems that a tuned device has no entry for
+  std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
 };
 
 struct table_options {

@@ -71,6 +71,16 @@ inline std::vector<verdict> all_verdicts(const record_set& records, const schema
   return found;
 }
 
+/// A record that does not say which data it was taken on is given the benefit of the doubt.
+inline bool is_stale(const context& where, const schema& names) {
+  const auto has_other_data = [&](const schema_problem& declared) {
+    return !declared.inputs.empty() && declared.inputs != where.inputs &&
+           fields_key(declared.sizes) == fields_key(where.problem);
+  };
+  return (!where.code.empty() && where.code != names.code) ||
+         (!where.inputs.empty() && std::ranges::any_of(names.problems, has_other_data));
+}
+
 /// Whether the verdict is about a problem that this kernel's table can hold.
 inline bool belongs(const verdict& each, const schema& names) {
   const auto named = [&](const std::string& size) { return find_field(each.where.problem, size) != nullptr; };
@@ -105,7 +115,7 @@ inline std::vector<std::vector<verdict>> current_verdicts(const record_set& reco
           "the records of {} on {} are simulated and not measured, so they make no header; remove them from the file",
           names.kernel, device_text(each.where.device));
     }
-    each.stale = !each.where.code.empty() && each.where.code != names.code;
+    each.stale = is_stale(each.where, names);
     const bool other_mode = !options.cache.empty() && !each.where.cache.empty() && each.where.cache != options.cache;
     if (belongs(each, names) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));

@@ -14,6 +14,8 @@ namespace warptune::detail {
 /// Calls `visit(job, configs)` for each selected problem. The configs are the default, the tuned, and the named ones.
 class problem_tour {
  public:
+  using visitor = std::function<void(job&, const std::vector<named_config>&)>;
+
   explicit problem_tour(const arguments& given)
       : options_(read_settings(given)),
         kernels_(registered_kernels(), options_.wanted),
@@ -42,45 +44,51 @@ class problem_tour {
     return count;
   }
 
-  void run(const std::function<void(job&, const std::vector<named_config>&)>& visit) {
+  /// A kernel that fails a check is left for `failures`.
+  void run(const visitor& visit) {
+    if (options_.devices.several())
+      refuse("this command takes one device; run it once for each, with the same --records");
     const std::vector<emitted_kernel> names = kernels_.for_header();
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (options_.devices.several())
-        refuse("this command takes one device; run it once for each, with the same --records");
       const kernel_entry& entry = kernels_.kernels()[i];
-      if (!entry.selected) continue;
-      const backend_opener open = opener_for(entry, options_, options_.run.device);
-      const device_info device = identify_device(open);
-      device_lock lock(device);
-      const device_turn turn(&lock);
-      variant_source variants(entry, kernels_.build(), device, options_.jobs);
-      const bench_place place{&entry,  &options_, &store_, &variants,
-                              nullptr, open,      device,  cache_mode_for(entry, options_)};
-      const kernel_table table = shipped_table(place, names[i]);
-      for (const problem_summary& problem : entry.problems) {
-        job work(place, problem);
-        std::vector<named_config> configs = {
-            {"default", entry.code.space().baseline},
-            {"tuned", shipped_config(table, work, describe(entry.code, problem.sizes), notes_)}};
-        for (const std::string& each : named_) {
-          const std::optional<row> values = entry.code.to_row(parse_fields(each, "--config"));
-          const auto same = [&](const named_config& other) { return other.values == values; };
-          if (values && std::none_of(configs.begin() + 2, configs.end(), same))
-            configs.push_back({fields_text(entry.code.to_fields(*values)), *values});
-        }
-        visit(work, configs);
-      }
+      if (entry.selected) isolate_failure(entry.names.kernel, failures_, [&] { visit_kernel(entry, names[i], visit); });
     }
     for (const std::string& each : notes_) warn(each);
   }
 
+  const std::vector<kernel_failure>& failures() const { return failures_; }
+
  private:
+  void visit_kernel(const kernel_entry& entry, const emitted_kernel& names, const visitor& visit) {
+    const backend_opener open = opener_for(entry, options_, options_.run.device);
+    const device_info device = identify_device(open);
+    device_lock lock(device);
+    const device_turn turn(&lock);
+    variant_source variants(entry, kernels_.build(), device, options_.jobs);
+    const bench_place place{&entry,  &options_, &store_, &variants,
+                            nullptr, open,      device,  cache_mode_for(entry, options_)};
+    const kernel_table table = shipped_table(place, names);
+    for (const problem_summary& problem : entry.problems) {
+      job work(place, problem);
+      std::vector<named_config> configs = {{"default", entry.code.space().baseline},
+                                           {"tuned", shipped_config(table, work, work.described(), notes_)}};
+      for (const std::string& each : named_) {
+        const std::optional<row> values = entry.code.to_row(parse_fields(each, "--config"));
+        const auto same = [&](const named_config& other) { return other.values == values; };
+        if (values && std::none_of(configs.begin() + 2, configs.end(), same))
+          configs.push_back({fields_text(entry.code.to_fields(*values)), *values});
+      }
+      visit(work, configs);
+    }
+  }
+
   settings options_;
   catalogue kernels_;
   record_store store_;
   std::vector<std::string> named_;
   std::string commit_;
   std::set<std::string> notes_;
+  std::vector<kernel_failure> failures_;
 };
 
 inline std::vector<option> with_tour_options(std::vector<option> options) {
@@ -102,7 +110,7 @@ inline double read_peak(const arguments& given, const char* name, std::initializ
   return rate.value_or(0);
 }
 
-inline std::vector<benchmark> measure_benchmarks(const arguments& given) {
+inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::vector<kernel_failure>& failures) {
   const bench_limits limits{static_cast<std::size_t>(given.count("samples", 120, 1, 100'000)),
                             given.has("time") ? given.seconds("time") : 10,
                             static_cast<std::size_t>(given.count("processes", 3, 1, 100))};
@@ -130,6 +138,8 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given) {
     }
     tour.notes().insert(bench.device().notes().begin(), bench.device().notes().end());
   });
+  failures = tour.failures();
+  if (all.empty()) throw_failures(failures);
   const std::size_t fresh = all.size();
   std::copy_if(output.records().benchmarks.begin(), output.records().benchmarks.end(), std::back_inserter(all),
                [](const benchmark& each) { return each.where.cache == profiled_mode; });
@@ -143,7 +153,8 @@ inline exit_status run_bench(const arguments& given) {
   const gate_options gate = read_gate_options(given);
   std::vector<benchmark> before =
       given.has("baseline") ? current_results(load_results({given.text("baseline")})) : std::vector<benchmark>{};
-  std::vector<benchmark> results = measure_benchmarks(given);
+  std::vector<kernel_failure> failures;
+  std::vector<benchmark> results = measure_benchmarks(given, failures);
   set_calls(results, given.all("calls"));
   // The earlier results may be a whole team's. Those of other problems and devices were not to be measured now.
   std::set<std::string> measured;
@@ -171,6 +182,7 @@ inline exit_status run_bench(const arguments& given) {
         if (format != sheet_format::csv && !findings.empty()) text += "\n" + findings_text(findings, format);
         return text;
       });
+  throw_failures(failures);
   return status_of(findings);
 }
 
@@ -236,6 +248,7 @@ inline command profile_command() {
           launched.commit = tour.commit();
           given.answer(encode(launched), fmt::format("{}{}\n", profile_marker, json_text(encode(launched))));
         });
+        throw_failures(tour.failures());
         return exit_status::done;
       }};
 }

@@ -98,6 +98,10 @@ struct checked_call {
       described.call = [arguments = pending.arguments](const frame& now) {
         return call_for_status(launcher{&now}, arguments, now);
       };
+    } else if constexpr (typed && std::is_same_v<Shape, returns_launch>) {
+      described.prepare = [arguments = pending.arguments](const frame& now) {
+        return bind_launch(call_resolved(reinterpret_cast<function>(now.function), arguments, now));
+      };
     } else if constexpr (typed) {
       described.call = [arguments = pending.arguments](const frame& now) {
         return call_for_status(reinterpret_cast<function>(now.function), arguments, now);

@@ -13,6 +13,7 @@ struct kernel_entry {
   call_kind kind = call_kind::host_function;
   backend* (*open_backend)(int device) = nullptr;
   bool selected = true;
+  std::string objection;  // why no header can be written; empty if one can
 };
 
 struct selection {
@@ -53,10 +54,12 @@ class catalogue {
     std::vector<emitted_kernel> all;
     all.reserve(kernels_.size());
     for (const kernel_entry& each : kernels_) {
-      all.push_back({each.names, [&each](const fields& config) -> std::optional<fields> {
+      all.push_back({each.names,
+                     [&each](const fields& config) -> std::optional<fields> {
                        const std::optional<row> values = each.code.to_row(config);
                        return values ? std::optional(each.code.to_fields(*values)) : std::nullopt;
-                     }});
+                     },
+                     each.objection});
     }
     return all;
   }
@@ -66,11 +69,12 @@ class catalogue {
     const std::vector<problem_summary> declared = declared_problems(code);
     const description first = describe(code, declared.front().sizes);
     schema names = schema_of(code, build_, declared, first, wanted.include);
+    std::string objection = locate_valid(code, build_, names);
     std::vector<problem_summary> problems = resized(code, declared, wanted.sizes, used_sizes);
     const bool selected = wanted.kernels.empty() ||
                           std::find(wanted.kernels.begin(), wanted.kernels.end(), code.name()) != wanted.kernels.end();
-    kernels_.push_back(
-        {std::move(code), std::move(names), std::move(problems), first.kind, first.open_backend, selected});
+    kernels_.push_back({std::move(code), std::move(names), std::move(problems), first.kind, first.open_backend,
+                        selected, std::move(objection)});
   }
 
   build_info build_;

@@ -89,6 +89,7 @@ inline command tune_command(const std::vector<named_strategy>& own) {
                        ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{})
                     .run();
             given.answer(summary_json(report), summary_text(report, options));
+            throw_failures(report.failures);
             return exit_status::done;
           }};
 }
@@ -106,7 +107,7 @@ inline command emit_command() {
             const record_set records = fs::exists(given.text("records"), ignored)
                                            ? read_result_files({given.text("records")}).records()
                                            : record_set{};
-            report_header(given, header, emit_header(records, kernels.for_header(), read_emit_options(given, header)));
+            report_header(given, header, emit_header(records, kernels, read_emit_options(given, header)));
             return exit_status::done;
           }};
 }

@@ -17,7 +17,9 @@ std::vector<tune_result> tune(const tune_options& options) {
   all.wanted.kernels = options.kernels;
   all.header.header = options.header;
   std::vector<tune_result> results;
-  for (const detail::problem_report& each : detail::engine(detail::registered_kernels(), all).run().problems) {
+  const detail::run_report report = detail::engine(detail::registered_kernels(), all).run();
+  detail::throw_failures(report.failures);
+  for (const detail::problem_report& each : report.problems) {
     const detail::contender& winner = each.result.contenders.front();
     results.push_back({each.result.where.kernel, detail::fields_text(each.result.where.problem),
                        detail::fields_text(winner.config), each.result.baselines.front().time_ms, winner.time_ms,

@@ -28,12 +28,10 @@ class device_run {
 
   const search_counts& counts() const { return counts_; }
   const std::vector<problem_report>& reports() const { return reports_; }
-  std::uint64_t compiled() {
-    return crew_ ? crew_->compiled() : variants_.compiler() != nullptr ? variants_.compiler()->compiled() : 0;
-  }
+  std::uint64_t compiled() const { return crew_ ? crew_->compiled() : variants_.compiled(); }
 
   /// Each problem gets an equal share of the time that is left; 0 is no limit.
-  void search(double seconds) {
+  void search(double seconds, const std::vector<row>& fallbacks) {
     const stopwatch watch;
     const std::vector<problem_summary>& problems = place_.entry->problems;
     for (std::size_t i = 0; i < problems.size() && !interrupt_watch::interrupted(); ++i) {
@@ -44,7 +42,7 @@ class device_run {
         std::optional<measurer> alone;
         if (crew_) crew_->begin(i);
         return search_loop(work, crew_ ? static_cast<team&>(*crew_) : alone.emplace(work), work.title() + label_, share)
-            .run();
+            .run(fallbacks);
       });
       counts_ = {counts_.measured + found.measured, counts_.reused + found.reused};
       for (const row& each : leaders(work.known(), 2, median_time)) add_unique(guests_, each);

@@ -6,6 +6,8 @@
 #include <warptune/cluster/roster.hpp>
 #include <warptune/formats/import.hpp>
 #include <warptune/tuner/device_run.hpp>
+#include <warptune/tuner/failures.hpp>
+#include <warptune/tuner/fallbacks.hpp>
 
 namespace warptune::detail {
 
@@ -13,6 +15,7 @@ struct run_report {
   search_counts counts;
   std::uint64_t compiled = 0;
   std::vector<problem_report> problems;
+  std::vector<kernel_failure> failures;
   std::optional<emit_summary> header;
 };
 
@@ -31,7 +34,10 @@ class engine {
     check_strategy_name(options_.run.strategy, options_.run.strategies);
     for (const std::string& each : options_.run.priors) priors_.push_back(read_measurements({each}));
     check_pins(header, kernels_.for_header());
-    for (const auto& [names, resolve] : kernels_.for_header()) pinned_config(header.pins, names, resolve);
+    for (const emitted_kernel& each : kernels_.for_header()) {
+      pinned_config(header.pins, each.names, each.resolve);
+      if (!header.header.empty() && !each.objection.empty()) refuse("{}", each.objection);
+    }
     for (const kernel_entry& each : kernels_.kernels()) {
       problems_left_ += each.selected ? each.problems.size() : 0;
       if (each.selected && options_.least_occupancy > 0 && each.kind != call_kind::cuda_kernel) {
@@ -41,16 +47,20 @@ class engine {
     }
   }
 
+  /// A kernel that fails a check is in the report's `failures`, unless no other has a result. Then it is thrown.
   run_report run() {
     const interrupt_watch watch;
     for (const kernel_entry& each : kernels_.kernels()) {
-      if (each.selected && !interrupt_watch::interrupted()) tune(each);
+      if (each.selected && !interrupt_watch::interrupted())
+        isolate_failure(each.names.kernel, report_.failures, [&] { tune(each); });
     }
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
-    if (!options_.header.header.empty() && options_.part.count == 1)
-      report_.header = emit_header(store().records(), kernels_.for_header(), options_.header);
+    if (report_.problems.empty()) throw_failures(report_.failures);
+    if (!options_.header.header.empty() && options_.part.count == 1 &&
+        (report_.failures.empty() || !options_.header.strict))
+      report_.header = emit_header(store().records(), kernels_, options_.header);
     return std::move(report_);
   }
 
@@ -101,7 +111,8 @@ class engine {
     std::optional<device_lock> lock;
     const device_turn turn(groups.front().agents.empty() ? &lock.emplace(groups.front().device) : nullptr);
     if (!options_.run.records.empty()) store_.reset();  // the tuner that held the device may have added records
-    store().keep_current(entry.names);
+    store().keep_current(schema_with_fallbacks(entry, store().records()));
+    const std::vector<row> fallbacks = fallbacks_for(entry, store().records(), true);
 
     std::list<device_run> runs;
     for (const device_group& each : groups) {
@@ -113,8 +124,9 @@ class engine {
     }
     const double seconds = share_of_time(entry.problems.size());
     const stopwatch watch;
-    side_by_side(runs, [&](device_run& each) { each.search(seconds); });
+    side_by_side(runs, [&](device_run& each) { each.search(seconds, fallbacks); });
     searched_seconds_ += watch.seconds();
+    if (!fallbacks.empty()) store().keep_current(schema_with_fallbacks(entry, store().records()));
     // Only now, since a config that is wrong on one device cannot win on another.
     if (options_.part.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
     for (device_run& each : runs) {
@@ -133,13 +145,14 @@ class engine {
         work(each);
       } catch (...) {
         if (!failure) failure = std::current_exception();
-        interrupt_watch::interrupt();
+        interrupt_watch::halt(true);
       }
     };
     std::vector<std::jthread> others;
     for (auto each = std::next(runs.begin()); each != runs.end(); ++each) others.emplace_back(guarded, std::ref(*each));
     guarded(runs.front());
     others.clear();
+    interrupt_watch::halt(false);
     if (failure) std::rethrow_exception(failure);
   }
 

@@ -19,10 +19,25 @@ inline build_info own_build_info(const registered_kernel& first) {
   return scanned(info);
 }
 
+inline std::string config_name(const kernel& owner) {
+  const std::string type = spelled(owner.space().config_signature);
+  return unqualified(type.substr(0, type.find('<')));
+}
+
+/// The headers that define a valid() whose first parameter has the word `type`; "" stands for the tuner's own file.
+inline std::set<std::string> files_with_valid(const build_info& info, const std::string& type) {
+  std::set<std::string> found;
+  for (const std::string& line : info.all("valid")) {
+    const std::vector<std::string_view> parts = split(line, '\t');
+    if (parts[0] == type) found.emplace(parts[1]);
+  }
+  return found;
+}
+
 /// The header that defines the config's struct: empty if the tuner's own file does, and nothing if none was found.
 inline std::optional<std::string> include_for(const build_info& info, const kernel& owner) {
   const std::string type = spelled(owner.space().config_signature);
-  const std::string name = unqualified(type.substr(0, type.find('<')));
+  const std::string name = config_name(owner);
   std::optional<std::string> found;
   std::size_t most_words = 0;
   std::vector<std::string> lines = info.all("type");
@@ -48,6 +63,7 @@ inline std::optional<std::string> include_for(const build_info& info, const kern
 inline schema_parameter schema_of(const parameter_view& parameter) {
   schema_parameter made{parameter.name, unqualified(spelled(parameter.member_signature)), "", {}};
   for (const std::int64_t value : parameter.values) made.values.push_back(kernel::label(parameter, value));
+  made.run_time = parameter.run_time;
   if (parameter.type_signature != nullptr) made.enum_type = spelled(parameter.type_signature);
   return made;
 }
@@ -59,10 +75,12 @@ inline schema schema_of(const kernel& owner, const build_info& info, const std::
   made.code = info.one("code");
   made.cache = first.kind == call_kind::host_function ? "warm" : "cold";
   made.opencl = first.kind == call_kind::opencl_kernel;
-  // The fingerprint leaves the space out, but a name that moves to another member changes what records mean.
+  // The fingerprint leaves the space out, but a name that moves to another member changes what records mean, and so
+  // does a parameter that the compiler no longer sees.
   for (const parameter_view& each : owner.space().parameters) {
     const std::string member = unqualified(spelled(each.member_signature));
     if (member != each.name) made.code = hasher().add(made.code).add(each.name).add(member).text();
+    if (each.run_time) made.code = hasher().add(made.code).add("run time").add(each.name).text();
   }
   const std::optional<std::string> include = given_include.empty() ? include_for(info, owner) : given_include;
   // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
@@ -76,6 +94,31 @@ inline schema schema_of(const kernel& owner, const build_info& info, const std::
   for (const problem_summary& each : problems) made.problems.push_back(each.facts);
   if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
   return made;
+}
+
+/// Notes in `names` where an application finds the user's valid(). Returns why it cannot find it, or nothing.
+inline std::string locate_valid(const kernel& owner, const build_info& info, schema& names) {
+  const std::set<std::string> files = files_with_valid(info, config_name(owner));
+  if (names.valid_sizes < 0) {
+    if (!files.empty()) {
+      warn(
+          fmt::format("the valid() for {} is not used; it has to be in that struct's namespace, be declared before the "
+                      "kernel's body, and take the config and then integers",
+                      config_name(owner)));
+    }
+    return "";
+  }
+  if (!names.config_type.empty() && files != std::set<std::string>{""}) {
+    if (!files.empty() && !files.contains(names.include)) names.valid_include = *files.rbegin();
+    return "";
+  }
+  // Without sizes it is one more constraint, which every config of a table has met.
+  if (names.valid_sizes == 0) names.valid_sizes = -1;
+  if (names.valid_sizes < 0) return "";
+  return fmt::format(
+      "the valid() of {} is defined in the tuner's own file, where a generated header cannot call it; move it and the "
+      "struct {} into a header",
+      owner.name(), config_name(owner));
 }
 
 }  // namespace warptune::detail

@@ -1,6 +1,7 @@
 // Makes Ctrl-C end the search and keep its best so far. A second Ctrl-C ends the program.
 #pragma once
 
+#include <atomic>
 #include <csignal>
 
 namespace warptune::detail {
@@ -18,10 +19,16 @@ class interrupt_watch {
   interrupt_watch& operator=(const interrupt_watch&) = delete;
   ~interrupt_watch() { ::sigaction(SIGINT, &before_, nullptr); }
 
-  static void interrupt() { seen() = 1; }
-  static bool interrupted() { return seen() != 0; }
+  /// Has searches end as if they were interrupted, until it is called with false.
+  static void halt(bool now) { halted() = now; }
+  static bool interrupted() { return seen() != 0 || halted(); }
 
  private:
+  static std::atomic<bool>& halted() {
+    static std::atomic<bool> flag = false;
+    return flag;
+  }
+
   static volatile std::sig_atomic_t& seen() {
     static volatile std::sig_atomic_t flag = 0;
     return flag;

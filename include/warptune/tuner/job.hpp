@@ -71,6 +71,7 @@ class job {
               code().source().compiler,
               place.device.simulated ? origin::simulated : origin::measured,
               ""};
+    where_.inputs = problem.facts.inputs;
     if (place.cache == cache_mode::cold && is_cuda(place.entry->kind)) where_.flush = "read";
     if (place.options->remeasure && !place.options->confirm_only) return;
     const std::string key = where_.key();
@@ -103,14 +104,18 @@ class job {
     const row& usual = code().space().baseline;
     const std::string text = fields_text(code().to_fields(usual));
     if (const auto absent = variants().failure(usual, where_.device.arch)) {
-      refuse("{}: the default config ({}) has to serve as the fallback, but has no code: {}", title(), text,
-             absent->reason);
+      throw error(fmt::format("{}: the default config ({}) has to serve as the fallback, but has no code: {}", title(),
+                              text, absent->reason),
+                  exit_status::check_failed);
     }
+    if (!problem_->repeats) answers_ = std::make_shared<answer_caches>();
     session_plan plan{
-        place_->open,    describe(code(), problem_->sizes), std::nullopt, variants().get(usual), text, place_->cache,
-        answers_->data()};
+        place_->open, describe(code(), problem_->sizes), std::nullopt, variants().get(usual), text, place_->cache,
+        answers_};
     if (!valid_at(plan.tuned, plan.usual.config.data())) {
-      refuse("{}: the default config ({}) has to serve as the fallback, but valid() rules it out", title(), text);
+      throw error(fmt::format("{}: the default config ({}) has to serve as the fallback, but valid() rules it out",
+                              title(), text),
+                  exit_status::check_failed);
     }
     if (variants().compiler() != nullptr && constant_names(plan.tuned) != variants().compiler()->how().constants) {
       refuse("{}: when variants are compiled on demand, every problem must set the same constants", title());
@@ -158,7 +163,7 @@ class job {
   description described_;
   context where_;
   std::map<row, outcome> known_;
-  std::unique_ptr<std::array<answer_cache, 2>> answers_ = std::make_unique<std::array<answer_cache, 2>>();
+  std::shared_ptr<answer_caches> answers_ = std::make_shared<answer_caches>();
 };
 
 }  // namespace warptune::detail

@@ -71,9 +71,22 @@ class kernel {
     return bytes;
   }
 
+  /// In how many parameters the config differs from the default one.
+  int changes_in(const row& values) const {
+    return std::inner_product(values.begin(), values.end(), space_.baseline.begin(), 0, std::plus{},
+                              std::not_equal_to{});
+  }
+
+  /// The config whose code this one runs: the same, but with the default values of the run-time parameters.
+  row variant_of(row values) const {
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = space_.parameters[i].run_time ? space_.baseline[i] : values[i];
+    return values;
+  }
+
   /// The config with the code that is built into this program, if any is.
   candidate built_in(const row& values) const {
-    const auto found = built_in_.find(values);
+    const auto found = built_in_.find(variant_of(values));
     return {config_bytes(values.data()),
             {found == built_in_.end() ? nullptr : found->second, "", "", {}, 0},
             name() + " " + fields_text(to_fields(values))};

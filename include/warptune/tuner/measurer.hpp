@@ -53,9 +53,7 @@ class measurer : public team {
   std::vector<measured_config> step(const time_to_beat& best) override {
     if (compiler_ != nullptr) {
       compiler_->poll();
-      const row& next = queue_.front().values;
-      if ((work_->variants().needs_compiling(next) && compiler_->result(next) == nullptr) ||
-          (!appetite_.tops_up && compiler_->busy())) {
+      if (work_->variants().is_compiling(queue_.front().values) || (!appetite_.tops_up && compiler_->busy())) {
         compiler_->wait_a_moment();
         return {};
       }

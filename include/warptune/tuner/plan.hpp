@@ -51,11 +51,13 @@ class planner {
 
   kernel_plan run() && {
     list_candidates();
-    if (!plan_.arch) return std::move(plan_);
+    const bool one_host_function = !problem_.shape_for && !code().on_demand() &&
+                                   std::ranges::all_of(code().space().parameters, &parameter_view::run_time);
+    if (!plan_.arch || one_host_function) return std::move(plan_);
     std::vector<row> wanted;
     for (planned_candidate& each : plan_.candidates) {
       prune_by_config(each);
-      if (each.pruned.empty()) wanted.push_back(each.values);
+      if (each.pruned.empty()) wanted.push_back(code().variant_of(each.values));
     }
     const target& arch = *plan_.arch;
     variant_compiler compiler(
@@ -64,7 +66,7 @@ class planner {
         options_.jobs);
     compiler.request(wanted);
     for (planned_candidate& each : plan_.candidates) {
-      if (each.pruned.empty()) judge(each, compiler.get(each.values));
+      if (each.pruned.empty()) judge(each, compiler.get(code().variant_of(each.values)));
     }
     plan_.compiled = compiler.compiled();
     compare_candidates();
@@ -151,10 +153,7 @@ class planner {
 inline const planned_candidate* estimated_winner(const kernel_plan& plan, const description& problem) {
   const planned_candidate* best = nullptr;
   const auto rank = [&](const planned_candidate& each) {
-    const row& usual = plan.candidates.front().values;
-    const int changes =
-        std::inner_product(usual.begin(), usual.end(), each.values.begin(), 0, std::plus{}, std::not_equal_to{});
-    return std::tuple(each.spill_bytes(), -each.resident.warps_per_sm, changes);
+    return std::tuple(each.spill_bytes(), -each.resident.warps_per_sm, plan.entry->code.changes_in(each.values));
   };
   for (const planned_candidate& each : plan.candidates) {
     if (!each.pruned.empty() || !each.resources) continue;

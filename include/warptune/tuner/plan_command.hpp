@@ -3,6 +3,7 @@
 
 #include <warptune/records/store.hpp>
 #include <warptune/table/emit_command.hpp>
+#include <warptune/tuner/fallbacks.hpp>
 #include <warptune/tuner/plan.hpp>
 
 namespace warptune::detail {
@@ -105,7 +106,7 @@ inline std::vector<target> plan_targets(const arguments& given, const build_info
 inline void record_estimates(const kernel_plan& plan, record_store& store) {
   const kernel& code = plan.entry->code;
   const int arch = plan.arch->limits.number;
-  store.keep_current(plan.entry->names);
+  store.keep_current(schema_with_fallbacks(*plan.entry, store.records()));
   for (const problem_summary& each : plan.entry->problems) {
     const description problem = describe(code, each.sizes);
     const planned_candidate* winner = estimated_winner(plan, problem);
@@ -171,7 +172,7 @@ inline exit_status run_plan(const arguments& given) {
   for (const kernel_plan& plan : plans) {
     if (plan.entry->kind == call_kind::cuda_kernel) record_estimates(plan, store);
   }
-  emit_header(store.records(), kernels.for_header(), header);
+  emit_header(store.records(), kernels, header);
   return exit_status::done;
 }
 

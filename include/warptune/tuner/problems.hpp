@@ -25,8 +25,16 @@ inline void check_buffer(const buffer_spec& spec, std::size_t index) {
   if (!(spec.low <= spec.high) || !std::isfinite(spec.high - spec.low))
     refuse("{} needs a finite range with low <= high", name);
   if (!(spec.allowed.absolute >= 0 && spec.allowed.relative >= 0)) refuse("{} has a negative tolerance", name);
-  if (holds_result(spec) && !spec.equal && (!spec.comparable || (spec.has_tolerance && spec.type == element::opaque))) {
+  if (holds_result(spec) && !spec.equal &&
+      (!spec.comparable || (spec.has_tolerance && spec.type == element::opaque && spec.codec.read == nullptr))) {
     refuse("{} holds a struct that its bytes cannot judge; call compared_by() on it", name);
+  }
+}
+
+inline void check_variable_name(std::string_view name) {
+  const std::string parts = replaced(name, "::", "\n");
+  for (const std::string_view part : split(parts, '\n')) {
+    if (identifier(part) != part) refuse("the constant '{}' needs the name of a variable", printable(name));
   }
 }
 
@@ -51,6 +59,9 @@ inline void check_description(const kernel& owner, const description& problem) {
     refuse("there is nothing to check; declare an output, in_out or accumulator buffer");
   }
   for (const constant_spec& each : problem.constants) {
+    if (each.name != nullptr && owner.source().macro_file == nullptr)
+      refuse("only a macro kernel's constant is set by its name; write constant<{}>(...)", printable(each.name));
+    if (each.name != nullptr) check_variable_name(each.name);
     if (each.bytes.size() > each.capacity) {
       refuse("{} bytes do not fit the {} of the constant {}", each.bytes.size(), each.capacity,
              spelled(each.signature));
@@ -69,6 +80,7 @@ inline description run_body(const kernel& owner, size_choice& choice) {
   problem handle(described, choice);
   try {
     owner.source().describe(handle);
+    for (std::size_t i = 0; i < described.buffers.size(); ++i) settle_number_format(described.buffers[i], i);
     check_description(owner, described);
   } catch (const std::exception& failure) {
     refuse("{}, at {}: {}", owner.name(), sizes_text(described), failure.what());
@@ -85,10 +97,24 @@ inline description describe(const kernel& owner, const size_row& sizes) {
 struct problem_summary {
   schema_problem facts;
   size_row sizes;
+  bool repeats = true;  // false if the body gives other data each time that it runs
 };
 
-inline problem_summary summarize(const description& problem) {
-  return {{size_fields(problem), problem.weight, problem.bytes, problem.flops}, size_values(problem)};
+/// The hash of the data that the user gives, which the hash of the code cannot see. Empty if there is none.
+inline std::string inputs_of(const description& problem) {
+  std::string digests;
+  for (const buffer_spec& each : problem.buffers) digests += each.digest ? fmt::format("{} ", each.digest()) : "";
+  for (const constant_spec& each : problem.constants) digests += fmt::format("{} ", each.digest);
+  return digests.empty() ? "" : hasher().add(digests).text();
+}
+
+/// Data that is drawn anew each time, as with `rand()`, says nothing about a change, so it gets no hash.
+inline problem_summary summarize(const kernel& owner, const description& problem) {
+  const std::string inputs = inputs_of(problem);
+  const bool repeats = inputs.empty() || inputs == inputs_of(describe(owner, size_values(problem)));
+  return {{size_fields(problem), problem.weight, problem.bytes, problem.flops, repeats ? inputs : ""},
+          size_values(problem),
+          repeats};
 }
 
 inline void add_problem(const kernel& owner, std::vector<problem_summary>& all, problem_summary next) {
@@ -106,7 +132,7 @@ inline std::vector<problem_summary> declared_problems(const kernel& owner) {
   size_choice choice;
   do {
     choice.lengths.clear();
-    add_problem(owner, all, summarize(run_body(owner, choice)));
+    add_problem(owner, all, summarize(owner, run_body(owner, choice)));
     choice.picks.resize(choice.lengths.size());
     while (!choice.picks.empty() && ++choice.picks.back() == choice.lengths[choice.picks.size() - 1])
       choice.picks.pop_back();
@@ -139,7 +165,7 @@ inline std::vector<problem_summary> resized(const kernel& owner, const std::vect
     }
   }
   std::vector<problem_summary> all;
-  for (const size_row& each : rows) add_problem(owner, all, summarize(describe(owner, each)));
+  for (const size_row& each : rows) add_problem(owner, all, summarize(owner, describe(owner, each)));
   return all;
 }
 

@@ -27,8 +27,9 @@ class search_loop {
     state_.time_limit_seconds = seconds;
   }
 
-  /// What is on record counts first, so a finished search stays finished whatever has been learnt since.
-  search_counts run() {
+  /// What is on record counts first, so a finished search stays finished whatever has been learnt since. The
+  /// header's `fallbacks` follow, so that they are checked however little of the space is searched.
+  search_counts run(const std::vector<row>& fallbacks) {
     if (owns_usual()) take_known(usual());
     while (driver_.learns() && team_->pending() > 0) take(team_->step(best_));
     std::vector<row> known;
@@ -36,6 +37,9 @@ class search_loop {
       if (values != usual() && point_of(values)) known.push_back(values);
     }
     for (std::size_t i = 0; i < known.size() && driver_.left() > 0; ++i) take_known(known[i]);
+    for (const row& each : fallbacks) {
+      if (point_of(each) && !work_->known().contains(each) && driver_.left() > 0 && !over()) take_known(each);
+    }
     while ((!over() || (owns_usual() && !work_->known().contains(usual()))) && step()) shown_.show(state_);
     take(team_->stop());
     state_.total = state_.done;

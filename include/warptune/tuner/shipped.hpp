@@ -19,6 +19,7 @@ inline row shipped_config(const kernel_table& table, const job& work, const desc
   const kernel& code = work.code();
   const device_info& device = work.where().device;
   row chosen = code.to_row(table.configs.front().values).value_or(code.space().baseline);
+  if (!valid_at(problem, code.config_bytes(chosen.data()).data())) chosen = code.space().baseline;
   std::pair<int, double> nearest = {INT_MAX, 0};
   for (const device_table& tuned : table.devices) {
     for (const table_entry& entry : tuned.entries) {
@@ -47,7 +48,7 @@ inline row shipped_config(const kernel_table& table, const job& work, const desc
 
 inline kernel_table shipped_table(const bench_place& place, const emitted_kernel& names) {
   if (const auto pinned = pinned_config(place.options->header.pins, names.names, names.resolve))
-    return {names.names, {{*pinned, {}}}, {}, true};
+    return pinned_table(names.names, *pinned);
   table_options options = place.options->header.table;
   options.allow_simulated = place.device.simulated;
   options.cache.clear();  // the header holds one mode, whichever the benchmark is run in

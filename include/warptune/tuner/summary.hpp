@@ -9,7 +9,8 @@ inline json summary_json(const run_report& report) {
   json all = {{"measured", report.counts.measured},
               {"reused", report.counts.reused},
               {"compiled", report.compiled},
-              {"results", json::array()}};
+              {"results", json::array()},
+              {"failures", json::array()}};
   for (const problem_report& each : report.problems) {
     const context& where = each.result.where;
     const contender& winner = each.result.contenders.front();
@@ -29,6 +30,8 @@ inline json summary_json(const run_report& report) {
     for (const auto& [state, count] : each.statuses) entry["statuses"][std::string(name_of(state))] = count;
     all["results"].push_back(std::move(entry));
   }
+  for (const kernel_failure& each : report.failures)
+    all["failures"].push_back({{"kernel", each.kernel}, {"reason", each.reason}});
   if (report.header) all["header_changed"] = report.header->changed;
   return all;
 }

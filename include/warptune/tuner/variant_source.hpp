@@ -19,7 +19,8 @@ inline std::string target_for(const build_info& build, int arch) {
 inline std::vector<std::string> constant_names(const description& problem) {
   std::vector<std::string> names;
   names.reserve(problem.constants.size());
-  for (const constant_spec& each : problem.constants) names.push_back(usable_name(spelled(each.signature)));
+  for (const constant_spec& each : problem.constants)
+    names.push_back(each.name != nullptr ? each.name : usable_name(spelled(each.signature)));
   return names;
 }
 
@@ -29,14 +30,19 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, std
   how.build = build;
   how.kind = entry.kind;
   how.declaration = usable_name(spelled(source.declaration_signature));
-  how.constants = constant_names(describe(entry.code, entry.problems.front().sizes));
+  const description first = describe(entry.code, entry.problems.front().sizes);
+  how.constants = constant_names(first);
+  for (const constant_spec& each : first.constants) {
+    if (each.name != nullptr)
+      how.named_constants.emplace_back(each.name, each.item_signature != nullptr ? spelled(each.item_signature) : "");
+  }
   how.arch = std::move(arch);
   for (const parameter_view& each : entry.code.space().parameters) {
     how.members.push_back(spelled(each.member_signature));
     if (source.macro_file == nullptr) continue;
-    if (identifier(each.name) != each.name)
+    if (!each.run_time && identifier(each.name) != each.name)
       refuse("{}: the parameter '{}' cannot be the name of a macro", source.name, each.name);
-    how.macros.emplace_back(each.name);
+    how.macros.emplace_back(each.run_time ? "" : each.name);
   }
   if (source.macro_file == nullptr) return how;
   const fs::path beside = fs::path(build.one("source")).parent_path() / source.macro_file;
@@ -78,9 +84,16 @@ class variant_source {
     return compiler_ && entry_->code.built_in(values).code.function == nullptr;
   }
 
+  bool is_compiling(const row& values) const {
+    return needs_compiling(values) && compiler_->result(entry_->code.variant_of(values)) == nullptr;
+  }
+
+  std::uint64_t compiled() const { return compiler_ ? compiler_->compiled() : 0; }
+
   void request(std::vector<row> rows) {
     if (opencl_ && !rows.empty() && !opencl_->build.one("compiler").empty()) check_unchanged(opencl_->build);
     std::erase_if(rows, [&](const row& each) { return !needs_compiling(each); });
+    for (row& each : rows) each = entry_->code.variant_of(std::move(each));
     if (compiler_) compiler_->request(rows);
   }
 
@@ -98,7 +111,7 @@ class variant_source {
                     false);
     }
     if (!needs_compiling(values)) return std::nullopt;
-    const compiled_variant& compiled = compiler_->get(values);
+    const compiled_variant& compiled = compiler_->get(entry_->code.variant_of(values));
     return compiled.failure.empty() ? std::nullopt
                                     : std::optional(failed(status::compile_error, compiled.failure, compiled.lasting));
   }
@@ -107,11 +120,12 @@ class variant_source {
     candidate made = entry_->code.built_in(values);
     if (opencl_) {
       made.code = {nullptr, fs::absolute(opencl_->macro_file), entry_->code.name(), {}, 0, options_};
-      for (std::size_t i = 0; i < values.size(); ++i)
-        made.code.options += fmt::format(" -D{}={}", opencl_->macros[i], values[i]);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (!opencl_->macros[i].empty()) made.code.options += fmt::format(" -D{}={}", opencl_->macros[i], values[i]);
+      }
     }
     if (!needs_compiling(values)) return made;
-    const compiled_variant& compiled = compiler_->get(values);
+    const compiled_variant& compiled = compiler_->get(entry_->code.variant_of(values));
     made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
     return made;
   }

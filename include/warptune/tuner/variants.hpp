@@ -82,17 +82,20 @@ std::vector<variant> instantiate_ranks(std::index_sequence<Rank...> /*ranks*/) {
 
 template <class Declaration>
 constexpr bool compiled_on_demand() {
-  if constexpr (Declaration::declared.compiled_on_demand || Declaration::declared.raw_size() > most_enumerated_points) {
+  constexpr const auto& space = Declaration::declared;
+  if constexpr (space.compiled_on_demand || space.is_all_run_time()) {
+    return space.compiled_on_demand;
+  } else if constexpr (space.raw_size() > most_enumerated_points || space.points(true) > chunk_points) {
     return true;
   } else {
     return configs_of<Declaration>::size() > most_built_in_variants;
   }
 }
 
-/// The default config's variant and then, unless they are compiled on demand, one for each config of the space.
+/// The default config's variant and then, unless they are compiled on demand, the others of the space.
 template <class Declaration>
 std::vector<variant> instantiate_all() {
-  if constexpr (compiled_on_demand<Declaration>()) {
+  if constexpr (compiled_on_demand<Declaration>() || Declaration::declared.is_all_run_time()) {
     return instantiate_ranks<Declaration>(std::index_sequence<>{});
   } else {
     return instantiate_ranks<Declaration>(std::make_index_sequence<configs_of<Declaration>::size()>{});
