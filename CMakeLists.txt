@@ -35,5 +35,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(WARPTUNE_BUILD_TOOL)
+  _warptune_require_dependencies()
   set_target_properties(warptune_tool PROPERTIES EXCLUDE_FROM_ALL OFF)
 endif()

@@ -19,10 +19,20 @@ function(_warptune_require package target header debian repository tag)
     set(folder "${warptune_${package}_SOURCE_DIR}/include")
   endif()
   if(NOT folder)
-    message(FATAL_ERROR "warptune needs ${package}: install it (${debian} on Debian and Ubuntu), add its prefix to "
-                        "CMAKE_PREFIX_PATH, or set WARPTUNE_FETCH_DEPENDENCIES=ON to download it.")
+    string(CONCAT complaint "warptune needs ${package}: install it (${debian} on Debian and Ubuntu), add its prefix to "
+                            "CMAKE_PREFIX_PATH, or set WARPTUNE_FETCH_DEPENDENCIES=ON to download it.")
+    set_property(GLOBAL PROPERTY WARPTUNE_MISSING_DEPENDENCY "${complaint}")
+    return()
   endif()
   target_include_directories(warptune_dependencies SYSTEM INTERFACE "${folder}")
+endfunction()
+
+# A project that only uses committed headers needs none of them, so a missing one is an error only where it is used.
+function(_warptune_require_dependencies)
+  get_property(complaint GLOBAL PROPERTY WARPTUNE_MISSING_DEPENDENCY)
+  if(complaint)
+    message(FATAL_ERROR "${complaint}")
+  endif()
 endfunction()
 
 add_library(warptune_dependencies INTERFACE)

@@ -2,15 +2,22 @@
 # The engine is header-only; these targets compile it once for each project, with that project's compilers.
 
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/tuner.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/add_tuning.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/occupancy_gate.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/budget_test.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/dashboard.cmake")
 set_property(GLOBAL PROPERTY WARPTUNE_DATA_DIR "${WARPTUNE_DATA_DIR}")
 
+# For shape.hpp and launch.cuh, which leave an application its C++17.
+add_library(warptune_launch INTERFACE)
+add_library(warptune::launch ALIAS warptune_launch)
+target_include_directories(warptune_launch INTERFACE "${WARPTUNE_INCLUDE_DIR}")
+target_compile_features(warptune_launch INTERFACE cxx_std_17)
+
 add_library(warptune_headers INTERFACE)
 add_library(warptune::warptune ALIAS warptune_headers)
-target_include_directories(warptune_headers INTERFACE "${WARPTUNE_INCLUDE_DIR}")
+target_link_libraries(warptune_headers INTERFACE warptune_launch)
 target_compile_features(warptune_headers INTERFACE cxx_std_20)
 
 add_library(warptune_engine STATIC EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/src/engine.cpp")
@@ -40,6 +47,7 @@ endforeach()
 # A project's -ffast-math would make the engine blind to NaN.
 target_compile_options(warptune_engine PRIVATE -fno-fast-math)
 
-if(CMAKE_CUDA_COMPILER_LOADED)
+_warptune_tuner_obstacle(warptune_obstacle CUDA)
+if(NOT warptune_obstacle)
   _warptune_cuda_backend(backend "${CMAKE_CUDA_ARCHITECTURES}")
 endif()

@@ -42,7 +42,7 @@ class batch {
     if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create", pattern);
     folder_ = pattern;
     replace_file(folder_ / how.source_name(), how.source(rows_), durability::none);
-    compiler_.emplace(how.command(rows_.size()), how.build.all("environment"), folder_, folder_ / "log");
+    compiler_.emplace(how.command(rows_.size()), how.environment(), folder_, folder_ / "log");
   }
   batch(const batch&) = delete;
   batch& operator=(const batch&) = delete;

@@ -1,6 +1,7 @@
 // How a tuner was built. CMake writes it, the scanner adds to it, and the result is compiled into the tuner.
 #pragma once
 
+#include <warptune/fingerprint/flags.hpp>
 #include <warptune/fingerprint/sources.hpp>
 
 namespace warptune::detail {
@@ -42,63 +43,25 @@ class build_info {
   std::vector<std::pair<std::string, std::string>> lines_;
 };
 
-/// Splits a command line's text at spaces outside quotes.
-inline std::vector<std::string> shell_words(std::string_view text) {
-  std::vector<std::string> words(1);
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '\\' && quote != '\'' && at + 1 < text.size()) {
-      words.back() += text[++at];
-    } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
-      quote = quote != 0 ? '\0' : c;
-    } else if (c == ' ' && quote == 0) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
-  std::erase(words, "");
-  return words;
+/// What follows the program in CXX or CUDACXX: the real compiler after a launcher such as ccache, and any flags.
+inline parsed_flags compiler_arguments(const build_info& info) {
+  return parse_flags(shell_words(info.one("compiler_arguments")));
 }
 
-/// The compiler's arguments without the architectures, and with every way to name an include folder spelled -I.
-inline std::vector<std::string> compile_flags(const build_info& info) {
+/// The flags that the project and the tuner's target add.
+inline parsed_flags compile_flags(const build_info& info) {
   std::vector<std::string> given = shell_words(info.one("flags"));
   for (const std::string& each : info.all("option")) {
     const std::vector<std::string> words = each.starts_with("SHELL:") ? shell_words(each.substr(6)) : std::vector{each};
     given.insert(given.end(), words.begin(), words.end());
   }
   for (const std::string& each : info.all("define")) given.push_back("-D" + each);
-  std::vector<std::string> flags;
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    const std::string name = given[i].substr(0, given[i].find('='));
-    const bool architecture =
-        contains(" -arch --gpu-architecture -code --gpu-code -gencode --generate-code ", " " + name + " ");
-    if (contains(" -I -isystem -iquote -idirafter --include-path --system-include ", " " + name + " ")) {
-      flags.push_back("-I" + (name != given[i]     ? given[i].substr(name.size() + 1)
-                              : ++i < given.size() ? given[i]
-                                                   : "."));
-    } else if (!architecture) {
-      flags.push_back(given[i].starts_with("-isystem") ? "-I" + given[i].substr(8) : given[i]);
-    } else if (name == given[i]) {
-      ++i;
-    }
-  }
-  return flags;
+  return parse_flags(given);
 }
 
-/// Whether a flag can change the machine code.
-inline bool shapes_code(std::string_view flag) {
-  if (flag.starts_with("-Xcompiler=")) flag.remove_prefix(11);
-  const auto harmless = [](std::string_view part) {
-    return (part.starts_with("-W") && !part.starts_with("-Wp") && !part.starts_with("-Wa")) ||
-           part.starts_with("-Wall") || part.starts_with("-Wpedantic") || part.starts_with("--Werror") ||
-           part.starts_with("-fdiagnostics") || part.starts_with("-I") ||
-           contains(" -g -w -pipe -lineinfo --generate-line-info --no-compress ", " " + std::string(part) + " ");
-  };
-  const std::vector<std::string_view> parts = split(flag, ',');
-  return !std::all_of(parts.begin(), parts.end(), harmless);
+/// Whether an "environment" line sets flags for nvcc.
+inline bool sets_nvcc_flags(std::string_view setting) {
+  return setting.starts_with("NVCC_") && contains(setting, "_FLAGS=");
 }
 
 /// Changes when the compiler is replaced.
@@ -122,7 +85,10 @@ inline build_info with_environment(build_info info) {
 /// "valid" likewise.
 inline build_info scanned(build_info info) {
   const fs::path source = fs::weakly_canonical(info.one("source"));
-  const std::vector<std::string> flags = compile_flags(info);
+  std::vector<std::string> flags = compiler_arguments(info).flags;
+  flags.erase(flags.begin(),
+              std::ranges::find_if(flags, [](const std::string& each) { return each.starts_with('-'); }));
+  std::ranges::copy(compile_flags(info).flags, std::back_inserter(flags));
   std::vector<fs::path> folders;
   for (const std::string& each : info.all("include")) folders.push_back(fs::weakly_canonical(each));
   for (const std::string& each : flags) {
@@ -138,7 +104,7 @@ inline build_info scanned(build_info info) {
   hasher code;
   code.add(info.one("toolchain"));
   for (const std::string& each : info.all("environment")) {
-    if (each.starts_with("NVCC_") && contains(each, "_FLAGS=") && info.one("language") == "CUDA") code.add(each);
+    if (sets_nvcc_flags(each) && info.one("language") == "CUDA") code.add(each);
   }
   for (std::size_t i = 0; i < flags.size(); ++i) {
     if (i > 0 && (flags[i - 1] == "-include" || flags[i - 1] == "--pre-include"))

@@ -1,4 +1,5 @@
-// The build step that fingerprints a tuner: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE. Include it in one file only.
+// The build step that fingerprints a tuner: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE FILE_LIST. Include it in one
+// file only.
 #pragma once
 
 #include <cstdio>
@@ -9,7 +10,7 @@
 int main(int argc, char** argv) {
   using namespace warptune::detail;
   try {
-    if (argc != 4) throw warptune::error("usage: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE");
+    if (argc != 5) throw warptune::error("usage: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE FILE_LIST");
     const build_info info = scanned(with_environment(build_info(read_text(argv[1]))));
     const auto escaped = [](const std::string& path) {
       return replaced(replaced(replaced(path, " ", "\\ "), "#", "\\#"), "$", "$$");
@@ -17,6 +18,7 @@ int main(int argc, char** argv) {
     std::string dependencies = escaped(argv[2]) + ":";
     for (const std::string& each : info.all("file")) dependencies += " " + escaped(each);
     replace_file(argv[3], dependencies + "\n");
+    replace_file(argv[4], joined(info.all("file"), "\n") + "\n");
     std::string source = "extern \"C\" const char* warptune_build_info() {\n  return";
     const std::string text = info.text();
     for (const std::string_view line : split(text, '\n')) source += "\n      " + cpp_literal(std::string(line) + "\n");

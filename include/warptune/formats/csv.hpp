@@ -92,7 +92,7 @@ class results_csv {
   csv_reader find_header(std::string_view text) {
     for (const char delimiter : {',', ';', '\t', '|'}) {
       csv_reader reader(text, delimiter);
-      for (int row = 0; row < 100; ++row) {
+      for (int line = 0; line < 100; ++line) {
         try {
           titles_ = reader.next().value_or(std::vector<std::string>{});
         } catch (const error&) {

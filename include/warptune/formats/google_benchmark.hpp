@@ -18,28 +18,29 @@ inline std::string google_benchmark_device(const json& about) {
 
 class google_benchmark_case {
  public:
-  void add(const json& row, const std::string& name) {
-    const std::string aggregate = member_or<std::string>(row, "aggregate_name", "");
-    if (member_or(row, "error_occurred", false) || member_or(row, "skipped", false)) {
-      fault_ = failed(row.contains("skipped") ? status::pruned : status::launch_error,
-                      member_or<std::string>(row, "error_message", member_or<std::string>(row, "skip_message", "")));
+  void add(const json& entry, const std::string& name) {
+    const std::string aggregate = member_or<std::string>(entry, "aggregate_name", "");
+    if (member_or(entry, "error_occurred", false) || member_or(entry, "skipped", false)) {
+      fault_ =
+          failed(entry.contains("skipped") ? status::pruned : status::launch_error,
+                 member_or<std::string>(entry, "error_message", member_or<std::string>(entry, "skip_message", "")));
       return;
     }
     if (!aggregate.empty() && aggregate != "mean" && aggregate != "stddev") return;
-    const double factor = required_time_unit(member_as<std::string>(row, "time_unit"));
-    member(row, "real_time");
-    const double time = factor * decode_amount(row, "real_time");
+    const double factor = required_time_unit(member_as<std::string>(entry, "time_unit"));
+    member(entry, "real_time");
+    const double time = factor * decode_amount(entry, "real_time");
     if (aggregate == "stddev") {
       deviation_ms_ = time;
-      repetitions_ = member_or<std::int64_t>(row, "repetitions", 0);
+      repetitions_ = member_or<std::int64_t>(entry, "repetitions", 0);
       return;
     }
     if (aggregate.empty()) samples_ms_.push_back(time);
     mean_ms_ = time;
     // Its rates are for each second of CPU time, unless the name says otherwise.
-    const bool by_wall = contains(name, "/real_time") || contains(name, "/manual_time") || !row.contains("cpu_time");
-    const double seconds = (by_wall ? time : factor * decode_amount(row, "cpu_time")) / 1e3;
-    const auto each_call = [&](const char* rate) { return rounded(decode_amount(row, rate) * seconds); };
+    const bool by_wall = contains(name, "/real_time") || contains(name, "/manual_time") || !entry.contains("cpu_time");
+    const double seconds = (by_wall ? time : factor * decode_amount(entry, "cpu_time")) / 1e3;
+    const auto each_call = [&](const char* rate) { return rounded(decode_amount(entry, rate) * seconds); };
     work_ = {each_call("items_per_second"), each_call("bytes_per_second"), each_call("flops_per_second")};
   }
 
@@ -71,10 +72,10 @@ inline std::vector<benchmark> read_google_benchmark(const json& file) {
   const json& about = part_of(file, "context");
   std::map<std::string, google_benchmark_case> cases;
   std::vector<std::string> names;
-  for_each_entry(elements(file, "benchmarks"), "benchmarks", [&](const json& row) {
-    const std::string name = member_or(row, "run_name", member_as<std::string>(row, "name"));
+  for_each_entry(elements(file, "benchmarks"), "benchmarks", [&](const json& entry) {
+    const std::string name = member_or(entry, "run_name", member_as<std::string>(entry, "name"));
     if (!cases.contains(name)) names.push_back(name);
-    cases[name].add(row, name);
+    cases[name].add(entry, name);
   });
   benchmark shared;
   shared.where.device.name = google_benchmark_device(about);

@@ -40,18 +40,18 @@ auto add_set_up(description& described, Function function, Arguments... argument
 /// Marks a call whose candidates return their launch.
 struct returns_launch {};
 
+template <class Launch>
+inline constexpr bool is_launch = std::is_invocable_v<Launch, ::CUstream_st*> || std::is_invocable_v<Launch>;
+
 /// The launch that a candidate returned, as a call. An empty one stays empty.
 template <class Launch>
 bound_call bind_launch(Launch launch) {
-  constexpr bool takes_stream = std::is_invocable_v<Launch&, ::CUstream_st*>;
-  static_assert(takes_stream || std::is_invocable_v<Launch&>,
-                "warptune: with enqueue_prepared, a candidate returns a function that takes the stream or nothing.");
   if constexpr (std::is_constructible_v<bool, const Launch&>) {
     if (!static_cast<bool>(launch)) return {};
   }
   return [launch = std::move(launch)](const frame& now) mutable {
     const auto call = [&](auto... stream) { return launch(stream...); };
-    if constexpr (takes_stream) {
+    if constexpr (std::is_invocable_v<Launch&, ::CUstream_st*>) {
       return call_for_status(call, make_pack(stream_argument{}), now);
     } else {
       return call_for_status(call, make_pack(), now);

@@ -118,29 +118,29 @@ inline json write_google_benchmark(const std::vector<benchmark>& results) {
   for (const benchmark& each : results) {
     const std::string name = full_name(each, places.size());
     const double time = rounded(1e6 * each.result.time_ms);
-    json row = {{"name", name},
-                {"run_name", name},
-                {"run_type", "iteration"},
-                {"repetitions", 1},
-                {"repetition_index", 0},
-                {"threads", 1},
-                {"iterations", std::max<std::int64_t>(latency_of(each).samples, 1)},
-                {"real_time", time},
-                {"cpu_time", time},
-                {"time_unit", "ns"},
-                {"label", labelled_place(each.where)}};
+    json entry = {{"name", name},
+                  {"run_name", name},
+                  {"run_type", "iteration"},
+                  {"repetitions", 1},
+                  {"repetition_index", 0},
+                  {"threads", 1},
+                  {"iterations", std::max<std::int64_t>(latency_of(each).samples, 1)},
+                  {"real_time", time},
+                  {"cpu_time", time},
+                  {"time_unit", "ns"},
+                  {"label", labelled_place(each.where)}};
     const rates speed = rates_of(each);
     for (const auto& [key, rate] : {std::pair{"items_per_second", speed.items},
                                     {"bytes_per_second", speed.bytes},
                                     {"flops_per_second", speed.flops}}) {
-      if (rate > 0) row[key] = rounded(rate);
+      if (rate > 0) entry[key] = rounded(rate);
     }
     if (each.result.state == status::pruned) {
-      row.update({{"skipped", true}, {"skip_message", each.result.reason}});
+      entry.update({{"skipped", true}, {"skip_message", each.result.reason}});
     } else if (!each.timed()) {
-      row.update({{"error_occurred", true}, {"error_message", failure_text(each)}});
+      entry.update({{"error_occurred", true}, {"error_message", failure_text(each)}});
     }
-    rows.push_back(std::move(row));
+    rows.push_back(std::move(entry));
   }
   return {{"context", about}, {"benchmarks", rows}};
 }

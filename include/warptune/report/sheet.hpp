@@ -39,19 +39,19 @@ inline std::string markdown_text(std::string_view text) {
 inline std::string sheet_text(sheet rows, sheet_format format) {
   // A column that no row fills only takes room from people. Programs need it to stay.
   for (std::size_t column = rows.front().size(); format != sheet_format::csv && rows.size() > 1 && column-- > 0;) {
-    if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return !row[column].empty(); })) continue;
-    for (auto& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+    if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& cells) { return !cells[column].empty(); })) continue;
+    for (auto& cells : rows) cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(column));
   }
   if (format == sheet_format::table) return columns(rows);
   std::string text;
-  for (std::vector<std::string>& row : rows) {
+  for (std::vector<std::string>& cells : rows) {
     if (format == sheet_format::csv) {
-      text += csv_row(row);
+      text += csv_row(cells);
       continue;
     }
-    for (std::string& cell : row) cell = markdown_text(cell);
-    text += "| " + joined(row, " | ") + " |\n";
-    if (&row == &rows.front()) text += "| " + joined(std::vector<std::string>(row.size(), "---"), " | ") + " |\n";
+    for (std::string& cell : cells) cell = markdown_text(cell);
+    text += "| " + joined(cells, " | ") + " |\n";
+    if (&cells == &rows.front()) text += "| " + joined(std::vector<std::string>(cells.size(), "---"), " | ") + " |\n";
   }
   return text;
 }

@@ -62,9 +62,9 @@ inline std::string csv_of(const json& rows) {
   if (rows.empty()) return "";
   sheet all(1);
   for (const auto& [key, value] : rows.front().items()) all[0].push_back(key);
-  for (const json& row : rows) {
+  for (const json& entry : rows) {
     all.emplace_back();
-    for (const json& value : row) {
+    for (const json& value : entry) {
       all.back().push_back(value.is_null()     ? ""
                            : value.is_string() ? value.get<std::string>()
                            : value.is_object() ? fields_text(decode_fields(value, "a cell"))

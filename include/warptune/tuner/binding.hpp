@@ -99,9 +99,15 @@ struct checked_call {
         return call_for_status(launcher{&now}, arguments, now);
       };
     } else if constexpr (typed && std::is_same_v<Shape, returns_launch>) {
-      described.prepare = [arguments = pending.arguments](const frame& now) {
-        return bind_launch(call_resolved(reinterpret_cast<function>(now.function), arguments, now));
-      };
+      constexpr bool launchable = is_launch<std::invoke_result_t<function, resolved<Arguments>...>>;
+      static_assert(
+          launchable,
+          "warptune: with enqueue_prepared, a candidate returns a function that takes the stream or nothing.");
+      if constexpr (launchable) {
+        described.prepare = [arguments = pending.arguments](const frame& now) {
+          return bind_launch(call_resolved(reinterpret_cast<function>(now.function), arguments, now));
+        };
+      }
     } else if constexpr (typed) {
       described.call = [arguments = pending.arguments](const frame& now) {
         return call_for_status(reinterpret_cast<function>(now.function), arguments, now);

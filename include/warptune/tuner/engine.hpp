@@ -165,11 +165,9 @@ class engine {
   }
 
   void note_foreign_build(const device_info& device) {
-    const std::vector<std::string> built = kernels_.build().all("architecture");
-    const auto serves = [&](const std::string& each) {
-      return !is_digit(each.front()) || std::atoi(each.c_str()) == device.arch;
-    };
-    if (device.arch == 0 || built.empty() || std::any_of(built.begin(), built.end(), serves)) return;
+    if (device.arch == 0 || targets_of(kernels_.build()).empty()) return;
+    const std::optional<cuda_target> loaded = loaded_target(kernels_.build(), device.arch);
+    if (loaded && (loaded->number() == device.arch || loaded->virtual_arch.ends_with('f'))) return;
     notes_.insert(
         fmt::format("the build has no code made for sm_{0}; if you add it, tune again with --remeasure", device.arch));
   }

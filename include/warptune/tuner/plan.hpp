@@ -30,6 +30,7 @@ struct kernel_plan {
   std::uint64_t configs = 0;
   std::uint64_t compiled = 0;
   std::vector<planned_candidate> candidates;  // the default config first
+  cuda_target compiled_for = {};
 };
 
 struct plan_options {
@@ -38,6 +39,14 @@ struct plan_options {
   std::uint64_t seed = 1;
   std::size_t jobs = 0;
 };
+
+/// The machine code that the application would load. If the build has none for `arch`, the plan is for adding it.
+inline cuda_target planned_target(const build_info& build, const target& arch) {
+  const std::optional<cuda_target> loaded = loaded_target(build, arch.limits.number);
+  if (!arch.suffix.empty() || !loaded || (loaded->real_arch.empty() && loaded->number() != arch.limits.number))
+    return plain_target(arch.name().substr(3));
+  return target_for(build, arch.limits.number);
+}
 
 class planner {
  public:
@@ -59,11 +68,8 @@ class planner {
       prune_by_config(each);
       if (each.pruned.empty()) wanted.push_back(code().variant_of(each.values));
     }
-    const target& arch = *plan_.arch;
-    variant_compiler compiler(
-        recipe_for(*plan_.entry, *build_,
-                   arch.suffix.empty() ? target_for(*build_, arch.limits.number) : arch.name().substr(3)),
-        options_.jobs);
+    plan_.compiled_for = planned_target(*build_, *plan_.arch);
+    variant_compiler compiler(recipe_for(*plan_.entry, *build_, plan_.compiled_for), options_.jobs);
     compiler.request(wanted);
     for (planned_candidate& each : plan_.candidates) {
       if (each.pruned.empty()) judge(each, compiler.get(code().variant_of(each.values)));

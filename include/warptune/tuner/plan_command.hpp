@@ -81,6 +81,8 @@ inline std::string plan_text(const kernel_plan& plan) {
                                  : plan.entry->names.opencl ? "OpenCL, whose limits only a device can tell"
                                                             : "the CPU",
                                  staying_in(plan), counted(listed, "candidate"));
+  if (!plan.compiled_for.name().empty() && "sm_" + plan.compiled_for.name() != plan.arch->name())
+    text += fmt::format(", compiled for the build's sm_{}", plan.compiled_for.name());
   if (plan.configs > plan.candidates.size())
     text += fmt::format(", in a sample of {} configs (see --budget)", grouped(static_cast<std::int64_t>(plan.configs)));
   if (by_card && !grids)
@@ -95,8 +97,9 @@ inline std::vector<target> plan_targets(const arguments& given, const build_info
   for (const std::string& each : given.all("arch")) {
     for (const std::string_view name : split(each, ',')) targets.push_back(parse_target(name));
   }
-  for (const std::string& each : targets.empty() ? build.all("architecture") : std::vector<std::string>{}) {
-    if (is_digit(each.front())) targets.push_back(parse_target(each.substr(0, each.find('-'))));
+  std::set<int> built;
+  for (const cuda_target& each : targets.empty() ? targets_of(build) : std::vector<cuda_target>{}) {
+    if (each.number() > 0 && built.insert(each.number()).second) targets.push_back(parse_target(each.name()));
   }
   for (target& each : targets) each.sms = static_cast<int>(given.count("sms", each.sms, 1, 100'000));
   return targets;
@@ -154,6 +157,7 @@ inline exit_status run_plan(const arguments& given) {
   for (const kernel_plan& plan : plans) {
     json entry = {{"name", plan.entry->code.name()},
                   {"arch", plan.arch ? json(plan.arch->name()) : json()},
+                  {"target", plan.compiled_for.name().empty() ? json() : json("sm_" + plan.compiled_for.name())},
                   {"sms", plan.arch && plan.arch->sms > 0 ? json(plan.arch->sms) : json()},
                   {"configs", plan.configs},
                   {"compiled", plan.compiled}};

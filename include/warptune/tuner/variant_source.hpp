@@ -6,16 +6,6 @@
 
 namespace warptune::detail {
 
-/// The build's own target for this architecture if it has one, such as "90a", and else the plain one.
-inline std::string target_for(const build_info& build, int arch) {
-  std::string number = std::to_string(arch);
-  for (const std::string& each : build.all("architecture")) {
-    std::string name = each.substr(0, each.find('-'));
-    if (name == number + "a" || name == number + "f") return name;
-  }
-  return number;
-}
-
 inline std::vector<std::string> constant_names(const description& problem) {
   std::vector<std::string> names;
   names.reserve(problem.constants.size());
@@ -24,7 +14,7 @@ inline std::vector<std::string> constant_names(const description& problem) {
   return names;
 }
 
-inline recipe recipe_for(const kernel_entry& entry, const build_info& build, std::string arch) {
+inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cuda_target target = {}) {
   const registered_kernel& source = entry.code.source();
   recipe how;
   how.build = build;
@@ -36,7 +26,7 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, std
     if (each.name != nullptr)
       how.named_constants.emplace_back(each.name, each.item_signature != nullptr ? spelled(each.item_signature) : "");
   }
-  how.arch = std::move(arch);
+  how.target = std::move(target);
   for (const parameter_view& each : entry.code.space().parameters) {
     how.members.push_back(spelled(each.member_signature));
     if (source.macro_file == nullptr) continue;
@@ -60,7 +50,7 @@ class variant_source {
       : entry_(&entry), jobs_(jobs > 0 ? jobs : usable_cores()) {
     if (!entry.code.on_demand()) return;
     if (entry.kind == call_kind::opencl_kernel) {
-      opencl_ = recipe_for(entry, build, "");
+      opencl_ = recipe_for(entry, build);
       if (!file_exists(opencl_->macro_file))
         refuse("{}: there is no file {} beside {}", entry.code.name(), opencl_->macro_file, build.one("source"));
       if (!build.one("compiler").empty()) check_unchanged(build);
@@ -69,8 +59,8 @@ class variant_source {
                              describe(entry.code, entry.problems.front().sizes).build_options);
       return;
     }
-    recipe how =
-        recipe_for(entry, build, entry.kind == call_kind::host_function ? device.name : target_for(build, device.arch));
+    recipe how = recipe_for(entry, build, is_cuda(entry.kind) ? target_for(build, device.arch) : cuda_target{});
+    if (!is_cuda(entry.kind)) how.processor = device.name;
     how.with_ptx = device.simulated;
     compiler_.emplace(std::move(how), jobs);
   }
