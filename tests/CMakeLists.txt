@@ -1,37 +1,47 @@
-find_package(Catch2 REQUIRED)
+option(WARPTUNE_TEST_ON_GPU "Run the tests that are labelled cuda or device on the GPU, and not on the stand-in" OFF)
+
+# The copy that "scripts/gpu-check pack" makes counts only if the machine has none.
+find_package(Catch2 REQUIRED PATHS "${PROJECT_SOURCE_DIR}/build-deps/catch2")
+list(APPEND CMAKE_MODULE_PATH "${Catch2_DIR}")
 include(Catch)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 string(REGEX MATCH "[0-9]+" test_arch "${CMAKE_CUDA_ARCHITECTURES}")
+set(test_has_mpi false)
+if(WARPTUNE_MPI)
+  set(test_has_mpi true)
+endif()
 configure_file(support/paths.hpp.in paths.hpp)
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 warptune::warptune warptune_dependencies warptune_warnings)
 target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(test_main PUBLIC WARPTUNE_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 target_compile_options(test_main PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0;-D_GLIBCXX_ASSERTIONS>")
 
 # Most of a test file's compile time is the engine's headers, so each program is built as one unit.
 function(add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES;LAUNCHER")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPEC" "SOURCES;PROPERTIES;LAUNCHER")
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE test_main)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CROSSCOMPILING_EMULATOR "${arg_LAUNCHER}")
-  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 900 ${arg_PROPERTIES})
+  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " TEST_SPEC ${arg_SPEC} PROPERTIES TIMEOUT 900 LABELS ${name} ${arg_PROPERTIES})
 endfunction()
 
 add_subdirectory(tuners)
 
-add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/macro_file_test.cpp host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
+add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test.cpp compile/macro_file_test.cpp
+          host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
           report/figures_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
-          space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp
+          space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp tuner/inputs_test.cpp
           tuner/verification_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
-          system/pool_test.cpp system/project_test.cpp system/shard_test.cpp)
+          system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]")
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
 execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
@@ -69,8 +79,22 @@ if(CMAKE_CUDA_COMPILER_LOADED)
     target_sources(system_tests PRIVATE system/mpi_test.cpp)
   endif()
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
-                                      system/devices_test.cpp)
-  add_tests(cuda SOURCES cuda/backend_test.cu cuda/runtime_test.cu memory/cuda_test.cu
-            PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
-                       ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")
+                                      system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
+                                      system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
+  set(cuda_sources cuda/backend_test.cu cuda/runtime_test.cu memory/cuda_test.cu)
+  if(WARPTUNE_TEST_ON_GPU)
+    set(on_gpu ENVIRONMENT WARPTUNE_TEST_ON_GPU=1)
+    add_tests(cuda SOURCES ${cuda_sources} SPEC "~[model]" PROPERTIES ${on_gpu})
+  else()
+    add_tests(cuda SOURCES ${cuda_sources}
+              PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
+                         ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")
+  endif()
+  catch_discover_tests(system_tests TEST_PREFIX "device: " TEST_SPEC "[device]" PROPERTIES TIMEOUT 900 LABELS device ${on_gpu})
+
+  # All that the tests labelled cuda and device run.
+  add_custom_target(device_test_programs)
+  add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool tune_scale tune_reduce tune_conv2d conv2d_app
+                   tune_gemm gemm_app inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_streams
+                   tune_library_kernels tune_launches launches_app static_pool)
 endif()

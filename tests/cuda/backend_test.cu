@@ -1,4 +1,5 @@
 #include <warptune/cuda/backend.cuh>
+#include <warptune/launch.cuh>
 
 #include "../measure/backend_contract.hpp"
 
@@ -92,4 +93,37 @@ TEST_CASE("a cold run finds nothing in L2, and its flush and restore are not tim
   CHECK(least_time(device, work) == Approx(warm));
   work.cache = cache_mode::cold;
   CHECK(least_time(device, work) - warm == Approx(5e-6).epsilon(0.01));  // the one line that it touches
+
+  // After a flush by writing, it would also have to write a dirty line back.
+  const auto larger_than_l2 = device.allocate(1 << 20);
+  work.restore = [&] { device.set(larger_than_l2.get(), 0, 1 << 20); };
+  work.cache = cache_mode::warm;
+  CHECK(least_time(device, work) - warm == Approx(1e-5).epsilon(0.01));
+}
+
+TEST_CASE("the launch floor is probed in the mode of the times beside it", "[model]") {
+  struct watching : cuda_backend {
+    using cuda_backend::cuda_backend;
+    double time_ms(timed_work& work) override {
+      last = work.cache;
+      return cuda_backend::time_ms(work);
+    }
+    cache_mode last = cache_mode::warm;
+  } device(0);
+  CHECK(device.peaks(cache_mode::cold).launch_ms > 0);
+  CHECK(device.last == cache_mode::cold);
+}
+
+TEST_CASE("events alone miss a kernel on another stream, as on an H100, and the overrun shows it", "[model]") {
+  cuda_backend device(0);
+  cudaStream_t other = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking) == cudaSuccess);
+  const auto memory = device.allocate(1 << 24);
+  timed_work work;
+  work.run = [&] { cudaMemsetAsync(memory.get(), 0, 1 << 24, other); };
+  CHECK(least_time(device, work) == Approx(0.0013));
+  device.finish();
+  CHECK(device.overrun_ms(work) == Approx(0.169).epsilon(0.02));
+  work.whole_device = true;
+  CHECK(least_time(device, work) > 0.169);
 }

@@ -41,6 +41,7 @@ TEST_CASE("a change of source, include, flag or compiler makes records stale") {
   CHECK(stale_after(&project::settings, "-O3", "-O3 --use_fast_math"));
   CHECK(stale_after(&project::settings, "-O3", "-O3 -Xcompiler=-Wall,-march=native"));
   CHECK(stale_after(&project::settings, "architecture", "define\tTILE=4\narchitecture"));
+  CHECK(stale_after(&project::settings, "flags", "compiler_arguments\t g++ -march=native\nflags"));
   CHECK(stale_after(&project::settings, "nvcc 13", "nvcc 14"));
 }
 
@@ -50,6 +51,7 @@ TEST_CASE("spaces, sizes, architectures, comments, warnings and the checkout's p
   CHECK_FALSE(stale_after(&project::tuner, "{1'000}", "{1'000, 64}"));
   CHECK_FALSE(stale_after(&project::kernel, "\n", "  // it's fine\r\n"));
   CHECK_FALSE(stale_after(&project::part, "{ return", "{\n  /* sum */ return"));
+  CHECK_FALSE(stale_after(&project::settings, "flags", "compiler_arguments\t g++\nflags"));
   CHECK_FALSE(stale_after(&project::settings, "architecture\t80", "architecture\t80\narchitecture\t90a"));
   CHECK_FALSE(stale_after(&project::settings, "-O3", "-O3 -gencode arch=compute_90a,code=sm_90a -arch=sm_80 -Wall -g"));
 }

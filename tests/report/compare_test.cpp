@@ -83,3 +83,19 @@ TEST_CASE("a result that a later run in the same file left out is missing") {
   drop_inherited(after, before);
   CHECK(compared(before, after) == "pass missing");
 }
+
+TEST_CASE("times from the two flushes never meet in a verdict, and the later flush ends the other's series") {
+  benchmark read = sample_result(1, 0.7);
+  read.where.flush = "read";
+  read.where.at = "2026-02-01T00:00:00.000000Z";
+  const std::vector<benchmark> before = {sample_result(1, 1)};
+  const std::vector<benchmark> after = {read};
+  const std::vector<finding> found = comparison(before, after, {}).findings();
+  CHECK(verdicts(found) == "inconclusive");
+  CHECK(found.front().before == nullptr);
+  CHECK(compared(after, before) == "inconclusive");
+  CHECK(compared(after, after) == "pass");
+  CHECK(histories_of({sample_result(1, 1), read}).size() == 2);
+  const std::vector<benchmark> latest = latest_of({sample_result(1, 1), read});
+  CHECK((latest.size() == 1 && latest.front().where.flush == "read"));
+}

@@ -112,3 +112,40 @@ TEST_CASE("ragged sizes fit as few tiles as valid() allows") {
   CHECK(ragged_sizes(square, nullptr) == size_row{293, 283, 4});
   CHECK(code.configs_for(describe(code, {64, 7})).size() == 10);
 }
+
+namespace shapes {
+
+constexpr auto mixed = warptune::space(warptune::param("TILE", &config::tile, {4, 8, 16, 32}),
+                                       warptune::param("depth", &config::depth, {1, 3, 5}).at_run_time())
+                           .where([](config c) { return c.tile == 8 || (c.tile < 32 && c.depth == 5); });
+
+WARPTUNE_KERNEL_AS(partly_at_run_time, mixed, existing<double, 10 * config.tile + config.depth>)(warptune::problem& p) {
+  p.sizes({"m", "n"}, {{8, 15}});
+  return p.call(p.output<double>(1));
+}
+
+}  // namespace shapes
+
+TEST_CASE("configs that differ only in run-time members share one variant, which has their default values") {
+  const kernel code = shapes::named("partly_at_run_time");
+  const auto compiled_as = [&](const row& values) {
+    double seen = 0;
+    if (const entry_point function = code.built_in(values).code.function)
+      reinterpret_cast<void (*)(double*)>(function)(&seen);
+    return seen;
+  };
+  CHECK((compiled_as({8, 3}) == 81 && compiled_as({8, 5}) == 81));
+  CHECK(compiled_as({16, 5}) == 161);
+  CHECK(compiled_as({32, 5}) == 0);
+}
+
+TEST_CASE("a grid that follows the device shrinks along x by whole clusters, and never grows") {
+  const auto width = [](warptune::shape size) { return fitted(size, 10, 35).grid.x; };
+  const warptune::shape wide{warptune::largest_grid, 32};
+  CHECK(width(wide.at_most_per_sm(3)) == 30);
+  CHECK(width(wide.at_most_waves(2)) == 70);
+  CHECK(width(wide.at_most_per_sm(8).at_most_waves(1).in_clusters_of(4)) == 32);
+  CHECK(width(warptune::shape{7, 32}.at_most_per_sm(3)) == 7);
+  CHECK(width(warptune::shape{{100, 4}, 32}.at_most_per_sm(3)) == 7);
+  CHECK(width(warptune::shape{{100, 50}, 32}.at_most_per_sm(3)) == 1);
+}

@@ -112,6 +112,9 @@ warp_state make_warp(const launch& work, block_state& block, unsigned number, st
     warp.out(laneid)[lane] = lane;
     warp.out(warpid)[lane] = number;
     warp.out(lanemask_lt)[lane] = (1U << lane) - 1;
+    warp.out(lanemask_le)[lane] = (2U << lane) - 1;
+    warp.out(lanemask_ge)[lane] = ~0U << lane;
+    warp.out(lanemask_gt)[lane] = ~1U << lane;
   }
   return warp;
 }

@@ -40,6 +40,9 @@ enum special : std::uint8_t {
   laneid,
   warpid,
   lanemask_lt,
+  lanemask_le,
+  lanemask_ge,
+  lanemask_gt,
   timer,
   sink,
   special_count

@@ -1,4 +1,4 @@
-#if __has_include(<catch2/catch_session.hpp>)
+#if WARPTUNE_CATCH_VERSION >= 3
 #include <catch2/catch_session.hpp>
 #else
 #define CATCH_CONFIG_RUNNER

@@ -12,6 +12,11 @@ TEST_CASE("a mistake in a tuner gets one readable sentence from the compiler") {
       {"BODY=p.input<int>(1);return p.call(p.output<float>(1),1)", "integers are often indices"},
       {"BODY=return p.launch(3,p.output<float>(1),1)", "launch needs a shape function"},
       {"BODY=p.reference([](int*){},p.output<float>(1));return p.call(nullptr,1)", "cannot take these arguments"},
+      {"BODY=return p.launch([](config){return with_smem{1,1,1};},p.output<float>(1),1)",
+       "a member that no launch would read"},
+      {"BODY=p.reference([](int){},p.set_up([]{return 1;}));return p.call(nullptr,1)",
+       "cannot take the result of set_up"},
+      {"BODY=return p.enqueue_prepared(p.output<float>(1),1)", "a candidate returns a function"},
       {"BODY=p.call(p.output<float>(1),1)", "return this from the kernel's body"},
   }));
   const ended result =
@@ -21,4 +26,22 @@ TEST_CASE("a mistake in a tuner gets one readable sentence from the compiler") {
   CHECK(std::count_if(lines.begin(), lines.end(), [](std::string_view line) { return contains(line, "error: "); }) ==
         1);
   CHECK_THAT(result.err, mentions(sentence));
+}
+
+TEST_CASE("a shape's member that may be the application's own gets a warning, which the struct can turn off") {
+  const auto complaint = [](const std::string& shape) {
+    const std::string body = "-DBODY=return p.launch([](config){return " + shape + ";},p.output<float>(1),1)";
+    return run(cxx_command() + words{"-fsyntax-only", body, in_source("tests/tuners/mistakes.cpp")}).ok().err;
+  };
+  CHECK_THAT(complaint("with_extra{1,1,1,1}"), mentions("a member that no launch reads"));
+  CHECK(complaint("with_own{}").empty());
+}
+
+TEST_CASE("a tuner that is compiled as C++17 gets one #error") {
+  const scratch folder;
+  const std::string header = GENERATE("warptune", "tune", "opencl");
+  const ended result = run(cxx_command() + words{"-std=c++17", "-fsyntax-only",
+                                                 folder.write("t.cpp", "#include <warptune/" + header + ".hpp>\n")});
+  CHECK(std::ranges::count(replaced(result.err, "error: ", "\a"), '\a') == 1);
+  CHECK_THAT(result.err, mentions("a tuner needs C++20"));
 }

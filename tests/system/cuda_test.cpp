@@ -45,6 +45,16 @@ TEST_CASE("tune_reduce goes from space to header to a correct application", "[de
                          mentions("is 100002, and should be 100002"));
 }
 
+TEST_CASE("cold records say that the flush read, and those of the writing flush are not reused", "[device]") {
+  const scratch folder;
+  const words tune = on_device() + words{built("tune_scale"), "tune", "--json",    "--size",    "n=100",
+                                         "--budget",          "3",    "--records", folder / "r"};
+  CHECK(run(tune).value()["results"][0]["flush"] == "read");
+  CHECK(run(tune).value()["reused"] == 3);
+  folder.write("r", replaced(folder.read("r"), "\"flush\":\"read\",", ""));
+  CHECK(run(tune).value()["reused"] == 0);
+}
+
 TEST_CASE("a half-precision stencil is tuned, and its application gives the right answer", "[device]") {
   const auto [result, output] = tune_and_run(fixture("tune_stencil"), {}, "stencil", "tests/tuners/stencil_app.cu");
   CHECK(result["statuses"]["pruned"] == 4);

@@ -11,7 +11,7 @@ std::string without_spaces(std::string text) {
 
 TEST_CASE("all code in the docs is part of a file that the tests build") {
   std::string sources;
-  for (const char* folder : {"examples", "tests/tuners", "tests/projects"}) {
+  for (const char* folder : {"examples", "tests/tuner", "tests/tuners", "tests/projects"}) {
     for (const auto& each : fs::recursive_directory_iterator(in_source(folder))) {
       if (each.is_regular_file()) sources += without_spaces(read_file(each.path()));
     }
@@ -24,7 +24,7 @@ TEST_CASE("all code in the docs is part of a file that the tests build") {
   for (const fs::path& page : pages) {
     const std::string text = replaced(read_file(page), "```", "\a");
     for (const std::string_view part : split(text, '\a')) {
-      if (!part.starts_with("cpp\n") && !part.starts_with("cmake\n") && !part.starts_with("bash\n")) continue;
+      if (!contains(" cpp cmake bash make python ", " " + std::string(part.substr(0, part.find('\n'))) + " ")) continue;
       INFO(page << ":\n" << part);
       CHECK(contains(sources, without_spaces(std::string(part.substr(part.find('\n'))))));
       ++blocks;

@@ -83,3 +83,29 @@ TEST_CASE("names with quotes, comments or line ends stay text in a header") {
     static_assert(found.config.block == 64 && std::string_view(found.config.data_type) == "fl\"oat");
     static_assert(t::copy::lookup({}).config.block == 128);)");
 }
+
+TEST_CASE("a header and shape.hpp are strict C++17 for g++ and clang++, and dispatch has two forms there") {
+  const scratch folder;
+  emit_header({{}, {}, {sample_decision(sample_context(100), {{64, 5}})}}, {{sample_schema(), {}}},
+              {folder / "t.hpp", "", {}, false, {}});
+  const std::string source = folder.write("use.cpp", R"(
+    #include <warptune/shape.hpp>
+    #include "t.hpp"
+    struct block_of { template <class C> constexpr int operator()() const { return C::value.block; } };
+    static_assert(t::lookup({80}, {100}).config.block == 64 && t::dispatch({80}, {100}, block_of{}) == 64);
+    static_assert(t::dispatch({75}, {100}, [](auto c) { return decltype(c)::value.block; }) == 128);
+    static_assert(t::dispatch({80}, {100}, [](auto, t::config chosen) { return chosen.block; }) == 64);
+    static_assert(warptune::shape{warptune::tiles(65, 32), 32}.in_clusters_of(3).grid.x == 3);)");
+  for (const char* compiler : {paths::cxx, "clang++-19"})
+    run({compiler, "-std=c++17", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic-errors", "-Werror",
+         "-I" + in_source("include"), source})
+        .ok();
+}
+
+TEST_CASE("the H100's records, which were flushed by writing, still give their header") {
+  const scratch folder;
+  run({built("warptune"), "emit", in_source("benchmarks/h100/scale.jsonl"), "--output", folder / "t.hpp", "--strict"})
+      .ok();
+  CHECK_THAT(folder.read("t.hpp"),
+             mentions("{90, \"NVIDIA H100 80GB HBM3\", 3}") && mentions("{.block = 256, .items = 1}"));
+}

@@ -41,7 +41,9 @@ TEST_CASE("a project tunes at build time through FetchContent with Ninja, and on
   run(git + words{"init", "-b", "main"}).ok();
   run(git + words{"add", "."}).ok();
   run(git + words{"commit", "-m", "Import"}).ok();
-  project.configure({"-G", "Ninja", "-DWARPTUNE_GIT_URL=file://" + repository, "-DWARPTUNE_MODE=BUILD"});
+  project.configure({"-G", "Ninja", "-DWARPTUNE_GIT_URL=file://" + repository, "-DWARPTUNE_MODE=BUILD",
+                     "-DCMAKE_CXX_COMPILER_LAUNCHER=env",
+                     fmt::format("-DCMAKE_CXX_COMPILER=env;{};-DFROM_CXX=3", paths::cxx)});
   CHECK_THAT(project.build(), mentions("3 measured"));
   CHECK(project.app() == "repeats=1 total=6\n");
   CHECK_THAT(project.build(), !mentions("Building") && !mentions("3 measured"));
@@ -53,11 +55,12 @@ TEST_CASE("a project tunes at build time through FetchContent with Ninja, and on
   CHECK_THAT(project.build(), mentions("4 measured, 0 reused"));
   CHECK(json_lines(project.path("tuning/sum.jsonl"), "measurement").size() == 8);
 
-  // On demand, variants get the project's includes and definitions, and call the library that the tuner links.
+  // On demand, variants get the project's includes and definitions, those in CXX too, and call the library that the
+  // tuner links.
   project.edit("tune_sum.cpp", "{1, 20, 30, 50}))", "{1, 10, 20, 30, 50})).on_demand()");
   CHECK_THAT(project.build(), mentions("1 measured, 4 reused") && !mentions("_error"));
-  project.edit("include/my/sum.hpp", "2 * C.repeats", "3 * C.repeats");
+  project.edit("include/my/sum.hpp", "2 * C.repeats", "FROM_CXX * C.repeats");
   CHECK_THAT(run({"env", "WARPTUNE_CACHE_DIR=" + project.folder / "empty", project.path("build/tune_sum"), "tune"}).err,
              mentions("has changed since this tuner was built"));
-  CHECK_THAT(project.build(), mentions("5 measured, 0 reused, 4 compiled"));
+  CHECK_THAT(project.build(), mentions("5 measured, 0 reused, 4 compiled") && !mentions("_error"));
 }

@@ -171,3 +171,20 @@ TEST_CASE("a record cannot put code into a header") {
   names.include = "a.h\"\n#include \"/etc/passwd";
   CHECK_THROWS_WITH(header_text({{names, {{names.baseline, {}}}, {}}}, "t"), mentions("cannot include"));
 }
+
+TEST_CASE(
+    "times from the two flushes never meet in a ranking, and a size keeps its old winner until it is tuned again") {
+  context read = sample_context(100);
+  read.flush = "read";
+  const record_set records{{},
+                           {sample_measurement(read, 256, 9), sample_measurement(sample_context(100), 64, 1),
+                            sample_measurement(sample_context(10'000), 512, 1)},
+                           {}};
+  const schema names = sample_schema();
+  const kernel_table table = build_table(records, names, resolver_of(names), {});
+  const std::vector<table_entry>& entries = table.devices.at(0).entries;
+  REQUIRE(entries.size() == 2);
+  CHECK(fields_text(entries[0].chosen.config) == "block=256");
+  CHECK(fields_text(entries[1].chosen.config) == "block=512");
+  CHECK(entries[1].marks.front() == "flushed by writing");
+}

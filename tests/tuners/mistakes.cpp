@@ -11,6 +11,23 @@
 #define BODY return p.call(p.output<float>(1), 1)
 #endif
 
+struct with_smem {
+  int grid;
+  int block;
+  int smem;
+};
+
+struct with_extra {
+  int grid;
+  int block;
+  int shared_bytes;
+  int tiles_per_row;
+};
+
+struct with_own : with_smem {
+  static constexpr bool has_own_members = true;
+};
+
 struct config {
   signed char size = 1;
 };
