@@ -5,6 +5,7 @@
 #include <warptune/support/units.hpp>
 
 #if __has_include(<cuda_occupancy.h>)
+#include <cuda.h>
 #include <cuda_occupancy.h>
 #endif
 
@@ -62,7 +63,10 @@ std::string advice_text(const kernel_needs& needs, double target) {
 TEST_CASE("the calculator agrees with cuda_occupancy.h on 1,300,000 cases") {
   random_source random(1);
   int launchable = 0;
+  int known = 0;
   for (const architecture& arch : warptune::architectures) {
+    if (CUDA_VERSION < 13000 && arch.number > 90) continue;  // that toolkit's header may not know it
+    ++known;
     cudaOccDeviceProp device;
     std::tie(device.computeMajor, device.computeMinor, device.numSms, device.warpSize) =
         std::tuple(arch.number / 10, arch.number % 10, 1, 32);
@@ -99,7 +103,7 @@ TEST_CASE("the calculator agrees with cuda_occupancy.h on 1,300,000 cases") {
       launchable += ours.blocks_per_sm > 0 ? 1 : 0;
     }
   }
-  CHECK((launchable > 650'000 && launchable < 1'200'000));
+  CHECK((launchable > 50'000 * known && launchable < 92'000 * known));
 }
 #endif
 

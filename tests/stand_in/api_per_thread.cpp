@@ -26,6 +26,18 @@ cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* given, const void
   return cudaLaunchKernelExC(&config, kernel, arguments);
 }
 
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion_ptsz(const char* name, void** function, unsigned version,
+                                                  unsigned long long flags, cudaDriverEntryPointQueryResult* status) {
+  return cudaGetDriverEntryPointByVersion(name, function, version, flags, status);
+}
+#else
+cudaError_t cudaGetDriverEntryPoint_ptsz(const char* name, void** function, unsigned long long flags,
+                                         cudaDriverEntryPointQueryResult* status) {
+  return cudaGetDriverEntryPoint(name, function, flags, status);
+}
+#endif
+
 cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) { return cudaStreamSynchronize(own(stream)); }
 cudaError_t cudaStreamGetId_ptsz(cudaStream_t stream, unsigned long long* id) {
   return cudaStreamGetId(own(stream), id);

@@ -139,7 +139,7 @@ TEST_CASE("on demand, constants reach each module, failures stay alone, and twin
           .value();
   auto results = recorded(folder / "r");
   CHECK_THAT(results["64,256,0"], mentions("compile_error") && mentions("64 is unlucky"));
-  CHECK_THAT(results["16384,32,0"], mentions("compile_error") && mentions("too much shared data"));
+  CHECK_THAT(results["65536,32,0"], mentions("compile_error") && mentions("too much shared data"));
   CHECK(timed_in(report["results"][0]) == (kernel == "shifted" ? 8 : 4));
   if (kernel != "shifted") return;
   CHECK(report["compiled"] == 15);  // no block of 2048 is compiled

@@ -26,7 +26,7 @@ cudaError_t shifted_from_host(float* y, cudaStream_t stream) {
   return cudaGetLastError();
 }
 
-constexpr auto space = warptune::space(warptune::param("floats", &config::floats, {32, 64, 8192, 16384}),
+constexpr auto space = warptune::space(warptune::param("floats", &config::floats, {32, 64, 8192, 65536}),
                                        warptune::param("block", &config::block, {32, 256, 2048}),
                                        warptune::param("unused", &config::unused, {0, 1}))
                            .on_demand();

@@ -27,10 +27,9 @@ class clock_watch {
   void add_reasons(std::set<std::string>& reasons) const {
     unsigned long long bits = 0;
     if (ask_ == nullptr || ask_(device_, &bits) != 0) return;
-    for (const auto& [mask, name] : {std::pair{0x04U, "power cap"},
-                                     {0x08U, "hardware slowdown"},
-                                     {0x60U, "temperature"},
-                                     {0x80U, "power brake"}}) {
+    constexpr std::pair<unsigned, const char*> causes[] = {
+        {0x04U, "power cap"}, {0x08U, "hardware slowdown"}, {0x60U, "temperature"}, {0x80U, "power brake"}};
+    for (const auto& [mask, name] : causes) {
       if ((bits & mask) != 0) reasons.insert(name);
     }
   }

@@ -131,7 +131,8 @@ struct basic_space {
   template <class Arguments, std::size_t... Index>
   constexpr auto where_members(Arguments arguments, std::index_sequence<Index...> /*members*/) const {
     static_assert(
-        requires(const Config& c) { item_at<sizeof...(Index)>(arguments)(c.*item_at<Index>(arguments)...); },
+        std::is_invocable_v<decltype(item_at<sizeof...(Index)>(arguments)),
+                            decltype(std::declval<const Config&>().*item_at<Index>(arguments))...>,
         "warptune: where(&C::a, &C::b, predicate) needs a predicate that takes those members' values, in order.");
     return with_constraint((bit_of(item_at<Index>(arguments)) | ...), [arguments](const Config& c) -> bool {
       return item_at<sizeof...(Index)>(arguments)(c.*item_at<Index>(arguments)...);

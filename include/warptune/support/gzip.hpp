@@ -31,7 +31,9 @@ inline std::string read_unzipped(const fs::path& path) {
   }
   int code = 0;
   complaint(file.get(), &code);
-  if (code != 0 || bytes.empty()) throw error(path.string() + " does not unpack: it is cut short, damaged or empty");
+  // A newer zlib passes a file with a damaged header through as it is.
+  if (code != 0 || bytes.empty() || is_gzip(bytes))
+    throw error(path.string() + " does not unpack: it is cut short, damaged or empty");
   return bytes;
 }
 
