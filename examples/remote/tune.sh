@@ -6,11 +6,12 @@ host=$1 tuner=$2 records=$3
 shift 3
 
 runtime=$(ldd "$tuner" | sed -n 's/.*libcudart.* => \(.*\) (0x.*/\1/p')
+library=$(basename "$runtime")
 mkdir -p "$(dirname "$records")"
 touch "$records"
 there=$(ssh "$host" mktemp -d)
 ssh "$host" "cat > $there/tuner && chmod +x $there/tuner" <"$tuner"
-ssh "$host" "cat > $there/$(basename "$runtime")" <"$runtime"
+ssh "$host" "cat > $there/$library" <"$runtime"
 ssh "$host" "cat > $there/records.jsonl" <"$records"
 
 status=0

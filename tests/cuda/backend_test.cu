@@ -123,7 +123,7 @@ TEST_CASE("events alone miss a kernel on another stream, as on an H100, and the 
   work.run = [&] { cudaMemsetAsync(memory.get(), 0, 1 << 24, other); };
   CHECK(least_time(device, work) == Approx(0.0013));
   device.finish();
-  CHECK(device.overrun_ms(work) == Approx(0.169).epsilon(0.02));
+  CHECK(device.find_untimed_work(work).value().time_ms == Approx(0.169).epsilon(0.02));
   work.whole_device = true;
   CHECK(least_time(device, work) > 0.169);
 }

@@ -95,13 +95,18 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ha
     work.parameters.resize(kernel.code->parameter_bytes);
     for (const auto& each : kernel.code->parameters)
       std::memcpy(work.parameters.data() + each.offset, *arguments++, each.size);
-    return state.enqueue(config->stream, [=, &state](std::uint64_t start) {
+    const auto run = [=, &state](std::uint64_t start) {
       const stand_in::activity done = stand_in::execute(work, state.memory, start);
       const std::uint64_t end = start + kernel_ns(done, volume(work.grid), (volume(work.block) + 31) / 32,
                                                   static_cast<std::uint64_t>(resident));
       // It saw host memory as that is now, so it cannot have ended before now.
       return done.read_host_memory ? std::max(end, state.host_ns()) : end;
-    });
+    };
+    const cudaError_t code = state.enqueue(config->stream, run, state.filling_kernel);
+    const int threads = state.device().multiProcessorCount * state.device().maxThreadsPerMultiProcessor;
+    if (code == cudaSuccess && std::cmp_equal(volume(work.grid) * volume(work.block), threads))
+      state.filling_kernel = state.find_stream(config->stream)->last;
+    return code;
   });
 }
 

@@ -99,7 +99,7 @@ class work_queue {
     try {
       if (early_) run_unordered_work();
       for (const auto& each : queue_) {
-        if (each->needed) device_ns_ = run(*each, device_ns_);
+        if (each->needed && !each->ended_ns) device_ns_ = run(*each, device_ns_);
       }
     } catch (const fault& failure) {
       sticky_ = failure.code;
@@ -122,6 +122,7 @@ class work_queue {
 
   std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
   int device_synchronizations = 0;
+  std::shared_ptr<operation> filling_kernel;  // the last whose one wave took every thread of the device
 
  protected:
   cudaError_t sticky_ = cudaSuccess;
@@ -143,8 +144,9 @@ class work_queue {
 
   void run_unordered_work() {
     const auto ended = [](const std::shared_ptr<operation>& each) { return !each || each->ended_ns; };
-    for (auto each = std::ranges::find(queue_, true, &operation::needed); each != queue_.end(); ++each) {
-      if (!(*each)->needed && std::ranges::all_of((*each)->after, ended)) run(**each, 0);
+    const auto oldest = std::ranges::find(queue_, true, &operation::needed);
+    for (auto each = oldest; each != queue_.end(); ++each) {
+      if (each != oldest && std::ranges::all_of((*each)->after, ended)) run(**each, 0);
     }
   }
 

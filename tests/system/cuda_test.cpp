@@ -45,6 +45,13 @@ TEST_CASE("tune_reduce goes from space to header to a correct application", "[de
                          mentions("is 100002, and should be 100002"));
 }
 
+TEST_CASE("a limit on the grid that no size reaches gets a warning") {
+  const words tune = on_stand_in() +
+                     words{built("tune_layer_norm"), "tune", "--cache", "warm", "--budget", "1", "--size", "columns=8"};
+  CHECK_THAT(run(tune + words{"--size", "rows=5"}).ok().err, mentions("nothing checked that the kernel strides"));
+  CHECK_THAT(run(tune + words{"--size", "rows=5,40"}).ok().err, !mentions("warning"));
+}
+
 TEST_CASE("cold records say that the flush read, and those of the writing flush are not reused", "[device]") {
   const scratch folder;
   const words tune = on_device() + words{built("tune_scale"), "tune", "--json",    "--size",    "n=100",

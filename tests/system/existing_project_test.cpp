@@ -27,6 +27,13 @@ words cuda_settings() {
           std::string("-DCMAKE_PREFIX_PATH=") + paths::prefixes};
 }
 
+/// What a target that has to fail says, without CMake's line breaks.
+std::string complaint_of(const outside_project& project, const std::string& target) {
+  const ended result = project.try_build(target);
+  CHECK(result.status != 0);
+  return replaced(result.out, "\n ", "");
+}
+
 std::string winner_text(const std::string& records, const std::string& first, const std::string& second) {
   const json config = json_lines(records, "decision").back()["contenders"][0]["config"];
   return fmt::format("C++17, {}={} {}={}: ", first, config[first].dump(), second, config[second].dump());
@@ -65,7 +72,7 @@ void check_staleness(const outside_project& project) {
   CHECK_THAT(replaced(project.build("layer_norm_app"), "\n ", ""),
              mentions("layer_norm.cuh has changed") && !mentions("tune_layer_norm"));
   project.build("layer_norm_tuning_header");
-  CHECK_THAT(replaced(project.try_build("layer_norm_tuning_check").out, "\n ", ""), mentions("holds stale winners"));
+  CHECK_THAT(complaint_of(project, "layer_norm_tuning_check"), mentions("holds stale winners"));
 
   // The tuner travels alone to a machine that this ssh only pretends to be.
   fs::permissions(
@@ -76,10 +83,16 @@ void check_staleness(const outside_project& project) {
                               in_source("examples/remote/tune.sh"), "gpu-box", project.path("build/tune_layer_norm"),
                               project.path("tuning/layer_norm.jsonl"), "--cache", "warm", "--budget", "3"});
   CHECK_THAT(remote.ok().out, mentions("3 measured"));
-  CHECK_THAT(replaced(project.try_build("layer_norm_tuning_check").out, "\n ", ""),
-             mentions("layer_norm.jsonl has changed"));
+  CHECK_THAT(complaint_of(project, "layer_norm_tuning_check"), mentions("layer_norm.jsonl has changed"));
   project.build("layer_norm_tuning_header");
   project.build("layer_norm_tuning_check");
+
+  fs::remove(project.path("tuning/layer_norm.jsonl"));
+  CHECK_THAT(complaint_of(project, "layer_norm_tuning_check"), mentions("layer_norm.jsonl is missing"));
+  project.build("layer_norm_tuning_header");
+  CHECK_THAT(complaint_of(project, "layer_norm_tuning_check"), mentions("holds only the default config"));
+  project.edit("CMakeLists.txt", "MODE COMMITTED", "MODE COMMITTED DEPENDS misspelt.bin");
+  CHECK_THAT(complaint_of(project, "layer_norm_tuning_header"), mentions("misspelt.bin, which does not exist"));
 }
 
 }  // namespace
@@ -89,8 +102,7 @@ TEST_CASE("a C++17 project tunes a layer norm and a CUB policy, and commits a he
   const outside_project project("cxx17", on_device());
   set_up_existing_project(project);
   project.configure(cuda_settings());
-  CHECK_THAT(replaced(project.try_build("layer_norm_app").out, "\n ", ""),
-             mentions("Build the target layer_norm_tuning_tune"));
+  CHECK_THAT(complaint_of(project, "layer_norm_app"), mentions("Build the target layer_norm_tuning_tune"));
 
   CHECK_THAT(project.build("layer_norm_tuning_tune"), mentions("24 measured, 0 reused;"));
   CHECK_FALSE(fs::exists(project.folder / "cache"));

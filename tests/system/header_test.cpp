@@ -84,6 +84,21 @@ TEST_CASE("names with quotes, comments or line ends stay text in a header") {
     static_assert(t::copy::lookup({}).config.block == 128);)");
 }
 
+TEST_CASE("a header names no inline namespace of a library's enum, which differs from build to build") {
+  const scratch folder;
+  folder.write("config.hpp",
+               "namespace lib { inline namespace SM_900 { enum method { scans, raking }; } }\n"
+               "struct policy { int block = 128; lib::method how = lib::raking; };\n");
+  schema names = sample_schema();
+  names.config_type = "policy";
+  names.include = "config.hpp";
+  names.parameters.push_back({"how", "how", "lib::SM_860::method", {std::string("scans"), std::string("raking")}});
+  names.baseline.push_back({"how", std::string("raking")});
+  emit_header({}, {{names, {}}}, {folder / "t.hpp", "", {}, false, {}});
+  const std::string source = "#include \"t.hpp\"\nstatic_assert(t::lookup({}).config.how == lib::raking);\n";
+  run(cxx_command() + words{"-fsyntax-only", folder.write("use.cpp", source)}).ok();
+}
+
 TEST_CASE("a header and shape.hpp are strict C++17 for g++ and clang++, and dispatch has two forms there") {
   const scratch folder;
   emit_header({{}, {}, {sample_decision(sample_context(100), {{64, 5}})}}, {{sample_schema(), {}}},

@@ -20,6 +20,8 @@ TEST_CASE("work on another stream cannot win, whether it writes late or early", 
                mentions("wrong_result: it puts work on another stream") && mentions("uses_own_streams"));
   CHECK_THAT(results["\"awaited\""], mentions("only if the device is idle when it starts"));
   CHECK_THAT(results["\"stray_extra\""], mentions("the device stays busy"));
+  CHECK_THAT(results["\"awaited_prelude\""], mentions("the host waits for a kernel there"));
+  if (order == "early") CHECK_THAT(results["\"unforked_prelude\""], mentions("can run before the timed span"));
 
   // Stream 0 is timed in full, as the legacy stream and as the thread's own, and so is a stream that is joined.
   int timed_in_full = 0;
@@ -31,10 +33,30 @@ TEST_CASE("work on another stream cannot win, whether it writes late or early", 
   CHECK(timed_in_full == 3);
 }
 
+TEST_CASE("a winner that was recorded before streams were checked is checked now", "[device]") {
+  const scratch folder;
+  const words tune =
+      stream_tuner() + words{"tune", "--kernel", "routed", "--cache", "warm", "--json", "--records", folder / "r"};
+  run(tune).ok();
+  CHECK(run(tune).value()["measured"] == 0);
+  std::string old;
+  for (const char* type : {"schema", "measurement", "decision"}) {
+    for (json each : json_lines(folder / "r", type)) {
+      each.erase("streams_checked");
+      if (each["type"] == "schema" || each.value("status", "") != "wrong_result")
+        old += replaced(each.dump(), ":\"quick\"", ":\"unordered\"") + "\n";
+    }
+  }
+  folder.write("r", old);
+  const json again = run(tune).value();
+  CHECK(again["reused"] == 0);
+  CHECK(again["results"][0]["config"]["via"] == "quick");
+}
+
 TEST_CASE("with uses_own_streams the work on every stream is timed", "[device]") {
   const json result = run(stream_tuner() + words{"tune", "--kernel", "whole_device", "--json"}).value()["results"][0];
   CHECK(result["config"]["via"] == "quick");
-  CHECK(timed_in(result) == 9);
+  CHECK(timed_in(result) == 11);
 }
 
 TEST_CASE("a failing default config or baseline stops its own kernel, and no other", "[device]") {

@@ -16,7 +16,8 @@ ended run_with_header(const scratch& folder, const std::string& body) {
 TEST_CASE("where valid() rejects the default config a header has a fallback, and where it rejects all it says so") {
   const scratch folder;
   const words files = {"--records", folder / "r.jsonl", "--header", folder / "t.hpp"};
-  run(words{fixture("tune_strided"), "emit"} + files).ok();
+  CHECK_THAT(run(words{fixture("tune_strided"), "emit"} + files).ok().err,
+             mentions("on_demand has no fallback for sizes such as n=1:") && !mentions("built_in has no fallback"));
   CHECK_THAT(folder.read("t.hpp"), mentions("{.width = 1, .passes = 1},  // 1: a fallback, never run"));
   run_with_header(folder, R"(
     static_assert(t::built_in::lookup({}, {1021}).config.width == 1 && t::built_in::lookup({}, {1020}).config.width == 4);
@@ -34,7 +35,7 @@ TEST_CASE("where valid() rejects the default config a header has a fallback, and
     } catch (const std::invalid_argument& refusal) {
       std::puts(refusal.what());
     })");
-  CHECK(used.ok().out == "1 4 4\nwarptune: valid() rejects every config of on_demand at these sizes\n");
+  CHECK(used.ok().out == "1 4 4\nwarptune: no config in the header of on_demand is valid at n = 2000000\n");
 
   const std::string own = folder.read("t.hpp");
   run({built("warptune"), "emit", folder / "r.jsonl", "--output", folder / "t.hpp"}).ok();

@@ -82,6 +82,7 @@ TEST_CASE("records are reused only for the same input data, and other data leave
   const giver give = GENERATE(
       +[](warptune::problem& p, float each) { p.input(std::vector{2.0F, each}); },
       +[](warptune::problem& p, float each) { p.input<float>(9, [=](int i) { return i == 8 ? each : 0; }); },
+      +[](warptune::problem& p, float each) { p.input<float>(9, warptune::uniform(0, each)); },
       +[](warptune::problem& p, float each) { p.constant<last_id>(static_cast<int>(each)); });
   current.extra = [&](warptune::problem& p, auto&, auto, int) { give(p, value); };
   CHECK(run.tune()["measured"] == 10);
@@ -124,6 +125,16 @@ TEST_CASE("padding is no part of the input data") {
 #if __has_builtin(__builtin_clear_padding)
   CHECK(digest_after(0x11, 5) != digest_after(0x11, 6));
 #endif
+}
+
+TEST_CASE("set-up sees a buffer that is updated in place as it was declared") {
+  const bench run;
+  current.in_place = true;
+  current.compute = [](int, float* y, const float*, int n) { std::fill_n(y, n, 5); };
+  current.extra = [](warptune::problem& p, auto& y, auto, int) {
+    p.set_up([](const float* values) { return values[0] == 5 ? std::errc::invalid_argument : std::errc{}; }, y);
+  };
+  CHECK(run.tune()["measured"] == 10);
 }
 
 TEST_CASE("set-up runs once for a candidate's checks and samples, and may fail or decline") {

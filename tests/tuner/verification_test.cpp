@@ -30,6 +30,17 @@ TEST_CASE("a baseline that writes only zeros is an error, unless the user expect
   CHECK(run.tune()["measured"] == 10);
 }
 
+TEST_CASE("an update in place that is smaller than the tolerance is an error, since doing nothing would pass") {
+  const bench run;
+  current.in_place = true;
+  current.compute = [](int id, float* y, const float* x, int n) {
+    for (int i = 0; i < n && id != 3; ++i) y[i] += 5e-5F * x[i];
+  };
+  CHECK_THROWS_WITH(run.tune(), mentions("changes buffer 2 (in-out) by less than the tolerance"));
+  current.extra = [](auto&, auto& y, auto, int) { y.within({.absolute = 1e-7}); };
+  CHECK(run.tune()["results"][0]["statuses"]["wrong_result"] == 1);
+}
+
 TEST_CASE("a candidate that skips its work after the first launches cannot win") {
   const bench run;
   current.time_ms = [](int id, int) { return id == 3 ? 1.0 : 10.0; };

@@ -17,6 +17,19 @@ struct with_smem {
   int smem;
 };
 
+struct with_typo {
+  int grid;
+  int block;
+  int shraed;
+};
+
+struct constructed {
+  constructed() {}
+  int grid = 1;
+  int block = 1;
+  int bytes = 0;
+};
+
 struct with_extra {
   int grid;
   int block;

@@ -3,7 +3,9 @@
 
 #include "strided.hpp"
 
-constexpr bool valid(strided_config c, int n) { return n % c.width == 0; }
+using config = strided_config;
+
+constexpr bool valid(config c, int n) { return n % c.width == 0; }
 
 WARPTUNE_KERNEL(strided,
                 warptune::space(warptune::param("width", &strided_config::width, {1, 4})))(warptune::problem& p) {

@@ -2,7 +2,19 @@
 // thread. Only `plain` and `quick` are fast, so any other that wins was timed wrongly.
 #include <warptune/warptune.hpp>
 
-enum class route { plain, quick, legacy, per_thread, joined, unordered, awaited, unjoined, stray_extra };
+enum class route {
+  plain,
+  quick,
+  legacy,
+  per_thread,
+  joined,
+  unordered,
+  awaited,
+  unjoined,
+  stray_extra,
+  awaited_prelude,
+  unforked_prelude
+};
 
 struct stream_config {
   route via = route::plain;
@@ -42,6 +54,13 @@ cudaError_t copy_via(route via, float* y, const float* x, int n, cudaStream_t st
       copy_on(stream, 1);
       slow_copy<<<1, 32, 0, side.stream>>>(nullptr, nullptr, 0, 25);
       break;
+    case route::awaited_prelude:
+    case route::unforked_prelude:
+      slow_copy<<<1, 32, 0, side.stream>>>(nullptr, nullptr, 0, via == route::awaited_prelude ? 25 : 3);
+      via == route::awaited_prelude ? static_cast<void>(cudaStreamSynchronize(side.stream))
+                                    : side.order(side.stream, stream);
+      copy_on(stream, via == route::awaited_prelude ? 1 : 4);
+      break;
     default: copy_on(side.stream); break;
   }
   if (via == route::joined) side.order(side.stream, stream);
@@ -54,10 +73,10 @@ cudaError_t routed(float* y, const float* x, int n, cudaStream_t stream) {
   return copy_via(C.via, y, x, n, stream);
 }
 
-constexpr auto routes =
-    warptune::space(warptune::param("via", &stream_config::via,
-                                    {route::plain, route::quick, route::legacy, route::per_thread, route::joined,
-                                     route::unordered, route::awaited, route::unjoined, route::stray_extra}));
+constexpr auto routes = warptune::space(warptune::param(
+    "via", &stream_config::via,
+    {route::plain, route::quick, route::legacy, route::per_thread, route::joined, route::unordered, route::awaited,
+     route::unjoined, route::stray_extra, route::awaited_prelude, route::unforked_prelude}));
 
 WARPTUNE_KERNEL(routed, routes)(warptune::problem& p) {
   return p.enqueue(p.output<float>(64).named("copy"), p.input<float>(64), 64, p.stream());

@@ -6,6 +6,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
 
 #include <algorithm>
@@ -90,8 +91,8 @@ class cuda_backend : public backend {
     tally total;
     if (work.actual.count == 0) return total;
     const auto reduce = [&](void* storage, std::size_t& bytes, tally* result) {
-      check_cuda(cub::DeviceReduce::TransformReduce(storage, bytes, indices(0), result, work.actual.count,
-                                                    add_tallies{}, work, tally{}, stream_));
+      check_cuda(cub::DeviceReduce::Reduce(storage, bytes, thrust::make_transform_iterator(indices(0), work), result,
+                                           work.actual.count, add_tallies{}, tally{}, stream_));
     };
     constexpr std::size_t result_bytes = 256;
     std::size_t bytes = 0;
@@ -142,7 +143,7 @@ class cuda_backend : public backend {
   double time_ms(timed_work& work) override { return timer_.time_ms(work); }
 
   void run_held(const std::function<void()>& issue, double hold_ms) override { timer_.run_held(issue, hold_ms); }
-  double overrun_ms(timed_work& work) override { return timer_.overrun_ms(work); }
+  std::optional<untimed_work> find_untimed_work(timed_work& work) override { return timer_.find_untimed_work(work); }
 
   device_peaks peaks(cache_mode cache) override { return peaks_of(*this, properties_, cache); }
 

@@ -23,7 +23,9 @@ std::string prepare_kernel(const Kernel& kernel, shape size, const cudaDevicePro
   if (found == cudaErrorNoKernelImageForDevice || found == cudaErrorInvalidDeviceFunction ||
       found == cudaErrorSymbolNotFound) {
     cudaGetLastError();
-    return "the tuner holds no code of it for sm_" + std::to_string(arch);
+    return "the tuner holds no code of it for sm_" + std::to_string(arch) +
+           (found == cudaErrorInvalidDeviceFunction ? "; if it is a host function, return p.enqueue and not p.launch"
+                                                    : "");
   }
   check_cuda(found);
   uses.registers = attributes.numRegs;

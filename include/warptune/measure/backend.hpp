@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -32,6 +33,15 @@ struct timed_work {
   int launches = 1;
   bool waits_for_device = false;  // the backend sets this once it sees `run` synchronise
   bool whole_device = false;      // each launch is timed between two waits for the whole device
+};
+
+struct untimed_work {
+  enum class kind : std::uint8_t {
+    awaited,
+    early,
+    late
+  } is;            // the host waits for it, or it runs before or after the span
+  double time_ms;  // 0 if it is not known
 };
 
 /// Operations run in the order of the calls. A candidate's fault is thrown as `candidate_failure`, and any other
@@ -88,8 +98,8 @@ class backend {
     finish();
   }
 
-  /// For how long each launch of `work` surely keeps the device busy beyond the span that `time_ms` measures, or 0.
-  virtual double overrun_ms(timed_work& /*work*/) { return 0; }
+  /// Work that each launch surely gives the device outside the span that `time_ms` measures.
+  virtual std::optional<untimed_work> find_untimed_work(timed_work& /*work*/) { return std::nullopt; }
 
   /// May run a short probe.
   virtual device_peaks peaks(cache_mode /*cache*/) { return {}; }

@@ -149,7 +149,11 @@ class session {
       verify(*ragged_, next.as_subject());
     } catch (const candidate_failure& failure) {
       if (failure.state == status::pruned) return;  // it would not launch there, so it gives no wrong answer
-      throw candidate_failure{failure.state, fmt::format("at {}: {}", sizes_text(*plan_->ragged), failure.reason)};
+      throw candidate_failure{failure.state,
+                              fmt::format("at {}: {}{}", sizes_text(*plan_->ragged), failure.reason,
+                                          is_fault(failure.state) && plan_->tuned.valid == nullptr
+                                              ? "; if it does not support such sizes, say so with valid()"
+                                              : "")};
     }
   }
 
@@ -171,6 +175,18 @@ class session {
     throw error(message, exit_status::check_failed);
   }
 
+  /// A candidate that did nothing would pass on such a buffer. That is an error if the problem has no other result.
+  void object_to_unchanged(const std::vector<std::string>& names, const description& problem, const std::string& who) {
+    if (names.empty()) return;
+    const std::string complaint = fmt::format(
+        "at {}, {} changes {} by less than the tolerance, so a candidate that skips it would pass; make the change "
+        "larger or call within() on the buffer, or may_be_zero() if it is meant to stay",
+        sizes_text(problem), who, joined(names, " and "));
+    if (std::ssize(names) == std::ranges::count_if(problem.buffers, holds_result))
+      throw error(complaint, exit_status::check_failed);
+    notes_.push_back(complaint);
+  }
+
   void set_up(workspace& place, const description& problem, answer_cache& cache) {
     const bool tuned = &problem == &plan_->tuned;
     bool known = false;
@@ -179,6 +195,7 @@ class session {
       const std::string doubt = place.keep_as_expected(!tuned);
       if (!doubt.empty())
         throw error(fmt::format("at {}, {} {}", sizes_text(problem), who, doubt), exit_status::check_failed);
+      if (tuned) object_to_unchanged(place.unchanged_buffers(), problem, who);
     };
     if (problem.reference) {
       place.run_reference(plan_->usual.config.data(), cache);

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <warptune/measure/answer_cache.hpp>
-#include <warptune/measure/snapshot.hpp>
+#include <warptune/measure/stray_work.hpp>
 #include <warptune/measure/subject_set_up.hpp>
 #include <warptune/support/clock.hpp>
 
@@ -91,7 +91,7 @@ class workspace {
   void verify_again(bool waits_for_device) {
     if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(waits_for_device);
     verify_held_launch();
-    verify_no_overrun(waits_for_device);
+    verify_all_is_timed(waits_for_device);
   }
 
   /// Runs the subject once, as all that a profiler sees.
@@ -159,12 +159,24 @@ class workspace {
                             summary.unwritten, each.name());
       } else if (summary.count == 0 && !zeros_suffice && !each.spec().may_be_zero) {
         doubt = fmt::format(
-            "leaves only zeros or non-finite values in {}, so no check could fail; if that is right, call "
-            "may_be_zero() on the buffer",
+            "leaves only zeros or non-finite values in {}, so no check could fail; if it reads that buffer too, "
+            "declare it "
+            "with in_out, and if the answer is right, call may_be_zero() on it",
             each.name());
       }
     }
     return doubt;
+  }
+
+  /// The in-out buffers whose right answer is within the tolerance of what they start with.
+  std::vector<std::string> unchanged_buffers() const {
+    std::vector<std::string> names;
+    for (const checked_buffer& each : buffers_) {
+      if (each.spec().use != role::in_out || each.spec().may_be_zero) continue;
+      each.restore();
+      if (each.mismatch().empty()) names.push_back(each.name());
+    }
+    return names;
   }
 
   /// The selected subject as work to time.
@@ -172,7 +184,7 @@ class workspace {
     set_up();
     timed_work made;
     made.cache = cache;
-    made.whole_device = picks_streams_ && problem_->own_streams;
+    made.whole_device = is_cuda(problem_->kind) && problem_->own_streams;
     made.run = [this] { run(); };
     for (const checked_buffer& each : buffers_) {
       made.memory.emplace_back(each.data(), each.bytes());
@@ -196,6 +208,7 @@ class workspace {
   /// It may leave things in scratch memory, so that is poisoned before it and not again.
   void set_up() {
     if (set_up_.done() || !has_set_up(*problem_)) return;
+    restore();
     for (const checked_buffer& each : buffers_) each.poison();
     device_->finish();
     set_up_.run(*problem_, now_, call_ == &problem_->call);
@@ -216,14 +229,6 @@ class workspace {
     again.restore = [this] { reset(); };
     device_->time_ms(again);
     check_later_launch();
-  }
-
-  [[noreturn]] static void refuse_stray_work(const std::string& evidence) {
-    throw candidate_failure{
-        status::wrong_result,
-        fmt::format("it puts work on another stream than the timed one, which no timer there would see: {}. Launch on "
-                    "p.stream() and join other streams to it, or call p.uses_own_streams()",
-                    evidence)};
   }
 
   /// The timed stream is held for longer than a whole launch takes, and only then are the outputs poisoned. So work
@@ -255,13 +260,12 @@ class workspace {
   }
 
   /// Finds stray work that writes no result. Short launches are repeated, so that theirs adds up.
-  void verify_no_overrun(bool waits_for_device) {
+  void verify_all_is_timed(bool waits_for_device) {
     timed_work again = work(cache_mode::warm);
     again.waits_for_device = waits_for_device;
     again.launches = static_cast<int>(std::clamp(0.5 / checked_.waited_ms, 1.0, 32.0));
-    const double overrun_ms = device_->overrun_ms(again);
-    if (overrun_ms > 0)
-      refuse_stray_work("the device stays busy for " + time_text(overrun_ms) + " after the timed span");
+    if (const std::optional<untimed_work> found = device_->find_untimed_work(again))
+      refuse_stray_work(evidence_of(*found));
   }
 
   void run() {

@@ -45,7 +45,8 @@ class buffer : public detail::placeholder {
     return *this;
   }
 
-  /// Says that a right answer may hold only zeros or non-finite values, which otherwise is an error.
+  /// Says that a right answer may hold only zeros or non-finite values, or leave an in-out buffer as it was.
+  /// Either is otherwise an error, since no check could fail.
   buffer may_be_zero() const {
     spec().may_be_zero = true;
     return *this;

@@ -70,19 +70,30 @@ template <class T>
     "has_own_members = true;` to the struct.")]] constexpr void
 warn_of_unread_member() {}
 
-/// A member that is surely meant for the launch is an error. Any other may be the application's own, so it only warns.
+/// An aggregate's members can be counted. For any other class, only its size can tell.
+template <class T, std::size_t Read>
+constexpr bool has_unread_member() {
+  if constexpr (std::is_aggregate_v<T>) {
+    return takes_initializers<T, std::make_index_sequence<Read + 1>>;
+  } else {
+    return Read == 2 && sizeof(T) >= sizeof(T::grid) + sizeof(T::block) + alignof(T);
+  }
+}
+
+/// A member that may be meant for the launch is an error. Beside `shared_bytes`, one of an unknown name is likely to be
+/// the application's own, so it only warns.
 template <class T>
 constexpr void check_shape_members() {
   constexpr std::size_t read = std::size_t{2} + has_shared_bytes<T> + has_cluster<T> + has_cooperative<T> +
                                has_most_blocks_per_sm<T> + has_most_waves<T>;
   if constexpr (!has_has_own_members<T>) {
+    constexpr bool unread = has_unread_member<T, read>();
+    constexpr bool misspelt = has_misnomer<T> || (unread && !has_shared_bytes<T>);
     static_assert(
-        !has_misnomer<T>,
+        !misspelt,
         "warptune: this shape has a member that no launch would read; the names are grid, block, shared_bytes, "
-        "cluster and cooperative.");
-    if constexpr (!has_misnomer<T> && std::is_aggregate_v<T> &&
-                  takes_initializers<T, std::make_index_sequence<read + 1>>)
-      warn_of_unread_member<T>();
+        "cluster and cooperative. If it is for your own use, add `static constexpr bool has_own_members = true;`.");
+    if constexpr (unread && !misspelt) warn_of_unread_member<T>();
   }
 }
 

@@ -60,6 +60,7 @@ inline context decode_context(const json& object) {
   where.cache = member_or<std::string>(object, "cache", "");
   where.flush = member_or<std::string>(object, "flush", "");
   where.code = member_or<std::string>(object, "code", "");
+  where.streams_checked = member_or(object, "streams_checked", false);
   where.inputs = member_or<std::string>(object, "inputs", "");
   where.toolchain = member_or<std::string>(object, "toolchain", "");
   where.source = decode_name<origin>(object, "source", origin_names);

@@ -36,6 +36,7 @@ inline void add_context(json& object, const context& where) {
   object["device"] = encode(where.device);
   if (!where.cache.empty()) object["cache"] = where.cache;
   if (!where.flush.empty()) object["flush"] = where.flush;
+  if (where.streams_checked) object["streams_checked"] = true;
   object["source"] = name_of(where.source);
   if (!where.code.empty()) object["code"] = where.code;
   if (!where.inputs.empty()) object["inputs"] = where.inputs;

@@ -26,6 +26,7 @@ struct context {
   std::string at;
   std::string flush = {};   // "read" if a cold cache was emptied by reading; empty if by writing, or in any other way
   std::string inputs = {};  // as in `schema_problem`
+  bool streams_checked = false;  // it is of a CUDA host function, and no work on other streams could have gone untimed
 
   /// The cache mode with its flush, as one word: "warm", "cold" or "cold-read".
   std::string mode() const { return flush.empty() ? cache : cache + "-" + flush; }

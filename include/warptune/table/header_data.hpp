@@ -110,9 +110,10 @@ class data_writer {
       return type == "const char*" || type == "std::string_view" ? cpp_literal(scalar_text(value)) : scalar_text(value);
     }
     if (parameter.enum_type.empty()) return word != nullptr ? cpp_literal(*word) : scalar_text(value);
-    const std::string type = checked_type(parameter.enum_type);
-    return word != nullptr ? fmt::format("::{}::{}", type, identifier(*word))
-                           : fmt::format("static_cast<::{}>({})", type, scalar_text(value));
+    // The enum's own name may hold an inline namespace, as CUB's does with its version and the build's architectures.
+    const std::string type = fmt::format("decltype(config::{})", identifier(parameter.member));
+    return word != nullptr ? fmt::format("{}::{}", type, identifier(*word))
+                           : fmt::format("static_cast<{}>({})", type, scalar_text(value));
   }
 
   std::string config_value(const fields& config) const {

@@ -193,11 +193,12 @@ inline constexpr std::string_view header_refusal = R"text(#ifndef WARPTUNE_TABLE
 #define WARPTUNE_TABLE_2_REFUSAL
 namespace warptune_table_2 {
 
-[[noreturn]] inline void refuse(const char* message) {
+[[noreturn]] inline void refuse(std::string message, std::initializer_list<std::int64_t> sizes) {
+  for (const std::int64_t each : sizes) message += " " + std::to_string(each);
 #ifdef __cpp_exceptions
   throw std::invalid_argument(message);
 #else
-  std::fprintf(stderr, "%s\n", message);
+  std::fprintf(stderr, "%s\n", message.c_str());
   std::abort();
 #endif
 }

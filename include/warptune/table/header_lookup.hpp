@@ -95,9 +95,11 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   /// With a size of 0 there is no work to get wrong.
   std::string refusal() const {
     if (!depends_on_sizes()) return "";
-    return fmt::format("  if (found.matched == level::none && {} != 0)\n    ::warptune_table_2::refuse({});\n",
+    return fmt::format("  if (found.matched == level::none && {} != 0)\n    ::warptune_table_2::refuse({}, {});\n",
                        joined(sizes_, " != 0 && "),
-                       cpp_literal("warptune: valid() rejects every config of " + names_->kernel + " at these sizes"));
+                       cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
+                                               names_->kernel, joined(names_->sizes, " "))),
+                       number_list(sizes_));
   }
 
   /// An OpenCL kernel gets its config through the options of its build.

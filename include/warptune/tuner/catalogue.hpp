@@ -69,6 +69,10 @@ class catalogue {
     const std::vector<problem_summary> declared = declared_problems(code);
     const description first = describe(code, declared.front().sizes);
     schema names = schema_of(code, build_, declared, first, wanted.include);
+    if (!first.shape_for && first.config_types.empty() &&
+        std::ranges::any_of(code.space().parameters, &parameter_view::run_time))
+      warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
+                       code.name()));
     std::string objection = locate_valid(code, build_, names);
     std::vector<problem_summary> problems = resized(code, declared, wanted.sizes, used_sizes);
     const bool selected = wanted.kernels.empty() ||

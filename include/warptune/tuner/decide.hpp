@@ -19,6 +19,7 @@ class decider {
         tried_.clear();
       }
       for (const contender& other : each.contenders) tried_.insert(fields_key(other.config));
+      if (!work.trusts(each.where)) tried_.clear();
       latest_ = each;
     }
   }

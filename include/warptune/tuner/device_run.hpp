@@ -62,6 +62,12 @@ class device_run {
         guests_.insert(guests_.begin(), *winner);
       reports_.push_back(report_on(work, result));
     }
+    if (limits_untried()) {
+      notes.insert(
+          fmt::format("no size of {} was large enough for the limit on its grid to apply, so nothing checked that the "
+                      "kernel strides over its work; add a larger size",
+                      place_.entry->code.name()));
+    }
   }
 
  private:
@@ -75,6 +81,19 @@ class device_run {
       if (std::string_view(failure.what()).starts_with(name)) throw;
       throw error(name + ": " + failure.what(), failure.status());
     }
+  }
+
+  bool limits_untried() const {
+    bool limited = false;
+    for (const job& work : jobs_) {
+      for (const auto& [values, result] : work.known()) {
+        if (result.time_ms <= 0 || !work.described().shape_for) continue;
+        const shape asked = shape_of(work.code(), work.described(), values.data());
+        if (follows_device(asked) && result.uses.grid < asked.grid.count()) return false;
+        limited = limited || follows_device(asked);
+      }
+    }
+    return limited;
   }
 
   static problem_report report_on(const job& work, const decision& result) {

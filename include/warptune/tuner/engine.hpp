@@ -60,11 +60,22 @@ class engine {
     if (report_.problems.empty()) throw_failures(report_.failures);
     if (!options_.header.header.empty() && options_.part.count == 1 &&
         (report_.failures.empty() || !options_.header.strict))
-      report_.header = emit_header(store().records(), kernels_, options_.header);
+      report_.header = write_header();
     return std::move(report_);
   }
 
  private:
+  /// What a kernel measured before it failed was never confirmed, so it gives no winner.
+  emit_summary write_header() {
+    if (report_.failures.empty()) return emit_header(store().records(), kernels_, options_.header);
+    record_set records = store().records();
+    std::erase_if(records.measurements, [&](const measurement& each) {
+      return each.result.state == status::ok &&
+             std::ranges::count(report_.failures, each.where.kernel, &kernel_failure::kernel) > 0;
+    });
+    return emit_header(records, kernels_, options_.header);
+  }
+
   record_store& store() {
     if (!store_) store_.emplace(options_.run.records);
     return *store_;
@@ -112,7 +123,7 @@ class engine {
     const device_turn turn(groups.front().agents.empty() ? &lock.emplace(groups.front().device) : nullptr);
     if (!options_.run.records.empty()) store_.reset();  // the tuner that held the device may have added records
     store().keep_current(schema_with_fallbacks(entry, store().records()));
-    const std::vector<row> fallbacks = fallbacks_for(entry, store().records(), true);
+    const std::vector<row> fallbacks = fallbacks_for(entry, store().records(), true).configs;
 
     std::list<device_run> runs;
     for (const device_group& each : groups) {

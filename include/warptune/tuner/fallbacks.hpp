@@ -27,6 +27,11 @@ inline std::set<size_row> probe_sizes(const schema& names, const description& pr
   return probes;
 }
 
+struct fallback_choice {
+  std::vector<row> configs;
+  size_row gap;  // sizes that the space has a valid config for, but not one that may be used; empty if there are none
+};
+
 class fallback_search {
  public:
   fallback_search(const kernel_entry& entry, const record_set& records) : code_(&entry.code) {
@@ -45,10 +50,15 @@ class fallback_search {
   }
 
   /// Configs that have been checked come first. Others follow for the sizes that are left, if `unchecked` allows.
-  std::vector<row> run(bool unchecked) && {
+  fallback_choice run(bool unchecked) && {
     add_from(checked_);
-    if (unchecked && !unserved_.empty()) add_from(sample());
-    return std::move(chosen_);
+    const std::set<row> others = unserved_.empty() ? std::set<row>{} : sample();
+    if (unchecked) add_from(others);
+    for (const row& each : others) {
+      const auto gap = std::ranges::find_if(unserved_, served_by(each));
+      if (gap != unserved_.end()) return {std::move(chosen_), *gap};
+    }
+    return {std::move(chosen_), {}};
   }
 
  private:
@@ -112,30 +122,50 @@ class fallback_search {
 };
 
 /// It runs in a worker, since valid() meets sizes there that its author may never have thought of.
-inline std::vector<row> fallbacks_for(const kernel_entry& entry, const record_set& records, bool unchecked) {
+inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records, bool unchecked) {
   if (entry.names.valid_sizes <= 0) return {};
   worker apart([&](const json& /*request*/, heartbeat& /*pulse*/) {
-    return json{{"configs", fallback_search(entry, records).run(unchecked)}};
+    const fallback_choice made = fallback_search(entry, records).run(unchecked);
+    return json{{"configs", made.configs}, {"gap", made.gap}};
   });
   const worker::reply reply = apart.ask(json::object(), 60);
-  if (reply.state == status::ok) return reply.value["configs"];
+  if (reply.state == status::ok) return {reply.value["configs"], reply.value["gap"]};
   warn(fmt::format("the valid() of {} fails at some sizes ({}), so its header has no fallbacks", entry.names.kernel,
                    reply.reason));
   return {};
 }
 
-/// The kernel's schema with its fallbacks. A config that is compiled on demand may not compile at all, so it has to
-/// have run.
-inline schema schema_with_fallbacks(const kernel_entry& entry, const record_set& records) {
+/// A config that is compiled on demand may not compile at all, so it has to have run.
+inline fallback_choice usable_fallbacks(const kernel_entry& entry, const record_set& records) {
+  return fallbacks_for(entry, records, !entry.code.on_demand());
+}
+
+inline schema schema_with(const kernel_entry& entry, const fallback_choice& fallbacks) {
   schema names = entry.names;
-  for (const row& each : fallbacks_for(entry, records, !entry.code.on_demand()))
-    names.fallbacks.push_back(entry.code.to_fields(each));
+  for (const row& each : fallbacks.configs) names.fallbacks.push_back(entry.code.to_fields(each));
   return names;
+}
+
+inline schema schema_with_fallbacks(const kernel_entry& entry, const record_set& records) {
+  return schema_with(entry, usable_fallbacks(entry, records));
 }
 
 inline emit_summary emit_header(const record_set& records, const catalogue& kernels, const emit_options& options) {
   std::vector<emitted_kernel> all = kernels.for_header();
-  for (std::size_t i = 0; i < all.size(); ++i) all[i].names = schema_with_fallbacks(kernels.kernels()[i], records);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const kernel_entry& entry = kernels.kernels()[i];
+    const fallback_choice fallbacks = usable_fallbacks(entry, records);
+    all[i].names = schema_with(entry, fallbacks);
+    fields gap;
+    for (std::size_t place = 0; place < fallbacks.gap.size(); ++place)
+      gap.push_back({entry.names.sizes[place], fallbacks.gap[place]});
+    if (!gap.empty()) {
+      warn(fmt::format(
+          "{} has no fallback for sizes such as {}: the configs that valid() allows there have failed, have not run, "
+          "or do not suit every device",
+          entry.names.kernel, fields_text(gap)));
+    }
+  }
   return emit_header(records, all, options);
 }
 

@@ -24,12 +24,13 @@ inline std::string config_name(const kernel& owner) {
   return unqualified(type.substr(0, type.find('<')));
 }
 
-/// The headers that define a valid() whose first parameter has the word `type`; "" stands for the tuner's own file.
+/// The headers that define a valid() whose first parameter has the word `type`, or any valid() if that is empty. ""
+/// stands for the tuner's own file.
 inline std::set<std::string> files_with_valid(const build_info& info, const std::string& type) {
   std::set<std::string> found;
   for (const std::string& line : info.all("valid")) {
     const std::vector<std::string_view> parts = split(line, '\t');
-    if (parts[0] == type) found.emplace(parts[1]);
+    if (type.empty() || parts[0] == type) found.emplace(parts[1]);
   }
   return found;
 }
@@ -108,7 +109,9 @@ inline std::string locate_valid(const kernel& owner, const build_info& info, sch
     }
     return "";
   }
-  if (!names.config_type.empty() && files != std::set<std::string>{""}) {
+  // One that takes the config through an alias or a template parameter is known only by being the sole one.
+  const std::set<std::string> own_file = {""};
+  if (!names.config_type.empty() && (files.empty() ? files_with_valid(info, "") : files) != own_file) {
     if (!files.empty() && !files.contains(names.include)) names.valid_include = *files.rbegin();
     return "";
   }

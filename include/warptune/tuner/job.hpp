@@ -71,13 +71,15 @@ class job {
               code().source().compiler,
               place.device.simulated ? origin::simulated : origin::measured,
               ""};
+    where_.streams_checked = place.entry->kind == call_kind::cuda_function;
     where_.inputs = problem.facts.inputs;
     if (place.cache == cache_mode::cold && is_cuda(place.entry->kind)) where_.flush = "read";
     if (place.options->remeasure && !place.options->confirm_only) return;
     const std::string key = where_.key();
     for (const measurement& each : place.store->records().measurements) {
       if (each.where.code != where_.code || each.where.kernel != where_.kernel) continue;
-      if (each.where.key() != key || each.config.size() != code().space().parameters.size()) continue;
+      if (each.where.key() != key || !trusts(each.where) || each.config.size() != code().space().parameters.size())
+        continue;
       if (const auto values = code().to_row(each.config)) learn(*values, each.result);
     }
     if (place.options->retry && !place.options->confirm_only)
@@ -98,6 +100,9 @@ class job {
   variant_source& variants() const { return *place_->variants; }
   const std::map<row, outcome>& known() const { return known_; }
   std::string title() const { return std::string(trimmed(code().name() + " " + fields_text(where_.problem))); }
+
+  /// A record of a host function from before streams were checked may hold any time at all.
+  bool trusts(const context& recorded) const { return recorded.streams_checked || !where_.streams_checked; }
 
   /// A rig whose worker starts on first use.
   std::unique_ptr<rig> make_rig() {

@@ -103,7 +103,11 @@ struct problem_summary {
 /// The hash of the data that the user gives, which the hash of the code cannot see. Empty if there is none.
 inline std::string inputs_of(const description& problem) {
   std::string digests;
-  for (const buffer_spec& each : problem.buffers) digests += each.digest ? fmt::format("{} ", each.digest()) : "";
+  for (const buffer_spec& each : problem.buffers) {
+    if (each.digest) digests += fmt::format("{} ", each.digest());
+    if (each.low != buffer_spec{}.low || each.high != buffer_spec{}.high)
+      digests += fmt::format("{}..{} ", bits_as<std::uint64_t>(each.low), bits_as<std::uint64_t>(each.high));
+  }
   for (const constant_spec& each : problem.constants) digests += fmt::format("{} ", each.digest);
   return digests.empty() ? "" : hasher().add(digests).text();
 }

@@ -1,10 +1,25 @@
-// A copy of a result as it stands at one point of the timed stream, to hold against what it becomes later.
+// The evidence and the words for work that a subject puts on another stream than the timed one.
 #pragma once
 
 #include <warptune/measure/checked_buffer.hpp>
 
 namespace warptune::detail {
 
+[[noreturn]] inline void refuse_stray_work(const std::string& evidence) {
+  throw candidate_failure{
+      status::wrong_result,
+      fmt::format("it puts work on another stream than the timed one, which no timer there would see: {}. Launch on "
+                  "p.stream() and join other streams to it, or call p.uses_own_streams()",
+                  evidence)};
+}
+
+inline std::string evidence_of(const untimed_work& found) {
+  if (found.is == untimed_work::kind::awaited) return "the host waits for a kernel there";
+  if (found.is == untimed_work::kind::early) return time_text(found.time_ms) + " of it can run before the timed span";
+  return "the device stays busy for " + time_text(found.time_ms) + " after the timed span";
+}
+
+/// A copy of a result as it stands at one point of the timed stream, to hold against what it becomes later.
 class snapshot {
  public:
   /// Of a large buffer only the end is kept. Work that writes more takes long enough to show as an overrun.
