@@ -3,9 +3,9 @@
 
 #include "strided.hpp"
 
-using config = strided_config;
+using settings = strided_config;
 
-constexpr bool valid(config c, int n) { return n % c.width == 0; }
+constexpr bool valid(settings c, int n) { return n % c.width == 0; }
 
 WARPTUNE_KERNEL(strided,
                 warptune::space(warptune::param("width", &strided_config::width, {1, 4})))(warptune::problem& p) {
