@@ -37,11 +37,12 @@ template <class Space>
 constexpr chunk filter_chunk(const Space& space, std::uint64_t number) {
   chunk kept{};
   const std::uint64_t length = variants_per_chunk(space);
-  const std::uint64_t settings = space.points(true);
+  const bool any_run_time = space.parameters.apply([](const auto&... each) { return (each.run_time || ...); });
+  const std::uint64_t settings = any_run_time ? space.points(true) : 0;
   const std::uint64_t left = space.points(false) - number * length;
   for (std::uint64_t offset = 0; offset < length && offset < left; ++offset) {
     const auto variant = moved_to(space, space.baseline_config, false, number * length + offset);
-    bool allowed = false;
+    bool allowed = !any_run_time && space.allows(variant);
     for (std::uint64_t setting = 0; setting < settings && !allowed; ++setting)
       allowed = space.allows(moved_to(space, variant, true, setting));
     if (allowed) kept.offsets[kept.count++] = static_cast<std::uint8_t>(offset);
