@@ -1,8 +1,8 @@
 // The cost of a large space and of the default strategy: large_search space|strategy. Times of configs are a formula.
 #include <sys/resource.h>
 
-#include <warptune/search/driver.hpp>
-#include <warptune/tuner/problems.hpp>
+#include <warptune/detail/kernels/problems.hpp>
+#include <warptune/detail/search/driver.hpp>
 #include <warptune/warptune.hpp>
 
 struct tiling {

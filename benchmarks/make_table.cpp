@@ -1,5 +1,5 @@
 // Writes the header whose look-up dispatch_cost times: three GPUs with four sizes each. Its times are made up.
-#include <warptune/table/emit.hpp>
+#include <warptune/detail/table/emit.hpp>
 
 int main(int /*argc*/, char** argv) {
   using namespace warptune::detail;

@@ -4,8 +4,8 @@
 #include <cub/util_allocator.cuh>
 #include <random>
 #include <thread>
+#include <warptune/detail/traces/read.hpp>
 #include <warptune/memory/cuda.cuh>
-#include <warptune/traces/read.hpp>
 
 #ifdef WITH_RMM
 #include <rmm/mr/device/cuda_memory_resource.hpp>

@@ -1,1 +1,1 @@
-#include <warptune/cuda/definitions.cuh>
+#include <warptune/detail/backends/cuda/definitions.cuh>

@@ -1,1 +1,1 @@
-#include <warptune/tuner/definitions.hpp>
+#include <warptune/detail/cli/definitions.hpp>

@@ -1,1 +1,1 @@
-#include <warptune/opencl/definitions.hpp>
+#include <warptune/detail/backends/opencl/definitions.hpp>

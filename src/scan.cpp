@@ -1,1 +1,1 @@
-#include <warptune/fingerprint/scan_main.hpp>
+#include <warptune/detail/fingerprint/scan_main.hpp>

@@ -30,12 +30,12 @@ endfunction()
 add_subdirectory(tuners)
 
 add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test.cpp compile/macro_file_test.cpp
-          host/backend_test.cpp measure/statistics_test.cpp records/store_test.cpp
+          backends/host_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
-          report/figures_test.cpp occupancy/calculator_test.cpp occupancy/ptxas_log_test.cpp
+          report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
-          space/space_test.cpp table/table_test.cpp tuner/engine_test.cpp tuner/inputs_test.cpp
-          tuner/verification_test.cpp traces/traces_test.cpp)
+          space/space_test.cpp table/table_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
+          engine/verification_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -68,7 +68,7 @@ foreach(service dashboard prometheus)
 endforeach()
 
 if(OpenCL_FOUND)
-  target_sources(unit_tests PRIVATE opencl/backend_test.cpp)
+  target_sources(unit_tests PRIVATE backends/opencl_test.cpp)
   target_link_libraries(unit_tests PRIVATE OpenCL::OpenCL)
   target_sources(system_tests PRIVATE system/opencl_test.cpp)
 endif()
@@ -81,7 +81,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
                                       system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
-  set(cuda_sources cuda/backend_test.cu cuda/runtime_test.cu memory/cuda_test.cu)
+  set(cuda_sources backends/cuda_test.cu backends/cuda_runtime_test.cu memory/cuda_test.cu)
   if(WARPTUNE_TEST_ON_GPU)
     set(on_gpu ENVIRONMENT WARPTUNE_TEST_ON_GPU=1)
     add_tests(cuda SOURCES ${cuda_sources} SPEC "~[model]" PROPERTIES ${on_gpu})

@@ -1,10 +1,10 @@
 // The warptune command: all that needs no tuner and no device.
-#include "exchange_commands.hpp"
-#include "inspect_command.hpp"
-#include "occupancy_command.hpp"
-#include "pool_command.hpp"
-#include "records_commands.hpp"
-#include "report_commands.hpp"
+#include <warptune/detail/cli/exchange_commands.hpp>
+#include <warptune/detail/cli/inspect_command.hpp>
+#include <warptune/detail/cli/occupancy_command.hpp>
+#include <warptune/detail/cli/pool_command.hpp>
+#include <warptune/detail/cli/records_commands.hpp>
+#include <warptune/detail/cli/report_commands.hpp>
 
 int main(int argc, char** argv) {
   using namespace warptune::detail;

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <warptune/cuda/launching.cuh>
+#include <warptune/detail/launch/launching.cuh>
 
 namespace warptune {
 namespace detail {

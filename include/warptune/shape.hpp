@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <warptune/problem/shape_members.hpp>
+#include <warptune/detail/support/shape_members.hpp>
 
 namespace warptune {
 

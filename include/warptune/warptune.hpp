@@ -5,8 +5,8 @@
 #error \
     "warptune: a tuner needs C++20, so compile this file with -std=c++20. Your kernels and application may stay C++17."
 #else
+#include <warptune/detail/registration/registry.hpp>
 #include <warptune/shape.hpp>
-#include <warptune/tuner/registry.hpp>
 #endif
 
 // A body that forgets its `return` would be undefined behaviour, so it must not be a mere warning.

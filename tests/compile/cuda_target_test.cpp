@@ -1,4 +1,4 @@
-#include <warptune/compile/recipe.hpp>
+#include <warptune/detail/compile/recipe.hpp>
 
 #include "../support/scratch.hpp"
 

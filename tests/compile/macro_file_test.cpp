@@ -1,4 +1,4 @@
-#include <warptune/compile/macro_file.hpp>
+#include <warptune/detail/compile/macro_file.hpp>
 
 #include "../support/catch.hpp"
 

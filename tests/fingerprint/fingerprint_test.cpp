@@ -1,4 +1,4 @@
-#include <warptune/fingerprint/build_info.hpp>
+#include <warptune/detail/fingerprint/build_info.hpp>
 
 #include "../support/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include <warptune/formats/import.hpp>
+#include <warptune/detail/formats/import.hpp>
 
 #include "../report/sample_results.hpp"
 

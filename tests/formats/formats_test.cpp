@@ -1,5 +1,5 @@
-#include <warptune/formats/import.hpp>
-#include <warptune/records/runs.hpp>
+#include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/records/runs.hpp>
 
 #include "../support/scratch.hpp"
 

@@ -1,6 +1,6 @@
 // A libFuzzer target for the readers of cubins, fat binaries, archives and logs. Any input may be refused; none may
 // crash.
-#include <warptune/occupancy/inspect.hpp>
+#include <warptune/detail/binary/inspect.hpp>
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {

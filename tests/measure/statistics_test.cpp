@@ -1,4 +1,4 @@
-#include <warptune/measure/confirmation.hpp>
+#include <warptune/detail/measure/confirmation.hpp>
 
 #include "../support/scratch.hpp"
 

@@ -1,8 +1,8 @@
+#include <warptune/detail/occupancy/pictures.hpp>
+#include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/support/random.hpp>
+#include <warptune/detail/support/units.hpp>
 #include <warptune/occupancy.hpp>
-#include <warptune/occupancy/pictures.hpp>
-#include <warptune/occupancy/targets.hpp>
-#include <warptune/support/random.hpp>
-#include <warptune/support/units.hpp>
 
 #if __has_include(<cuda_occupancy.h>)
 #include <cuda.h>

@@ -1,4 +1,4 @@
-#include <warptune/records/store.hpp>
+#include <warptune/detail/records/store.hpp>
 
 #include "../support/sample_records.hpp"
 

@@ -1,4 +1,4 @@
-#include <warptune/report/exports.hpp>
+#include <warptune/detail/report/exports.hpp>
 
 #include "sample_results.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "../support/sample_records.hpp"
 
-#include <warptune/report/verdict_views.hpp>
+#include <warptune/detail/report/verdict_views.hpp>
 
 #include <random>
 

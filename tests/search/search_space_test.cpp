@@ -1,6 +1,6 @@
 #include <set>
 
-#include <warptune/search/sweep.hpp>
+#include <warptune/detail/search/sweep.hpp>
 
 #include "../support/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include <warptune/search/driver.hpp>
+#include <warptune/detail/search/driver.hpp>
 
 #include "../support/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include <warptune/tuner/ragged.hpp>
+#include <warptune/detail/kernels/ragged.hpp>
 #include <warptune/warptune.hpp>
 
 #include "../support/scratch.hpp"

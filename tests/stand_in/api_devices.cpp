@@ -1,6 +1,6 @@
 // The runtime's calls about devices and errors.
+#include <warptune/detail/support/strings.hpp>
 #include <warptune/occupancy/architecture.hpp>
-#include <warptune/support/strings.hpp>
 
 #include "context.hpp"
 

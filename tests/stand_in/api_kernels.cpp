@@ -1,6 +1,6 @@
 // The runtime's calls that register kernels and describe them.
-#include <warptune/occupancy/cubin.hpp>
-#include <warptune/occupancy/fatbin.hpp>
+#include <warptune/detail/binary/cubin.hpp>
+#include <warptune/detail/binary/fatbin.hpp>
 
 #include "kernels.hpp"
 

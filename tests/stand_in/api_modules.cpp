@@ -1,8 +1,8 @@
 // The calls that load a cubin from a file: the runtime's, and the driver's, which toolkits before 12.8 need.
 #include <cuda.h>
 
-#include <warptune/occupancy/cubin.hpp>
-#include <warptune/support/files.hpp>
+#include <warptune/detail/binary/cubin.hpp>
+#include <warptune/detail/support/files.hpp>
 
 #include "kernels.hpp"
 

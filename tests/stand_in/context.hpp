@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include <warptune/occupancy/resources.hpp>
+#include <warptune/detail/binary/resources.hpp>
 
 #include "execute.hpp"
 #include "module.hpp"

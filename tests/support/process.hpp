@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include <warptune/support/json.hpp>
+#include <warptune/detail/support/json.hpp>
 
 #include "paths.hpp"
 #include "scratch.hpp"

@@ -1,8 +1,8 @@
 // Small records for tests of tables and files.
 #pragma once
 
-#include <warptune/records/read.hpp>
-#include <warptune/table/emit.hpp>
+#include <warptune/detail/records/read.hpp>
+#include <warptune/detail/table/emit.hpp>
 
 #include "scratch.hpp"
 

@@ -1,7 +1,7 @@
 // A folder that lives as long as one test. Its path has a space in it, as users' paths do.
 #pragma once
 
-#include <warptune/support/files.hpp>
+#include <warptune/detail/support/files.hpp>
 
 #include "catch.hpp"
 

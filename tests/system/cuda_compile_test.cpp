@@ -1,4 +1,4 @@
-#include <warptune/occupancy/inspect.hpp>
+#include <warptune/detail/binary/inspect.hpp>
 
 #include "on_demand.hpp"
 

@@ -11,7 +11,7 @@ std::string without_spaces(std::string text) {
 
 TEST_CASE("all code in the docs is part of a file that the tests build") {
   std::string sources;
-  for (const char* folder : {"examples", "tests/tuner", "tests/tuners", "tests/projects"}) {
+  for (const char* folder : {"examples", "tests/engine", "tests/tuners", "tests/projects"}) {
     for (const auto& each : fs::recursive_directory_iterator(in_source(folder))) {
       if (each.is_regular_file()) sources += without_spaces(read_file(each.path()));
     }

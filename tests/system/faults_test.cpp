@@ -1,7 +1,7 @@
 #include <set>
 #include <thread>
 
-#include <warptune/support/random.hpp>
+#include <warptune/detail/support/random.hpp>
 
 #include "faults.hpp"
 

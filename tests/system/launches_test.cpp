@@ -1,5 +1,5 @@
-#include <warptune/occupancy/forecast.hpp>
-#include <warptune/occupancy/inspect.hpp>
+#include <warptune/detail/binary/inspect.hpp>
+#include <warptune/detail/occupancy/forecast.hpp>
 
 #include "on_demand.hpp"
 

@@ -1,6 +1,6 @@
 #include <bit>
 
-#include <warptune/support/random.hpp>
+#include <warptune/detail/support/random.hpp>
 
 #include "../support/sample_records.hpp"
 

@@ -1,7 +1,7 @@
 #include <sstream>
 
+#include <warptune/detail/traces/replay.hpp>
 #include <warptune/memory/host.hpp>
-#include <warptune/traces/replay.hpp>
 
 #include "../support/scratch.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include <warptune/problem/arguments.hpp>
+#include <warptune/problem/detail/arguments.hpp>
 
 namespace warptune {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <warptune/detail/support/callback.hpp>
 #include <warptune/problem/number_traits.hpp>
 #include <warptune/shape.hpp>
-#include <warptune/support/callback.hpp>
 
 namespace warptune {
 

@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include <warptune/problem/element.hpp>
+#include <warptune/problem/detail/element.hpp>
 
 namespace warptune {
 

@@ -5,9 +5,9 @@
 #include <initializer_list>
 #include <limits>
 
-#include <warptune/problem/contents.hpp>
-#include <warptune/problem/set_up.hpp>
-#include <warptune/support/spelling.hpp>
+#include <warptune/detail/support/spelling.hpp>
+#include <warptune/problem/detail/contents.hpp>
+#include <warptune/problem/detail/set_up.hpp>
 
 namespace warptune {
 namespace detail {

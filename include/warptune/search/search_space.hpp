@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include <warptune/detail/support/random.hpp>
 #include <warptune/error.hpp>
-#include <warptune/support/random.hpp>
 
 namespace warptune {
 

@@ -1,8 +1,8 @@
 // A constexpr parameter space over the user's own struct.
 #pragma once
 
+#include <warptune/detail/support/pack.hpp>
 #include <warptune/space/param.hpp>
-#include <warptune/support/pack.hpp>
 
 namespace warptune {
 namespace detail {

@@ -1,0 +1,178 @@
+// The CUDA backend. It fills and compares buffers on the device, so that only verdicts cross the bus.
+#pragma once
+
+#include <cuda_profiler_api.h>
+#include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/system/cuda/execution_policy.h>
+
+#include <algorithm>
+#include <cub/device/device_reduce.cuh>
+
+#include <warptune/detail/backends/cuda/limits.cuh>
+#include <warptune/detail/backends/cuda/modules.cuh>
+#include <warptune/detail/backends/cuda/nvml.hpp>
+#include <warptune/detail/backends/cuda/peaks.cuh>
+#include <warptune/detail/backends/cuda/timer.cuh>
+#include <warptune/error.hpp>
+
+namespace warptune::detail {
+
+/// A runtime that only models a GPU says so with this symbol.
+inline bool runtime_is_simulated() { return ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr; }
+
+/// Makes `ordinal` the current device, and gives its properties.
+inline cudaDeviceProp select_device(int ordinal) {
+  int count = 0;
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  if (code == cudaErrorInitializationError) {
+    throw error(
+        "CUDA cannot start in a worker process, because this program used CUDA before it called the tuner; make CUDA "
+        "calls only inside candidates, baselines and scratch sizes, or after tuning");
+  }
+  if (code != cudaSuccess || count == 0) {
+    throw error(std::string("there is no usable CUDA device (") + cudaGetErrorName(code) + ")", exit_status::no_device);
+  }
+  if (ordinal >= count) {
+    throw error("there is no CUDA device " + std::to_string(ordinal) + " among the " + std::to_string(count) + " found",
+                exit_status::no_device);
+  }
+  cudaDeviceProp properties{};
+  cudaError_t opened = cudaSetDevice(ordinal);
+  if (opened == cudaSuccess) opened = cudaGetDeviceProperties(&properties, ordinal);
+  if (opened != cudaSuccess)
+    throw error("the CUDA device does not open: " + cuda_error_text(opened), exit_status::no_device);
+  return properties;
+}
+
+class cuda_backend : public backend {
+ public:
+  explicit cuda_backend(int ordinal) : properties_(select_device(ordinal)), timer_(stream_, buffers_, properties_) {}
+
+  device_info device() const override {
+    device_info info;
+    info.name = properties_.name;
+    info.arch = properties_.major * 10 + properties_.minor;
+    int version = 0;
+    check_cuda(cudaDriverGetVersion(&version));
+    info.driver = "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+    info.unit.assign(properties_.uuid.bytes, sizeof properties_.uuid.bytes);
+    info.sms = properties_.multiProcessorCount;
+    info.simulated = runtime_is_simulated();
+    check_cuda(cudaGetDeviceCount(&info.among));
+    return info;
+  }
+
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return buffers_.allocate(bytes); }
+
+  void set(void* target, int byte, std::size_t bytes) override {
+    check_cuda(cudaMemsetAsync(target, byte, bytes, stream_));
+  }
+  void copy(void* target, const void* source, std::size_t bytes) override {
+    check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToDevice, stream_));
+  }
+  void upload(void* target, const void* host, std::size_t bytes) override {
+    check_cuda(cudaMemcpyAsync(target, host, bytes, cudaMemcpyHostToDevice, stream_));
+    check_cuda(cudaStreamSynchronize(stream_));
+  }
+  void download(void* host, const void* source, std::size_t bytes) override {
+    check_cuda(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream_));
+    check_cuda(cudaStreamSynchronize(stream_));
+  }
+
+  void fill(const filler& work) override {
+    thrust::for_each_n(thrust::cuda::par_nosync.on(stream_), indices(0), work.target.count, work);
+  }
+
+  tally inspect(const inspector& work) override {
+    tally total;
+    if (work.actual.count == 0) return total;
+    const auto reduce = [&](void* storage, std::size_t& bytes, tally* result) {
+      check_cuda(cub::DeviceReduce::Reduce(storage, bytes, thrust::make_transform_iterator(indices(0), work), result,
+                                           work.actual.count, add_tallies{}, tally{}, stream_));
+    };
+    constexpr std::size_t result_bytes = 256;
+    std::size_t bytes = 0;
+    reduce(nullptr, bytes, nullptr);
+    if (!reduction_ || bytes > reduction_bytes_) {
+      reduction_ = allocate(result_bytes + bytes);
+      reduction_bytes_ = bytes;
+    }
+    reduce(reduction_.get() + result_bytes, bytes, reinterpret_cast<tally*>(reduction_.get()));
+    download(&total, reduction_.get(), sizeof total);
+    return total;
+  }
+
+  entry_point load(const program& code, const std::vector<constant_spec>& constants) override {
+    return modules_.load(code, constants);
+  }
+
+  std::uint64_t built_in_hash(entry_point kernel) override {
+    return modules_.built_in_hash(kernel, properties_.major * 10 + properties_.minor);
+  }
+
+  shape fit(entry_point kernel, const shape& size) override {
+    return modules_.with_kernel(kernel, [&](const auto& typed) { return fit_kernel(typed, size); });
+  }
+
+  std::string prepare(entry_point kernel, const shape& size, footprint& uses) override {
+    return modules_.with_kernel(kernel,
+                                [&](const auto& typed) { return prepare_kernel(typed, size, properties_, uses); });
+  }
+
+  void launch(entry_point kernel, const shape& size, void** arguments) override {
+    check_cuda(modules_.with_kernel(kernel,
+                                    [&](const auto& typed) { return launch_erased(typed, size, stream_, arguments); }));
+  }
+
+  void* stream() override { return stream_; }
+
+  void finish() override {
+    check_cuda(cudaGetLastError());
+    check_cuda(cudaDeviceSynchronize());
+  }
+
+  int launches_per_sample(double launch_ms, cache_mode cache) const override {
+    constexpr double span_ms = 0.1;  // events resolve about half a microsecond
+    return static_cast<int>(std::clamp(span_ms / std::max(launch_ms, 1e-6), 1.0, cache == cache_mode::cold ? 8 : 32.0));
+  }
+
+  double time_ms(timed_work& work) override { return timer_.time_ms(work); }
+
+  void run_held(const std::function<void()>& issue, double hold_ms) override { timer_.run_held(issue, hold_ms); }
+  std::optional<untimed_work> find_untimed_work(timed_work& work) override { return timer_.find_untimed_work(work); }
+
+  device_peaks peaks(cache_mode cache) override { return peaks_of(*this, properties_, cache); }
+
+  void note_throttling(std::set<std::string>& reasons) override {
+    if (!clocks_) clocks_.emplace(std::string_view(properties_.uuid.bytes, sizeof properties_.uuid.bytes));
+    clocks_->add_reasons(reasons);
+  }
+
+  void name_work(const std::string& name) override {
+    if (std::exchange(in_range_, !name.empty())) nvtxRangePop();
+    if (in_range_) nvtxRangePushA(name.c_str());
+  }
+
+  void profile(bool on) override { check_cuda(on ? cudaProfilerStart() : cudaProfilerStop()); }
+
+ private:
+  using indices = thrust::counting_iterator<std::uint64_t>;
+
+  cudaDeviceProp properties_;
+  // Events on this stream also bracket what a candidate puts on stream 0, whether that is the legacy default stream,
+  // with which this one keeps its order, or the thread's own.
+  cudaStream_t stream_ = cudaStreamPerThread;
+  device_buffers buffers_;
+  cuda_timer timer_;
+  cuda_modules modules_;
+  std::shared_ptr<std::byte> reduction_;
+  std::size_t reduction_bytes_ = 0;
+  std::optional<clock_watch> clocks_;
+  bool in_range_ = false;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,44 @@
+// Empties L2 by reading through twice its size. Writing would leave dirty lines, which the next kernel would have to
+// write back: on an H100 that makes a read of 64 MiB a third slower.
+#pragma once
+
+#include <warptune/detail/backends/cuda/handles.cuh>
+
+namespace warptune::detail {
+
+/// `words` holds only zeros, so nothing is ever written; but the compiler cannot know that.
+template <class Word>
+__global__ void read_through(Word* words, unsigned count) {
+  unsigned seen = 0;
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    const Word each = words[i];
+    seen |= each.x | each.y | each.z | each.w;
+  }
+  if (seen != 0) words->x = seen;
+}
+
+class l2_flush {
+ public:
+  /// It runs once now, so that its kernel is loaded before a gate holds the stream.
+  l2_flush(cudaStream_t stream, device_buffers& buffers, const cudaDeviceProp& device)
+      : stream_(stream),
+        bytes_(2 * static_cast<std::size_t>(device.l2CacheSize)),
+        blocks_(4 * static_cast<unsigned>(device.multiProcessorCount)),
+        memory_(buffers.allocate(bytes_)) {
+    check_cuda(cudaMemsetAsync(memory_.get(), 0, bytes_, stream_));
+    enqueue();
+  }
+
+  void enqueue() const {
+    read_through<<<blocks_, 256, 0, stream_>>>(reinterpret_cast<uint4*>(memory_.get()),
+                                               static_cast<unsigned>(bytes_ / sizeof(uint4)));
+  }
+
+ private:
+  cudaStream_t stream_;
+  std::size_t bytes_;
+  unsigned blocks_;
+  std::shared_ptr<std::byte> memory_;
+};
+
+}  // namespace warptune::detail

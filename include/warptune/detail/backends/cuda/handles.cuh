@@ -1,0 +1,68 @@
+// CUDA errors as exceptions, and owners of CUDA handles.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <string>
+
+#include <warptune/detail/records/outcome.hpp>
+#include <warptune/memory/cuda.cuh>
+
+namespace warptune::detail {
+
+inline std::string cuda_error_text(cudaError_t code) {
+  return std::string(cudaGetErrorString(code)) + " (" + cudaGetErrorName(code) + ")";
+}
+
+/// An error that outlives a synchronisation has poisoned the context, so it counts as a crash.
+inline void check_cuda(cudaError_t code) {
+  if (code == cudaSuccess) return;
+  cudaGetLastError();
+  const bool sticky = cudaDeviceSynchronize() != cudaSuccess;
+  throw candidate_failure{sticky ? status::crash : status::launch_error, cuda_error_text(code)};
+}
+
+template <auto Destroy>
+struct cuda_deleter {
+  template <class T>
+  void operator()(T* handle) const {
+    Destroy(handle);
+  }
+};
+
+using owned_event = std::unique_ptr<CUevent_st, cuda_deleter<cudaEventDestroy>>;
+
+inline owned_event make_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreate(&event));
+  return owned_event(event);
+}
+
+/// The tuner's buffers. Chunks of `cudaMalloc` work under every driver and tool.
+class device_buffers {
+ public:
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) {
+    try {
+      // What earlier problems left goes back before the pool grows, so that libraries under test can have it.
+      if (pool_.stats().largest_free_bytes < bytes) pool_.trim();
+      return {static_cast<std::byte*>(pool_.allocate_sync(bytes)), [this](std::byte* block) { release(block); }};
+    } catch (const std::bad_alloc&) {
+      throw candidate_failure{status::launch_error,
+                              std::to_string(bytes) + " bytes of device memory are not available"};
+    } catch (const std::runtime_error& failure) {
+      throw candidate_failure{status::crash, failure.what()};
+    }
+  }
+
+ private:
+  /// A candidate may have used any stream. If it has poisoned the context, the worker is about to end.
+  void release(std::byte* block) {
+    cudaDeviceSynchronize();
+    memory::detail::free_or_warn([&] { pool_.deallocate_sync(block); });
+  }
+
+  memory::pool pool_{memory::settings{}, memory::malloc_memory()};
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,154 @@
+// Reads each kernel's resources from a cubin. The attribute codes were matched against what ptxas -v prints.
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include <warptune/detail/binary/elf.hpp>
+#include <warptune/detail/binary/resources.hpp>
+#include <warptune/detail/support/hash.hpp>
+
+namespace warptune::detail {
+
+inline bool is_cubin(const elf_file& file) { return file.header().e_machine == EM_CUDA; }
+
+inline int cubin_architecture(const elf_file& file) {
+  const bool moved = file.header().e_ident[EI_ABIVERSION] >= 8;
+  return static_cast<int>((file.header().e_flags >> (moved ? 8U : 0U)) & 0xffU);
+}
+
+class cubin_reader {
+ public:
+  explicit cubin_reader(const elf_file& file) : symbols_(file.symbols()), arch_(cubin_architecture(file)) {
+    if (file.header().e_type == ET_REL) {
+      throw error(
+          "it is relocatable device code, whose resources are final only when it is linked; give the linked program or "
+          "shared library");
+    }
+    for (const elf_file::section& each : file.sections()) sections_.emplace(each.name, &each);
+    constexpr unsigned entry_flag = 0x10;
+    for (std::size_t i = 0; i < symbols_.size(); ++i) {
+      const Elf64_Sym& entry = symbols_[i].entry;
+      if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC && (entry.st_other & entry_flag) != 0 &&
+          entry.st_shndx != SHN_UNDEF) {
+        kernels_[i] = read_kernel(std::string(symbols_[i].name));
+      }
+    }
+    for_each_attribute(".nv.info", [&](unsigned code, std::string_view payload) {
+      if (code != register_count && code != frame_size && code != least_stack) return;
+      const auto found = kernels_.find(read_at<std::uint32_t>(payload, 0));
+      const auto value = read_at<std::int32_t>(payload, 4);
+      if (found == kernels_.end()) return;
+      if (code == register_count) {
+        found->second.registers = static_cast<int>(in_range(value, 255, "register count"));
+        found->second.code_hash += static_cast<std::uint64_t>(value);
+      }
+      if (code != register_count) found->second.stack_bytes = std::max<std::int64_t>(found->second.stack_bytes, value);
+    });
+  }
+
+  std::vector<kernel_resources> kernels() const {
+    std::vector<kernel_resources> all;
+    all.reserve(kernels_.size());
+    for (const auto& [index, each] : kernels_) all.push_back(each);
+    return all;
+  }
+
+ private:
+  enum attribute : std::uint8_t {
+    most_threads = 0x05,
+    exact_threads = 0x10,
+    frame_size = 0x11,
+    least_stack = 0x12,
+    register_count = 0x2f,
+    cluster_dimensions = 0x3d,
+    barrier_count = 0x4c,
+    annotations = 0x55,
+  };
+
+  static std::int64_t in_range(std::int64_t value, std::int64_t most, const char* what) {
+    if (value < 0 || value > most)
+      throw error(std::string("it is damaged: a kernel's ") + what + " is " + std::to_string(value));
+    return value;
+  }
+
+  const elf_file::section* find(const std::string& name) const {
+    const auto found = sections_.find(name);
+    return found == sections_.end() ? nullptr : found->second;
+  }
+
+  /// A record is a format byte, an attribute byte, and 16 bits: a value or, in format 4, the payload's length.
+  template <class Visit>
+  void for_each_attribute(const std::string& name, Visit visit) const {
+    const elf_file::section* table = find(name);
+    for (std::size_t at = 0; table != nullptr && at < table->bytes.size();) {
+      const bool sized = read_at<std::uint8_t>(table->bytes, at) == 4;
+      const std::size_t length = sized ? read_at<std::uint16_t>(table->bytes, at + 2) : 0;
+      visit(read_at<std::uint8_t>(table->bytes, at + 1),
+            sized ? slice(table->bytes, at + 4, length) : slice(table->bytes, at + 2, 2));
+      at += 4 + length;
+    }
+  }
+
+  kernel_resources read_kernel(const std::string& symbol) const {
+    kernel_resources kernel;
+    kernel.symbol = symbol;
+    kernel.arch = arch_;
+    hasher code;
+    if (const elf_file::section* text = find(".text." + symbol)) {
+      code.add(text->bytes);
+      kernel.barriers = static_cast<int>((text->header.sh_flags >> 20U) & 0x1fU);  // where toolkits before 12.6 keep it
+    }
+    // Equal instructions may still read different tables, or call different functions.
+    if (const elf_file::section* table = find(".nv.constant2." + symbol)) code.add(table->bytes);
+    for (const char* prefix : {".rel.text.", ".rela.text."}) {
+      const elf_file::section* table = find(prefix + symbol);
+      if (table == nullptr) continue;
+      for (const auto& each : elf_file::relocations(*table)) {
+        code.add(each.symbol < symbols_.size() && symbols_[each.symbol].name != symbol ? symbols_[each.symbol].name
+                                                                                       : "");
+      }
+    }
+    if (const elf_file::section* shared = find(".nv.shared." + symbol)) {
+      const std::int64_t bytes = in_range(static_cast<std::int64_t>(shared->header.sh_size), 1 << 24, "shared memory");
+      // From sm_90 on, a cubin counts the block's reserved kilobyte in this section.
+      kernel.shared_bytes = arch_ >= 90 && bytes >= 1024 ? bytes - 1024 : bytes;
+    }
+    for_each_attribute(".nv.info." + symbol, [&](unsigned attribute_code, std::string_view payload) {
+      if (attribute_code == barrier_count) kernel.barriers = read_at<std::uint8_t>(payload, 0);
+      if (attribute_code == most_threads || attribute_code == exact_threads) {
+        std::int64_t threads = 1;
+        for (const std::size_t at : {0U, 4U, 8U})
+          threads *= in_range(read_at<std::int32_t>(payload, at), 1 << 20, "launch bound");
+        kernel.launch_bound = static_cast<int>(std::min<std::int64_t>(threads, 1024));
+      }
+      if (attribute_code == cluster_dimensions) {
+        const auto length = [&](std::size_t at) {
+          return in_range(read_at<std::int32_t>(payload, at), 1 << 20, "cluster size");
+        };
+        kernel.fixed_cluster = {length(0), length(4), length(8)};
+        code.add(payload);
+      }
+      // Annotations of kind 1 mark the instructions that spill or refill a register.
+      if (attribute_code == annotations && payload.size() >= 4)
+        kernel.spills = kernel.spills || read_at<std::uint32_t>(payload, 0) == 1;
+    });
+    kernel.code_hash =
+        code.add(std::to_string(kernel.shared_bytes) + " " + std::to_string(kernel.launch_bound)).value();
+    return kernel;
+  }
+
+  std::vector<elf_file::symbol> symbols_;
+  int arch_;
+
+  std::map<std::string_view, const elf_file::section*> sections_;
+  std::map<std::size_t, kernel_resources> kernels_;
+};
+
+inline std::vector<kernel_resources> read_cubin(std::string_view bytes) {
+  const elf_file file(bytes);
+  if (!is_cubin(file)) throw error("it is an ELF file, but not a cubin");
+  return cubin_reader(file).kernels();
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,42 @@
+// Reads the kernels of a user's file, whatever its kind, and gives them readable names.
+#pragma once
+
+#include <warptune/detail/binary/binaries.hpp>
+#include <warptune/detail/binary/ptxas_log.hpp>
+#include <warptune/detail/support/text_file.hpp>
+
+namespace warptune::detail {
+
+/// "scale<config{256, 4}>": no return type and no parameters.
+inline std::string readable_name(const std::string& symbol) {
+  std::string name = demangled(symbol);
+  if (name.starts_with("void ")) name.erase(0, 5);
+  int depth = 0;
+  for (std::size_t at = name.size(); name.ends_with(')') && at-- > 0;) {
+    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+    if (depth != 0) continue;
+    name.erase(at);
+    break;
+  }
+  return replaced(name, "(anonymous namespace)::", "");
+}
+
+/// Empty for a binary that has no machine code for a GPU.
+inline std::vector<kernel_resources> inspect_bytes(const std::string& bytes) {
+  if (is_binary(bytes)) return read_binary(bytes);
+  std::vector<kernel_resources> all = ptxas_log::read(normalized_text(bytes));
+  if (all.empty())
+    refuse("it is neither a binary from nvcc nor a log with the lines of ptxas -v; compile with -Xptxas -v");
+  return all;
+}
+
+inline std::vector<kernel_resources> inspect_file(const std::string& file) {
+  const std::string bytes = read_file(file);
+  try {
+    return inspect_bytes(bytes);
+  } catch (const error& failure) {
+    refuse("{}: {}", file, failure.what());
+  }
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,41 @@
+// The engine's few functions that are not inline. Include it in one file of a program, as src/engine.cpp does.
+#pragma once
+
+#include <warptune/detail/backends/host/backend.hpp>
+#include <warptune/detail/cli/bench_command.hpp>
+#include <warptune/detail/cli/plan_command.hpp>
+#include <warptune/detail/cli/tune_command.hpp>
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+namespace warptune {
+
+detail::backend* detail::open_host_backend(int /*device*/) { return new host_backend; }
+
+std::vector<tune_result> tune(const tune_options& options) {
+  detail::settings all;
+  all.run = options;
+  all.wanted.kernels = options.kernels;
+  all.header.header = options.header;
+  std::vector<tune_result> results;
+  const detail::run_report report = detail::engine(detail::registered_kernels(), all).run();
+  detail::throw_failures(report.failures);
+  for (const detail::problem_report& each : report.problems) {
+    const detail::contender& winner = each.result.contenders.front();
+    results.push_back({each.result.where.kernel, detail::fields_text(each.result.where.problem),
+                       detail::fields_text(winner.config), each.result.baselines.front().time_ms, winner.time_ms,
+                       winner.speedup.value});
+  }
+  return results;
+}
+
+int run(int argc, const char* const* argv, const std::vector<named_strategy>& strategies) {
+  std::vector<std::string> names;
+  for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
+  return detail::run_program("Tunes " + detail::joined(names, ", ") + ".",
+                             {detail::plan_command(), detail::tune_command(strategies), detail::emit_command(),
+                              detail::bench_command(), detail::profile_command(), detail::replay_command(strategies)},
+                             argc, argv);
+}
+
+}  // namespace warptune
+// NOLINTEND(misc-definitions-in-headers)

@@ -1,0 +1,106 @@
+// warptune import and export: results to and from other tuners' files.
+#pragma once
+
+#include <warptune/detail/cli/replay_command.hpp>
+#include <warptune/detail/report/exports.hpp>
+
+#include <warptune/detail/cli/records_commands.hpp>
+
+namespace warptune::detail {
+
+inline command import_command() {
+  return {"import",
+          "FILE",
+          "Read other tuners', benchmarks' and Nsight Compute's files into records",
+          {{"output", "RECORDS", "The records to add to"},
+           {"kernel", "NAME", "The kernel's name (default: from the file, or its name)"},
+           {"device", "NAME", "The device's name (default: from the file, or its name)"},
+           {"arch", "ARCH", "The device's architecture (default: from its name)"},
+           {"size", "NAME=N,...", "The problem's sizes (default: from the file)"},
+           {"commit", "TEXT", "The commit that a benchmark was taken at"}},
+          [](const arguments& given) {
+            const std::string output = separate_output(given);
+            const import_options options{
+                given.text("kernel"),
+                given.text("device"),
+                given.has("arch") ? parse_target(given.text("arch")).limits.number : 0,
+                decode_sizes(encode(parse_fields(joined(given.all("size"), ","), "--size")), "--size"),
+                true,
+                "",
+                given.text("commit")};
+            record_lines lines = existing_records(output);
+            const std::size_t count = import_file(lines, given.files().front(), options);
+            if (count == 0) refuse("{} holds no result", given.files().front());
+            replace_file(output, lines.text());
+            given.answer(
+                {{"imported", count}},
+                fmt::format("imported {} into {}\n", counted(static_cast<std::int64_t>(count), "result"), output));
+            return exit_status::done;
+          }};
+}
+
+inline std::string exported_results(const std::vector<std::string>& files, const run_filter& filter,
+                                    const std::string& name) {
+  std::vector<benchmark> results = current_results(load_results(files));
+  std::erase_if(results, [&](const benchmark& each) { return !filter.passes(each.where); });
+  if (results.empty()) refuse("no result matches");
+  if (name == "prometheus") return write_prometheus(results);
+  if (name == "table" || name == "markdown" || name == "resultscsv")
+    return results_text(results, name == "resultscsv" ? sheet_format::csv : parse_sheet_format(name));
+  return json_text(name == "bencher"           ? write_bencher(results)
+                   : name == "googlebenchmark" ? write_google_benchmark(results)
+                                               : write_action_benchmark(results),
+                   2) +
+         '\n';
+}
+
+inline const std::string export_formats =
+    "kernel-tuner, t4, csv, prometheus, google-benchmark, bencher, github-action-benchmark, table, markdown or "
+    "results-csv";
+
+inline std::string exported(const std::vector<std::string>& files, const run_filter& filter,
+                            const std::string& format) {
+  const std::string name = replaced(replaced(lowered(format), "_", ""), "-", "");
+  if (contains(" prometheus googlebenchmark bencher githubactionbenchmark table markdown resultscsv ",
+               " " + name + " "))
+    return exported_results(files, filter, name);
+  if (name != "csv" && name != "t4" && name != "kerneltuner")
+    refuse("--format needs {}, not '{}'", export_formats, format);
+  const record_set records = read_measurements(files);
+  if (name == "csv" && records.measurements.empty()) return exported_results(files, filter, "resultscsv");
+  if (name != "csv") {
+    const run_results run = only_run(records, filter);
+    if (run.front()->where.source == origin::simulated) refuse("these times are simulated, and only csv can say so");
+    return name == "t4" ? write_t4(run) : write_kernel_tuner(run);
+  }
+  run_results all;
+  for (const run_results& run : latest_runs(records, filter)) {
+    const context& where = run.front()->where;
+    if (!all.empty() && where.kernel != all.front()->where.kernel)
+      refuse("there are several kernels; choose one with --kernel");
+    all.insert(all.end(), run.begin(), run.end());
+  }
+  return write_csv(all);
+}
+
+inline command export_command() {
+  return {"export", "RECORDS...", "Write records for other tuners, or results for monitoring and benchmarking services",
+          with_run_filter({{"format", "FORMAT", export_formats},
+                           {"output", "FILE", "The file to write (default: standard output)"}}),
+          [](const arguments& given) {
+            const std::string format = given.required("format");
+            const std::string text = exported(given.files(), read_run_filter(given), format);
+            if (given.has("output")) {
+              replace_file(separate_output(given), text);
+              given.answer({{"output", given.text("output")}}, fmt::format("wrote {}\n", given.text("output")));
+            } else {
+              given.answer(!given.on("json")    ? json()
+                           : json::accept(text) ? json::parse(text)
+                                                : json{{contains(lowered(format), "csv") ? "csv" : "text", text}},
+                           text);
+            }
+            return exit_status::done;
+          }};
+}
+
+}  // namespace warptune::detail

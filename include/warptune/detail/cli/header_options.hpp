@@ -1,0 +1,48 @@
+// The command-line options that shape a header, shared by the tuners and the warptune command.
+#pragma once
+
+#include <warptune/detail/cli/command_line.hpp>
+#include <warptune/detail/table/emit.hpp>
+
+namespace warptune::detail {
+
+inline const option include_option = {
+    "include", "HEADER", "What the header includes for the config's struct (default: found from the source)"};
+
+inline std::vector<option> with_header_options(std::vector<option> options) {
+  options.insert(options.end(),
+                 {{"namespace", "NAME", "The header's namespace (default: its file's name)"},
+                  {"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
+                  {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
+                  {"cache", "cold|warm",
+                   "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
+                  {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
+                  {"strict", "", "Fail if a winner is stale or missing"},
+                  {"allow-simulated", "", "For tests: accept times from a simulated device"}});
+  return options;
+}
+
+inline emit_options read_emit_options(const arguments& given, const std::string& header) {
+  emit_options options{header, given.text("namespace"), given.all("pin"), given.on("strict"), {}};
+  options.table = {given.percent("tolerance", 2) / 100, lowered(given.text("cache")), given.on("allow-simulated")};
+  options.defines = given.text("defines");
+  if (given.has("cache") && options.table.cache != "cold" && options.table.cache != "warm") {
+    refuse("--cache needs cold or warm, not '{}'", given.text("cache"));
+  }
+  for (const std::string& written : {header, options.defines}) {
+    if (!written.empty() && given.has("records") && same_file(written, given.text("records")))
+      refuse("a header and --records name the same file");
+  }
+  namespace_for(options);
+  return options;
+}
+
+inline void report_header(const arguments& given, const std::string& header, const emit_summary& summary) {
+  given.answer({{"header", header},
+                {"changed", summary.changed},
+                {"entries", summary.entries},
+                {"stale", summary.stale_entries}},
+               fmt::format("{} {}\n", summary.changed ? "wrote" : "kept", header));
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,160 @@
+// warptune inspect: each kernel's resources and occupancy, and the gate that holds a build to them.
+#pragma once
+
+#include <fnmatch.h>
+
+#include <set>
+
+#include <warptune/detail/binary/inspect.hpp>
+
+#include <warptune/detail/cli/occupancy_command.hpp>
+
+namespace warptune::detail {
+
+/// A pattern matches the whole name, or the name without its template arguments or its namespace.
+inline bool name_matches(const std::string& pattern, const std::string& name) {
+  const std::string plain = name.substr(0, name.find('<'));
+  const auto matches = [&](const std::string& each) { return ::fnmatch(pattern.c_str(), each.c_str(), 0) == 0; };
+  return matches(name) || matches(plain) || matches(unqualified(plain));
+}
+
+inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
+  std::vector<kernel_resources> all;
+  for (const std::string& file : given.files()) append_kernels(all, inspect_file(file));
+  if (all.empty())
+    refuse("{}: there is no machine code for a GPU here; a build with only PTX has none", joined(given.files(), ", "));
+  // A filter that matches nothing would let a gate pass for ever.
+  const auto keep = [&](const char* option, auto matches) {
+    const std::vector<std::string> wanted = given.all(option);
+    for (const std::string& each : wanted) {
+      if (std::none_of(all.begin(), all.end(), [&](const auto& kernel) { return matches(each, kernel); }))
+        refuse("--{} '{}' matches no kernel", option, each);
+    }
+    std::erase_if(all, [&](const kernel_resources& kernel) {
+      return !wanted.empty() &&
+             std::none_of(wanted.begin(), wanted.end(), [&](const auto& each) { return matches(each, kernel); });
+    });
+  };
+  keep("arch", [](const std::string& name, const kernel_resources& each) {
+    return parse_target(name).limits.number == each.arch;
+  });
+  keep("kernel", [](const std::string& pattern, const kernel_resources& each) {
+    return name_matches(pattern, readable_name(each.symbol));
+  });
+  std::set<std::tuple<std::string, int, int, std::int64_t, std::int64_t, bool>> seen;
+  std::erase_if(all, [&](const auto& each) {
+    return !seen.emplace(each.symbol, each.arch, each.registers, each.shared_bytes, each.stack_bytes, each.spills)
+                .second;
+  });
+  std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.arch, a.symbol) < std::tie(b.arch, b.symbol);
+  });
+  return all;
+}
+
+class inspection {
+ public:
+  explicit inspection(const arguments& given)
+      : block_(given.has("block") ? parse_block(given) : 0),
+        dynamic_bytes_(parse_bytes(given.text("dynamic-shared", "0"), "--dynamic-shared")),
+        forbids_spills_(given.on("no-spills")) {
+    if (given.has("min-occupancy")) floor_ = given.percent("min-occupancy", 0);
+    for (const kernel_resources& each : selected_kernels(given)) add(each);
+  }
+
+  json value = {{"kernels", json::array()}};
+  std::vector<std::vector<std::string>> rows = {
+      {"arch", "registers", "shared", "stack", "spills", "block", "occupancy", "kernel"}};
+  std::vector<std::string> failures;
+
+ private:
+  void add(const kernel_resources& kernel) {
+    const std::string name = readable_name(kernel.symbol);
+    const auto amount = [](const std::optional<std::int64_t>& bytes) { return bytes ? json(*bytes) : json(); };
+    json entry = {{"name", name},
+                  {"symbol", kernel.symbol},
+                  {"arch", fmt::format("sm_{}", kernel.arch)},
+                  {"registers", kernel.registers},
+                  {"shared_bytes", kernel.shared_bytes},
+                  {"stack_bytes", kernel.stack_bytes},
+                  {"spills", kernel.spills},
+                  {"spill_store_bytes", amount(kernel.spill_store_bytes)},
+                  {"spill_load_bytes", amount(kernel.spill_load_bytes)},
+                  {"barriers", kernel.barriers},
+                  {"launch_bound", kernel.launch_bound > 0 ? json(kernel.launch_bound) : json()}};
+    const std::string spills = !kernel.spills ? "no"
+                               : kernel.spill_store_bytes
+                                   ? grouped(*kernel.spill_store_bytes + *kernel.spill_load_bytes) + " bytes"
+                                   : "yes";
+    rows.push_back({fmt::format("sm_{}", kernel.arch), std::to_string(kernel.registers), grouped(kernel.shared_bytes),
+                    grouped(kernel.stack_bytes), spills, "-", "-", name});
+    const std::string who = fmt::format("{} on sm_{}", printable(name), kernel.arch);
+    const kernel_needs needs{block_ > 0 ? block_ : kernel.launch_bound, kernel.registers, kernel.shared_bytes,
+                             dynamic_bytes_, kernel.barriers};
+    if (floor_ && needs.block == 0) refuse("{} has no launch bounds to take its block size from; give --block", who);
+    const architecture* arch = floor_ ? &known_architecture(kernel.arch) : find_architecture(kernel.arch);
+    std::string room;
+    if (arch != nullptr && needs.block > 0) room = add_occupancy(entry, *arch, needs, kernel.launch_bound, who);
+    if (forbids_spills_ && kernel.spills) {
+      failures.push_back(fmt::format(
+          "{} spills with {} registers and {} bytes of stack; raise its register cap, or keep fewer values live{}", who,
+          kernel.registers, grouped(kernel.stack_bytes), room));
+    }
+    value["kernels"].push_back(std::move(entry));
+  }
+
+  /// Gives a remark on the registers that the kernel could have.
+  std::string add_occupancy(json& entry, const architecture& arch, const kernel_needs& needs, int bound,
+                            const std::string& who) {
+    const bool past_bound = bound > 0 && needs.block > bound;
+    const occupancy now = past_bound ? occupancy{} : occupancy_of(arch, needs);
+    const std::vector<std::string> limiters = past_bound ? std::vector<std::string>{"launch_bounds"} : limiters_of(now);
+    std::vector<std::string> advice;
+    if (now.blocks_per_sm == 0)
+      advice.push_back(past_bound ? fmt::format("its launch bounds allow {} threads per block", bound)
+                                  : launch_refusal(arch, needs));
+    for (const change& each : past_bound ? std::vector<change>{} : advise(arch, needs, floor_))
+      advice.push_back(each.text);
+    entry.update({{"block", needs.block},
+                  {"blocks_per_sm", now.blocks_per_sm},
+                  {"occupancy_percent", now.percent},
+                  {"limited_by", limiters},
+                  {"advice", advice}});
+    rows.back()[5] = std::to_string(needs.block);
+    rows.back()[6] = fmt::format("{} ({})", percent_text(now.percent), joined(limiters, ", "));
+    if (floor_ && !meets(now.percent, *floor_)) {
+      failures.push_back(fmt::format("{} has {} occupancy, under the target of {}:\n  {}", who,
+                                     percent_text(now.percent), percent_text(*floor_), joined(advice, "\n  ")));
+    }
+    if (now.blocks_per_sm == 0) return "";
+    return fmt::format(" (up to {} registers keep its {} occupancy)",
+                       allowance_for(arch, needs, now.blocks_per_sm).registers, percent_text(now.percent));
+  }
+
+  int block_;
+  std::int64_t dynamic_bytes_;
+  bool forbids_spills_;
+  std::optional<double> floor_;
+};
+
+inline command inspect_command() {
+  return {"inspect",
+          "FILE...",
+          "List the kernels of a cubin, object, library, program or ptxas -v log",
+          {{"block", "N", "Threads per block (default: each kernel's launch bound)"},
+           {"dynamic-shared", "BYTES", "Dynamic shared memory per block"},
+           {"arch", "ARCH", "Only this architecture; may repeat"},
+           {"kernel", "PATTERN", "Only kernels of this name, in which * is any text; may repeat"},
+           {"min-occupancy", "PERCENT", "Fail if a kernel is under this occupancy"},
+           {"no-spills", "", "Fail if a kernel spills"},
+           {"quiet", "", "Print only failures"}},
+          [](const arguments& given) {
+            inspection found(given);
+            found.value["failures"] = found.failures;
+            given.answer(found.value, given.on("quiet") ? "" : columns(found.rows));
+            for (const std::string& each : found.failures) fmt::print(stderr, "error: {}\n", each);
+            return found.failures.empty() ? exit_status::done : exit_status::check_failed;
+          }};
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,77 @@
+// A tuning run's results, for people and as JSON.
+#pragma once
+
+#include <warptune/detail/engine/tune.hpp>
+
+namespace warptune::detail {
+
+inline json summary_json(const run_report& report) {
+  json all = {{"measured", report.counts.measured},
+              {"reused", report.counts.reused},
+              {"compiled", report.compiled},
+              {"results", json::array()},
+              {"failures", json::array()}};
+  for (const problem_report& each : report.problems) {
+    const context& where = each.result.where;
+    const contender& winner = each.result.contenders.front();
+    json entry = {{"kernel", where.kernel},
+                  {"problem", encode(where.problem)},
+                  {"config", encode(winner.config)},
+                  {"baseline", each.result.baselines.front().name},
+                  {"baseline_ms", each.result.baselines.front().time_ms},
+                  {"best_ms", winner.time_ms},
+                  {"speedup", winner.speedup.value},
+                  {"interval", winner.speedup.bounded() ? json{winner.speedup.low, winner.speedup.high} : json()},
+                  {"baselines", encode(each.result)["baselines"]},
+                  {"device", encode(where.device)},
+                  {"cache", where.cache},
+                  {"flush", where.flush.empty() ? json() : json(where.flush)},
+                  {"source", name_of(where.source)}};
+    for (const auto& [state, count] : each.statuses) entry["statuses"][std::string(name_of(state))] = count;
+    all["results"].push_back(std::move(entry));
+  }
+  for (const kernel_failure& each : report.failures)
+    all["failures"].push_back({{"kernel", each.kernel}, {"reason", each.reason}});
+  if (report.header) all["header_changed"] = report.header->changed;
+  return all;
+}
+
+inline std::string problem_text(const problem_report& report) {
+  const context& where = report.result.where;
+  const contender& winner = report.result.contenders.front();
+  std::string best = time_text(winner.time_ms);
+  if (report.facts.flops > 0 && winner.time_ms > 0)
+    best += fmt::format(", {:.1f} GFLOP/s", report.facts.flops / winner.time_ms / 1e6);
+  if (report.facts.bytes > 0 && winner.time_ms > 0)
+    best += fmt::format(", {:.1f} GB/s", report.facts.bytes / winner.time_ms / 1e6);
+  std::vector<std::vector<std::string>> rows = {{"  winner", fmt::format("{}: {}", fields_text(winner.config), best)}};
+  for (const baseline_time& each : report.result.baselines) {
+    const estimate speedup = rows.size() == 1 ? winner.speedup : estimate{each.time_ms / winner.time_ms};
+    rows.push_back(
+        {"  speed-up", fmt::format("{} over {} ({})", speedup_text(speedup), each.name, time_text(each.time_ms))});
+  }
+  std::vector<std::string> counts;
+  counts.reserve(report.statuses.size());
+  for (const auto& [state, count] : report.statuses) counts.push_back(fmt::format("{} {}", count, name_of(state)));
+  rows.push_back({"  candidates", joined(counts, ", ")});
+  for (const std::string& each : report.examples)
+    rows.push_back({"", each.substr(0, std::min<std::size_t>(each.find('\n'), 240))});
+  return fmt::format("{} on {}, {} cache{}\n{}", trimmed(where.kernel + " " + fields_text(where.problem)),
+                     printable(device_text(where.device)), where.cache,
+                     where.source == origin::simulated ? " (SIMULATED times)" : "", columns(rows));
+}
+
+inline std::string summary_text(const run_report& report, const settings& options) {
+  std::string text;
+  for (const problem_report& each : report.problems) text += problem_text(each);
+  text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
+  if (report.compiled > 0) text += fmt::format(", {} compiled", report.compiled);
+  text += options.run.records.empty() ? "; no records kept (see --records)" : "; records in " + options.run.records;
+  if (options.part.count > 1)
+    text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.part.index,
+                        options.part.count);
+  if (report.header) text += fmt::format("; {} {}", report.header->changed ? "wrote" : "kept", options.header.header);
+  return text + "\n";
+}
+
+}  // namespace warptune::detail

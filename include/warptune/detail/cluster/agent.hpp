@@ -1,0 +1,133 @@
+// A process that compiles and measures on one device for a coordinator: an MPI rank, or one of a machine's workers.
+#pragma once
+
+#include <warptune/detail/cluster/wire.hpp>
+#include <warptune/detail/tuning/local_evaluator.hpp>
+
+namespace warptune::detail {
+
+/// Where an agent stands among those of its machine.
+struct seat {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
+/// Equal for tuners whose times of this kernel may be pooled.
+inline std::string version_of(const kernel_entry& entry) {
+  std::string text = entry.names.code;
+  for (const problem_summary& each : entry.problems) text += each.facts.inputs;
+  return text;
+}
+
+/// | it is told | it answers |
+/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device`, `appetite` |
+/// | `search`: a problem's index | |
+/// | `measure`: configs, and `best` | `measured` and `outcome`, for each |
+/// | `stop` | `stopped` |
+/// | `confirm`: configs, and `problem` | `trial` |
+///
+/// Any answer may be `error` instead. It keeps no records, and ends with its channel.
+class agent {
+ public:
+  agent(line_channel channel, const catalogue& kernels, settings options, seat place)
+      : channel_(std::move(channel)), kernels_(&kernels), options_(std::move(options)), seat_(place) {
+    const auto cores = static_cast<std::size_t>(::sysconf(_SC_NPROCESSORS_ONLN));
+    if (options_.jobs == 0) options_.jobs = std::clamp<std::size_t>(cores / seat_.count, 1, usable_cores());
+  }
+
+  void serve() {
+    std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the coordinator
+    while (channel_.open()) {
+      const bool busy = measurer_ && measurer_->pending() > 0;
+      try {
+        if (const std::optional<json> order = channel_.receive(busy ? 0 : -1)) {
+          obey(*order);
+        } else if (busy && channel_.open()) {
+          measure();
+        }
+      } catch (const std::exception& failure) {
+        measurer_.reset();
+        channel_.send(error_answer(failure));
+      }
+    }
+  }
+
+ private:
+  void obey(const json& order) {
+    if (order.contains("kernel")) return take_kernel(order["kernel"], order["code"]);
+    if (order.contains("measure")) {
+      best_.take(order["best"][0], order["best"][1]);
+      if (measurer_) measurer_->add(order["measure"]);
+      return;
+    }
+    measurer_.reset();
+    if (order.contains("stop")) return answer({{"stopped", true}});
+    if (order.contains("confirm")) {
+      job& work = job_for(order["problem"]);
+      const device_turn turn(&*lock_);
+      return answer({{"trial", to_wire(run_trial(work, order["confirm"]))}});
+    }
+    best_ = {};
+    measurer_.emplace(job_for(order["search"]), &*lock_).start();
+  }
+
+  void measure() {
+    for (const measured_config& each : measurer_->step(best_)) {
+      job_->learn(each.values, each.result);
+      best_.take(job_->known().at(each.values));
+      answer({{"measured", each.values}, {"outcome", to_wire(each.result)}});
+    }
+  }
+
+  void answer(json value) {
+    const std::uint64_t compiled = variants_ ? variants_->compiled() : 0;
+    value["compiled"] = compiled - std::exchange(compiled_, compiled);
+    channel_.send(value);
+  }
+
+  job& job_for(std::size_t problem) {
+    if (!job_ || &job_->problem() != &place_->entry->problems.at(problem))
+      job_.emplace(*place_, place_->entry->problems.at(problem));
+    return *job_;
+  }
+
+  void take_kernel(const std::string& name, const std::string& code) {
+    measurer_.reset();
+    job_.reset();
+    channel_.send({{"turned", true}});
+    const auto entry =
+        std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.names.kernel == name; });
+    if (entry == kernels_->kernels().end() || version_of(*entry) != code)
+      refuse("its tuner has other code or input data than the first rank's");
+    // With no list, a machine's agents go round its devices.
+    const std::vector<int>& listed = options_.devices.listed;
+    int ordinal = listed.empty() ? 0 : listed[seat_.index % listed.size()];
+    device_info device = identify_device(opener_for(*entry, options_, ordinal));
+    if (listed.empty()) ordinal = static_cast<int>(seat_.index) % device.among;
+    if (listed.empty() && ordinal != 0) device = identify_device(opener_for(*entry, options_, ordinal));
+    lock_.emplace(device);
+    variants_.emplace(*entry, kernels_->build(), device, options_.jobs);
+    compiled_ = 0;
+    place_ = {&*entry, &options_,
+              &store_, &*variants_,
+              nullptr, opener_for(*entry, options_, ordinal),
+              device,  cache_mode_for(*entry, options_)};
+    const appetite likes = appetite_for(*entry, *variants_, options_);
+    channel_.send({{"device", to_wire(device)}, {"appetite", {likes.in_a_sweep, likes.otherwise, likes.tops_up}}});
+  }
+
+  line_channel channel_;
+  const catalogue* kernels_;
+  settings options_;
+  seat seat_;
+  record_store store_{""};
+  std::optional<device_lock> lock_;
+  std::optional<variant_source> variants_;
+  std::optional<bench_place> place_;
+  std::optional<job> job_;
+  std::optional<measurer> measurer_;
+  time_to_beat best_;
+  std::uint64_t compiled_ = 0;
+};
+
+}  // namespace warptune::detail

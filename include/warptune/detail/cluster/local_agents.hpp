@@ -1,0 +1,75 @@
+// Starts an agent for each of a machine's devices, and sorts agents by the kind of device that they have.
+#pragma once
+
+#include <warptune/detail/cluster/agent.hpp>
+#include <warptune/detail/cluster/remote_evaluator.hpp>
+
+namespace warptune::detail {
+
+/// Forked agents, which end with this object.
+class local_agents {
+ public:
+  local_agents(const catalogue& kernels, settings options, const std::vector<int>& ordinals) {
+    options.devices.listed = ordinals;
+    for (std::size_t i = 0; i < ordinals.size(); ++i) {
+      auto [ours, theirs] = connected_sockets();
+      links.push_back({fmt::format("the worker for device {}", ordinals[i]), line_channel(std::move(ours))});
+      children_.push_back(fork_bound_child());
+      if (children_.back() != 0) continue;
+      links.clear();
+      agent(line_channel(std::move(theirs)), kernels, options, {i, ordinals.size()}).serve();
+      ::_exit(0);
+    }
+  }
+  local_agents(const local_agents&) = delete;
+  local_agents& operator=(const local_agents&) = delete;
+
+  ~local_agents() {
+    links.clear();
+    for (const pid_t each : children_) wait_or_kill(each);
+  }
+
+  std::vector<agent_link> links;
+
+ private:
+  std::vector<pid_t> children_;
+};
+
+struct device_group {
+  device_info device;
+  std::vector<agent_link*> agents;
+};
+
+/// Asks each agent which device it has for the kernel. With `optional`, one that has none is only left out.
+inline std::vector<device_group> muster(std::vector<agent_link>& links, const kernel_entry& entry, bool optional) {
+  for (const agent_link& each : links) each.channel.send({{"kernel", entry.names.kernel}, {"code", version_of(entry)}});
+  std::vector<device_group> groups;
+  std::vector<std::string> absences;
+  for (agent_link& each : links) {
+    each.held.clear();
+    std::optional<json> answer = each.channel.receive(-1);
+    while (answer && !answer->contains("turned")) answer = each.channel.receive(-1);
+    if (answer) answer = each.channel.receive(-1);
+    try {
+      if (!answer) throw error(each.name + " is lost", exit_status::no_device);
+      throw_if_error(*answer, each.name + ": ");
+    } catch (const error& failure) {
+      if (failure.status() != exit_status::no_device || !optional) throw;
+      absences.emplace_back(failure.what());
+      continue;
+    }
+    const json& likes = answer->at("appetite");
+    each.likes = {likes[0], likes[1], likes[2]};
+    const device_info device = device_from_wire(answer->at("device"));
+    const auto same = std::ranges::find_if(groups, [&](const device_group& group) {
+      return std::tie(group.device.name, group.device.arch, group.device.simulated) ==
+             std::tie(device.name, device.arch, device.simulated);
+    });
+    (same != groups.end() ? *same : groups.emplace_back(device_group{device, {}})).agents.push_back(&each);
+  }
+  if (groups.empty()) throw error(absences.front(), exit_status::no_device);
+  for (const std::string& each : absences) warn(each + ", so it is left out");
+  return groups;
+}
+
+}  // namespace warptune::detail

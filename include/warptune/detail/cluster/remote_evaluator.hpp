@@ -1,0 +1,163 @@
+// The coordinator's side of the agents that have one kind of device: it hands out work as they come free.
+#pragma once
+
+#include <mutex>
+#include <warptune/detail/cluster/wire.hpp>
+
+namespace warptune::detail {
+
+struct agent_link {
+  std::string name;  // such as "rank 3"
+  line_channel channel;
+  appetite likes = {};
+  std::vector<row> held = {};
+  std::size_t wanted = 0;
+  double silent_seconds = 0;  // while it owes an answer
+};
+
+/// What a lost agent held goes to the others. Each kind of device has a thread, and `running` is held by the one that
+/// is not waiting here, so the rest of the engine needs no locks.
+class crew : public team {
+ public:
+  crew(std::vector<agent_link*> agents, std::mutex& running) : agents_(std::move(agents)), running_(&running) {}
+
+  std::uint64_t compiled() const { return compiled_; }
+
+  /// The agents hear of it only when there is something to measure.
+  void begin(std::size_t problem) { unannounced_ = problem; }
+
+  /// Parcels shrink towards the end, so that all agents finish together.
+  std::size_t room(bool sweeping, std::uint64_t left) override {
+    const std::uint64_t share = 1 + (left + waiting_.size()) / (2 * agents_.size());
+    std::size_t all = 0;
+    for (agent_link* each : agents_) {
+      const std::size_t depth =
+          std::min<std::uint64_t>(sweeping ? each->likes.in_a_sweep : each->likes.otherwise, share);
+      all += each->wanted = each->likes.room(depth, each->held.size());
+    }
+    return all - std::min(all, waiting_.size());
+  }
+
+  void add(const std::vector<row>& rows) override { waiting_.insert(waiting_.end(), rows.begin(), rows.end()); }
+
+  std::size_t pending() const override {
+    std::size_t all = waiting_.size();
+    for (const agent_link* each : agents_) all += each->held.size();
+    return all;
+  }
+
+  std::vector<measured_config> step(const time_to_beat& best) override {
+    if (unannounced_) tell_all({{"search", *std::exchange(unannounced_, std::nullopt)}});
+    for (agent_link* each : agents_) {
+      const std::size_t count =
+          std::min(std::max<std::size_t>(std::exchange(each->wanted, 0), each->held.empty() ? 1 : 0), waiting_.size());
+      if (count == 0) continue;
+      const std::vector<row> parcel(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(count));
+      waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(count));
+      each->held.insert(each->held.end(), parcel.begin(), parcel.end());
+      each->channel.send({{"measure", parcel}, {"best", {best.time_ms, best.anchor_ms}}});
+    }
+    listen();
+    return std::exchange(results_, {});
+  }
+
+  std::vector<measured_config> stop() override {
+    if (unannounced_) return {};
+    tell_all({{"stop", true}});
+    for (stopping_.insert(agents_.begin(), agents_.end()); !stopping_.empty();) listen();
+    waiting_.clear();
+    return std::exchange(results_, {});
+  }
+
+  /// All of a trial runs on the first agent's device, or anew on the next one's if that is lost.
+  trial run_trial(std::size_t problem, const std::vector<row>& field) {
+    for (const agent_link* asked = nullptr; !trial_; listen()) {
+      if (std::exchange(asked, agents_.front()) != agents_.front())
+        asked->channel.send({{"confirm", field}, {"problem", problem}});
+    }
+    return *std::exchange(trial_, std::nullopt);
+  }
+
+ private:
+  void tell_all(const json& order) const {
+    for (const agent_link* each : agents_) each->channel.send(order);
+  }
+
+  void listen() {
+    std::vector<pollfd> sockets;
+    sockets.reserve(agents_.size());
+    for (const agent_link* each : agents_) sockets.push_back({each->channel.socket(), POLLIN, 0});
+    const stopwatch watch;
+    running_->unlock();
+    ::poll(sockets.data(), sockets.size(), 100);
+    running_->lock();
+    drop_stuck(std::min(watch.seconds(), 1.0));  // any more, and the job was suspended
+    for (std::size_t i = 0; i < agents_.size(); ++i) {
+      while (const std::optional<json> answer = sockets[i].revents != 0 ? agents_[i]->channel.receive(0) : std::nullopt)
+        hear(*agents_[i], *answer);
+    }
+    for (agent_link* each : agents_) {
+      if (!serves(each)) give_up_on(*each);
+    }
+    std::erase_if(agents_, [&](agent_link* each) { return !serves(each); });
+    if (agents_.empty())
+      throw error("every worker with this device is lost; the same command resumes", exit_status::no_device);
+  }
+
+  /// An agent counts as stuck once others wait for it, and it has been silent far longer than any answer has taken.
+  void drop_stuck(double seconds) {
+    const auto owes = [&](agent_link* each) { return !each->held.empty() || stopping_.contains(each); };
+    for (agent_link* each : agents_) {
+      each->silent_seconds = owes(each) ? each->silent_seconds + seconds : 0;
+      if (each->silent_seconds > 120 + 20 * longest_answer_seconds_ && longest_answer_seconds_ > 0 &&
+          !std::ranges::all_of(agents_, owes))
+        each->channel = {};
+    }
+  }
+
+  /// An error may be one machine's, so it ends the run only when it is the last agent's. One that fails a
+  /// check of this kernel may still serve the next.
+  void hear(agent_link& from, const json& answer) {
+    if (excused_.contains(&from)) return;
+    longest_answer_seconds_ = std::max(longest_answer_seconds_, std::exchange(from.silent_seconds, 0));
+    if (answer.contains("error")) {
+      if (std::ranges::count_if(agents_, [&](agent_link* each) { return serves(each); }) == 1)
+        throw_if_error(answer, from.name + ": ");
+      warn(fmt::format("{}: {}", from.name, answer["error"].get<std::string>()));
+      excused_.insert(&from);
+      if (answer["exit"] != static_cast<int>(exit_status::check_failed)) from.channel = {};
+    }
+    compiled_ += answer.value("compiled", std::uint64_t{0});
+    if (answer.contains("trial")) trial_ = trial_from_wire(answer["trial"]);
+    if (answer.contains("measured")) {
+      results_.push_back({answer["measured"], outcome_from_wire(answer["outcome"])});
+      std::erase(from.held, results_.back().values);
+    }
+    if (answer.contains("stopped")) {
+      from.held.clear();
+      stopping_.erase(&from);
+    }
+  }
+
+  bool serves(agent_link* link) const { return link->channel.open() && !excused_.contains(link); }
+
+  void give_up_on(agent_link& lost) {
+    warn(fmt::format("{} is lost, and the others take its work", lost.name));
+    waiting_.insert(waiting_.begin(), lost.held.begin(), lost.held.end());
+    lost.held.clear();
+    stopping_.erase(&lost);
+  }
+
+  std::vector<agent_link*> agents_;
+  std::mutex* running_;
+  std::optional<std::size_t> unannounced_;
+  std::deque<row> waiting_;
+  std::vector<measured_config> results_;
+  std::set<agent_link*> stopping_;
+  std::set<agent_link*> excused_;
+  std::optional<trial> trial_;
+  std::uint64_t compiled_ = 0;
+  double longest_answer_seconds_ = 0;
+};
+
+}  // namespace warptune::detail

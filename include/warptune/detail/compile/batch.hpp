@@ -1,0 +1,140 @@
+// One run of the compiler over several variants, and what it made of each.
+#pragma once
+
+#include <warptune/detail/binary/cubin.hpp>
+#include <warptune/detail/binary/ptxas_log.hpp>
+#include <warptune/detail/compile/cache.hpp>
+#include <warptune/detail/compile/diagnose.hpp>
+#include <warptune/detail/process/child.hpp>
+
+namespace warptune::detail {
+
+/// A cubin's variable as the tuner's source spells it.
+inline std::string variable_name(std::string_view symbol) {
+  std::string name = usable_name(demangled(std::string(symbol)));
+  for (std::size_t at = name.find("_GLOBAL__N_"); at != std::string::npos; at = name.find("_GLOBAL__N_"))
+    name.erase(at, name.find("::", at) + 2 - at);
+  return name.starts_with("_INTERNAL_") ? name.substr(name.find("::") + 2) : name;
+}
+
+/// The hash of a cubin's own variables. Equal instructions in two modules may read tables that differ.
+inline std::uint64_t data_hash(const elf_file& file) {
+  hasher all;
+  for (const elf_file::symbol& each : file.symbols()) {
+    if (ELF64_ST_TYPE(each.entry.st_info) != STT_OBJECT || each.entry.st_shndx == SHN_UNDEF ||
+        each.name.starts_with(variant_marker))
+      continue;
+    const elf_file::section& home = file.at(each.entry.st_shndx);
+    if (home.bytes.empty() && each.entry.st_size <= 1) continue;  // CCCL's many empty objects
+    all.add(variable_name(each.name))
+        .add(home.bytes.empty() ? "" : slice(home.bytes, each.entry.st_value, each.entry.st_size));
+  }
+  return all.value();
+}
+
+class batch {
+ public:
+  static constexpr double limit_seconds = 1800;
+
+  batch(const recipe& how, const variant_cache& cache, std::vector<row> rows)
+      : how_(&how), cache_(&cache), rows_(std::move(rows)) {
+    std::string pattern = (fs::temp_directory_path() / "warptune-XXXXXX").string();
+    if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create", pattern);
+    folder_ = pattern;
+    replace_file(folder_ / how.source_name(), how.source(rows_), durability::none);
+    compiler_.emplace(how.command(rows_.size()), how.environment(), folder_, folder_ / "log");
+  }
+  batch(const batch&) = delete;
+  batch& operator=(const batch&) = delete;
+  ~batch() {
+    compiler_.reset();
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  const std::vector<row>& rows() const { return rows_; }
+  std::string log() const {
+    return timed_out_ ? "error: the compiler ran for over 30 minutes" : read_file(folder_ / "log");
+  }
+  bool succeeded() { return compiler_->ending() == 0; }
+
+  bool ended() {
+    if (!compiler_->ending() && compiler_->seconds() > limit_seconds && !std::exchange(timed_out_, true))
+      compiler_->kill();
+    return compiler_->ending().has_value();
+  }
+
+  /// Whether the failure may be the machine's, and so must not be cached as the variant's.
+  bool unlucky() {
+    const std::string words = log();
+    const auto said = [&](std::string_view each) { return contains(words, each); };
+    return WIFSIGNALED(compiler_->ending().value_or(0)) || said("Killed") || said("signal") || said("No space left") ||
+           said("memory exhausted") || said("out of memory") || said("Cannot allocate memory") ||
+           said("quota exceeded");
+  }
+
+  /// An error in a repeated file may come from the repeating, so only a compile of one variant can show it.
+  std::map<std::size_t, std::string> blamed() const {
+    return how_->repeats_for(rows_.size()) ? std::map<std::size_t, std::string>{} : blamed_variants(log(), symbols());
+  }
+
+  /// Moves the module of a batch that succeeded into the cache, and describes each variant in it.
+  std::vector<compiled_variant> harvest() const {
+    const std::string bytes = read_file(folder_ / ("module" + how_->extension()));
+    std::vector<compiled_variant> all(rows_.size(), {"", cache_->store_module(bytes, how_->extension()), "", {}, {}});
+    if (how_->makes_cubin()) {
+      describe_kernels(bytes, all);
+      return all;
+    }
+    for (std::size_t slot = 0; slot < all.size(); ++slot) {
+      all[slot].symbol = fmt::format("{}{}", variant_marker, slot);
+      for (std::size_t i = 0; i < how_->constants.size(); ++i)
+        all[slot].constants.push_back(fmt::format("warptune_constant_{}", i));
+    }
+    return all;
+  }
+
+ private:
+  std::map<std::size_t, std::string> symbols() const {
+    return kernels_in_ptx(file_exists(folder_ / "variants.ptx") ? read_file(folder_ / "variants.ptx") : "");
+  }
+
+  void describe_kernels(const std::string& cubin, std::vector<compiled_variant>& all) const {
+    const elf_file file(cubin);
+    std::map<std::string, kernel_resources> kernels;
+    const std::uint64_t data = data_hash(file);
+    for (kernel_resources& each : cubin_reader(file).kernels()) {
+      each.code_hash ^= data;
+      kernels[each.symbol] = each;
+    }
+    for (const kernel_resources& printed : ptxas_log::read(log())) {
+      kernel_resources& each = kernels[printed.symbol];
+      std::tie(each.spills, each.spill_store_bytes, each.spill_load_bytes) =
+          std::tie(printed.spills, printed.spill_store_bytes, printed.spill_load_bytes);
+    }
+    std::vector<std::string> constants(how_->constants.size());
+    for (const elf_file::symbol& each : file.symbols()) {
+      if (ELF64_ST_TYPE(each.entry.st_info) != STT_OBJECT) continue;
+      for (std::size_t i = 0; i < constants.size(); ++i) {
+        if (variable_name(each.name) == how_->constants[i]) constants[i] = each.name;
+      }
+    }
+    std::map<std::size_t, std::string> names = symbols();
+    for (std::size_t slot = 0; slot < all.size(); ++slot) {
+      if (!kernels.contains(names[slot]))
+        refuse("launch() needs a __global__ function; return enqueue() or call() for a host function");
+      all[slot].symbol = names[slot];
+      all[slot].resources = kernels[names[slot]];
+      all[slot].constants = constants;
+    }
+  }
+
+  const recipe* how_;
+  const variant_cache* cache_;
+  std::vector<row> rows_;
+  fs::path folder_;
+  std::optional<child_process> compiler_;
+  bool timed_out_ = false;
+};
+
+}  // namespace warptune::detail

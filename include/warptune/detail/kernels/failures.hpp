@@ -1,0 +1,34 @@
+// Keeps one kernel's failed check from stopping the others.
+#pragma once
+
+#include <functional>
+
+#include <warptune/detail/support/format.hpp>
+
+namespace warptune::detail {
+
+struct kernel_failure {
+  std::string kernel;
+  std::string reason;  // it starts with the kernel's name
+};
+
+/// Runs `work`, and adds a check that fails in it to `failures`. Any other error is for the whole command.
+inline void isolate_failure(const std::string& kernel, std::vector<kernel_failure>& failures,
+                            const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const error& failure) {
+    const std::string reason =
+        (std::string_view(failure.what()).starts_with(kernel) ? "" : kernel + ": ") + failure.what();
+    if (failure.status() != exit_status::check_failed) throw;
+    failures.push_back({kernel, reason});
+  }
+}
+
+inline void throw_failures(const std::vector<kernel_failure>& failures) {
+  std::string text;
+  for (const kernel_failure& each : failures) text += (text.empty() ? "" : "\n") + each.reason;
+  if (!failures.empty()) throw error(text, exit_status::check_failed);
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,127 @@
+// What a tuner knows of itself: the hash of its code, and each kernel's C++ names.
+#pragma once
+
+#include <warptune/detail/fingerprint/build_info.hpp>
+#include <warptune/detail/kernels/problems.hpp>
+
+/// Defined by the file that warptune_add_tuning generates, and absent from a tuner built without CMake.
+extern "C" __attribute__((weak)) const char* warptune_build_info();
+
+namespace warptune::detail {
+
+/// Without CMake the flags are unknown, so the hash is of the whole program: any change to it makes records stale.
+inline build_info own_build_info(const registered_kernel& first) {
+  if (warptune_build_info != nullptr) return build_info(warptune_build_info());
+  build_info info;
+  info.add("code", hasher().add(read_file("/proc/self/exe")).text());
+  if (!file_exists(first.file)) return info;
+  info.add("source", first.file);
+  return scanned(info);
+}
+
+inline std::string config_name(const kernel& owner) {
+  const std::string type = spelled(owner.space().config_signature);
+  return unqualified(type.substr(0, type.find('<')));
+}
+
+/// The headers that define a valid() whose first parameter has the word `type`, or any valid() if that is empty. ""
+/// stands for the tuner's own file.
+inline std::set<std::string> files_with_valid(const build_info& info, const std::string& type) {
+  std::set<std::string> found;
+  for (const std::string& line : info.all("valid")) {
+    const std::vector<std::string_view> parts = split(line, '\t');
+    if (type.empty() || parts[0] == type) found.emplace(parts[1]);
+  }
+  return found;
+}
+
+/// The header that defines the config's struct: empty if the tuner's own file does, and nothing if none was found.
+inline std::optional<std::string> include_for(const build_info& info, const kernel& owner) {
+  const std::string type = spelled(owner.space().config_signature);
+  const std::string name = config_name(owner);
+  std::optional<std::string> found;
+  std::size_t most_words = 0;
+  std::vector<std::string> lines = info.all("type");
+  std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(name + "\t"); });
+  for (const std::string& line : lines) {
+    const std::vector<std::string_view> parts = split(line, '\t');
+    // Structs of one name may live in several namespaces. The right file mentions this one's scopes and members.
+    std::size_t words = 1;
+    if (lines.size() > 1 && file_exists(parts[2])) {
+      const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(parts[2]));
+      std::vector<std::string> wanted = source_lexer::tokens_of(type);
+      for (const parameter_view& each : owner.space().parameters)
+        wanted.push_back(unqualified(spelled(each.member_signature)));
+      for (const std::string& word : wanted)
+        words += std::find(tokens.begin(), tokens.end(), word) != tokens.end() ? 1U : 0U;
+    }
+    if (words > most_words) found = std::string(parts[1]);
+    most_words = std::max(most_words, words);
+  }
+  return found;
+}
+
+inline schema_parameter schema_of(const parameter_view& parameter) {
+  schema_parameter made{parameter.name, unqualified(spelled(parameter.member_signature)), "", {}};
+  for (const std::int64_t value : parameter.values) made.values.push_back(kernel::label(parameter, value));
+  made.run_time = parameter.run_time;
+  if (parameter.type_signature != nullptr) made.enum_type = spelled(parameter.type_signature);
+  return made;
+}
+
+inline schema schema_of(const kernel& owner, const build_info& info, const std::vector<problem_summary>& problems,
+                        const description& first, const std::string& given_include) {
+  schema made;
+  made.kernel = owner.name();
+  made.code = info.one("code");
+  made.cache = first.kind == call_kind::host_function ? "warm" : "cold";
+  made.opencl = first.kind == call_kind::opencl_kernel;
+  // The fingerprint leaves the space out, but a name that moves to another member changes what records mean, and so
+  // does a parameter that the compiler no longer sees.
+  for (const parameter_view& each : owner.space().parameters) {
+    const std::string member = unqualified(spelled(each.member_signature));
+    if (member != each.name) made.code = hasher().add(made.code).add(each.name).add(member).text();
+    if (each.run_time) made.code = hasher().add(made.code).add("run time").add(each.name).text();
+  }
+  const std::optional<std::string> include = given_include.empty() ? include_for(info, owner) : given_include;
+  // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
+  if (include != "") made.config_type = spelled(owner.space().config_signature);
+  made.include = include.value_or("");
+  std::vector<parameter_view> parameters = owner.space().parameters;
+  std::sort(parameters.begin(), parameters.end(), [](const auto& a, const auto& b) { return a.offset < b.offset; });
+  for (const parameter_view& each : parameters) made.parameters.push_back(schema_of(each));
+  made.baseline = owner.to_fields(owner.space().baseline);
+  for (const size_spec& each : first.sizes) made.sizes.emplace_back(each.name);
+  for (const problem_summary& each : problems) made.problems.push_back(each.facts);
+  if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
+  return made;
+}
+
+/// Notes in `names` where an application finds the user's valid(). Returns why it cannot find it, or nothing.
+inline std::string locate_valid(const kernel& owner, const build_info& info, schema& names) {
+  const std::set<std::string> files = files_with_valid(info, config_name(owner));
+  if (names.valid_sizes < 0) {
+    if (!files.empty()) {
+      warn(
+          fmt::format("the valid() for {} is not used; it has to be in that struct's namespace, be declared before the "
+                      "kernel's body, and take the config and then integers",
+                      config_name(owner)));
+    }
+    return "";
+  }
+  // One that takes the config through an alias or a template parameter is known only by being the sole one.
+  const std::set<std::string> own_file = {""};
+  if (!names.config_type.empty() && (files.empty() ? files_with_valid(info, "") : files) != own_file) {
+    if (!files.empty() && !files.contains(names.include)) names.valid_include = *files.rbegin();
+    return "";
+  }
+  // Without sizes it is one more constraint, which every config of a table has met.
+  if (names.valid_sizes == 0) names.valid_sizes = -1;
+  if (names.valid_sizes < 0) return "";
+  return fmt::format(
+      "the valid() of {} is defined in the tuner's own file, where a generated header cannot call it; move it and the "
+      "struct {} into a header",
+      owner.name(), config_name(owner));
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,176 @@
+// Runs a kernel's body to list its problems, and checks what the body says.
+#pragma once
+
+#include <set>
+
+#include <warptune/detail/kernels/kernel_view.hpp>
+#include <warptune/detail/support/units.hpp>
+#include <warptune/detail/table/identifiers.hpp>
+
+namespace warptune::detail {
+
+inline constexpr std::size_t most_problems = 256;
+
+using size_row = std::vector<std::int64_t>;
+
+inline fields size_fields(const description& problem) {
+  fields sizes;
+  for (const size_spec& each : problem.sizes) sizes.push_back({each.name, each.value});
+  return sizes;
+}
+
+inline void check_buffer(const buffer_spec& spec, std::size_t index) {
+  const std::string name = buffer_name(spec, index);
+  if (spec.count < 0) refuse("{} has a negative number of items", name);
+  if (!(spec.low <= spec.high) || !std::isfinite(spec.high - spec.low))
+    refuse("{} needs a finite range with low <= high", name);
+  if (!(spec.allowed.absolute >= 0 && spec.allowed.relative >= 0)) refuse("{} has a negative tolerance", name);
+  if (holds_result(spec) && !spec.equal &&
+      (!spec.comparable || (spec.has_tolerance && spec.type == element::opaque && spec.codec.read == nullptr))) {
+    refuse("{} holds a struct that its bytes cannot judge; call compared_by() on it", name);
+  }
+}
+
+inline void check_variable_name(std::string_view name) {
+  const std::string parts = replaced(name, "::", "\n");
+  for (const std::string_view part : split(parts, '\n')) {
+    if (identifier(part) != part) refuse("the constant '{}' needs the name of a variable", printable(name));
+  }
+}
+
+inline void check_description(const kernel& owner, const description& problem) {
+  if (problem.mistake != nullptr) refuse("{}", problem.mistake);
+  const int count = static_cast<int>(problem.sizes.size());
+  if (count > most_sizes) refuse("a problem has at most {} sizes", most_sizes);
+  std::set<std::string> names;
+  for (const size_spec& each : problem.sizes) {
+    if (identifier(each.name) != each.name) refuse("the size '{}' needs a name that is a C++ identifier", each.name);
+    if (!names.insert(each.name).second) refuse("the size '{}' is declared twice", each.name);
+    if (each.value < 0) refuse("the size '{}' is negative", each.name);
+  }
+  const auto check_count = [&](const char* function, int takes) {
+    if (takes != 0 && takes != count)
+      refuse("{} takes {} after the config, but the body declares {}", function, counted(takes, "size"), count);
+  };
+  check_count("the shape function", problem.shape_sizes);
+  check_count("valid()", problem.valid_sizes);
+  for (std::size_t i = 0; i < problem.buffers.size(); ++i) check_buffer(problem.buffers[i], i);
+  if (std::none_of(problem.buffers.begin(), problem.buffers.end(), holds_result)) {
+    refuse("there is nothing to check; declare an output, in_out or accumulator buffer");
+  }
+  for (const constant_spec& each : problem.constants) {
+    if (each.name != nullptr && owner.source().macro_file == nullptr)
+      refuse("only a macro kernel's constant is set by its name; write constant<{}>(...)", printable(each.name));
+    if (each.name != nullptr) check_variable_name(each.name);
+    if (each.bytes.size() > each.capacity) {
+      refuse("{} bytes do not fit the {} of the constant {}", each.bytes.size(), each.capacity,
+             spelled(each.signature));
+    }
+  }
+  for (const std::string_view type : problem.config_types) {
+    if (type != owner.space().config_signature) {
+      refuse("the body takes the config as {}, but it is {}", spelled(type), spelled(owner.space().config_signature));
+    }
+  }
+  if (!(problem.weight > 0) || !std::isfinite(problem.weight)) refuse("a weight must be above 0");
+}
+
+inline description run_body(const kernel& owner, size_choice& choice) {
+  description described;
+  problem handle(described, choice);
+  try {
+    owner.source().describe(handle);
+    for (std::size_t i = 0; i < described.buffers.size(); ++i) settle_number_format(described.buffers[i], i);
+    check_description(owner, described);
+  } catch (const std::exception& failure) {
+    refuse("{}, at {}: {}", owner.name(), sizes_text(described), failure.what());
+  }
+  return described;
+}
+
+inline description describe(const kernel& owner, const size_row& sizes) {
+  size_choice choice{sizes, {}, {}};
+  return run_body(owner, choice);
+}
+
+/// What the engine keeps of a problem while it works on others. A description may hold much of the user's data.
+struct problem_summary {
+  schema_problem facts;
+  size_row sizes;
+  bool repeats = true;  // false if the body gives other data each time that it runs
+};
+
+/// The hash of the data that the user gives, which the hash of the code cannot see. Empty if there is none.
+inline std::string inputs_of(const description& problem) {
+  std::string digests;
+  for (const buffer_spec& each : problem.buffers) {
+    if (each.digest) digests += fmt::format("{} ", each.digest());
+    if (each.low != buffer_spec{}.low || each.high != buffer_spec{}.high)
+      digests += fmt::format("{}..{} ", bits_as<std::uint64_t>(each.low), bits_as<std::uint64_t>(each.high));
+  }
+  for (const constant_spec& each : problem.constants) digests += fmt::format("{} ", each.digest);
+  return digests.empty() ? "" : hasher().add(digests).text();
+}
+
+/// Data that is drawn anew each time, as with `rand()`, says nothing about a change, so it gets no hash.
+inline problem_summary summarize(const kernel& owner, const description& problem) {
+  const std::string inputs = inputs_of(problem);
+  const bool repeats = inputs.empty() || inputs == inputs_of(describe(owner, size_values(problem)));
+  return {{size_fields(problem), problem.weight, problem.bytes, problem.flops, repeats ? inputs : ""},
+          size_values(problem),
+          repeats};
+}
+
+inline void add_problem(const kernel& owner, std::vector<problem_summary>& all, problem_summary next) {
+  const auto same_name = [](const field& a, const field& b) { return a.name == b.name; };
+  if (!all.empty() && !std::ranges::equal(all.front().facts.sizes, next.facts.sizes, same_name)) {
+    refuse("{}: every problem must declare the same sizes in the same order", owner.name());
+  }
+  if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.sizes == next.sizes; }))
+    all.push_back(std::move(next));
+  if (all.size() > most_problems) refuse("{} has more than {} problems", owner.name(), most_problems);
+}
+
+inline std::vector<problem_summary> declared_problems(const kernel& owner) {
+  std::vector<problem_summary> all;
+  size_choice choice;
+  do {
+    choice.lengths.clear();
+    add_problem(owner, all, summarize(owner, run_body(owner, choice)));
+    choice.picks.resize(choice.lengths.size());
+    while (!choice.picks.empty() && ++choice.picks.back() == choice.lengths[choice.picks.size() - 1])
+      choice.picks.pop_back();
+  } while (!choice.picks.empty());
+  return all;
+}
+
+/// The problems with the values of some sizes replaced, as in "n=1000,4096". Adds the sizes that it knew to `used`.
+inline std::vector<problem_summary> resized(const kernel& owner, const std::vector<problem_summary>& problems,
+                                            const std::vector<std::string>& changes, std::set<std::string>& used) {
+  if (changes.empty()) return problems;
+  const description sample = describe(owner, problems.front().sizes);
+  std::vector<size_row> rows;
+  rows.reserve(problems.size());
+  for (const problem_summary& each : problems) rows.push_back(each.sizes);
+  for (const std::string& change : changes) {
+    const std::size_t equals = change.find('=');
+    if (equals == std::string::npos) refuse("--size needs NAME=VALUE[,VALUE...], not '{}'", change);
+    for (std::size_t place = 0; place < sample.sizes.size(); ++place) {
+      if (trimmed(change.substr(0, equals)) != sample.sizes[place].name) continue;
+      used.insert(change);
+      std::vector<size_row> changed;
+      for (size_row each : rows) {
+        for (const std::string_view value : split(std::string_view(change).substr(equals + 1), ',')) {
+          each[place] = parse_count(value, "--size " + change.substr(0, equals), 1, sample.sizes[place].most);
+          if (std::find(changed.begin(), changed.end(), each) == changed.end()) changed.push_back(each);
+        }
+      }
+      rows = std::move(changed);
+    }
+  }
+  std::vector<problem_summary> all;
+  for (const size_row& each : rows) add_problem(owner, all, summarize(owner, describe(owner, each)));
+  return all;
+}
+
+}  // namespace warptune::detail

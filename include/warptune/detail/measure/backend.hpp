@@ -1,0 +1,114 @@
+// What the engine asks of a device. Every backend passes the contract in tests/backends/contract.hpp.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+
+#include <warptune/detail/measure/numbers.hpp>
+#include <warptune/detail/records/device.hpp>
+#include <warptune/detail/records/outcome.hpp>
+
+namespace warptune::detail {
+
+enum class cache_mode : std::uint8_t { cold, warm };
+
+/// The code of one candidate: a function of this program, or else a symbol of a cubin, a shared object or a source.
+struct program {
+  entry_point function = nullptr;
+  std::string module;
+  std::string symbol;
+  std::vector<std::string> constants;  // the module's symbol for each of the problem's constants
+  std::uint64_t code_hash = 0;
+  std::string options = {};  // for OpenCL, whose module is a source file
+};
+
+struct timed_work {
+  std::function<void()> restore;  // runs before each launch, outside the timed span; empty if nothing needs it
+  std::function<void()> run;
+  std::vector<std::span<const std::byte>> memory;  // what `run` touches
+  cache_mode cache = cache_mode::warm;
+  int launches = 1;
+  bool waits_for_device = false;  // the backend sets this once it sees `run` synchronise
+  bool whole_device = false;      // each launch is timed between two waits for the whole device
+};
+
+struct untimed_work {
+  enum class kind : std::uint8_t {
+    awaited,
+    early,
+    late
+  } is;            // the host waits for it, or it runs before or after the span
+  double time_ms;  // 0 if it is not known
+};
+
+/// Operations run in the order of the calls. A candidate's fault is thrown as `candidate_failure`, and any other
+/// trouble as `error`.
+class backend {
+ public:
+  backend() = default;
+  backend(const backend&) = delete;
+  backend& operator=(const backend&) = delete;
+  virtual ~backend() = default;
+
+  virtual device_info device() const = 0;
+
+  /// Memory that is aligned to at least 256 bytes.
+  virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
+  virtual void set(void* target, int byte, std::size_t bytes) = 0;
+  virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
+  virtual void upload(void* target, const void* host, std::size_t bytes) = 0;
+  virtual void download(void* host, const void* source, std::size_t bytes) = 0;
+  virtual void fill(const filler& work) = 0;
+  virtual tally inspect(const inspector& work) = 0;
+  virtual std::uint64_t checksum(const numbers& items) { return inspect({items, nullptr, {}, 0}).checksum; }
+
+  /// Loads `code` and sets its constants. Returns the function to call or launch.
+  virtual entry_point load(const program& code, const std::vector<constant_spec>& constants) = 0;
+
+  /// The hash of a built-in kernel's machine code, or 0 if it is not known.
+  virtual std::uint64_t built_in_hash(entry_point /*kernel*/) { return 0; }
+
+  /// Why no kernel at all could launch in `size`, where knowing that saves a compile.
+  virtual std::string early_refusal(const shape& /*size*/) { return ""; }
+
+  /// The shape with the grid that its limits give on this device.
+  virtual shape fit(entry_point /*kernel*/, const shape& size) { return size; }
+
+  /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
+  virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;
+  virtual void launch(entry_point kernel, const shape& size, void** arguments) = 0;
+  virtual void* stream() = 0;
+
+  /// Waits for all work, and throws if any of it failed.
+  virtual void finish() = 0;
+
+  /// How many launches that take `launch_ms` each make a sample that the timer resolves well.
+  virtual int launches_per_sample(double launch_ms, cache_mode cache) const = 0;
+
+  /// The mean time of `work.launches` launches, in milliseconds.
+  virtual double time_ms(timed_work& work) = 0;
+
+  /// Queues what `issue` does behind a pause of `hold_ms`, and waits for the whole device. Work that `issue` puts on
+  /// other streams is not held.
+  virtual void run_held(const std::function<void()>& issue, double /*hold_ms*/) {
+    issue();
+    finish();
+  }
+
+  /// Work that each launch surely gives the device outside the span that `time_ms` measures.
+  virtual std::optional<untimed_work> find_untimed_work(timed_work& /*work*/) { return std::nullopt; }
+
+  /// May run a short probe.
+  virtual device_peaks peaks(cache_mode /*cache*/) { return {}; }
+  /// Adds the reasons for which the device's clocks are held back now, as far as they can be known.
+  virtual void note_throttling(std::set<std::string>& /*reasons*/) {}
+  /// Names the work from now on for a profiler. An empty name ends the last one's range.
+  virtual void name_work(const std::string& /*name*/) {}
+  /// Starts or stops a profiler that waits to be told.
+  virtual void profile(bool /*on*/) {}
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,59 @@
+// What the set-up of the selected subject made. It lives until another subject is selected.
+#pragma once
+
+#include <warptune/detail/records/outcome.hpp>
+#include <warptune/detail/support/format.hpp>
+#include <warptune/problem/description.hpp>
+
+namespace warptune::detail {
+
+inline bool has_set_up(const description& problem) { return !problem.set_ups.empty() || problem.prepare; }
+
+class subject_set_up {
+ public:
+  subject_set_up() = default;
+  subject_set_up(const subject_set_up&) = delete;
+  subject_set_up& operator=(const subject_set_up&) = delete;
+  ~subject_set_up() { clear(); }
+
+  bool done() const { return done_; }
+
+  /// Empty unless the subject is a candidate that returned its launch.
+  const bound_call& launch() const { return launch_; }
+
+  /// What was made later may refer to what was made earlier, so it goes first.
+  void clear() {
+    launch_ = {};
+    while (!owners_.empty()) owners_.pop_back();
+    done_ = false;
+  }
+
+  void run(const description& problem, frame& now, bool is_candidate) try {
+    clear();
+    values_.assign(problem.set_ups.size(), nullptr);
+    now.set_up_values = values_.data();
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      set_up_result made = problem.set_ups[i](now);
+      if (made.error_code != 0)
+        throw candidate_failure{status::launch_error,
+                                fmt::format("its set-up returned the error code {}", made.error_code)};
+      if (made.value) values_[i] = owners_.emplace_back(std::move(made.value))();
+    }
+    if (is_candidate && problem.prepare) {
+      launch_ = problem.prepare(now);
+      if (!launch_) throw unavailable{"it returned no launch"};
+    }
+    done_ = true;
+  } catch (const unavailable& declined) {
+    if (!is_candidate) throw;
+    throw candidate_failure{status::pruned, std::string("its set-up declined: ") + declined.reason};
+  }
+
+ private:
+  std::vector<callback<void*()>> owners_;
+  std::vector<void*> values_;
+  bound_call launch_;
+  bool done_ = false;
+};
+
+}  // namespace warptune::detail

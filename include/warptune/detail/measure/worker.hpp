@@ -1,0 +1,165 @@
+// A forked process that answers requests, and whose crash or hang is an answer too.
+#pragma once
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <functional>
+
+#include <warptune/detail/process/children.hpp>
+#include <warptune/detail/process/line_channel.hpp>
+#include <warptune/detail/records/outcome.hpp>
+#include <warptune/detail/support/clock.hpp>
+
+namespace warptune::detail {
+
+/// Memory that both processes see. The worker says what it is starting, and that restarts the time limit.
+struct heartbeat {
+  std::atomic<double> at{0};
+  std::atomic<int> subject{-1};
+
+  void beat(double extra_seconds = 0) { at = steady_seconds() + extra_seconds; }
+};
+
+/// An exception as an answer, which `throw_if_error` throws again in the process that asked.
+inline json error_answer(const std::exception& failure) {
+  const auto* ours = dynamic_cast<const error*>(&failure);
+  return {{"error", failure.what()},
+          {"exit", static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input)}};
+}
+
+inline void throw_if_error(const json& answer, const std::string& prefix = "") {
+  if (answer.contains("error"))
+    throw error(prefix + answer["error"].get<std::string>(), static_cast<exit_status>(answer["exit"].get<int>()));
+}
+
+class worker {
+ public:
+  using handler = std::function<json(const json& request, heartbeat& pulse)>;
+
+  struct reply {
+    json value;
+    status state = status::ok;  // crash or timeout when there is no value
+    std::string reason;
+    int subject = -1;
+    bool killed = false;  // by a signal from outside, which says nothing of what it was running
+  };
+
+  explicit worker(handler serve) : serve_(std::move(serve)) {
+    void* shared = ::mmap(nullptr, sizeof(heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) refuse_file("map memory for", "a worker process");
+    pulse_ = new (shared) heartbeat;
+  }
+  worker(const worker&) = delete;
+  worker& operator=(const worker&) = delete;
+  ~worker() {
+    stop();
+    ::munmap(pulse_, sizeof(heartbeat));
+  }
+
+  bool running() const { return child_ > 0; }
+
+  /// Starts a process if none runs.
+  void send(const json& request) {
+    if (!running()) start();
+    pulse_->subject = -1;
+    pulse_->beat();
+    looked_at_ = steady_seconds();
+    channel_.send(request);
+  }
+
+  /// The reply, if it comes soon enough. A process that is silent for `limit_seconds` is killed. An `error` in it is
+  /// rethrown.
+  std::optional<reply> receive(double limit_seconds, int milliseconds) {
+    if (std::optional<json> value = channel_.receive(milliseconds)) {
+      if (value->contains("error")) stop();
+      throw_if_error(*value);
+      return reply{std::move(*value), status::ok, "", pulse_->subject};
+    }
+    if (!channel_.open()) {
+      const int ending = stop();
+      const int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+      return reply{{},
+                   status::crash,
+                   ending_text(ending),
+                   pulse_->subject,
+                   signal == SIGKILL || signal == SIGTERM || signal == SIGHUP};
+    }
+    // A long gap between two looks means that the job was suspended, which is no candidate's fault.
+    const double now = steady_seconds();
+    if (now - std::exchange(looked_at_, now) > 1) pulse_->at = std::max<double>(pulse_->at, now);
+    if (now - pulse_->at < limit_seconds) return std::nullopt;
+    stop();
+    return reply{
+        {}, status::timeout, fmt::format("still running after {}", time_text(1e3 * limit_seconds)), pulse_->subject};
+  }
+
+  reply ask(const json& request, double limit_seconds) {
+    send(request);
+    while (true) {
+      if (std::optional<reply> answer = receive(limit_seconds, 20)) return std::move(*answer);
+    }
+  }
+
+  /// Ends the process, and gives its wait status.
+  int stop() {
+    const int ending = running() ? wait_or_kill(std::exchange(child_, 0), 0) : 0;
+    channel_ = {};
+    return ending;
+  }
+
+ private:
+  static std::string ending_text(int ending) {
+    if (WIFSIGNALED(ending))
+      return fmt::format("ended by signal {} ({})", WTERMSIG(ending), ::strsignal(WTERMSIG(ending)));
+    return fmt::format("exited with status {}", WEXITSTATUS(ending));
+  }
+
+  void start() {
+    auto [ours, theirs] = connected_sockets();
+    child_ = fork_bound_child();
+    if (child_ == 0) {
+      ours = descriptor();
+      detach();
+      serve_until_closed(line_channel(std::move(theirs)));
+    }
+    channel_ = line_channel(std::move(ours));
+  }
+
+  static void detach() {
+    for (const int each : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTERM}) std::signal(each, SIG_DFL);
+    std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the supervisor, and no fault of the running candidate
+    const rlimit no_core{0, 0};
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);  // what candidates print must not mix with --json
+  }
+
+  [[noreturn]] void serve_until_closed(line_channel channel) {
+    while (const std::optional<json> request = channel.receive(-1)) {
+      json value;
+      try {
+        value = serve_(*request, *pulse_);
+      } catch (const candidate_failure& failure) {
+        value = error_answer(error(failure.reason, exit_status::check_failed));
+      } catch (const std::exception& failure) {
+        value = error_answer(failure);
+      } catch (...) {
+        std::abort();  // unwinding further would run the supervisor's code in this process
+      }
+      std::fflush(stdout);
+      channel.send(value);
+    }
+    ::_exit(0);
+  }
+
+  handler serve_;
+  heartbeat* pulse_ = nullptr;
+  pid_t child_ = 0;
+  double looked_at_ = 0;
+  line_channel channel_;
+};
+
+}  // namespace warptune::detail

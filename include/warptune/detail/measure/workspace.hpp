@@ -1,0 +1,292 @@
+// One problem's buffers on a device, and the running and checking of a subject on them.
+#pragma once
+
+#include <optional>
+
+#include <warptune/detail/measure/answer_cache.hpp>
+#include <warptune/detail/measure/stray_work.hpp>
+#include <warptune/detail/measure/subject_set_up.hpp>
+#include <warptune/detail/support/clock.hpp>
+
+namespace warptune::detail {
+
+inline std::vector<std::int64_t> size_values(const description& problem) {
+  std::vector<std::int64_t> values;
+  values.reserve(problem.sizes.size());
+  for (const size_spec& each : problem.sizes) values.push_back(each.value);
+  return values;
+}
+
+/// Something to run: a candidate, or with `baseline` one of the problem's callables.
+struct subject {
+  const void* config = nullptr;
+  program code;
+  const bound_call* baseline = nullptr;
+  std::string name = {};
+};
+
+/// What the host saw of a launch that was checked.
+struct checked_launch {
+  double waited_ms = 0;
+  double busy_ms = 0;  // this thread's own processor time, to which other programs add nothing
+};
+
+class workspace {
+ public:
+  workspace(backend& device, const description& problem) : device_(&device), problem_(&problem) {
+    for (const buffer_spec& spec : problem.buffers) buffers_.emplace_back(device, spec, buffers_.size());
+  }
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+
+  /// Makes `next` the subject of the calls below. Throws if it cannot launch.
+  void select(const subject& next, footprint& uses) {
+    device_->name_work(next.name);
+    set_up_.clear();
+    call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
+    now_.config = next.config;
+    const bool launches = next.baseline == nullptr && problem_->shape_for;
+    const auto prune_for = [](const std::string& refusal) {
+      if (!refusal.empty()) throw candidate_failure{status::pruned, refusal};
+    };
+    if (launches) shape_ = problem_->shape_for(next.config, size_values(*problem_).data());
+    if (launches) prune_for(device_->early_refusal(shape_));
+    now_.function = device_->load(next.code, problem_->constants);
+    if (launches) shape_ = device_->fit(now_.function, shape_);
+    if (launches) prune_for(device_->prepare(now_.function, shape_, uses));
+    picks_streams_ = is_cuda(problem_->kind) && !launches;
+    pointers_.clear();
+    counts_.clear();
+    for (checked_buffer& each : buffers_) {
+      if (each.spec().count_for) each.resize(each.spec().count_for(next.config));
+      pointers_.push_back(each.data());
+      counts_.push_back(each.count());
+    }
+    now_.buffers = pointers_.data();
+    now_.counts = counts_.data();
+    now_.stream = device_->stream();
+    now_.launcher = this;
+    now_.launch = [](const frame& now, void** arguments) {
+      const auto* self = static_cast<const workspace*>(now.launcher);
+      self->device_->launch(now.function, self->shape_, arguments);
+    };
+  }
+
+  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong.
+  checked_launch verify() {
+    set_up();
+    reset();
+    device_->finish();
+    const double busy_before = thread_seconds();
+    const stopwatch watch;
+    run();
+    device_->finish();
+    checked_ = {1e3 * watch.seconds(), 1e3 * (thread_seconds() - busy_before)};
+    check();
+    return checked_;
+  }
+
+  /// Checks more launches after `verify`, made as the timed ones are. It finds a subject that skips its work once it
+  /// has run, and one whose work is not all within the timed span.
+  void verify_again(bool waits_for_device) {
+    if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(waits_for_device);
+    verify_held_launch();
+    verify_all_is_timed(waits_for_device);
+  }
+
+  /// Runs the subject once, as all that a profiler sees.
+  void run_profiled() {
+    set_up();
+    reset();
+    device_->finish();
+    device_->profile(true);
+    run();
+    device_->finish();
+    device_->profile(false);
+  }
+
+  /// Throws if the last launch left anything wrong.
+  void check() {
+    device_->finish();
+    for (const checked_buffer& each : buffers_) {
+      const std::string harm = each.trespass();
+      spoiled_ = spoiled_ || !harm.empty();
+      if (!harm.empty()) throw candidate_failure{status::wrong_result, harm};
+    }
+    for (const checked_buffer& each : buffers_) {
+      const std::string difference = each.mismatch();
+      if (!difference.empty()) throw candidate_failure{status::wrong_result, difference};
+    }
+  }
+
+  /// Whether a subject has damaged inputs or guards, after which no verdict here can be trusted.
+  bool spoiled() const { return spoiled_; }
+
+  /// Leaves the answer of the user's reference in the buffers.
+  void run_reference(const void* config, answer_cache& cache) {
+    for (checked_buffer& each : buffers_) {
+      if (each.spec().count_for) each.resize(each.spec().count_for(config));
+    }
+    reset();
+    std::vector<host_bytes> copies;
+    std::vector<void*> pointers;
+    std::vector<std::size_t> counts;
+    std::vector<std::span<std::byte>> results;
+    for (const checked_buffer& each : buffers_) {
+      std::byte* copy = copies.emplace_back(each.bytes()).data();
+      device_->download(copy, each.data(), each.bytes());
+      pointers.push_back(copy);
+      counts.push_back(each.count());
+      if (holds_result(each.spec())) results.emplace_back(copy, each.bytes());
+    }
+    if (!cache.load(results)) {
+      problem_->reference({.buffers = pointers.data(), .counts = counts.data(), .config = config});
+      cache.store(results);
+    }
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      if (holds_result(buffers_[i].spec())) device_->upload(buffers_[i].data(), pointers[i], buffers_[i].bytes());
+    }
+  }
+
+  /// Takes the buffers' content as the right answer. Returns what makes that doubtful, or nothing.
+  std::string keep_as_expected(bool zeros_suffice) {
+    std::string doubt;
+    for (checked_buffer& each : buffers_) {
+      if (!holds_result(each.spec())) continue;
+      const tally summary = each.keep_as_expected();
+      if (each.poison_tells() && summary.unwritten > 0 && !each.spec().partly_written) {
+        doubt = fmt::format("leaves {} values of {} unwritten; if that is right, call partly_written() on the buffer",
+                            summary.unwritten, each.name());
+      } else if (summary.count == 0 && !zeros_suffice && !each.spec().may_be_zero) {
+        doubt = fmt::format(
+            "leaves only zeros or non-finite values in {}, so no check could fail; if it reads that buffer too, "
+            "declare it "
+            "with in_out, and if the answer is right, call may_be_zero() on it",
+            each.name());
+      }
+    }
+    return doubt;
+  }
+
+  /// The in-out buffers whose right answer is within the tolerance of what they start with.
+  std::vector<std::string> unchanged_buffers() const {
+    std::vector<std::string> names;
+    for (const checked_buffer& each : buffers_) {
+      if (each.spec().use != role::in_out || each.spec().may_be_zero) continue;
+      each.restore();
+      if (each.mismatch().empty()) names.push_back(each.name());
+    }
+    return names;
+  }
+
+  /// The selected subject as work to time.
+  timed_work work(cache_mode cache) {
+    set_up();
+    timed_work made;
+    made.cache = cache;
+    made.whole_device = is_cuda(problem_->kind) && problem_->own_streams;
+    made.run = [this] { run(); };
+    for (const checked_buffer& each : buffers_) {
+      made.memory.emplace_back(each.data(), each.bytes());
+      if (each.needs_restoring()) made.restore = [this] { restore(); };
+    }
+    return made;
+  }
+
+ private:
+  void restore() const {
+    for (const checked_buffer& each : buffers_) each.restore();
+  }
+
+  void reset() const {
+    restore();
+    for (const checked_buffer& each : buffers_) {
+      if (each.spec().use != role::scratch || !has_set_up(*problem_)) each.poison();
+    }
+  }
+
+  /// It may leave things in scratch memory, so that is poisoned before it and not again.
+  void set_up() {
+    if (set_up_.done() || !has_set_up(*problem_)) return;
+    restore();
+    for (const checked_buffer& each : buffers_) each.poison();
+    device_->finish();
+    set_up_.run(*problem_, now_, call_ == &problem_->call);
+    device_->finish();
+  }
+
+  void check_later_launch() {
+    try {
+      check();
+    } catch (const candidate_failure& failure) {
+      throw candidate_failure{failure.state, "on a later launch: " + failure.reason};
+    }
+  }
+
+  void verify_timed_launch(bool waits_for_device) {
+    timed_work again = work(cache_mode::warm);
+    again.waits_for_device = waits_for_device;
+    again.restore = [this] { reset(); };
+    device_->time_ms(again);
+    check_later_launch();
+  }
+
+  /// The timed stream is held for longer than a whole launch takes, and only then are the outputs poisoned. So work
+  /// that does not wait for that stream has its results wiped out, and work that the stream does not wait for changes
+  /// them after their snapshot.
+  void verify_held_launch() {
+    std::vector<snapshot> snapshots;
+    for (const checked_buffer& each : buffers_) {
+      if (holds_result(each.spec())) snapshots.emplace_back(*device_, each);
+    }
+    const auto issue = [&] {
+      reset();
+      run();
+      for (const snapshot& each : snapshots) each.take();
+    };
+    device_->run_held(issue, std::min(1.25 * checked_.waited_ms, 50.0));
+    const auto late = std::ranges::find_if(snapshots, &snapshot::outdated);
+    if (late != snapshots.end()) refuse_stray_work(late->source().name() + " changed after the timed span had ended");
+    try {
+      check_later_launch();
+    } catch (const candidate_failure&) {
+      if (spoiled_) throw;
+      reset();
+      device_->finish();
+      run();
+      check_later_launch();
+      refuse_stray_work("it is right only if the device is idle when it starts");
+    }
+  }
+
+  /// Finds stray work that writes no result. Short launches are repeated, so that theirs adds up.
+  void verify_all_is_timed(bool waits_for_device) {
+    timed_work again = work(cache_mode::warm);
+    again.waits_for_device = waits_for_device;
+    again.launches = static_cast<int>(std::clamp(0.5 / checked_.waited_ms, 1.0, 32.0));
+    if (const std::optional<untimed_work> found = device_->find_untimed_work(again))
+      refuse_stray_work(evidence_of(*found));
+  }
+
+  void run() {
+    const int code = (set_up_.launch() ? set_up_.launch() : *call_)(now_);
+    if (code == 0) return;
+    device_->finish();
+    throw candidate_failure{status::launch_error, fmt::format("returned the error code {}", code)};
+  }
+
+  backend* device_;
+  const description* problem_;
+  std::vector<checked_buffer> buffers_;
+  std::vector<void*> pointers_;
+  std::vector<std::size_t> counts_;
+  const bound_call* call_ = nullptr;
+  frame now_;
+  subject_set_up set_up_;
+  shape shape_;
+  checked_launch checked_;
+  bool picks_streams_ = false;  // the subject is a host function, which may use any stream
+  bool spoiled_ = false;
+};
+
+}  // namespace warptune::detail

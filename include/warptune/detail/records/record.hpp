@@ -1,0 +1,176 @@
+// The kinds of record. docs/records.md describes them as they are stored.
+#pragma once
+
+#include <warptune/detail/records/device.hpp>
+#include <warptune/detail/records/fields.hpp>
+#include <warptune/detail/records/outcome.hpp>
+#include <warptune/detail/records/statistics.hpp>
+
+namespace warptune::detail {
+
+enum class origin : std::uint8_t { measured, imported, simulated, estimated };
+
+inline constexpr std::array<std::string_view, 4> origin_names = {"measured", "imported", "simulated", "estimated"};
+
+inline std::string_view name_of(origin value) { return origin_names[static_cast<std::size_t>(value)]; }
+
+/// Where and when a time was taken.
+struct context {
+  std::string kernel;
+  device_info device;
+  fields problem;
+  std::string cache;  // "cold" or "warm"; empty when it is not known
+  std::string code;   // the hash of all that shapes the code
+  std::string toolchain;
+  origin source = origin::measured;
+  std::string at;
+  std::string flush = {};   // "read" if a cold cache was emptied by reading; empty if by writing, or in any other way
+  std::string inputs = {};  // as in `schema_problem`
+  bool streams_checked = false;  // it is of a CUDA host function, and no work on other streams could have gone untimed
+
+  /// The cache mode with its flush, as one word: "warm", "cold" or "cold-read".
+  std::string mode() const { return flush.empty() ? cache : cache + "-" + flush; }
+
+  void set_mode(std::string_view word) {
+    const bool read = word == "cold-read";
+    cache = read ? "cold" : word;
+    flush = read ? "read" : "";
+  }
+
+  /// Equal for times that may be compared with each other.
+  std::string key() const {
+    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, mode(), code, inputs,
+                       name_of(source), fields_key(problem));
+  }
+};
+
+struct measurement {
+  context where;
+  fields config;
+  outcome result;
+  std::vector<int> only_on;  // the architectures that the config compiles for; empty for all
+};
+
+/// A finalist, as the confirming run saw it.
+struct contender {
+  fields config;
+  double time_ms = 0;
+  estimate speedup;  // over the first baseline
+  std::int64_t shared_bytes = 0;
+  std::vector<int> only_on;
+};
+
+struct baseline_time {
+  std::string name;
+  double time_ms = 0;
+};
+
+/// The result of a confirming run. A tie only notes which challengers failed; headers never read it.
+struct decision {
+  context where;
+  bool tie = false;
+  std::vector<contender> contenders;  // the winner first
+  std::vector<baseline_time> baselines;
+  double least_occupancy = 0;  // the floor that the winner had to meet
+};
+
+struct schema_parameter {
+  std::string name;
+  std::string member;
+  std::string enum_type;  // empty unless the member is an enum
+  std::vector<scalar> values;
+  bool run_time = false;
+};
+
+struct schema_problem {
+  fields sizes;
+  double weight = 1;
+  double bytes = 0;
+  double flops = 0;
+  std::string inputs = {};  // the hash of the data that the user gives; empty if there is none, or it never repeats
+};
+
+/// A kernel's C++ names and default config: what a header needs, so that writing one needs no source.
+struct schema {
+  std::string kernel;
+  std::string code;
+  std::string config_type;  // empty when the header has to define the struct
+  std::string include;
+  std::vector<schema_parameter> parameters;  // in the order of the struct's members
+  fields baseline;
+  std::vector<std::string> sizes;
+  std::vector<schema_problem> problems;
+  int valid_sizes = -1;  // how many sizes the user's valid() takes; -1 if there is none
+  bool opencl = false;
+  std::string cache;              // the mode that the kernel is measured in unless the user says otherwise
+  std::string valid_include;      // the header that defines valid(), if it is not `include`
+  std::vector<fields> fallbacks;  // for sizes at which valid() rejects the default config
+  std::string at;
+};
+
+/// What one call does, and how often the user says that it is made.
+struct workload {
+  double items = 0;
+  double bytes = 0;
+  double flops = 0;
+  double calls = 1;
+};
+
+/// What a profiler saw, as percentages of the device's peaks. 0 where it is not known.
+struct achieved_use {
+  double occupancy = 0;
+  double memory = 0;
+  double compute = 0;
+};
+
+/// One subject's time at one problem in one run of a benchmark.
+struct benchmark {
+  context where;
+  std::string subject;       // "tuned", "default", a baseline's name, a config, or what another tool calls the case
+  bool is_baseline = false;  // it is there to be compared with, and is not what ships
+  fields config;
+  outcome result;
+  std::int64_t summarized = 0;  // the number of samples, if only their mean and `noise` are known
+  double noise = 0;
+  std::string baseline;  // what `speedup` is over; empty if there is none
+  estimate speedup;
+  workload work;
+  device_peaks peaks;
+  std::int64_t grid = 0;
+  std::string limiter;
+  achieved_use achieved;
+  std::string throttled;  // why the clocks were held back; empty if they were not, or nobody knows
+  std::string commit;
+  std::string run;  // equal for the results of one command or file
+
+  bool timed() const { return result.time_ms > 0; }
+};
+
+inline constexpr std::string_view profiled_mode = "profiled";
+
+/// Each list is in order of time, so the last match is the current one.
+struct record_set {
+  std::vector<schema> schemas;
+  std::vector<measurement> measurements;
+  std::vector<decision> decisions;
+  std::vector<benchmark> benchmarks = {};
+};
+
+inline void move_records(record_set& from, record_set& to) {
+  const auto move_all = [](auto& source, auto& target) {
+    std::move(source.begin(), source.end(), std::back_inserter(target));
+  };
+  move_all(from.schemas, to.schemas);
+  move_all(from.measurements, to.measurements);
+  move_all(from.decisions, to.decisions);
+  move_all(from.benchmarks, to.benchmarks);
+  from = {};
+}
+
+/// "1.32x [1.30, 1.35]".
+inline std::string speedup_text(const estimate& speedup) {
+  const std::string value = fmt::format("{:.2f}x", speedup.value);
+  return speedup.bounded() ? fmt::format("{} [{:.2f}, {:.2f}]", value, speedup.low, speedup.high) : value;
+}
+
+}  // namespace warptune::detail

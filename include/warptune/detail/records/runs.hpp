@@ -1,0 +1,76 @@
+// Groups measurements into runs: those of one kernel, device, problem, mode and version of the code.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include <warptune/detail/records/record.hpp>
+
+namespace warptune::detail {
+
+/// The latest measurement of each config. It points into the records.
+using run_results = std::vector<const measurement*>;
+
+/// Each narrows the runs, unless it is empty.
+struct run_filter {
+  std::string kernel;
+  std::string device;  // a part of its name, in any letter case
+  std::string cache;
+  fields sizes;
+
+  bool passes(const context& where) const {
+    const auto has = [&](const field& each) {
+      const scalar* own = find_field(where.problem, each.name);
+      return own != nullptr && *own == each.value;
+    };
+    return (kernel.empty() || where.kernel == kernel) && (cache.empty() || where.cache == cache) &&
+           (device.empty() || contains(lowered(where.device.name), lowered(device))) &&
+           std::all_of(sizes.begin(), sizes.end(), has);
+  }
+};
+
+/// In the order of their last measurements.
+inline std::vector<run_results> runs_of(const record_set& records, const run_filter& filter) {
+  std::vector<run_results> runs;
+  std::map<std::string, std::pair<std::size_t, std::set<std::string>>> seen;
+  for (auto each = records.measurements.rbegin(); each != records.measurements.rend(); ++each) {
+    if (!filter.passes(each->where)) continue;
+    auto& [index, configs] = seen.try_emplace(each->where.key(), runs.size(), std::set<std::string>{}).first->second;
+    runs.resize(std::max(runs.size(), index + 1));
+    if (configs.insert(fields_key(each->config)).second) runs[index].push_back(&*each);
+  }
+  std::reverse(runs.begin(), runs.end());
+  for (run_results& each : runs) std::reverse(each.begin(), each.end());
+  return runs;
+}
+
+/// The runs without those that a later version of the code, the data or the flush has replaced.
+inline std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter) {
+  std::map<std::string, run_results> latest;
+  for (run_results& each : runs_of(records, filter)) {
+    context where = each.front()->where;
+    where.code.clear();
+    where.inputs.clear();
+    where.flush.clear();
+    latest[where.key()] = std::move(each);
+  }
+  if (latest.empty()) refuse("no measurement matches");
+  std::vector<run_results> runs;
+  runs.reserve(latest.size());
+  for (auto& [key, each] : latest) runs.push_back(std::move(each));
+  return runs;
+}
+
+inline run_results only_run(const record_set& records, const run_filter& filter) {
+  const std::vector<run_results> runs = latest_runs(records, filter);
+  if (runs.size() == 1) return runs.front();
+  std::string choices;
+  for (std::size_t i = 0; i < std::min<std::size_t>(runs.size(), 20); ++i) {
+    const context& where = runs[i].front()->where;
+    choices += "\n  " + printable(fmt::format("{} on {} {} {}", where.kernel, where.device.name,
+                                              fields_text(where.problem), where.cache));
+  }
+  refuse("there are {} runs; choose one with --kernel, --device, --size or --cache:{}", runs.size(), choices);
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,119 @@
+// Checks the call that a body returns against the kernel's parameters, and erases its types.
+#pragma once
+
+#include <warptune/detail/registration/variants.hpp>
+#include <warptune/problem/problem.hpp>
+
+namespace warptune::detail {
+
+// Defined once for each program, by the files in src/. The caller owns the result.
+backend* open_host_backend(int device);
+backend* open_cuda_backend(int device);
+backend* open_opencl_backend(int device);
+
+template <class Function>
+struct signature;
+
+template <class Result, class... Parameters, bool NoThrow>
+struct signature<Result (*)(Parameters...) noexcept(NoThrow)> {
+  static constexpr std::size_t count = sizeof...(Parameters);
+
+  /// Stands in for the kernel: converts the arguments as a call would, and hands their addresses to the backend.
+  struct launcher {
+    const frame* now;
+    void operator()(std::remove_cv_t<Parameters>... arguments) const {
+      void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
+      now->launch(*now, pointers);
+    }
+  };
+
+  struct opencl_launcher {
+    const frame* now;
+    void operator()(std::remove_cv_t<Parameters>... arguments) const {
+      opencl_argument all[] = {{&arguments, sizeof(Parameters), std::is_pointer_v<Parameters>,
+                                std::is_same_v<Parameters, opencl_local_memory>}...,
+                               {}};
+      void* pointers[count + 1] = {};
+      for (std::size_t i = 0; i != count; ++i) pointers[i] = &all[i];
+      now->launch(*now, pointers);
+    }
+  };
+};
+
+template <class Config>
+void bind_valid(description& described) {
+  constexpr int count = size_count<valid_caller, Config>();
+  if constexpr (count >= 0) {
+    described.valid_sizes = count;
+    described.valid = [](const void* config, const std::int64_t* sizes) -> bool {
+      return call_with_sizes<Config>(valid_caller{}, config, sizes, std::make_index_sequence<count>{});
+    };
+  }
+}
+
+template <class Config, class Shape>
+void bind_shape(description& described, const Shape& shape_for) {
+  constexpr int count = size_count<Shape, Config>();
+  static_assert(count >= 0,
+                "warptune: launch needs a shape function first, which takes the config and then the problem's sizes.");
+  if constexpr (count >= 0) {
+    described.shape_sizes = count;
+    described.shape_for = [shape_for](const void* config, const std::int64_t* sizes) {
+      const auto given = call_with_sizes<Config>(shape_for, config, sizes, std::make_index_sequence<count>{});
+      static_assert(launch_shape<decltype(given)>, "warptune: a shape function must return a warptune::shape.");
+      return to_shape(given);
+    };
+  }
+}
+
+/// What a kernel's body returns. Converting to it is what checks the arguments.
+template <class Declaration>
+struct checked_call {
+  template <call_kind Kind, class Shape, class... Arguments>
+  checked_call(const pending_call<Kind, Shape, Arguments...>& pending) {
+    using function = function_of<Declaration>;
+    using config = typename decltype(Declaration::declared)::config;
+    constexpr bool counted = signature<function>::count == sizeof...(Arguments);
+    constexpr bool typed = std::is_invocable_v<function, resolved<Arguments>...>;
+    static_assert(counted, "warptune: the number of arguments differs from the number of the kernel's parameters.");
+    static_assert(typed || !counted,
+                  "warptune: an argument does not convert to the kernel's parameter; a buffer<T> is passed as T*.");
+    description& described = *pending.owner;
+    constexpr bool opencl = requires(const Declaration* declaration) { warptune_marks_opencl(declaration); };
+    static_assert(!opencl || Kind == call_kind::cuda_kernel,
+                  "warptune: the body of an OpenCL kernel returns launch().");
+    described.kind = opencl ? call_kind::opencl_kernel : Kind;
+    bind_valid<config>(described);
+    if constexpr (opencl) {
+      described.open_backend = &open_opencl_backend;
+    } else if constexpr (Kind == call_kind::host_function) {
+      described.open_backend = &open_host_backend;
+    } else {
+      described.open_backend = &open_cuda_backend;
+    }
+    if constexpr (typed && Kind == call_kind::cuda_kernel) {
+      using launcher = std::conditional_t<opencl, typename signature<function>::opencl_launcher,
+                                          typename signature<function>::launcher>;
+      bind_shape<config>(described, pending.shape_for);
+      described.call = [arguments = pending.arguments](const frame& now) {
+        return call_for_status(launcher{&now}, arguments, now);
+      };
+    } else if constexpr (typed && std::is_same_v<Shape, returns_launch>) {
+      constexpr bool launchable = is_launch<std::invoke_result_t<function, resolved<Arguments>...>>;
+      static_assert(
+          launchable,
+          "warptune: with enqueue_prepared, a candidate returns a function that takes the stream or nothing.");
+      if constexpr (launchable) {
+        described.prepare = [arguments = pending.arguments](const frame& now) {
+          return bind_launch(call_resolved(reinterpret_cast<function>(now.function), arguments, now));
+        };
+      }
+    } else if constexpr (typed) {
+      described.call = [arguments = pending.arguments](const frame& now) {
+        return call_for_status(reinterpret_cast<function>(now.function), arguments, now);
+      };
+    }
+  }
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,57 @@
+// The list of a program's kernels, which is warptune's only global state.
+#pragma once
+
+#include <warptune/detail/registration/binding.hpp>
+#include <warptune/space/detail/check.hpp>
+
+namespace warptune::detail {
+
+template <class Function>
+void names_function(Function* /*function*/) {}
+
+struct registered_kernel {
+  const char* name;
+  const char* file;
+  const char* compiler;
+  space_view (*space)();
+  std::vector<variant> (*variants)();
+  void (*describe)(problem&);
+  bool on_demand;
+  const char* declaration_signature;
+  const char* function_signature;
+  const char* macro_file;  // null unless the kernel is written with macros
+};
+
+inline std::vector<registered_kernel>& registered_kernels() {
+  static std::vector<registered_kernel> kernels;
+  return kernels;
+}
+
+#define WARPTUNE_DETAIL_TEXT(x) #x
+#define WARPTUNE_DETAIL_VERSION(a, b, c) WARPTUNE_DETAIL_TEXT(a) "." WARPTUNE_DETAIL_TEXT(b) "." WARPTUNE_DETAIL_TEXT(c)
+#ifdef __clang__
+#define WARPTUNE_DETAIL_HOST_COMPILER \
+  "clang " WARPTUNE_DETAIL_VERSION(__clang_major__, __clang_minor__, __clang_patchlevel__)
+#else
+#define WARPTUNE_DETAIL_HOST_COMPILER "gcc " WARPTUNE_DETAIL_VERSION(__GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__)
+#endif
+#ifdef __NVCC__
+#define WARPTUNE_DETAIL_COMPILER                                              \
+  "nvcc " WARPTUNE_DETAIL_VERSION(__CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__, \
+                                  __CUDACC_VER_BUILD__) ", " WARPTUNE_DETAIL_HOST_COMPILER
+#else
+#define WARPTUNE_DETAIL_COMPILER WARPTUNE_DETAIL_HOST_COMPILER
+#endif
+
+template <class Declaration>
+bool register_kernel(const char* name, const char* file, const char* compiler, const char* macro_file) {
+  if constexpr (check_space<Declaration>()) {
+    registered_kernels().push_back({name, file, compiler, &view_space<Declaration>, &instantiate_all<Declaration>,
+                                    [](problem& p) { Declaration::describe(p); }, compiled_on_demand<Declaration>(),
+                                    signature_of_type<Declaration>(), signature_of_type<function_of<Declaration>>(),
+                                    macro_file});
+  }
+  return true;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,87 @@
+// Parses and prints JSON, with a limit on nesting and errors that read as sentences.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <warptune/detail/support/format.hpp>
+
+namespace warptune::detail {
+
+using json = nlohmann::ordered_json;
+
+inline constexpr int most_json_depth = 64;
+
+inline void check_nesting(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (quoted && c == '\\') {
+      ++at;
+    } else if (c == '"') {
+      quoted = !quoted;
+    } else if (!quoted && (c == '{' || c == '[') && ++depth > most_json_depth) {
+      refuse("the JSON is nested more than {} levels deep", most_json_depth);
+    } else if (!quoted && (c == '}' || c == ']')) {
+      --depth;
+    }
+  }
+}
+
+/// The library's message without its "[json.exception...]" tag.
+inline std::string json_complaint(const json::exception& failure) {
+  const std::string_view message = failure.what();
+  return printable(message.substr(message.find("] ") + 2, 200));
+}
+
+inline json parse_json(std::string_view text) {
+  check_nesting(text);
+  try {
+    return json::parse(text.data(), text.data() + text.size());
+  } catch (const json::exception& failure) {
+    refuse("this is not valid JSON: {}", json_complaint(failure));
+  }
+}
+
+/// Bytes that are not UTF-8, as a compiler's message may hold, become U+FFFD instead of an exception.
+inline std::string json_text(const json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, json::error_handler_t::replace);
+}
+
+/// The member `key`, or `fallback` if it is absent or null. A member of the wrong type is an error that names it.
+template <class T>
+T member_or(const json& object, const char* key, T fallback) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return fallback;
+  if (std::is_integral_v<T> && found->is_number_float() && found->get<double>() != std::floor(found->get<double>())) {
+    refuse("\"{}\" must be a whole number", key);
+  }
+  try {
+    return found->get<T>();
+  } catch (const json::exception& failure) {
+    refuse("\"{}\" is wrong: {}", key, json_complaint(failure));
+  }
+}
+
+inline const json& member(const json& object, const char* key) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) refuse("\"{}\" is missing", key);
+  return *found;
+}
+
+template <class T>
+T member_as(const json& object, const char* key) {
+  member(object, key);
+  return member_or<T>(object, key, T{});
+}
+
+/// The array `key`; an absent one is empty.
+inline const json& elements(const json& object, const char* key) {
+  static const json none = json::array();
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return none;
+  if (!found->is_array()) refuse("\"{}\" must be a list", key);
+  return *found;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,98 @@
+// Turns records into a header file, and says what in it deserves a warning.
+#pragma once
+
+#include <warptune/detail/support/files.hpp>
+#include <warptune/detail/table/build.hpp>
+#include <warptune/detail/table/defines.hpp>
+
+namespace warptune::detail {
+
+struct emit_options {
+  std::string header;
+  std::string outer_namespace;  // empty takes the header's name
+  std::vector<std::string> pins;
+  bool strict = false;
+  table_options table;
+  std::string defines = {};
+};
+
+struct emitted_kernel {
+  schema names;
+  config_resolver resolve;     // empty resolves by the schema
+  std::string objection = {};  // why no header can be written; empty if one can
+};
+
+struct emit_summary {
+  bool changed = false;
+  std::size_t entries = 0;
+  std::size_t stale_entries = 0;
+};
+
+inline std::string namespace_for(const emit_options& options) {
+  if (options.outer_namespace.empty()) return identifier(fs::path(options.header).stem().string());
+  const std::string lines = replaced(options.outer_namespace, "::", "\n");
+  for (const std::string_view part : split(lines, '\n')) {
+    if (identifier(part) != part) refuse("--namespace needs a C++ name, not '{}'", options.outer_namespace);
+  }
+  return options.outer_namespace;
+}
+
+inline void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels) {
+  for (const std::string& pin : options.pins) {
+    const std::size_t colon = pin.find(':');
+    const auto named = [&](const emitted_kernel& each) { return trimmed(pin.substr(0, colon)) == each.names.kernel; };
+    if (colon != std::string::npos && std::none_of(kernels.begin(), kernels.end(), named))
+      refuse("--pin '{}' names no kernel", pin);
+  }
+}
+
+inline void report_shortfalls(const kernel_table& table, bool strict) {
+  const auto complain = [&](const std::string& complaint, const char* consequence) {
+    if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
+    warn(complaint + "; " + consequence);
+  };
+  const std::string name = printable(table.names.kernel);
+  if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
+  if (table.stale_entries > 0) {
+    complain(fmt::format("the source, flags, compiler or input data of {} have changed, which leaves {} stale", name,
+                         counted(static_cast<std::int64_t>(table.stale_entries), "winner")),
+             "those stay in use until it is tuned again");
+  }
+  if (!table.gaps.empty()) {
+    complain(fmt::format("{} has no winner for {}{}", name, printable(table.gaps.front()),
+                         table.gaps.size() > 1 ? fmt::format(" and {} more", table.gaps.size() - 1) : ""),
+             "the nearest tuned size stands in");
+  }
+}
+
+inline emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
+                                const emit_options& options) {
+  check_pins(options, kernels);
+  emit_summary summary;
+  std::vector<kernel_table> tables;
+  for (const auto& [names, given, objection] : kernels) {
+    if (!objection.empty()) refuse("{}", objection);
+    if (names.valid_sizes > 0 && names.config_type.empty()) {
+      warn(fmt::format("the valid() of {} was defined in its tuner's own file, so the header cannot call it",
+                       printable(names.kernel)));
+    }
+    const config_resolver resolve = given ? given : resolver_of(names);
+    const std::optional<fields> pinned = pinned_config(options.pins, names, resolve);
+    kernel_table& table = tables.emplace_back(pinned ? pinned_table(names, *pinned)
+                                                     : build_table(records, names, resolve, options.table));
+    add_fallbacks(table, records, resolve);
+    if (pinned) continue;
+    for (const device_table& each : table.devices) summary.entries += each.entries.size();
+    summary.stale_entries += table.stale_entries;
+    report_shortfalls(table, options.strict);
+  }
+  if (!options.defines.empty()) {
+    std::string text;
+    for (const kernel_table& each : tables) text += defines_text(each);
+    replace_file(options.defines, text);
+  }
+  summary.changed = replace_file(options.header, header_text(tables, namespace_for(options)));
+  return summary;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,34 @@
+// Makes C++ names from users' text, and checks the C++ names that records claim.
+#pragma once
+
+#include <warptune/detail/support/format.hpp>
+
+namespace warptune::detail {
+
+/// `text` as an identifier: other characters become underscores, and a keyword or predefined macro gains one.
+inline std::string identifier(std::string_view text) {
+  constexpr std::string_view taken =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class"
+      " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype"
+      " default delete do double dynamic_cast else enum errno explicit export extern false float for friend goto if"
+      " inline int linux long mutable namespace new noexcept not not_eq nullptr NULL operator or or_eq private "
+      "protected"
+      " public register reinterpret_cast requires return short signed sizeof static static_assert static_cast std"
+      " struct switch template this thread_local throw true try typedef typeid typename union unix unsigned using"
+      " virtual void volatile wchar_t while xor xor_eq ";
+  std::string name(text);
+  std::replace_if(name.begin(), name.end(), [](char c) { return !is_word(c); }, '_');
+  if (name.empty() || is_digit(name.front())) name.insert(0, "n_");
+  return contains(taken, " " + name + " ") ? name + "_" : name;
+}
+
+/// Refuses a type's name that could be anything more than a name.
+inline std::string checked_type(const std::string& name) {
+  const auto plain = [](char c) { return is_word(c) || contains(":<>, -", std::string_view(&c, 1)); };
+  if (name.empty() || !std::all_of(name.begin(), name.end(), plain)) {
+    refuse("a header cannot name the type '{}'; declare it in a named namespace or at global scope", printable(name));
+  }
+  return name;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,79 @@
+// A kernel's table: what its generated header will say.
+#pragma once
+
+#include <functional>
+
+#include <warptune/detail/records/record.hpp>
+
+namespace warptune::detail {
+
+/// A problem's winner on one device, with the finalists that could stand in for it.
+struct verdict {
+  context where;
+  std::vector<contender> contenders;  // the winner first
+  baseline_time baseline;
+  bool confirmed = true;
+  bool stale = false;
+};
+
+struct table_entry {
+  std::vector<std::int64_t> sizes;
+  std::size_t config = 0;
+  contender chosen;
+  baseline_time baseline;
+  double weight = 1;
+  std::vector<std::string> marks;  // such as "stale" or "unconfirmed"
+};
+
+struct device_table {
+  device_info device;
+  std::string cache;
+  std::vector<table_entry> entries;
+  bool estimated = false;
+};
+
+struct table_config {
+  fields values;
+  std::vector<int> only_on;
+  bool checked = true;  // false for a fallback that has never run
+};
+
+struct kernel_table {
+  schema names;
+  std::vector<table_config> configs;  // the default config first, or the pinned one alone
+  std::vector<device_table> devices;
+  bool pinned = false;
+  std::size_t stale_entries = 0;
+  std::vector<std::string> gaps = {};       // declared problems that a tuned device has no entry for
+  std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
+};
+
+struct table_options {
+  double tolerance = 0.02;
+  std::string cache;  // empty takes each device's latest mode
+  bool allow_simulated = false;
+};
+
+/// A recorded config as the current space spells it, or nothing if the space no longer holds it.
+using config_resolver = std::function<std::optional<fields>(const fields&)>;
+
+/// Resolves by the schema's lists of values alone, as far as that goes without the constraints' source.
+inline config_resolver resolver_of(const schema& names) {
+  return [&names](const fields& config) -> std::optional<fields> {
+    fields whole;
+    std::size_t named = 0;
+    for (const schema_parameter& parameter : names.parameters) {
+      const scalar& usual = *find_field(names.baseline, parameter.name);
+      const scalar* given = find_field(config, parameter.name);
+      named += given != nullptr ? 1 : 0;
+      const std::string key = scalar_key(given != nullptr ? *given : usual);
+      const auto found = std::find_if(parameter.values.begin(), parameter.values.end(),
+                                      [&](const scalar& each) { return scalar_key(each) == key; });
+      if (found == parameter.values.end() && key != scalar_key(usual)) return std::nullopt;
+      whole.push_back({parameter.name, found != parameter.values.end() ? *found : usual});
+    }
+    return named == config.size() ? std::optional(whole) : std::nullopt;
+  };
+}
+
+}  // namespace warptune::detail

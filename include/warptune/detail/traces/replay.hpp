@@ -1,0 +1,123 @@
+// Replays a trace through a real pool over a simulated upstream, and finds the smallest budget that serves it.
+#pragma once
+
+#include <warptune/detail/traces/read.hpp>
+#include <warptune/detail/traces/simulated_source.hpp>
+
+namespace warptune::detail {
+
+struct pool_model {
+  bool paged = true;
+  std::uint64_t lag = 64;
+};
+
+/// The highest values over a stretch of the trace.
+struct timeline_point {
+  std::size_t live_bytes = 0;
+  std::size_t reserved_bytes = 0;
+};
+
+struct pool_outcome {
+  memory::settings chosen;
+  memory::statistics end;
+  double fragmentation = 0;  // the mean over the timeline
+  std::uint64_t warm_upstream_calls = 0;
+  std::optional<std::size_t> smallest_budget;
+  std::vector<timeline_point> timeline;
+
+  double overhead() const {
+    return end.peak_live_bytes == 0
+               ? 1
+               : static_cast<double>(end.peak_reserved_bytes) / static_cast<double>(end.peak_live_bytes);
+  }
+};
+
+class trace_player {
+ public:
+  trace_player(const allocation_trace& trace, const memory::settings& chosen, pool_model model)
+      : source_(new simulated_source(model.paged, model.lag)),
+        pool_(chosen, memory::upstream(source_)),
+        blocks_(trace.blocks) {}
+
+  /// False if it is an allocation that failed.
+  bool play(const trace_step& step) {
+    const memory::stream_handle stream =
+        simulated_source::stream(step.stream == trace_step::no_stream ? simulated_source::no_stream : step.stream);
+    void*& block = blocks_[step.block];
+    if (step.frees) {
+      live_bytes_ -= block != nullptr ? step.bytes : 0;
+      pool_.deallocate(std::exchange(block, nullptr), stream);
+      return true;
+    }
+    try {
+      block = pool_.allocate(step.bytes, stream);
+    } catch (const memory::out_of_memory&) {
+      return false;
+    }
+    live_bytes_ += step.bytes;
+    return true;
+  }
+
+  timeline_point now() const { return {live_bytes_, source_->held_bytes()}; }
+  memory::statistics stats() const { return pool_.stats(); }
+
+ private:
+  simulated_source* source_;
+  memory::pool pool_;
+  std::vector<void*> blocks_;
+  std::size_t live_bytes_ = 0;
+};
+
+inline bool serves(const allocation_trace& trace, const memory::settings& chosen, pool_model model) {
+  trace_player player(trace, chosen, model);
+  return std::ranges::all_of(trace.steps, [&](const trace_step& step) { return player.play(step); });
+}
+
+/// A second pass, after freeing what the first left live, shows what a warm pool does.
+inline pool_outcome replay_trace(const allocation_trace& trace, const memory::settings& chosen, pool_model model) {
+  const std::size_t points = std::min<std::size_t>(trace.steps.size(), 480);
+  trace_player player(trace, chosen, model);
+  pool_outcome result;
+  result.chosen = chosen;
+  for (std::size_t point = 0, at = 0; point < points; ++point) {
+    timeline_point& most = result.timeline.emplace_back();
+    for (; at < trace.steps.size() * (point + 1) / points; ++at) {
+      player.play(trace.steps[at]);
+      most = {std::max(most.live_bytes, player.now().live_bytes),
+              std::max(most.reserved_bytes, player.now().reserved_bytes)};
+    }
+    result.end = player.stats();
+    result.fragmentation += result.end.fragmentation() / static_cast<double>(points);
+  }
+  for (const trace_step& step : trace.steps) player.play({step.bytes, step.block, step.stream, true});
+  for (const trace_step& step : trace.steps) player.play(step);
+  result.warm_upstream_calls = player.stats().upstream_calls - result.end.upstream_calls;
+  return result;
+}
+
+/// Bisects in whole pages. The answer was seen to serve the trace, and one page less to fail.
+inline std::optional<std::size_t> smallest_budget(const allocation_trace& trace, memory::strategy strategy,
+                                                  pool_model model) {
+  constexpr std::size_t page = simulated_source::page_bytes;
+  trace_player unbounded(trace, {strategy}, model);
+  if (!std::ranges::all_of(trace.steps, [&](const trace_step& step) { return unbounded.play(step); }))
+    return std::nullopt;
+  const memory::statistics peaks = unbounded.stats();
+  std::size_t least = (peaks.peak_live_bytes + page - 1) / page;
+  std::size_t enough = (peaks.peak_reserved_bytes + page - 1) / page;
+  while (!serves(trace, {strategy, enough * page}, model)) {
+    if (enough * page > simulated_source::capacity_bytes) return std::nullopt;
+    enough += enough / 8 + 1;
+  }
+  while (least < enough) {
+    const std::size_t middle = (least + enough) / 2;
+    if (serves(trace, {strategy, middle * page}, model)) {
+      enough = middle;
+    } else {
+      least = middle + 1;
+    }
+  }
+  return enough * page;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,143 @@
+// Has a problem's finalists measured again, and records the decision.
+#pragma once
+
+#include <warptune/detail/tuning/finalists.hpp>
+#include <warptune/detail/tuning/trial.hpp>
+
+namespace warptune::detail {
+
+class decider {
+ public:
+  /// `guests` are other problems' leaders. Timing them here shows whether one config can serve several sizes.
+  decider(job& work, std::vector<row> guests, std::function<trial(const std::vector<row>&)> hold)
+      : work_(&work), guests_(std::move(guests)), hold_(std::move(hold)) {
+    const std::string key = work.where().key();
+    for (const decision& each : work.store().records().decisions) {
+      if (each.where.key() != key) continue;
+      if (!each.tie) {
+        incumbent_ = work.code().to_row(each.contenders.front().config);
+        tried_.clear();
+      }
+      for (const contender& other : each.contenders) tried_.insert(fields_key(other.config));
+      if (!work.trusts(each.where)) tried_.clear();
+      latest_ = each;
+    }
+  }
+
+  /// The decision or tie that now holds. It measures only if some finalist has not yet met the incumbent.
+  decision run(std::set<std::string>& notes) {
+    while (true) {
+      if (incumbent_ && disqualified(*incumbent_)) incumbent_.reset();
+      const std::vector<row> finalists = finalists_of(work_->known());
+      if (finalists.empty()) give_up();
+      const auto tried = [&](const row& each) { return tried_.contains(fields_key(work_->code().to_fields(each))); };
+      const bool same_rules =
+          !work_->options().remeasure && latest_.least_occupancy == work_->options().least_occupancy;
+      if (incumbent_ && same_rules && std::all_of(finalists.begin(), finalists.end(), tried)) return latest_;
+      if (const std::optional<decision> made = confirm(field_of(finalists), notes)) {
+        work_->store().append(*made);
+        return work_->store().records().decisions.back();
+      }
+    }
+  }
+
+ private:
+  const row& usual() const { return work_->code().space().baseline; }
+
+  bool disqualified(const row& values) const {
+    const auto found = work_->known().find(values);
+    return found != work_->known().end() && found->second.time_ms <= 0;
+  }
+
+  [[noreturn]] void give_up() const {
+    std::string message = fmt::format("{}: no candidate gave a usable time", work_->title());
+    std::set<status> seen;
+    for (const auto& [values, result] : work_->known()) {
+      if (!seen.insert(result.state).second) continue;
+      message += fmt::format("\n  {}: {}: {}", fields_text(work_->code().to_fields(values)), name_of(result.state),
+                             result.reason);
+    }
+    throw error(message + "\nUse --retry to try them again.", exit_status::check_failed);
+  }
+
+  /// The default config first, then the incumbent and the challengers.
+  std::vector<row> field_of(const std::vector<row>& finalists) const {
+    std::vector<row> all = {usual()};
+    if (incumbent_) add_unique(all, *incumbent_);
+    for (const row& each : finalists) add_unique(all, each);
+    const double close_ms = 1.1 * work_->known().at(finalists.front()).time_ms;
+    for (const row& each : guests_) {
+      const auto found = work_->known().find(each);
+      const bool close =
+          found != work_->known().end() && found->second.state == status::ok && found->second.time_ms <= close_ms;
+      if (close && all.size() < 20) add_unique(all, each);
+    }
+    return all;
+  }
+
+  /// Nothing if a finalist failed or is under the floor, which the job then knows.
+  std::optional<decision> confirm(const std::vector<row>& field, std::set<std::string>& notes) {
+    const trial result = hold_(field);
+    notes.insert(result.notes.begin(), result.notes.end());
+    if (result.culprit < 0) return decide(field, result);
+    const auto culprit = static_cast<std::size_t>(result.culprit);
+    if (culprit < field.size()) return blame(field[culprit], result.fault);
+    throw error(
+        fmt::format("{}: the baseline {} fails: {}", work_->title(),
+                    work_->described().baselines[result.baselines[culprit - field.size()]].name, result.fault.reason),
+        exit_status::check_failed);
+  }
+
+  std::nullopt_t blame(const row& values, outcome fault) {
+    fault.reason = "when it was confirmed: " + fault.reason;
+    if (values == usual())
+      throw error(fmt::format("{}: the default config fails {}", work_->title(), fault.reason),
+                  exit_status::check_failed);
+    work_->record(values, fault);
+    return std::nullopt;
+  }
+
+  decision decide(const std::vector<row>& field, const trial& result) const {
+    const std::vector<footprint>& uses = result.uses;
+    // Under an occupancy floor the default config is still the baseline, but it cannot win.
+    const std::size_t first = work_->under_floor(uses[0]) ? 1 : 0;
+    const auto place =
+        static_cast<std::size_t>(std::find(field.begin(), field.end(), incumbent_.value_or(usual())) - field.begin());
+    const std::size_t holder = std::max(place, first);
+    const round_times eligible(result.times.begin() + static_cast<std::ptrdiff_t>(first), result.times.end());
+    const std::size_t winner =
+        first + pick_winner(eligible, field.size() - first, holder - first, work_->options().least_gain);
+    decision made{work_->where(),
+                  incumbent_ && winner == place,
+                  {},
+                  {{"the default config", median(result.times[0])}},
+                  work_->options().least_occupancy};
+    std::size_t leader = 0;
+    for (std::size_t i = 0; i < result.baselines.size(); ++i) {
+      const baseline_spec& callable = work_->described().baselines[result.baselines[i]];
+      const bool leads = callable.leads && leader == 0;
+      if (leads) leader = field.size() + i;
+      made.baselines.insert(leads ? made.baselines.begin() : made.baselines.end(),
+                            {callable.name, median(result.times[field.size() + i])});
+    }
+    const std::vector<double>& baseline = result.times[leader];
+    for (std::size_t i = 0; i < field.size(); ++i) {
+      made.contenders.push_back({work_->code().to_fields(field[i]), median(result.times[i]),
+                                 paired_speedup(baseline, result.times[i]), uses[i].shared_bytes(),
+                                 work_->code().only_on(field[i], uses[i], work_->where().device.arch)});
+    }
+    std::swap(made.contenders.front(), made.contenders[winner]);
+    std::stable_sort(made.contenders.begin() + 1, made.contenders.end(),
+                     [](const auto& a, const auto& b) { return a.time_ms < b.time_ms; });
+    return made;
+  }
+
+  job* work_;
+  std::vector<row> guests_;
+  std::function<trial(const std::vector<row>&)> hold_;
+  std::optional<row> incumbent_;
+  std::set<std::string> tried_;
+  decision latest_;
+};
+
+}  // namespace warptune::detail

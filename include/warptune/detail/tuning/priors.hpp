@@ -1,0 +1,95 @@
+// Turns recorded runs into a search's priors.
+#pragma once
+
+#include <warptune/detail/records/runs.hpp>
+#include <warptune/search/strategy.hpp>
+
+namespace warptune::detail {
+
+inline constexpr std::size_t most_priors = 6;
+
+inline std::optional<double> told_time(const outcome& result) {
+  return result.time_ms > 0 ? std::optional(result.time_ms) : std::nullopt;
+}
+
+/// Finds recorded configs in a space. Names match in any letter case, and parameters that the space lacks are passed
+/// over.
+class config_locator {
+ public:
+  /// `parameters` are in the order of the space's dimensions. One that a config lacks takes its value in `usual`.
+  config_locator(const search_space& space, const std::vector<schema_parameter>& parameters, std::optional<point> usual)
+      : space_(&space), usual_(usual) {
+    for (const schema_parameter& each : parameters) {
+      dimensions_.emplace(lowered(each.name), positions_.size());
+      std::map<std::string, std::size_t>& own = positions_.emplace_back();
+      for (std::size_t i = 0; i < each.values.size(); ++i) own[scalar_key(each.values[i])] = i;
+    }
+    for (std::size_t d = 0; d < parameters.size(); ++d) dimensions_[parameters[d].name] = d;
+  }
+
+  std::optional<point> find(const fields& config) const {
+    point made = usual_.value_or(0);
+    std::size_t named = 0;
+    for (const field& each : config) {
+      auto dimension = dimensions_.find(each.name);
+      if (dimension == dimensions_.end()) dimension = dimensions_.find(lowered(each.name));
+      if (dimension == dimensions_.end()) continue;
+      const auto position = positions_[dimension->second].find(scalar_key(each.value));
+      if (position == positions_[dimension->second].end()) return std::nullopt;
+      made = space_->moved(made, dimension->second, position->second);
+      ++named;
+    }
+    return named == positions_.size() || (usual_ && named > 0) ? std::optional(made) : std::nullopt;
+  }
+
+  /// Fastest first, so that of several results which fall on one config, the best counts.
+  std::vector<observation> observations(const run_results& run) const {
+    std::vector<observation> all;
+    for (const measurement* each : run) {
+      if (const auto config = find(each->config)) all.push_back({*config, told_time(each->result)});
+    }
+    std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
+      return a.time_ms.value_or(infinity) < b.time_ms.value_or(infinity);
+    });
+    return all;
+  }
+
+ private:
+  const search_space* space_;
+  std::optional<point> usual_;
+  std::map<std::string, std::size_t> dimensions_;
+  std::vector<std::map<std::string, std::size_t>> positions_;
+};
+
+/// The runs of a file given as --prior: those of `kernel`, or all if it has no kernel of that name.
+inline std::vector<run_results> prior_runs(const record_set& records, const std::string& kernel) {
+  std::vector<run_results> runs = runs_of(records, {kernel, "", "", {}});
+  return runs.empty() ? runs_of(records, {}) : runs;
+}
+
+/// The runs most like `where` as priors: near sizes count most, then the same device and architecture.
+inline std::vector<std::vector<observation>> nearest_priors(std::vector<run_results> runs, const context& where,
+                                                            const config_locator& locator) {
+  const auto distance = [&](const run_results& run) {
+    const context& other = run.front()->where;
+    double total = (other.device.name != where.device.name ? 1 : 0) + (other.device.arch != where.device.arch ? 1 : 0);
+    for (const field& each : where.problem) {
+      const scalar* own = find_field(other.problem, each.name);
+      const auto size = [](const scalar& value) {
+        return std::log2(1 + static_cast<double>(std::get<std::int64_t>(value)));
+      };
+      total += own != nullptr ? std::abs(size(*own) - size(each.value)) : 1;
+    }
+    return total;
+  };
+  std::reverse(runs.begin(), runs.end());  // of equals, the latest
+  std::stable_sort(runs.begin(), runs.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
+  std::vector<std::vector<observation>> priors;
+  for (std::size_t i = 0; i < runs.size() && priors.size() < most_priors; ++i) {
+    std::vector<observation> found = locator.observations(runs[i]);
+    if (!found.empty() && found.front().time_ms) priors.push_back(std::move(found));
+  }
+  return priors;
+}
+
+}  // namespace warptune::detail
