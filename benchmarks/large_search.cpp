@@ -54,8 +54,8 @@ using namespace warptune::detail;
 
 void time_space() {
   const stopwatch watch;
-  const kernel code(registered_kernels().front());
-  const warptune::search_space configs = code.configs_for(describe(code, {}));
+  const kernel_view kernel(registered_kernels().front());
+  const warptune::search_space configs = kernel.configs_for(describe(kernel, {}));
   const bool drawn = shuffled_points(configs, 1).next().has_value();
   const double seconds = watch.seconds();
   rusage usage{};

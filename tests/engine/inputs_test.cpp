@@ -90,7 +90,7 @@ TEST_CASE("records are reused only for the same input data, and other data leave
   const record_set first = run.records();
   value = 2;
   CHECK(run.tune()["measured"] == 10);
-  const schema now = run.records().schemas.back();
+  const kernel_schema now = run.records().schemas.back();
   CHECK(build_table(first, now, resolver_of(now), {}).stale_entries == 1);
   CHECK(build_table(run.records(), now, resolver_of(now), {}).stale_entries == 0);
   value = 1;

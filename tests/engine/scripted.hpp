@@ -86,7 +86,7 @@ class bench {
   }
 
   scratch folder;
-  settings options;
+  run_options options;
 };
 
 }  // namespace scripted

@@ -63,7 +63,7 @@ TEST_CASE("what the default config leaves unwritten is no right answer, unless t
 
 TEST_CASE("a config that is wrong at one size wins at none, and --retry measures it again") {
   bench run;
-  run.options.wanted.sizes = {"n=7,11"};
+  run.options.selection.sizes = {"n=7,11"};
   current.time_ms = [](int id, int) { return id == 3 ? 1.0 : 10.0; };
   current.compute = [](int id, float* y, const float* x, int n) { std::copy_n(x, id == 3 ? 7 : n, y); };
   CHECK(run.winner() == 0);

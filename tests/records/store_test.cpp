@@ -70,7 +70,7 @@ TEST_CASE("records of format version 1 open whole") {
       fs::path(__FILE__).replace_filename(GENERATE("version_1.jsonl", "version_1_benchmarks.jsonl")).string();
   const record_set records = read_record_files({file}).records();
   std::string again;
-  for (const schema& each : records.schemas) again += json_text(encode(each)) + "\n";
+  for (const kernel_schema& each : records.schemas) again += json_text(encode(each)) + "\n";
   for (const measurement& each : records.measurements) again += json_text(encode(each)) + "\n";
   for (const decision& each : records.decisions) again += json_text(encode(each)) + "\n";
   for (const benchmark& each : records.benchmarks) again += json_text(encode(each)) + "\n";

@@ -32,7 +32,7 @@ TEST_CASE("at 2% noise unchanged suites pass, 10% slow-downs fail, and no improv
       const auto fails = [&](double time, double noise) {
         const benchmark before = noisy_result(i, 1, noise, 12, random);
         const benchmark after = noisy_result(i, time, noise, 12, random);
-        const bool failed = judge_change(before, after, 0.05, 50).verdict == ruling::fail;
+        const bool failed = judge_change(before, after, 0.05, 50).state == verdict::fail;
         REQUIRE_FALSE((failed && after.result.time_ms <= before.result.time_ms));
         return failed ? 1 : 0;
       };
@@ -63,7 +63,7 @@ TEST_CASE("other devices, modes and simulated times are never compared in silenc
     CHECK(compared(before, {each}) == "missing pass");
     CHECK(compared(before, {each}, {.across_devices = true}) == (&each == after.data() ? "fail" : "missing pass"));
   }
-  CHECK_THAT(findings_text(comparison(before, after, {}).findings(), sheet_format::table),
+  CHECK_THAT(findings_text(comparison(before, after, {}).findings(), table_format::table),
              mentions("it was measured on A100, cold"));
 }
 

@@ -56,8 +56,8 @@ TEST_CASE("each export has its service's units") {
 TEST_CASE("names stay text in Markdown, CSV, metrics and the terminal") {
   std::vector<benchmark> results = {sample_result(8, 1)};
   results[0].where.kernel = "=</script>|\"a\\\n\x1b";
-  CHECK_THAT(results_text(results, sheet_format::markdown), mentions("| =&lt;/script&gt;\\|\"a\\\\  /n=8/tuned |"));
-  CHECK_THAT(results_text(results, sheet_format::csv), mentions("\n\"'=</script>|\"\"a"));
-  CHECK_THAT(results_text(results, sheet_format::table), !mentions("\x1b"));
+  CHECK_THAT(results_text(results, table_format::markdown), mentions("| =&lt;/script&gt;\\|\"a\\\\  /n=8/tuned |"));
+  CHECK_THAT(results_text(results, table_format::csv), mentions("\n\"'=</script>|\"\"a"));
+  CHECK_THAT(results_text(results, table_format::table), !mentions("\x1b"));
   CHECK_THAT(write_prometheus(results), mentions(R"(kernel="=</script>|\"a\\\n)"));
 }

@@ -34,7 +34,7 @@ inline benchmark noisy_result(std::int64_t n, double time_ms, double noise, int 
 inline std::string verdicts(const std::vector<finding>& findings) {
   std::vector<std::string_view> names;
   names.reserve(findings.size());
-  for (const finding& each : findings) names.push_back(name_of(each.verdict));
+  for (const finding& each : findings) names.push_back(name_of(each.state));
   return joined(names, " ");
 }
 

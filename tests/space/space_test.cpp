@@ -26,7 +26,7 @@ constexpr auto space = warptune::space(warptune::param("padded", &config::padded
 
 static_assert(space.raw_size() == 36);
 static_assert(!space.allows({.tile = 4, .depth = 5}));
-static_assert(space.baseline({.tile = 4}).baseline_config.tile == 4);
+static_assert(space.baseline({.tile = 4}).defaults.tile == 4);
 
 template <class C>
 void report(int* out) {
@@ -51,21 +51,21 @@ WARPTUNE_KERNEL_AS(existing_double, space, existing<double, config.tile>)(warptu
 }
 
 kernel named(std::string_view name) {
-  return kernel(*std::find_if(registered_kernels().begin(), registered_kernels().end(),
-                              [&](const auto& each) { return each.name == name; }));
+  return kernel_view(*std::find_if(registered_kernels().begin(), registered_kernels().end(),
+                                   [&](const auto& each) { return each.name == name; }));
 }
 
 }  // namespace shapes
 
 TEST_CASE("a space instantiates exactly the configs that meet its constraints") {
-  const kernel code = shapes::named("report");
-  CHECK(code.source().variants().size() == 1 + 26);
-  CHECK(code.space().parameters[1].values == row{4, 8, 16});
-  CHECK(code.space().parameters[3].values == row{1, 3, 5});
-  CHECK(code.space().constraints[1].reads == 0b1010);
-  CHECK(code.built_in({0, 16, 0, 1}).code.function == nullptr);
+  const kernel_view kernel = shapes::named("report");
+  CHECK(kernel.source().variants().size() == 1 + 26);
+  CHECK(kernel.space().parameters[1].values == row{4, 8, 16});
+  CHECK(kernel.space().parameters[3].values == row{1, 3, 5});
+  CHECK(kernel.space().constraints[1].reads == 0b1010);
+  CHECK(kernel.built_in({0, 16, 0, 1}).code.function == nullptr);
   int out = 0;
-  reinterpret_cast<void (*)(int*)>(code.built_in({1, 16, 0, 1}).code.function)(&out);
+  reinterpret_cast<void (*)(int*)>(kernel.built_in({1, 16, 0, 1}).code.function)(&out);
   CHECK(out == 20);
 }
 
@@ -76,14 +76,14 @@ TEST_CASE("a config maps onto an existing template") {
 }
 
 TEST_CASE("records spell enums and bools by name, and find the config again") {
-  const kernel code = shapes::named("report");
+  const kernel_view kernel = shapes::named("report");
   const row values = {1, 16, 1, 3};
-  CHECK(fields_text(code.to_fields(values)) == "padded=true TILE=16 layout=columns depth=3");
-  CHECK(code.to_row(code.to_fields(values)) == values);
-  CHECK(code.to_row(parse_fields("TILE=4", "")) == row{0, 4, 0, 1});
-  CHECK_FALSE(code.to_row(parse_fields("TILE=16", "")));
-  CHECK_FALSE(code.to_row(parse_fields("TILE=5", "")));
-  CHECK_FALSE(code.to_row(parse_fields("removed=1", "")));
+  CHECK(fields_text(kernel.to_fields(values)) == "padded=true TILE=16 layout=columns depth=3");
+  CHECK(kernel.to_row(kernel.to_fields(values)) == values);
+  CHECK(kernel.to_row(parse_fields("TILE=4", "")) == row{0, 4, 0, 1});
+  CHECK_FALSE(kernel.to_row(parse_fields("TILE=16", "")));
+  CHECK_FALSE(kernel.to_row(parse_fields("TILE=5", "")));
+  CHECK_FALSE(kernel.to_row(parse_fields("removed=1", "")));
 }
 
 TEST_CASE("a body's sizes give every combination, or the listed rows") {
@@ -93,24 +93,24 @@ TEST_CASE("a body's sizes give every combination, or the listed rows") {
     for (const problem_summary& each : all) rows.push_back(each.sizes);
     return rows;
   };
-  const kernel code = shapes::named("report");
-  CHECK(listed(declared_problems(code)) == std::vector<size_row>{{1024, 1024}, {1024, 7}, {64, 64}, {64, 7}});
+  const kernel_view kernel = shapes::named("report");
+  CHECK(listed(declared_problems(kernel)) == std::vector<size_row>{{1024, 1024}, {1024, 7}, {64, 64}, {64, 7}});
   CHECK(listed(declared_problems(shapes::named("existing_double"))) == std::vector<size_row>{{8, 9}, {12, 3}});
   std::set<std::string> used;
-  CHECK(listed(resized(code, declared_problems(code), {"n=5, 6", "m=4"}, used)) ==
+  CHECK(listed(resized(kernel, declared_problems(kernel), {"n=5, 6", "m=4"}, used)) ==
         std::vector<size_row>{{4, 5}, {4, 6}});
-  CHECK_THROWS_WITH(resized(code, declared_problems(code), {"n=3000000000"}, used),
+  CHECK_THROWS_WITH(resized(kernel, declared_problems(kernel), {"n=3000000000"}, used),
                     mentions("from 1 to 2,147,483,647"));
 }
 
 TEST_CASE("ragged sizes fit as few tiles as valid() allows") {
-  const kernel code = shapes::named("report");
-  CHECK(size_values(describe_ragged(code, describe(code, {1024, 1024})).value()) == size_row{292, 293});
-  CHECK(size_values(describe_ragged(code, describe(code, {64, 7})).value()) == size_row{52, 7});
+  const kernel_view kernel = shapes::named("report");
+  CHECK(size_values(describe_ragged(code, describe(kernel, {1024, 1024})).value()) == size_row{292, 293});
+  CHECK(size_values(describe_ragged(code, describe(kernel, {64, 7})).value()) == size_row{52, 7});
   description square;
   square.sizes = {{"m", 512}, {"n", 512}, {"radius", 4, 0, true}};
   CHECK(ragged_sizes(square, nullptr) == size_row{293, 283, 4});
-  CHECK(code.configs_for(describe(code, {64, 7})).size() == 10);
+  CHECK(kernel.configs_for(describe(kernel, {64, 7})).size() == 10);
 }
 
 namespace shapes {
@@ -127,10 +127,10 @@ WARPTUNE_KERNEL_AS(partly_at_run_time, mixed, existing<double, 10 * config.tile 
 }  // namespace shapes
 
 TEST_CASE("configs that differ only in run-time members share one variant, which has their default values") {
-  const kernel code = shapes::named("partly_at_run_time");
+  const kernel_view kernel = shapes::named("partly_at_run_time");
   const auto compiled_as = [&](const row& values) {
     double seen = 0;
-    if (const entry_point function = code.built_in(values).code.function)
+    if (const entry_point function = kernel.built_in(values).code.function)
       reinterpret_cast<void (*)(double*)>(function)(&seen);
     return seen;
   };

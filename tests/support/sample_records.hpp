@@ -8,16 +8,16 @@
 
 inline fields block_of(std::int64_t block) { return {{"block", block}}; }
 
-inline schema sample_schema() {
-  schema names;
-  names.kernel = "copy";
-  names.code = "now";
-  names.parameters = {
+inline kernel_schema sample_schema() {
+  kernel_schema schema;
+  schema.kernel = "copy";
+  schema.code_hash = "now";
+  schema.parameters = {
       {"block", "block", "", {std::int64_t{64}, std::int64_t{128}, std::int64_t{256}, std::int64_t{512}}}};
-  names.baseline = block_of(128);
-  names.sizes = {"n"};
-  for (const std::int64_t n : {100, 10'000, 1'000'000}) names.problems.push_back({{{"n", n}}});
-  return names;
+  schema.default_config = block_of(128);
+  schema.sizes = {"n"};
+  for (const std::int64_t n : {100, 10'000, 1'000'000}) schema.problems.push_back({{{"n", n}}});
+  return schema;
 }
 
 inline context sample_context(std::int64_t n, int arch = 80, const std::string& name = "A100") {

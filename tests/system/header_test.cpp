@@ -59,26 +59,26 @@ TEST_CASE("every size from 0 to 2^40 finds the nearest entry on a log scale that
   check_header(records, {{sample_schema(), {}}}, block + R"(
     static_assert(block(0) == 64 && block(-1) == 64 && block(980) == 64 && block(1020U) == 256 && block(98'000L) == 256);
     static_assert(block(102'000) == 512 && block(1ULL << 40) == 512 && block(INT64_MAX) == 512);)");
-  schema names = sample_schema();
-  names.config_type = "my::config";
-  names.include = "config.hpp";
-  names.valid_sizes = 1;
+  kernel_schema schema = sample_schema();
+  schema.config_type = "my::config";
+  schema.include = "config.hpp";
+  schema.valid_sizes = 1;
   check_header(
-      records, {{names, {}}},
+      records, {{schema, {}}},
       block + "static_assert(block(1 << 20) == 512 && block((1 << 20) + 256) == 256 && block((1 << 20) + 64) == 64);");
 }
 
 TEST_CASE("names with quotes, comments or line ends stay text in a header") {
-  schema names = sample_schema();
-  names.kernel = "class";
-  names.sizes = {};
-  names.parameters.push_back({"data type", "data type", "", {std::string("fl\"oat"), std::string("half")}});
-  names.baseline.push_back({"data type", std::string("fl\"oat")});
+  kernel_schema schema = sample_schema();
+  schema.kernel = "class";
+  schema.sizes = {};
+  schema.parameters.push_back({"data type", "data type", "", {std::string("fl\"oat"), std::string("half")}});
+  schema.default_config.push_back({"data type", std::string("fl\"oat")});
   decision made = sample_decision(sample_context(1, 80, "G\"PU */ \\\n#error é\\"), {{64, 5}});
   made.where.kernel = "class";
   made.where.problem = {};
   made.baselines[0].name = "lib\n#error\\";
-  check_header({{}, {}, {made}}, {{names, {}}, {sample_schema(), {}}}, R"(
+  check_header({{}, {}, {made}}, {{schema, {}}, {sample_schema(), {}}}, R"(
     constexpr auto found = t::class_::lookup({0, "G\"PU */ \\\n#error é\\"});
     static_assert(found.config.block == 64 && std::string_view(found.config.data_type) == "fl\"oat");
     static_assert(t::copy::lookup({}).config.block == 128);)");
@@ -89,12 +89,12 @@ TEST_CASE("a header names no inline namespace of a library's enum, which differs
   folder.write("config.hpp",
                "namespace lib { inline namespace SM_900 { enum method { scans, raking }; } }\n"
                "struct policy { int block = 128; lib::method how = lib::raking; };\n");
-  schema names = sample_schema();
-  names.config_type = "policy";
-  names.include = "config.hpp";
-  names.parameters.push_back({"how", "how", "lib::SM_860::method", {std::string("scans"), std::string("raking")}});
-  names.baseline.push_back({"how", std::string("raking")});
-  emit_header({}, {{names, {}}}, {folder / "t.hpp", "", {}, false, {}});
+  kernel_schema schema = sample_schema();
+  schema.config_type = "policy";
+  schema.include = "config.hpp";
+  schema.parameters.push_back({"how", "how", "lib::SM_860::method", {std::string("scans"), std::string("raking")}});
+  schema.default_config.push_back({"how", std::string("raking")});
+  emit_header({}, {{schema, {}}}, {folder / "t.hpp", "", {}, false, {}});
   const std::string source = "#include \"t.hpp\"\nstatic_assert(t::lookup({}).config.how == lib::raking);\n";
   run(cxx_command() + words{"-fsyntax-only", folder.write("use.cpp", source)}).ok();
 }

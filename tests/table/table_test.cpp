@@ -7,9 +7,9 @@
 namespace {
 
 /// "A100: 100=64 10000=256(stale)", with each entry's block size.
-std::string table_of(const record_set& records, const schema& names = sample_schema(),
+std::string table_of(const record_set& records, const kernel_schema& schema = sample_schema(),
                      const table_options& options = {}) {
-  const kernel_table table = build_table(records, names, resolver_of(names), options);
+  const kernel_table table = build_table(records, schema, resolver_of(schema), options);
   std::string text;
   for (const device_table& device : table.devices) {
     text += (text.empty() ? "" : " ") + device.device.name + ":";
@@ -40,9 +40,9 @@ TEST_CASE("weights decide between configs that both serve every size") {
                            {sample_decision(sample_context(100), {{64, 5}, {256, 5.05}}),
                             sample_decision(sample_context(10'000), {{256, 5}, {64, 5.06}})}};
   CHECK(table_of(records) == "A100: 100=256 10000=256");
-  schema names = sample_schema();
-  names.problems[0].weight = 3;
-  CHECK(table_of(records, decode_schema(encode(names))) == "A100: 100=64 10000=64");
+  kernel_schema schema = sample_schema();
+  schema.problems[0].weight = 3;
+  CHECK(table_of(records, decode_schema(encode(schema))) == "A100: 100=64 10000=64");
 }
 
 TEST_CASE("consolidation finds a smallest set, as brute force does") {
@@ -85,11 +85,11 @@ TEST_CASE("the table follows decisions, and else takes the best measurement as u
 
 TEST_CASE("stale winners stay in use while they are in the space") {
   context old = sample_context(100);
-  old.code = "before";
+  old.code_hash = "before";
   old.at = "2027";
   record_set records{{}, {}, {sample_decision(old, {{64, 5}, {256, 6}})}};
   CHECK(table_of(records) == "A100: 100=64(stale)");
-  schema smaller = sample_schema();
+  kernel_schema smaller = sample_schema();
   smaller.parameters[0].values.erase(smaller.parameters[0].values.begin());
   CHECK(table_of(records, smaller) == "A100: 100=256(unconfirmed,stale)");
 
@@ -115,19 +115,19 @@ TEST_CASE("the kernel's usual mode outranks a later run in the other") {
   context warm = sample_context(10'000);
   warm.cache = "warm";
   warm.at = "2027";
-  schema names = sample_schema();
-  names.cache = "cold";
+  kernel_schema schema = sample_schema();
+  schema.cache = "cold";
   const record_set records{
       {}, {}, {sample_decision(sample_context(100), {{64, 5}}), sample_decision(warm, {{512, 1}})}};
-  CHECK(table_of(records, names) == "A100: 100=64");
+  CHECK(table_of(records, schema) == "A100: 100=64");
   const scratch folder;
-  CHECK_THROWS_WITH(emit_header(records, {{names, {}}}, {folder / "h.hpp", "", {}, true, {}}),
+  CHECK_THROWS_WITH(emit_header(records, {{schema, {}}}, {folder / "h.hpp", "", {}, true, {}}),
                     mentions("no winner for n=10000 on A100"));
 }
 
 TEST_CASE("a winner that the current code has shown to be wrong leaves the table") {
   context old = sample_context(100);
-  old.code = "before";
+  old.code_hash = "before";
   record_set records{
       {}, {sample_measurement(sample_context(10'000, 90, "H100"), 64, 0)}, {sample_decision(old, {{64, 5}, {256, 6}})}};
   records.measurements[0].result.state = status::wrong_result;
@@ -164,12 +164,12 @@ TEST_CASE("a pin overrides the records, and must be in the space") {
 }
 
 TEST_CASE("a record cannot put code into a header") {
-  schema names = sample_schema();
-  names.config_type = "int; void evil()";
-  CHECK_THROWS_WITH(header_text({{names, {{names.baseline, {}}}, {}}}, "t"), mentions("cannot name the type"));
-  names = sample_schema();
-  names.include = "a.h\"\n#include \"/etc/passwd";
-  CHECK_THROWS_WITH(header_text({{names, {{names.baseline, {}}}, {}}}, "t"), mentions("cannot include"));
+  kernel_schema schema = sample_schema();
+  schema.config_type = "int; void evil()";
+  CHECK_THROWS_WITH(header_text({{schema, {{schema.default_config, {}}}, {}}}, "t"), mentions("cannot name the type"));
+  schema = sample_schema();
+  schema.include = "a.h\"\n#include \"/etc/passwd";
+  CHECK_THROWS_WITH(header_text({{schema, {{schema.default_config, {}}}, {}}}, "t"), mentions("cannot include"));
 }
 
 TEST_CASE(
@@ -180,8 +180,8 @@ TEST_CASE(
                            {sample_measurement(read, 256, 9), sample_measurement(sample_context(100), 64, 1),
                             sample_measurement(sample_context(10'000), 512, 1)},
                            {}};
-  const schema names = sample_schema();
-  const kernel_table table = build_table(records, names, resolver_of(names), {});
+  const kernel_schema schema = sample_schema();
+  const kernel_table table = build_table(records, schema, resolver_of(schema), {});
   const std::vector<table_entry>& entries = table.devices.at(0).entries;
   REQUIRE(entries.size() == 2);
   CHECK(fields_text(entries[0].chosen.config) == "block=256");

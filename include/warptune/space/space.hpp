@@ -31,7 +31,7 @@ struct basic_space {
   Parameters parameters;
   Constraints constraints;
   Architectures builds_for;
-  Config baseline_config;
+  Config defaults;
   bool compiled_on_demand = false;
 
   /// Keeps the configs for which `predicate(config)` holds.
@@ -56,7 +56,7 @@ struct basic_space {
     static_assert(std::is_invocable_r_v<bool, Predicate, const Config&, int>,
                   "warptune: only_on(predicate) needs a predicate that takes the config and an architecture.");
     static_assert(std::is_same_v<Architectures, every_architecture>, "warptune: call only_on once for a space.");
-    return basic_space<Config, Parameters, Constraints, Predicate>{parameters, constraints, predicate, baseline_config,
+    return basic_space<Config, Parameters, Constraints, Predicate>{parameters, constraints, predicate, defaults,
                                                                    compiled_on_demand};
   }
 
@@ -68,12 +68,12 @@ struct basic_space {
   }
 
   /// Compiles a variant only when a search asks for it. A space of over 512 configs does so anyway.
-  constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, baseline_config, true}; }
+  constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, defaults, true}; }
 
   /// Makes every parameter a run-time one.
   constexpr basic_space at_run_time() const {
     return {parameters.apply([](const auto&... each) { return make_pack(each.at_run_time()...); }), constraints,
-            builds_for, baseline_config, compiled_on_demand};
+            builds_for, defaults, compiled_on_demand};
   }
 
   /// Whether `candidate` meets every constraint.
@@ -111,7 +111,7 @@ struct basic_space {
     const auto more = constraints.apply(
         [&](const auto&... old) { return make_pack(old..., constraint<Predicate>{reads, predicate}); });
     return basic_space<Config, Parameters, std::remove_const_t<decltype(more)>, Architectures>{
-        parameters, more, builds_for, baseline_config, compiled_on_demand};
+        parameters, more, builds_for, defaults, compiled_on_demand};
   }
 
   template <class Member>

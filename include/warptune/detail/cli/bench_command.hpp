@@ -11,14 +11,15 @@
 
 namespace warptune::detail {
 
-/// Calls `visit(job, configs)` for each selected problem. The configs are the default, the tuned, and the named ones.
+/// Calls `visit(problem_state, configs)` for each selected problem. The configs are the default, the tuned, and the
+/// named ones.
 class problem_tour {
  public:
-  using visitor = std::function<void(job&, const std::vector<named_config>&)>;
+  using visitor = std::function<void(problem_state&, const std::vector<named_config>&)>;
 
   explicit problem_tour(const arguments& given)
-      : options_(read_settings(given)),
-        kernels_(registered_kernels(), options_.wanted),
+      : options_(read_run_options(given)),
+        kernels_(registered_kernels(), options_.selection),
         store_(options_.run.records),
         named_(given.all("config")) {
     options_.remeasure = true;
@@ -27,12 +28,12 @@ class problem_tour {
     check_pins(options_.header, kernels_.for_header());
     for (const std::string& each : named_) {
       const auto fits = [&](const kernel_entry& entry) {
-        return entry.selected && entry.code.to_row(parse_fields(each, "--config"));
+        return entry.selected && entry.kernel.to_row(parse_fields(each, "--config"));
       };
       if (std::none_of(kernels_.kernels().begin(), kernels_.kernels().end(), fits))
         refuse("--config '{}' is in no kernel's space", printable(each));
     }
-    commit_ = given.has("commit") ? given.text("commit") : commit_of(kernels_.kernels().front().code.source().file);
+    commit_ = given.has("commit") ? given.text("commit") : commit_of(kernels_.kernels().front().kernel.source().file);
   }
 
   const std::string& commit() const { return commit_; }
@@ -48,10 +49,11 @@ class problem_tour {
   void run(const visitor& visit) {
     if (options_.devices.several())
       refuse("this command takes one device; run it once for each, with the same --records");
-    const std::vector<emitted_kernel> names = kernels_.for_header();
-    for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::vector<emitted_kernel> emitted = kernels_.for_header();
+    for (std::size_t i = 0; i < emitted.size(); ++i) {
       const kernel_entry& entry = kernels_.kernels()[i];
-      if (entry.selected) isolate_failure(entry.names.kernel, failures_, [&] { visit_kernel(entry, names[i], visit); });
+      if (entry.selected)
+        isolate_failure(entry.schema.kernel, failures_, [&] { visit_kernel(entry, emitted[i], visit); });
     }
     for (const std::string& each : notes_) warn(each);
   }
@@ -59,30 +61,30 @@ class problem_tour {
   const std::vector<kernel_failure>& failures() const { return failures_; }
 
  private:
-  void visit_kernel(const kernel_entry& entry, const emitted_kernel& names, const visitor& visit) {
+  void visit_kernel(const kernel_entry& entry, const emitted_kernel& emitted, const visitor& visit) {
     const backend_opener open = opener_for(entry, options_, options_.run.device);
     const device_info device = identify_device(open);
     device_lock lock(device);
     const device_turn turn(&lock);
     variant_source variants(entry, kernels_.build(), device, options_.jobs);
-    const bench_place place{&entry,  &options_, &store_, &variants,
-                            nullptr, open,      device,  cache_mode_for(entry, options_)};
-    const kernel_table table = shipped_table(place, names);
+    const device_context place{&entry,  &options_, &store_, &variants,
+                               nullptr, open,      device,  cache_mode_for(entry, options_)};
+    const kernel_table table = shipped_table(place, emitted);
     for (const problem_summary& problem : entry.problems) {
-      job work(place, problem);
-      std::vector<named_config> configs = {{"default", entry.code.space().baseline},
+      problem_state work(place, problem);
+      std::vector<named_config> configs = {{"default", entry.kernel.space().default_config},
                                            {"tuned", shipped_config(table, work, work.described(), notes_)}};
       for (const std::string& each : named_) {
-        const std::optional<row> values = entry.code.to_row(parse_fields(each, "--config"));
+        const std::optional<row> values = entry.kernel.to_row(parse_fields(each, "--config"));
         const auto same = [&](const named_config& other) { return other.values == values; };
         if (values && std::none_of(configs.begin() + 2, configs.end(), same))
-          configs.push_back({fields_text(entry.code.to_fields(*values)), *values});
+          configs.push_back({fields_text(entry.kernel.to_fields(*values)), *values});
       }
       visit(work, configs);
     }
   }
 
-  settings options_;
+  run_options options_;
   catalogue kernels_;
   record_store store_;
   std::vector<std::string> named_;
@@ -123,7 +125,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
   shared.run = timestamp();
   std::map<std::string, device_peaks> peaks;
   std::vector<benchmark> all;
-  tour.run([&](job& work, const std::vector<named_config>& configs) {
+  tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
     if (!given.on("quiet")) fmt::print(stderr, "benchmarking {}\n", printable(work.title()));
     problem_bench bench(work, limits);
     const std::string place = place_of(work.where());
@@ -174,12 +176,12 @@ inline exit_status run_bench(const arguments& given) {
                     {"hotspots", hotspots_json(spots)},
                     {"checks", findings_json(findings)}};
       },
-      [&](sheet_format format) {
+      [&](table_format format) {
         std::string text = results_text(results, format);
-        if (format == sheet_format::csv && !findings.empty())
-          fmt::print(stderr, "{}", findings_text(findings, sheet_format::table));
-        if (format != sheet_format::csv && spots.size() > 1) text += "\n" + hotspots_text(spots, format);
-        if (format != sheet_format::csv && !findings.empty()) text += "\n" + findings_text(findings, format);
+        if (format == table_format::csv && !findings.empty())
+          fmt::print(stderr, "{}", findings_text(findings, table_format::table));
+        if (format != table_format::csv && spots.size() > 1) text += "\n" + hotspots_text(spots, format);
+        if (format != table_format::csv && !findings.empty()) text += "\n" + findings_text(findings, format);
         return text;
       });
   throw_failures(failures);
@@ -210,11 +212,11 @@ inline command bench_command() {
 }
 
 /// The launch is made in this very process, and alone between the profiler's start and stop.
-inline void run_profiled(job& work, const row& values) {
+inline void run_profiled(problem_state& work, const row& values) {
   if (const auto absent = work.variants().failure(values, work.where().device.arch))
     refuse("{}: {}", work.title(), absent->reason);
   const candidate chosen = work.variants().get(values);
-  const description problem = describe(work.code(), work.problem().sizes);
+  const description problem = describe(work.kernel(), work.problem().sizes);
   if (!valid_at(problem, chosen.config.data())) refuse("{}: valid() rules this config out", work.title());
   const outcome result = session::guarded([&] {
     const std::unique_ptr<backend> device = work.open();
@@ -240,10 +242,10 @@ inline command profile_command() {
         if (tour.problems() != 1 || given.all("config").size() > 1)
           refuse("profile runs one config at one problem, and there are {}; choose with --kernel and --size",
                  counted(static_cast<std::int64_t>(tour.problems()), "problem"));
-        tour.run([&](job& work, const std::vector<named_config>& configs) {
+        tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
           run_profiled(work, configs.back().values);
           benchmark launched = as_result(
-              {work.where(), work.code().to_fields(configs.back().values), failed(status::unstable, "profiled"), {}},
+              {work.where(), work.kernel().to_fields(configs.back().values), failed(status::unstable, "profiled"), {}},
               "");
           launched.commit = tour.commit();
           given.answer(encode(launched), fmt::format("{}{}\n", profile_marker, json_text(encode(launched))));

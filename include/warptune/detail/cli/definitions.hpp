@@ -12,9 +12,9 @@ namespace warptune {
 detail::backend* detail::open_host_backend(int /*device*/) { return new host_backend; }
 
 std::vector<tune_result> tune(const tune_options& options) {
-  detail::settings all;
+  detail::run_options all;
   all.run = options;
-  all.wanted.kernels = options.kernels;
+  all.selection.kernels = options.kernels;
   all.header.header = options.header;
   std::vector<tune_result> results;
   const detail::run_report report = detail::engine(detail::registered_kernels(), all).run();

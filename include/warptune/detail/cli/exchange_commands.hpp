@@ -46,7 +46,7 @@ inline std::string exported_results(const std::vector<std::string>& files, const
   if (results.empty()) refuse("no result matches");
   if (name == "prometheus") return write_prometheus(results);
   if (name == "table" || name == "markdown" || name == "resultscsv")
-    return results_text(results, name == "resultscsv" ? sheet_format::csv : parse_sheet_format(name));
+    return results_text(results, name == "resultscsv" ? table_format::csv : parse_table_format(name));
   return json_text(name == "bencher"           ? write_bencher(results)
                    : name == "googlebenchmark" ? write_google_benchmark(results)
                                                : write_action_benchmark(results),

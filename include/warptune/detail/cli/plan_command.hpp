@@ -14,8 +14,8 @@ inline std::optional<std::int64_t> planned_grid(const kernel_plan& plan, const p
 }
 
 inline json candidate_json(const kernel_plan& plan, const planned_candidate& each) {
-  const kernel& code = plan.entry->code;
-  json entry = {{"config", encode(code.to_fields(each.values))},
+  const kernel_view& kernel = plan.entry->kernel;
+  json entry = {{"config", encode(kernel.to_fields(each.values))},
                 {"registers", nullptr},
                 {"shared_bytes", nullptr},
                 {"occupancy_percent", each.pruned.empty() ? json() : json(0)},
@@ -37,7 +37,7 @@ inline json candidate_json(const kernel_plan& plan, const planned_candidate& eac
                 {"blocks_per_sm", each.resident.blocks_per_sm},
                 {"limited_by", limiters_of(each.resident)},
                 {"unbeaten", each.unbeaten}});
-  if (each.same_as) entry["same_as"] = encode(code.to_fields(plan.candidates[*each.same_as].values));
+  if (each.same_as) entry["same_as"] = encode(kernel.to_fields(plan.candidates[*each.same_as].values));
   return entry;
 }
 
@@ -47,10 +47,10 @@ inline std::int64_t staying_in(const kernel_plan& plan) {
 }
 
 inline std::string plan_text(const kernel_plan& plan) {
-  const kernel& code = plan.entry->code;
+  const kernel_view& kernel = plan.entry->kernel;
   const bool kernels = plan.entry->kind == call_kind::cuda_kernel;
   std::vector<std::vector<std::string>> rows = {{"#"}};
-  for (const parameter_view& each : code.space().parameters) rows[0].emplace_back(each.name);
+  for (const parameter_view& each : kernel.space().parameters) rows[0].emplace_back(each.name);
   const bool by_card = std::ranges::any_of(plan.candidates, [](const planned_candidate& each) {
     return follows_device(each.size) || each.size.cooperative;
   });
@@ -59,7 +59,7 @@ inline std::string plan_text(const kernel_plan& plan) {
   if (grids) rows[0].emplace_back("grid");
   for (const planned_candidate& each : plan.candidates) {
     std::vector<std::string> cells = {std::to_string(rows.size())};
-    for (const field& value : code.to_fields(each.values)) cells.push_back(scalar_text(value.value));
+    for (const field& value : kernel.to_fields(each.values)) cells.push_back(scalar_text(value.value));
     if (each.resources) {
       cells.insert(cells.end(), {fmt::format("| {} regs", each.resources->registers), grouped(each.shared_bytes()),
                                  grouped(each.spill_bytes()), percent_text(each.resident.percent)});
@@ -76,10 +76,10 @@ inline std::string plan_text(const kernel_plan& plan) {
     rows.push_back(std::move(cells));
   }
   const auto listed = static_cast<std::int64_t>(plan.candidates.size());
-  std::string text = fmt::format("{} on {}: {} of {} stay", code.name(),
-                                 plan.arch                  ? plan.arch->name()
-                                 : plan.entry->names.opencl ? "OpenCL, whose limits only a device can tell"
-                                                            : "the CPU",
+  std::string text = fmt::format("{} on {}: {} of {} stay", kernel.name(),
+                                 plan.arch                   ? plan.arch->name()
+                                 : plan.entry->schema.opencl ? "OpenCL, whose limits only a device can tell"
+                                                             : "the CPU",
                                  staying_in(plan), counted(listed, "candidate"));
   if (!plan.compiled_for.name().empty() && "sm_" + plan.compiled_for.name() != plan.arch->name())
     text += fmt::format(", compiled for the build's sm_{}", plan.compiled_for.name());
@@ -107,26 +107,26 @@ inline std::vector<target> plan_targets(const arguments& given, const build_info
 
 /// Adds an estimated decision for each of the kernel's problems, unless the records already end with the same.
 inline void record_estimates(const kernel_plan& plan, record_store& store) {
-  const kernel& code = plan.entry->code;
+  const kernel_view& kernel = plan.entry->kernel;
   const int arch = plan.arch->limits.number;
   store.keep_current(schema_with_fallbacks(*plan.entry, store.records()));
   for (const problem_summary& each : plan.entry->problems) {
-    const description problem = describe(code, each.sizes);
+    const description problem = describe(kernel, each.sizes);
     const planned_candidate* winner = estimated_winner(plan, problem);
     if (winner == nullptr) continue;
     footprint uses;
     uses.static_shared_bytes = winner->resources->shared_bytes;
-    uses.dynamic_shared_bytes = shape_of(code, problem, winner->values.data()).shared_bytes;
-    const context where{code.name(),
+    uses.dynamic_shared_bytes = shape_of(kernel, problem, winner->values.data()).shared_bytes;
+    const context where{kernel.name(),
                         {"", arch, "", "", false},
                         each.facts.sizes,
                         "",
-                        plan.entry->names.code,
-                        code.source().compiler,
+                        plan.entry->schema.code_hash,
+                        kernel.source().compiler,
                         origin::estimated,
                         ""};
     const contender guess{
-        code.to_fields(winner->values), 0, {}, uses.shared_bytes(), code.only_on(winner->values, uses, arch)};
+        kernel.to_fields(winner->values), 0, {}, uses.shared_bytes(), kernel.only_on(winner->values, uses, arch)};
     const std::vector<decision>& all = store.records().decisions;
     const auto latest =
         std::find_if(all.rbegin(), all.rend(), [&](const decision& old) { return old.where.key() == where.key(); });
@@ -155,7 +155,7 @@ inline exit_status run_plan(const arguments& given) {
   json value = {{"kernels", json::array()}};
   std::string text;
   for (const kernel_plan& plan : plans) {
-    json entry = {{"name", plan.entry->code.name()},
+    json entry = {{"name", plan.entry->kernel.name()},
                   {"arch", plan.arch ? json(plan.arch->name()) : json()},
                   {"target", plan.compiled_for.name().empty() ? json() : json("sm_" + plan.compiled_for.name())},
                   {"sms", plan.arch && plan.arch->sms > 0 ? json(plan.arch->sms) : json()},
@@ -168,7 +168,7 @@ inline exit_status run_plan(const arguments& given) {
   given.answer(value, text);
   for (const kernel_plan& plan : plans) {
     if (staying_in(plan) == 0)
-      throw error(fmt::format("every candidate of {} is pruned on {}", plan.entry->code.name(), plan.arch->name()),
+      throw error(fmt::format("every candidate of {} is pruned on {}", plan.entry->kernel.name(), plan.arch->name()),
                   exit_status::check_failed);
   }
   if (header.header.empty()) return exit_status::done;

@@ -26,7 +26,7 @@ inline command emit_from_records_command() {
             const std::string header = separate_output(given);
             const record_set records = read_result_files(given.files()).records();
             std::vector<emitted_kernel> kernels;
-            for (schema& each : current_schemas(records)) kernels.push_back({std::move(each), {}});
+            for (kernel_schema& each : current_schemas(records)) kernels.push_back({std::move(each), {}});
             if (kernels.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
             report_header(given, header, emit_header(records, kernels, read_emit_options(given, header)));
             return exit_status::done;

@@ -27,7 +27,7 @@ inline run_filter read_run_filter(const arguments& given) {
 
 inline exit_status run_replay(const arguments& given, const std::vector<named_strategy>& own) {
   const search_request request{given.text("strategy", "auto"),
-                               static_cast<std::uint64_t>(given.count("budget", usual_budget, 1)), false, 0, own};
+                               static_cast<std::uint64_t>(given.count("budget", default_budget, 1)), false, 0, own};
   const auto seeds = static_cast<std::uint64_t>(given.count("seeds", 20, 1, 100'000));
   const auto batch = static_cast<std::size_t>(given.count("batch", 1, 1, 1024));
   const record_set records = read_measurements(given.files());

@@ -14,7 +14,7 @@ inline exit_status answer_findings(const arguments& given, const std::vector<fin
   answer_in(
       given,
       [&] { return json{{"passed", status_of(findings) == exit_status::done}, {"results", findings_json(findings)}}; },
-      [&](sheet_format format) { return findings_text(findings, format); });
+      [&](table_format format) { return findings_text(findings, format); });
   return status_of(findings);
 }
 
@@ -77,7 +77,7 @@ inline command hotspots_command() {
             if (spots.empty()) refuse("no result has a time");
             answer_in(
                 given, [&] { return json{{"hotspots", hotspots_json(spots)}}; },
-                [&](sheet_format format) { return hotspots_text(spots, format); });
+                [&](table_format format) { return hotspots_text(spots, format); });
             return exit_status::done;
           }};
 }

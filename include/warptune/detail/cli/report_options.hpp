@@ -13,22 +13,22 @@ inline const option change_option = {"min-change", "PERCENT", "The smallest slow
 inline const option calls_option = {"calls", "PATTERN=N",
                                     "How often a kernel or a result is called (default: its weight); may repeat"};
 
-inline sheet_format read_format(const arguments& given) {
-  const sheet_format format = parse_sheet_format(given.text("format", "table"));
-  return given.on("json") ? sheet_format::data : format;
+inline table_format read_format(const arguments& given) {
+  const table_format format = parse_table_format(given.text("format", "table"));
+  return given.on("json") ? table_format::data : format;
 }
 
 /// Prints only the form that is asked for, and makes no other.
 template <class Value, class Text>
 void answer_in(const arguments& given, Value value, Text text) {
-  const sheet_format format = read_format(given);
-  const json made = format == sheet_format::data ? value() : json();
-  given.answer(made, given.on("json") ? "" : format == sheet_format::data ? json_text(made, 2) + '\n' : text(format));
+  const table_format format = read_format(given);
+  const json made = format == table_format::data ? value() : json();
+  given.answer(made, given.on("json") ? "" : format == table_format::data ? json_text(made, 2) + '\n' : text(format));
 }
 
 inline gate_options read_gate_options(const arguments& given) {
   return {read_budgets(given.has("budgets") ? given.required("budgets") : ""),
-          given.percent("min-change", 100 * change_rules::usual_least) / 100, given.on("across-devices")};
+          given.percent("min-change", 100 * change_rules::default_least) / 100, given.on("across-devices")};
 }
 
 }  // namespace warptune::detail

@@ -61,15 +61,15 @@ inline std::string problem_text(const problem_report& report) {
                      where.source == origin::simulated ? " (SIMULATED times)" : "", columns(rows));
 }
 
-inline std::string summary_text(const run_report& report, const settings& options) {
+inline std::string summary_text(const run_report& report, const run_options& options) {
   std::string text;
   for (const problem_report& each : report.problems) text += problem_text(each);
   text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
   if (report.compiled > 0) text += fmt::format(", {} compiled", report.compiled);
   text += options.run.records.empty() ? "; no records kept (see --records)" : "; records in " + options.run.records;
-  if (options.part.count > 1)
-    text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.part.index,
-                        options.part.count);
+  if (options.shard.count > 1)
+    text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.shard.index,
+                        options.shard.count);
   if (report.header) text += fmt::format("; {} {}", report.header->changed ? "wrote" : "kept", options.header.header);
   return text + "\n";
 }

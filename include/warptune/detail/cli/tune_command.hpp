@@ -22,8 +22,8 @@ inline device_choice read_devices(const arguments& given) {
   return chosen;
 }
 
-inline settings read_settings(const arguments& given) {
-  settings options;
+inline run_options read_run_options(const arguments& given) {
+  run_options options;
   options.devices = read_devices(given);
   options.run = {given.text("records"),
                  given.text("header"),
@@ -36,7 +36,7 @@ inline settings read_settings(const arguments& given) {
                  given.on("quiet"),
                  given.all("prior"),
                  {}};
-  options.wanted = {options.run.kernels, given.all("size"), given.text("include")};
+  options.selection = {options.run.kernels, given.all("size"), given.text("include")};
   options.header = read_emit_options(given, options.run.header);
   options.timeout_seconds = given.seconds("timeout");
   options.least_gain = given.percent("min-gain", 2) / 100;
@@ -78,12 +78,12 @@ inline command tune_command(const std::vector<named_strategy>& own) {
                {"quiet", "", "Show no progress"},
                include_option}),
           [own](const arguments& given) {
-            settings options = read_settings(given);
+            run_options options = read_run_options(given);
             options.run.strategies = own;
-            options.part = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
+            options.shard = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
             const mpi_place place = launched_place();
             // Tasks that name their shards are independent, even if one srun started them all.
-            const bool ranks = place.ranks > 1 && !(given.has("shard") && options.part.count > 1);
+            const bool ranks = place.ranks > 1 && !(given.has("shard") && options.shard.count > 1);
             const run_report report =
                 engine(registered_kernels(), options,
                        ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{})

@@ -7,20 +7,20 @@
 namespace warptune::detail {
 
 /// Where an agent stands among those of its machine.
-struct seat {
+struct local_rank {
   std::size_t index = 0;
   std::size_t count = 1;
 };
 
 /// Equal for tuners whose times of this kernel may be pooled.
 inline std::string version_of(const kernel_entry& entry) {
-  std::string text = entry.names.code;
+  std::string text = entry.schema.code_hash;
   for (const problem_summary& each : entry.problems) text += each.facts.inputs;
   return text;
 }
 
 /// | it is told | it answers |
-/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device`, `appetite` |
+/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device`, `queue_depth` |
 /// | `search`: a problem's index | |
 /// | `measure`: configs, and `best` | `measured` and `outcome`, for each |
 /// | `stop` | `stopped` |
@@ -29,16 +29,16 @@ inline std::string version_of(const kernel_entry& entry) {
 /// Any answer may be `error` instead. It keeps no records, and ends with its channel.
 class agent {
  public:
-  agent(line_channel channel, const catalogue& kernels, settings options, seat place)
-      : channel_(std::move(channel)), kernels_(&kernels), options_(std::move(options)), seat_(place) {
+  agent(line_channel channel, const catalogue& kernels, run_options options, local_rank place)
+      : channel_(std::move(channel)), kernels_(&kernels), options_(std::move(options)), rank_(place) {
     const auto cores = static_cast<std::size_t>(::sysconf(_SC_NPROCESSORS_ONLN));
-    if (options_.jobs == 0) options_.jobs = std::clamp<std::size_t>(cores / seat_.count, 1, usable_cores());
+    if (options_.jobs == 0) options_.jobs = std::clamp<std::size_t>(cores / rank_.count, 1, usable_cores());
   }
 
   void serve() {
     std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the coordinator
     while (channel_.open()) {
-      const bool busy = measurer_ && measurer_->pending() > 0;
+      const bool busy = evaluator_ && evaluator_->pending() > 0;
       try {
         if (const std::optional<json> order = channel_.receive(busy ? 0 : -1)) {
           obey(*order);
@@ -46,7 +46,7 @@ class agent {
           measure();
         }
       } catch (const std::exception& failure) {
-        measurer_.reset();
+        evaluator_.reset();
         channel_.send(error_answer(failure));
       }
     }
@@ -57,24 +57,24 @@ class agent {
     if (order.contains("kernel")) return take_kernel(order["kernel"], order["code"]);
     if (order.contains("measure")) {
       best_.take(order["best"][0], order["best"][1]);
-      if (measurer_) measurer_->add(order["measure"]);
+      if (evaluator_) evaluator_->add(order["measure"]);
       return;
     }
-    measurer_.reset();
+    evaluator_.reset();
     if (order.contains("stop")) return answer({{"stopped", true}});
     if (order.contains("confirm")) {
-      job& work = job_for(order["problem"]);
+      problem_state& work = state_for(order["problem"]);
       const device_turn turn(&*lock_);
       return answer({{"trial", to_wire(run_trial(work, order["confirm"]))}});
     }
     best_ = {};
-    measurer_.emplace(job_for(order["search"]), &*lock_).start();
+    evaluator_.emplace(state_for(order["search"]), &*lock_).start();
   }
 
   void measure() {
-    for (const measured_config& each : measurer_->step(best_)) {
-      job_->learn(each.values, each.result);
-      best_.take(job_->known().at(each.values));
+    for (const measured_config& each : evaluator_->step(best_)) {
+      state_->learn(each.values, each.result);
+      best_.take(state_->known().at(each.values));
       answer({{"measured", each.values}, {"outcome", to_wire(each.result)}});
     }
   }
@@ -85,25 +85,25 @@ class agent {
     channel_.send(value);
   }
 
-  job& job_for(std::size_t problem) {
-    if (!job_ || &job_->problem() != &place_->entry->problems.at(problem))
-      job_.emplace(*place_, place_->entry->problems.at(problem));
-    return *job_;
+  problem_state& state_for(std::size_t problem) {
+    if (!state_ || &state_->problem() != &place_->entry->problems.at(problem))
+      state_.emplace(*place_, place_->entry->problems.at(problem));
+    return *state_;
   }
 
   void take_kernel(const std::string& name, const std::string& code) {
-    measurer_.reset();
-    job_.reset();
+    evaluator_.reset();
+    state_.reset();
     channel_.send({{"turned", true}});
     const auto entry =
-        std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.names.kernel == name; });
+        std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.schema.kernel == name; });
     if (entry == kernels_->kernels().end() || version_of(*entry) != code)
       refuse("its tuner has other code or input data than the first rank's");
     // With no list, a machine's agents go round its devices.
     const std::vector<int>& listed = options_.devices.listed;
-    int ordinal = listed.empty() ? 0 : listed[seat_.index % listed.size()];
+    int ordinal = listed.empty() ? 0 : listed[rank_.index % listed.size()];
     device_info device = identify_device(opener_for(*entry, options_, ordinal));
-    if (listed.empty()) ordinal = static_cast<int>(seat_.index) % device.among;
+    if (listed.empty()) ordinal = static_cast<int>(rank_.index) % device.among;
     if (listed.empty() && ordinal != 0) device = identify_device(opener_for(*entry, options_, ordinal));
     lock_.emplace(device);
     variants_.emplace(*entry, kernels_->build(), device, options_.jobs);
@@ -112,20 +112,21 @@ class agent {
               &store_, &*variants_,
               nullptr, opener_for(*entry, options_, ordinal),
               device,  cache_mode_for(*entry, options_)};
-    const appetite likes = appetite_for(*entry, *variants_, options_);
-    channel_.send({{"device", to_wire(device)}, {"appetite", {likes.in_a_sweep, likes.otherwise, likes.tops_up}}});
+    const queue_depth depths = queue_depth_for(*entry, *variants_, options_);
+    channel_.send(
+        {{"device", to_wire(device)}, {"queue_depth", {depths.in_a_sweep, depths.otherwise, depths.tops_up}}});
   }
 
   line_channel channel_;
   const catalogue* kernels_;
-  settings options_;
-  seat seat_;
+  run_options options_;
+  local_rank rank_;
   record_store store_{""};
   std::optional<device_lock> lock_;
   std::optional<variant_source> variants_;
-  std::optional<bench_place> place_;
-  std::optional<job> job_;
-  std::optional<measurer> measurer_;
+  std::optional<device_context> place_;
+  std::optional<problem_state> state_;
+  std::optional<local_evaluator> evaluator_;
   time_to_beat best_;
   std::uint64_t compiled_ = 0;
 };

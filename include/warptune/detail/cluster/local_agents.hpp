@@ -9,7 +9,7 @@ namespace warptune::detail {
 /// Forked agents, which end with this object.
 class local_agents {
  public:
-  local_agents(const catalogue& kernels, settings options, const std::vector<int>& ordinals) {
+  local_agents(const catalogue& kernels, run_options options, const std::vector<int>& ordinals) {
     options.devices.listed = ordinals;
     for (std::size_t i = 0; i < ordinals.size(); ++i) {
       auto [ours, theirs] = connected_sockets();
@@ -41,8 +41,10 @@ struct device_group {
 };
 
 /// Asks each agent which device it has for the kernel. With `optional`, one that has none is only left out.
-inline std::vector<device_group> muster(std::vector<agent_link>& links, const kernel_entry& entry, bool optional) {
-  for (const agent_link& each : links) each.channel.send({{"kernel", entry.names.kernel}, {"code", version_of(entry)}});
+inline std::vector<device_group> group_by_device(std::vector<agent_link>& links, const kernel_entry& entry,
+                                                 bool optional) {
+  for (const agent_link& each : links)
+    each.channel.send({{"kernel", entry.schema.kernel}, {"code", version_of(entry)}});
   std::vector<device_group> groups;
   std::vector<std::string> absences;
   for (agent_link& each : links) {
@@ -58,8 +60,8 @@ inline std::vector<device_group> muster(std::vector<agent_link>& links, const ke
       absences.emplace_back(failure.what());
       continue;
     }
-    const json& likes = answer->at("appetite");
-    each.likes = {likes[0], likes[1], likes[2]};
+    const json& depths = answer->at("queue_depth");
+    each.depths = {depths[0], depths[1], depths[2]};
     const device_info device = device_from_wire(answer->at("device"));
     const auto same = std::ranges::find_if(groups, [&](const device_group& group) {
       return std::tie(group.device.name, group.device.arch, group.device.simulated) ==

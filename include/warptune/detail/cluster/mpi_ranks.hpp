@@ -11,7 +11,7 @@ namespace warptune::detail {
 struct mpi_place {
   std::int64_t rank = 0;
   std::int64_t ranks = 1;
-  seat local;
+  local_rank local;
 };
 
 /// From the launcher's variables, since the process has to fork before MPI starts.
@@ -24,7 +24,8 @@ inline mpi_place launched_place() {
   const char* tasks = std::getenv("SLURM_STEP_TASKS_PER_NODE");  // such as "4(x2),3"
   const std::int64_t locals =
       first({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, tasks != nullptr ? std::atoi(tasks) : 1);
-  const std::int64_t coordinators = rank > 0 && rank == local ? 1 : 0;  // rank 0 is on this machine, and needs no seat
+  const std::int64_t coordinators =
+      rank > 0 && rank == local ? 1 : 0;  // rank 0 is on this machine, and needs no device
   return {rank,
           first({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
           {static_cast<std::size_t>(local - coordinators),
@@ -36,7 +37,7 @@ inline mpi_place launched_place() {
 /// A process that has started MPI cannot safely fork, and a tuner forks all the time. So the launched process only
 /// carries bytes between MPI and a child that does the work. It also outlives that child, so the job does too.
 inline std::vector<agent_link> join_ranks(const mpi_place& place, const std::vector<registered_kernel>& registered,
-                                          const settings& options) {
+                                          const run_options& options) {
   if (warptune_mpi_relay == nullptr) {
     refuse(
         "this is one of {} ranks, but the tuner was built without MPI; build with -DWARPTUNE_MPI=ON, or give each its "
@@ -63,7 +64,7 @@ inline std::vector<agent_link> join_ranks(const mpi_place& place, const std::vec
   if (place.rank == 0) return links;
   relayed.clear();
   try {
-    agent(std::move(links.front().channel), catalogue(registered, options.wanted), options, place.local).serve();
+    agent(std::move(links.front().channel), catalogue(registered, options.selection), options, place.local).serve();
   } catch (const std::exception&) {
     ::_exit(1);  // rank 0 has the same mistake in its options, and says so
   }

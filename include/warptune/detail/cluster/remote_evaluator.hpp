@@ -9,7 +9,7 @@ namespace warptune::detail {
 struct agent_link {
   std::string name;  // such as "rank 3"
   line_channel channel;
-  appetite likes = {};
+  queue_depth depths = {};
   std::vector<row> held = {};
   std::size_t wanted = 0;
   double silent_seconds = 0;  // while it owes an answer
@@ -17,9 +17,10 @@ struct agent_link {
 
 /// What a lost agent held goes to the others. Each kind of device has a thread, and `running` is held by the one that
 /// is not waiting here, so the rest of the engine needs no locks.
-class crew : public team {
+class remote_evaluator : public evaluator {
  public:
-  crew(std::vector<agent_link*> agents, std::mutex& running) : agents_(std::move(agents)), running_(&running) {}
+  remote_evaluator(std::vector<agent_link*> agents, std::mutex& running)
+      : agents_(std::move(agents)), running_(&running) {}
 
   std::uint64_t compiled() const { return compiled_; }
 
@@ -32,8 +33,8 @@ class crew : public team {
     std::size_t all = 0;
     for (agent_link* each : agents_) {
       const std::size_t depth =
-          std::min<std::uint64_t>(sweeping ? each->likes.in_a_sweep : each->likes.otherwise, share);
-      all += each->wanted = each->likes.room(depth, each->held.size());
+          std::min<std::uint64_t>(sweeping ? each->depths.in_a_sweep : each->depths.otherwise, share);
+      all += each->wanted = each->depths.room(depth, each->held.size());
     }
     return all - std::min(all, waiting_.size());
   }
@@ -70,10 +71,10 @@ class crew : public team {
   }
 
   /// All of a trial runs on the first agent's device, or anew on the next one's if that is lost.
-  trial run_trial(std::size_t problem, const std::vector<row>& field) {
+  trial run_trial(std::size_t problem, const std::vector<row>& entrants) {
     for (const agent_link* asked = nullptr; !trial_; listen()) {
       if (std::exchange(asked, agents_.front()) != agents_.front())
-        asked->channel.send({{"confirm", field}, {"problem", problem}});
+        asked->channel.send({{"confirm", entrants}, {"problem", problem}});
     }
     return *std::exchange(trial_, std::nullopt);
   }

@@ -26,9 +26,10 @@ inline double items_of(const description& problem) {
 
 class problem_bench {
  public:
-  problem_bench(job& work, const bench_limits& limits) : work_(&work), limits_(limits), rig_(work.make_rig()) {}
+  problem_bench(problem_state& work, const bench_limits& limits)
+      : work_(&work), limits_(limits), supervisor_(work.make_supervisor()) {}
 
-  rig& device() { return *rig_; }
+  supervisor& device() { return *supervisor_; }
 
   /// The first of `configs` is the default config. The results have the baselines last.
   std::vector<benchmark> run(const std::vector<named_config>& configs, const benchmark& shared) {
@@ -41,13 +42,13 @@ class problem_bench {
     std::vector<benchmark> all;
     for (const named_config& each : configs) {
       benchmark& made = all.emplace_back(result(shared, each.subject, checked_[each.values], times_[each.values]));
-      made.config = work_->code().to_fields(each.values);
+      made.config = work_->kernel().to_fields(each.values);
       made.is_baseline = each.subject != "tuned";
       made.grid = checked_[each.values].uses.grid;
     }
     std::size_t leader = 0;
     for (const auto& [index, times] : baseline_times_) {
-      const baseline_spec& callable = rig_->problem().baselines[index];
+      const baseline_spec& callable = supervisor_->problem().baselines[index];
       if (callable.leads && leader == 0) leader = all.size();
       all.emplace_back(result(shared, callable.name, {}, times)).is_baseline = true;
     }
@@ -63,37 +64,38 @@ class problem_bench {
   outcome check(const row& values) {
     if (auto absent = work_->variants().failure(values, work_->where().device.arch)) return std::move(*absent);
     const candidate next = work_->variants().get(values);
-    if (!valid_at(rig_->problem(), next.config.data()))
+    if (!valid_at(supervisor_->problem(), next.config.data()))
       return failed(status::pruned, "valid() rules it out at this size");
-    return rig_->evaluate(next, {}, false);
+    return supervisor_->evaluate(next, {}, false);
   }
 
   /// Times differ from process to process, so the samples come from several. False if a config failed meanwhile.
   bool sample() {
-    std::vector<row> field;
+    std::vector<row> entrants;
     std::vector<candidate> candidates;
     for (const auto& [values, result] : checked_) {
-      if (result.state == status::ok) candidates.push_back(work_->variants().get(field.emplace_back(values)));
+      if (result.state == status::ok) candidates.push_back(work_->variants().get(entrants.emplace_back(values)));
     }
     times_.clear();
     baseline_times_.clear();
     const std::size_t processes = std::min(limits_.processes, limits_.samples);
     for (std::size_t process = 0; process < processes; ++process) {
       const std::size_t rounds = (limits_.samples + process) / processes;
-      const rig::confirmation part = rig_->confirm(candidates, process + 1,
-                                                   {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
-                                                    1e3 * limits_.seconds / static_cast<double>(processes), false});
+      const supervisor::confirmation part =
+          supervisor_->confirm(candidates, process + 1,
+                               {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
+                                1e3 * limits_.seconds / static_cast<double>(processes), false});
       if (part.fault.state != status::ok) {
         const auto culprit = static_cast<std::size_t>(std::max(part.culprit, 0));
-        if (culprit >= field.size())
+        if (culprit >= entrants.size())
           throw error(fmt::format("{}: a baseline fails: {}", work_->title(), part.fault.reason),
                       exit_status::check_failed);
-        checked_[field[culprit]] = part.fault;
+        checked_[entrants[culprit]] = part.fault;
         return false;
       }
       for (std::size_t i = 0; i < part.times.size(); ++i) {
         std::vector<double>& own =
-            i < field.size() ? times_[field[i]] : baseline_times_[part.baselines[i - field.size()]];
+            i < entrants.size() ? times_[entrants[i]] : baseline_times_[part.baselines[i - entrants.size()]];
         own.insert(own.end(), part.times[i].begin(), part.times[i].end());
       }
       throttling_.insert(part.throttling.begin(), part.throttling.end());
@@ -103,7 +105,7 @@ class problem_bench {
 
   benchmark result(benchmark made, std::string subject, const outcome& checked,
                    const std::vector<double>& times) const {
-    const description& problem = rig_->problem();
+    const description& problem = supervisor_->problem();
     made.where = work_->where();
     made.subject = std::move(subject);
     made.result = checked;
@@ -115,9 +117,9 @@ class problem_bench {
     return made;
   }
 
-  job* work_;
+  problem_state* work_;
   bench_limits limits_;
-  std::unique_ptr<rig> rig_;
+  std::unique_ptr<supervisor> supervisor_;
   std::map<row, outcome> checked_;
   std::map<row, std::vector<double>> times_;
   std::map<std::size_t, std::vector<double>> baseline_times_;

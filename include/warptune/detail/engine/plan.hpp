@@ -55,24 +55,24 @@ class planner {
           const plan_options& options)
       : build_(&build),
         options_(options),
-        problem_(describe(entry.code, entry.problems.front().sizes)),
+        problem_(describe(entry.kernel, entry.problems.front().sizes)),
         plan_{&entry, arch, 0, 0, {}} {}
 
   kernel_plan run() && {
     list_candidates();
-    const bool one_host_function = !problem_.shape_for && !code().on_demand() &&
-                                   std::ranges::all_of(code().space().parameters, &parameter_view::run_time);
+    const bool one_host_function = !problem_.shape_for && !kernel().on_demand() &&
+                                   std::ranges::all_of(kernel().space().parameters, &parameter_view::run_time);
     if (!plan_.arch || one_host_function) return std::move(plan_);
     std::vector<row> wanted;
     for (planned_candidate& each : plan_.candidates) {
       prune_by_config(each);
-      if (each.pruned.empty()) wanted.push_back(code().variant_of(each.values));
+      if (each.pruned.empty()) wanted.push_back(kernel().variant_of(each.values));
     }
     plan_.compiled_for = planned_target(*build_, *plan_.arch);
     variant_compiler compiler(recipe_for(*plan_.entry, *build_, plan_.compiled_for), options_.jobs);
     compiler.request(wanted);
     for (planned_candidate& each : plan_.candidates) {
-      if (each.pruned.empty()) judge(each, compiler.get(code().variant_of(each.values)));
+      if (each.pruned.empty()) judge(each, compiler.get(kernel().variant_of(each.values)));
     }
     plan_.compiled = compiler.compiled();
     compare_candidates();
@@ -80,22 +80,22 @@ class planner {
   }
 
  private:
-  const kernel& code() const { return plan_.entry->code; }
+  const kernel_view& kernel() const { return plan_.entry->kernel; }
 
   void list_candidates() {
-    const search_space space = code().configs_for(problem_);
+    const search_space space = kernel().configs_for(problem_);
     plan_.configs = space.size();
     std::set<row> others;
     shuffled_points order(space, options_.seed);
     for (auto next = order.next(); next && others.size() + 1 < options_.budget; next = order.next()) {
-      if (space.values_of(*next) != code().space().baseline) others.insert(space.values_of(*next));
+      if (space.values_of(*next) != kernel().space().default_config) others.insert(space.values_of(*next));
     }
-    plan_.candidates.emplace_back().values = code().space().baseline;
+    plan_.candidates.emplace_back().values = kernel().space().default_config;
     for (const row& each : others) plan_.candidates.emplace_back().values = each;
   }
 
   launch_forecast forecast(const planned_candidate& each, const kernel_resources& resources) const {
-    return forecast_launch(plan_.arch->limits, plan_.arch->sms, shape_of(code(), problem_, each.values.data()),
+    return forecast_launch(plan_.arch->limits, plan_.arch->sms, shape_of(kernel(), problem_, each.values.data()),
                            resources);
   }
 
@@ -104,7 +104,7 @@ class planner {
       const launch_forecast best_case = forecast(each, {});
       std::tie(each.size, each.pruned) = std::tie(best_case.size, best_case.refusal);
     }
-    if (!code().space().builds_for(each.values.data(), plan_.arch->limits.number))
+    if (!kernel().space().builds_for(each.values.data(), plan_.arch->limits.number))
       each.pruned = "only_on() leaves it out";
   }
 
@@ -136,7 +136,7 @@ class planner {
       if (!each.pruned.empty() || !each.resources) continue;
       staying.push_back(&each);
       const std::uint64_t identity =
-          launch_identity(each.resources->code_hash, {&problem_}, code().config_bytes(each.values.data()).data());
+          launch_identity(each.resources->code_hash, {&problem_}, kernel().config_bytes(each.values.data()).data());
       if (identity != 0 && !first_with.emplace(identity, i).second) each.same_as = first_with[identity];
     }
     for (planned_candidate* each : staying) {
@@ -159,13 +159,13 @@ class planner {
 inline const planned_candidate* estimated_winner(const kernel_plan& plan, const description& problem) {
   const planned_candidate* best = nullptr;
   const auto rank = [&](const planned_candidate& each) {
-    return std::tuple(each.spill_bytes(), -each.resident.warps_per_sm, plan.entry->code.changes_in(each.values));
+    return std::tuple(each.spill_bytes(), -each.resident.warps_per_sm, plan.entry->kernel.changes_in(each.values));
   };
   for (const planned_candidate& each : plan.candidates) {
     if (!each.pruned.empty() || !each.resources) continue;
-    const auto config = plan.entry->code.config_bytes(each.values.data());
+    const auto config = plan.entry->kernel.config_bytes(each.values.data());
     const launch_forecast launch = forecast_launch(
-        plan.arch->limits, plan.arch->sms, shape_of(plan.entry->code, problem, each.values.data()), *each.resources);
+        plan.arch->limits, plan.arch->sms, shape_of(plan.entry->kernel, problem, each.values.data()), *each.resources);
     const bool runs = valid_at(problem, config.data()) && launch.refusal.empty() && launch.resident.blocks_per_sm > 0;
     if (runs && (best == nullptr || rank(each) < rank(*best))) best = &each;
   }

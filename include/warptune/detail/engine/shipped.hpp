@@ -14,20 +14,20 @@ inline std::optional<int> remoteness(const device_table& tuned, const device_inf
 }
 
 /// Adds a note if the records hold no current winner for this very device and problem.
-inline row shipped_config(const kernel_table& table, const job& work, const description& problem,
+inline row shipped_config(const kernel_table& table, const problem_state& work, const description& problem,
                           std::set<std::string>& notes) {
-  const kernel& code = work.code();
+  const kernel_view& kernel = work.kernel();
   const device_info& device = work.where().device;
-  row chosen = code.to_row(table.configs.front().values).value_or(code.space().baseline);
-  if (!valid_at(problem, code.config_bytes(chosen.data()).data())) chosen = code.space().baseline;
+  row chosen = kernel.to_row(table.configs.front().values).value_or(kernel.space().default_config);
+  if (!valid_at(problem, kernel.config_bytes(chosen.data()).data())) chosen = kernel.space().default_config;
   std::pair<int, double> nearest = {INT_MAX, 0};
   for (const device_table& tuned : table.devices) {
     for (const table_entry& entry : tuned.entries) {
       const std::optional<int> rank = remoteness(tuned, device);
-      const std::optional<row> values = code.to_row(table.configs[entry.config].values);
+      const std::optional<row> values = kernel.to_row(table.configs[entry.config].values);
       const std::vector<int>& only = table.configs[entry.config].only_on;
       const architecture* arch = find_architecture(device.arch);
-      if (!rank || !values || !valid_at(problem, code.config_bytes(values->data()).data())) continue;
+      if (!rank || !values || !valid_at(problem, kernel.config_bytes(values->data()).data())) continue;
       if (!only.empty() && std::find(only.begin(), only.end(), device.arch) == only.end()) continue;
       if (*rank > 1 && arch != nullptr && entry.chosen.shared_bytes > arch->shared_bytes_per_block()) continue;
       double distance = 0;
@@ -40,19 +40,19 @@ inline row shipped_config(const kernel_table& table, const job& work, const desc
   }
   if (!table.pinned && nearest != std::pair(0, 0.0)) {
     notes.insert(fmt::format("{} is not tuned on this device, so \"tuned\" is what its header falls back to: {}",
-                             work.title(), fields_text(code.to_fields(chosen))));
+                             work.title(), fields_text(kernel.to_fields(chosen))));
   }
-  if (table.stale_entries > 0) notes.insert(fmt::format("the winners of {} are stale; tune it again", code.name()));
+  if (table.stale_entries > 0) notes.insert(fmt::format("the winners of {} are stale; tune it again", kernel.name()));
   return chosen;
 }
 
-inline kernel_table shipped_table(const bench_place& place, const emitted_kernel& names) {
-  if (const auto pinned = pinned_config(place.options->header.pins, names.names, names.resolve))
-    return pinned_table(names.names, *pinned);
+inline kernel_table shipped_table(const device_context& place, const emitted_kernel& emitted) {
+  if (const auto pinned = pinned_config(place.options->header.pins, emitted.schema, emitted.resolve))
+    return pinned_table(emitted.schema, *pinned);
   table_options options = place.options->header.table;
   options.allow_simulated = place.device.simulated;
   options.cache.clear();  // the header holds one mode, whichever the benchmark is run in
-  return build_table(place.store->records(), names.names, names.resolve, options);
+  return build_table(place.store->records(), emitted.schema, emitted.resolve, options);
 }
 
 }  // namespace warptune::detail

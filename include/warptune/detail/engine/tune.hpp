@@ -22,9 +22,9 @@ struct run_report {
 class engine {
  public:
   /// With `ranks`, those measure, and this process needs no device.
-  engine(const std::vector<registered_kernel>& registered, settings options, std::vector<agent_link> ranks = {})
-      : options_(std::move(options)), kernels_(registered, options_.wanted), ranks_(std::move(ranks)) {
-    if (options_.part.count > 1 && options_.run.records.empty())
+  engine(const std::vector<registered_kernel>& registered, run_options options, std::vector<agent_link> ranks = {})
+      : options_(std::move(options)), kernels_(registered, options_.selection), ranks_(std::move(ranks)) {
+    if (options_.shard.count > 1 && options_.run.records.empty())
       refuse("a shard needs --records, since those are all that it makes");
     const emit_options& header = options_.header;
     if (!header.header.empty() && !options_.run.records.empty() && same_file(header.header, options_.run.records)) {
@@ -35,14 +35,14 @@ class engine {
     for (const std::string& each : options_.run.priors) priors_.push_back(read_measurements({each}));
     check_pins(header, kernels_.for_header());
     for (const emitted_kernel& each : kernels_.for_header()) {
-      pinned_config(header.pins, each.names, each.resolve);
+      pinned_config(header.pins, each.schema, each.resolve);
       if (!header.header.empty() && !each.objection.empty()) refuse("{}", each.objection);
     }
     for (const kernel_entry& each : kernels_.kernels()) {
       problems_left_ += each.selected ? each.problems.size() : 0;
       if (each.selected && options_.least_occupancy > 0 && each.kind != call_kind::cuda_kernel) {
         warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are not CUDA kernels",
-                         each.names.kernel));
+                         each.schema.kernel));
       }
     }
   }
@@ -52,13 +52,13 @@ class engine {
     const interrupt_watch watch;
     for (const kernel_entry& each : kernels_.kernels()) {
       if (each.selected && !interrupt_watch::interrupted())
-        isolate_failure(each.names.kernel, report_.failures, [&] { tune(each); });
+        isolate_failure(each.schema.kernel, report_.failures, [&] { tune(each); });
     }
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
     if (report_.problems.empty()) throw_failures(report_.failures);
-    if (!options_.header.header.empty() && options_.part.count == 1 &&
+    if (!options_.header.header.empty() && options_.shard.count == 1 &&
         (report_.failures.empty() || !options_.header.strict))
       report_.header = write_header();
     return std::move(report_);
@@ -115,8 +115,8 @@ class engine {
     const auto find_groups = [&] {
       const std::vector<int> ordinals = ranks_.empty() ? ordinals_for(entry) : std::vector<int>{};
       if (ordinals.size() == 1) return groups.push_back({identify_device(open), {}});
-      groups = ranks_.empty() ? muster(forked.emplace(kernels_, options_, ordinals).links, entry, false)
-                              : muster(ranks_, entry, true);
+      groups = ranks_.empty() ? group_by_device(forked.emplace(kernels_, options_, ordinals).links, entry, false)
+                              : group_by_device(ranks_, entry, true);
     };
     if (!found_devices(find_groups)) return;
     std::optional<device_lock> lock;
@@ -128,9 +128,10 @@ class engine {
     std::list<device_run> runs;
     for (const device_group& each : groups) {
       note_foreign_build(each.device);
-      runs.emplace_back(bench_place{&entry, &options_, &store(), nullptr, &priors_, open, each.device,
-                                    cache_mode_for(entry, options_)},
-                        kernels_.build(), each.agents.empty() ? nullptr : std::make_unique<crew>(each.agents, running_),
+      runs.emplace_back(device_context{&entry, &options_, &store(), nullptr, &priors_, open, each.device,
+                                       cache_mode_for(entry, options_)},
+                        kernels_.build(),
+                        each.agents.empty() ? nullptr : std::make_unique<remote_evaluator>(each.agents, running_),
                         groups.size() > 1 ? " on " + each.device.name : "");
     }
     const double seconds = share_of_time(entry.problems.size());
@@ -139,7 +140,7 @@ class engine {
     searched_seconds_ += watch.seconds();
     if (!fallbacks.empty()) store().keep_current(schema_with_fallbacks(entry, store().records()));
     // Only now, since a config that is wrong on one device cannot win on another.
-    if (options_.part.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
+    if (options_.shard.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
     for (device_run& each : runs) {
       report_.counts = {report_.counts.measured + each.counts().measured, report_.counts.reused + each.counts().reused};
       report_.compiled += each.compiled();
@@ -183,7 +184,7 @@ class engine {
         fmt::format("the build has no code made for sm_{0}; if you add it, tune again with --remeasure", device.arch));
   }
 
-  settings options_;
+  run_options options_;
   catalogue kernels_;
   std::vector<agent_link> ranks_;
   std::mutex running_;

@@ -102,23 +102,23 @@ void complete(std::vector<Record>& all, const std::string& file, const import_op
 }
 
 /// Imported results name no default config. The fastest stands in, as the fallback for devices that the table lacks.
-inline schema imported_schema(const std::vector<const measurement*>& all) {
-  schema names;
-  names.kernel = all.front()->where.kernel;
-  names.parameters = parameters_of(all);
+inline kernel_schema imported_schema(const std::vector<const measurement*>& all) {
+  kernel_schema schema;
+  schema.kernel = all.front()->where.kernel;
+  schema.parameters = parameters_of(all);
   const auto time = [](const measurement* each) {
     return each->result.state == status::ok ? each->result.time_ms : infinity;
   };
-  names.baseline = (*std::min_element(all.begin(), all.end(), [&](const auto* a, const auto* b) {
-                     return time(a) < time(b);
-                   }))->config;
-  for (const field& each : all.front()->where.problem) names.sizes.push_back(each.name);
-  return names;
+  schema.default_config = (*std::min_element(all.begin(), all.end(), [&](const auto* a, const auto* b) {
+                            return time(a) < time(b);
+                          }))->config;
+  for (const field& each : all.front()->where.problem) schema.sizes.push_back(each.name);
+  return schema;
 }
 
-inline std::string parameter_names(const schema& names) {
+inline std::string parameter_names(const kernel_schema& schema) {
   std::string text;
-  for (const schema_parameter& each : names.parameters) text += (text.empty() ? "" : ", ") + each.name;
+  for (const schema_parameter& each : schema.parameters) text += (text.empty() ? "" : ", ") + each.name;
   return text;
 }
 
@@ -143,9 +143,9 @@ inline void settle_configs(record_set& records, const std::string& file, const i
   std::map<std::string, std::vector<const measurement*>> kernels;
   for (auto each = all.rbegin(); each != all.rend(); ++each) kernels[each->where.kernel].push_back(&*each);
   for (const auto& [name, own] : kernels) {
-    const schema& names = records.schemas.emplace_back(imported_schema(own));
+    const kernel_schema& schema = records.schemas.emplace_back(imported_schema(own));
     if (options.tells_parameters)
-      fmt::print(stderr, "{} has the parameters {}\n", printable(name), printable(parameter_names(names)));
+      fmt::print(stderr, "{} has the parameters {}\n", printable(name), printable(parameter_names(schema)));
   }
 }
 
@@ -173,7 +173,7 @@ inline std::size_t import_file(record_lines& lines, const std::string& file, con
     return lines.results() - before;
   }
   record_set records = foreign_records(text, file, options);
-  for (const schema& each : records.schemas) lines.add(encode(each));
+  for (const kernel_schema& each : records.schemas) lines.add(encode(each));
   for (const measurement& each : records.measurements) lines.add(encode(each));
   struct stat status{};
   ::stat(file.c_str(), &status);
@@ -221,7 +221,7 @@ inline record_set load_results(const std::vector<std::string>& files, const impo
       std::stable_sort(records.begin(), records.end(), earlier);
   };
   const auto taken = [](const auto& each) { return &each.where.at; };
-  order(all.schemas, [](const schema& each) { return &each.at; });
+  order(all.schemas, [](const kernel_schema& each) { return &each.at; });
   order(all.measurements, taken);
   order(all.decisions, taken);
   order(all.benchmarks, taken);

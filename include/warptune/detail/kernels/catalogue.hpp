@@ -7,8 +7,8 @@
 namespace warptune::detail {
 
 struct kernel_entry {
-  kernel code;
-  schema names;
+  kernel_view kernel;
+  kernel_schema schema;
   std::vector<problem_summary> problems;
   call_kind kind = call_kind::host_function;
   backend* (*open_backend)(int device) = nullptr;
@@ -16,7 +16,7 @@ struct kernel_entry {
   std::string objection;  // why no header can be written; empty if one can
 };
 
-struct selection {
+struct kernel_selection {
   std::vector<std::string> kernels;  // empty selects all
   std::vector<std::string> sizes;
   std::string include;
@@ -24,7 +24,7 @@ struct selection {
 
 class catalogue {
  public:
-  catalogue(const std::vector<registered_kernel>& registered, const selection& wanted) {
+  catalogue(const std::vector<registered_kernel>& registered, const kernel_selection& selection) {
     if (registered.empty()) refuse("this program declares no kernel; add one with WARPTUNE_KERNEL");
     build_ = own_build_info(registered.front());
     std::set<std::string> used_sizes;
@@ -33,17 +33,17 @@ class catalogue {
       if (std::find(names.begin(), names.end(), each.name) != names.end())
         refuse("two kernels are called {}", each.name);
       names.emplace_back(each.name);
-      add(kernel(each), wanted, used_sizes);
+      add(kernel_view(each), selection, used_sizes);
     }
-    for (const std::string& each : wanted.kernels) {
+    for (const std::string& each : selection.kernels) {
       if (std::find(names.begin(), names.end(), each) == names.end())
         refuse("there is no kernel '{}'; choose from {}", each, joined(names, ", "));
     }
-    for (const std::string& each : wanted.sizes) {
+    for (const std::string& each : selection.sizes) {
       if (!used_sizes.contains(each)) refuse("--size '{}' names no size of a kernel", each);
     }
     std::sort(kernels_.begin(), kernels_.end(),
-              [](const auto& a, const auto& b) { return a.names.kernel < b.names.kernel; });
+              [](const auto& a, const auto& b) { return a.schema.kernel < b.schema.kernel; });
   }
 
   const std::vector<kernel_entry>& kernels() const { return kernels_; }
@@ -54,10 +54,10 @@ class catalogue {
     std::vector<emitted_kernel> all;
     all.reserve(kernels_.size());
     for (const kernel_entry& each : kernels_) {
-      all.push_back({each.names,
+      all.push_back({each.schema,
                      [&each](const fields& config) -> std::optional<fields> {
-                       const std::optional<row> values = each.code.to_row(config);
-                       return values ? std::optional(each.code.to_fields(*values)) : std::nullopt;
+                       const std::optional<row> values = each.kernel.to_row(config);
+                       return values ? std::optional(each.kernel.to_fields(*values)) : std::nullopt;
                      },
                      each.objection});
     }
@@ -65,19 +65,19 @@ class catalogue {
   }
 
  private:
-  void add(kernel code, const selection& wanted, std::set<std::string>& used_sizes) {
-    const std::vector<problem_summary> declared = declared_problems(code);
-    const description first = describe(code, declared.front().sizes);
-    schema names = schema_of(code, build_, declared, first, wanted.include);
+  void add(kernel_view kernel, const kernel_selection& selection, std::set<std::string>& used_sizes) {
+    const std::vector<problem_summary> declared = declared_problems(kernel);
+    const description first = describe(kernel, declared.front().sizes);
+    kernel_schema schema = schema_of(kernel, build_, declared, first, selection.include);
     if (!first.shape_for && first.config_types.empty() &&
-        std::ranges::any_of(code.space().parameters, &parameter_view::run_time))
+        std::ranges::any_of(kernel.space().parameters, &parameter_view::run_time))
       warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
-                       code.name()));
-    std::string objection = locate_valid(code, build_, names);
-    std::vector<problem_summary> problems = resized(code, declared, wanted.sizes, used_sizes);
-    const bool selected = wanted.kernels.empty() ||
-                          std::find(wanted.kernels.begin(), wanted.kernels.end(), code.name()) != wanted.kernels.end();
-    kernels_.push_back({std::move(code), std::move(names), std::move(problems), first.kind, first.open_backend,
+                       kernel.name()));
+    std::string objection = locate_valid(kernel, build_, schema);
+    std::vector<problem_summary> problems = resized(kernel, declared, selection.sizes, used_sizes);
+    const bool selected = selection.kernels.empty() || std::find(selection.kernels.begin(), selection.kernels.end(),
+                                                                 kernel.name()) != selection.kernels.end();
+    kernels_.push_back({std::move(kernel), std::move(schema), std::move(problems), first.kind, first.open_backend,
                         selected, std::move(objection)});
   }
 

@@ -8,16 +8,16 @@ namespace warptune::detail {
 
 /// Sizes of every sort that a valid() tells apart: small, odd, large, and multiples of each power of two. Each size is
 /// changed alone, and all are changed together.
-inline std::set<size_row> probe_sizes(const schema& names, const description& problem) {
+inline std::set<size_row> probe_sizes(const kernel_schema& schema, const description& problem) {
   std::set<std::int64_t> values = {6, 10, 11, 12, 13, 14, 100, 1000, 1021, 10'007, 1'000'003};
   for (std::int64_t power = 2; power <= 1 << 30; power *= 2)
     values.insert({power - 1, power, power + 1, power / 2 * 3});
   std::set<size_row> probes;
-  for (std::size_t index = 0; index < std::min<std::size_t>(names.problems.size(), 4); ++index) {
+  for (std::size_t index = 0; index < std::min<std::size_t>(schema.problems.size(), 4); ++index) {
     for (const std::int64_t value : values) {
-      size_row together = ordered_sizes(names, names.problems[index].sizes);
+      size_row together = ordered_sizes(schema, schema.problems[index].sizes);
       for (std::size_t i = 0; i < together.size(); ++i) {
-        size_row alone = ordered_sizes(names, names.problems[index].sizes);
+        size_row alone = ordered_sizes(schema, schema.problems[index].sizes);
         together[i] = alone[i] = std::min(value, problem.sizes[i].most);
         probes.insert(std::move(alone));
       }
@@ -34,17 +34,18 @@ struct fallback_choice {
 
 class fallback_search {
  public:
-  fallback_search(const kernel_entry& entry, const record_set& records) : code_(&entry.code) {
-    problem_ = describe(entry.code, ordered_sizes(entry.names, entry.names.problems.front().sizes));
-    const auto usual = code_->config_bytes(code_->space().baseline.data());
-    for (const size_row& each : probe_sizes(entry.names, problem_)) {
-      if (!problem_.valid(usual.data(), each.data())) unserved_.push_back(each);
+  fallback_search(const kernel_entry& entry, const record_set& records) : kernel_(&entry.kernel) {
+    problem_ = describe(entry.kernel, ordered_sizes(entry.schema, entry.schema.problems.front().sizes));
+    const auto default_config = kernel_->config_bytes(kernel_->space().default_config.data());
+    for (const size_row& each : probe_sizes(entry.schema, problem_)) {
+      if (!problem_.valid(default_config.data(), each.data())) unserved_.push_back(each);
     }
-    for (const run_results& run : runs_of(records, {entry.names.kernel, "", "", {}})) {
+    for (const run_results& run : runs_of(records, {entry.schema.kernel, "", "", {}})) {
       for (const measurement* each : run) {
-        const std::optional<row> values = code_->to_row(each->config);
+        const std::optional<row> values = kernel_->to_row(each->config);
         if (values && each->result.time_ms > 0 && each->only_on.empty()) checked_.insert(*values);
-        if (values && each->result.time_ms <= 0 && each->where.code == entry.names.code) failed_.insert(*values);
+        if (values && each->result.time_ms <= 0 && each->where.code_hash == entry.schema.code_hash)
+          failed_.insert(*values);
       }
     }
   }
@@ -68,16 +69,16 @@ class fallback_search {
   /// The default config's neighbours, and a spread of the space.
   std::set<row> sample() const {
     std::set<row> all;
-    const space_view& view = code_->space();
-    const search_space space = code_->configs_for(description{});
+    const space_view& view = kernel_->space();
+    const search_space space = kernel_->configs_for(description{});
     shuffled_points order(space, 1);
     for (auto next = order.next(); next && all.size() < most_sampled; next = order.next(1'000'000))
       all.insert(space.values_of(*next));
     for (std::size_t i = 0; i < view.parameters.size(); ++i) {
-      row near = view.baseline;
+      row near = view.default_config;
       for (const std::int64_t value : view.parameters[i].values) {
         near[i] = value;
-        if (code_->to_row(code_->to_fields(near))) all.insert(near);
+        if (kernel_->to_row(kernel_->to_fields(near))) all.insert(near);
       }
     }
     return all;
@@ -85,12 +86,13 @@ class fallback_search {
 
   /// A fallback serves every device, so it has to compile and launch on all.
   bool is_portable(const row& values) const {
-    if (failed_.contains(values) || !code_->only_on(values, {}, 0).empty()) return false;
+    if (failed_.contains(values) || !kernel_->only_on(values, {}, 0).empty()) return false;
     if (!problem_.shape_for) return true;
-    const shape size = fitted(shape_of(*code_, problem_, values.data()), 0, 0);
-    const shape usual = shape_of(*code_, problem_, code_->space().baseline.data());
-    return size.block.count() <= architecture::threads_per_block && (is_clustered(usual) || !is_clustered(size)) &&
-           size.shared_bytes <= std::max(default_shared_bytes, usual.shared_bytes);
+    const shape size = fitted(shape_of(*kernel_, problem_, values.data()), 0, 0);
+    const shape default_config = shape_of(*kernel_, problem_, kernel_->space().default_config.data());
+    return size.block.count() <= architecture::threads_per_block &&
+           (is_clustered(default_config) || !is_clustered(size)) &&
+           size.shared_bytes <= std::max(default_shared_bytes, default_config.shared_bytes);
   }
 
   /// Takes the config that serves most of what is left, and of equals the one most like the default, until none helps.
@@ -99,7 +101,7 @@ class fallback_search {
       std::pair<std::ptrdiff_t, int> best_rank = {0, 0};
       const row* best = nullptr;
       for (const row& each : configs) {
-        const std::pair rank = {std::ranges::count_if(unserved_, served_by(each)), -code_->changes_in(each)};
+        const std::pair rank = {std::ranges::count_if(unserved_, served_by(each)), -kernel_->changes_in(each)};
         if (rank > best_rank && is_portable(each)) std::tie(best_rank, best) = std::pair(rank, &each);
       }
       if (best == nullptr) return;
@@ -108,12 +110,12 @@ class fallback_search {
   }
 
   std::function<bool(const size_row&)> served_by(const row& values) const {
-    return [this, config = code_->config_bytes(values.data())](const size_row& sizes) {
+    return [this, config = kernel_->config_bytes(values.data())](const size_row& sizes) {
       return problem_.valid(config.data(), sizes.data());
     };
   }
 
-  const kernel* code_;
+  const kernel_view* kernel_;
   description problem_;
   std::vector<size_row> unserved_;
   std::set<row> checked_;
@@ -123,30 +125,30 @@ class fallback_search {
 
 /// It runs in a worker, since valid() meets sizes there that its author may never have thought of.
 inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records, bool unchecked) {
-  if (entry.names.valid_sizes <= 0) return {};
+  if (entry.schema.valid_sizes <= 0) return {};
   worker apart([&](const json& /*request*/, heartbeat& /*pulse*/) {
     const fallback_choice made = fallback_search(entry, records).run(unchecked);
     return json{{"configs", made.configs}, {"gap", made.gap}};
   });
   const worker::reply reply = apart.ask(json::object(), 60);
   if (reply.state == status::ok) return {reply.value["configs"], reply.value["gap"]};
-  warn(fmt::format("the valid() of {} fails at some sizes ({}), so its header has no fallbacks", entry.names.kernel,
+  warn(fmt::format("the valid() of {} fails at some sizes ({}), so its header has no fallbacks", entry.schema.kernel,
                    reply.reason));
   return {};
 }
 
 /// A config that is compiled on demand may not compile at all, so it has to have run.
 inline fallback_choice usable_fallbacks(const kernel_entry& entry, const record_set& records) {
-  return fallbacks_for(entry, records, !entry.code.on_demand());
+  return fallbacks_for(entry, records, !entry.kernel.on_demand());
 }
 
-inline schema schema_with(const kernel_entry& entry, const fallback_choice& fallbacks) {
-  schema names = entry.names;
-  for (const row& each : fallbacks.configs) names.fallbacks.push_back(entry.code.to_fields(each));
-  return names;
+inline kernel_schema schema_with(const kernel_entry& entry, const fallback_choice& fallbacks) {
+  kernel_schema schema = entry.schema;
+  for (const row& each : fallbacks.configs) schema.fallbacks.push_back(entry.kernel.to_fields(each));
+  return schema;
 }
 
-inline schema schema_with_fallbacks(const kernel_entry& entry, const record_set& records) {
+inline kernel_schema schema_with_fallbacks(const kernel_entry& entry, const record_set& records) {
   return schema_with(entry, usable_fallbacks(entry, records));
 }
 
@@ -155,15 +157,15 @@ inline emit_summary emit_header(const record_set& records, const catalogue& kern
   for (std::size_t i = 0; i < all.size(); ++i) {
     const kernel_entry& entry = kernels.kernels()[i];
     const fallback_choice fallbacks = usable_fallbacks(entry, records);
-    all[i].names = schema_with(entry, fallbacks);
+    all[i].schema = schema_with(entry, fallbacks);
     fields gap;
     for (std::size_t place = 0; place < fallbacks.gap.size(); ++place)
-      gap.push_back({entry.names.sizes[place], fallbacks.gap[place]});
+      gap.push_back({entry.schema.sizes[place], fallbacks.gap[place]});
     if (!gap.empty()) {
       warn(fmt::format(
           "{} has no fallback for sizes such as {}: the configs that valid() allows there have failed, have not run, "
           "or do not suit every device",
-          entry.names.kernel, fields_text(gap)));
+          entry.schema.kernel, fields_text(gap)));
     }
   }
   return emit_header(records, all, options);

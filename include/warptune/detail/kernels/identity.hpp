@@ -19,8 +19,8 @@ inline build_info own_build_info(const registered_kernel& first) {
   return scanned(info);
 }
 
-inline std::string config_name(const kernel& owner) {
-  const std::string type = spelled(owner.space().config_signature);
+inline std::string config_name(const kernel_view& kernel) {
+  const std::string type = spelled(kernel.space().config_signature);
   return unqualified(type.substr(0, type.find('<')));
 }
 
@@ -36,9 +36,9 @@ inline std::set<std::string> files_with_valid(const build_info& info, const std:
 }
 
 /// The header that defines the config's struct: empty if the tuner's own file does, and nothing if none was found.
-inline std::optional<std::string> include_for(const build_info& info, const kernel& owner) {
-  const std::string type = spelled(owner.space().config_signature);
-  const std::string name = config_name(owner);
+inline std::optional<std::string> include_for(const build_info& info, const kernel_view& kernel) {
+  const std::string type = spelled(kernel.space().config_signature);
+  const std::string name = config_name(kernel);
   std::optional<std::string> found;
   std::size_t most_words = 0;
   std::vector<std::string> lines = info.all("type");
@@ -50,7 +50,7 @@ inline std::optional<std::string> include_for(const build_info& info, const kern
     if (lines.size() > 1 && file_exists(parts[2])) {
       const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(parts[2]));
       std::vector<std::string> wanted = source_lexer::tokens_of(type);
-      for (const parameter_view& each : owner.space().parameters)
+      for (const parameter_view& each : kernel.space().parameters)
         wanted.push_back(unqualified(spelled(each.member_signature)));
       for (const std::string& word : wanted)
         words += std::find(tokens.begin(), tokens.end(), word) != tokens.end() ? 1U : 0U;
@@ -63,65 +63,66 @@ inline std::optional<std::string> include_for(const build_info& info, const kern
 
 inline schema_parameter schema_of(const parameter_view& parameter) {
   schema_parameter made{parameter.name, unqualified(spelled(parameter.member_signature)), "", {}};
-  for (const std::int64_t value : parameter.values) made.values.push_back(kernel::label(parameter, value));
+  for (const std::int64_t value : parameter.values) made.values.push_back(kernel_view::label(parameter, value));
   made.run_time = parameter.run_time;
   if (parameter.type_signature != nullptr) made.enum_type = spelled(parameter.type_signature);
   return made;
 }
 
-inline schema schema_of(const kernel& owner, const build_info& info, const std::vector<problem_summary>& problems,
-                        const description& first, const std::string& given_include) {
-  schema made;
-  made.kernel = owner.name();
-  made.code = info.one("code");
+inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info,
+                               const std::vector<problem_summary>& problems, const description& first,
+                               const std::string& given_include) {
+  kernel_schema made;
+  made.kernel = kernel.name();
+  made.code_hash = info.one("code");
   made.cache = first.kind == call_kind::host_function ? "warm" : "cold";
   made.opencl = first.kind == call_kind::opencl_kernel;
   // The fingerprint leaves the space out, but a name that moves to another member changes what records mean, and so
   // does a parameter that the compiler no longer sees.
-  for (const parameter_view& each : owner.space().parameters) {
+  for (const parameter_view& each : kernel.space().parameters) {
     const std::string member = unqualified(spelled(each.member_signature));
-    if (member != each.name) made.code = hasher().add(made.code).add(each.name).add(member).text();
-    if (each.run_time) made.code = hasher().add(made.code).add("run time").add(each.name).text();
+    if (member != each.name) made.code_hash = hasher().add(made.code_hash).add(each.name).add(member).text();
+    if (each.run_time) made.code_hash = hasher().add(made.code_hash).add("run time").add(each.name).text();
   }
-  const std::optional<std::string> include = given_include.empty() ? include_for(info, owner) : given_include;
+  const std::optional<std::string> include = given_include.empty() ? include_for(info, kernel) : given_include;
   // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
-  if (include != "") made.config_type = spelled(owner.space().config_signature);
+  if (include != "") made.config_type = spelled(kernel.space().config_signature);
   made.include = include.value_or("");
-  std::vector<parameter_view> parameters = owner.space().parameters;
+  std::vector<parameter_view> parameters = kernel.space().parameters;
   std::sort(parameters.begin(), parameters.end(), [](const auto& a, const auto& b) { return a.offset < b.offset; });
   for (const parameter_view& each : parameters) made.parameters.push_back(schema_of(each));
-  made.baseline = owner.to_fields(owner.space().baseline);
+  made.default_config = kernel.to_fields(kernel.space().default_config);
   for (const size_spec& each : first.sizes) made.sizes.emplace_back(each.name);
   for (const problem_summary& each : problems) made.problems.push_back(each.facts);
   if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
   return made;
 }
 
-/// Notes in `names` where an application finds the user's valid(). Returns why it cannot find it, or nothing.
-inline std::string locate_valid(const kernel& owner, const build_info& info, schema& names) {
-  const std::set<std::string> files = files_with_valid(info, config_name(owner));
-  if (names.valid_sizes < 0) {
+/// Notes in `schema` where an application finds the user's valid(). Returns why it cannot find it, or nothing.
+inline std::string locate_valid(const kernel_view& kernel, const build_info& info, kernel_schema& schema) {
+  const std::set<std::string> files = files_with_valid(info, config_name(kernel));
+  if (schema.valid_sizes < 0) {
     if (!files.empty()) {
       warn(
           fmt::format("the valid() for {} is not used; it has to be in that struct's namespace, be declared before the "
                       "kernel's body, and take the config and then integers",
-                      config_name(owner)));
+                      config_name(kernel)));
     }
     return "";
   }
   // One that takes the config through an alias or a template parameter is known only by being the sole one.
   const std::set<std::string> own_file = {""};
-  if (!names.config_type.empty() && (files.empty() ? files_with_valid(info, "") : files) != own_file) {
-    if (!files.empty() && !files.contains(names.include)) names.valid_include = *files.rbegin();
+  if (!schema.config_type.empty() && (files.empty() ? files_with_valid(info, "") : files) != own_file) {
+    if (!files.empty() && !files.contains(schema.include)) schema.valid_include = *files.rbegin();
     return "";
   }
   // Without sizes it is one more constraint, which every config of a table has met.
-  if (names.valid_sizes == 0) names.valid_sizes = -1;
-  if (names.valid_sizes < 0) return "";
+  if (schema.valid_sizes == 0) schema.valid_sizes = -1;
+  if (schema.valid_sizes < 0) return "";
   return fmt::format(
       "the valid() of {} is defined in the tuner's own file, where a generated header cannot call it; move it and the "
       "struct {} into a header",
-      owner.name(), config_name(owner));
+      kernel.name(), config_name(kernel));
 }
 
 }  // namespace warptune::detail

@@ -11,9 +11,9 @@
 
 namespace warptune::detail {
 
-class kernel {
+class kernel_view {
  public:
-  explicit kernel(const registered_kernel& source) : source_(source), space_(source.space()) {
+  explicit kernel_view(const registered_kernel& source) : source_(source), space_(source.space()) {
     for (const variant& each : source.variants()) {
       built_in_[row(each.values, each.values + space_.parameters.size())] = each.function;
     }
@@ -43,7 +43,7 @@ class kernel {
 
   /// The config if it is the default or in the space. Parameters that it does not name take their defaults.
   std::optional<row> to_row(const fields& config) const {
-    row values = space_.baseline;
+    row values = space_.default_config;
     bool listed = true;
     std::size_t named = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -62,7 +62,7 @@ class kernel {
     }
     const auto allowed = [&](const constraint_view& each) { return each.allows(values.data()); };
     const bool inside = listed && std::all_of(space_.constraints.begin(), space_.constraints.end(), allowed);
-    return named == config.size() && (inside || values == space_.baseline) ? std::optional(values) : std::nullopt;
+    return named == config.size() && (inside || values == space_.default_config) ? std::optional(values) : std::nullopt;
   }
 
   std::vector<std::max_align_t> config_bytes(const std::int64_t* values) const {
@@ -73,14 +73,14 @@ class kernel {
 
   /// In how many parameters the config differs from the default one.
   int changes_in(const row& values) const {
-    return std::inner_product(values.begin(), values.end(), space_.baseline.begin(), 0, std::plus{},
+    return std::inner_product(values.begin(), values.end(), space_.default_config.begin(), 0, std::plus{},
                               std::not_equal_to{});
   }
 
   /// The config whose code this one runs: the same, but with the default values of the run-time parameters.
   row variant_of(row values) const {
     for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = space_.parameters[i].run_time ? space_.baseline[i] : values[i];
+      values[i] = space_.parameters[i].run_time ? space_.default_config[i] : values[i];
     return values;
   }
 
@@ -123,8 +123,8 @@ class kernel {
   std::map<row, entry_point> built_in_;
 };
 
-inline shape shape_of(const kernel& code, const description& problem, const std::int64_t* values) {
-  return problem.shape_for(code.config_bytes(values).data(), size_values(problem).data());
+inline shape shape_of(const kernel_view& kernel, const description& problem, const std::int64_t* values) {
+  return problem.shape_for(kernel.config_bytes(values).data(), size_values(problem).data());
 }
 
 }  // namespace warptune::detail

@@ -38,7 +38,7 @@ inline void check_variable_name(std::string_view name) {
   }
 }
 
-inline void check_description(const kernel& owner, const description& problem) {
+inline void check_description(const kernel_view& kernel, const description& problem) {
   if (problem.mistake != nullptr) refuse("{}", problem.mistake);
   const int count = static_cast<int>(problem.sizes.size());
   if (count > most_sizes) refuse("a problem has at most {} sizes", most_sizes);
@@ -59,7 +59,7 @@ inline void check_description(const kernel& owner, const description& problem) {
     refuse("there is nothing to check; declare an output, in_out or accumulator buffer");
   }
   for (const constant_spec& each : problem.constants) {
-    if (each.name != nullptr && owner.source().macro_file == nullptr)
+    if (each.name != nullptr && kernel.source().macro_file == nullptr)
       refuse("only a macro kernel's constant is set by its name; write constant<{}>(...)", printable(each.name));
     if (each.name != nullptr) check_variable_name(each.name);
     if (each.bytes.size() > each.capacity) {
@@ -68,29 +68,29 @@ inline void check_description(const kernel& owner, const description& problem) {
     }
   }
   for (const std::string_view type : problem.config_types) {
-    if (type != owner.space().config_signature) {
-      refuse("the body takes the config as {}, but it is {}", spelled(type), spelled(owner.space().config_signature));
+    if (type != kernel.space().config_signature) {
+      refuse("the body takes the config as {}, but it is {}", spelled(type), spelled(kernel.space().config_signature));
     }
   }
   if (!(problem.weight > 0) || !std::isfinite(problem.weight)) refuse("a weight must be above 0");
 }
 
-inline description run_body(const kernel& owner, size_choice& choice) {
+inline description run_body(const kernel_view& kernel, size_choice& choice) {
   description described;
   problem handle(described, choice);
   try {
-    owner.source().describe(handle);
+    kernel.source().describe(handle);
     for (std::size_t i = 0; i < described.buffers.size(); ++i) settle_number_format(described.buffers[i], i);
-    check_description(owner, described);
+    check_description(kernel, described);
   } catch (const std::exception& failure) {
-    refuse("{}, at {}: {}", owner.name(), sizes_text(described), failure.what());
+    refuse("{}, at {}: {}", kernel.name(), sizes_text(described), failure.what());
   }
   return described;
 }
 
-inline description describe(const kernel& owner, const size_row& sizes) {
+inline description describe(const kernel_view& kernel, const size_row& sizes) {
   size_choice choice{sizes, {}, {}};
-  return run_body(owner, choice);
+  return run_body(kernel, choice);
 }
 
 /// What the engine keeps of a problem while it works on others. A description may hold much of the user's data.
@@ -113,30 +113,30 @@ inline std::string inputs_of(const description& problem) {
 }
 
 /// Data that is drawn anew each time, as with `rand()`, says nothing about a change, so it gets no hash.
-inline problem_summary summarize(const kernel& owner, const description& problem) {
+inline problem_summary summarize(const kernel_view& kernel, const description& problem) {
   const std::string inputs = inputs_of(problem);
-  const bool repeats = inputs.empty() || inputs == inputs_of(describe(owner, size_values(problem)));
+  const bool repeats = inputs.empty() || inputs == inputs_of(describe(kernel, size_values(problem)));
   return {{size_fields(problem), problem.weight, problem.bytes, problem.flops, repeats ? inputs : ""},
           size_values(problem),
           repeats};
 }
 
-inline void add_problem(const kernel& owner, std::vector<problem_summary>& all, problem_summary next) {
+inline void add_problem(const kernel_view& kernel, std::vector<problem_summary>& all, problem_summary next) {
   const auto same_name = [](const field& a, const field& b) { return a.name == b.name; };
   if (!all.empty() && !std::ranges::equal(all.front().facts.sizes, next.facts.sizes, same_name)) {
-    refuse("{}: every problem must declare the same sizes in the same order", owner.name());
+    refuse("{}: every problem must declare the same sizes in the same order", kernel.name());
   }
   if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.sizes == next.sizes; }))
     all.push_back(std::move(next));
-  if (all.size() > most_problems) refuse("{} has more than {} problems", owner.name(), most_problems);
+  if (all.size() > most_problems) refuse("{} has more than {} problems", kernel.name(), most_problems);
 }
 
-inline std::vector<problem_summary> declared_problems(const kernel& owner) {
+inline std::vector<problem_summary> declared_problems(const kernel_view& kernel) {
   std::vector<problem_summary> all;
   size_choice choice;
   do {
     choice.lengths.clear();
-    add_problem(owner, all, summarize(owner, run_body(owner, choice)));
+    add_problem(kernel, all, summarize(kernel, run_body(kernel, choice)));
     choice.picks.resize(choice.lengths.size());
     while (!choice.picks.empty() && ++choice.picks.back() == choice.lengths[choice.picks.size() - 1])
       choice.picks.pop_back();
@@ -145,10 +145,10 @@ inline std::vector<problem_summary> declared_problems(const kernel& owner) {
 }
 
 /// The problems with the values of some sizes replaced, as in "n=1000,4096". Adds the sizes that it knew to `used`.
-inline std::vector<problem_summary> resized(const kernel& owner, const std::vector<problem_summary>& problems,
+inline std::vector<problem_summary> resized(const kernel_view& kernel, const std::vector<problem_summary>& problems,
                                             const std::vector<std::string>& changes, std::set<std::string>& used) {
   if (changes.empty()) return problems;
-  const description sample = describe(owner, problems.front().sizes);
+  const description sample = describe(kernel, problems.front().sizes);
   std::vector<size_row> rows;
   rows.reserve(problems.size());
   for (const problem_summary& each : problems) rows.push_back(each.sizes);
@@ -169,7 +169,7 @@ inline std::vector<problem_summary> resized(const kernel& owner, const std::vect
     }
   }
   std::vector<problem_summary> all;
-  for (const size_row& each : rows) add_problem(owner, all, summarize(owner, describe(owner, each)));
+  for (const size_row& each : rows) add_problem(kernel, all, summarize(kernel, describe(kernel, each)));
   return all;
 }
 

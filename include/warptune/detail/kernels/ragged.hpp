@@ -17,7 +17,7 @@ inline std::int64_t prime_up_to(std::int64_t limit) {
 
 /// Each size becomes a prime, or a prime times the least power of two at which the default config is valid. Sizes
 /// also shrink, to a few of the largest usual tiles, which keeps this extra check cheap.
-inline size_row ragged_sizes(const description& problem, const void* usual_config) {
+inline size_row ragged_sizes(const description& problem, const void* default_config) {
   const auto free = std::count_if(problem.sizes.begin(), problem.sizes.end(),
                                   [](const size_spec& each) { return !each.exact && each.value > 8; });
   const std::int64_t ceiling = free <= 1 ? 20'000 : free == 2 ? 300 : 150;
@@ -33,7 +33,7 @@ inline size_row ragged_sizes(const description& problem, const void* usual_confi
         while (prime > 3 && std::count(sizes.begin(), sizes.begin() + static_cast<std::ptrdiff_t>(i), step * prime) > 0)
           prime = prime_up_to(prime - 1);
         sizes[i] = step * prime;
-        if (problem.valid == nullptr || problem.valid(usual_config, sizes.data())) break;
+        if (problem.valid == nullptr || problem.valid(default_config, sizes.data())) break;
         sizes[i] = declared;
       }
     }
@@ -41,10 +41,10 @@ inline size_row ragged_sizes(const description& problem, const void* usual_confi
   return sizes;
 }
 
-inline std::optional<description> describe_ragged(const kernel& owner, const description& problem) {
-  const size_row sizes = ragged_sizes(problem, owner.config_bytes(owner.space().baseline.data()).data());
+inline std::optional<description> describe_ragged(const kernel_view& kernel, const description& problem) {
+  const size_row sizes = ragged_sizes(problem, kernel.config_bytes(kernel.space().default_config.data()).data());
   if (sizes == size_values(problem)) return std::nullopt;
-  return describe(owner, sizes);
+  return describe(kernel, sizes);
 }
 
 }  // namespace warptune::detail

@@ -15,19 +15,19 @@ inline std::vector<std::string> constant_names(const description& problem) {
 }
 
 inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cuda_target target = {}) {
-  const registered_kernel& source = entry.code.source();
+  const registered_kernel& source = entry.kernel.source();
   recipe how;
   how.build = build;
   how.kind = entry.kind;
   how.declaration = usable_name(spelled(source.declaration_signature));
-  const description first = describe(entry.code, entry.problems.front().sizes);
+  const description first = describe(entry.kernel, entry.problems.front().sizes);
   how.constants = constant_names(first);
   for (const constant_spec& each : first.constants) {
     if (each.name != nullptr)
       how.named_constants.emplace_back(each.name, each.item_signature != nullptr ? spelled(each.item_signature) : "");
   }
   how.target = std::move(target);
-  for (const parameter_view& each : entry.code.space().parameters) {
+  for (const parameter_view& each : entry.kernel.space().parameters) {
     how.members.push_back(spelled(each.member_signature));
     if (source.macro_file == nullptr) continue;
     if (!each.run_time && identifier(each.name) != each.name)
@@ -48,15 +48,15 @@ class variant_source {
  public:
   variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, std::size_t jobs)
       : entry_(&entry), jobs_(jobs > 0 ? jobs : usable_cores()) {
-    if (!entry.code.on_demand()) return;
+    if (!entry.kernel.on_demand()) return;
     if (entry.kind == call_kind::opencl_kernel) {
       opencl_ = recipe_for(entry, build);
       if (!file_exists(opencl_->macro_file))
-        refuse("{}: there is no file {} beside {}", entry.code.name(), opencl_->macro_file, build.one("source"));
+        refuse("{}: there is no file {} beside {}", entry.kernel.name(), opencl_->macro_file, build.one("source"));
       if (!build.one("compiler").empty()) check_unchanged(build);
       // Some drivers' caches overlook a change to an included file.
-      options_ = fmt::format("-DWARPTUNE_CODE_{} {}", entry.names.code,
-                             describe(entry.code, entry.problems.front().sizes).build_options);
+      options_ = fmt::format("-DWARPTUNE_CODE_{} {}", entry.schema.code_hash,
+                             describe(entry.kernel, entry.problems.front().sizes).build_options);
       return;
     }
     recipe how = recipe_for(entry, build, is_cuda(entry.kind) ? target_for(build, device.arch) : cuda_target{});
@@ -71,11 +71,11 @@ class variant_source {
   variant_compiler* compiler() { return compiler_ ? &*compiler_ : nullptr; }
 
   bool needs_compiling(const row& values) const {
-    return compiler_ && entry_->code.built_in(values).code.function == nullptr;
+    return compiler_ && entry_->kernel.built_in(values).code.function == nullptr;
   }
 
   bool is_compiling(const row& values) const {
-    return needs_compiling(values) && compiler_->result(entry_->code.variant_of(values)) == nullptr;
+    return needs_compiling(values) && compiler_->result(entry_->kernel.variant_of(values)) == nullptr;
   }
 
   std::uint64_t compiled() const { return compiler_ ? compiler_->compiled() : 0; }
@@ -83,7 +83,7 @@ class variant_source {
   void request(std::vector<row> rows) {
     if (opencl_ && !rows.empty() && !opencl_->build.one("compiler").empty()) check_unchanged(opencl_->build);
     std::erase_if(rows, [&](const row& each) { return !needs_compiling(each); });
-    for (row& each : rows) each = entry_->code.variant_of(std::move(each));
+    for (row& each : rows) each = entry_->kernel.variant_of(std::move(each));
     if (compiler_) compiler_->request(rows);
   }
 
@@ -95,27 +95,27 @@ class variant_source {
 
   /// Why the config has no code, or nothing. It waits for the compile, as `get` does.
   std::optional<outcome> failure(const row& values, int arch) {
-    const bool absent = !compiler_ && !opencl_ && entry_->code.built_in(values).code.function == nullptr;
-    if (absent || (arch != 0 && !entry_->code.space().builds_for(values.data(), arch))) {
+    const bool absent = !compiler_ && !opencl_ && entry_->kernel.built_in(values).code.function == nullptr;
+    if (absent || (arch != 0 && !entry_->kernel.space().builds_for(values.data(), arch))) {
       return failed(status::pruned, "only_on() leaves it out for this device, or for the build's last architecture",
                     false);
     }
     if (!needs_compiling(values)) return std::nullopt;
-    const compiled_variant& compiled = compiler_->get(entry_->code.variant_of(values));
+    const compiled_variant& compiled = compiler_->get(entry_->kernel.variant_of(values));
     return compiled.failure.empty() ? std::nullopt
                                     : std::optional(failed(status::compile_error, compiled.failure, compiled.lasting));
   }
 
   candidate get(const row& values) {
-    candidate made = entry_->code.built_in(values);
+    candidate made = entry_->kernel.built_in(values);
     if (opencl_) {
-      made.code = {nullptr, fs::absolute(opencl_->macro_file), entry_->code.name(), {}, 0, options_};
+      made.code = {nullptr, fs::absolute(opencl_->macro_file), entry_->kernel.name(), {}, 0, options_};
       for (std::size_t i = 0; i < values.size(); ++i) {
         if (!opencl_->macros[i].empty()) made.code.options += fmt::format(" -D{}={}", opencl_->macros[i], values[i]);
       }
     }
     if (!needs_compiling(values)) return made;
-    const compiled_variant& compiled = compiler_->get(entry_->code.variant_of(values));
+    const compiled_variant& compiled = compiler_->get(entry_->kernel.variant_of(values));
     made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
     return made;
   }

@@ -124,7 +124,7 @@ class session {
 
   subject baseline_subject(const description& problem, std::size_t index) const {
     // A baseline is part of the tuner, and so are the constants that it reads.
-    return {plan_->usual.config.data(), {}, &problem.baselines[index].call, problem.baselines[index].name};
+    return {plan_->default_config.config.data(), {}, &problem.baselines[index].call, problem.baselines[index].name};
   }
 
   /// An OpenCL driver compiles here, and some compile more at the first launch. Neither is a hang.
@@ -198,7 +198,7 @@ class session {
       if (tuned) object_to_unchanged(place.unchanged_buffers(), problem, who);
     };
     if (problem.reference) {
-      place.run_reference(plan_->usual.config.data(), cache);
+      place.run_reference(plan_->default_config.config.data(), cache);
       keep_answer("the reference");
     }
     for (std::size_t index = 0; index < problem.baselines.size() && (tuned || !known); ++index) {
@@ -212,11 +212,11 @@ class session {
         if (tuned) notes_.push_back(fmt::format("{} is left out: {}", who, skipped.reason));
       }
     }
-    const std::string who = fmt::format("the default config ({})", plan_->usual_text);
-    require(place, problem, plan_->usual.as_subject(), who);
+    const std::string who = fmt::format("the default config ({})", plan_->default_text);
+    require(place, problem, plan_->default_config.as_subject(), who);
     keep_answer(who);
     const stopwatch watch;
-    if (tuned) require(place, problem, plan_->usual.as_subject(), who, true);
+    if (tuned) require(place, problem, plan_->default_config.as_subject(), who, true);
     check_seconds_ = std::max(check_seconds_, watch.seconds() / 2);
   }
 
@@ -243,10 +243,10 @@ class session {
   double anchor(bool fresh = false) {
     if (!fresh && since_anchor_ms_ < 10 * anchor_cost_ms_) return anchor_ms_;
     footprint uses;
-    tuned_->select(plan_->usual.as_subject(), uses);
+    tuned_->select(plan_->default_config.as_subject(), uses);
     since_anchor_ms_ = 0;
-    anchor_ms_ =
-        median({take_sample(usual_pace_).time_ms, take_sample(usual_pace_).time_ms, take_sample(usual_pace_).time_ms});
+    anchor_ms_ = median(
+        {take_sample(default_pace_).time_ms, take_sample(default_pace_).time_ms, take_sample(default_pace_).time_ms});
     anchor_cost_ms_ = std::exchange(since_anchor_ms_, 0);
     return anchor_ms_;
   }
@@ -272,7 +272,7 @@ class session {
   double check_seconds_ = 0;
   double first_launch_seconds_ = 0;
   bool rehearsed_ = false;
-  pace usual_pace_;
+  pace default_pace_;
   double anchor_ms_ = 0;
   double anchor_cost_ms_ = 0;
   double since_anchor_ms_ = 0;

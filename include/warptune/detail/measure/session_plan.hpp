@@ -66,8 +66,8 @@ struct session_plan {
   std::function<std::unique_ptr<backend>()> open;
   description tuned;
   std::optional<description> ragged;  // the same problem at sizes that fit no tile
-  candidate usual;                    // the default config
-  std::string usual_text;
+  candidate default_config;           // the default config
+  std::string default_text;
   cache_mode cache = cache_mode::warm;
   std::shared_ptr<answer_caches> answers;
 };

@@ -37,7 +37,7 @@ inline device_info identify_device(const backend_opener& open) {
   return device_from_wire(reply.value);
 }
 
-class rig {
+class supervisor {
  public:
   struct confirmation {
     round_times times;
@@ -48,7 +48,7 @@ class rig {
   };
 
   /// `timeout_seconds` of 0 follows the default config's own time.
-  rig(session_plan plan, double timeout_seconds)
+  supervisor(session_plan plan, double timeout_seconds)
       : plan_(std::move(plan)),
         timeout_seconds_(timeout_seconds),
         worker_([this](const json& request, heartbeat& pulse) { return serve(request, pulse); }) {}
@@ -138,9 +138,9 @@ class rig {
   /// A worker that was killed from outside is asked again. Only one that is killed every time, as for using up the
   /// machine's memory, counts against the candidate.
   std::optional<worker::reply> receive(int milliseconds) {
-    const double usual_limit = timeout_seconds_ > 0 ? timeout_seconds_ : 5 + 100 * check_seconds_;
+    const double launch_limit = timeout_seconds_ > 0 ? timeout_seconds_ : 5 + 100 * check_seconds_;
     std::optional<worker::reply> reply =
-        worker_.receive(starting_ ? std::max(set_up_limit_seconds, timeout_seconds_) : usual_limit, milliseconds);
+        worker_.receive(starting_ ? std::max(set_up_limit_seconds, timeout_seconds_) : launch_limit, milliseconds);
     if (!reply) return reply;
     if (!reply->killed || ++kills_ > 2) {
       if (!starting_) return reply;
@@ -160,7 +160,7 @@ class rig {
   void note_start(const worker::reply& reply) {
     if (reply.state != status::ok) {
       throw error(
-          fmt::format("the reference, a baseline or the default config ({}) fails at {}{}: {}: {}", plan_.usual_text,
+          fmt::format("the reference, a baseline or the default config ({}) fails at {}{}: {}: {}", plan_.default_text,
                       sizes_text(plan_.tuned), plan_.ragged ? " or at " + sizes_text(*plan_.ragged) : "",
                       name_of(reply.state), reply.reason),
           exit_status::check_failed);

@@ -59,7 +59,7 @@ inline context decode_context(const json& object) {
   where.problem = decode_sizes(member(object, "problem"), "problem");
   where.cache = member_or<std::string>(object, "cache", "");
   where.flush = member_or<std::string>(object, "flush", "");
-  where.code = member_or<std::string>(object, "code", "");
+  where.code_hash = member_or<std::string>(object, "code", "");
   where.streams_checked = member_or(object, "streams_checked", false);
   where.inputs = member_or<std::string>(object, "inputs", "");
   where.toolchain = member_or<std::string>(object, "toolchain", "");
@@ -160,13 +160,13 @@ inline benchmark decode_benchmark(const json& object) {
   return record;
 }
 
-inline schema decode_schema(const json& object) {
-  schema record;
+inline kernel_schema decode_schema(const json& object) {
+  kernel_schema record;
   record.kernel = member_as<std::string>(object, "kernel");
-  record.code = member_or<std::string>(object, "code", "");
+  record.code_hash = member_or<std::string>(object, "code", "");
   record.config_type = member_or<std::string>(object, "config_type", "");
   record.include = member_or<std::string>(object, "include", "");
-  record.baseline = decode_fields(member(object, "baseline"), "baseline");
+  record.default_config = decode_fields(member(object, "baseline"), "baseline");
   for (const json& each : elements(object, "parameters")) {
     schema_parameter& parameter = record.parameters.emplace_back();
     parameter.name = member_as<std::string>(each, "name");
@@ -174,7 +174,8 @@ inline schema decode_schema(const json& object) {
     parameter.enum_type = member_or<std::string>(each, "enum", "");
     parameter.run_time = member_or(each, "run_time", false);
     for (const json& value : elements(each, "values")) parameter.values.push_back(decode_scalar(value, parameter.name));
-    if (find_field(record.baseline, parameter.name) == nullptr) refuse("the baseline lacks \"{}\"", parameter.name);
+    if (find_field(record.default_config, parameter.name) == nullptr)
+      refuse("the baseline lacks \"{}\"", parameter.name);
   }
   if (record.parameters.empty()) refuse("\"parameters\" is missing");
   record.sizes = member_or<std::vector<std::string>>(object, "sizes", {});

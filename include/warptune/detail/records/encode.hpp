@@ -38,7 +38,7 @@ inline void add_context(json& object, const context& where) {
   if (!where.flush.empty()) object["flush"] = where.flush;
   if (where.streams_checked) object["streams_checked"] = true;
   object["source"] = name_of(where.source);
-  if (!where.code.empty()) object["code"] = where.code;
+  if (!where.code_hash.empty()) object["code"] = where.code_hash;
   if (!where.inputs.empty()) object["inputs"] = where.inputs;
   if (!where.toolchain.empty()) object["toolchain"] = where.toolchain;
   if (!where.at.empty()) object["at"] = where.at;
@@ -136,7 +136,7 @@ inline json encode(const benchmark& record) {
   return object;
 }
 
-inline json encode(const schema& record) {
+inline json encode(const kernel_schema& record) {
   json object = record_head("schema", record.kernel);
   if (!record.config_type.empty()) object["config_type"] = record.config_type;
   if (!record.include.empty()) object["include"] = record.include;
@@ -147,7 +147,7 @@ inline json encode(const schema& record) {
     for (const scalar& value : each.values) entry["values"].push_back(encode(value));
     object["parameters"].push_back(std::move(entry));
   }
-  object["baseline"] = encode(record.baseline);
+  object["baseline"] = encode(record.default_config);
   object["sizes"] = record.sizes;
   for (const schema_problem& each : record.problems) {
     json entry = {{"sizes", encode(each.sizes)}, {"weight", each.weight}};
@@ -161,7 +161,7 @@ inline json encode(const schema& record) {
   for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
   if (record.opencl) object["opencl"] = true;
   if (!record.cache.empty()) object["cache"] = record.cache;
-  if (!record.code.empty()) object["code"] = record.code;
+  if (!record.code_hash.empty()) object["code"] = record.code_hash;
   if (!record.at.empty()) object["at"] = record.at;
   return object;
 }

@@ -19,8 +19,8 @@ struct context {
   std::string kernel;
   device_info device;
   fields problem;
-  std::string cache;  // "cold" or "warm"; empty when it is not known
-  std::string code;   // the hash of all that shapes the code
+  std::string cache;      // "cold" or "warm"; empty when it is not known
+  std::string code_hash;  // of all that shapes the code
   std::string toolchain;
   origin source = origin::measured;
   std::string at;
@@ -39,7 +39,7 @@ struct context {
 
   /// Equal for times that may be compared with each other.
   std::string key() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, mode(), code, inputs,
+    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, mode(), code_hash, inputs,
                        name_of(source), fields_key(problem));
   }
 };
@@ -91,13 +91,13 @@ struct schema_problem {
 };
 
 /// A kernel's C++ names and default config: what a header needs, so that writing one needs no source.
-struct schema {
+struct kernel_schema {
   std::string kernel;
-  std::string code;
+  std::string code_hash;
   std::string config_type;  // empty when the header has to define the struct
   std::string include;
   std::vector<schema_parameter> parameters;  // in the order of the struct's members
-  fields baseline;
+  fields default_config;
   std::vector<std::string> sizes;
   std::vector<schema_problem> problems;
   int valid_sizes = -1;  // how many sizes the user's valid() takes; -1 if there is none
@@ -150,7 +150,7 @@ inline constexpr std::string_view profiled_mode = "profiled";
 
 /// Each list is in order of time, so the last match is the current one.
 struct record_set {
-  std::vector<schema> schemas;
+  std::vector<kernel_schema> schemas;
   std::vector<measurement> measurements;
   std::vector<decision> decisions;
   std::vector<benchmark> benchmarks = {};

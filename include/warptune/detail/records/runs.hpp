@@ -49,7 +49,7 @@ inline std::vector<run_results> latest_runs(const record_set& records, const run
   std::map<std::string, run_results> latest;
   for (run_results& each : runs_of(records, filter)) {
     context where = each.front()->where;
-    where.code.clear();
+    where.code_hash.clear();
     where.inputs.clear();
     where.flush.clear();
     latest[where.key()] = std::move(each);

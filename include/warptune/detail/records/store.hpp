@@ -39,15 +39,15 @@ class record_store {
   }
 
   /// Stores the schema unless it is the kernel's latest already.
-  void keep_current(const schema& names) {
+  void keep_current(const kernel_schema& schema) {
     const auto latest = std::find_if(records_.schemas.rbegin(), records_.schemas.rend(),
-                                     [&](const schema& each) { return each.kernel == names.kernel; });
+                                     [&](const kernel_schema& each) { return each.kernel == schema.kernel; });
     if (latest != records_.schemas.rend()) {
-      schema now = decode_schema(encode(names));
+      kernel_schema now = decode_schema(encode(schema));
       now.at = latest->at;
       if (encode(now) == encode(*latest)) return;
     }
-    append(names);
+    append(schema);
   }
 
  private:

@@ -42,18 +42,18 @@ constexpr bool compiled_in_this_pass() {
 }
 
 template <class Declaration, std::size_t... Parameter>
-auto baseline_carrier_of(std::index_sequence<Parameter...>)
+auto default_carrier_of(std::index_sequence<Parameter...>)
     -> config_of<Declaration,
-                 item_at<Parameter>(Declaration::declared.parameters).read(Declaration::declared.baseline_config)...>;
+                 item_at<Parameter>(Declaration::declared.parameters).read(Declaration::declared.defaults)...>;
 
 template <class Declaration>
 using parameter_indices = std::make_index_sequence<decltype(Declaration::declared)::parameter_count>;
 
 template <class Declaration>
-using baseline_carrier = decltype(baseline_carrier_of<Declaration>(parameter_indices<Declaration>{}));
+using default_carrier = decltype(default_carrier_of<Declaration>(parameter_indices<Declaration>{}));
 
 template <class Declaration>
-using function_of = decltype(Declaration::template function<baseline_carrier<Declaration>>());
+using function_of = decltype(Declaration::template function<default_carrier<Declaration>>());
 
 template <class Declaration, class Carrier>
 variant instantiate() {
@@ -76,7 +76,7 @@ variant instantiate_rank(std::index_sequence<Parameter...> /*parameters*/) {
 
 template <class Declaration, std::size_t... Rank>
 std::vector<variant> instantiate_ranks(std::index_sequence<Rank...> /*ranks*/) {
-  return {instantiate<Declaration, baseline_carrier<Declaration>>(),
+  return {instantiate<Declaration, default_carrier<Declaration>>(),
           instantiate_rank<Declaration, Rank>(parameter_indices<Declaration>{})...};
 }
 

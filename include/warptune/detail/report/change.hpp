@@ -6,15 +6,15 @@
 namespace warptune::detail {
 
 /// In rising order of concern.
-enum class ruling : std::uint8_t { pass, inconclusive, missing, fail };
+enum class verdict : std::uint8_t { pass, inconclusive, missing, fail };
 
-inline std::string_view name_of(ruling value) {
+inline std::string_view name_of(verdict value) {
   constexpr std::string_view names[] = {"pass", "inconclusive", "missing", "fail"};
   return names[static_cast<std::size_t>(value)];
 }
 
 struct change_rules {
-  static constexpr double usual_least = 0.05;
+  static constexpr double default_least = 0.05;
   static constexpr double false_alarm = 0.01;    // for a whole suite
   static constexpr double weakest_level = 0.02;  // samples that cannot even reach this are too few for the test
   static constexpr double untested_margin = 0.25;
@@ -99,7 +99,7 @@ inline estimate ratio_estimate(const benchmark& before, const benchmark& after, 
 }
 
 struct change_verdict {
-  ruling verdict = ruling::pass;
+  verdict state = verdict::pass;
   std::string reason;
 };
 
@@ -113,26 +113,26 @@ inline change_verdict judge_untested(const benchmark& before, const benchmark& a
   if (after.result.time_ms <= (1 + least) * before.result.time_ms) return {};
   const bool lone = before.result.samples_ms.size() == 1 || after.result.samples_ms.size() == 1;
   if (!lone && range(after).first > (1 + std::max(least, change_rules::untested_margin)) * range(before).second)
-    return {ruling::fail, "slower by far, though the samples are too few for a rank test"};
-  return {ruling::inconclusive, "the samples are too few for a rank test"};
+    return {verdict::fail, "slower by far, though the samples are too few for a rank test"};
+  return {verdict::inconclusive, "the samples are too few for a rank test"};
 }
 
 /// Both results are timed. `suite` is the number of results that share the chance of a false alarm.
 inline change_verdict judge_change(const benchmark& before, const benchmark& after, double least, std::size_t suite) {
   const estimate ratio =
       ratio_estimate(before, after, change_rules::false_alarm / static_cast<double>(std::max<std::size_t>(suite, 1)));
-  change_verdict made{ruling::inconclusive, "too noisy to tell"};
+  change_verdict made{verdict::inconclusive, "too noisy to tell"};
   if (!ratio.bounded()) {
     made = judge_untested(before, after, least);
   } else if (ratio.low > 1 && ratio.value > 1 + least && after.result.time_ms > before.result.time_ms) {
-    made = {ruling::fail, fmt::format("slower by over {}", percent_text(100 * least))};
+    made = {verdict::fail, fmt::format("slower by over {}", percent_text(100 * least))};
   } else if (ratio.high <= 1 + least) {
     made = {};
   } else if (ratio.low > 1) {
     made.reason = fmt::format("slower, but perhaps by under {}", percent_text(100 * least));
   }
-  if (made.verdict == ruling::fail && !after.throttled.empty() && before.throttled.empty())
-    return {ruling::inconclusive, "slower, but the clocks were throttled: " + after.throttled};
+  if (made.state == verdict::fail && !after.throttled.empty() && before.throttled.empty())
+    return {verdict::inconclusive, "slower, but the clocks were throttled: " + after.throttled};
   return made;
 }
 

@@ -9,26 +9,26 @@ namespace warptune::detail {
 struct finding {
   const benchmark* before = nullptr;
   const benchmark* after = nullptr;
-  ruling verdict = ruling::pass;
+  verdict state = verdict::pass;
   std::vector<std::string> reasons = {};
 
   const benchmark& result() const { return after != nullptr ? *after : *before; }
-  bool blocks() const { return verdict >= ruling::missing; }
+  bool blocks() const { return state >= verdict::missing; }
   /// The new time over the old, or 0.
   double ratio() const {
     return before != nullptr && after != nullptr && before->timed() ? after->result.time_ms / before->result.time_ms
                                                                     : 0;
   }
 
-  void add(ruling next, std::string reason) {
-    verdict = std::max(verdict, next);
+  void add(verdict next, std::string reason) {
+    state = std::max(state, next);
     if (!reason.empty()) reasons.push_back(std::move(reason));
   }
 };
 
 struct gate_options {
   std::vector<budget> budgets = {};
-  double least_change = change_rules::usual_least;
+  double least_change = change_rules::default_least;
   bool across_devices = false;
 };
 
@@ -59,10 +59,10 @@ inline void hold_to_budgets(finding& found, const std::vector<budget>& budgets) 
                                                              : value >= bound.amount * (1 - 1e-9);
       if (bound.what == limit::kind::regression || (value > 0 && held)) continue;
       if (value <= 0) {
-        found.add(ruling::missing, fmt::format("it has no {} to hold to [{}]", bound.name(), each.title));
+        found.add(verdict::missing, fmt::format("it has no {} to hold to [{}]", bound.name(), each.title));
       } else {
-        found.add(ruling::fail, fmt::format("its {} of {} is {} the {} of [{}]", bound.name(), bound.text(value),
-                                            bound.is_most() ? "over" : "under", bound.text(bound.amount), each.title));
+        found.add(verdict::fail, fmt::format("its {} of {} is {} the {} of [{}]", bound.name(), bound.text(value),
+                                             bound.is_most() ? "over" : "under", bound.text(bound.amount), each.title));
       }
     }
   }
@@ -74,13 +74,13 @@ inline void judge(finding& found, const gate_options& options, std::size_t suite
   const bool had_time = found.before != nullptr && found.before->timed();
   if (!now.timed()) {
     // A case that is skipped on purpose has no time either.
-    if (had_time || now.result.state != status::pruned) found.add(ruling::fail, failure_text(now));
+    if (had_time || now.result.state != status::pruned) found.add(verdict::fail, failure_text(now));
     return;
   }
   if (had_time) {
     const change_verdict change = judge_change(
         *found.before, now, allowed_regression(now, options.budgets).value_or(options.least_change), suite);
-    found.add(change.verdict, change.reason);
+    found.add(change.state, change.reason);
   }
   hold_to_budgets(found, options.budgets);
 }
@@ -95,7 +95,7 @@ inline std::vector<finding> check_results(const std::vector<benchmark>& results,
     if (!each.timed() && each.where.cache == profiled_mode) continue;
     judge(found, options, 1);
     if (each.timed() && allowed_regression(each, options.budgets))
-      found.add(ruling::inconclusive,
+      found.add(verdict::inconclusive,
                 found.blocks() ? "" : "no limit is broken, but max_regression needs earlier results");
     if (found.blocks() || (each.timed() && std::any_of(options.budgets.begin(), options.budgets.end(), covers)))
       all.push_back(std::move(found));
@@ -147,15 +147,15 @@ class comparison {
     finding& found = all_.emplace_back(finding{before, after});
     if (after == nullptr) {
       const auto other = elsewhere_.find(name_of(*before));
-      found.add(ruling::missing, other == elsewhere_.end()
-                                     ? "the new results lack it"
-                                     : fmt::format("it was measured on {}, and now only on {}", place_of(before->where),
-                                                   place_of(other->second->where)));
+      found.add(verdict::missing, other == elsewhere_.end()
+                                      ? "the new results lack it"
+                                      : fmt::format("it was measured on {}, and now only on {}",
+                                                    place_of(before->where), place_of(other->second->where)));
       return;
     }
-    if (!timed(before) && timed(after)) found.add(ruling::pass, before == nullptr ? "new" : "it failed before");
+    if (!timed(before) && timed(after)) found.add(verdict::pass, before == nullptr ? "new" : "it failed before");
     if (before != nullptr && before->where.device.name != after->where.device.name)
-      found.add(ruling::pass, "before on " + before->where.device.name);
+      found.add(verdict::pass, "before on " + before->where.device.name);
     judge(found, *options_, suite);
   }
 
@@ -163,7 +163,7 @@ class comparison {
   void add_after_other_flush(const benchmark& before, const benchmark& after) {
     if (!before.timed() && !after.timed()) return;
     finding& found = all_.emplace_back(finding{nullptr, &after});
-    found.add(ruling::inconclusive,
+    found.add(verdict::inconclusive,
               fmt::format("it was measured {} before and {} now, and the two flushes give different times",
                           before.where.mode(), after.where.mode()));
     judge(found, *options_, 1);

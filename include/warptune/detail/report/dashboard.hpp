@@ -59,7 +59,7 @@ class dashboard {
     if (ratio <= 1 + least && 1 / ratio <= 1 + least) return 0;
     const change_verdict change = ratio > 1 ? judge_change(before, after, least, latest_.size())
                                             : judge_change(after, before, least, latest_.size());
-    return change.verdict != ruling::fail ? 0 : ratio > 1 ? 1 : -1;
+    return change.state != verdict::fail ? 0 : ratio > 1 ? 1 : -1;
   }
 
   json history_of(const std::vector<const benchmark*>& history) {
@@ -111,7 +111,7 @@ class dashboard {
     figures["config"] = known(fields_text(result.config));
     for (auto& [key, value] : figures.get_ref<json::object_t&>()) add(key, std::move(value));
     const finding found = verdict_on(result, history);
-    add("verdict", name_of(found.verdict));
+    add("verdict", name_of(found.state));
     add("why", known(joined(found.reasons, "; ")));
     add("ratio", known(found.ratio()));
     if (result.is_baseline) add("is_baseline", true);

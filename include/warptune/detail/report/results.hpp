@@ -102,8 +102,8 @@ inline std::vector<benchmark> tuning_results(const record_set& records, const st
   }
   std::erase_if(all, [&](const benchmark& each) { return benchmarked.contains(problem_key(each.where)); });
   std::unordered_map<std::string, const schema_problem*> declared;
-  for (const schema& names : records.schemas) {
-    for (const schema_problem& each : names.problems) declared[names.kernel + '\n' + fields_key(each.sizes)] = &each;
+  for (const kernel_schema& schema : records.schemas) {
+    for (const schema_problem& each : schema.problems) declared[schema.kernel + '\n' + fields_key(each.sizes)] = &each;
   }
   for (benchmark& each : all) {
     each.run = each.where.at;
@@ -123,7 +123,7 @@ inline bool describes(const benchmark& profile, const benchmark& result) {
     return profile.where.device.name == result.where.device.name &&
            fields_key(profile.config) == fields_key(result.config) &&
            fields_key(profile.where.problem) == fields_key(result.where.problem) &&
-           profile.where.code == result.where.code;
+           profile.where.code_hash == result.where.code_hash;
   }
   return profile.where.device.arch == result.where.device.arch && seen.block == own.block &&
          seen.registers == own.registers && own.registers > 0 &&

@@ -5,19 +5,19 @@
 
 namespace warptune::detail {
 
-enum class sheet_format : std::uint8_t { table, markdown, csv, data };
+enum class table_format : std::uint8_t { table, markdown, csv, data };
 
-inline sheet_format parse_sheet_format(std::string_view given) {
+inline table_format parse_table_format(std::string_view given) {
   const std::string name = lowered(given);
-  if (name == "table") return sheet_format::table;
-  if (name == "markdown" || name == "md") return sheet_format::markdown;
-  if (name == "csv") return sheet_format::csv;
-  if (name == "json") return sheet_format::data;
+  if (name == "table") return table_format::table;
+  if (name == "markdown" || name == "md") return table_format::markdown;
+  if (name == "csv") return table_format::csv;
+  if (name == "json") return table_format::data;
   refuse("--format needs table, markdown, csv or json, not '{}'", printable(given));
 }
 
 /// The first row holds the titles.
-using sheet = std::vector<std::vector<std::string>>;
+using text_table = std::vector<std::vector<std::string>>;
 
 inline std::string markdown_text(std::string_view text) {
   std::string made;
@@ -36,16 +36,16 @@ inline std::string markdown_text(std::string_view text) {
   return made;
 }
 
-inline std::string sheet_text(sheet rows, sheet_format format) {
+inline std::string table_text(text_table rows, table_format format) {
   // A column that no row fills only takes room from people. Programs need it to stay.
-  for (std::size_t column = rows.front().size(); format != sheet_format::csv && rows.size() > 1 && column-- > 0;) {
+  for (std::size_t column = rows.front().size(); format != table_format::csv && rows.size() > 1 && column-- > 0;) {
     if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& cells) { return !cells[column].empty(); })) continue;
     for (auto& cells : rows) cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(column));
   }
-  if (format == sheet_format::table) return columns(rows);
+  if (format == table_format::table) return columns(rows);
   std::string text;
   for (std::vector<std::string>& cells : rows) {
-    if (format == sheet_format::csv) {
+    if (format == table_format::csv) {
       text += csv_row(cells);
       continue;
     }

@@ -100,7 +100,7 @@ inline json run_summary(const run_results& run) {
           {"cache", where.cache},
           {"flush", where.flush},
           {"source", name_of(where.source)},
-          {"code", where.code},
+          {"code", where.code_hash},
           {"at", run.back()->where.at},
           {"tried", run.size()},
           {"median", known(median(sorted))},

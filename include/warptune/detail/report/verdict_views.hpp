@@ -28,7 +28,7 @@ inline json findings_json(const std::vector<finding>& findings) {
   for (const finding& each : findings) {
     all.push_back(identity_json(each.result()));
     all.back().update({{"name", full_name(each.result(), places)},
-                       {"verdict", name_of(each.verdict)},
+                       {"verdict", name_of(each.state)},
                        {"ratio", known(each.ratio())},
                        {"old_ms", time(each.before)},
                        {"new_ms", time(each.after)},
@@ -38,8 +38,8 @@ inline json findings_json(const std::vector<finding>& findings) {
 }
 
 inline std::string tally_text(const std::vector<finding>& findings) {
-  std::map<ruling, std::int64_t, std::greater<>> counts;
-  for (const finding& each : findings) ++counts[each.verdict];
+  std::map<verdict, std::int64_t, std::greater<>> counts;
+  for (const finding& each : findings) ++counts[each.state];
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", grouped(count), name_of(verdict)));
@@ -47,11 +47,11 @@ inline std::string tally_text(const std::vector<finding>& findings) {
                      parts.empty() ? "no results" : joined(parts, ", "));
 }
 
-inline std::string findings_text(std::vector<finding> findings, sheet_format format) {
-  if (format == sheet_format::csv) return csv_of(findings_json(findings));
+inline std::string findings_text(std::vector<finding> findings, table_format format) {
+  if (format == table_format::csv) return csv_of(findings_json(findings));
   const std::set<std::string> places = places_in(findings);
   std::stable_sort(findings.begin(), findings.end(), [](const finding& a, const finding& b) {
-    return std::pair(a.verdict, a.ratio()) > std::pair(b.verdict, b.ratio());
+    return std::pair(a.state, a.ratio()) > std::pair(b.state, b.ratio());
   });
   const auto time = [](const benchmark* each) {
     return each != nullptr && each->timed() ? time_text(each->result.time_ms) : "";
@@ -60,21 +60,21 @@ inline std::string findings_text(std::vector<finding> findings, sheet_format for
     // A comment on a pull request holds 65,536 characters.
     constexpr std::ptrdiff_t most = 100;
     const std::ptrdiff_t left_out =
-        format == sheet_format::markdown ? std::max<std::ptrdiff_t>(last - first - most, 0) : 0;
-    sheet rows = {{"verdict", "result", "old", "new", "change", "why"}};
+        format == table_format::markdown ? std::max<std::ptrdiff_t>(last - first - most, 0) : 0;
+    text_table rows = {{"verdict", "result", "old", "new", "change", "why"}};
     for (auto each = first; each != last - left_out; ++each) {
-      rows.push_back({std::string(name_of(each->verdict)), full_name(each->result(), places.size()), time(each->before),
+      rows.push_back({std::string(name_of(each->state)), full_name(each->result(), places.size()), time(each->before),
                       time(each->after), if_known(each->ratio(), fmt::format("{:+.1f}%", 100 * each->ratio() - 100)),
                       joined(each->reasons, "; ")});
     }
-    return sheet_text(std::move(rows), format) +
+    return table_text(std::move(rows), format) +
            (left_out > 0 ? fmt::format("\nand {} more\n", grouped(left_out)) : "");
   };
   const std::string where = places.empty() ? "" : "On " + joined(places, "; ");
-  if (format == sheet_format::table)
+  if (format == table_format::table)
     return rows_of(findings.begin(), findings.end()) + printable(where) + "\n" + tally_text(findings) + "\n";
   const auto passed =
-      std::find_if(findings.begin(), findings.end(), [](const finding& each) { return each.verdict == ruling::pass; });
+      std::find_if(findings.begin(), findings.end(), [](const finding& each) { return each.state == verdict::pass; });
   std::string text = fmt::format("### {}\n\n{}\n", tally_text(findings), markdown_text(where));
   if (passed != findings.begin()) text += "\n" + rows_of(findings.begin(), passed);
   if (passed != findings.end())

@@ -60,7 +60,7 @@ inline json result_json(const benchmark& result) {
 /// A sheet for programs, with a column for each key of the objects in `rows`.
 inline std::string csv_of(const json& rows) {
   if (rows.empty()) return "";
-  sheet all(1);
+  text_table all(1);
   for (const auto& [key, value] : rows.front().items()) all[0].push_back(key);
   for (const json& entry : rows) {
     all.emplace_back();
@@ -71,7 +71,7 @@ inline std::string csv_of(const json& rows) {
                                                : value.dump());
     }
   }
-  return sheet_text(std::move(all), sheet_format::csv);
+  return table_text(std::move(all), table_format::csv);
 }
 
 /// The device and mode, and what the times are if they are not measured here.
@@ -81,21 +81,21 @@ inline std::string labelled_place(const context& where) {
 }
 
 /// One sheet for each place, under its name.
-inline std::string sheets_by_place(const std::vector<std::string>& titles,
+inline std::string tables_by_place(const std::vector<std::string>& titles,
                                    const std::vector<std::pair<const benchmark*, std::vector<std::string>>>& rows,
-                                   sheet_format format) {
-  std::map<std::string, sheet> places;
+                                   table_format format) {
+  std::map<std::string, text_table> places;
   for (const auto& [result, cells] : rows) {
     const std::string place =
         labelled_place(result->where) + (result->commit.empty() ? "" : ", commit " + result->commit);
-    places.try_emplace(place, sheet{titles}).first->second.push_back(cells);
+    places.try_emplace(place, text_table{titles}).first->second.push_back(cells);
   }
   std::vector<std::string> parts;
   parts.reserve(places.size());
   for (auto& [place, own] : places)
     parts.push_back(
-        (format == sheet_format::markdown ? "**" + markdown_text(place) + "**\n\n" : printable(place) + "\n") +
-        sheet_text(std::move(own), format));
+        (format == table_format::markdown ? "**" + markdown_text(place) + "**\n\n" : printable(place) + "\n") +
+        table_text(std::move(own), format));
   return joined(parts, "\n");
 }
 
@@ -118,8 +118,8 @@ inline json results_json(const std::vector<benchmark>& results) {
   return all;
 }
 
-inline std::string results_text(const std::vector<benchmark>& results, sheet_format format) {
-  if (format == sheet_format::csv) return csv_of(results_json(results));
+inline std::string results_text(const std::vector<benchmark>& results, table_format format) {
+  if (format == table_format::csv) return csv_of(results_json(results));
   std::vector<std::pair<const benchmark*, std::vector<std::string>>> rows;
   for (const benchmark& each : results) {
     const latency time = latency_of(each);
@@ -142,7 +142,7 @@ inline std::string results_text(const std::vector<benchmark>& results, sheet_for
           : each.throttled.empty() ? ""
                                    : "throttled: " + each.throttled}});
   }
-  return sheets_by_place({"result", "median", "p95", "p99", "noise", "speed-up", "items", "compute", "bandwidth",
+  return tables_by_place({"result", "median", "p95", "p99", "noise", "speed-up", "items", "compute", "bandwidth",
                           "of roof", "occupancy", "bound", "note"},
                          rows, format);
 }
@@ -164,8 +164,8 @@ inline json hotspots_json(const std::vector<hotspot>& spots) {
   return all;
 }
 
-inline std::string hotspots_text(const std::vector<hotspot>& spots, sheet_format format) {
-  if (format == sheet_format::csv) return csv_of(hotspots_json(spots));
+inline std::string hotspots_text(const std::vector<hotspot>& spots, table_format format) {
+  if (format == table_format::csv) return csv_of(hotspots_json(spots));
   std::vector<std::pair<const benchmark*, std::vector<std::string>>> rows;
   for (const hotspot& each : spots) {
     const benchmark& result = *each.result;
@@ -175,7 +175,7 @@ inline std::string hotspots_text(const std::vector<hotspot>& spots, sheet_format
                      if_known(each.gain_percent, percent_text(each.gain_percent)), std::string(each.why.bound),
                      occupancy_text(result)}});
   }
-  return sheets_by_place({"hotspot", "share", "its kernel", "calls", "each", "to gain", "bound", "occupancy"}, rows,
+  return tables_by_place({"hotspot", "share", "its kernel", "calls", "each", "to gain", "bound", "occupancy"}, rows,
                          format);
 }
 

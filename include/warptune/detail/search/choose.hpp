@@ -8,7 +8,7 @@
 
 namespace warptune::detail {
 
-inline constexpr std::uint64_t usual_budget = 100;
+inline constexpr std::uint64_t default_budget = 100;
 
 struct search_request {
   std::string strategy = "auto";
@@ -38,7 +38,7 @@ inline chosen_strategy choose_strategy(const search_request& request, const sear
   check_strategy_name(request.strategy, request.own);
   std::string name = lowered(request.strategy);
   const std::uint64_t unlimited = request.budget > 0 ? request.budget : UINT64_MAX;
-  const std::uint64_t limited = request.budget > 0 || request.timed ? unlimited : usual_budget;
+  const std::uint64_t limited = request.budget > 0 || request.timed ? unlimited : default_budget;
   for (const named_strategy& each : request.own) {
     if (lowered(each.name) == name) return {each.make(context()), limited, true};
   }

@@ -12,26 +12,26 @@ inline const contender* find_contender(const std::vector<contender>& all, const 
   return found == all.end() ? nullptr : &*found;
 }
 
-inline double weight_of(const schema& names, const fields& problem) {
-  for (const schema_problem& declared : names.problems) {
+inline double weight_of(const kernel_schema& schema, const fields& problem) {
+  for (const schema_problem& declared : schema.problems) {
     if (fields_key(declared.sizes) == fields_key(problem)) return declared.weight;
   }
   return 1;
 }
 
 /// Only winners may serve other sizes, so that a challenger which merely tied never enters the table.
-inline std::vector<const contender*> choose_contenders(const std::vector<verdict>& verdicts, const schema& names,
+inline std::vector<const contender*> choose_contenders(const std::vector<winner>& winners, const kernel_schema& schema,
                                                        double tolerance) {
-  std::vector<std::string> winners;
-  for (const verdict& each : verdicts) {
+  std::vector<std::string> winning_keys;
+  for (const winner& each : winners) {
     const std::string key = fields_key(each.contenders.front().config);
-    if (std::find(winners.begin(), winners.end(), key) == winners.end()) winners.push_back(key);
+    if (std::find(winning_keys.begin(), winning_keys.end(), key) == winning_keys.end()) winning_keys.push_back(key);
   }
   std::vector<cover_problem> problems;
-  for (const verdict& each : verdicts) {
-    cover_problem& problem = problems.emplace_back(cover_problem{weight_of(names, each.where.problem), {}});
+  for (const winner& each : winners) {
+    cover_problem& problem = problems.emplace_back(cover_problem{weight_of(schema, each.where.problem), {}});
     const contender& best = each.contenders.front();
-    for (const std::string& key : winners) {
+    for (const std::string& key : winning_keys) {
       const contender* other = find_contender(each.contenders, key);
       const bool known = other != nullptr && best.time_ms > 0;
       problem.slowdown.push_back(other == &best ? 1
@@ -41,16 +41,16 @@ inline std::vector<const contender*> choose_contenders(const std::vector<verdict
   }
   const consolidation cover(problems, tolerance);
   std::vector<const contender*> chosen;
-  chosen.reserve(verdicts.size());
-  for (std::size_t i = 0; i < verdicts.size(); ++i)
-    chosen.push_back(find_contender(verdicts[i].contenders, winners[cover.config_for(i)]));
+  chosen.reserve(winners.size());
+  for (std::size_t i = 0; i < winners.size(); ++i)
+    chosen.push_back(find_contender(winners[i].contenders, winning_keys[cover.config_for(i)]));
   return chosen;
 }
 
-inline std::vector<std::int64_t> ordered_sizes(const schema& names, const fields& problem) {
+inline std::vector<std::int64_t> ordered_sizes(const kernel_schema& schema, const fields& problem) {
   std::vector<std::int64_t> sizes;
-  sizes.reserve(names.sizes.size());
-  for (const std::string& name : names.sizes) sizes.push_back(std::get<std::int64_t>(*find_field(problem, name)));
+  sizes.reserve(schema.sizes.size());
+  for (const std::string& name : schema.sizes) sizes.push_back(std::get<std::int64_t>(*find_field(problem, name)));
   return sizes;
 }
 
@@ -66,40 +66,40 @@ inline std::size_t add_config(kernel_table& table, const contender& chosen) {
   return index;
 }
 
-inline kernel_table build_table(const record_set& records, const schema& names, const config_resolver& resolve,
+inline kernel_table build_table(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,
                                 const table_options& options) {
-  kernel_table table{names, {{names.baseline, {}}}, {}};
-  for (std::vector<verdict>& verdicts : current_verdicts(records, names, resolve, options)) {
-    std::sort(verdicts.begin(), verdicts.end(), [&](const verdict& a, const verdict& b) {
-      return ordered_sizes(names, a.where.problem) < ordered_sizes(names, b.where.problem);
+  kernel_table table{schema, {{schema.default_config, {}}}, {}};
+  for (std::vector<winner>& winners : current_winners(records, schema, resolve, options)) {
+    std::sort(winners.begin(), winners.end(), [&](const winner& a, const winner& b) {
+      return ordered_sizes(schema, a.where.problem) < ordered_sizes(schema, b.where.problem);
     });
-    const std::vector<const contender*> chosen = choose_contenders(verdicts, names, options.tolerance);
-    device_table device{verdicts.front().where.device,
-                        verdicts.front().where.cache,
+    const std::vector<const contender*> chosen = choose_contenders(winners, schema, options.tolerance);
+    device_table device{winners.front().where.device,
+                        winners.front().where.cache,
                         {},
-                        verdicts.front().where.source == origin::estimated};
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      const verdict& each = verdicts[i];
-      table_entry entry{ordered_sizes(names, each.where.problem),
+                        winners.front().where.source == origin::estimated};
+    for (std::size_t i = 0; i < winners.size(); ++i) {
+      const winner& each = winners[i];
+      table_entry entry{ordered_sizes(schema, each.where.problem),
                         add_config(table, *chosen[i]),
                         *chosen[i],
                         each.baseline,
-                        weight_of(names, each.where.problem),
+                        weight_of(schema, each.where.problem),
                         {}};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
       if (each.where.flush.empty() &&
-          std::ranges::any_of(verdicts, [](const verdict& one) { return !one.where.flush.empty(); }))
+          std::ranges::any_of(winners, [](const winner& one) { return !one.where.flush.empty(); }))
         entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       if (each.stale) entry.marks.emplace_back("stale");
       table.stale_entries += each.stale ? 1 : 0;
       device.entries.push_back(std::move(entry));
     }
-    for (const schema_problem& declared : names.problems) {
-      const auto covers = [&](const verdict& each) {
+    for (const schema_problem& declared : schema.problems) {
+      const auto covers = [&](const winner& each) {
         return fields_key(each.where.problem) == fields_key(declared.sizes);
       };
-      if (std::none_of(verdicts.begin(), verdicts.end(), covers))
+      if (std::none_of(winners.begin(), winners.end(), covers))
         table.gaps.push_back(fields_text(declared.sizes) + " on " + device_text(device.device));
     }
     table.devices.push_back(std::move(device));
@@ -107,48 +107,49 @@ inline kernel_table build_table(const record_set& records, const schema& names, 
   return table;
 }
 
-inline kernel_table pinned_table(const schema& names, const fields& config) {
-  return {names, {{config, {}}}, {}, true};
+inline kernel_table pinned_table(const kernel_schema& schema, const fields& config) {
+  return {schema, {{config, {}}}, {}, true};
 }
 
 inline void add_fallbacks(kernel_table& table, const record_set& records, const config_resolver& resolve) {
-  const schema& names = table.names;
-  if (names.valid_sizes <= 0 || names.config_type.empty()) return;
-  const auto faulty = faulty_configs(records, names);
+  const kernel_schema& schema = table.schema;
+  if (schema.valid_sizes <= 0 || schema.config_type.empty()) return;
+  const auto faulty = faulty_configs(records, schema);
   const auto add = [&](const fields& config) {
     const std::size_t index = add_config(table, {config, 0, {}, 0, {}});
     if (index != 0 && table.configs[index].only_on.empty()) table.fallbacks.push_back(index);
     return index;
   };
-  add(names.baseline);
-  for (const fields& each : names.fallbacks) {
+  add(schema.default_config);
+  for (const fields& each : schema.fallbacks) {
     const std::optional<fields> config = resolve(each);
     if (!config || faulty.contains(fields_key(*config))) continue;
     const std::size_t known = table.configs.size();
     if (add(*config) < known) continue;
     table.configs.back().checked =
         std::ranges::any_of(records.measurements, [&, key = fields_key(*config)](const measurement& one) {
-          return one.where.kernel == names.kernel && one.result.time_ms > 0 && fields_key(one.config) == key;
+          return one.where.kernel == schema.kernel && one.result.time_ms > 0 && fields_key(one.config) == key;
         });
   }
 }
 
 /// The config that `pins` fixes for this kernel, if any. A pin is "NAME=VALUE,..." after an optional "KERNEL:".
-inline std::optional<fields> pinned_config(const std::vector<std::string>& pins, const schema& names,
+inline std::optional<fields> pinned_config(const std::vector<std::string>& pins, const kernel_schema& schema,
                                            const config_resolver& resolve) {
   std::optional<fields> config;
   for (const std::string& pin : pins) {
     const std::size_t colon = pin.find(':');
-    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != names.kernel) continue;
+    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != schema.kernel) continue;
     config = resolve(parse_fields(pin.substr(colon + 1), "--pin"));
     if (!config)
-      refuse("--pin '{}' is not a config of {}, whose default is {}", pin, names.kernel, fields_text(names.baseline));
+      refuse("--pin '{}' is not a config of {}, whose default is {}", pin, schema.kernel,
+             fields_text(schema.default_config));
   }
   return config;
 }
 
-inline void add_values(schema& names, const schema& other) {
-  for (schema_parameter& own : names.parameters) {
+inline void add_values(kernel_schema& schema, const kernel_schema& other) {
+  for (schema_parameter& own : schema.parameters) {
     for (const schema_parameter& theirs : other.parameters) {
       if (theirs.name != own.name) continue;
       for (const scalar& value : theirs.values) {
@@ -159,15 +160,15 @@ inline void add_values(schema& names, const schema& other) {
 }
 
 /// The latest schema of each kernel, in order of name. An imported one has the values of all the kernel's imports.
-inline std::vector<schema> current_schemas(const record_set& records) {
-  std::map<std::string, const schema*> latest;
-  for (const schema& each : records.schemas) latest[each.kernel] = &each;
-  std::vector<schema> all;
+inline std::vector<kernel_schema> current_schemas(const record_set& records) {
+  std::map<std::string, const kernel_schema*> latest;
+  for (const kernel_schema& each : records.schemas) latest[each.kernel] = &each;
+  std::vector<kernel_schema> all;
   for (const auto& [name, each] : latest) {
-    schema& names = all.emplace_back(*each);
-    if (!names.code.empty()) continue;
-    for (const schema& other : records.schemas) {
-      if (other.kernel == name) add_values(names, other);
+    kernel_schema& schema = all.emplace_back(*each);
+    if (!schema.code_hash.empty()) continue;
+    for (const kernel_schema& other : records.schemas) {
+      if (other.kernel == name) add_values(schema, other);
     }
   }
   return all;

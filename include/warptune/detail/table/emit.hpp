@@ -17,7 +17,7 @@ struct emit_options {
 };
 
 struct emitted_kernel {
-  schema names;
+  kernel_schema schema;
   config_resolver resolve;     // empty resolves by the schema
   std::string objection = {};  // why no header can be written; empty if one can
 };
@@ -40,7 +40,7 @@ inline std::string namespace_for(const emit_options& options) {
 inline void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels) {
   for (const std::string& pin : options.pins) {
     const std::size_t colon = pin.find(':');
-    const auto named = [&](const emitted_kernel& each) { return trimmed(pin.substr(0, colon)) == each.names.kernel; };
+    const auto named = [&](const emitted_kernel& each) { return trimmed(pin.substr(0, colon)) == each.schema.kernel; };
     if (colon != std::string::npos && std::none_of(kernels.begin(), kernels.end(), named))
       refuse("--pin '{}' names no kernel", pin);
   }
@@ -51,7 +51,7 @@ inline void report_shortfalls(const kernel_table& table, bool strict) {
     if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
     warn(complaint + "; " + consequence);
   };
-  const std::string name = printable(table.names.kernel);
+  const std::string name = printable(table.schema.kernel);
   if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
   if (table.stale_entries > 0) {
     complain(fmt::format("the source, flags, compiler or input data of {} have changed, which leaves {} stale", name,
@@ -70,16 +70,16 @@ inline emit_summary emit_header(const record_set& records, const std::vector<emi
   check_pins(options, kernels);
   emit_summary summary;
   std::vector<kernel_table> tables;
-  for (const auto& [names, given, objection] : kernels) {
+  for (const auto& [schema, given, objection] : kernels) {
     if (!objection.empty()) refuse("{}", objection);
-    if (names.valid_sizes > 0 && names.config_type.empty()) {
+    if (schema.valid_sizes > 0 && schema.config_type.empty()) {
       warn(fmt::format("the valid() of {} was defined in its tuner's own file, so the header cannot call it",
-                       printable(names.kernel)));
+                       printable(schema.kernel)));
     }
-    const config_resolver resolve = given ? given : resolver_of(names);
-    const std::optional<fields> pinned = pinned_config(options.pins, names, resolve);
-    kernel_table& table = tables.emplace_back(pinned ? pinned_table(names, *pinned)
-                                                     : build_table(records, names, resolve, options.table));
+    const config_resolver resolve = given ? given : resolver_of(schema);
+    const std::optional<fields> pinned = pinned_config(options.pins, schema, resolve);
+    kernel_table& table = tables.emplace_back(pinned ? pinned_table(schema, *pinned)
+                                                     : build_table(records, schema, resolve, options.table));
     add_fallbacks(table, records, resolve);
     if (pinned) continue;
     for (const device_table& each : table.devices) summary.entries += each.entries.size();

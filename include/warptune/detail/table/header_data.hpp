@@ -11,8 +11,8 @@ std::string number_list(const Numbers& values) {
   return fmt::format("{{{}}}", fmt::join(values, ", "));
 }
 
-inline bool has_run_time_members(const schema& names) {
-  return std::ranges::any_of(names.parameters, &schema_parameter::run_time);
+inline bool has_run_time_members(const kernel_schema& schema) {
+  return std::ranges::any_of(schema.parameters, &schema_parameter::run_time);
 }
 
 /// What the configs of a table are compiled as: each with the default values of its run-time members.
@@ -23,9 +23,9 @@ struct table_variants {
   explicit table_variants(const kernel_table& table) {
     for (const table_config& each : table.configs) {
       fields variant;
-      for (const schema_parameter& parameter : table.names.parameters)
-        variant.push_back(
-            {parameter.name, *find_field(parameter.run_time ? table.names.baseline : each.values, parameter.name)});
+      for (const schema_parameter& parameter : table.schema.parameters)
+        variant.push_back({parameter.name, *find_field(parameter.run_time ? table.schema.default_config : each.values,
+                                                       parameter.name)});
       const auto found = std::ranges::find(distinct, fields_key(variant), fields_key);
       of_config.push_back(static_cast<std::size_t>(found - distinct.begin()));
       if (found == distinct.end()) distinct.push_back(std::move(variant));
@@ -35,7 +35,7 @@ struct table_variants {
 
 class data_writer {
  public:
-  explicit data_writer(const kernel_table& table) : table_(&table), names_(&table.names) {}
+  explicit data_writer(const kernel_table& table) : table_(&table), schema_(&table.schema) {}
 
   std::string text() const {
     std::string text = config_type();
@@ -44,7 +44,7 @@ class data_writer {
     for (std::size_t i = 0; i < table_->configs.size(); ++i) {
       text += fmt::format("    {},  // {}{}\n", config_value(table_->configs[i].values), i, config_note(i));
     }
-    if (has_run_time_members(*names_)) {
+    if (has_run_time_members(*schema_)) {
       text +=
           "};\n\n// What is compiled. Run-time members have their default values here.\ninline constexpr config "
           "variants[] = {\n";
@@ -62,8 +62,8 @@ class data_writer {
       count += each.entries.size();
     }
     text += fmt::format("}};\n\n// Each row is {{{}}}, a config and its shared bytes. Intervals are 95%.\n",
-                        printable(joined(names_->sizes, ", ")));
-    text += array_text(fmt::format("::warptune_table_1::entry<{}>", names_->sizes.size()), "entries", count, entries);
+                        printable(joined(schema_->sizes, ", ")));
+    text += array_text(fmt::format("::warptune_table_1::entry<{}>", schema_->sizes.size()), "entries", count, entries);
     return text + "\n" + array_text("::warptune_table_1::group", "groups", table_->devices.size(), groups);
   }
 
@@ -93,12 +93,12 @@ class data_writer {
     return any(wide) ? "std::int64_t" : "int";
   }
 
-  bool defines_config() const { return names_->config_type.empty(); }
+  bool defines_config() const { return schema_->config_type.empty(); }
 
   std::string config_type() const {
-    if (!defines_config()) return fmt::format("using config = ::{};\n", checked_type(names_->config_type));
+    if (!defines_config()) return fmt::format("using config = ::{};\n", checked_type(schema_->config_type));
     std::string text = "struct config {\n";
-    for (const schema_parameter& each : names_->parameters)
+    for (const schema_parameter& each : schema_->parameters)
       text += fmt::format("  {} {};\n", member_type(each), identifier(each.member));
     return text + "};\n";
   }
@@ -118,8 +118,8 @@ class data_writer {
 
   std::string config_value(const fields& config) const {
     std::vector<std::string> parts;
-    parts.reserve(names_->parameters.size());
-    for (const schema_parameter& each : names_->parameters) {
+    parts.reserve(schema_->parameters.size());
+    for (const schema_parameter& each : schema_->parameters) {
       parts.push_back(
           fmt::format(".{} = {}", identifier(each.member), member_value(each, *find_field(config, each.name))));
     }
@@ -139,7 +139,7 @@ class data_writer {
   }
 
   const kernel_table* table_;
-  const schema* names_;
+  const kernel_schema* schema_;
 };
 
 }  // namespace warptune::detail

@@ -7,17 +7,17 @@
 
 namespace warptune::detail {
 
-inline bool calls_valid(const schema& names) { return names.valid_sizes >= 0 && !names.config_type.empty(); }
+inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
 
 class lookup_writer {
  public:
-  explicit lookup_writer(const kernel_table& table) : table_(&table), names_(&table.names), variants_(table) {
-    for (const std::string& size : names_->sizes) sizes_.push_back(fmt::format("at.{}.value", identifier(size)));
+  explicit lookup_writer(const kernel_table& table) : table_(&table), schema_(&table.schema), variants_(table) {
+    for (const std::string& size : schema_->sizes) sizes_.push_back(fmt::format("at.{}.value", identifier(size)));
   }
 
   std::string text() const {
     std::string members;
-    for (const std::string& size : names_->sizes)
+    for (const std::string& size : schema_->sizes)
       members += fmt::format(" ::warptune_table_2::size {} = {{}};", identifier(size));
     return fmt::format(R"(using ::warptune_table_2::device;
 using ::warptune_table_2::level;
@@ -51,7 +51,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
 }}
 )",
                        fmt::arg("members", members),
-                       fmt::arg("variants", has_run_time_members(*names_) ? "variants" : "configs"),
+                       fmt::arg("variants", has_run_time_members(*schema_) ? "variants" : "configs"),
                        fmt::arg("rules", rules()), fmt::arg("count", sizes_.size()),
                        fmt::arg("values", joined(sizes_, ", ")), fmt::arg("fallbacks", fallbacks()),
                        fmt::arg("refusal", refusal()), fmt::arg("cases", cases()), fmt::arg("first_call", call(0))) +
@@ -59,7 +59,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   }
 
  private:
-  bool depends_on_sizes() const { return calls_valid(*names_) && names_->valid_sizes > 0; }
+  bool depends_on_sizes() const { return calls_valid(*schema_) && schema_->valid_sizes > 0; }
 
   std::string valid_call(std::string_view index) const {
     return fmt::format("valid(configs[{}]{})", index, depends_on_sizes() ? ", " + joined(sizes_, ", ") : "");
@@ -67,7 +67,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
 
   std::string call(std::size_t config) const {
     return fmt::format("::warptune_table_2::call<carrier<{}>, {}>(function, configs[{}])", variants_.of_config[config],
-                       has_run_time_members(*names_), config);
+                       has_run_time_members(*schema_), config);
   }
 
   std::string cases() const {
@@ -98,16 +98,16 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     return fmt::format("  if (found.matched == level::none && {} != 0)\n    ::warptune_table_2::refuse({}, {});\n",
                        joined(sizes_, " != 0 && "),
                        cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
-                                               names_->kernel, joined(names_->sizes, " "))),
+                                               schema_->kernel, joined(schema_->sizes, " "))),
                        number_list(sizes_));
   }
 
   /// An OpenCL kernel gets its config through the options of its build.
   std::string definitions() const {
-    if (!names_->opencl) return "";
+    if (!schema_->opencl) return "";
     std::string text =
         "\ninline ::std::string definitions([[maybe_unused]] const config& chosen) {\n  ::std::string options;\n";
-    for (const schema_parameter& each : names_->parameters) {
+    for (const schema_parameter& each : schema_->parameters) {
       if (each.run_time) continue;
       text += fmt::format("  options.append(\" -D{}=\").append(::std::to_string(static_cast<long long>(chosen.{})));\n",
                           identifier(each.name), identifier(each.member));
@@ -137,12 +137,12 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
           "false;\n",
           i, number_list(table_->configs[i].only_on));
     }
-    if (calls_valid(*names_)) text += fmt::format("    if (!{}) return false;\n", valid_call("entry.config"));
+    if (calls_valid(*schema_)) text += fmt::format("    if (!{}) return false;\n", valid_call("entry.config"));
     return text;
   }
 
   const kernel_table* table_;
-  const schema* names_;
+  const kernel_schema* schema_;
   table_variants variants_;
   std::vector<std::string> sizes_;  // as expressions
 };

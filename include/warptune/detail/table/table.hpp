@@ -8,7 +8,7 @@
 namespace warptune::detail {
 
 /// A problem's winner on one device, with the finalists that could stand in for it.
-struct verdict {
+struct winner {
   context where;
   std::vector<contender> contenders;  // the winner first
   baseline_time baseline;
@@ -39,7 +39,7 @@ struct table_config {
 };
 
 struct kernel_table {
-  schema names;
+  kernel_schema schema;
   std::vector<table_config> configs;  // the default config first, or the pinned one alone
   std::vector<device_table> devices;
   bool pinned = false;
@@ -58,19 +58,19 @@ struct table_options {
 using config_resolver = std::function<std::optional<fields>(const fields&)>;
 
 /// Resolves by the schema's lists of values alone, as far as that goes without the constraints' source.
-inline config_resolver resolver_of(const schema& names) {
-  return [&names](const fields& config) -> std::optional<fields> {
+inline config_resolver resolver_of(const kernel_schema& schema) {
+  return [&schema](const fields& config) -> std::optional<fields> {
     fields whole;
     std::size_t named = 0;
-    for (const schema_parameter& parameter : names.parameters) {
-      const scalar& usual = *find_field(names.baseline, parameter.name);
+    for (const schema_parameter& parameter : schema.parameters) {
+      const scalar& default_value = *find_field(schema.default_config, parameter.name);
       const scalar* given = find_field(config, parameter.name);
       named += given != nullptr ? 1 : 0;
-      const std::string key = scalar_key(given != nullptr ? *given : usual);
+      const std::string key = scalar_key(given != nullptr ? *given : default_value);
       const auto found = std::find_if(parameter.values.begin(), parameter.values.end(),
                                       [&](const scalar& each) { return scalar_key(each) == key; });
-      if (found == parameter.values.end() && key != scalar_key(usual)) return std::nullopt;
-      whole.push_back({parameter.name, found != parameter.values.end() ? *found : usual});
+      if (found == parameter.values.end() && key != scalar_key(default_value)) return std::nullopt;
+      whole.push_back({parameter.name, found != parameter.values.end() ? *found : default_value});
     }
     return named == config.size() ? std::optional(whole) : std::nullopt;
   };

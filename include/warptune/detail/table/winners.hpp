@@ -1,4 +1,4 @@
-// Finds, among all of a kernel's records, the one verdict that holds for each device and problem.
+// Finds, among all of a kernel's records, the one winner that holds for each device and problem.
 #pragma once
 
 #include <map>
@@ -11,29 +11,29 @@ namespace warptune::detail {
 
 /// The configs that the current code has shown to be wrong or to crash. An entry also serves untuned sizes and devices,
 /// so a fault anywhere rules a config out everywhere.
-inline std::map<std::string, fields> faulty_configs(const record_set& records, const schema& names) {
+inline std::map<std::string, fields> faulty_configs(const record_set& records, const kernel_schema& schema) {
   std::map<std::string, fields> faulty;
   for (const run_results& run :
-       names.code.empty() ? std::vector<run_results>{} : runs_of(records, {names.kernel, "", "", {}})) {
+       schema.code_hash.empty() ? std::vector<run_results>{} : runs_of(records, {schema.kernel, "", "", {}})) {
     for (const measurement* each : run) {
-      if (each->where.code == names.code && is_fault(each->result.state))
+      if (each->where.code_hash == schema.code_hash && is_fault(each->result.state))
         faulty[fields_key(each->config)] = each->config;
     }
   }
   return faulty;
 }
 
-/// The verdicts of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
-inline std::vector<verdict> all_verdicts(const record_set& records, const schema& names,
-                                         const config_resolver& resolve) {
-  std::vector<verdict> found;
+/// The winners of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
+inline std::vector<winner> all_winners(const record_set& records, const kernel_schema& schema,
+                                       const config_resolver& resolve) {
+  std::vector<winner> found;
   std::set<std::string> decided;
-  const auto faulty = faulty_configs(records, names);
+  const auto faulty = faulty_configs(records, schema);
   const auto keep_current = [&](std::vector<contender> contenders) {
     std::vector<contender> kept;
     for (contender& each : contenders) {
       auto config = resolve(each.config);
-      if (!config || (faulty.contains(fields_key(*config)) && fields_key(*config) != fields_key(names.baseline)))
+      if (!config || (faulty.contains(fields_key(*config)) && fields_key(*config) != fields_key(schema.default_config)))
         continue;
       each.config = std::move(*config);
       kept.push_back(std::move(each));
@@ -42,18 +42,19 @@ inline std::vector<verdict> all_verdicts(const record_set& records, const schema
   };
   for (auto later = records.decisions.rbegin(); later != records.decisions.rend(); ++later) {
     const decision& each = *later;
-    if (each.tie || each.where.kernel != names.kernel || !decided.insert(each.where.key()).second) continue;
+    if (each.tie || each.where.kernel != schema.kernel || !decided.insert(each.where.key()).second) continue;
     found.push_back(
         {each.where, keep_current(each.contenders), each.baselines.empty() ? baseline_time{} : each.baselines.front()});
     found.back().confirmed = !keep_current({each.contenders.front()}).empty();
   }
 
-  const std::string usual = fields_key(names.baseline);
-  for (const run_results& run : runs_of(records, {names.kernel, "", "", {}})) {
+  const std::string default_key = fields_key(schema.default_config);
+  for (const run_results& run : runs_of(records, {schema.kernel, "", "", {}})) {
     if (decided.contains(run.front()->where.key())) continue;
-    verdict best{run.front()->where, {}, {"the default config", 0}, false};
+    winner best{run.front()->where, {}, {"the default config", 0}, false};
     for (const measurement* each : run) {
-      if (!names.code.empty() && fields_key(each->config) == usual) best.baseline.time_ms = each->result.time_ms;
+      if (!schema.code_hash.empty() && fields_key(each->config) == default_key)
+        best.baseline.time_ms = each->result.time_ms;
     }
     for (const measurement* each : run) {
       best.where.at = std::max(best.where.at, each->where.at);
@@ -67,72 +68,72 @@ inline std::vector<verdict> all_verdicts(const record_set& records, const schema
     best.contenders = keep_current(std::move(best.contenders));
     found.push_back(std::move(best));
   }
-  std::erase_if(found, [](const verdict& each) { return each.contenders.empty(); });
+  std::erase_if(found, [](const winner& each) { return each.contenders.empty(); });
   return found;
 }
 
 /// A record that does not say which data it was taken on is given the benefit of the doubt.
-inline bool is_stale(const context& where, const schema& names) {
+inline bool is_stale(const context& where, const kernel_schema& schema) {
   const auto has_other_data = [&](const schema_problem& declared) {
     return !declared.inputs.empty() && declared.inputs != where.inputs &&
            fields_key(declared.sizes) == fields_key(where.problem);
   };
-  return (!where.code.empty() && where.code != names.code) ||
-         (!where.inputs.empty() && std::ranges::any_of(names.problems, has_other_data));
+  return (!where.code_hash.empty() && where.code_hash != schema.code_hash) ||
+         (!where.inputs.empty() && std::ranges::any_of(schema.problems, has_other_data));
 }
 
-/// Whether the verdict is about a problem that this kernel's table can hold.
-inline bool belongs(const verdict& each, const schema& names) {
+/// Whether the winner is about a problem that this kernel's table can hold.
+inline bool belongs(const winner& each, const kernel_schema& schema) {
   const auto named = [&](const std::string& size) { return find_field(each.where.problem, size) != nullptr; };
-  if (each.where.problem.size() != names.sizes.size() || !std::all_of(names.sizes.begin(), names.sizes.end(), named))
+  if (each.where.problem.size() != schema.sizes.size() || !std::all_of(schema.sizes.begin(), schema.sizes.end(), named))
     return false;
   // No run would ever refresh a stale entry for sizes that the tuner has dropped.
-  return !each.stale || std::any_of(names.problems.begin(), names.problems.end(), [&](const schema_problem& declared) {
-    return fields_key(declared.sizes) == fields_key(each.where.problem);
-  });
+  return !each.stale ||
+         std::any_of(schema.problems.begin(), schema.problems.end(), [&](const schema_problem& declared) {
+           return fields_key(declared.sizes) == fields_key(each.where.problem);
+         });
 }
 
-/// Measured outranks imported, which outranks estimated. Then the kernel's usual cache mode outranks the other,
+/// Measured outranks imported, which outranks estimated. Then the kernel's default cache mode outranks the other,
 /// confirmed outranks unconfirmed, current outranks stale, the reading flush outranks the writing one, and later
 /// outranks earlier.
-inline bool outranks(const verdict& a, const verdict& b, const schema& names) {
-  const auto rank = [&](const verdict& each) {
-    return std::tuple(-static_cast<int>(each.where.source), each.where.cache == names.cache, each.confirmed,
+inline bool outranks(const winner& a, const winner& b, const kernel_schema& schema) {
+  const auto rank = [&](const winner& each) {
+    return std::tuple(-static_cast<int>(each.where.source), each.where.cache == schema.cache, each.confirmed,
                       !each.stale, !each.where.flush.empty(), std::string_view(each.where.at));
   };
   return rank(a) > rank(b);
 }
 
-/// For each device, in order of architecture and name, its verdicts. All of a device's share one cache mode. Their
+/// For each device, in order of architecture and name, its winners. All of a device's share one cache mode. Their
 /// flushes may differ, since a table never compares one problem's times with another's.
-inline std::vector<std::vector<verdict>> current_verdicts(const record_set& records, const schema& names,
-                                                          const config_resolver& resolve,
-                                                          const table_options& options) {
-  std::map<std::pair<int, std::string>, std::vector<verdict>> by_device;
-  for (verdict& each : all_verdicts(records, names, resolve)) {
+inline std::vector<std::vector<winner>> current_winners(const record_set& records, const kernel_schema& schema,
+                                                        const config_resolver& resolve, const table_options& options) {
+  std::map<std::pair<int, std::string>, std::vector<winner>> by_device;
+  for (winner& each : all_winners(records, schema, resolve)) {
     if (each.where.source == origin::simulated && !options.allow_simulated) {
       refuse(
           "the records of {} on {} are simulated and not measured, so they make no header; remove them from the file",
-          names.kernel, device_text(each.where.device));
+          schema.kernel, device_text(each.where.device));
     }
-    each.stale = is_stale(each.where, names);
+    each.stale = is_stale(each.where, schema);
     const bool other_mode = !options.cache.empty() && !each.where.cache.empty() && each.where.cache != options.cache;
-    if (belongs(each, names) && !other_mode)
+    if (belongs(each, schema) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
   std::set<int> timed;
-  for (const auto& [device, verdicts] : by_device) {
-    if (verdicts.front().where.source != origin::estimated) timed.insert(device.first);
+  for (const auto& [device, winners] : by_device) {
+    if (winners.front().where.source != origin::estimated) timed.insert(device.first);
   }
-  std::vector<std::vector<verdict>> devices;
-  for (auto& [device, verdicts] : by_device) {
-    if (verdicts.front().where.source == origin::estimated && timed.contains(device.first)) continue;
-    std::stable_sort(verdicts.begin(), verdicts.end(),
-                     [&](const verdict& a, const verdict& b) { return outranks(a, b, names); });
-    std::vector<verdict>& kept = devices.emplace_back();
+  std::vector<std::vector<winner>> devices;
+  for (auto& [device, winners] : by_device) {
+    if (winners.front().where.source == origin::estimated && timed.contains(device.first)) continue;
+    std::stable_sort(winners.begin(), winners.end(),
+                     [&](const winner& a, const winner& b) { return outranks(a, b, schema); });
+    std::vector<winner>& kept = devices.emplace_back();
     std::set<std::string> problems;
-    const context leader = verdicts.front().where;
-    for (verdict& each : verdicts) {
+    const context leader = winners.front().where;
+    for (winner& each : winners) {
       const bool alike = each.where.cache == leader.cache && each.where.source == leader.source;
       if (alike && problems.insert(fields_key(each.where.problem)).second) kept.push_back(std::move(each));
     }

@@ -8,14 +8,14 @@ namespace warptune::detail {
 
 class decider {
  public:
-  /// `guests` are other problems' leaders. Timing them here shows whether one config can serve several sizes.
-  decider(job& work, std::vector<row> guests, std::function<trial(const std::vector<row>&)> hold)
-      : work_(&work), guests_(std::move(guests)), hold_(std::move(hold)) {
+  /// `other_winners` are other problems' leaders. Timing them here shows whether one config can serve several sizes.
+  decider(problem_state& work, std::vector<row> other_winners, std::function<trial(const std::vector<row>&)> hold)
+      : work_(&work), other_winners_(std::move(other_winners)), hold_(std::move(hold)) {
     const std::string key = work.where().key();
     for (const decision& each : work.store().records().decisions) {
       if (each.where.key() != key) continue;
       if (!each.tie) {
-        incumbent_ = work.code().to_row(each.contenders.front().config);
+        incumbent_ = work.kernel().to_row(each.contenders.front().config);
         tried_.clear();
       }
       for (const contender& other : each.contenders) tried_.insert(fields_key(other.config));
@@ -30,11 +30,11 @@ class decider {
       if (incumbent_ && disqualified(*incumbent_)) incumbent_.reset();
       const std::vector<row> finalists = finalists_of(work_->known());
       if (finalists.empty()) give_up();
-      const auto tried = [&](const row& each) { return tried_.contains(fields_key(work_->code().to_fields(each))); };
+      const auto tried = [&](const row& each) { return tried_.contains(fields_key(work_->kernel().to_fields(each))); };
       const bool same_rules =
           !work_->options().remeasure && latest_.least_occupancy == work_->options().least_occupancy;
       if (incumbent_ && same_rules && std::all_of(finalists.begin(), finalists.end(), tried)) return latest_;
-      if (const std::optional<decision> made = confirm(field_of(finalists), notes)) {
+      if (const std::optional<decision> made = confirm(entrants_of(finalists), notes)) {
         work_->store().append(*made);
         return work_->store().records().decisions.back();
       }
@@ -42,7 +42,7 @@ class decider {
   }
 
  private:
-  const row& usual() const { return work_->code().space().baseline; }
+  const row& default_config() const { return work_->kernel().space().default_config; }
 
   bool disqualified(const row& values) const {
     const auto found = work_->known().find(values);
@@ -54,19 +54,19 @@ class decider {
     std::set<status> seen;
     for (const auto& [values, result] : work_->known()) {
       if (!seen.insert(result.state).second) continue;
-      message += fmt::format("\n  {}: {}: {}", fields_text(work_->code().to_fields(values)), name_of(result.state),
+      message += fmt::format("\n  {}: {}: {}", fields_text(work_->kernel().to_fields(values)), name_of(result.state),
                              result.reason);
     }
     throw error(message + "\nUse --retry to try them again.", exit_status::check_failed);
   }
 
   /// The default config first, then the incumbent and the challengers.
-  std::vector<row> field_of(const std::vector<row>& finalists) const {
-    std::vector<row> all = {usual()};
+  std::vector<row> entrants_of(const std::vector<row>& finalists) const {
+    std::vector<row> all = {default_config()};
     if (incumbent_) add_unique(all, *incumbent_);
     for (const row& each : finalists) add_unique(all, each);
     const double close_ms = 1.1 * work_->known().at(finalists.front()).time_ms;
-    for (const row& each : guests_) {
+    for (const row& each : other_winners_) {
       const auto found = work_->known().find(each);
       const bool close =
           found != work_->known().end() && found->second.state == status::ok && found->second.time_ms <= close_ms;
@@ -75,38 +75,38 @@ class decider {
     return all;
   }
 
-  /// Nothing if a finalist failed or is under the floor, which the job then knows.
-  std::optional<decision> confirm(const std::vector<row>& field, std::set<std::string>& notes) {
-    const trial result = hold_(field);
+  /// Nothing if a finalist failed or is under the floor, which the problem's state then holds.
+  std::optional<decision> confirm(const std::vector<row>& entrants, std::set<std::string>& notes) {
+    const trial result = hold_(entrants);
     notes.insert(result.notes.begin(), result.notes.end());
-    if (result.culprit < 0) return decide(field, result);
+    if (result.culprit < 0) return decide(entrants, result);
     const auto culprit = static_cast<std::size_t>(result.culprit);
-    if (culprit < field.size()) return blame(field[culprit], result.fault);
-    throw error(
-        fmt::format("{}: the baseline {} fails: {}", work_->title(),
-                    work_->described().baselines[result.baselines[culprit - field.size()]].name, result.fault.reason),
-        exit_status::check_failed);
+    if (culprit < entrants.size()) return blame(entrants[culprit], result.fault);
+    throw error(fmt::format("{}: the baseline {} fails: {}", work_->title(),
+                            work_->described().baselines[result.baselines[culprit - entrants.size()]].name,
+                            result.fault.reason),
+                exit_status::check_failed);
   }
 
   std::nullopt_t blame(const row& values, outcome fault) {
     fault.reason = "when it was confirmed: " + fault.reason;
-    if (values == usual())
+    if (values == default_config())
       throw error(fmt::format("{}: the default config fails {}", work_->title(), fault.reason),
                   exit_status::check_failed);
     work_->record(values, fault);
     return std::nullopt;
   }
 
-  decision decide(const std::vector<row>& field, const trial& result) const {
+  decision decide(const std::vector<row>& entrants, const trial& result) const {
     const std::vector<footprint>& uses = result.uses;
-    // Under an occupancy floor the default config is still the baseline, but it cannot win.
+    // Under an occupancy floor the default config is still timed for the speed-up, but it cannot win.
     const std::size_t first = work_->under_floor(uses[0]) ? 1 : 0;
-    const auto place =
-        static_cast<std::size_t>(std::find(field.begin(), field.end(), incumbent_.value_or(usual())) - field.begin());
+    const auto place = static_cast<std::size_t>(
+        std::find(entrants.begin(), entrants.end(), incumbent_.value_or(default_config())) - entrants.begin());
     const std::size_t holder = std::max(place, first);
     const round_times eligible(result.times.begin() + static_cast<std::ptrdiff_t>(first), result.times.end());
     const std::size_t winner =
-        first + pick_winner(eligible, field.size() - first, holder - first, work_->options().least_gain);
+        first + pick_winner(eligible, entrants.size() - first, holder - first, work_->options().least_gain);
     decision made{work_->where(),
                   incumbent_ && winner == place,
                   {},
@@ -116,15 +116,15 @@ class decider {
     for (std::size_t i = 0; i < result.baselines.size(); ++i) {
       const baseline_spec& callable = work_->described().baselines[result.baselines[i]];
       const bool leads = callable.leads && leader == 0;
-      if (leads) leader = field.size() + i;
+      if (leads) leader = entrants.size() + i;
       made.baselines.insert(leads ? made.baselines.begin() : made.baselines.end(),
-                            {callable.name, median(result.times[field.size() + i])});
+                            {callable.name, median(result.times[entrants.size() + i])});
     }
     const std::vector<double>& baseline = result.times[leader];
-    for (std::size_t i = 0; i < field.size(); ++i) {
-      made.contenders.push_back({work_->code().to_fields(field[i]), median(result.times[i]),
+    for (std::size_t i = 0; i < entrants.size(); ++i) {
+      made.contenders.push_back({work_->kernel().to_fields(entrants[i]), median(result.times[i]),
                                  paired_speedup(baseline, result.times[i]), uses[i].shared_bytes(),
-                                 work_->code().only_on(field[i], uses[i], work_->where().device.arch)});
+                                 work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch)});
     }
     std::swap(made.contenders.front(), made.contenders[winner]);
     std::stable_sort(made.contenders.begin() + 1, made.contenders.end(),
@@ -132,8 +132,8 @@ class decider {
     return made;
   }
 
-  job* work_;
-  std::vector<row> guests_;
+  problem_state* work_;
+  std::vector<row> other_winners_;
   std::function<trial(const std::vector<row>&)> hold_;
   std::optional<row> incumbent_;
   std::set<std::string> tried_;

@@ -12,7 +12,7 @@ struct measured_config {
 };
 
 /// How many configs one process likes to hold before it has measured them.
-struct appetite {
+struct queue_depth {
   std::size_t in_a_sweep = 1;
   std::size_t otherwise = 1;  // when the strategy learns from results, or a clock may cut a batch off
   bool tops_up = false;       // it takes more when half are done, because it compiles while it measures
@@ -22,12 +22,12 @@ struct appetite {
   }
 };
 
-class team {
+class evaluator {
  public:
-  team() = default;
-  team(const team&) = delete;
-  team& operator=(const team&) = delete;
-  virtual ~team() = default;
+  evaluator() = default;
+  evaluator(const evaluator&) = delete;
+  evaluator& operator=(const evaluator&) = delete;
+  virtual ~evaluator() = default;
 
   /// How many more configs it would take now, of the `left` that the search may still ask for.
   virtual std::size_t room(bool sweeping, std::uint64_t left) = 0;

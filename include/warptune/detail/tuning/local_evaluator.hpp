@@ -9,9 +9,9 @@ namespace warptune::detail {
 
 /// A GPU measures while compilers run. The CPU measures only when none does, and so does OpenCL, whose device may be
 /// it.
-inline appetite appetite_for(const kernel_entry& entry, variant_source& variants, const settings& options) {
+inline queue_depth queue_depth_for(const kernel_entry& entry, variant_source& variants, const run_options& options) {
   constexpr std::size_t learning_batch = 8;
-  appetite made{2, 1, true};
+  queue_depth made{2, 1, true};
   if (const variant_compiler* compiler = variants.compiler()) {
     made = {compiler->jobs() * compiler->how().largest_batch(), learning_batch, entry.kind != call_kind::host_function};
     made.in_a_sweep = std::max(made.in_a_sweep, learning_batch);
@@ -25,22 +25,22 @@ inline appetite appetite_for(const kernel_entry& entry, variant_source& variants
 }
 
 /// The order does not depend on compile times, so those cannot change a search.
-class measurer : public team {
+class local_evaluator : public evaluator {
  public:
   /// With `shared`, it holds the device only while it uses it.
-  explicit measurer(job& work, device_lock* shared = nullptr)
+  explicit local_evaluator(problem_state& work, device_lock* shared = nullptr)
       : work_(&work),
         shared_(shared),
         compiler_(work.variants().compiler()),
-        appetite_(appetite_for(work.entry(), work.variants(), work.options())) {
+        depth_(queue_depth_for(work.entry(), work.variants(), work.options())) {
     do {
-      rigs_.push_back(work.make_rig());
-    } while (rigs_.size() < rig_count());
+      supervisors_.push_back(work.make_supervisor());
+    } while (supervisors_.size() < supervisor_count());
   }
-  ~measurer() override { cancel(); }
+  ~local_evaluator() override { cancel(); }
 
   std::size_t room(bool sweeping, std::uint64_t /*left*/) override {
-    return appetite_.room(sweeping ? appetite_.in_a_sweep : appetite_.otherwise, queue_.size());
+    return depth_.room(sweeping ? depth_.in_a_sweep : depth_.otherwise, queue_.size());
   }
 
   void add(const std::vector<row>& rows) override {
@@ -53,7 +53,7 @@ class measurer : public team {
   std::vector<measured_config> step(const time_to_beat& best) override {
     if (compiler_ != nullptr) {
       compiler_->poll();
-      if (work_->variants().is_compiling(queue_.front().values) || (!appetite_.tops_up && compiler_->busy())) {
+      if (work_->variants().is_compiling(queue_.front().values) || (!depth_.tops_up && compiler_->busy())) {
         compiler_->wait_a_moment();
         return {};
       }
@@ -70,7 +70,7 @@ class measurer : public team {
     // Any other failure may be a neighbour's doing, so it has to show again with the device to itself.
     if (next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error)
       return {{next.values, next.rehearsal}};
-    return {{next.values, measure(next.values, next.place != nullptr ? *next.place : *rigs_.front(), best)}};
+    return {{next.values, measure(next.values, next.place != nullptr ? *next.place : *supervisors_.front(), best)}};
   }
 
   std::vector<measured_config> stop() override {
@@ -81,13 +81,13 @@ class measurer : public team {
   /// Sets the problem up on the device before the first candidate comes.
   void start() {
     const device_turn turn(shared_);
-    if (!builds_in_workers()) rigs_.front()->start();
+    if (!builds_in_workers()) supervisors_.front()->start();
   }
 
  private:
   struct queued {
     row values;
-    rig* place;  // the one that has built it
+    supervisor* place;  // the one that has built it
     outcome rehearsal;
   };
 
@@ -96,7 +96,7 @@ class measurer : public team {
   /// An OpenCL driver compiles inside the process that launches, partly at the first launch, and its binaries do not
   /// carry that work along. So several workers build side by side, and then take turns to time what they built. Each
   /// holds the problem's buffers, which limits their number.
-  std::size_t rig_count() const {
+  std::size_t supervisor_count() const {
     double bytes = 1;
     for (const buffer_spec& each : work_->described().buffers)
       bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
@@ -107,13 +107,13 @@ class measurer : public team {
 
   /// Gives each idle worker the next config to build and try once, and collects those that are done.
   void rehearse() {
-    for (const std::unique_ptr<rig>& each : rigs_) {
+    for (const std::unique_ptr<supervisor>& each : supervisors_) {
       if (const auto busy = rehearsing_.find(each.get()); busy != rehearsing_.end()) {
         std::optional<outcome> result;
         try {
           result = each->rehearsed();
         } catch (const error&) {
-          if (rigs_.size() == 1) throw;
+          if (supervisors_.size() == 1) throw;
           return do_without(each.get());
         }
         if (!result) continue;
@@ -132,14 +132,14 @@ class measurer : public team {
   }
 
   /// A worker that cannot start may only have found the device full, or open to one process alone.
-  void do_without(rig* failed) {
+  void do_without(supervisor* failed) {
     rehearsing_.erase(failed);
-    std::erase_if(rigs_, [&](const auto& each) { return each.get() == failed; });
-    for (queued& each : queue_) each.place = each.place == failed ? rigs_.front().get() : each.place;
+    std::erase_if(supervisors_, [&](const auto& each) { return each.get() == failed; });
+    for (queued& each : queue_) each.place = each.place == failed ? supervisors_.front().get() : each.place;
   }
 
   /// A CUDA kernel is first only loaded, which shows whether it is under the floor or the twin of one that is known.
-  outcome measure(const row& values, rig& place, const time_to_beat& best) {
+  outcome measure(const row& values, supervisor& place, const time_to_beat& best) {
     if (auto absent = work_->variants().failure(values, work_->where().device.arch)) return std::move(*absent);
     const candidate next = work_->variants().get(values);
     if (work_->entry().kind != call_kind::cuda_kernel) return place.evaluate(next, best);
@@ -149,7 +149,7 @@ class measurer : public team {
       if (probed.identity == 0 || result.identity != probed.identity) continue;
       outcome copy = result;
       if (copy.reason.empty())
-        copy.reason = "the same code and shape as " + fields_text(work_->code().to_fields(other));
+        copy.reason = "the same code and shape as " + fields_text(work_->kernel().to_fields(other));
       return copy;
     }
     outcome result = place.evaluate(next, best);
@@ -161,15 +161,15 @@ class measurer : public team {
     if (compiler_ != nullptr) compiler_->cancel();
   }
 
-  job* work_;
+  problem_state* work_;
   device_lock* shared_;
   variant_compiler* compiler_;
-  appetite appetite_;
+  queue_depth depth_;
   std::optional<device_turn> rehearsal_turn_;
-  std::vector<std::unique_ptr<rig>> rigs_;
+  std::vector<std::unique_ptr<supervisor>> supervisors_;
   std::deque<queued> queue_;
-  queued spare_{work_->code().space().baseline, nullptr, {}};
-  std::map<rig*, queued*> rehearsing_;
+  queued spare_{work_->kernel().space().default_config, nullptr, {}};
+  std::map<supervisor*, queued*> rehearsing_;
 };
 
 }  // namespace warptune::detail

@@ -16,9 +16,11 @@ inline std::optional<double> told_time(const outcome& result) {
 /// over.
 class config_locator {
  public:
-  /// `parameters` are in the order of the space's dimensions. One that a config lacks takes its value in `usual`.
-  config_locator(const search_space& space, const std::vector<schema_parameter>& parameters, std::optional<point> usual)
-      : space_(&space), usual_(usual) {
+  /// `parameters` are in the order of the space's dimensions. One that a config lacks takes its value in
+  /// `default_config`.
+  config_locator(const search_space& space, const std::vector<schema_parameter>& parameters,
+                 std::optional<point> default_config)
+      : space_(&space), default_config_(default_config) {
     for (const schema_parameter& each : parameters) {
       dimensions_.emplace(lowered(each.name), positions_.size());
       std::map<std::string, std::size_t>& own = positions_.emplace_back();
@@ -28,7 +30,7 @@ class config_locator {
   }
 
   std::optional<point> find(const fields& config) const {
-    point made = usual_.value_or(0);
+    point made = default_config_.value_or(0);
     std::size_t named = 0;
     for (const field& each : config) {
       auto dimension = dimensions_.find(each.name);
@@ -39,7 +41,7 @@ class config_locator {
       made = space_->moved(made, dimension->second, position->second);
       ++named;
     }
-    return named == positions_.size() || (usual_ && named > 0) ? std::optional(made) : std::nullopt;
+    return named == positions_.size() || (default_config_ && named > 0) ? std::optional(made) : std::nullopt;
   }
 
   /// Fastest first, so that of several results which fall on one config, the best counts.
@@ -56,7 +58,7 @@ class config_locator {
 
  private:
   const search_space* space_;
-  std::optional<point> usual_;
+  std::optional<point> default_config_;
   std::map<std::string, std::size_t> dimensions_;
   std::vector<std::map<std::string, std::size_t>> positions_;
 };

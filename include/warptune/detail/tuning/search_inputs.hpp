@@ -8,31 +8,32 @@
 namespace warptune::detail {
 
 /// Where variants cost a compile, those that the config alone rules out never enter the search.
-inline search_space searched_space(const job& work, shard part) {
-  const kernel& code = work.code();
+inline search_space searched_space(const problem_state& work, shard_spec shard) {
+  const kernel_view& kernel = work.kernel();
   const description& problem = work.described();
   const architecture* arch = find_architecture(work.where().device.arch);
   std::vector<space_rule> rules;
-  if (part.count > 1) {
-    rules.push_back({~std::uint32_t{0}, [part, &usual = code.space().baseline](const std::int64_t* values) {
-                       return part.holds({values, usual.size()}, usual);
-                     }});
+  if (shard.count > 1) {
+    rules.push_back(
+        {~std::uint32_t{0}, [shard, &default_config = kernel.space().default_config](const std::int64_t* values) {
+           return shard.holds({values, default_config.size()}, default_config);
+         }});
   }
-  if (!code.on_demand() || arch == nullptr) return code.configs_for(problem, rules);
-  const auto can_launch = [&code, &problem, arch, sms = work.where().device.sms,
+  if (!kernel.on_demand() || arch == nullptr) return kernel.configs_for(problem, rules);
+  const auto can_launch = [&kernel, &problem, arch, sms = work.where().device.sms,
                            floor = work.options().least_occupancy](const std::int64_t* values) {
-    if (!code.space().builds_for(values, arch->number)) return false;
+    if (!kernel.space().builds_for(values, arch->number)) return false;
     if (!problem.shape_for) return true;
-    const launch_forecast best_case = forecast_launch(*arch, sms, shape_of(code, problem, values));
+    const launch_forecast best_case = forecast_launch(*arch, sms, shape_of(kernel, problem, values));
     return best_case.refusal.empty() && meets(best_case.resident.percent, floor);
   };
   rules.push_back({~std::uint32_t{0}, can_launch});
-  return code.configs_for(problem, rules);
+  return kernel.configs_for(problem, rules);
 }
 
 /// Block, grid and shared memory follow from the config. Registers and static shared memory are known where some run
 /// on this architecture has recorded them; elsewhere the occupancy is the most that the shape allows.
-inline std::function<std::vector<double>(point)> launch_facts(const job& work, const description& problem,
+inline std::function<std::vector<double>(point)> launch_facts(const problem_state& work, const description& problem,
                                                               const search_space& space,
                                                               const std::vector<run_results>& runs,
                                                               const config_locator& locator) {
@@ -52,7 +53,7 @@ inline std::function<std::vector<double>(point)> launch_facts(const job& work, c
       std::tie(uses.registers, uses.shared_bytes) =
           std::tie(found->second.registers, found->second.static_shared_bytes);
     const launch_forecast launch = forecast_launch(
-        *arch, work.where().device.sms, shape_of(work.code(), problem, space.values_of(config).data()), uses);
+        *arch, work.where().device.sms, shape_of(work.kernel(), problem, space.values_of(config).data()), uses);
     const auto log = [](auto count) { return std::log2(1 + std::abs(static_cast<double>(count))); };
     return std::vector<double>{log(std::clamp<std::int64_t>(launch.size.block.count(), 1, 2048)),
                                log(launch.size.grid.count()), log(launch.size.shared_bytes), launch.resident.percent,
@@ -60,17 +61,17 @@ inline std::function<std::vector<double>(point)> launch_facts(const job& work, c
   };
 }
 
-inline search_context context_for(const job& work, const search_space& space) {
+inline search_context context_for(const problem_state& work, const search_space& space) {
   search_context made{&space, work.options().run.seed};
   std::vector<run_results> runs = work.options().transfer
-                                      ? runs_of(work.store().records(), {work.code().name(), "", "", {}})
+                                      ? runs_of(work.store().records(), {work.kernel().name(), "", "", {}})
                                       : std::vector<run_results>{};
   for (const record_set& each : work.given_priors()) {
-    for (run_results& run : prior_runs(each, work.code().name())) runs.push_back(std::move(run));
+    for (run_results& run : prior_runs(each, work.kernel().name())) runs.push_back(std::move(run));
   }
   std::vector<schema_parameter> parameters;
-  for (const parameter_view& each : work.code().space().parameters) parameters.push_back(schema_of(each));
-  const config_locator locator(space, parameters, space.point_of(work.code().space().baseline));
+  for (const parameter_view& each : work.kernel().space().parameters) parameters.push_back(schema_of(each));
+  const config_locator locator(space, parameters, space.point_of(work.kernel().space().default_config));
   std::erase_if(runs, [&](const run_results& run) {
     const context& other = run.front()->where;
     return other.key() == work.where().key() || (other.source == origin::simulated && !work.where().device.simulated);

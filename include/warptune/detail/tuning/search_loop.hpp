@@ -1,4 +1,4 @@
-// Searches one problem: asks a strategy for configs, gives them to a team, and records each result at once.
+// Searches one problem: asks a strategy for configs, gives them to an evaluator, and records each result at once.
 #pragma once
 
 #include <warptune/detail/process/interrupt.hpp>
@@ -17,51 +17,51 @@ struct search_counts {
 class search_loop {
  public:
   /// `seconds` of 0 is no limit.
-  search_loop(job& work, team& measurers, const std::string& title, double seconds)
+  search_loop(problem_state& work, evaluator& measuring, const std::string& title, double seconds)
       : work_(&work),
-        team_(&measurers),
+        evaluator_(&measuring),
         shown_(title, work.options().run.quiet),
-        space_(searched_space(work, work.options().part)),
+        space_(searched_space(work, work.options().shard)),
         driver_(space_, choose(seconds)) {
-    state_.total = std::min(driver_.budget(), space_.size() + (point_of(usual()) || !owns_usual() ? 0 : 1));
+    state_.total = std::min(driver_.budget(), space_.size() + (point_of(default_config()) || !owns_default() ? 0 : 1));
     state_.time_limit_seconds = seconds;
   }
 
   /// What is on record counts first, so a finished search stays finished whatever has been learnt since. The
   /// header's `fallbacks` follow, so that they are checked however little of the space is searched.
   search_counts run(const std::vector<row>& fallbacks) {
-    if (owns_usual()) take_known(usual());
-    while (driver_.learns() && team_->pending() > 0) take(team_->step(best_));
+    if (owns_default()) take_known(default_config());
+    while (driver_.learns() && evaluator_->pending() > 0) take(evaluator_->step(best_));
     std::vector<row> known;
     for (const auto& [values, result] : work_->known()) {
-      if (values != usual() && point_of(values)) known.push_back(values);
+      if (values != default_config() && point_of(values)) known.push_back(values);
     }
     for (std::size_t i = 0; i < known.size() && driver_.left() > 0; ++i) take_known(known[i]);
     for (const row& each : fallbacks) {
       if (point_of(each) && !work_->known().contains(each) && driver_.left() > 0 && !over()) take_known(each);
     }
-    while ((!over() || (owns_usual() && !work_->known().contains(usual()))) && step()) shown_.show(state_);
-    take(team_->stop());
+    while ((!over() || (owns_default() && !work_->known().contains(default_config()))) && step()) shown_.show(state_);
+    take(evaluator_->stop());
     state_.total = state_.done;
     if (state_.measured > 0) shown_.show(state_, true);
     return {state_.measured, reused_};
   }
 
  private:
-  const row& usual() const { return work_->code().space().baseline; }
-  bool owns_usual() const { return work_->options().part.index == 1; }
+  const row& default_config() const { return work_->kernel().space().default_config; }
+  bool owns_default() const { return work_->options().shard.index == 1; }
 
   /// A shard takes the strategy that the whole search would, and its share of the budget.
   chosen_strategy choose(double seconds) const {
     const tune_options& options = work_->options().run;
-    const shard part = work_->options().part;
+    const shard_spec shard = work_->options().shard;
     const search_request request{options.strategy,   options.budget,
-                                 seconds > 0,        work_->code().on_demand() ? 128 : most_built_in_variants,
-                                 options.strategies, part.count > 1 ? searched_space(*work_, {}).size() : 0};
+                                 seconds > 0,        work_->kernel().on_demand() ? 128 : most_built_in_variants,
+                                 options.strategies, shard.count > 1 ? searched_space(*work_, {}).size() : 0};
     chosen_strategy chosen =
         choose_strategy(request, space_, options.seed, [&] { return context_for(*work_, space_); });
     const bool covers_all = !chosen.learns && chosen.budget >= request.whole_size;
-    if (part.count > 1 && !covers_all) chosen.budget = part.share_of(chosen.budget);
+    if (shard.count > 1 && !covers_all) chosen.budget = shard.share_of(chosen.budget);
     return chosen;
   }
 
@@ -77,20 +77,20 @@ class search_loop {
 
   void take_known(const row& values) {
     driver_.charge(point_of(values));
-    if (!work_->known().contains(values)) return team_->add({values});
+    if (!work_->known().contains(values)) return evaluator_->add({values});
     ++reused_;
     learn_from(values);
   }
 
   bool step() {
     const bool sweeping = !driver_.learns() && state_.time_limit_seconds == 0;
-    const std::uint64_t left = state_.total - std::min(state_.total, state_.done + team_->pending());
+    const std::uint64_t left = state_.total - std::min(state_.total, state_.done + evaluator_->pending());
     std::vector<row> asked;
-    for (const point each : driver_.ask(over() ? 0 : team_->room(sweeping, left)))
+    for (const point each : driver_.ask(over() ? 0 : evaluator_->room(sweeping, left)))
       asked.push_back(space_.values_of(each));
-    team_->add(asked);
-    if (team_->pending() == 0) return false;
-    take(team_->step(best_));
+    evaluator_->add(asked);
+    if (evaluator_->pending() == 0) return false;
+    take(evaluator_->step(best_));
     return true;
   }
 
@@ -105,7 +105,7 @@ class search_loop {
     ++state_.done;
     const outcome& result = work_->known().at(values);
     if (best_.take(result))
-      state_.best = fmt::format("{} ({})", time_text(best_.time_ms), fields_text(work_->code().to_fields(values)));
+      state_.best = fmt::format("{} ({})", time_text(best_.time_ms), fields_text(work_->kernel().to_fields(values)));
     // The model should see the configs, and not the drift between them, or the differences between equal devices.
     if (first_anchor_ms_ == 0) first_anchor_ms_ = result.anchor_ms;
     std::optional<double> time = told_time(result);
@@ -113,8 +113,8 @@ class search_loop {
     if (const auto at = point_of(values)) driver_.tell(*at, time);
   }
 
-  job* work_;
-  team* team_;
+  problem_state* work_;
+  evaluator* evaluator_;
   progress shown_;
   search_space space_;
   search_driver driver_;

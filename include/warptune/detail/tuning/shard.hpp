@@ -9,15 +9,15 @@
 
 namespace warptune::detail {
 
-struct shard {
+struct shard_spec {
   std::uint64_t index = 1;  // from 1
   std::uint64_t count = 1;
 
   /// By the config's values alone, so that a space can grow without any config changing hands.
-  bool holds(std::span<const std::int64_t> values, const row& usual) const {
+  bool holds(std::span<const std::int64_t> values, const row& default_config) const {
     std::uint64_t hash = 0;
     for (const std::int64_t each : values) hash = random_bits(hash, static_cast<std::uint64_t>(each));
-    return index == (std::ranges::equal(values, usual) ? 1 : 1 + hash % count);
+    return index == (std::ranges::equal(values, default_config) ? 1 : 1 + hash % count);
   }
 
   std::uint64_t share_of(std::uint64_t budget) const { return budget / count + (index <= budget % count ? 1 : 0); }
@@ -25,7 +25,7 @@ struct shard {
 
 inline constexpr std::int64_t most_shards = 100'000;
 
-inline shard parse_shard(std::string_view text) {
+inline shard_spec parse_shard(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '/');
   const std::int64_t index = to_number<std::int64_t>(parts.front()).value_or(0);
   const std::int64_t count = to_number<std::int64_t>(parts.back()).value_or(0);
@@ -44,7 +44,7 @@ inline std::optional<std::int64_t> number_in_environment(std::initializer_list<c
 }
 
 /// This task's place in its array, whatever number that starts at. Outside an array it is the whole search.
-inline shard slurm_shard() {
+inline shard_spec slurm_shard() {
   const std::optional<std::int64_t> id = number_in_environment({"SLURM_ARRAY_TASK_ID"});
   if (!id) return {};
   const std::int64_t least = number_in_environment({"SLURM_ARRAY_TASK_MIN"}).value_or(-1);

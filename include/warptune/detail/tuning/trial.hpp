@@ -14,13 +14,13 @@ struct trial {
   std::vector<std::string> notes;
 };
 
-/// The first of `field` is the default config.
-inline trial run_trial(job& work, const std::vector<row>& field) {
-  work.variants().compile_all(field);
-  const std::unique_ptr<rig> fresh = work.make_rig();
+/// The first of `entrants` is the default config.
+inline trial run_trial(problem_state& work, const std::vector<row>& entrants) {
+  work.variants().compile_all(entrants);
+  const std::unique_ptr<supervisor> fresh = work.make_supervisor();
   std::vector<candidate> candidates;
   trial made;
-  for (const row& each : field) {
+  for (const row& each : entrants) {
     const std::optional<outcome> absent = work.variants().failure(each, work.where().device.arch);
     made.fault = absent ? *absent : fresh->evaluate(candidates.emplace_back(work.variants().get(each)), {}, false);
     if (made.fault.state != status::ok || (!made.uses.empty() && work.under_floor(made.fault.uses))) {
@@ -29,7 +29,7 @@ inline trial run_trial(job& work, const std::vector<row>& field) {
     }
     made.uses.push_back(made.fault.uses);
   }
-  rig::confirmation result = fresh->confirm(candidates, work.options().run.seed);
+  supervisor::confirmation result = fresh->confirm(candidates, work.options().run.seed);
   return {result.fault.state == status::ok ? -1 : std::max(result.culprit, 0),
           result.fault,
           std::move(made.uses),

@@ -29,15 +29,16 @@ constexpr bool check_space() {
   constexpr bool fits = space.parameters.apply([](const auto&... each) { return (each.fits() && ...); });
   constexpr bool distinct = space.parameters.apply([](const auto&... each) { return (!each.values.repeats() && ...); });
   constexpr bool named = names_differ(space);
-  constexpr bool baseline = space.allows(space.baseline_config);
+  constexpr bool default_allowed = space.allows(space.defaults);
   static_assert(space.raw_size() <= 1'000'000'000'000'000'000, "warptune: a space has at most 10^18 points.");
   static_assert(filled, "warptune: a parameter has no values; a range needs first <= last and a step above 0.");
   static_assert(bounded, "warptune: a parameter has more than 4096 values; give its range a step.");
   static_assert(fits, "warptune: a parameter has a value that its member's type cannot hold.");
   static_assert(distinct, "warptune: a parameter lists the same value twice.");
   static_assert(named, "warptune: two parameters share a name or a member.");
-  static_assert(baseline, "warptune: the default config breaks a constraint; change it, or call .baseline({...}).");
-  return filled && bounded && fits && distinct && named && baseline;
+  static_assert(default_allowed,
+                "warptune: the default config breaks a constraint; change it, or call .baseline({...}).");
+  return filled && bounded && fits && distinct && named && default_allowed;
 }
 
 }  // namespace warptune::detail

@@ -41,7 +41,7 @@ constexpr chunk filter_chunk(const Space& space, std::uint64_t number) {
   const std::uint64_t settings = any_run_time ? space.points(true) : 0;
   const std::uint64_t left = space.points(false) - number * length;
   for (std::uint64_t offset = 0; offset < length && offset < left; ++offset) {
-    const auto variant = moved_to(space, space.baseline_config, false, number * length + offset);
+    const auto variant = moved_to(space, space.defaults, false, number * length + offset);
     bool allowed = !any_run_time && space.allows(variant);
     for (std::uint64_t setting = 0; setting < settings && !allowed; ++setting)
       allowed = space.allows(moved_to(space, variant, true, setting));
@@ -69,7 +69,7 @@ struct enumeration<Declaration, std::index_sequence<Number...>> {
   static constexpr auto at(std::size_t rank) {
     std::size_t number = 0;
     while (rank >= chunks[number]->count) rank -= chunks[number++]->count;
-    return moved_to(Declaration::declared, Declaration::declared.baseline_config, false,
+    return moved_to(Declaration::declared, Declaration::declared.defaults, false,
                     number * variants_per_chunk(Declaration::declared) + chunks[number]->offsets[rank]);
   }
 };

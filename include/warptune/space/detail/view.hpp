@@ -40,7 +40,7 @@ struct space_view {
   std::size_t config_bytes = 0;
   std::vector<parameter_view> parameters;
   std::vector<constraint_view> constraints;
-  row baseline;
+  row default_config;
   void (*write_config)(const std::int64_t* values, void* config) = nullptr;
   bool (*builds_for)(const std::int64_t* values, int arch) = nullptr;
 };
@@ -49,16 +49,16 @@ template <class Declaration, std::size_t Index, std::size_t... Position>
 std::vector<enumerator> enumerators_of(std::index_sequence<Position...> /*positions*/) {
   constexpr auto declared = item_at<Index>(Declaration::declared.parameters);
   using type = typename decltype(declared)::type;
-  constexpr std::int64_t usual = declared.read(Declaration::declared.baseline_config);
+  constexpr std::int64_t default_value = declared.read(Declaration::declared.defaults);
   return {{declared.values[Position], signature_of_value<static_cast<type>(declared.values[Position])>()}...,
-          {usual, signature_of_value<static_cast<type>(usual)>()}};
+          {default_value, signature_of_value<static_cast<type>(default_value)>()}};
 }
 
 template <class Declaration, std::size_t Index>
 parameter_view view_parameter() {
   constexpr auto declared = item_at<Index>(Declaration::declared.parameters);
   using type = typename decltype(declared)::type;
-  const auto sample = Declaration::declared.baseline_config;
+  const auto sample = Declaration::declared.defaults;
   parameter_view view;
   view.name = declared.name;
   view.run_time = declared.run_time;
@@ -89,7 +89,7 @@ space_view view_space(std::index_sequence<Parameter...> /*parameters*/, std::ind
   view.config_bytes = sizeof(config);
   view.parameters = {view_parameter<Declaration, Parameter>()...};
   view.constraints = {{item_at<Constraint>(space.constraints).reads, &meets_constraint<Declaration, Constraint>}...};
-  view.baseline = {item_at<Parameter>(space.parameters).read(space.baseline_config)...};
+  view.default_config = {item_at<Parameter>(space.parameters).read(space.defaults)...};
   view.write_config = [](const std::int64_t* values, void* target) {
     const config made = Declaration::declared.from_row(values);
     std::memcpy(target, &made, sizeof made);
