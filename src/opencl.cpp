@@ -1,1 +1,1 @@
-#include <warptune/detail/backends/opencl/definitions.hpp>
+#include <warptune/detail/backends/opencl/traits.ipp>

@@ -47,7 +47,7 @@ TEST_CASE("targets in any of nvcc's flags count, however they are spelled") {
   INFO(setting);
   recipe how;
   how.build = built_for("80", setting + "\n");
-  how.kind = call_kind::cuda_function;
+  how.for_gpu = true;
   how.target = target_for(how.build, 90);
   const std::string all = joined(how.command(1), " ") + joined(how.environment(), " ");
   CHECK_THAT(all, mentions(" -gencode=arch=compute_90a,code=[sm_90a] "));

@@ -61,8 +61,8 @@ class bench {
  public:
   bench() {
     current = {};
-    options.run.records = folder / "records.jsonl";
-    options.run.quiet = true;
+    options.records = folder / "records.jsonl";
+    options.quiet = true;
     options.header.header = folder / "tuned.hpp";
     options.backend = [] { return std::make_unique<clock_backend>(); };
   }
@@ -76,7 +76,7 @@ class bench {
   }
 
   int winner(std::string_view name = "small") const { return tune(name)["results"][0]["config"]["id"].get<int>(); }
-  record_set records() const { return record_store(options.run.records).records(); }
+  record_set records() const { return record_store(options.records).records(); }
 
   outcome result_of(std::int64_t id) const {
     outcome last = failed(status::pruned, "no record");

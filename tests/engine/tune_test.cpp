@@ -63,7 +63,7 @@ TEST_CASE("among 100 identical candidates the default config stays") {
 
 TEST_CASE("a device that speeds up as it warms does not let the order pick the winner") {
   bench run;
-  run.options.run.seed = GENERATE(1U, 2U, 3U);
+  run.options.search.seed = GENERATE(1U, 2U, 3U);
   current.time_ms = [](int id, int) {
     static int launches = 0;  // warming up alone does not settle this device
     launches += id != 0 ? 1 : 0;
@@ -95,10 +95,10 @@ TEST_CASE("a finalist that fails when it is confirmed is recorded, and the next 
 
 TEST_CASE("a budget counts reused candidates too") {
   bench run;
-  run.options.run.strategy = "random";
-  run.options.run.budget = 20;
+  run.options.search.strategy = "random";
+  run.options.search.budget = 20;
   CHECK(run.tune("large")["measured"] == 20);
-  run.options.run.budget = 30;
+  run.options.search.budget = 30;
   const json report = run.tune("large");
   CHECK(report["measured"] == 10);
   CHECK(report["reused"] == 20);

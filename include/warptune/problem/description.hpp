@@ -29,6 +29,7 @@ void require_real_gpu();
 namespace detail {
 
 class backend;
+struct backend_traits;
 using entry_point = void (*)();
 
 /// Everything that the arguments of one call resolve against.
@@ -96,20 +97,6 @@ struct size_spec {
   bool exact = false;
 };
 
-enum class call_kind : std::uint8_t { host_function, cuda_kernel, cuda_function, opencl_kernel };
-
-constexpr bool is_cuda(call_kind kind) { return kind == call_kind::cuda_kernel || kind == call_kind::cuda_function; }
-
-struct opencl_local_memory {};
-
-/// OpenCL has to be told what each argument is.
-struct opencl_argument {
-  const void* value;
-  std::size_t bytes;
-  bool is_buffer;
-  bool is_local;
-};
-
 struct description {
   std::vector<size_spec> sizes;
   std::vector<buffer_spec> buffers;
@@ -125,12 +112,11 @@ struct description {
   const char* mistake = nullptr;
   bool own_streams = false;
 
-  call_kind kind = call_kind::host_function;
-  backend* (*open_backend)(int device) = nullptr;
+  const backend_traits* traits = nullptr;
   bound_call call;
   std::vector<callback<set_up_result(const frame&)>> set_ups;
   callback<bound_call(const frame&)> prepare;  // if candidates return their launch, this gives it in place of `call`
-  callback<shape(const void* config, const std::int64_t* sizes)> shape_for;
+  callback<shape(const void* config, const std::int64_t* sizes)> shape_for;  // empty unless candidates are kernels
   int shape_sizes = 0;
   bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;
   int valid_sizes = 0;

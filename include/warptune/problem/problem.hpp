@@ -7,19 +7,10 @@
 
 #include <warptune/detail/support/spelling.hpp>
 #include <warptune/problem/detail/contents.hpp>
+#include <warptune/problem/detail/pending_call.hpp>
 #include <warptune/problem/detail/set_up.hpp>
 
 namespace warptune {
-namespace detail {
-
-template <call_kind Kind, class Shape, class... Arguments>
-struct [[nodiscard("warptune: return this from the kernel's body")]] pending_call {
-  description* owner;
-  Shape shape_for;
-  pack<Arguments...> arguments;
-};
-
-}  // namespace detail
 
 /// Describes one problem. The body runs several times, once for each problem, and must not call CUDA itself.
 /// Names are string literals.
@@ -164,7 +155,7 @@ class problem {
   }
 
   /// Gives the right answer: `function` runs on the CPU, and buffers reach it as host pointers. Without a reference,
-  /// the baseline's output is the right answer.
+  /// the first baseline's output is the right answer, or else the default config's.
   template <class Function, class... Arguments>
   void reference(Function function, Arguments... arguments) {
     static_assert(!(detail::needs_set_up<Arguments> || ...),
@@ -215,7 +206,7 @@ class problem {
   /// Candidates are CUDA or OpenCL kernels. `shape_for(config, sizes...)` or `shape_for(config)` gives their shape.
   template <class Shape, class... Arguments>
   auto launch(Shape shape_for, Arguments... arguments) {
-    return pending<detail::call_kind::cuda_kernel>(shape_for, arguments...);
+    return pending<detail::call_kind::kernel>(shape_for, arguments...);
   }
 
   /// Candidates are host functions that put work on the GPU. Pass them `stream()`.

@@ -8,6 +8,7 @@
 #include <warptune/detail/process/commit.hpp>
 
 #include <warptune/detail/engine/shipped.hpp>
+#include <warptune/detail/measure/profile.hpp>
 
 namespace warptune::detail {
 
@@ -20,11 +21,11 @@ class problem_tour {
   explicit problem_tour(const arguments& given)
       : options_(read_run_options(given)),
         kernels_(registered_kernels(), options_.selection),
-        store_(options_.run.records),
+        store_(options_.records),
         named_(given.all("config")) {
     options_.remeasure = true;
-    if (given.has("records") && !file_exists(options_.run.records))
-      warn(fmt::format("there is no file {} yet, so the tuned config is the default one", options_.run.records));
+    if (given.has("records") && !file_exists(options_.records))
+      warn(fmt::format("there is no file {} yet, so the tuned config is the default one", options_.records));
     check_pins(options_.header, kernels_.for_header());
     for (const std::string& each : named_) {
       const auto fits = [&](const kernel_entry& entry) {
@@ -62,16 +63,14 @@ class problem_tour {
 
  private:
   void visit_kernel(const kernel_entry& entry, const emitted_kernel& emitted, const visitor& visit) {
-    const backend_opener open = opener_for(entry, options_, options_.run.device);
-    const device_info device = identify_device(open);
+    const int ordinal = options_.devices.first();
+    const device_info device = identify_device(opener_for(entry, options_, ordinal));
     device_lock lock(device);
     const device_turn turn(&lock);
-    variant_source variants(entry, kernels_.build(), device, options_.jobs);
-    const device_context place{&entry,  &options_, &store_, &variants,
-                               nullptr, open,      device,  cache_mode_for(entry, options_)};
-    const kernel_table table = shipped_table(place, emitted);
-    for (const problem_summary& problem : entry.problems) {
-      problem_state work(place, problem);
+    device_context on({options_, kernels_.build(), store_}, entry, device, ordinal);
+    const kernel_table table = shipped_table(on, emitted);
+    for (std::size_t index = 0; index < entry.problems.size(); ++index) {
+      problem_state work(on, index);
       std::vector<named_config> configs = {{"default", entry.kernel.space().default_config},
                                            {"tuned", shipped_config(table, work, work.described(), notes_)}};
       for (const std::string& each : named_) {
@@ -211,22 +210,11 @@ inline command bench_command() {
           run_bench};
 }
 
-/// The launch is made in this very process, and alone between the profiler's start and stop.
-inline void run_profiled(problem_state& work, const row& values) {
-  if (const auto absent = work.variants().failure(values, work.where().device.arch))
-    refuse("{}: {}", work.title(), absent->reason);
-  const candidate chosen = work.variants().get(values);
-  const description problem = describe(work.kernel(), work.problem().sizes);
-  if (!valid_at(problem, chosen.config.data())) refuse("{}: valid() rules this config out", work.title());
-  const outcome result = session::guarded([&] {
-    const std::unique_ptr<backend> device = work.open();
-    workspace place(*device, problem);
-    footprint uses;
-    place.select(chosen.as_subject(), uses);
-    place.run_profiled();
-    device->name_work("");
-    return outcome{};
-  });
+inline void profile_config(problem_state& work, const row& values) {
+  if (const auto absent = work.on().variants.failure(values)) refuse("{}: {}", work.title(), absent->reason);
+  const candidate chosen = work.on().variants.get(values);
+  if (!valid_at(work.described(), chosen.config.data())) refuse("{}: valid() rules this config out", work.title());
+  const outcome result = run_profiled(work.on().open, work.described(), chosen);
   if (result.state != status::ok)
     throw error(fmt::format("{}: {}: {}", work.title(), name_of(result.state), result.reason),
                 exit_status::check_failed);
@@ -243,7 +231,7 @@ inline command profile_command() {
           refuse("profile runs one config at one problem, and there are {}; choose with --kernel and --size",
                  counted(static_cast<std::int64_t>(tour.problems()), "problem"));
         tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
-          run_profiled(work, configs.back().values);
+          profile_config(work, configs.back().values);
           benchmark launched = as_result(
               {work.where(), work.kernel().to_fields(configs.back().values), failed(status::unstable, "profiled"), {}},
               "");

@@ -1,21 +1,24 @@
 // The engine's few functions that are not inline. Include it in one file of a program, as src/engine.cpp does.
 #pragma once
 
-#include <warptune/detail/backends/host/backend.hpp>
+#include <warptune/detail/backends/host/traits.ipp>
 #include <warptune/detail/cli/bench_command.hpp>
 #include <warptune/detail/cli/plan_command.hpp>
 #include <warptune/detail/cli/tune_command.hpp>
+#include <warptune/tune.hpp>
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace warptune {
 
-detail::backend* detail::open_host_backend(int /*device*/) { return new host_backend; }
-
 std::vector<tune_result> tune(const tune_options& options) {
   detail::run_options all;
-  all.run = options;
+  all.records = options.records;
   all.selection.kernels = options.kernels;
+  all.devices.listed = {options.device};
+  all.search = {options.strategy, options.budget, options.time_seconds,
+                options.seed,     options.priors, options.strategies};
   all.header.header = options.header;
+  all.quiet = options.quiet;
   std::vector<tune_result> results;
   const detail::run_report report = detail::engine(detail::registered_kernels(), all).run();
   detail::throw_failures(report.failures);

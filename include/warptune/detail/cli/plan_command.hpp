@@ -48,7 +48,7 @@ inline std::int64_t staying_in(const kernel_plan& plan) {
 
 inline std::string plan_text(const kernel_plan& plan) {
   const kernel_view& kernel = plan.entry->kernel;
-  const bool kernels = plan.entry->kind == call_kind::cuda_kernel;
+  const bool kernels = plan.entry->has_occupancy();
   std::vector<std::vector<std::string>> rows = {{"#"}};
   for (const parameter_view& each : kernel.space().parameters) rows[0].emplace_back(each.name);
   const bool by_card = std::ranges::any_of(plan.candidates, [](const planned_candidate& each) {
@@ -77,17 +77,15 @@ inline std::string plan_text(const kernel_plan& plan) {
   }
   const auto listed = static_cast<std::int64_t>(plan.candidates.size());
   std::string text = fmt::format("{} on {}: {} of {} stay", kernel.name(),
-                                 plan.arch                   ? plan.arch->name()
-                                 : plan.entry->schema.opencl ? "OpenCL, whose limits only a device can tell"
-                                                             : "the CPU",
-                                 staying_in(plan), counted(listed, "candidate"));
+                                 plan.arch ? plan.arch->name() : plan.entry->traits->plans_for, staying_in(plan),
+                                 counted(listed, "candidate"));
   if (!plan.compiled_for.name().empty() && "sm_" + plan.compiled_for.name() != plan.arch->name())
     text += fmt::format(", compiled for the build's sm_{}", plan.compiled_for.name());
   if (plan.configs > plan.candidates.size())
     text += fmt::format(", in a sample of {} configs (see --budget)", grouped(static_cast<std::int64_t>(plan.configs)));
   if (by_card && !grids)
     text += "\nThese grids depend on the card's SMs, and are not checked; name a card with --arch, or give --sms.";
-  if (plan.entry->kind == call_kind::cuda_function)
+  if (plan.arch && !plan.entry->launches)
     text += "\nThese are host functions, which have no one occupancy; 'warptune inspect' lists their kernels.";
   return text + "\n" + columns(rows) + "\n";
 }
@@ -109,7 +107,7 @@ inline std::vector<target> plan_targets(const arguments& given, const build_info
 inline void record_estimates(const kernel_plan& plan, record_store& store) {
   const kernel_view& kernel = plan.entry->kernel;
   const int arch = plan.arch->limits.number;
-  store.keep_current(schema_with_fallbacks(*plan.entry, store.records()));
+  store.keep_current(schema_with(*plan.entry, fallbacks_for(*plan.entry, store.records())));
   for (const problem_summary& each : plan.entry->problems) {
     const description problem = describe(kernel, each.sizes);
     const planned_candidate* winner = estimated_winner(plan, problem);
@@ -145,7 +143,7 @@ inline exit_status run_plan(const arguments& given) {
   std::vector<kernel_plan> plans;
   for (const kernel_entry& entry : kernels.kernels()) {
     if (!entry.selected) continue;
-    if (entry.kind == call_kind::host_function || entry.kind == call_kind::opencl_kernel) {
+    if (!entry.traits->has_architectures) {
       plans.push_back(planner(entry, kernels.build(), std::nullopt, options).run());
       continue;
     }
@@ -174,7 +172,7 @@ inline exit_status run_plan(const arguments& given) {
   if (header.header.empty()) return exit_status::done;
   record_store store(given.text("records"));
   for (const kernel_plan& plan : plans) {
-    if (plan.entry->kind == call_kind::cuda_kernel) record_estimates(plan, store);
+    if (plan.entry->has_occupancy()) record_estimates(plan, store);
   }
   emit_header(store.records(), kernels, header);
   return exit_status::done;

@@ -66,7 +66,7 @@ inline std::string summary_text(const run_report& report, const run_options& opt
   for (const problem_report& each : report.problems) text += problem_text(each);
   text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
   if (report.compiled > 0) text += fmt::format(", {} compiled", report.compiled);
-  text += options.run.records.empty() ? "; no records kept (see --records)" : "; records in " + options.run.records;
+  text += options.records.empty() ? "; no records kept (see --records)" : "; records in " + options.records;
   if (options.shard.count > 1)
     text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.shard.index,
                         options.shard.count);

@@ -25,25 +25,21 @@ inline device_choice read_devices(const arguments& given) {
 inline run_options read_run_options(const arguments& given) {
   run_options options;
   options.devices = read_devices(given);
-  options.run = {given.text("records"),
-                 given.text("header"),
-                 given.text("strategy", "auto"),
-                 static_cast<std::uint64_t>(given.count("budget", 0, 1)),
-                 given.seconds("time"),
-                 static_cast<std::uint64_t>(given.count("seed", 1)),
-                 options.devices.listed.empty() ? 0 : options.devices.listed.front(),
-                 given.all("kernel"),
-                 given.on("quiet"),
-                 given.all("prior"),
-                 {}};
-  options.selection = {options.run.kernels, given.all("size"), given.text("include")};
-  options.header = read_emit_options(given, options.run.header);
+  options.records = given.text("records");
+  options.selection = {given.all("kernel"), given.all("size"), given.text("include")};
+  options.search = {.strategy = given.text("strategy", "auto"),
+                    .budget = static_cast<std::uint64_t>(given.count("budget", 0, 1)),
+                    .time_seconds = given.seconds("time"),
+                    .seed = static_cast<std::uint64_t>(given.count("seed", 1)),
+                    .priors = given.all("prior"),
+                    .batch = static_cast<std::size_t>(given.count("batch", 0, 1, 100'000)),
+                    .transfer = !given.on("no-transfer")};
+  options.header = read_emit_options(given, given.text("header"));
   options.timeout_seconds = given.seconds("timeout");
   options.least_gain = given.percent("min-gain", 2) / 100;
   options.least_occupancy = given.percent("min-occupancy", 0);
   options.jobs = static_cast<std::size_t>(given.count("jobs", 0, 1, 1024));
-  options.batch = static_cast<std::size_t>(given.count("batch", 0, 1, 100'000));
-  options.transfer = !given.on("no-transfer");
+  options.quiet = given.on("quiet");
   options.retry = given.on("retry");
   options.remeasure = given.on("remeasure");
   options.confirm_only = given.on("confirm-only");
@@ -79,7 +75,7 @@ inline command tune_command(const std::vector<named_strategy>& own) {
                include_option}),
           [own](const arguments& given) {
             run_options options = read_run_options(given);
-            options.run.strategies = own;
+            options.search.own_strategies = own;
             options.shard = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
             const mpi_place place = launched_place();
             // Tasks that name their shards are independent, even if one srun started them all.

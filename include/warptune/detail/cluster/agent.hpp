@@ -1,8 +1,8 @@
 // A process that compiles and measures on one device for a coordinator: an MPI rank, or one of a machine's workers.
 #pragma once
 
-#include <warptune/detail/cluster/wire.hpp>
-#include <warptune/detail/tuning/local_evaluator.hpp>
+#include <warptune/detail/measure/wire.hpp>
+#include <warptune/detail/tuning/prebuilding_evaluator.hpp>
 
 namespace warptune::detail {
 
@@ -29,8 +29,14 @@ inline std::string version_of(const kernel_entry& entry) {
 /// Any answer may be `error` instead. It keeps no records, and ends with its channel.
 class agent {
  public:
-  agent(line_channel channel, const catalogue& kernels, run_options options, local_rank place)
-      : channel_(std::move(channel)), kernels_(&kernels), options_(std::move(options)), rank_(place) {
+  /// `known` is its device, if the coordinator has opened that already.
+  agent(line_channel channel, const catalogue& kernels, run_options options, local_rank rank,
+        std::optional<device_info> known = {})
+      : channel_(std::move(channel)),
+        kernels_(&kernels),
+        options_(std::move(options)),
+        rank_(rank),
+        known_(std::move(known)) {
     const auto cores = static_cast<std::size_t>(::sysconf(_SC_NPROCESSORS_ONLN));
     if (options_.jobs == 0) options_.jobs = std::clamp<std::size_t>(cores / rank_.count, 1, usable_cores());
   }
@@ -46,7 +52,7 @@ class agent {
           measure();
         }
       } catch (const std::exception& failure) {
-        evaluator_.reset();
+        stop();
         channel_.send(error_answer(failure));
       }
     }
@@ -57,18 +63,23 @@ class agent {
     if (order.contains("kernel")) return take_kernel(order["kernel"], order["code"]);
     if (order.contains("measure")) {
       best_.take(order["best"][0], order["best"][1]);
-      if (evaluator_) evaluator_->add(order["measure"]);
+      if (searching_) evaluator_->add(order["measure"]);
       return;
     }
-    evaluator_.reset();
+    stop();
     if (order.contains("stop")) return answer({{"stopped", true}});
-    if (order.contains("confirm")) {
-      problem_state& work = state_for(order["problem"]);
-      const device_turn turn(&*lock_);
-      return answer({{"trial", to_wire(run_trial(work, order["confirm"]))}});
-    }
+    if (!evaluator_) refuse("it has no device for this kernel");
+    if (order.contains("confirm"))
+      return answer({{"trial", to_wire(evaluator_->run_trial(state_for(order["problem"]), order["confirm"]))}});
     best_ = {};
-    evaluator_.emplace(state_for(order["search"]), &*lock_).start();
+    evaluator_->begin(state_for(order["search"]));
+    searching_ = true;
+    evaluator_->warm_up();
+  }
+
+  void stop() {
+    searching_ = false;
+    if (evaluator_) evaluator_->stop();
   }
 
   void measure() {
@@ -80,39 +91,36 @@ class agent {
   }
 
   void answer(json value) {
-    const std::uint64_t compiled = variants_ ? variants_->compiled() : 0;
+    const std::uint64_t compiled = evaluator_ ? evaluator_->compiled() : 0;
     value["compiled"] = compiled - std::exchange(compiled_, compiled);
     channel_.send(value);
   }
 
   problem_state& state_for(std::size_t problem) {
-    if (!state_ || &state_->problem() != &place_->entry->problems.at(problem))
-      state_.emplace(*place_, place_->entry->problems.at(problem));
+    if (!state_ || state_->index() != problem) state_.emplace(*device_, problem);
     return *state_;
   }
 
-  void take_kernel(const std::string& name, const std::string& code) {
+  void take_kernel(const std::string& name, const std::string& version) {
+    stop();
     evaluator_.reset();
     state_.reset();
     channel_.send({{"turned", true}});
     const auto entry =
         std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.schema.kernel == name; });
-    if (entry == kernels_->kernels().end() || version_of(*entry) != code)
+    if (entry == kernels_->kernels().end() || version_of(*entry) != version)
       refuse("its tuner has other code or input data than the first rank's");
     // With no list, a machine's agents go round its devices.
     const std::vector<int>& listed = options_.devices.listed;
     int ordinal = listed.empty() ? 0 : listed[rank_.index % listed.size()];
-    device_info device = identify_device(opener_for(*entry, options_, ordinal));
+    device_info device = known_ ? *known_ : identify_device(opener_for(*entry, options_, ordinal));
     if (listed.empty()) ordinal = static_cast<int>(rank_.index) % device.among;
     if (listed.empty() && ordinal != 0) device = identify_device(opener_for(*entry, options_, ordinal));
     lock_.emplace(device);
-    variants_.emplace(*entry, kernels_->build(), device, options_.jobs);
+    device_.emplace(run_context{options_, kernels_->build(), store_}, *entry, device, ordinal);
+    evaluator_ = make_local_evaluator(*device_, &*lock_);
     compiled_ = 0;
-    place_ = {&*entry, &options_,
-              &store_, &*variants_,
-              nullptr, opener_for(*entry, options_, ordinal),
-              device,  cache_mode_for(*entry, options_)};
-    const queue_depth depths = queue_depth_for(*entry, *variants_, options_);
+    const queue_depth& depths = evaluator_->depth();
     channel_.send(
         {{"device", to_wire(device)}, {"queue_depth", {depths.in_a_sweep, depths.otherwise, depths.tops_up}}});
   }
@@ -121,12 +129,13 @@ class agent {
   const catalogue* kernels_;
   run_options options_;
   local_rank rank_;
+  std::optional<device_info> known_;
   record_store store_{""};
   std::optional<device_lock> lock_;
-  std::optional<variant_source> variants_;
-  std::optional<device_context> place_;
+  std::optional<device_context> device_;
   std::optional<problem_state> state_;
-  std::optional<local_evaluator> evaluator_;
+  std::unique_ptr<local_evaluator> evaluator_;
+  bool searching_ = false;
   time_to_beat best_;
   std::uint64_t compiled_ = 0;
 };

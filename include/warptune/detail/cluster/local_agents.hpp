@@ -9,7 +9,9 @@ namespace warptune::detail {
 /// Forked agents, which end with this object.
 class local_agents {
  public:
-  local_agents(const catalogue& kernels, run_options options, const std::vector<int>& ordinals) {
+  /// `first` is the device of the first ordinal, if that is known already.
+  local_agents(const catalogue& kernels, run_options options, const std::vector<int>& ordinals,
+               const std::optional<device_info>& first) {
     options.devices.listed = ordinals;
     for (std::size_t i = 0; i < ordinals.size(); ++i) {
       auto [ours, theirs] = connected_sockets();
@@ -17,7 +19,8 @@ class local_agents {
       children_.push_back(fork_bound_child());
       if (children_.back() != 0) continue;
       links.clear();
-      agent(line_channel(std::move(theirs)), kernels, options, {i, ordinals.size()}).serve();
+      agent(line_channel(std::move(theirs)), kernels, options, {i, ordinals.size()}, i == 0 ? first : std::nullopt)
+          .serve();
       ::_exit(0);
     }
   }

@@ -1,8 +1,13 @@
 // The coordinator's side of the agents that have one kind of device: it hands out work as they come free.
 #pragma once
 
+#include <deque>
 #include <mutex>
-#include <warptune/detail/cluster/wire.hpp>
+
+#include <warptune/detail/measure/wire.hpp>
+#include <warptune/detail/measure/worker.hpp>
+#include <warptune/detail/tuning/evaluator.hpp>
+#include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
 
@@ -19,13 +24,14 @@ struct agent_link {
 /// is not waiting here, so the rest of the engine needs no locks.
 class remote_evaluator : public evaluator {
  public:
-  remote_evaluator(std::vector<agent_link*> agents, std::mutex& running)
-      : agents_(std::move(agents)), running_(&running) {}
+  /// `patience_seconds` is the least silence for which an agent can count as stuck.
+  remote_evaluator(std::vector<agent_link*> agents, std::mutex& running, double patience_seconds = 120)
+      : agents_(std::move(agents)), running_(&running), patience_seconds_(patience_seconds) {}
 
-  std::uint64_t compiled() const { return compiled_; }
+  std::uint64_t compiled() const override { return compiled_; }
 
   /// The agents hear of it only when there is something to measure.
-  void begin(std::size_t problem) { unannounced_ = problem; }
+  void begin(problem_state& work) override { unannounced_ = work.index(); }
 
   /// Parcels shrink towards the end, so that all agents finish together.
   std::size_t room(bool sweeping, std::uint64_t left) override {
@@ -71,10 +77,10 @@ class remote_evaluator : public evaluator {
   }
 
   /// All of a trial runs on the first agent's device, or anew on the next one's if that is lost.
-  trial run_trial(std::size_t problem, const std::vector<row>& entrants) {
+  trial run_trial(problem_state& work, const std::vector<row>& entrants) override {
     for (const agent_link* asked = nullptr; !trial_; listen()) {
       if (std::exchange(asked, agents_.front()) != agents_.front())
-        asked->channel.send({{"confirm", entrants}, {"problem", problem}});
+        asked->channel.send({{"confirm", entrants}, {"problem", work.index()}});
     }
     return *std::exchange(trial_, std::nullopt);
   }
@@ -110,7 +116,7 @@ class remote_evaluator : public evaluator {
     const auto owes = [&](agent_link* each) { return !each->held.empty() || stopping_.contains(each); };
     for (agent_link* each : agents_) {
       each->silent_seconds = owes(each) ? each->silent_seconds + seconds : 0;
-      if (each->silent_seconds > 120 + 20 * longest_answer_seconds_ && longest_answer_seconds_ > 0 &&
+      if (each->silent_seconds > patience_seconds_ + 20 * longest_answer_seconds_ && longest_answer_seconds_ > 0 &&
           !std::ranges::all_of(agents_, owes))
         each->channel = {};
     }
@@ -151,6 +157,7 @@ class remote_evaluator : public evaluator {
 
   std::vector<agent_link*> agents_;
   std::mutex* running_;
+  double patience_seconds_;
   std::optional<std::size_t> unannounced_;
   std::deque<row> waiting_;
   std::vector<measured_config> results_;

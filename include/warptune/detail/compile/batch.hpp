@@ -82,7 +82,7 @@ class batch {
   std::vector<compiled_variant> harvest() const {
     const std::string bytes = read_file(folder_ / ("module" + how_->extension()));
     std::vector<compiled_variant> all(rows_.size(), {"", cache_->store_module(bytes, how_->extension()), "", {}, {}});
-    if (how_->makes_cubin()) {
+    if (how_->makes_cubin) {
       describe_kernels(bytes, all);
       return all;
     }

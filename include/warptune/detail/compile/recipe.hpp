@@ -38,7 +38,8 @@ inline void add_flags(std::vector<std::string>& words, const std::vector<std::st
 
 struct recipe {
   build_info build;
-  call_kind kind = call_kind::host_function;
+  bool for_gpu = false;
+  bool makes_cubin = false;            // else a shared object, for host functions
   std::string declaration;             // the struct that the kernel's macro made
   std::vector<std::string> members;    // the tuned ones, in the order of a row
   std::vector<std::string> constants;  // the variables that problems set
@@ -56,9 +57,8 @@ struct recipe {
   std::vector<std::pair<std::string, std::string>>
       named_constants;  // each with the type of its values, if those are numbers
 
-  bool makes_cubin() const { return kind == call_kind::cuda_kernel; }
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
-  std::string extension() const { return makes_cubin() ? ".cubin" : ".so"; }
+  std::string extension() const { return makes_cubin ? ".cubin" : ".so"; }
 
   /// Macros hold for a whole file, so such variants share a compile only if the file can be repeated.
   std::size_t largest_batch() const { return macro_file.empty() || repeats ? 64 : 1; }
@@ -94,7 +94,7 @@ struct recipe {
     text += "#define WARPTUNE_VARIANTS_ONLY 1\n" + (rows.empty() ? "" : macro_lines(rows.front()));
     if (macro_file.empty() || !rows.empty())
       text += fmt::format("#include \"{}\"\n", macro_file.empty() ? build.one("source") : macro_file);
-    const char* exported = makes_cubin() ? "__device__" : "__attribute__((visibility(\"default\")))";
+    const char* exported = makes_cubin ? "__device__" : "__attribute__((visibility(\"default\")))";
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const std::string function = macro_file.empty()
                                        ? fmt::format("{0}::function<::warptune::detail::config_of<{0}, {1}>>()",
@@ -118,7 +118,7 @@ struct recipe {
           "{1}\");\n",
           item, type.empty() ? item : type, name);
     }
-    for (std::size_t i = 0; i < constants.size() && !makes_cubin(); ++i) {
+    for (std::size_t i = 0; i < constants.size() && !makes_cubin; ++i) {
       text += fmt::format(
           "extern \"C\" {{ {0} const void* warptune_constant_{1} = &{2}; {0} void* warptune_constant_{1}_bytes = "
           "(void*)sizeof({2}); }}\n",
@@ -141,11 +141,11 @@ struct recipe {
     }
     words.insert(words.end(), {"-w", source_name(), "-o", "module" + extension()});
     // -arch=sm_90a would also make PTX for plain sm_90, in which wgmma is an error.
-    if (is_cuda(kind) && uses_nvcc()) {
+    if (for_gpu && uses_nvcc()) {
       words.push_back(fmt::format("-gencode=arch=compute_{},code=[sm_{}{}]", target.virtual_arch, target.real_arch,
-                                  with_ptx && !makes_cubin() ? ",compute_" + target.virtual_arch : ""));
+                                  with_ptx && !makes_cubin ? ",compute_" + target.virtual_arch : ""));
     }
-    if (makes_cubin()) {
+    if (makes_cubin) {
       words.insert(words.end(), {"-cubin", "-Xptxas=-v", "--keep"});
       if (with_ptx) words.emplace_back("-lineinfo");
       return words;

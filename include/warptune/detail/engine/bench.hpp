@@ -35,7 +35,7 @@ class problem_bench {
   std::vector<benchmark> run(const std::vector<named_config>& configs, const benchmark& shared) {
     std::vector<row> wanted;
     for (const named_config& each : configs) add_unique(wanted, each.values);
-    work_->variants().compile_all(wanted);
+    work_->on().variants.compile_all(wanted);
     for (const row& each : wanted) checked_[each] = check(each);
     while (!sample()) {
     }
@@ -62,8 +62,8 @@ class problem_bench {
 
  private:
   outcome check(const row& values) {
-    if (auto absent = work_->variants().failure(values, work_->where().device.arch)) return std::move(*absent);
-    const candidate next = work_->variants().get(values);
+    if (auto absent = work_->on().variants.failure(values)) return std::move(*absent);
+    const candidate next = work_->on().variants.get(values);
     if (!valid_at(supervisor_->problem(), next.config.data()))
       return failed(status::pruned, "valid() rules it out at this size");
     return supervisor_->evaluate(next, {}, false);
@@ -74,19 +74,18 @@ class problem_bench {
     std::vector<row> entrants;
     std::vector<candidate> candidates;
     for (const auto& [values, result] : checked_) {
-      if (result.state == status::ok) candidates.push_back(work_->variants().get(entrants.emplace_back(values)));
+      if (result.state == status::ok) candidates.push_back(work_->on().variants.get(entrants.emplace_back(values)));
     }
     times_.clear();
     baseline_times_.clear();
     const std::size_t processes = std::min(limits_.processes, limits_.samples);
     for (std::size_t process = 0; process < processes; ++process) {
       const std::size_t rounds = (limits_.samples + process) / processes;
-      const supervisor::confirmation part =
-          supervisor_->confirm(candidates, process + 1,
-                               {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
-                                1e3 * limits_.seconds / static_cast<double>(processes), false});
+      const trial part = supervisor_->confirm(candidates, process + 1,
+                                              {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
+                                               1e3 * limits_.seconds / static_cast<double>(processes), false});
       if (part.fault.state != status::ok) {
-        const auto culprit = static_cast<std::size_t>(std::max(part.culprit, 0));
+        const auto culprit = static_cast<std::size_t>(part.culprit);
         if (culprit >= entrants.size())
           throw error(fmt::format("{}: a baseline fails: {}", work_->title(), part.fault.reason),
                       exit_status::check_failed);

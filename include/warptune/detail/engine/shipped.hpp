@@ -47,12 +47,12 @@ inline row shipped_config(const kernel_table& table, const problem_state& work, 
 }
 
 inline kernel_table shipped_table(const device_context& place, const emitted_kernel& emitted) {
-  if (const auto pinned = pinned_config(place.options->header.pins, emitted.schema, emitted.resolve))
+  if (const auto pinned = pinned_config(place.options.header.pins, emitted.schema, emitted.resolve))
     return pinned_table(emitted.schema, *pinned);
-  table_options options = place.options->header.table;
+  table_options options = place.options.header.table;
   options.allow_simulated = place.device.simulated;
   options.cache.clear();  // the header holds one mode, whichever the benchmark is run in
-  return build_table(place.store->records(), emitted.schema, emitted.resolve, options);
+  return build_table(place.store.records(), emitted.schema, emitted.resolve, options);
 }
 
 }  // namespace warptune::detail

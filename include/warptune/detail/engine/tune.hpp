@@ -4,10 +4,10 @@
 #include <thread>
 
 #include <warptune/detail/cluster/local_agents.hpp>
-#include <warptune/detail/engine/device_run.hpp>
 #include <warptune/detail/formats/import.hpp>
 #include <warptune/detail/kernels/failures.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
+#include <warptune/detail/tuning/device_run.hpp>
 
 namespace warptune::detail {
 
@@ -24,15 +24,15 @@ class engine {
   /// With `ranks`, those measure, and this process needs no device.
   engine(const std::vector<registered_kernel>& registered, run_options options, std::vector<agent_link> ranks = {})
       : options_(std::move(options)), kernels_(registered, options_.selection), ranks_(std::move(ranks)) {
-    if (options_.shard.count > 1 && options_.run.records.empty())
+    if (options_.shard.count > 1 && options_.records.empty())
       refuse("a shard needs --records, since those are all that it makes");
     const emit_options& header = options_.header;
-    if (!header.header.empty() && !options_.run.records.empty() && same_file(header.header, options_.run.records)) {
+    if (!header.header.empty() && !options_.records.empty() && same_file(header.header, options_.records)) {
       refuse("--header and --records name the same file");
     }
     // A mistake in these should not wait for a device, or for the end of a long search.
-    check_strategy_name(options_.run.strategy, options_.run.strategies);
-    for (const std::string& each : options_.run.priors) priors_.push_back(read_measurements({each}));
+    check_strategy_name(options_.search.strategy, options_.search.own_strategies);
+    for (const std::string& each : options_.search.priors) priors_.push_back(read_measurements({each}));
     check_pins(header, kernels_.for_header());
     for (const emitted_kernel& each : kernels_.for_header()) {
       pinned_config(header.pins, each.schema, each.resolve);
@@ -40,7 +40,7 @@ class engine {
     }
     for (const kernel_entry& each : kernels_.kernels()) {
       problems_left_ += each.selected ? each.problems.size() : 0;
-      if (each.selected && options_.least_occupancy > 0 && each.kind != call_kind::cuda_kernel) {
+      if (each.selected && options_.least_occupancy > 0 && !each.has_occupancy()) {
         warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are not CUDA kernels",
                          each.schema.kernel));
       }
@@ -67,7 +67,7 @@ class engine {
  private:
   /// What a kernel measured before it failed was never confirmed, so it gives no winner.
   emit_summary write_header() {
-    if (report_.failures.empty()) return emit_header(store().records(), kernels_, options_.header);
+    if (report_.failures.empty()) return emit_header(store().records(), kernels_, options_.header, fallbacks_);
     record_set records = store().records();
     std::erase_if(records.measurements, [&](const measurement& each) {
       return each.result.state == status::ok &&
@@ -77,7 +77,7 @@ class engine {
   }
 
   record_store& store() {
-    if (!store_) store_.emplace(options_.run.records);
+    if (!store_) store_.emplace(options_.records);
     return *store_;
   }
 
@@ -100,49 +100,48 @@ class engine {
     }
   }
 
-  std::vector<int> ordinals_for(const kernel_entry& entry) const {
-    if (entry.kind == call_kind::host_function || !options_.devices.several()) return {options_.run.device};
-    if (!options_.devices.all) return options_.devices.listed;
-    std::vector<int> all(static_cast<std::size_t>(identify_device(opener_for(entry, options_, 0)).among));
-    std::iota(all.begin(), all.end(), 0);
-    return all;
+  /// A group without agents is measured by this process.
+  std::vector<device_group> open_devices(const kernel_entry& entry, std::optional<local_agents>& forked) {
+    if (!ranks_.empty()) return group_by_device(ranks_, entry, true);
+    std::vector<int> ordinals = options_.devices.listed;
+    std::optional<device_info> first;
+    if (ordinals.size() < 2 || entry.traits->runs_in_worker) {
+      first = identify_device(opener_for(entry, options_, options_.devices.first()));
+      if (!options_.devices.all || first->among == 1) return {{*first, {}}};
+      ordinals.resize(static_cast<std::size_t>(first->among));
+      std::iota(ordinals.begin(), ordinals.end(), 0);
+    }
+    return group_by_device(forked.emplace(kernels_, options_, ordinals, first).links, entry, false);
   }
 
   void tune(const kernel_entry& entry) {
     std::optional<local_agents> forked;
     std::vector<device_group> groups;
-    const backend_opener open = opener_for(entry, options_, options_.run.device);
-    const auto find_groups = [&] {
-      const std::vector<int> ordinals = ranks_.empty() ? ordinals_for(entry) : std::vector<int>{};
-      if (ordinals.size() == 1) return groups.push_back({identify_device(open), {}});
-      groups = ranks_.empty() ? group_by_device(forked.emplace(kernels_, options_, ordinals).links, entry, false)
-                              : group_by_device(ranks_, entry, true);
-    };
-    if (!found_devices(find_groups)) return;
+    if (!found_devices([&] { groups = open_devices(entry, forked); })) return;
     std::optional<device_lock> lock;
     const device_turn turn(groups.front().agents.empty() ? &lock.emplace(groups.front().device) : nullptr);
-    if (!options_.run.records.empty()) store_.reset();  // the tuner that held the device may have added records
-    store().keep_current(schema_with_fallbacks(entry, store().records()));
-    const std::vector<row> fallbacks = fallbacks_for(entry, store().records(), true).configs;
+    if (!options_.records.empty()) store_.reset();  // the tuner that held the device may have added records
+    fallback_choice fallbacks = fallbacks_for(entry, store().records());
+    store().keep_current(schema_with(entry, fallbacks));
 
     std::list<device_run> runs;
     for (const device_group& each : groups) {
       note_foreign_build(each.device);
-      runs.emplace_back(device_context{&entry, &options_, &store(), nullptr, &priors_, open, each.device,
-                                       cache_mode_for(entry, options_)},
-                        kernels_.build(),
+      runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
                         each.agents.empty() ? nullptr : std::make_unique<remote_evaluator>(each.agents, running_),
                         groups.size() > 1 ? " on " + each.device.name : "");
     }
     const double seconds = share_of_time(entry.problems.size());
     const stopwatch watch;
-    side_by_side(runs, [&](device_run& each) { each.search(seconds, fallbacks); });
+    side_by_side(runs, [&](device_run& each) { each.search(seconds, fallbacks.configs); });
     searched_seconds_ += watch.seconds();
-    if (!fallbacks.empty()) store().keep_current(schema_with_fallbacks(entry, store().records()));
     // Only now, since a config that is wrong on one device cannot win on another.
     if (options_.shard.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
+    if (!fallbacks.configs.empty()) fallbacks = fallbacks_for(entry, store().records());
+    store().keep_current(schema_with(entry, fallbacks));
+    fallbacks_[entry.schema.kernel] = std::move(fallbacks);
     for (device_run& each : runs) {
-      report_.counts = {report_.counts.measured + each.counts().measured, report_.counts.reused + each.counts().reused};
+      report_.counts += each.counts();
       report_.compiled += each.compiled();
       report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
     }
@@ -170,10 +169,10 @@ class engine {
 
   /// Each problem gets an equal share of the time that is left; 0 is no limit.
   double share_of_time(std::size_t problems) {
-    const double left = options_.run.time_seconds - searched_seconds_;
+    const double left = options_.search.time_seconds - searched_seconds_;
     const double share =
         static_cast<double>(problems) / static_cast<double>(std::exchange(problems_left_, problems_left_ - problems));
-    return options_.run.time_seconds > 0 ? std::max(1e-6, left * share) : 0;
+    return options_.search.time_seconds > 0 ? std::max(1e-6, left * share) : 0;
   }
 
   void note_foreign_build(const device_info& device) {
@@ -192,6 +191,7 @@ class engine {
   std::vector<record_set> priors_;
   std::size_t problems_left_ = 0;
   double searched_seconds_ = 0;
+  std::map<std::string, fallback_choice> fallbacks_;
   std::set<std::string> notes_;
   run_report report_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/kernels/identity.hpp>
+#include <warptune/detail/kernels/selection.hpp>
 #include <warptune/detail/table/emit.hpp>
 
 namespace warptune::detail {
@@ -10,16 +11,13 @@ struct kernel_entry {
   kernel_view kernel;
   kernel_schema schema;
   std::vector<problem_summary> problems;
-  call_kind kind = call_kind::host_function;
-  backend* (*open_backend)(int device) = nullptr;
+  const backend_traits* traits = nullptr;
+  bool launches = false;  // its candidates are kernels with a launch shape, and not host functions
   bool selected = true;
   std::string objection;  // why no header can be written; empty if one can
-};
 
-struct kernel_selection {
-  std::vector<std::string> kernels;  // empty selects all
-  std::vector<std::string> sizes;
-  std::string include;
+  bool has_occupancy() const { return launches && traits->has_architectures; }
+  bool picks_streams() const { return !launches && traits->has_streams; }
 };
 
 class catalogue {
@@ -77,8 +75,8 @@ class catalogue {
     std::vector<problem_summary> problems = resized(kernel, declared, selection.sizes, used_sizes);
     const bool selected = selection.kernels.empty() || std::find(selection.kernels.begin(), selection.kernels.end(),
                                                                  kernel.name()) != selection.kernels.end();
-    kernels_.push_back({std::move(kernel), std::move(schema), std::move(problems), first.kind, first.open_backend,
-                        selected, std::move(objection)});
+    kernels_.push_back({std::move(kernel), std::move(schema), std::move(problems), first.traits,
+                        static_cast<bool>(first.shape_for), selected, std::move(objection)});
   }
 
   build_info build_;

@@ -12,15 +12,17 @@ struct kernel_failure {
   std::string reason;  // it starts with the kernel's name
 };
 
-/// Runs `work`, and adds a check that fails in it to `failures`. Any other error is for the whole command.
+/// Runs `work`, and adds a check that fails in it to `failures`. Any other error is for the whole command. Both
+/// get the kernel's name, which a worker does not know.
 inline void isolate_failure(const std::string& kernel, std::vector<kernel_failure>& failures,
                             const std::function<void()>& work) {
   try {
     work();
   } catch (const error& failure) {
+    if (failure.status() == exit_status::no_device) throw;
     const std::string reason =
         (std::string_view(failure.what()).starts_with(kernel) ? "" : kernel + ": ") + failure.what();
-    if (failure.status() != exit_status::check_failed) throw;
+    if (failure.status() != exit_status::check_failed) throw error(reason, failure.status());
     failures.push_back({kernel, reason});
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/kernels/catalogue.hpp>
+#include <warptune/detail/measure/worker.hpp>
 #include <warptune/detail/search/sweep.hpp>
 
 namespace warptune::detail {
@@ -29,6 +30,7 @@ inline std::set<size_row> probe_sizes(const kernel_schema& schema, const descrip
 
 struct fallback_choice {
   std::vector<row> configs;
+  std::size_t usable = 0;  // the first so many may go into a header; the others have to run first
   size_row gap;  // sizes that the space has a valid config for, but not one that may be used; empty if there are none
 };
 
@@ -50,16 +52,20 @@ class fallback_search {
     }
   }
 
-  /// Configs that have been checked come first. Others follow for the sizes that are left, if `unchecked` allows.
-  fallback_choice run(bool unchecked) && {
+  /// Configs that have been checked come first, and others follow for the sizes that are left. One that is compiled on
+  /// demand may not compile at all, so it is not usable before it has run.
+  fallback_choice run() && {
     add_from(checked_);
     const std::set<row> others = unserved_.empty() ? std::set<row>{} : sample();
-    if (unchecked) add_from(others);
-    for (const row& each : others) {
-      const auto gap = std::ranges::find_if(unserved_, served_by(each));
-      if (gap != unserved_.end()) return {std::move(chosen_), *gap};
+    if (!kernel_->on_demand()) add_from(others);
+    fallback_choice made{{}, chosen_.size(), {}};
+    for (auto each = others.begin(); each != others.end() && made.gap.empty(); ++each) {
+      const auto gap = std::ranges::find_if(unserved_, served_by(*each));
+      if (gap != unserved_.end()) made.gap = *gap;
     }
-    return {std::move(chosen_), {}};
+    if (kernel_->on_demand()) add_from(others);
+    made.configs = std::move(chosen_);
+    return made;
   }
 
  private:
@@ -124,39 +130,34 @@ class fallback_search {
 };
 
 /// It runs in a worker, since valid() meets sizes there that its author may never have thought of.
-inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records, bool unchecked) {
+inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records) {
   if (entry.schema.valid_sizes <= 0) return {};
-  worker apart([&](const json& /*request*/, heartbeat& /*pulse*/) {
-    const fallback_choice made = fallback_search(entry, records).run(unchecked);
-    return json{{"configs", made.configs}, {"gap", made.gap}};
-  });
-  const worker::reply reply = apart.ask(json::object(), 60);
-  if (reply.state == status::ok) return {reply.value["configs"], reply.value["gap"]};
+  const auto search = [&] {
+    const fallback_choice made = fallback_search(entry, records).run();
+    return json{{"configs", made.configs}, {"usable", made.usable}, {"gap", made.gap}};
+  };
+  const worker::reply reply = run_apart(search, 60);
+  if (reply.state == status::ok) return {reply.value["configs"], reply.value["usable"], reply.value["gap"]};
   warn(fmt::format("the valid() of {} fails at some sizes ({}), so its header has no fallbacks", entry.schema.kernel,
                    reply.reason));
   return {};
 }
 
-/// A config that is compiled on demand may not compile at all, so it has to have run.
-inline fallback_choice usable_fallbacks(const kernel_entry& entry, const record_set& records) {
-  return fallbacks_for(entry, records, !entry.kernel.on_demand());
-}
-
 inline kernel_schema schema_with(const kernel_entry& entry, const fallback_choice& fallbacks) {
   kernel_schema schema = entry.schema;
-  for (const row& each : fallbacks.configs) schema.fallbacks.push_back(entry.kernel.to_fields(each));
+  for (const row& each : std::span(fallbacks.configs).first(fallbacks.usable))
+    schema.fallbacks.push_back(entry.kernel.to_fields(each));
   return schema;
 }
 
-inline kernel_schema schema_with_fallbacks(const kernel_entry& entry, const record_set& records) {
-  return schema_with(entry, usable_fallbacks(entry, records));
-}
-
-inline emit_summary emit_header(const record_set& records, const catalogue& kernels, const emit_options& options) {
+/// `settled` holds the fallbacks that the caller has found already, by the kernel's name.
+inline emit_summary emit_header(const record_set& records, const catalogue& kernels, const emit_options& options,
+                                const std::map<std::string, fallback_choice>& settled = {}) {
   std::vector<emitted_kernel> all = kernels.for_header();
   for (std::size_t i = 0; i < all.size(); ++i) {
     const kernel_entry& entry = kernels.kernels()[i];
-    const fallback_choice fallbacks = usable_fallbacks(entry, records);
+    const auto known = settled.find(entry.schema.kernel);
+    const fallback_choice fallbacks = known != settled.end() ? known->second : fallbacks_for(entry, records);
     all[i].schema = schema_with(entry, fallbacks);
     fields gap;
     for (std::size_t place = 0; place < fallbacks.gap.size(); ++place)

@@ -75,8 +75,8 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
   kernel_schema made;
   made.kernel = kernel.name();
   made.code_hash = info.one("code");
-  made.cache = first.kind == call_kind::host_function ? "warm" : "cold";
-  made.opencl = first.kind == call_kind::opencl_kernel;
+  made.cache = first.traits->default_cache == cache_mode::warm ? "warm" : "cold";
+  made.built_from_source = first.traits->builds_in_worker;
   // The fingerprint leaves the space out, but a name that moves to another member changes what records mean, and so
   // does a parameter that the compiler no longer sees.
   for (const parameter_view& each : kernel.space().parameters) {

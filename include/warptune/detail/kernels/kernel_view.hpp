@@ -2,8 +2,9 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 
-#include <warptune/detail/measure/session.hpp>
+#include <warptune/detail/measure/candidate.hpp>
 #include <warptune/detail/records/record.hpp>
 #include <warptune/detail/registration/registry.hpp>
 #include <warptune/occupancy/architecture.hpp>

@@ -11,8 +11,6 @@ namespace warptune::detail {
 
 inline constexpr std::size_t most_problems = 256;
 
-using size_row = std::vector<std::int64_t>;
-
 inline fields size_fields(const description& problem) {
   fields sizes;
   for (const size_spec& each : problem.sizes) sizes.push_back({each.name, each.value});

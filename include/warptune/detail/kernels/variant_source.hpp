@@ -1,4 +1,4 @@
-// Where a kernel's candidates come from: built into the tuner, compiled on demand, or built by an OpenCL driver.
+// Where a kernel's candidates come from: built into the tuner, compiled on demand, or built by a driver.
 #pragma once
 
 #include <warptune/detail/compile/compiler.hpp>
@@ -18,7 +18,8 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
   const registered_kernel& source = entry.kernel.source();
   recipe how;
   how.build = build;
-  how.kind = entry.kind;
+  how.for_gpu = entry.traits->has_architectures;
+  how.makes_cubin = entry.has_occupancy();
   how.declaration = usable_name(spelled(source.declaration_signature));
   const description first = describe(entry.kernel, entry.problems.front().sizes);
   how.constants = constant_names(first);
@@ -39,7 +40,7 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
   how.macro_file = file_exists(beside) ? beside.string() : source.macro_file;
   how.macro_function = source.name;
   how.macro_type = spelled(source.function_signature);
-  if (entry.kind == call_kind::host_function && !how.uses_nvcc() && how.constants.empty() && file_exists(beside))
+  if (entry.traits->runs_in_worker && !how.uses_nvcc() && how.constants.empty() && file_exists(beside))
     how.repeats = repeatable(read_text(beside));
   return how;
 }
@@ -47,28 +48,34 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
 class variant_source {
  public:
   variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, std::size_t jobs)
-      : entry_(&entry), jobs_(jobs > 0 ? jobs : usable_cores()) {
+      : entry_(&entry), arch_(device.arch), jobs_(jobs > 0 ? jobs : usable_cores()) {
     if (!entry.kernel.on_demand()) return;
-    if (entry.kind == call_kind::opencl_kernel) {
-      opencl_ = recipe_for(entry, build);
-      if (!file_exists(opencl_->macro_file))
-        refuse("{}: there is no file {} beside {}", entry.kernel.name(), opencl_->macro_file, build.one("source"));
-      if (!build.one("compiler").empty()) check_unchanged(build);
+    if (entry.traits->builds_in_worker) {
+      for_driver_ = recipe_for(entry, build);
+      if (!file_exists(for_driver_->macro_file))
+        refuse("{}: there is no file {} beside {}", entry.kernel.name(), for_driver_->macro_file, build.one("source"));
+      check_source();
       // Some drivers' caches overlook a change to an included file.
       options_ = fmt::format("-DWARPTUNE_CODE_{} {}", entry.schema.code_hash,
                              describe(entry.kernel, entry.problems.front().sizes).build_options);
       return;
     }
-    recipe how = recipe_for(entry, build, is_cuda(entry.kind) ? target_for(build, device.arch) : cuda_target{});
-    if (!is_cuda(entry.kind)) how.processor = device.name;
+    recipe how =
+        recipe_for(entry, build, entry.traits->has_architectures ? target_for(build, device.arch) : cuda_target{});
+    if (entry.traits->runs_in_worker) how.processor = device.name;
     how.with_ptx = device.simulated;
     compiler_.emplace(std::move(how), jobs);
   }
 
   std::size_t jobs() const { return jobs_; }
 
-  /// Null when every variant is built in, and for OpenCL.
+  /// Null when every variant is built in, and when a driver builds them.
   variant_compiler* compiler() { return compiler_ ? &*compiler_ : nullptr; }
+
+  /// Variants that are compiled on demand have room only for the constants of the first problem.
+  bool sets_same_constants(const description& problem) const {
+    return !compiler_ || constant_names(problem) == compiler_->how().constants;
+  }
 
   bool needs_compiling(const row& values) const {
     return compiler_ && entry_->kernel.built_in(values).code.function == nullptr;
@@ -81,7 +88,7 @@ class variant_source {
   std::uint64_t compiled() const { return compiler_ ? compiler_->compiled() : 0; }
 
   void request(std::vector<row> rows) {
-    if (opencl_ && !rows.empty() && !opencl_->build.one("compiler").empty()) check_unchanged(opencl_->build);
+    if (!rows.empty()) check_source();
     std::erase_if(rows, [&](const row& each) { return !needs_compiling(each); });
     for (row& each : rows) each = entry_->kernel.variant_of(std::move(each));
     if (compiler_) compiler_->request(rows);
@@ -94,9 +101,9 @@ class variant_source {
   }
 
   /// Why the config has no code, or nothing. It waits for the compile, as `get` does.
-  std::optional<outcome> failure(const row& values, int arch) {
-    const bool absent = !compiler_ && !opencl_ && entry_->kernel.built_in(values).code.function == nullptr;
-    if (absent || (arch != 0 && !entry_->kernel.space().builds_for(values.data(), arch))) {
+  std::optional<outcome> failure(const row& values) {
+    const bool absent = !compiler_ && !for_driver_ && entry_->kernel.built_in(values).code.function == nullptr;
+    if (absent || (arch_ != 0 && !entry_->kernel.space().builds_for(values.data(), arch_))) {
       return failed(status::pruned, "only_on() leaves it out for this device, or for the build's last architecture",
                     false);
     }
@@ -108,10 +115,11 @@ class variant_source {
 
   candidate get(const row& values) {
     candidate made = entry_->kernel.built_in(values);
-    if (opencl_) {
-      made.code = {nullptr, fs::absolute(opencl_->macro_file), entry_->kernel.name(), {}, 0, options_};
+    if (for_driver_) {
+      made.code = {nullptr, fs::absolute(for_driver_->macro_file), entry_->kernel.name(), {}, 0, options_};
       for (std::size_t i = 0; i < values.size(); ++i) {
-        if (!opencl_->macros[i].empty()) made.code.options += fmt::format(" -D{}={}", opencl_->macros[i], values[i]);
+        if (!for_driver_->macros[i].empty())
+          made.code.options += fmt::format(" -D{}={}", for_driver_->macros[i], values[i]);
       }
     }
     if (!needs_compiling(values)) return made;
@@ -121,11 +129,17 @@ class variant_source {
   }
 
  private:
+  /// A driver reads the file as it is now. A tuner that was built without CMake cannot tell whether it has changed.
+  void check_source() const {
+    if (for_driver_ && !for_driver_->build.one("compiler").empty()) check_unchanged(for_driver_->build);
+  }
+
   const kernel_entry* entry_;
+  int arch_;
   std::size_t jobs_;
   std::optional<variant_compiler> compiler_;
-  std::optional<recipe> opencl_;
-  std::string options_;  // the user's, for OpenCL
+  std::optional<recipe> for_driver_;
+  std::string options_;  // for the driver's compiler
 };
 
 }  // namespace warptune::detail

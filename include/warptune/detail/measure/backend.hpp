@@ -7,13 +7,12 @@
 #include <set>
 #include <span>
 
+#include <warptune/detail/measure/backend_traits.hpp>
 #include <warptune/detail/measure/numbers.hpp>
 #include <warptune/detail/records/device.hpp>
 #include <warptune/detail/records/outcome.hpp>
 
 namespace warptune::detail {
-
-enum class cache_mode : std::uint8_t { cold, warm };
 
 /// The code of one candidate: a function of this program, or else a symbol of a cubin, a shared object or a source.
 struct program {
@@ -22,7 +21,7 @@ struct program {
   std::string symbol;
   std::vector<std::string> constants;  // the module's symbol for each of the problem's constants
   std::uint64_t code_hash = 0;
-  std::string options = {};  // for OpenCL, whose module is a source file
+  std::string options = {};  // for the compiler, if the module is a source file
 };
 
 struct timed_work {
@@ -110,5 +109,7 @@ class backend {
   /// Starts or stops a profiler that waits to be told.
   virtual void profile(bool /*on*/) {}
 };
+
+using backend_opener = std::function<std::unique_ptr<backend>()>;
 
 }  // namespace warptune::detail

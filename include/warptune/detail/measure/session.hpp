@@ -2,18 +2,23 @@
 #pragma once
 
 #include <warptune/detail/measure/confirmation.hpp>
-#include <warptune/detail/measure/session_plan.hpp>
-#include <warptune/detail/measure/worker.hpp>
+#include <warptune/detail/measure/right_answer.hpp>
+#include <warptune/detail/measure/sampler.hpp>
 
 namespace warptune::detail {
 
 class session {
  public:
   /// Throws `error` if the right answer cannot be had, or if the default config or a baseline does not give it.
-  session(const session_plan& plan, heartbeat& pulse) : plan_(&plan), pulse_(&pulse), device_(plan.open()) {
-    set_up(tuned_.emplace(*device_, plan.tuned), plan.tuned, (*plan.answers)[0]);
+  session(const session_plan& plan, heartbeat& pulse)
+      : plan_(&plan),
+        pulse_(&pulse),
+        device_(plan.open()),
+        tuned_(*device_, plan.tuned),
+        sampler_(plan, *device_, tuned_, pulse) {
+    set_up(tuned_, plan.tuned, (*plan.answers)[0]);
     if (plan.ragged) set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, (*plan.answers)[1]);
-    warm_up();
+    sampler_.warm_up();
   }
 
   const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
@@ -21,13 +26,13 @@ class session {
   const std::set<std::string>& throttling() const { return throttling_; }
   backend& device() { return *device_; }
   double check_seconds() const { return check_seconds_; }
-  bool spoiled() const { return tuned_->spoiled() || (ragged_ && ragged_->spoiled()); }
+  bool spoiled() const { return tuned_.spoiled() || (ragged_ && ragged_->spoiled()); }
 
   /// A kernel's resources and identity, without running it.
   outcome probe(const candidate& next) {
     footprint uses;
     outcome result = guarded([&] {
-      tuned_->select(next.as_subject(), uses);
+      tuned_.select(next, uses);
       const std::uint64_t code =
           next.code.module.empty() ? device_->built_in_hash(next.code.function) : next.code.code_hash;
       outcome found;
@@ -43,26 +48,26 @@ class session {
   outcome evaluate(const candidate& next, const time_to_beat& best, bool timed) {
     footprint uses;
     outcome result = guarded([&] {
-      select(*tuned_, next.as_subject(), uses);
+      select(tuned_, next, uses);
       const bool twice = ragged_ && valid_at(*plan_->ragged, next.config.data());
       if (twice) verify_ragged(next);
-      const checked_launch checked = verify(*tuned_, next.as_subject());
+      const checked_launch checked = verify(tuned_, next);
       pace speed;
-      const double slowed = best.anchor_ms > 0 ? std::max(1.0, anchor_ms_ / best.anchor_ms) : 1;
+      const double slowed = best.anchor_ms > 0 ? std::max(1.0, sampler_.last_anchor_ms() / best.anchor_ms) : 1;
       // A host function's first call may set things up, but by its second the work is all its own.
-      const bool hopeless = twice && plan_->tuned.kind == call_kind::host_function &&
-                            loses_by_far(checked.busy_ms, best.time_ms * slowed);
+      const bool hopeless =
+          twice && plan_->tuned.traits->runs_in_worker && loses_by_far(checked.busy_ms, best.time_ms * slowed);
       outcome measured;
       if (hopeless) {
-        since_anchor_ms_ += checked.waited_ms;
+        sampler_.note_time(checked.waited_ms);
         measured = abandoned({checked.waited_ms}, best.time_ms * slowed);
       } else {
         if (timed)
-          measured = take_samples([&] { return take_sample(speed); }, best.time_ms * slowed, checked.waited_ms);
+          measured = take_samples([&] { return sampler_.take(speed); }, best.time_ms * slowed, checked.waited_ms);
         pulse_->beat();
-        measured.state == status::abandoned ? tuned_->check() : tuned_->verify_again(speed.waits_for_device);
+        measured.state == status::abandoned ? tuned_.check() : tuned_.verify_again(speed.waits_for_device);
       }
-      if (timed) measured.anchor_ms = anchor();
+      if (timed) measured.anchor_ms = sampler_.anchor();
       return measured;
     });
     result.uses = uses;
@@ -71,65 +76,44 @@ class session {
 
   /// Has the driver build a kernel, and checks one launch at the smallest sizes. Other workers do the same meanwhile.
   outcome rehearse(const candidate& next) {
-    if (!std::exchange(rehearsed_, true)) since_anchor_ms_ = infinity;  // they also disturbed the warm-up
+    if (!std::exchange(rehearsed_, true)) sampler_.note_time(infinity);  // they also disturbed the warm-up
     return guarded([&] {
       footprint uses;
-      select(*tuned_, next.as_subject(), uses);
+      select(tuned_, next, uses);
       if (ragged_ && valid_at(*plan_->ragged, next.config.data())) {
         verify_ragged(next);
       } else {
-        verify(*tuned_, next.as_subject());
+        verify(tuned_, next);
       }
       return outcome{};
     });
   }
 
   /// Interleaves the candidates, which are already checked, and then the usable baselines.
-  round_times confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits) {
-    std::vector<subject> subjects;
-    subjects.reserve(finalists.size() + baselines_.size());
-    for (const candidate& each : finalists) subjects.push_back(each.as_subject());
-    for (const std::size_t index : baselines_) subjects.push_back(baseline_subject(plan_->tuned, index));
-    std::vector<pace> speeds(subjects.size());
+  round_times confirm(std::vector<candidate> entrants, std::uint64_t seed, const round_limits& limits) {
+    for (const std::size_t index : baselines_) entrants.push_back(baseline_candidate(plan_->tuned, index));
+    std::vector<pace> speeds(entrants.size());
     const auto next = [&](std::size_t index) {
-      pulse_->subject = static_cast<int>(index);
+      pulse_->entrant = static_cast<int>(index);
       footprint uses;
-      select(*tuned_, subjects[index], uses);
+      select(tuned_, entrants[index], uses);
       first_launch_seconds_ = 0;
-      const sample taken = take_sample(speeds[index]);
+      const sample taken = sampler_.take(speeds[index]);
       if (index == 0) device_->note_throttling(throttling_);
       return taken;
     };
-    return interleave(subjects.size(), next, seed, limits);
-  }
-
-  /// Turns whatever a candidate throws into its outcome.
-  static outcome guarded(const std::function<outcome()>& work) {
-    try {
-      return work();
-    } catch (const candidate_failure& failure) {
-      return failed(failure.state, failure.reason);
-    } catch (const error&) {
-      throw;
-    } catch (const std::exception& failure) {
-      return failed(status::crash, std::string("threw: ") + failure.what());
-    }
+    return interleave(entrants.size(), next, seed, limits);
   }
 
  private:
-  struct pace {
-    int launches = 0;
-    bool waits_for_device = false;
-  };
-
-  subject baseline_subject(const description& problem, std::size_t index) const {
+  candidate baseline_candidate(const description& problem, std::size_t index) const {
     // A baseline is part of the tuner, and so are the constants that it reads.
-    return {plan_->default_config.config.data(), {}, &problem.baselines[index].call, problem.baselines[index].name};
+    return {plan_->default_config.config, {}, problem.baselines[index].name, &problem.baselines[index].call};
   }
 
-  /// An OpenCL driver compiles here, and some compile more at the first launch. Neither is a hang.
-  void select(workspace& place, const subject& next, footprint& uses) {
-    const bool compiles = plan_->tuned.kind == call_kind::opencl_kernel;
+  /// A driver may compile here, and some compile more at the first launch. Neither is a hang.
+  void select(workspace& place, const candidate& next, footprint& uses) {
+    const bool compiles = plan_->tuned.traits->builds_in_worker;
     const stopwatch watch;
     pulse_->beat(compiles ? 600 : 0);
     place.select(next, uses);
@@ -137,7 +121,7 @@ class session {
     pulse_->beat(first_launch_seconds_);
   }
 
-  checked_launch verify(workspace& place, const subject& next) {
+  checked_launch verify(workspace& place, const candidate& next) {
     footprint uses;
     select(place, next, uses);
     first_launch_seconds_ = 0;
@@ -146,7 +130,7 @@ class session {
 
   void verify_ragged(const candidate& next) {
     try {
-      verify(*ragged_, next.as_subject());
+      verify(*ragged_, next);
     } catch (const candidate_failure& failure) {
       if (failure.state == status::pruned) return;  // it would not launch there, so it gives no wrong answer
       throw candidate_failure{failure.state,
@@ -157,7 +141,7 @@ class session {
     }
   }
 
-  void require(workspace& place, const description& problem, const subject& next, const std::string& who,
+  void require(workspace& place, const description& problem, const candidate& next, const std::string& who,
                bool again = false) {
     const outcome result = guarded([&] {
       verify(place, next);
@@ -192,79 +176,40 @@ class session {
     bool known = false;
     const auto keep_answer = [&](const std::string& who) {
       if (std::exchange(known, true)) return;
-      const std::string doubt = place.keep_as_expected(!tuned);
+      const std::string doubt = keep_as_expected(place.buffers(), !tuned);
       if (!doubt.empty())
         throw error(fmt::format("at {}, {} {}", sizes_text(problem), who, doubt), exit_status::check_failed);
-      if (tuned) object_to_unchanged(place.unchanged_buffers(), problem, who);
+      if (tuned) object_to_unchanged(unchanged_buffers(place.buffers()), problem, who);
     };
     if (problem.reference) {
-      place.run_reference(plan_->default_config.config.data(), cache);
+      run_reference(*device_, problem, place, plan_->default_config.config.data(), cache);
       keep_answer("the reference");
     }
     for (std::size_t index = 0; index < problem.baselines.size() && (tuned || !known); ++index) {
       const std::string who = fmt::format("the baseline {}", problem.baselines[index].name);
       try {
-        require(place, problem, baseline_subject(problem, index), who);
+        require(place, problem, baseline_candidate(problem, index), who);
         keep_answer(who);
-        if (tuned && is_cuda(problem.kind)) require(place, problem, baseline_subject(problem, index), who, true);
+        if (tuned && problem.traits->has_streams)
+          require(place, problem, baseline_candidate(problem, index), who, true);
         if (tuned) baselines_.push_back(index);
       } catch (const unavailable& skipped) {
         if (tuned) notes_.push_back(fmt::format("{} is left out: {}", who, skipped.reason));
       }
     }
     const std::string who = fmt::format("the default config ({})", plan_->default_text);
-    require(place, problem, plan_->default_config.as_subject(), who);
+    require(place, problem, plan_->default_config, who);
     keep_answer(who);
     const stopwatch watch;
-    if (tuned) require(place, problem, plan_->default_config.as_subject(), who, true);
+    if (tuned) require(place, problem, plan_->default_config, who, true);
     check_seconds_ = std::max(check_seconds_, watch.seconds() / 2);
-  }
-
-  /// Samples the selected subject. The first launch shows how many launches a sample needs.
-  sample take_sample(pace& speed) {
-    pulse_->beat();
-    timed_work work = tuned_->work(plan_->cache);
-    work.waits_for_device = speed.waits_for_device;
-    work.launches = std::max(speed.launches, 1);
-    double time = device_->time_ms(work);
-    // The very first launch may be slow with cold code, so the second sample may still raise the count.
-    for (int wanted = 0; (wanted = device_->launches_per_sample(time, plan_->cache)) > 2 * speed.launches;) {
-      speed.launches = wanted;
-      if (wanted == work.launches) break;
-      work.launches = wanted;
-      time = device_->time_ms(work);
-    }
-    speed.waits_for_device = work.waits_for_device;
-    since_anchor_ms_ += time * work.launches;
-    return {time, time * work.launches};
-  }
-
-  /// The default config's time about now. Keeping it current takes at most a tenth of the device's time.
-  double anchor(bool fresh = false) {
-    if (!fresh && since_anchor_ms_ < 10 * anchor_cost_ms_) return anchor_ms_;
-    footprint uses;
-    tuned_->select(plan_->default_config.as_subject(), uses);
-    since_anchor_ms_ = 0;
-    anchor_ms_ = median(
-        {take_sample(default_pace_).time_ms, take_sample(default_pace_).time_ms, take_sample(default_pace_).time_ms});
-    anchor_cost_ms_ = std::exchange(since_anchor_ms_, 0);
-    return anchor_ms_;
-  }
-
-  /// Runs the default config until the device has stopped getting faster.
-  void warm_up() {
-    const stopwatch watch;
-    for (double before = infinity; watch.seconds() < 1;) {
-      const double now = anchor(true);
-      if (now > 0.99 * before && watch.seconds() > 0.03) break;
-      before = now;
-    }
   }
 
   const session_plan* plan_;
   heartbeat* pulse_;
   std::unique_ptr<backend> device_;
-  std::optional<workspace> tuned_;
+  workspace tuned_;
+  sampler sampler_;
   std::optional<workspace> ragged_;
   std::vector<std::size_t> baselines_;
   std::vector<std::string> notes_;
@@ -272,10 +217,6 @@ class session {
   double check_seconds_ = 0;
   double first_launch_seconds_ = 0;
   bool rehearsed_ = false;
-  pace default_pace_;
-  double anchor_ms_ = 0;
-  double anchor_cost_ms_ = 0;
-  double since_anchor_ms_ = 0;
 };
 
 }  // namespace warptune::detail

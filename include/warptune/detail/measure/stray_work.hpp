@@ -1,4 +1,4 @@
-// The evidence and the words for work that a subject puts on another stream than the timed one.
+// The evidence and the words for work that a candidate puts on another stream than the timed one.
 #pragma once
 
 #include <warptune/detail/measure/checked_buffer.hpp>

@@ -2,51 +2,23 @@
 #pragma once
 
 #include <warptune/detail/measure/session.hpp>
-#include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/measure/wire.hpp>
 
 namespace warptune::detail {
 
-using backend_opener = std::function<std::unique_ptr<backend>()>;
-
 inline constexpr double set_up_limit_seconds = 1800;
-
-inline json to_wire(const device_info& device) {
-  json object = encode(device);
-  object["unit"] = std::vector<unsigned char>(device.unit.begin(), device.unit.end());
-  object["simulated"] = device.simulated;
-  object["among"] = device.among;
-  object["sms"] = device.sms;
-  return object;
-}
-
-inline device_info device_from_wire(const json& object) {
-  device_info device = decode_device(object);
-  for (const json& byte : object.at("unit")) device.unit += static_cast<char>(byte.get<int>());
-  device.simulated = object.at("simulated").get<bool>();
-  device.among = object.at("among").get<int>();
-  device.sms = object.at("sms").get<int>();
-  return device;
-}
 
 /// Asks a short-lived worker which device `open` gives.
 inline device_info identify_device(const backend_opener& open) {
-  worker probe([&](const json& /*request*/, heartbeat& /*pulse*/) { return to_wire(open()->device()); });
-  worker::reply reply = probe.ask(json::object(), 120);
-  if (reply.killed) reply = probe.ask(json::object(), 120);
+  const auto identify = [&] { return to_wire(open()->device()); };
+  worker::reply reply = run_apart(identify, 120);
+  if (reply.killed) reply = run_apart(identify, 120);
   if (reply.state != status::ok) throw error("the device does not open: " + reply.reason, exit_status::no_device);
   return device_from_wire(reply.value);
 }
 
 class supervisor {
  public:
-  struct confirmation {
-    round_times times;
-    std::vector<std::size_t> baselines;  // the callables that follow the finalists in `times`
-    outcome fault;                       // unless ok, there are no times
-    int culprit = -1;
-    std::set<std::string> throttling = {};
-  };
-
   /// `timeout_seconds` of 0 follows the default config's own time.
   supervisor(session_plan plan, double timeout_seconds)
       : plan_(std::move(plan)),
@@ -77,47 +49,26 @@ class supervisor {
   device_peaks peaks() { return decode_peaks(ask({{"peaks", true}}).value); }
 
   /// Ends the worker, so the next call has a fresh one.
-  confirmation confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits = {}) {
+  trial confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits = {}) {
     json request = {{"confirm", json::array()},
                     {"seed", seed},
                     {"limits", {limits.least, limits.most, limits.budget_ms, limits.until_settled}}};
     for (const candidate& each : finalists) request["confirm"].push_back(to_wire(each));
     const worker::reply reply = ask(request);
     worker_.stop();
-    if (reply.state != status::ok) return {{}, baselines_, failed(reply.state, reply.reason), reply.subject};
-    return {reply.value["times"].get<round_times>(), baselines_, decode_outcome(reply.value), reply.subject,
-            reply.value["throttling"].get<std::set<std::string>>()};
-  }
-
- private:
-  // A forked worker has the supervisor's addresses, so a function's address can travel as a number.
-  static json to_wire(const candidate& each) {
-    const auto* bytes = reinterpret_cast<const unsigned char*>(each.config.data());
-    return {{"config", std::vector<unsigned char>(bytes, bytes + each.config.size() * sizeof(std::max_align_t))},
-            {"function", bits_as<std::uintptr_t>(each.code.function)},
-            {"module", each.code.module},
-            {"symbol", each.code.symbol},
-            {"constants", each.code.constants},
-            {"hash", each.code.code_hash},
-            {"options", each.code.options},
-            {"name", each.name}};
-  }
-
-  static candidate from_wire(const json& each) {
-    const auto bytes = each["config"].get<std::vector<unsigned char>>();
-    candidate made;
-    made.config.resize(bytes.size() / sizeof(std::max_align_t));
-    std::memcpy(made.config.data(), bytes.data(), bytes.size());
-    made.code = {bits_as<entry_point>(each["function"].get<std::uintptr_t>()),
-                 each["module"],
-                 each["symbol"],
-                 each["constants"],
-                 each["hash"],
-                 each["options"]};
-    made.name = each["name"];
+    trial made{.fault = reply.state == status::ok ? decode_outcome(reply.value) : failed(reply.state, reply.reason),
+               .baselines = baselines_,
+               .notes = notes_};
+    if (made.fault.state != status::ok) {
+      made.culprit = std::max(reply.entrant, 0);
+    } else {
+      reply.value["times"].get_to(made.times);
+      reply.value["throttling"].get_to(made.throttling);
+    }
     return made;
   }
 
+ private:
   outcome outcome_of(const worker::reply& reply) {
     if (reply.state != status::ok) return failed(reply.state, reply.reason);
     if (reply.value["restart"].get<bool>()) worker_.stop();
@@ -187,10 +138,10 @@ class supervisor {
     }
     if (!request.contains("confirm")) {
       const outcome result =
-          request.contains("rehearse") ? session_->rehearse(from_wire(request["rehearse"]))
+          request.contains("rehearse") ? session_->rehearse(candidate_from_wire(request["rehearse"]))
           : request.contains("probe")
-              ? session_->probe(from_wire(request["probe"]))
-              : session_->evaluate(from_wire(request["evaluate"]),
+              ? session_->probe(candidate_from_wire(request["probe"]))
+              : session_->evaluate(candidate_from_wire(request["evaluate"]),
                                    {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
                                    request["timed"].get<bool>());
       add_outcome(answer, result);
@@ -198,9 +149,9 @@ class supervisor {
       return answer;
     }
     std::vector<candidate> finalists;
-    for (const json& each : request["confirm"]) finalists.push_back(from_wire(each));
+    for (const json& each : request["confirm"]) finalists.push_back(candidate_from_wire(each));
     round_times times;
-    add_outcome(answer, session::guarded([&] {
+    add_outcome(answer, guarded([&] {
                   const json& limits = request["limits"];
                   times = session_->confirm(finalists, request["seed"].get<std::uint64_t>(),
                                             {limits[0], limits[1], limits[2], limits[3]});

@@ -19,7 +19,7 @@ namespace warptune::detail {
 /// Memory that both processes see. The worker says what it is starting, and that restarts the time limit.
 struct heartbeat {
   std::atomic<double> at{0};
-  std::atomic<int> subject{-1};
+  std::atomic<int> entrant{-1};  // during a trial, the one that is running
 
   void beat(double extra_seconds = 0) { at = steady_seconds() + extra_seconds; }
 };
@@ -44,7 +44,7 @@ class worker {
     json value;
     status state = status::ok;  // crash or timeout when there is no value
     std::string reason;
-    int subject = -1;
+    int entrant = -1;
     bool killed = false;  // by a signal from outside, which says nothing of what it was running
   };
 
@@ -65,7 +65,7 @@ class worker {
   /// Starts a process if none runs.
   void send(const json& request) {
     if (!running()) start();
-    pulse_->subject = -1;
+    pulse_->entrant = -1;
     pulse_->beat();
     looked_at_ = steady_seconds();
     channel_.send(request);
@@ -77,7 +77,7 @@ class worker {
     if (std::optional<json> value = channel_.receive(milliseconds)) {
       if (value->contains("error")) stop();
       throw_if_error(*value);
-      return reply{std::move(*value), status::ok, "", pulse_->subject};
+      return reply{std::move(*value), status::ok, "", pulse_->entrant};
     }
     if (!channel_.open()) {
       const int ending = stop();
@@ -85,7 +85,7 @@ class worker {
       return reply{{},
                    status::crash,
                    ending_text(ending),
-                   pulse_->subject,
+                   pulse_->entrant,
                    signal == SIGKILL || signal == SIGTERM || signal == SIGHUP};
     }
     // A long gap between two looks means that the job was suspended, which is no candidate's fault.
@@ -94,14 +94,7 @@ class worker {
     if (now - pulse_->at < limit_seconds) return std::nullopt;
     stop();
     return reply{
-        {}, status::timeout, fmt::format("still running after {}", time_text(1e3 * limit_seconds)), pulse_->subject};
-  }
-
-  reply ask(const json& request, double limit_seconds) {
-    send(request);
-    while (true) {
-      if (std::optional<reply> answer = receive(limit_seconds, 20)) return std::move(*answer);
-    }
+        {}, status::timeout, fmt::format("still running after {}", time_text(1e3 * limit_seconds)), pulse_->entrant};
   }
 
   /// Ends the process, and gives its wait status.
@@ -161,5 +154,14 @@ class worker {
   double looked_at_ = 0;
   line_channel channel_;
 };
+
+/// Runs `work` once in a process of its own, which may crash, hang or open a device.
+inline worker::reply run_apart(const std::function<json()>& work, double limit_seconds) {
+  worker apart([&](const json& /*request*/, heartbeat& /*pulse*/) { return work(); });
+  apart.send(json::object());
+  std::optional<worker::reply> reply;
+  while (!reply) reply = apart.receive(limit_seconds, 20);
+  return std::move(*reply);
+}
 
 }  // namespace warptune::detail

@@ -1,29 +1,14 @@
-// One problem's buffers on a device, and the running and checking of a subject on them.
+// One problem's buffers on a device, and the running and checking of a candidate on them.
 #pragma once
 
 #include <optional>
 
-#include <warptune/detail/measure/answer_cache.hpp>
+#include <warptune/detail/measure/candidate.hpp>
+#include <warptune/detail/measure/candidate_set_up.hpp>
 #include <warptune/detail/measure/stray_work.hpp>
-#include <warptune/detail/measure/subject_set_up.hpp>
 #include <warptune/detail/support/clock.hpp>
 
 namespace warptune::detail {
-
-inline std::vector<std::int64_t> size_values(const description& problem) {
-  std::vector<std::int64_t> values;
-  values.reserve(problem.sizes.size());
-  for (const size_spec& each : problem.sizes) values.push_back(each.value);
-  return values;
-}
-
-/// Something to run: a candidate, or with `baseline` one of the problem's callables.
-struct subject {
-  const void* config = nullptr;
-  program code;
-  const bound_call* baseline = nullptr;
-  std::string name = {};
-};
 
 /// What the host saw of a launch that was checked.
 struct checked_launch {
@@ -39,26 +24,27 @@ class workspace {
   workspace(const workspace&) = delete;
   workspace& operator=(const workspace&) = delete;
 
-  /// Makes `next` the subject of the calls below. Throws if it cannot launch.
-  void select(const subject& next, footprint& uses) {
+  /// Makes `next` the candidate that the calls below run. Throws if it cannot launch.
+  void select(const candidate& next, footprint& uses) {
     device_->name_work(next.name);
     set_up_.clear();
     call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
-    now_.config = next.config;
+    config_ = next.config;
+    now_.config = config_.data();
     const bool launches = next.baseline == nullptr && problem_->shape_for;
     const auto prune_for = [](const std::string& refusal) {
       if (!refusal.empty()) throw candidate_failure{status::pruned, refusal};
     };
-    if (launches) shape_ = problem_->shape_for(next.config, size_values(*problem_).data());
+    if (launches) shape_ = problem_->shape_for(now_.config, size_values(*problem_).data());
     if (launches) prune_for(device_->early_refusal(shape_));
     now_.function = device_->load(next.code, problem_->constants);
     if (launches) shape_ = device_->fit(now_.function, shape_);
     if (launches) prune_for(device_->prepare(now_.function, shape_, uses));
-    picks_streams_ = is_cuda(problem_->kind) && !launches;
+    picks_streams_ = problem_->traits->has_streams && !launches;
     pointers_.clear();
     counts_.clear();
     for (checked_buffer& each : buffers_) {
-      if (each.spec().count_for) each.resize(each.spec().count_for(next.config));
+      if (each.spec().count_for) each.resize(each.spec().count_for(now_.config));
       pointers_.push_back(each.data());
       counts_.push_back(each.count());
     }
@@ -72,7 +58,7 @@ class workspace {
     };
   }
 
-  /// Runs the subject once, from poisoned outputs, and throws if anything about the result is wrong.
+  /// Runs the candidate once, from poisoned outputs, and throws if anything about the result is wrong.
   checked_launch verify() {
     set_up();
     reset();
@@ -86,7 +72,7 @@ class workspace {
     return checked_;
   }
 
-  /// Checks more launches after `verify`, made as the timed ones are. It finds a subject that skips its work once it
+  /// Checks more launches after `verify`, made as the timed ones are. It finds a candidate that skips its work once it
   /// has run, and one whose work is not all within the timed span.
   void verify_again(bool waits_for_device) {
     if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(waits_for_device);
@@ -94,7 +80,7 @@ class workspace {
     verify_all_is_timed(waits_for_device);
   }
 
-  /// Runs the subject once, as all that a profiler sees.
+  /// Runs the candidate once, as all that a profiler sees.
   void run_profiled() {
     set_up();
     reset();
@@ -119,72 +105,25 @@ class workspace {
     }
   }
 
-  /// Whether a subject has damaged inputs or guards, after which no verdict here can be trusted.
+  /// Whether a candidate has damaged inputs or guards, after which no check here can be trusted.
   bool spoiled() const { return spoiled_; }
 
-  /// Leaves the answer of the user's reference in the buffers.
-  void run_reference(const void* config, answer_cache& cache) {
-    for (checked_buffer& each : buffers_) {
-      if (each.spec().count_for) each.resize(each.spec().count_for(config));
-    }
-    reset();
-    std::vector<host_bytes> copies;
-    std::vector<void*> pointers;
-    std::vector<std::size_t> counts;
-    std::vector<std::span<std::byte>> results;
+  /// Poisons the outputs, and gives the buffers that were declared `in_out` their first content.
+  void reset() const {
+    restore();
     for (const checked_buffer& each : buffers_) {
-      std::byte* copy = copies.emplace_back(each.bytes()).data();
-      device_->download(copy, each.data(), each.bytes());
-      pointers.push_back(copy);
-      counts.push_back(each.count());
-      if (holds_result(each.spec())) results.emplace_back(copy, each.bytes());
-    }
-    if (!cache.load(results)) {
-      problem_->reference({.buffers = pointers.data(), .counts = counts.data(), .config = config});
-      cache.store(results);
-    }
-    for (std::size_t i = 0; i < buffers_.size(); ++i) {
-      if (holds_result(buffers_[i].spec())) device_->upload(buffers_[i].data(), pointers[i], buffers_[i].bytes());
+      if (each.spec().use != role::scratch || !has_set_up(*problem_)) each.poison();
     }
   }
 
-  /// Takes the buffers' content as the right answer. Returns what makes that doubtful, or nothing.
-  std::string keep_as_expected(bool zeros_suffice) {
-    std::string doubt;
-    for (checked_buffer& each : buffers_) {
-      if (!holds_result(each.spec())) continue;
-      const tally summary = each.keep_as_expected();
-      if (each.poison_tells() && summary.unwritten > 0 && !each.spec().partly_written) {
-        doubt = fmt::format("leaves {} values of {} unwritten; if that is right, call partly_written() on the buffer",
-                            summary.unwritten, each.name());
-      } else if (summary.count == 0 && !zeros_suffice && !each.spec().may_be_zero) {
-        doubt = fmt::format(
-            "leaves only zeros or non-finite values in {}, so no check could fail; if it reads that buffer too, "
-            "declare it "
-            "with in_out, and if the answer is right, call may_be_zero() on it",
-            each.name());
-      }
-    }
-    return doubt;
-  }
+  std::vector<checked_buffer>& buffers() { return buffers_; }
 
-  /// The in-out buffers whose right answer is within the tolerance of what they start with.
-  std::vector<std::string> unchanged_buffers() const {
-    std::vector<std::string> names;
-    for (const checked_buffer& each : buffers_) {
-      if (each.spec().use != role::in_out || each.spec().may_be_zero) continue;
-      each.restore();
-      if (each.mismatch().empty()) names.push_back(each.name());
-    }
-    return names;
-  }
-
-  /// The selected subject as work to time.
+  /// The selected candidate as work to time.
   timed_work work(cache_mode cache) {
     set_up();
     timed_work made;
     made.cache = cache;
-    made.whole_device = is_cuda(problem_->kind) && problem_->own_streams;
+    made.whole_device = problem_->traits->has_streams && problem_->own_streams;
     made.run = [this] { run(); };
     for (const checked_buffer& each : buffers_) {
       made.memory.emplace_back(each.data(), each.bytes());
@@ -196,13 +135,6 @@ class workspace {
  private:
   void restore() const {
     for (const checked_buffer& each : buffers_) each.restore();
-  }
-
-  void reset() const {
-    restore();
-    for (const checked_buffer& each : buffers_) {
-      if (each.spec().use != role::scratch || !has_set_up(*problem_)) each.poison();
-    }
   }
 
   /// It may leave things in scratch memory, so that is poisoned before it and not again.
@@ -281,11 +213,12 @@ class workspace {
   std::vector<void*> pointers_;
   std::vector<std::size_t> counts_;
   const bound_call* call_ = nullptr;
+  std::vector<std::max_align_t> config_;
   frame now_;
-  subject_set_up set_up_;
+  candidate_set_up set_up_;
   shape shape_;
   checked_launch checked_;
-  bool picks_streams_ = false;  // the subject is a host function, which may use any stream
+  bool picks_streams_ = false;  // the candidate is a host function, which may use any stream
   bool spoiled_ = false;
 };
 

@@ -188,7 +188,7 @@ inline kernel_schema decode_schema(const json& object) {
   record.valid_sizes = member_or(object, "valid_sizes", -1);
   record.valid_include = member_or<std::string>(object, "valid_include", "");
   for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
-  record.opencl = member_or(object, "opencl", false);
+  record.built_from_source = member_or(object, "opencl", false);
   record.at = member_or<std::string>(object, "at", "");
   return record;
 }

@@ -100,11 +100,11 @@ struct kernel_schema {
   fields default_config;
   std::vector<std::string> sizes;
   std::vector<schema_problem> problems;
-  int valid_sizes = -1;  // how many sizes the user's valid() takes; -1 if there is none
-  bool opencl = false;
-  std::string cache;              // the mode that the kernel is measured in unless the user says otherwise
-  std::string valid_include;      // the header that defines valid(), if it is not `include`
-  std::vector<fields> fallbacks;  // for sizes at which valid() rejects the default config
+  int valid_sizes = -1;            // how many sizes the user's valid() takes; -1 if there is none
+  bool built_from_source = false;  // by the application, so its header gives the options of that build
+  std::string cache;               // the mode that the kernel is measured in unless the user says otherwise
+  std::string valid_include;       // the header that defines valid(), if it is not `include`
+  std::vector<fields> fallbacks;   // for sizes at which valid() rejects the default config
   std::string at;
 };
 

@@ -6,10 +6,27 @@
 
 namespace warptune::detail {
 
-// Defined once for each program, by the files in src/. The caller owns the result.
-backend* open_host_backend(int device);
-backend* open_cuda_backend(int device);
-backend* open_opencl_backend(int device);
+// Defined once for each program, by the files in src/.
+const backend_traits& host_traits();
+const backend_traits& cuda_traits();
+
+/// How a kernel reaches its backend. A kernel's macro chooses another way by overloading `warptune_binding_of`.
+struct cuda_binding {
+  static constexpr bool has_host_functions = true;
+  static const backend_traits& traits() { return cuda_traits(); }
+
+  /// Stands in for the kernel: converts the arguments as a call would, and hands their addresses to the backend.
+  template <class... Parameters>
+  struct launcher {
+    const frame* now;
+    void operator()(Parameters... arguments) const {
+      void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
+      now->launch(*now, pointers);
+    }
+  };
+};
+
+cuda_binding warptune_binding_of(const void* declaration);
 
 template <class Function>
 struct signature;
@@ -18,26 +35,8 @@ template <class Result, class... Parameters, bool NoThrow>
 struct signature<Result (*)(Parameters...) noexcept(NoThrow)> {
   static constexpr std::size_t count = sizeof...(Parameters);
 
-  /// Stands in for the kernel: converts the arguments as a call would, and hands their addresses to the backend.
-  struct launcher {
-    const frame* now;
-    void operator()(std::remove_cv_t<Parameters>... arguments) const {
-      void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
-      now->launch(*now, pointers);
-    }
-  };
-
-  struct opencl_launcher {
-    const frame* now;
-    void operator()(std::remove_cv_t<Parameters>... arguments) const {
-      opencl_argument all[] = {{&arguments, sizeof(Parameters), std::is_pointer_v<Parameters>,
-                                std::is_same_v<Parameters, opencl_local_memory>}...,
-                               {}};
-      void* pointers[count + 1] = {};
-      for (std::size_t i = 0; i != count; ++i) pointers[i] = &all[i];
-      now->launch(*now, pointers);
-    }
-  };
+  template <class Binding>
+  using launcher = typename Binding::template launcher<Parameters...>;
 };
 
 template <class Config>
@@ -79,21 +78,17 @@ struct checked_call {
     static_assert(typed || !counted,
                   "warptune: an argument does not convert to the kernel's parameter; a buffer<T> is passed as T*.");
     description& described = *pending.owner;
-    constexpr bool opencl = requires(const Declaration* declaration) { warptune_marks_opencl(declaration); };
-    static_assert(!opencl || Kind == call_kind::cuda_kernel,
-                  "warptune: the body of an OpenCL kernel returns launch().");
-    described.kind = opencl ? call_kind::opencl_kernel : Kind;
+    using binding = decltype(warptune_binding_of(static_cast<const Declaration*>(nullptr)));
+    static_assert(binding::has_host_functions || Kind == call_kind::kernel,
+                  "warptune: this kind of kernel can only be launched, so its body returns launch().");
     bind_valid<config>(described);
-    if constexpr (opencl) {
-      described.open_backend = &open_opencl_backend;
-    } else if constexpr (Kind == call_kind::host_function) {
-      described.open_backend = &open_host_backend;
+    if constexpr (Kind == call_kind::host_function) {
+      described.traits = &host_traits();
     } else {
-      described.open_backend = &open_cuda_backend;
+      described.traits = &binding::traits();
     }
-    if constexpr (typed && Kind == call_kind::cuda_kernel) {
-      using launcher = std::conditional_t<opencl, typename signature<function>::opencl_launcher,
-                                          typename signature<function>::launcher>;
+    if constexpr (typed && Kind == call_kind::kernel) {
+      using launcher = typename signature<function>::template launcher<binding>;
       bind_shape<config>(described, pending.shape_for);
       described.call = [arguments = pending.arguments](const frame& now) {
         return call_for_status(launcher{&now}, arguments, now);

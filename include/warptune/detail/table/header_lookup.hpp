@@ -102,9 +102,9 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
                        number_list(sizes_));
   }
 
-  /// An OpenCL kernel gets its config through the options of its build.
+  /// A kernel that the application builds from source gets its config through the options of that build.
   std::string definitions() const {
-    if (!schema_->opencl) return "";
+    if (!schema_->built_from_source) return "";
     std::string text =
         "\ninline ::std::string definitions([[maybe_unused]] const config& chosen) {\n  ::std::string options;\n";
     for (const schema_parameter& each : schema_->parameters) {

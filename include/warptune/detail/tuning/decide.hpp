@@ -1,18 +1,19 @@
 // Has a problem's finalists measured again, and records the decision.
 #pragma once
 
+#include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/finalists.hpp>
-#include <warptune/detail/tuning/trial.hpp>
+#include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
 
 class decider {
  public:
   /// `other_winners` are other problems' leaders. Timing them here shows whether one config can serve several sizes.
-  decider(problem_state& work, std::vector<row> other_winners, std::function<trial(const std::vector<row>&)> hold)
-      : work_(&work), other_winners_(std::move(other_winners)), hold_(std::move(hold)) {
+  decider(problem_state& work, std::vector<row> other_winners, evaluator& measuring)
+      : work_(&work), other_winners_(std::move(other_winners)), evaluator_(&measuring) {
     const std::string key = work.where().key();
-    for (const decision& each : work.store().records().decisions) {
+    for (const decision& each : work.on().store.records().decisions) {
       if (each.where.key() != key) continue;
       if (!each.tie) {
         incumbent_ = work.kernel().to_row(each.contenders.front().config);
@@ -35,8 +36,8 @@ class decider {
           !work_->options().remeasure && latest_.least_occupancy == work_->options().least_occupancy;
       if (incumbent_ && same_rules && std::all_of(finalists.begin(), finalists.end(), tried)) return latest_;
       if (const std::optional<decision> made = confirm(entrants_of(finalists), notes)) {
-        work_->store().append(*made);
-        return work_->store().records().decisions.back();
+        work_->on().store.append(*made);
+        return work_->on().store.records().decisions.back();
       }
     }
   }
@@ -77,7 +78,7 @@ class decider {
 
   /// Nothing if a finalist failed or is under the floor, which the problem's state then holds.
   std::optional<decision> confirm(const std::vector<row>& entrants, std::set<std::string>& notes) {
-    const trial result = hold_(entrants);
+    const trial result = evaluator_->run_trial(*work_, entrants);
     notes.insert(result.notes.begin(), result.notes.end());
     if (result.culprit < 0) return decide(entrants, result);
     const auto culprit = static_cast<std::size_t>(result.culprit);
@@ -120,10 +121,10 @@ class decider {
       made.baselines.insert(leads ? made.baselines.begin() : made.baselines.end(),
                             {callable.name, median(result.times[entrants.size() + i])});
     }
-    const std::vector<double>& baseline = result.times[leader];
+    const std::vector<double>& compared = result.times[leader];
     for (std::size_t i = 0; i < entrants.size(); ++i) {
       made.contenders.push_back({work_->kernel().to_fields(entrants[i]), median(result.times[i]),
-                                 paired_speedup(baseline, result.times[i]), uses[i].shared_bytes(),
+                                 paired_speedup(compared, result.times[i]), uses[i].shared_bytes(),
                                  work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch)});
     }
     std::swap(made.contenders.front(), made.contenders[winner]);
@@ -134,7 +135,7 @@ class decider {
 
   problem_state* work_;
   std::vector<row> other_winners_;
-  std::function<trial(const std::vector<row>&)> hold_;
+  evaluator* evaluator_;
   std::optional<row> incumbent_;
   std::set<std::string> tried_;
   decision latest_;

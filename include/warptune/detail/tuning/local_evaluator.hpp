@@ -1,26 +1,27 @@
-// Measures one problem's candidates on this process's device, in the order given, and has them compiled ahead.
+// Measures candidates on this process's device, in the order given, and has them compiled ahead.
 #pragma once
 
+#include <deque>
+
+#include <warptune/detail/compile/compiler.hpp>
 #include <warptune/detail/measure/device_lock.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
 
-/// A GPU measures while compilers run. The CPU measures only when none does, and so does OpenCL, whose device may be
-/// it.
-inline queue_depth queue_depth_for(const kernel_entry& entry, variant_source& variants, const run_options& options) {
+inline queue_depth queue_depth_for(device_context& on) {
   constexpr std::size_t learning_batch = 8;
+  const std::size_t small_batch = std::min(learning_batch, 2 * on.variants.jobs());
   queue_depth made{2, 1, true};
-  if (const variant_compiler* compiler = variants.compiler()) {
-    made = {compiler->jobs() * compiler->how().largest_batch(), learning_batch, entry.kind != call_kind::host_function};
-    made.in_a_sweep = std::max(made.in_a_sweep, learning_batch);
+  if (const variant_compiler* compiler = on.variants.compiler()) {
     // A small batch lets the strategy learn sooner. It is cheap where a compile need not parse the tuner's file.
-    if (compiler->how().repeats) made.otherwise = std::min(learning_batch, 2 * compiler->jobs());
-  } else if (entry.kind == call_kind::opencl_kernel) {
-    made = {16 * variants.jobs(), std::min(learning_batch, 2 * variants.jobs()), false};
+    made = {std::max(compiler->jobs() * compiler->how().largest_batch(), learning_batch),
+            compiler->how().repeats ? small_batch : learning_batch, on.entry.traits->times_beside_compilers};
+  } else if (on.entry.traits->builds_in_worker) {
+    made = {16 * on.variants.jobs(), small_batch, false};
   }
-  if (options.batch > 0) made.in_a_sweep = made.otherwise = options.batch;
+  if (on.options.search.batch > 0) made.in_a_sweep = made.otherwise = on.options.search.batch;
   return made;
 }
 
@@ -28,121 +29,86 @@ inline queue_depth queue_depth_for(const kernel_entry& entry, variant_source& va
 class local_evaluator : public evaluator {
  public:
   /// With `shared`, it holds the device only while it uses it.
-  explicit local_evaluator(problem_state& work, device_lock* shared = nullptr)
-      : work_(&work),
-        shared_(shared),
-        compiler_(work.variants().compiler()),
-        depth_(queue_depth_for(work.entry(), work.variants(), work.options())) {
-    do {
-      supervisors_.push_back(work.make_supervisor());
-    } while (supervisors_.size() < supervisor_count());
+  local_evaluator(device_context& on, device_lock* shared)
+      : variants_(&on.variants), shared_(shared), depth_(queue_depth_for(on)) {}
+
+  const queue_depth& depth() const { return depth_; }
+
+  void begin(problem_state& work) override {
+    work_ = &work;
+    supervisors_.push_back(work.make_supervisor());
   }
-  ~local_evaluator() override { cancel(); }
+
+  /// Sets the problem up on the device before the first candidate comes.
+  virtual void warm_up() {
+    const device_turn turn(shared_);
+    supervisors_.front()->start();
+  }
 
   std::size_t room(bool sweeping, std::uint64_t /*left*/) override {
     return depth_.room(sweeping ? depth_.in_a_sweep : depth_.otherwise, queue_.size());
   }
 
   void add(const std::vector<row>& rows) override {
-    for (const row& each : rows) queue_.push_back({each, nullptr, {}});
-    work_->variants().request(rows);
+    queue_.insert(queue_.end(), rows.begin(), rows.end());
+    variants_->request(rows);
   }
 
   std::size_t pending() const override { return queue_.size(); }
 
   std::vector<measured_config> step(const time_to_beat& best) override {
-    if (compiler_ != nullptr) {
-      compiler_->poll();
-      if (work_->variants().is_compiling(queue_.front().values) || (!depth_.tops_up && compiler_->busy())) {
-        compiler_->wait_a_moment();
+    if (variant_compiler* compiler = variants_->compiler()) {
+      compiler->poll();
+      if (variants_->is_compiling(queue_.front()) || (!depth_.tops_up && compiler->busy())) {
+        compiler->wait_a_moment();
         return {};
       }
     }
-    if (builds_in_workers() && (queue_.back().place == nullptr || !rehearsing_.empty())) {
-      if (!rehearsal_turn_) rehearsal_turn_.emplace(shared_);
-      rehearse();
-      return {};
-    }
-    rehearsal_turn_.reset();
     const device_turn turn(shared_);
-    const queued next = std::move(queue_.front());
-    queue_.pop_front();
-    // Any other failure may be a neighbour's doing, so it has to show again with the device to itself.
-    if (next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error)
-      return {{next.values, next.rehearsal}};
-    return {{next.values, measure(next.values, next.place != nullptr ? *next.place : *supervisors_.front(), best)}};
+    const row values = take_next();
+    return {{values, measure(values, *supervisors_.front(), best)}};
   }
 
   std::vector<measured_config> stop() override {
-    cancel();
+    if (variant_compiler* compiler = variants_->compiler()) compiler->cancel();
+    queue_.clear();
+    supervisors_.clear();
     return {};
   }
 
-  /// Sets the problem up on the device before the first candidate comes.
-  void start() {
+  trial run_trial(problem_state& work, const std::vector<row>& entrants) override {
     const device_turn turn(shared_);
-    if (!builds_in_workers()) supervisors_.front()->start();
-  }
-
- private:
-  struct queued {
-    row values;
-    supervisor* place;  // the one that has built it
-    outcome rehearsal;
-  };
-
-  bool builds_in_workers() const { return work_->entry().kind == call_kind::opencl_kernel; }
-
-  /// An OpenCL driver compiles inside the process that launches, partly at the first launch, and its binaries do not
-  /// carry that work along. So several workers build side by side, and then take turns to time what they built. Each
-  /// holds the problem's buffers, which limits their number.
-  std::size_t supervisor_count() const {
-    double bytes = 1;
-    for (const buffer_spec& each : work_->described().buffers)
-      bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
-    return builds_in_workers()
-               ? std::min(work_->variants().jobs(), static_cast<std::size_t>(std::min(4.0, 0x1p28 / bytes)))
-               : 1;
-  }
-
-  /// Gives each idle worker the next config to build and try once, and collects those that are done.
-  void rehearse() {
-    for (const std::unique_ptr<supervisor>& each : supervisors_) {
-      if (const auto busy = rehearsing_.find(each.get()); busy != rehearsing_.end()) {
-        std::optional<outcome> result;
-        try {
-          result = each->rehearsed();
-        } catch (const error&) {
-          if (supervisors_.size() == 1) throw;
-          return do_without(each.get());
-        }
-        if (!result) continue;
-        busy->second->rehearsal = std::move(*result);
-        rehearsing_.erase(busy);
-      }
-      const auto unplaced = std::ranges::find(queue_, nullptr, &queued::place);
-      if (unplaced == queue_.end() && each->running()) continue;
-      // A worker with nothing to build starts now all the same, and not while another one times.
-      queued& next = unplaced != queue_.end() ? *unplaced : spare_;
-      next.place = each.get();
-      rehearsing_[next.place] = &next;
-      each->rehearse(work_->variants().get(next.values));
+    variants_->compile_all(entrants);
+    const std::unique_ptr<supervisor> fresh = work.make_supervisor();
+    std::vector<candidate> candidates;
+    std::vector<footprint> uses;
+    for (const row& each : entrants) {
+      const std::optional<outcome> absent = variants_->failure(each);
+      const outcome checked =
+          absent ? *absent : fresh->evaluate(candidates.emplace_back(variants_->get(each)), {}, false);
+      if (checked.state != status::ok || (!uses.empty() && work.under_floor(checked.uses)))
+        return {static_cast<int>(uses.size()), checked};
+      uses.push_back(checked.uses);
     }
-    ::usleep(2000);
+    trial made = fresh->confirm(candidates, work.options().search.seed);
+    made.uses = std::move(uses);
+    return made;
   }
 
-  /// A worker that cannot start may only have found the device full, or open to one process alone.
-  void do_without(supervisor* failed) {
-    rehearsing_.erase(failed);
-    std::erase_if(supervisors_, [&](const auto& each) { return each.get() == failed; });
-    for (queued& each : queue_) each.place = each.place == failed ? supervisors_.front().get() : each.place;
+  std::uint64_t compiled() const override { return variants_->compiled(); }
+
+ protected:
+  row take_next() {
+    row values = std::move(queue_.front());
+    queue_.pop_front();
+    return values;
   }
 
-  /// A CUDA kernel is first only loaded, which shows whether it is under the floor or the twin of one that is known.
+  /// A kernel is first only loaded, which shows whether it is under the floor or the twin of one that is known.
   outcome measure(const row& values, supervisor& place, const time_to_beat& best) {
-    if (auto absent = work_->variants().failure(values, work_->where().device.arch)) return std::move(*absent);
-    const candidate next = work_->variants().get(values);
-    if (work_->entry().kind != call_kind::cuda_kernel) return place.evaluate(next, best);
+    if (auto absent = variants_->failure(values)) return std::move(*absent);
+    const candidate next = variants_->get(values);
+    if (!work_->on().entry.has_occupancy()) return place.evaluate(next, best);
     outcome probed = place.probe(next);
     if (probed.state != status::ok || work_->under_floor(probed.uses)) return probed;
     for (const auto& [other, result] : work_->known()) {
@@ -157,19 +123,14 @@ class local_evaluator : public evaluator {
     return result;
   }
 
-  void cancel() {
-    if (compiler_ != nullptr) compiler_->cancel();
-  }
-
-  problem_state* work_;
+  variant_source* variants_;
   device_lock* shared_;
-  variant_compiler* compiler_;
-  queue_depth depth_;
-  std::optional<device_turn> rehearsal_turn_;
+  problem_state* work_ = nullptr;
   std::vector<std::unique_ptr<supervisor>> supervisors_;
-  std::deque<queued> queue_;
-  queued spare_{work_->kernel().space().default_config, nullptr, {}};
-  std::map<supervisor*, queued*> rehearsing_;
+  std::deque<row> queue_;
+
+ private:
+  queue_depth depth_;
 };
 
 }  // namespace warptune::detail

@@ -62,11 +62,11 @@ inline std::function<std::vector<double>(point)> launch_facts(const problem_stat
 }
 
 inline search_context context_for(const problem_state& work, const search_space& space) {
-  search_context made{&space, work.options().run.seed};
-  std::vector<run_results> runs = work.options().transfer
-                                      ? runs_of(work.store().records(), {work.kernel().name(), "", "", {}})
+  search_context made{&space, work.options().search.seed};
+  std::vector<run_results> runs = work.options().search.transfer
+                                      ? runs_of(work.on().store.records(), {work.kernel().name(), "", "", {}})
                                       : std::vector<run_results>{};
-  for (const record_set& each : work.given_priors()) {
+  for (const record_set& each : work.on().priors) {
     for (run_results& run : prior_runs(each, work.kernel().name())) runs.push_back(std::move(run));
   }
   std::vector<schema_parameter> parameters;

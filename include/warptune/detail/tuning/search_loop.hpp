@@ -4,15 +4,11 @@
 #include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/search/driver.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
+#include <warptune/detail/tuning/problem_report.hpp>
 #include <warptune/detail/tuning/progress.hpp>
 #include <warptune/detail/tuning/search_inputs.hpp>
 
 namespace warptune::detail {
-
-struct search_counts {
-  std::uint64_t measured = 0;
-  std::uint64_t reused = 0;
-};
 
 class search_loop {
  public:
@@ -20,7 +16,7 @@ class search_loop {
   search_loop(problem_state& work, evaluator& measuring, const std::string& title, double seconds)
       : work_(&work),
         evaluator_(&measuring),
-        shown_(title, work.options().run.quiet),
+        shown_(title, work.options().quiet),
         space_(searched_space(work, work.options().shard)),
         driver_(space_, choose(seconds)) {
     state_.total = std::min(driver_.budget(), space_.size() + (point_of(default_config()) || !owns_default() ? 0 : 1));
@@ -30,6 +26,7 @@ class search_loop {
   /// What is on record counts first, so a finished search stays finished whatever has been learnt since. The
   /// header's `fallbacks` follow, so that they are checked however little of the space is searched.
   search_counts run(const std::vector<row>& fallbacks) {
+    evaluator_->begin(*work_);
     if (owns_default()) take_known(default_config());
     while (driver_.learns() && evaluator_->pending() > 0) take(evaluator_->step(best_));
     std::vector<row> known;
@@ -53,11 +50,14 @@ class search_loop {
 
   /// A shard takes the strategy that the whole search would, and its share of the budget.
   chosen_strategy choose(double seconds) const {
-    const tune_options& options = work_->options().run;
+    const search_options& options = work_->options().search;
     const shard_spec shard = work_->options().shard;
-    const search_request request{options.strategy,   options.budget,
-                                 seconds > 0,        work_->kernel().on_demand() ? 128 : most_built_in_variants,
-                                 options.strategies, shard.count > 1 ? searched_space(*work_, {}).size() : 0};
+    const search_request request{options.strategy,
+                                 options.budget,
+                                 seconds > 0,
+                                 work_->kernel().on_demand() ? 128 : most_built_in_variants,
+                                 options.own_strategies,
+                                 shard.count > 1 ? searched_space(*work_, {}).size() : 0};
     chosen_strategy chosen =
         choose_strategy(request, space_, options.seed, [&] { return context_for(*work_, space_); });
     const bool covers_all = !chosen.learns && chosen.budget >= request.whole_size;

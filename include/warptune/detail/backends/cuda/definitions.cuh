@@ -11,6 +11,14 @@ void warptune::require_real_gpu() {
 namespace warptune::detail {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-backend* open_cuda_backend(int device) { return new cuda_backend(device); }
+const backend_traits& cuda_traits() {
+  static const backend_traits traits{
+      .open = [](int ordinal) -> std::unique_ptr<backend> { return std::make_unique<cuda_backend>(ordinal); },
+      .flush = "read",
+      .has_architectures = true,
+      .has_streams = true,
+      .times_beside_compilers = true};
+  return traits;
+}
 
 }  // namespace warptune::detail

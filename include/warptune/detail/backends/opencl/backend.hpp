@@ -4,7 +4,7 @@
 #include <warptune/detail/backends/opencl/kernels.hpp>
 #include <warptune/detail/backends/opencl/memory.hpp>
 #include <warptune/detail/measure/on_host.hpp>
-#include <warptune/opencl.hpp>
+#include <warptune/detail/registration/opencl_binding.hpp>
 
 namespace warptune::detail {
 

@@ -5,6 +5,7 @@
 #include <warptune/detail/backends/opencl/api.hpp>
 #include <warptune/detail/measure/backend.hpp>
 #include <warptune/detail/occupancy/shape_limits.hpp>
+#include <warptune/detail/registration/opencl_binding.hpp>
 #include <warptune/detail/support/format.hpp>
 #include <warptune/detail/support/text_file.hpp>
 

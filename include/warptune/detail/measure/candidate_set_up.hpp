@@ -1,4 +1,4 @@
-// What the set-up of the selected subject made. It lives until another subject is selected.
+// What the set-up of the selected candidate made. It lives until another candidate is selected.
 #pragma once
 
 #include <warptune/detail/records/outcome.hpp>
@@ -9,16 +9,16 @@ namespace warptune::detail {
 
 inline bool has_set_up(const description& problem) { return !problem.set_ups.empty() || problem.prepare; }
 
-class subject_set_up {
+class candidate_set_up {
  public:
-  subject_set_up() = default;
-  subject_set_up(const subject_set_up&) = delete;
-  subject_set_up& operator=(const subject_set_up&) = delete;
-  ~subject_set_up() { clear(); }
+  candidate_set_up() = default;
+  candidate_set_up(const candidate_set_up&) = delete;
+  candidate_set_up& operator=(const candidate_set_up&) = delete;
+  ~candidate_set_up() { clear(); }
 
   bool done() const { return done_; }
 
-  /// Empty unless the subject is a candidate that returned its launch.
+  /// Empty unless the candidate is a candidate that returned its launch.
   const bound_call& launch() const { return launch_; }
 
   /// What was made later may refer to what was made earlier, so it goes first.

@@ -1,64 +1,43 @@
 // Tunes one kernel on one kind of device: searches every problem, and then confirms each one's finalists.
 #pragma once
 
-#include <warptune/detail/cluster/remote_evaluator.hpp>
 #include <warptune/detail/tuning/decide.hpp>
-#include <warptune/detail/tuning/local_evaluator.hpp>
+#include <warptune/detail/tuning/prebuilding_evaluator.hpp>
 #include <warptune/detail/tuning/search_loop.hpp>
 
 namespace warptune::detail {
 
-struct problem_report {
-  decision result;
-  schema_problem facts;
-  std::map<status, std::uint64_t> statuses;
-  std::vector<std::string> examples;  // one candidate for each kind of failure
-};
-
 class device_run {
  public:
-  /// With no `agents`, this process measures. `label` tells its progress from that of other devices.
-  device_run(device_context place, const build_info& build, std::unique_ptr<remote_evaluator> agents, std::string label)
-      : variants_(*place.entry, build, place.device, place.options->jobs),
-        place_(std::move(place)),
-        remote_(std::move(agents)),
-        label_(std::move(label)) {
-    place_.variants = &variants_;
-  }
+  /// With no `remote`, this process measures. `label` tells its progress from that of other devices.
+  device_run(const run_context& run, const kernel_entry& entry, const device_info& device,
+             std::unique_ptr<evaluator> remote, std::string label)
+      : on_(run, entry, device, run.options.devices.first()),
+        evaluator_(remote ? std::move(remote) : make_local_evaluator(on_)),
+        label_(std::move(label)) {}
 
   const search_counts& counts() const { return counts_; }
   const std::vector<problem_report>& reports() const { return reports_; }
-  std::uint64_t compiled() const { return remote_ ? remote_->compiled() : variants_.compiled(); }
+  std::uint64_t compiled() const { return evaluator_->compiled(); }
 
   /// Each problem gets an equal share of the time that is left; 0 is no limit.
   void search(double seconds, const std::vector<row>& fallbacks) {
     const stopwatch watch;
-    const std::vector<problem_summary>& problems = place_.entry->problems;
+    const std::vector<problem_summary>& problems = on_.entry.problems;
     for (std::size_t i = 0; i < problems.size() && !interrupt_watch::interrupted(); ++i) {
-      problem_state& work = states_.emplace_back(place_, problems[i]);
+      problem_state& work = states_.emplace_back(on_, i);
       const double share =
           seconds > 0 ? std::max(1e-6, (seconds - watch.seconds()) / static_cast<double>(problems.size() - i)) : 0;
-      const search_counts found = naming([&] {
-        std::optional<local_evaluator> alone;
-        if (remote_) remote_->begin(i);
-        return search_loop(work, remote_ ? static_cast<evaluator&>(*remote_) : alone.emplace(work),
-                           work.title() + label_, share)
-            .run(fallbacks);
-      });
-      counts_ = {counts_.measured + found.measured, counts_.reused + found.reused};
+      counts_ += search_loop(work, *evaluator_, work.title() + label_, share).run(fallbacks);
       for (const row& each : leaders(work.known(), 2, median_time)) add_unique(other_winners_, each);
     }
   }
 
   void confirm(std::set<std::string>& notes) {
-    const auto faulty = faulty_configs(place_.store->records(), place_.entry->schema);
-    for (std::size_t i = 0; i < states_.size(); ++i) {
-      problem_state& work = states_[i];
+    const auto faulty = faulty_configs(on_.store.records(), on_.entry.schema);
+    for (problem_state& work : states_) {
       work.rule_out(faulty);
-      const auto hold = [&](const std::vector<row>& entrants) {
-        return remote_ ? remote_->run_trial(i, entrants) : run_trial(work, entrants);
-      };
-      const decision result = naming([&] { return decider(work, other_winners_, hold).run(notes); });
+      const decision result = decider(work, other_winners_, *evaluator_).run(notes);
       if (const auto winner = work.kernel().to_row(result.contenders.front().config))
         other_winners_.insert(other_winners_.begin(), *winner);
       reports_.push_back(report_on(work, result));
@@ -67,23 +46,11 @@ class device_run {
       notes.insert(
           fmt::format("no size of {} was large enough for the limit on its grid to apply, so nothing checked that the "
                       "kernel strides over its work; add a larger size",
-                      place_.entry->kernel.name()));
+                      on_.entry.kernel.name()));
     }
   }
 
  private:
-  /// Puts the kernel's name before an error that comes from a worker.
-  template <class Work>
-  std::invoke_result_t<Work> naming(Work run) const {
-    try {
-      return run();
-    } catch (const error& failure) {
-      const std::string name = place_.entry->kernel.name();
-      if (std::string_view(failure.what()).starts_with(name)) throw;
-      throw error(name + ": " + failure.what(), failure.status());
-    }
-  }
-
   bool limits_untried() const {
     bool limited = false;
     for (const problem_state& work : states_) {
@@ -107,9 +74,8 @@ class device_run {
     return report;
   }
 
-  variant_source variants_;
-  device_context place_;
-  std::unique_ptr<remote_evaluator> remote_;
+  device_context on_;
+  std::unique_ptr<evaluator> evaluator_;
   std::string label_;
   std::deque<problem_state> states_;
   std::vector<row> other_winners_;

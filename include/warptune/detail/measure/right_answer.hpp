@@ -1,0 +1,68 @@
+// Establishes a problem's right answer, and finds the answers that no check could fail.
+#pragma once
+
+#include <warptune/detail/measure/answer_cache.hpp>
+#include <warptune/detail/measure/workspace.hpp>
+
+namespace warptune::detail {
+
+/// Leaves the answer of the user's reference in the buffers.
+inline void run_reference(backend& device, const description& problem, workspace& place, const void* config,
+                          answer_cache& cache) {
+  std::vector<checked_buffer>& buffers = place.buffers();
+  for (checked_buffer& each : buffers) {
+    if (each.spec().count_for) each.resize(each.spec().count_for(config));
+  }
+  place.reset();
+  std::vector<host_bytes> copies;
+  std::vector<void*> pointers;
+  std::vector<std::size_t> counts;
+  std::vector<std::span<std::byte>> results;
+  for (const checked_buffer& each : buffers) {
+    std::byte* copy = copies.emplace_back(each.bytes()).data();
+    device.download(copy, each.data(), each.bytes());
+    pointers.push_back(copy);
+    counts.push_back(each.count());
+    if (holds_result(each.spec())) results.emplace_back(copy, each.bytes());
+  }
+  if (!cache.load(results)) {
+    problem.reference({.buffers = pointers.data(), .counts = counts.data(), .config = config});
+    cache.store(results);
+  }
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (holds_result(buffers[i].spec())) device.upload(buffers[i].data(), pointers[i], buffers[i].bytes());
+  }
+}
+
+/// Takes the buffers' content as the right answer. Returns what makes that doubtful, or nothing.
+inline std::string keep_as_expected(std::vector<checked_buffer>& buffers, bool zeros_suffice) {
+  std::string doubt;
+  for (checked_buffer& each : buffers) {
+    if (!holds_result(each.spec())) continue;
+    const tally summary = each.keep_as_expected();
+    if (each.poison_tells() && summary.unwritten > 0 && !each.spec().partly_written) {
+      doubt = fmt::format("leaves {} values of {} unwritten; if that is right, call partly_written() on the buffer",
+                          summary.unwritten, each.name());
+    } else if (summary.count == 0 && !zeros_suffice && !each.spec().may_be_zero) {
+      doubt = fmt::format(
+          "leaves only zeros or non-finite values in {}, so no check could fail; if it reads that buffer too, "
+          "declare it "
+          "with in_out, and if the answer is right, call may_be_zero() on it",
+          each.name());
+    }
+  }
+  return doubt;
+}
+
+/// The in-out buffers whose right answer is within the tolerance of what they start with.
+inline std::vector<std::string> unchanged_buffers(const std::vector<checked_buffer>& buffers) {
+  std::vector<std::string> names;
+  for (const checked_buffer& each : buffers) {
+    if (each.spec().use != role::in_out || each.spec().may_be_zero) continue;
+    each.restore();
+    if (each.mismatch().empty()) names.push_back(each.name());
+  }
+  return names;
+}
+
+}  // namespace warptune::detail

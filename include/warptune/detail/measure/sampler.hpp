@@ -1,0 +1,78 @@
+// Takes timing samples, and keeps the default config's time current. That anchor shows how the device drifts.
+#pragma once
+
+#include <warptune/detail/measure/sampling.hpp>
+#include <warptune/detail/measure/session_plan.hpp>
+#include <warptune/detail/measure/worker.hpp>
+#include <warptune/detail/measure/workspace.hpp>
+
+namespace warptune::detail {
+
+/// What earlier samples of one candidate have shown.
+struct pace {
+  int launches = 0;
+  bool waits_for_device = false;
+};
+
+class sampler {
+ public:
+  sampler(const session_plan& plan, backend& device, workspace& tuned, heartbeat& pulse)
+      : plan_(&plan), device_(&device), tuned_(&tuned), pulse_(&pulse) {}
+
+  /// Samples the selected candidate. The first launch shows how many launches a sample needs.
+  sample take(pace& speed) {
+    pulse_->beat();
+    timed_work work = tuned_->work(plan_->cache);
+    work.waits_for_device = speed.waits_for_device;
+    work.launches = std::max(speed.launches, 1);
+    double time = device_->time_ms(work);
+    // The very first launch may be slow with cold code, so the second sample may still raise the count.
+    for (int wanted = 0; (wanted = device_->launches_per_sample(time, plan_->cache)) > 2 * speed.launches;) {
+      speed.launches = wanted;
+      if (wanted == work.launches) break;
+      work.launches = wanted;
+      time = device_->time_ms(work);
+    }
+    speed.waits_for_device = work.waits_for_device;
+    since_anchor_ms_ += time * work.launches;
+    return {time, time * work.launches};
+  }
+
+  /// The default config's time about now. Keeping it current takes at most a tenth of the device's time.
+  double anchor(bool fresh = false) {
+    if (!fresh && since_anchor_ms_ < 10 * anchor_cost_ms_) return anchor_ms_;
+    footprint uses;
+    tuned_->select(plan_->default_config, uses);
+    since_anchor_ms_ = 0;
+    anchor_ms_ = median({take(default_pace_).time_ms, take(default_pace_).time_ms, take(default_pace_).time_ms});
+    anchor_cost_ms_ = std::exchange(since_anchor_ms_, 0);
+    return anchor_ms_;
+  }
+
+  /// Runs the default config until the device has stopped getting faster.
+  void warm_up() {
+    const stopwatch watch;
+    for (double before = infinity; watch.seconds() < 1;) {
+      const double now = anchor(true);
+      if (now > 0.99 * before && watch.seconds() > 0.03) break;
+      before = now;
+    }
+  }
+
+  double last_anchor_ms() const { return anchor_ms_; }
+
+  /// Counts the device's time that passed outside `take`.
+  void note_time(double milliseconds) { since_anchor_ms_ += milliseconds; }
+
+ private:
+  const session_plan* plan_;
+  backend* device_;
+  workspace* tuned_;
+  heartbeat* pulse_;
+  pace default_pace_;
+  double anchor_ms_ = 0;
+  double anchor_cost_ms_ = 0;
+  double since_anchor_ms_ = 0;
+};
+
+}  // namespace warptune::detail

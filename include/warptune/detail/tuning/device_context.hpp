@@ -1,0 +1,42 @@
+// What all of a kernel's problems on one device share.
+#pragma once
+
+#include <warptune/detail/kernels/variant_source.hpp>
+#include <warptune/detail/records/store.hpp>
+#include <warptune/detail/tuning/run_options.hpp>
+
+namespace warptune::detail {
+
+inline backend_opener opener_for(const kernel_entry& entry, const run_options& options, int ordinal) {
+  if (options.backend) return options.backend;
+  return [open = entry.traits->open, ordinal] { return open(ordinal); };
+}
+
+/// What a command holds for all its kernels and devices.
+struct run_context {
+  const run_options& options;
+  const build_info& build;
+  record_store& store;
+  std::span<const record_set> priors = {};
+};
+
+struct device_context : run_context {
+  device_context(const run_context& run, const kernel_entry& tuned, device_info found, int ordinal)
+      : run_context(run),
+        entry(tuned),
+        device(std::move(found)),
+        open(opener_for(entry, options, ordinal)),
+        variants(entry, build, device, options.jobs) {}
+
+  /// "cold" or "warm".
+  const std::string& cache() const {
+    return options.header.table.cache.empty() ? entry.schema.cache : options.header.table.cache;
+  }
+
+  const kernel_entry& entry;
+  device_info device;
+  backend_opener open;
+  variant_source variants;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,50 @@
+// All that the user can ask of a tuning run.
+#pragma once
+
+#include <warptune/detail/kernels/selection.hpp>
+#include <warptune/detail/measure/backend.hpp>
+#include <warptune/detail/table/emit.hpp>
+#include <warptune/detail/tuning/shard.hpp>
+#include <warptune/search/strategy.hpp>
+
+namespace warptune::detail {
+
+struct device_choice {
+  std::vector<int> listed;
+  bool all = false;
+
+  bool several() const { return all || listed.size() > 1; }
+  int first() const { return listed.empty() ? 0 : listed.front(); }
+};
+
+struct search_options {
+  std::string strategy = "auto";
+  std::uint64_t budget = 0;  // candidates for each problem; 0 leaves it to the strategy
+  double time_seconds = 0;   // for the whole search; 0 is no limit
+  std::uint64_t seed = 1;
+  std::vector<std::string> priors = {};
+  std::vector<named_strategy> own_strategies = {};
+  std::size_t batch = 0;  // 0 leaves it to the strategy
+  bool transfer = true;
+};
+
+struct run_options {
+  std::string records;
+  kernel_selection selection;
+  device_choice devices;
+  search_options search;
+  shard_spec shard;
+  emit_options header;
+  double timeout_seconds = 0;
+  double least_gain = 0.02;
+  double least_occupancy = 0;
+  std::size_t jobs = 0;  // 0 takes every core
+  bool quiet = false;
+  bool retry = false;
+  bool remeasure = false;
+  bool confirm_only = false;
+  bool allow_no_device = false;
+  backend_opener backend;  // replaces the kernels' own, for tests of the engine
+};
+
+}  // namespace warptune::detail
