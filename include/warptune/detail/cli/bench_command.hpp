@@ -1,107 +1,11 @@
-// A tuner's bench and profile commands.
+// A tuner's bench command.
 #pragma once
 
 #include <warptune/detail/cli/report_options.hpp>
-#include <warptune/detail/cli/tune_command.hpp>
-#include <warptune/detail/engine/bench.hpp>
-#include <warptune/detail/measure/device_lock.hpp>
-#include <warptune/detail/process/commit.hpp>
-
-#include <warptune/detail/engine/shipped.hpp>
-#include <warptune/detail/measure/profile.hpp>
+#include <warptune/detail/cli/tuner_options.hpp>
+#include <warptune/detail/engine/problem_tour.hpp>
 
 namespace warptune::detail {
-
-/// Calls `visit(problem_state, configs)` for each selected problem. The configs are the default, the tuned, and the
-/// named ones.
-class problem_tour {
- public:
-  using visitor = std::function<void(problem_state&, const std::vector<named_config>&)>;
-
-  explicit problem_tour(const arguments& given)
-      : options_(read_run_options(given)),
-        kernels_(registered_kernels(), options_.selection),
-        store_(options_.records),
-        named_(given.all("config")) {
-    options_.remeasure = true;
-    if (given.has("records") && !file_exists(options_.records))
-      warn(fmt::format("there is no file {} yet, so the tuned config is the default one", options_.records));
-    check_pins(options_.header, kernels_.for_header());
-    for (const std::string& each : named_) {
-      const auto fits = [&](const kernel_entry& entry) {
-        return entry.selected && entry.kernel.to_row(parse_fields(each, "--config"));
-      };
-      if (std::none_of(kernels_.kernels().begin(), kernels_.kernels().end(), fits))
-        refuse("--config '{}' is in no kernel's space", printable(each));
-    }
-    commit_ = given.has("commit") ? given.text("commit") : commit_of(kernels_.kernels().front().kernel.source().file);
-  }
-
-  const std::string& commit() const { return commit_; }
-  std::set<std::string>& notes() { return notes_; }
-
-  std::size_t problems() const {
-    std::size_t count = 0;
-    for (const kernel_entry& each : kernels_.kernels()) count += each.selected ? each.problems.size() : 0;
-    return count;
-  }
-
-  /// A kernel that fails a check is left for `failures`.
-  void run(const visitor& visit) {
-    if (options_.devices.several())
-      refuse("this command takes one device; run it once for each, with the same --records");
-    const std::vector<emitted_kernel> emitted = kernels_.for_header();
-    for (std::size_t i = 0; i < emitted.size(); ++i) {
-      const kernel_entry& entry = kernels_.kernels()[i];
-      if (entry.selected)
-        isolate_failure(entry.schema.kernel, failures_, [&] { visit_kernel(entry, emitted[i], visit); });
-    }
-    for (const std::string& each : notes_) warn(each);
-  }
-
-  const std::vector<kernel_failure>& failures() const { return failures_; }
-
- private:
-  void visit_kernel(const kernel_entry& entry, const emitted_kernel& emitted, const visitor& visit) {
-    const int ordinal = options_.devices.first();
-    const device_info device = identify_device(opener_for(entry, options_, ordinal));
-    device_lock lock(device);
-    const device_turn turn(&lock);
-    device_context on({options_, kernels_.build(), store_}, entry, device, ordinal);
-    const kernel_table table = shipped_table(on, emitted);
-    for (std::size_t index = 0; index < entry.problems.size(); ++index) {
-      problem_state work(on, index);
-      std::vector<named_config> configs = {{"default", entry.kernel.space().default_config},
-                                           {"tuned", shipped_config(table, work, work.described(), notes_)}};
-      for (const std::string& each : named_) {
-        const std::optional<row> values = entry.kernel.to_row(parse_fields(each, "--config"));
-        const auto same = [&](const named_config& other) { return other.values == values; };
-        if (values && std::none_of(configs.begin() + 2, configs.end(), same))
-          configs.push_back({fields_text(entry.kernel.to_fields(*values)), *values});
-      }
-      visit(work, configs);
-    }
-  }
-
-  run_options options_;
-  catalogue kernels_;
-  record_store store_;
-  std::vector<std::string> named_;
-  std::string commit_;
-  std::set<std::string> notes_;
-  std::vector<kernel_failure> failures_;
-};
-
-inline std::vector<option> with_tour_options(std::vector<option> options) {
-  options.insert(options.end(),
-                 {{"kernel", "NAME", "Only this kernel; may repeat"},
-                  {"size", "NAME=N,...", "These values of a size instead; may repeat"},
-                  {"device", "N", "The device (default: 0)"},
-                  {"commit", "TEXT", "What to call this version (default: from git)"},
-                  {"pin", "[KERNEL:]NAME=VALUE,...", "As for the header: the config that counts as tuned"},
-                  {"tolerance", "PERCENT", "As for the header (default: 2)"}});
-  return options;
-}
 
 inline double read_peak(const arguments& given, const char* name, std::initializer_list<std::string_view> units,
                         const char* example) {
@@ -117,10 +21,10 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
                             static_cast<std::size_t>(given.count("processes", 3, 1, 100))};
   const double bandwidth = read_peak(given, "peak-bandwidth", {"b/s"}, "900GB/s");
   const double flops = read_peak(given, "peak-flops", {"flop/s", "flops"}, "312TFLOP/s");
-  problem_tour tour(given);
+  problem_tour tour(read_run_options(given), given.all("config"));
   record_store output(given.text("output", given.text("records")));
   benchmark shared;
-  shared.commit = tour.commit();
+  shared.commit = read_commit(given, tour.source_file());
   shared.run = timestamp();
   std::map<std::string, device_peaks> peaks;
   std::vector<benchmark> all;
@@ -208,39 +112,6 @@ inline command bench_command() {
                {"timeout", "TIME", "When one launch counts as hung"},
                {"quiet", "", "Show no progress"}}),
           run_bench};
-}
-
-inline void profile_config(problem_state& work, const row& values) {
-  if (const auto absent = work.on().variants.failure(values)) refuse("{}: {}", work.title(), absent->reason);
-  const candidate chosen = work.on().variants.get(values);
-  if (!valid_at(work.described(), chosen.config.data())) refuse("{}: valid() rules this config out", work.title());
-  const outcome result = run_profiled(work.on().open, work.described(), chosen);
-  if (result.state != status::ok)
-    throw error(fmt::format("{}: {}: {}", work.title(), name_of(result.state), result.reason),
-                exit_status::check_failed);
-}
-
-inline command profile_command() {
-  return {
-      "profile", "", "Launch one config once, for: ncu --profile-from-start off --csv",
-      with_tour_options({{"records", "FILE", "The records that hold the winners"},
-                         {"config", "NAME=VALUE,...", "The config (default: the tuned one)"}}),
-      [](const arguments& given) {
-        problem_tour tour(given);
-        if (tour.problems() != 1 || given.all("config").size() > 1)
-          refuse("profile runs one config at one problem, and there are {}; choose with --kernel and --size",
-                 counted(static_cast<std::int64_t>(tour.problems()), "problem"));
-        tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
-          profile_config(work, configs.back().values);
-          benchmark launched = as_result(
-              {work.where(), work.kernel().to_fields(configs.back().values), failed(status::unstable, "profiled"), {}},
-              "");
-          launched.commit = tour.commit();
-          given.answer(encode(launched), fmt::format("{}{}\n", profile_marker, json_text(encode(launched))));
-        });
-        throw_failures(tour.failures());
-        return exit_status::done;
-      }};
 }
 
 }  // namespace warptune::detail

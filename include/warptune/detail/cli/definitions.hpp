@@ -4,6 +4,7 @@
 #include <warptune/detail/backends/host/traits.ipp>
 #include <warptune/detail/cli/bench_command.hpp>
 #include <warptune/detail/cli/plan_command.hpp>
+#include <warptune/detail/cli/profile_command.hpp>
 #include <warptune/detail/cli/tune_command.hpp>
 #include <warptune/tune.hpp>
 

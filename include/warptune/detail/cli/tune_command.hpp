@@ -1,51 +1,12 @@
-// A tuner's command line.
+// A tuner's tune and emit commands.
 #pragma once
 
-#include <warptune/detail/cli/header_options.hpp>
 #include <warptune/detail/cli/replay_command.hpp>
 #include <warptune/detail/cli/summary.hpp>
+#include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/cluster/mpi_ranks.hpp>
 
 namespace warptune::detail {
-
-inline device_choice read_devices(const arguments& given) {
-  device_choice chosen;
-  for (const std::string& list : given.all("device")) {
-    for (const std::string_view each : split(list, ',')) {
-      const std::optional<int> ordinal = to_number<int>(each);
-      if (lowered(trimmed(each)) == "all") return {{}, true};
-      if (!ordinal || *ordinal < 0 || *ordinal > 1023)
-        refuse("--device needs a number, a list such as 0,1, or all; not '{}'", printable(list));
-      if (std::ranges::count(chosen.listed, *ordinal) == 0) chosen.listed.push_back(*ordinal);
-    }
-  }
-  return chosen;
-}
-
-inline run_options read_run_options(const arguments& given) {
-  run_options options;
-  options.devices = read_devices(given);
-  options.records = given.text("records");
-  options.selection = {given.all("kernel"), given.all("size"), given.text("include")};
-  options.search = {.strategy = given.text("strategy", "auto"),
-                    .budget = static_cast<std::uint64_t>(given.count("budget", 0, 1)),
-                    .time_seconds = given.seconds("time"),
-                    .seed = static_cast<std::uint64_t>(given.count("seed", 1)),
-                    .priors = given.all("prior"),
-                    .batch = static_cast<std::size_t>(given.count("batch", 0, 1, 100'000)),
-                    .transfer = !given.on("no-transfer")};
-  options.header = read_emit_options(given, given.text("header"));
-  options.timeout_seconds = given.seconds("timeout");
-  options.least_gain = given.percent("min-gain", 2) / 100;
-  options.least_occupancy = given.percent("min-occupancy", 0);
-  options.jobs = static_cast<std::size_t>(given.count("jobs", 0, 1, 1024));
-  options.quiet = given.on("quiet");
-  options.retry = given.on("retry");
-  options.remeasure = given.on("remeasure");
-  options.confirm_only = given.on("confirm-only");
-  options.allow_no_device = given.on("allow-no-device");
-  return options;
-}
 
 inline command tune_command(const std::vector<named_strategy>& own) {
   return {"tune", "", "Measure what the records lack, confirm the winners and write the header",

@@ -16,6 +16,14 @@ struct kernel_entry {
   bool selected = true;
   std::string objection;  // why no header can be written; empty if one can
 
+  emitted_kernel for_header() const {
+    const auto resolve = [this](const fields& config) {
+      const std::optional<row> values = kernel.to_row(config);
+      return values ? std::optional(kernel.to_fields(*values)) : std::nullopt;
+    };
+    return {schema, resolve, objection};
+  }
+
   bool has_occupancy() const { return launches && traits->has_architectures; }
   bool picks_streams() const { return !launches && traits->has_streams; }
 };
@@ -51,14 +59,7 @@ class catalogue {
   std::vector<emitted_kernel> for_header() const {
     std::vector<emitted_kernel> all;
     all.reserve(kernels_.size());
-    for (const kernel_entry& each : kernels_) {
-      all.push_back({each.schema,
-                     [&each](const fields& config) -> std::optional<fields> {
-                       const std::optional<row> values = each.kernel.to_row(config);
-                       return values ? std::optional(each.kernel.to_fields(*values)) : std::nullopt;
-                     },
-                     each.objection});
-    }
+    for (const kernel_entry& each : kernels_) all.push_back(each.for_header());
     return all;
   }
 

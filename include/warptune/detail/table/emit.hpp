@@ -65,23 +65,30 @@ inline void report_shortfalls(const kernel_table& table, bool strict) {
   }
 }
 
+/// What the kernel's header says.
+inline kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options) {
+  const config_resolver resolve = kernel.resolve ? kernel.resolve : resolver_of(kernel.schema);
+  const std::optional<fields> pinned = pinned_config(options.pins, kernel.schema, resolve);
+  kernel_table table =
+      pinned ? pinned_table(kernel.schema, *pinned) : build_table(records, kernel.schema, resolve, options.table);
+  add_fallbacks(table, records, resolve);
+  return table;
+}
+
 inline emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
                                 const emit_options& options) {
   check_pins(options, kernels);
   emit_summary summary;
   std::vector<kernel_table> tables;
-  for (const auto& [schema, given, objection] : kernels) {
-    if (!objection.empty()) refuse("{}", objection);
+  for (const emitted_kernel& kernel : kernels) {
+    const kernel_schema& schema = kernel.schema;
+    if (!kernel.objection.empty()) refuse("{}", kernel.objection);
     if (schema.valid_sizes > 0 && schema.config_type.empty()) {
       warn(fmt::format("the valid() of {} was defined in its tuner's own file, so the header cannot call it",
                        printable(schema.kernel)));
     }
-    const config_resolver resolve = given ? given : resolver_of(schema);
-    const std::optional<fields> pinned = pinned_config(options.pins, schema, resolve);
-    kernel_table& table = tables.emplace_back(pinned ? pinned_table(schema, *pinned)
-                                                     : build_table(records, schema, resolve, options.table));
-    add_fallbacks(table, records, resolve);
-    if (pinned) continue;
+    const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
+    if (table.pinned) continue;
     for (const device_table& each : table.devices) summary.entries += each.entries.size();
     summary.stale_entries += table.stale_entries;
     report_shortfalls(table, options.strict);

@@ -3,6 +3,8 @@
 
 #include <string_view>
 
+#include <warptune/detail/table/lookup_rule.hpp>
+
 namespace warptune::detail {
 
 // A program may hold headers of several releases, so any change to one of these texts needs a new number in its names.
@@ -40,13 +42,7 @@ struct size {
 };
 
 // log2 to within 0.01, in units of 2^-20.
-constexpr std::int64_t log_of(std::int64_t value) {
-  const auto bits = static_cast<unsigned long long>(value < 1 ? 1 : value);
-  const int zeros = __builtin_clzll(bits);
-  const auto fraction = static_cast<std::int64_t>((bits << zeros >> 43) & 0xfffff);
-  return (std::int64_t{63 - zeros} << 20) + fraction + ((fraction * (0x100000 - fraction) * 355) >> 30);
-}
-
+)text" WARPTUNE_DETAIL_LOG_OF(WARPTUNE_DETAIL_AS_TEXT) R"text(
 template <std::size_t N, std::size_t Count>
 constexpr auto logs_of(const std::array<entry<N>, Count>& entries) {
   std::array<std::array<std::int64_t, N>, Count> logs{};
@@ -74,24 +70,7 @@ template <const auto& Groups, const auto& Entries, const auto& Logs, std::size_t
 [[gnu::always_inline]] constexpr bool consider(const device& on, const std::array<std::int64_t, N>& sizes, Usable& usable, best& so_far) {
   constexpr group each = Groups[Index];
   constexpr std::size_t first = entries_before(Groups, Index);
-  int rank = 0;
-  if (each.name.empty() || on.name != each.name) {
-    if (on.arch < each.arch / 10 * 10 || on.arch > each.arch / 10 * 10 + 9) return false;
-    rank = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;
-    if (each.estimated && rank > 1) rank += 100;  // of other architectures, any measured one comes first
-  }
-  if (rank >= so_far.rank) return false;
-  std::int64_t nearest = INT64_MAX;
-  for (std::size_t e = first; e != first + each.entries; ++e) {
-    std::int64_t distance = 0;
-    for (std::size_t i = 0; i != N; ++i) distance += Logs[e][i] > sizes[i] ? Logs[e][i] - sizes[i] : sizes[i] - Logs[e][i];
-    if (distance >= nearest || !usable(Entries[e], rank <= 1)) continue;
-    nearest = distance;
-    so_far.rank = rank;
-    so_far.config = Entries[e].config;
-  }
-  return so_far.rank == 0;
-}
+)text" WARPTUNE_DETAIL_CONSIDER(WARPTUNE_DETAIL_AS_TEXT) R"text(}
 
 // The nearest usable entry of the closest device. `usable(entry, same_arch)` says whether an entry can run.
 // Each device is a step of its own, so that its architecture, name and entries are constants to the compiler.

@@ -7,8 +7,6 @@
 
 namespace warptune::detail {
 
-inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
-
 class lookup_writer {
  public:
   explicit lookup_writer(const kernel_table& table) : table_(&table), schema_(&table.schema), variants_(table) {

@@ -54,6 +54,8 @@ struct table_options {
   bool allow_simulated = false;
 };
 
+inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
+
 /// A recorded config as the current space spells it, or nothing if the space no longer holds it.
 using config_resolver = std::function<std::optional<fields>(const fields&)>;
 

@@ -1,0 +1,112 @@
+// Visits each selected problem on one device, with the configs that `bench` and `profile` are about.
+#pragma once
+
+#include <warptune/detail/engine/bench.hpp>
+#include <warptune/detail/kernels/failures.hpp>
+#include <warptune/detail/kernels/fallbacks.hpp>
+#include <warptune/detail/measure/device_lock.hpp>
+#include <warptune/detail/table/lookup.hpp>
+
+namespace warptune::detail {
+
+class problem_tour {
+ public:
+  /// The configs are the default, the tuned, and the named ones.
+  using visitor = std::function<void(problem_state&, const std::vector<named_config>&)>;
+
+  /// Each of `named` is a config as "NAME=VALUE,...".
+  problem_tour(run_options options, std::vector<std::string> named)
+      : options_(std::move(options)),
+        kernels_(registered_kernels(), options_.selection),
+        store_(options_.records),
+        named_(std::move(named)) {
+    options_.remeasure = true;
+    if (!options_.records.empty() && !file_exists(options_.records))
+      warn(fmt::format("there is no file {} yet, so the tuned config is the default one", options_.records));
+    check_pins(options_.header, kernels_.for_header());
+    for (const std::string& each : named_) {
+      const auto fits = [&](const kernel_entry& entry) {
+        return entry.selected && entry.kernel.to_row(parse_fields(each, "--config"));
+      };
+      if (std::none_of(kernels_.kernels().begin(), kernels_.kernels().end(), fits))
+        refuse("--config '{}' is in no kernel's space", printable(each));
+    }
+  }
+
+  const char* source_file() const { return kernels_.kernels().front().kernel.source().file; }
+  std::set<std::string>& notes() { return notes_; }
+  const std::vector<kernel_failure>& failures() const { return failures_; }
+
+  std::size_t problems() const {
+    std::size_t count = 0;
+    for (const kernel_entry& each : kernels_.kernels()) count += each.selected ? each.problems.size() : 0;
+    return count;
+  }
+
+  /// A kernel that fails a check is left for `failures`.
+  void run(const visitor& visit) {
+    if (options_.devices.several())
+      refuse("this command takes one device; run it once for each, with the same --records");
+    for (const kernel_entry& each : kernels_.kernels()) {
+      if (each.selected) isolate_failure(each.schema.kernel, failures_, [&] { visit_kernel(each, visit); });
+    }
+    for (const std::string& each : notes_) warn(each);
+  }
+
+ private:
+  void visit_kernel(const kernel_entry& entry, const visitor& visit) {
+    const int ordinal = options_.devices.first();
+    const device_info device = identify_device(opener_for(entry, options_, ordinal));
+    device_lock lock(device);
+    const device_turn turn(&lock);
+    device_context on({options_, kernels_.build(), store_}, entry, device, ordinal);
+    const kernel_table table = shipped_table(on);
+    for (std::size_t index = 0; index < entry.problems.size(); ++index) {
+      problem_state work(on, index);
+      std::vector<named_config> configs = {{"default", entry.kernel.space().default_config},
+                                           {"tuned", shipped_config(table, work)}};
+      for (const std::string& each : named_) {
+        const std::optional<row> values = entry.kernel.to_row(parse_fields(each, "--config"));
+        const auto same = [&](const named_config& other) { return other.values == values; };
+        if (values && std::none_of(configs.begin() + 2, configs.end(), same))
+          configs.push_back({fields_text(entry.kernel.to_fields(*values)), *values});
+      }
+      visit(work, configs);
+    }
+  }
+
+  kernel_table shipped_table(const device_context& on) {
+    emit_options options = options_.header;
+    options.table.allow_simulated = on.device.simulated;
+    options.table.cache.clear();  // the header holds one mode, whichever the benchmark is run in
+    emitted_kernel kernel = on.entry.for_header();
+    kernel.schema = schema_with(on.entry, fallbacks_for(on.entry, store_.records()));
+    kernel_table table = table_for(store_.records(), kernel, options);
+    if (table.stale_entries > 0)
+      notes_.insert(fmt::format("the winners of {} are stale; tune it again", kernel.schema.kernel));
+    return table;
+  }
+
+  row shipped_config(const kernel_table& table, const problem_state& work) {
+    const kernel_view& kernel = work.kernel();
+    const auto values_of = [&](const fields& config) { return kernel.to_row(config).value(); };
+    const looked_up found = look_up(table, work.where().device, work.problem().sizes, [&](const fields& config) {
+      return valid_at(work.described(), kernel.config_bytes(values_of(config).data()).data());
+    });
+    const fields& config = table.configs[found.config].values;
+    if (!table.pinned && !found.exact) {
+      notes_.insert(fmt::format("{} is not tuned on this device, so \"tuned\" is what its header falls back to: {}",
+                                work.title(), fields_text(config)));
+    }
+    return values_of(config);
+  }
+
+  run_options options_;
+  catalogue kernels_;
+  record_store store_;
+  std::vector<std::string> named_;
+  std::set<std::string> notes_;
+  std::vector<kernel_failure> failures_;
+};
+
+}  // namespace warptune::detail
