@@ -6,7 +6,7 @@ namespace {
 
 std::vector<benchmark> results_in(const std::string& text) {
   const scratch folder;
-  return current_results(load_results({folder.write("results.txt", text)}));
+  return current_results(load_records({folder.write("results.txt", text)}));
 }
 
 std::string google_file(const std::string& rows) {

@@ -7,7 +7,7 @@ namespace {
 
 record_set imported(const std::string& text, const std::string& name = "blur__a100.csv") {
   const scratch folder;
-  return read_result_files({folder.write(name, text)}).records();
+  return load_records({folder.write(name, text)});
 }
 
 std::string results_of(const record_set& records) {

@@ -1,3 +1,4 @@
+#include <warptune/detail/records/record_lines.hpp>
 #include <warptune/detail/records/store.hpp>
 
 #include "../support/sample_records.hpp"
@@ -6,6 +7,12 @@ namespace {
 
 std::string line_of(std::int64_t block) {
   return json_text(encode(sample_measurement(sample_context(100), block, 1.5))) + "\n";
+}
+
+std::string merged_text(const std::vector<std::string>& files) {
+  record_lines lines;
+  for (const std::string& each : files) lines.add_text(read_text(each), each);
+  return lines.text();
 }
 
 }  // namespace
@@ -30,7 +37,7 @@ TEST_CASE("records read the same with CRLF, a BOM, blank lines or UTF-16") {
   for (const char c : text) wide += {c, '\0'};
   for (const std::string& saved :
        {replaced(text, "\n", "\r\n"), "\xef\xbb\xbf" + text, "\n  \n" + replaced(text, "\n", " \n\n"), wide}) {
-    CHECK(read_record_files({folder.write("r.jsonl", saved)}).text() == line_of(128) + line_of(64));
+    CHECK(merged_text({folder.write("r.jsonl", saved)}) == line_of(128) + line_of(64));
   }
   CHECK_THROWS_WITH(record_store(folder / "r.jsonl").append(sample_schema()), mentions("UTF-16"));
 }
@@ -59,8 +66,8 @@ TEST_CASE("merging in any order gives the same bytes, and keeps what it does not
   const std::string a =
       folder.write("a", line_of(64) + replaced(line_of(128), "\"status\"", "\"joules\":3,\"status\""));
   const std::string b = folder.write("b", later + line_of(64) + line_of(512));
-  const std::string merged = read_record_files({a, b}).text();
-  CHECK(merged == read_record_files({b, a, b}).text());
+  const std::string merged = merged_text({a, b});
+  CHECK(merged == merged_text({b, a, b}));
   CHECK(std::count(merged.begin(), merged.end(), '\n') == 4);
   CHECK_THAT(merged, mentions(later) && mentions("\"joules\":3"));
 }
@@ -68,7 +75,7 @@ TEST_CASE("merging in any order gives the same bytes, and keeps what it does not
 TEST_CASE("records of format version 1 open whole") {
   const std::string file =
       fs::path(__FILE__).replace_filename(GENERATE("version_1.jsonl", "version_1_benchmarks.jsonl")).string();
-  const record_set records = read_record_files({file}).records();
+  const record_set records = record_store(file).records();
   std::string again;
   for (const kernel_schema& each : records.schemas) again += json_text(encode(each)) + "\n";
   for (const measurement& each : records.measurements) again += json_text(encode(each)) + "\n";

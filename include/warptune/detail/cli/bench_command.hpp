@@ -57,7 +57,7 @@ inline exit_status run_bench(const arguments& given) {
   read_format(given);
   const gate_options gate = read_gate_options(given);
   std::vector<benchmark> before =
-      given.has("baseline") ? current_results(load_results({given.text("baseline")})) : std::vector<benchmark>{};
+      given.has("baseline") ? current_results(load_records({given.text("baseline")})) : std::vector<benchmark>{};
   std::vector<kernel_failure> failures;
   std::vector<benchmark> results = measure_benchmarks(given, failures);
   set_calls(results, given.all("calls"));

@@ -41,7 +41,7 @@ inline command import_command() {
 
 inline std::string exported_results(const std::vector<std::string>& files, const run_filter& filter,
                                     const std::string& name) {
-  std::vector<benchmark> results = current_results(load_results(files));
+  std::vector<benchmark> results = current_results(load_records(files));
   std::erase_if(results, [&](const benchmark& each) { return !filter.passes(each.where); });
   if (results.empty()) refuse("no result matches");
   if (name == "prometheus") return write_prometheus(results);
@@ -66,7 +66,7 @@ inline std::string exported(const std::vector<std::string>& files, const run_fil
     return exported_results(files, filter, name);
   if (name != "csv" && name != "t4" && name != "kerneltuner")
     refuse("--format needs {}, not '{}'", export_formats, format);
-  const record_set records = read_measurements(files);
+  const record_set records = load_records(files);
   if (name == "csv" && records.measurements.empty()) return exported_results(files, filter, "resultscsv");
   if (name != "csv") {
     const run_results run = only_run(records, filter);

@@ -3,7 +3,7 @@
 
 #include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/engine/problem_tour.hpp>
-#include <warptune/detail/formats/nsight_table.hpp>
+#include <warptune/detail/formats/profile_marker.hpp>
 #include <warptune/detail/measure/profile.hpp>
 #include <warptune/detail/report/results.hpp>
 

@@ -17,14 +17,16 @@ inline std::string separate_output(const arguments& given) {
 
 /// What an output already holds. It has to be records: any other file would be lost.
 inline record_lines existing_records(const std::string& output) {
-  return read_record_files(file_exists(output) ? std::vector{output} : std::vector<std::string>{});
+  record_lines lines;
+  if (file_exists(output)) lines.add_text(read_text(output), output);
+  return lines;
 }
 
 inline command emit_from_records_command() {
   return {"emit", "RECORDS...", "Write one header from the records of any number of devices",
           with_header_options({{"output", "HEADER", "The header to write"}}), [](const arguments& given) {
             const std::string header = separate_output(given);
-            const record_set records = read_result_files(given.files()).records();
+            const record_set records = load_records(given.files(), {.may_be_empty = true});
             std::vector<emitted_kernel> kernels;
             for (kernel_schema& each : current_schemas(records)) kernels.push_back({std::move(each), {}});
             if (kernels.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));

@@ -30,7 +30,7 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
                                static_cast<std::uint64_t>(given.count("budget", default_budget, 1)), false, 0, own};
   const auto seeds = static_cast<std::uint64_t>(given.count("seeds", 20, 1, 100'000));
   const auto batch = static_cast<std::size_t>(given.count("batch", 1, 1, 1024));
-  const record_set records = read_measurements(given.files());
+  const record_set records = load_records(given.files());
   const run_results run = [&] {
     try {
       return only_run(records, read_run_filter(given));
@@ -42,7 +42,7 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
   const context& where = run.front()->where;
   std::vector<std::vector<observation>> priors;
   for (const std::string& file : given.all("prior")) {
-    const record_set prior = read_measurements({file});
+    const record_set prior = load_records({file});
     const auto found = nearest_priors(prior_runs(prior, where.kernel), where, space.locator());
     if (found.empty()) refuse("--prior {} has no time for any config of this space", file);
     priors.insert(priors.end(), found.begin(), found.end());

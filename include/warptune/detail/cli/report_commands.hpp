@@ -25,8 +25,8 @@ inline exit_status run_compare(const arguments& given) {
   // Two files that name no kernel or device are about the same one, whatever they are called.
   import_options naming;
   naming.stem = stem_of(files[contains(stem_of(files[1]), "__") ? 1 : 0]);
-  const std::vector<benchmark> before = comparable_results(load_results({files[0]}, naming), !options.budgets.empty());
-  std::vector<benchmark> after = comparable_results(load_results({files[1]}, naming), !options.budgets.empty(), before);
+  const std::vector<benchmark> before = comparable_results(load_records({files[0]}, naming), !options.budgets.empty());
+  std::vector<benchmark> after = comparable_results(load_records({files[1]}, naming), !options.budgets.empty(), before);
   drop_inherited(after, before);
   const std::vector<finding> findings = comparison(before, after, options).findings();
   if (findings.empty()) refuse("neither {} nor {} has a result with a time", files[0], files[1]);
@@ -58,7 +58,7 @@ inline command check_command() {
           [](const arguments& given) {
             given.required("budgets");
             const gate_options options = read_gate_options(given);
-            const std::vector<benchmark> results = current_results(load_results(given.files()));
+            const std::vector<benchmark> results = current_results(load_records(given.files()));
             return answer_findings(given, check_results(results, options));
           }};
 }
@@ -71,7 +71,7 @@ inline command hotspots_command() {
           [](const arguments& given) {
             const std::string order = lowered(given.text("by", "time"));
             if (order != "time" && order != "gain") refuse("--by needs time or gain, not '{}'", printable(order));
-            std::vector<benchmark> results = current_results(load_results(given.files()));
+            std::vector<benchmark> results = current_results(load_records(given.files()));
             set_calls(results, given.all("calls"));
             const std::vector<hotspot> spots = hotspots_of(results, order == "gain");
             if (spots.empty()) refuse("no result has a time");
@@ -102,7 +102,7 @@ inline command report_command() {
         const auto [page, style, script, charts] = embedded_dashboard();
         if (charts.empty())
           warn("this warptune was built without Chart.js, so the page has tables and no charts; see docs/dashboard.md");
-        dashboard board(load_results(given.files()), options, given.all("calls"));
+        dashboard board(load_records(given.files()), options, given.all("calls"));
         replace_file(output, dashboard_page({page, style, script, charts},
                                             board.data(given.text("title", "Kernel performance"))));
         given.answer({{"output", output}, {"results", board.results()}, {"tuning_runs", board.tuning_runs()}},

@@ -58,12 +58,11 @@ inline command emit_command() {
                                include_option}),
           [](const arguments& given) {
             const std::string header = given.required("header");
-
             const catalogue kernels(registered_kernels(), {{}, {}, given.text("include")});
+            const std::string file = given.text("records");
             std::error_code ignored;
-            const record_set records = fs::exists(given.text("records"), ignored)
-                                           ? read_result_files({given.text("records")}).records()
-                                           : record_set{};
+            const record_set records =
+                fs::exists(file, ignored) ? load_records({file}, {.may_be_empty = true}) : record_set{};
             report_header(given, header, emit_header(records, kernels, read_emit_options(given, header)));
             return exit_status::done;
           }};

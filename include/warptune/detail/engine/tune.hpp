@@ -32,7 +32,7 @@ class engine {
     }
     // A mistake in these should not wait for a device, or for the end of a long search.
     check_strategy_name(options_.search.strategy, options_.search.own_strategies);
-    for (const std::string& each : options_.search.priors) priors_.push_back(read_measurements({each}));
+    for (const std::string& each : options_.search.priors) priors_.push_back(load_records({each}));
     check_pins(header, kernels_.for_header());
     for (const emitted_kernel& each : kernels_.for_header()) {
       pinned_config(header.pins, each.schema, each.resolve);

@@ -10,7 +10,7 @@
 #include <warptune/detail/formats/nvbench.hpp>
 #include <warptune/detail/formats/t4.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
-#include <warptune/detail/records/read.hpp>
+#include <warptune/detail/records/record_lines.hpp>
 #include <warptune/detail/support/clock.hpp>
 #include <warptune/detail/support/gzip.hpp>
 
@@ -18,13 +18,14 @@ namespace warptune::detail {
 
 /// Each replaces what the file says, unless it is empty.
 struct import_options {
-  std::string kernel;
-  std::string device;
+  std::string kernel = {};
+  std::string device = {};
   int arch = 0;
-  fields problem;
+  fields problem = {};
   bool tells_parameters = false;  // a column of measurements that passed for one should not go unseen
   std::string stem = {};          // stands for the name of a file that is not called KERNEL__DEVICE
   std::string commit = {};
+  bool may_be_empty = false;
 };
 
 /// What Python's json module writes and JSON lacks, NaN and Infinity, become null.
@@ -143,7 +144,7 @@ inline void settle_configs(record_set& records, const std::string& file, const i
   std::map<std::string, std::vector<const measurement*>> kernels;
   for (auto each = all.rbegin(); each != all.rend(); ++each) kernels[each->where.kernel].push_back(&*each);
   for (const auto& [name, own] : kernels) {
-    const kernel_schema& schema = records.schemas.emplace_back(imported_schema(own));
+    const kernel_schema& schema = records.schemas.emplace_back(decode_schema(encode(imported_schema(own))));
     if (options.tells_parameters)
       fmt::print(stderr, "{} has the parameters {}\n", printable(name), printable(parameter_names(schema)));
   }
@@ -185,46 +186,20 @@ inline std::size_t import_file(record_lines& lines, const std::string& file, con
   return records.measurements.size() + records.benchmarks.size();
 }
 
-inline record_lines read_result_files(const std::vector<std::string>& files, bool each_needs_results = false) {
-  record_lines lines;
+/// Reads any files of results.
+inline record_set load_records(const std::vector<std::string>& files, const import_options& options = {}) {
+  record_collector collected;
   for (const std::string& file : files) {
-    if (import_file(lines, file) == 0 && each_needs_results) refuse("{} holds no result", file);
-  }
-  return lines;
-}
-
-inline record_set read_measurements(const std::vector<std::string>& files) {
-  return read_result_files(files, true).records();
-}
-
-/// Reads files for a command that writes no records, so it keeps no line's text. Results without a time stay in the
-/// order of the files.
-inline record_set load_results(const std::vector<std::string>& files, const import_options& options = {}) {
-  record_set all;
-  std::unordered_set<std::size_t> seen;
-  for (const std::string& file : files) {
-    const std::string text = normalized_text(read_unzipped(file));
-    if (!holds_records(text)) {
-      record_set own = foreign_records(text, file, options);
-      move_records(own, all);
-      continue;
+    std::string text = normalized_text(read_unzipped(file));
+    if (holds_records(text)) {
+      collected.add_text(std::move(text), file);
+    } else {
+      collected.add(foreign_records(text, file, options));
     }
-    for_each_record(text, file, [&](const json& record, std::string_view line) {
-      if (seen.insert(std::hash<std::string_view>{}(line)).second) decode_into(all, record);
-    });
   }
-  if (all.measurements.empty() && all.benchmarks.empty() && all.decisions.empty())
+  record_set all = std::move(collected).records();
+  if (!options.may_be_empty && all.measurements.empty() && all.benchmarks.empty() && all.decisions.empty())
     refuse("{} holds no result", joined(files, ", "));
-  const auto order = [](auto& records, auto at) {
-    const auto earlier = [&](const auto& a, const auto& b) { return *at(a) < *at(b); };
-    if (!std::is_sorted(records.begin(), records.end(), earlier))
-      std::stable_sort(records.begin(), records.end(), earlier);
-  };
-  const auto taken = [](const auto& each) { return &each.where.at; };
-  order(all.schemas, [](const kernel_schema& each) { return &each.at; });
-  order(all.measurements, taken);
-  order(all.decisions, taken);
-  order(all.benchmarks, taken);
   return all;
 }
 

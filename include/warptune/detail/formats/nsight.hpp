@@ -3,11 +3,9 @@
 
 #include <warptune/detail/formats/foreign.hpp>
 #include <warptune/detail/formats/nsight_table.hpp>
+#include <warptune/detail/formats/profile_marker.hpp>
 
 namespace warptune::detail {
-
-/// Starts the line with which a tuner's profile command says what it launches. It lands in the profiler's output.
-inline constexpr std::string_view profile_marker = "warptune profile: ";
 
 class nsight_csv {
  public:

@@ -1,6 +1,10 @@
 // Reads record files, and puts the lines of several into one order that does not depend on the files' order.
 #pragma once
 
+#include <deque>
+#include <functional>
+#include <unordered_set>
+
 #include <warptune/detail/records/decode.hpp>
 #include <warptune/detail/support/text_file.hpp>
 
@@ -14,8 +18,8 @@ inline bool is_cut_short(std::string_view tail) {
 }
 
 /// Calls `take(record, line)` for each line, and puts the file and the line before any complaint.
-template <class Take>
-void for_each_record(std::string_view text, const std::string& file, Take take) {
+inline void for_each_record(std::string_view text, const std::string& file,
+                            const std::function<void(const json&, std::string_view)>& take) {
   const std::vector<std::string_view> all = split(text, '\n');
   for (std::size_t number = 1; number <= all.size(); ++number) {
     const std::string_view each = trimmed(all[number - 1]);
@@ -34,64 +38,64 @@ void for_each_record(std::string_view text, const std::string& file, Take take) 
   }
 }
 
-/// Records with their lines as they were stored, which keeps the fields that this release does not know.
-class record_lines {
+/// Gathers the records of several files in order of time. Records of one time are ordered by their text, so the order
+/// of the files does not matter, and a line that is repeated counts once.
+class record_collector {
  public:
-  void add_text(std::string_view text, const std::string& file) {
-    for_each_record(text, file, [this](const json& record, std::string_view stored) { add(record, stored); });
+  void add_text(std::string text, const std::string& file) {
+    for_each_record(texts_.emplace_back(std::move(text)), file, [this](const json& record, std::string_view line) {
+      if (!seen_.insert(line).second) return;
+      decode_into(all_, record);
+      note_lines(line);
+    });
   }
 
-  void add(const json& record) { add(record, json_text(record)); }
-
-  std::size_t size() { return in_order().size(); }
-
-  std::size_t results() const {
-    return static_cast<std::size_t>(std::count_if(lines_.begin(), lines_.end(), [](const line& each) {
-      return !each.record.measurements.empty() || !each.record.benchmarks.empty();
-    }));
-  }
-
-  std::string text() {
-    std::string all;
-    for (const line& each : in_order()) all += each.text + '\n';
-    return all;
+  /// Records that have no text keep their order among themselves.
+  void add(record_set records) {
+    move_records(records, all_);
+    note_lines("");
   }
 
   record_set records() && {
-    record_set all;
-    for (line& each : in_order()) move_records(each.record, all);
-    return all;
+    const auto taken = [](const auto& each) -> std::string_view { return each.where.at; };
+    put_in_order(all_.schemas, lines_[0], [](const kernel_schema& each) -> std::string_view { return each.at; });
+    put_in_order(all_.measurements, lines_[1], taken);
+    put_in_order(all_.decisions, lines_[2], taken);
+    put_in_order(all_.benchmarks, lines_[3], taken);
+    return std::move(all_);
   }
 
  private:
-  struct line {
-    std::string at;
-    std::string text;
-    record_set record;
-  };
-
-  void add(const json& record, std::string_view text) {
-    line next{"", std::string(text), {}};
-    decode_into(next.record, record);
-    next.at = member_or<std::string>(record, "at", "");
-    lines_.push_back(std::move(next));
+  void note_lines(std::string_view line) {
+    lines_[0].resize(all_.schemas.size(), line);
+    lines_[1].resize(all_.measurements.size(), line);
+    lines_[2].resize(all_.decisions.size(), line);
+    lines_[3].resize(all_.benchmarks.size(), line);
   }
 
-  std::vector<line>& in_order() {
-    std::sort(lines_.begin(), lines_.end(),
-              [](const line& a, const line& b) { return std::tie(a.at, a.text) < std::tie(b.at, b.text); });
-    const auto same = [](const line& a, const line& b) { return a.text == b.text; };
-    lines_.erase(std::unique(lines_.begin(), lines_.end(), same), lines_.end());
-    return lines_;
+  template <class Record, class Time>
+  static void put_in_order(std::vector<Record>& records, const std::vector<std::string_view>& lines, Time time_of) {
+    std::vector<std::tuple<std::string_view, std::string_view, std::size_t>> keys;
+    keys.reserve(records.size());
+    for (std::size_t i = 0; i < records.size(); ++i) keys.emplace_back(time_of(records[i]), lines[i], i);
+    if (std::is_sorted(keys.begin(), keys.end())) return;
+    std::sort(keys.begin(), keys.end());
+    // Each cycle of the permutation is followed in place, since the records may fill much of the memory.
+    for (std::size_t start = 0; start < keys.size(); ++start) {
+      std::size_t at = start;
+      while (std::get<2>(keys[at]) != start) {
+        const std::size_t from = std::exchange(std::get<2>(keys[at]), at);
+        std::swap(records[at], records[from]);
+        at = from;
+      }
+      std::get<2>(keys[at]) = at;
+    }
   }
 
-  std::vector<line> lines_;
+  record_set all_;
+  std::deque<std::string> texts_;
+  std::unordered_set<std::string_view> seen_;
+  std::array<std::vector<std::string_view>, 4> lines_;  // of each list's records
 };
-
-inline record_lines read_record_files(const std::vector<std::string>& files) {
-  record_lines lines;
-  for (const std::string& file : files) lines.add_text(read_text(file), file);
-  return lines;
-}
 
 }  // namespace warptune::detail

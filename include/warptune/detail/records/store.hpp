@@ -14,7 +14,7 @@ class record_store {
     if (path_.empty() || !fs::exists(path_, ignored)) return;
     std::string bytes = read_file(path_);
     appendable_ = !is_utf16(bytes);
-    record_lines lines;
+    record_collector lines;
     try {
       lines.add_text(normalized_text(std::move(bytes)), path_.string());
     } catch (const error& failure) {
