@@ -5,8 +5,12 @@
 #error \
     "warptune: a tuner needs C++20, so compile this file with -std=c++20. Your kernels and application may stay C++17."
 #else
+// Templates are instantiated after the user's own names, such as an alias `config`, which their locals would shadow.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 #include <warptune/detail/registration/registry.hpp>
 #include <warptune/shape.hpp>
+#pragma GCC diagnostic pop
 #endif
 
 // A body that forgets its `return` would be undefined behaviour, so it must not be a mere warning.
@@ -50,12 +54,16 @@
 
 /// Declares the function template `name` for tuning over `space`. It takes the config as `template <Config C>`, or as
 /// `template <class C>` and reads `C::value`. A body follows: `(warptune::problem& p) { ... return p.launch(...); }`.
-#define WARPTUNE_KERNEL(name, space)                                                           \
-  WARPTUNE_DETAIL_DECLARE(                                                                     \
-      name, space, if constexpr (requires {                                                    \
-                                   ::warptune::detail::names_function(&name<carrier>);         \
-                                 }) { return &name<carrier>; } else { return &name<config>; }) \
+// clang-format off
+#define WARPTUNE_KERNEL(name, space)                                                                        \
+  WARPTUNE_DETAIL_DECLARE(name, space,                                                                      \
+    if constexpr (requires { ::warptune::detail::names_function(&name<carrier>); }) {                       \
+      return &name<carrier>;                                                                                \
+    } else {                                                                                                \
+      return &name<config>; /* warptune: not template <Config C> or <class C>? Use WARPTUNE_KERNEL_AS. */   \
+    })                                                                                                      \
   WARPTUNE_DETAIL_BODY(name, nullptr)
+// clang-format on
 
 /// Declares any other template for tuning, under `name`. The last argument names the instantiation, and may use the
 /// constant `config` or the type `carrier`: `WARPTUNE_KERNEL_AS(sgemm, space, gemm<float, config.bm, config.bn>)`.

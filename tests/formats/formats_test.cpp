@@ -1,4 +1,7 @@
 #include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/formats/kernel_tuner.hpp>
+#include <warptune/detail/formats/t4.hpp>
+#include <warptune/detail/formats/write_csv.hpp>
 #include <warptune/detail/records/runs.hpp>
 
 #include "../support/scratch.hpp"

@@ -58,6 +58,7 @@ std::pair<const char*, const char*> describe(cudaError_t code) {
     CASE(cudaErrorInitializationError, "initialization error");
     CASE(cudaErrorCudartUnloading, "driver shutting down");
     CASE(cudaErrorInvalidConfiguration, "invalid configuration argument");
+    CASE(cudaErrorMissingConfiguration, "__global__ function call is not configured");
     CASE(cudaErrorInvalidSymbol, "invalid device symbol");
     CASE(cudaErrorInvalidDeviceFunction, "invalid device function");
     CASE(cudaErrorNoDevice, "no CUDA-capable device is detected");

@@ -133,6 +133,8 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
+  // The stub of a kernel was called as a plain function.
+  if (configurations().empty()) return api([](context& /*state*/) { return cudaErrorMissingConfiguration; });
   const call_configuration last = configurations().back();
   configurations().pop_back();
   std::tie(*grid, *block, *shared_bytes, *static_cast<cudaStream_t*>(stream)) =

@@ -1,8 +1,6 @@
 // warptune inspect: each kernel's resources and occupancy, and the gate that holds a build to them.
 #pragma once
 
-#include <fnmatch.h>
-
 #include <set>
 
 #include <warptune/detail/binary/inspect.hpp>
@@ -14,8 +12,7 @@ namespace warptune::detail {
 /// A pattern matches the whole name, or the name without its template arguments or its namespace.
 inline bool name_matches(const std::string& pattern, const std::string& name) {
   const std::string plain = name.substr(0, name.find('<'));
-  const auto matches = [&](const std::string& each) { return ::fnmatch(pattern.c_str(), each.c_str(), 0) == 0; };
-  return matches(name) || matches(plain) || matches(unqualified(plain));
+  return matches(pattern, name) || matches(pattern, plain) || matches(pattern, unqualified(plain));
 }
 
 inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
@@ -24,15 +21,15 @@ inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
   if (all.empty())
     refuse("{}: there is no machine code for a GPU here; a build with only PTX has none", joined(given.files(), ", "));
   // A filter that matches nothing would let a gate pass for ever.
-  const auto keep = [&](const char* option, auto matches) {
+  const auto keep = [&](const char* option, auto fits) {
     const std::vector<std::string> wanted = given.all(option);
     for (const std::string& each : wanted) {
-      if (std::none_of(all.begin(), all.end(), [&](const auto& kernel) { return matches(each, kernel); }))
+      if (std::none_of(all.begin(), all.end(), [&](const auto& kernel) { return fits(each, kernel); }))
         refuse("--{} '{}' matches no kernel", option, each);
     }
     std::erase_if(all, [&](const kernel_resources& kernel) {
       return !wanted.empty() &&
-             std::none_of(wanted.begin(), wanted.end(), [&](const auto& each) { return matches(each, kernel); });
+             std::none_of(wanted.begin(), wanted.end(), [&](const auto& each) { return fits(each, kernel); });
     });
   };
   keep("arch", [](const std::string& name, const kernel_resources& each) {

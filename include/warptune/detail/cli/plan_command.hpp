@@ -134,7 +134,8 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
 }
 
 inline exit_status run_plan(const arguments& given) {
-  const catalogue kernels(registered_kernels(), {given.all("kernel"), given.all("size"), given.text("include")});
+  const catalogue kernels(registered_kernels(), {given.all("kernel"), given.all("size"), given.text("include")},
+                          given.has("header") ? catalogue_use::header : catalogue_use::planning);
   const plan_options options{
       given.percent("min-occupancy", 0), static_cast<std::uint64_t>(given.count("budget", 256, 1, 100'000)),
       static_cast<std::uint64_t>(given.count("seed", 1)), static_cast<std::size_t>(given.count("jobs", 0, 1, 1024))};

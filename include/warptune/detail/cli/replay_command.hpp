@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/cli/command_line.hpp>
+#include <warptune/detail/cli/run_filter_options.hpp>
 #include <warptune/detail/engine/replay.hpp>
 #include <warptune/detail/formats/import.hpp>
 
@@ -11,19 +12,6 @@ inline const option strategy_option = {"strategy", "NAME",
                                        "auto, model, exhaustive, random, local or genetic (default: auto)"};
 inline const option prior_option = {"prior", "FILE",
                                     "Results of this kernel elsewhere, in any format that import reads; may repeat"};
-
-inline std::vector<option> with_run_filter(std::vector<option> options) {
-  options.insert(options.end(), {{"kernel", "NAME", "Take only this kernel's results"},
-                                 {"device", "TEXT", "Take only devices with this in their name"},
-                                 {"size", "NAME=N,...", "Take only problems with these sizes"},
-                                 {"cache", "cold|warm", "Take only this mode"}});
-  return options;
-}
-
-inline run_filter read_run_filter(const arguments& given) {
-  return {given.text("kernel"), given.text("device"), lowered(given.text("cache")),
-          parse_fields(joined(given.all("size"), ","), "--size")};
-}
 
 inline exit_status run_replay(const arguments& given, const std::vector<named_strategy>& own) {
   const search_request request{given.text("strategy", "auto"),

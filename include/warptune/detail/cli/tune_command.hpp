@@ -22,6 +22,8 @@ inline command tune_command(const std::vector<named_strategy>& own) {
                {"device", "N,...|all", "The devices, each with a worker of its own (default: 0; under MPI, all)"},
                {"shard", "I/N", "Search only part I of N, and confirm nothing (default: from a Slurm array)"},
                {"timeout", "TIME", "When one launch counts as hung (default: from the default config's time)"},
+               {"worker-timeout", "TIME",
+                "The least silence after which one of several workers counts as stuck (default: 2m)"},
                {"min-gain", "PERCENT", "How much faster a challenger must be (default: 2)"},
                {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
                {"jobs", "N", "Compilers at once (default: the cores)"},
@@ -58,7 +60,7 @@ inline command emit_command() {
                                include_option}),
           [](const arguments& given) {
             const std::string header = given.required("header");
-            const catalogue kernels(registered_kernels(), {{}, {}, given.text("include")});
+            const catalogue kernels(registered_kernels(), {{}, {}, given.text("include")}, catalogue_use::header);
             const std::string file = given.text("records");
             std::error_code ignored;
             const record_set records =

@@ -35,6 +35,7 @@ inline run_options read_run_options(const arguments& given) {
                     .transfer = !given.on("no-transfer")};
   options.header = read_emit_options(given, given.text("header"));
   options.timeout_seconds = given.seconds("timeout");
+  if (given.has("worker-timeout")) options.worker_timeout_seconds = given.seconds("worker-timeout");
   options.least_gain = given.percent("min-gain", 2) / 100;
   options.least_occupancy = given.percent("min-occupancy", 0);
   options.jobs = static_cast<std::size_t>(given.count("jobs", 0, 1, 1024));

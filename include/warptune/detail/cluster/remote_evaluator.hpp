@@ -25,7 +25,7 @@ struct agent_link {
 class remote_evaluator : public evaluator {
  public:
   /// `patience_seconds` is the least silence for which an agent can count as stuck.
-  remote_evaluator(std::vector<agent_link*> agents, std::mutex& running, double patience_seconds = 120)
+  remote_evaluator(std::vector<agent_link*> agents, std::mutex& running, double patience_seconds)
       : agents_(std::move(agents)), running_(&running), patience_seconds_(patience_seconds) {}
 
   std::uint64_t compiled() const override { return compiled_; }

@@ -17,7 +17,7 @@ class problem_tour {
   /// Each of `named` is a config as "NAME=VALUE,...".
   problem_tour(run_options options, std::vector<std::string> named)
       : options_(std::move(options)),
-        kernels_(registered_kernels(), options_.selection),
+        kernels_(registered_kernels(), options_.selection, catalogue_use::measuring),
         store_(options_.records),
         named_(std::move(named)) {
     options_.remeasure = true;

@@ -1,7 +1,6 @@
 // Runs a strategy on a recorded space. It sees only the times that it has paid for, and a failure costs an evaluation.
 #pragma once
 
-#include <warptune/detail/formats/foreign.hpp>
 #include <warptune/detail/search/driver.hpp>
 #include <warptune/detail/support/clock.hpp>
 #include <warptune/detail/tuning/priors.hpp>

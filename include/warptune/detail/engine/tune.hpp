@@ -23,7 +23,10 @@ class engine {
  public:
   /// With `ranks`, those measure, and this process needs no device.
   engine(const std::vector<registered_kernel>& registered, run_options options, std::vector<agent_link> ranks = {})
-      : options_(std::move(options)), kernels_(registered, options_.selection), ranks_(std::move(ranks)) {
+      : options_(std::move(options)),
+        kernels_(registered, options_.selection,
+                 options_.header.header.empty() ? catalogue_use::measuring : catalogue_use::header),
+        ranks_(std::move(ranks)) {
     if (options_.shard.count > 1 && options_.records.empty())
       refuse("a shard needs --records, since those are all that it makes");
     const emit_options& header = options_.header;
@@ -128,7 +131,9 @@ class engine {
     for (const device_group& each : groups) {
       note_foreign_build(each.device);
       runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
-                        each.agents.empty() ? nullptr : std::make_unique<remote_evaluator>(each.agents, running_),
+                        each.agents.empty() ? nullptr
+                                            : std::make_unique<remote_evaluator>(each.agents, running_,
+                                                                                 options_.worker_timeout_seconds),
                         groups.size() > 1 ? " on " + each.device.name : "");
     }
     const double seconds = share_of_time(entry.problems.size());

@@ -1,53 +1,12 @@
-// Results as CSV: a column for each parameter, one for the time, and optionally one for the status.
+// Reads a table of configs and times, as spreadsheets and scripts save it.
 #pragma once
 
+#include <warptune/detail/formats/csv_columns.hpp>
 #include <warptune/detail/formats/csv_numbers.hpp>
 #include <warptune/detail/formats/foreign.hpp>
 #include <warptune/detail/support/csv.hpp>
 
 namespace warptune::detail {
-
-struct csv_column {
-  enum class kind : std::uint8_t {
-    parameter,
-    size,
-    time,
-    status,
-    kernel,
-    device,
-    source,
-    cache,
-    ignored
-  } use = kind::parameter;
-  std::string name;
-  double factor = 1;
-  bool numeric = false;  // most of its cells are numbers, so one that is not is a mistake
-};
-
-inline csv_column csv_column_named(const std::string& title) {
-  using kind = csv_column::kind;
-  std::string key = lowered(title);
-  std::replace_if(key.begin(), key.end(), [](char c) { return contains("_-()[]/", std::string_view(&c, 1)); }, ' ');
-  key = trimmed(replaced(key, "  ", " "));
-  if (key == "time" || (key.starts_with("time") && time_unit(key.substr(4))))
-    return {kind::time, title, time_unit(key.substr(4)).value_or(1)};
-  if (key == "status") return {kind::status, title};
-  if (key == "kernel" || key == "kernel name") return {kind::kernel, title};
-  if (key == "device" || key == "device name") return {kind::device, title};
-  if (key.starts_with("size:")) return {kind::size, std::string(trimmed(title.substr(5)))};
-  if (key == "source") return {kind::source, title};
-  if (key == "cache") return {kind::cache, title};
-  // Spreadsheets' and pandas' filler, what Kernel Tuner writes beside the parameters, and other measurements.
-  const bool measured = contains(key, "flop") || contains(key, "bandwidth") || contains(title, "/s") ||
-                        key.ends_with(" ms") || key.ends_with(" us");
-  const bool ignored = key.empty() || key.starts_with("unnamed:") || measured ||
-                       contains(
-                           "|times|timestamp|compile time|verification time|benchmark time|strategy time|framework "
-                           "time|std|stdev|stddev|"
-                           "speedup|reason|note|notes|comment|comments|",
-                           "|" + key + "|");
-  return {ignored ? kind::ignored : kind::parameter, title};
-}
 
 class results_csv {
  public:
@@ -206,35 +165,5 @@ class results_csv {
   std::vector<std::pair<std::size_t, std::vector<std::string>>> rows_;
   number_style style_;
 };
-
-/// All rows must be of one kernel.
-inline std::string write_csv(const std::vector<const measurement*>& all) {
-  const std::vector<schema_parameter> parameters = parameters_of(all);
-  const fields& sizes = all.front()->where.problem;
-  std::vector<std::string> cells = {"kernel", "device", "source", "cache"};
-  for (const field& each : sizes) cells.push_back("size:" + each.name);
-  for (const schema_parameter& each : parameters) {
-    if (csv_column_named(each.name).use != csv_column::kind::parameter)
-      refuse("CSV cannot have a parameter called '{}'; export as t4", each.name);
-    cells.push_back(each.name);
-  }
-  cells.insert(cells.end(), {"time_ms", "status"});
-  std::string text = csv_row(cells);
-  for (const measurement* each : all) {
-    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)), each->where.mode()};
-    for (const field& size : sizes) {
-      const scalar* value = find_field(each->where.problem, size.name);
-      if (value == nullptr)
-        refuse("the problems do not all have the size '{}'; choose some with --device or --size", size.name);
-      cells.push_back(scalar_text(*value));
-    }
-    for (const schema_parameter& parameter : parameters)
-      cells.push_back(scalar_text(*find_field(each->config, parameter.name)));
-    cells.insert(cells.end(), {each->result.time_ms > 0 ? fmt::format("{}", each->result.time_ms) : "",
-                               std::string(name_of(each->result.state))});
-    text += csv_row(cells);
-  }
-  return text;
-}
 
 }  // namespace warptune::detail

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/records/runs.hpp>
 
 namespace warptune::detail {
 
@@ -88,29 +89,6 @@ void for_each_entry(const json& all, const char* what, Read read) {
       refuse("{}[{}]: {}", what, printable(key), failure.what());
     }
   }
-}
-
-/// Each parameter's values in order, the parameters as the first config has them.
-inline std::vector<schema_parameter> parameters_of(const std::vector<const measurement*>& all) {
-  std::vector<schema_parameter> parameters;
-  for (const field& first : all.front()->config) {
-    std::set<scalar> values;
-    for (const measurement* each : all) {
-      const scalar* value = find_field(each->config, first.name);
-      if (value == nullptr || each->config.size() != all.front()->config.size()) {
-        refuse("the configs '{}' and '{}' have different parameters", printable(fields_text(all.front()->config)),
-               printable(fields_text(each->config)));
-      }
-      values.insert(*value);
-    }
-    schema_parameter& made =
-        parameters.emplace_back(schema_parameter{first.name, first.name, "", {values.begin(), values.end()}});
-    const auto number = [](const scalar& each) { return to_number<double>(scalar_key(each)).value_or(infinity); };
-    std::stable_sort(made.values.begin(), made.values.end(),
-                     [&](const scalar& a, const scalar& b) { return number(a) < number(b); });
-  }
-  if (parameters.empty()) refuse("a config has no parameter");
-  return parameters;
 }
 
 }  // namespace warptune::detail

@@ -28,9 +28,16 @@ struct kernel_entry {
   bool picks_streams() const { return !launches && traits->has_streams; }
 };
 
+/// Hashing a problem's input data runs its fills, so that is done only where a command needs the hash.
+enum class catalogue_use : std::uint8_t {
+  planning,   // it needs none
+  measuring,  // it needs those of the selected kernels
+  header,     // it needs every kernel, selected or not
+};
+
 class catalogue {
  public:
-  catalogue(const std::vector<registered_kernel>& registered, const kernel_selection& selection) {
+  catalogue(const std::vector<registered_kernel>& registered, const kernel_selection& selection, catalogue_use use) {
     if (registered.empty()) refuse("this program declares no kernel; add one with WARPTUNE_KERNEL");
     build_ = own_build_info(registered.front());
     std::set<std::string> used_sizes;
@@ -39,7 +46,14 @@ class catalogue {
       if (std::find(names.begin(), names.end(), each.name) != names.end())
         refuse("two kernels are called {}", each.name);
       names.emplace_back(each.name);
-      add(kernel_view(each), selection, used_sizes);
+      const bool selected = selection.kernels.empty() || std::ranges::count(selection.kernels, names.back()) > 0;
+      const bool hashed = use == catalogue_use::header || (selected && use == catalogue_use::measuring);
+      try {
+        add(kernel_view(each), selection, hashed, used_sizes).selected = selected;
+      } catch (const error& failure) {
+        if (selected || use == catalogue_use::header) throw;
+        warn(fmt::format("{}; that kernel is not selected, so the others go on", failure.what()));
+      }
     }
     for (const std::string& each : selection.kernels) {
       if (std::find(names.begin(), names.end(), each) == names.end())
@@ -64,8 +78,9 @@ class catalogue {
   }
 
  private:
-  void add(kernel_view kernel, const kernel_selection& selection, std::set<std::string>& used_sizes) {
-    const std::vector<problem_summary> declared = declared_problems(kernel);
+  kernel_entry& add(kernel_view kernel, const kernel_selection& selection, bool hashed,
+                    std::set<std::string>& used_sizes) {
+    const std::vector<problem_summary> declared = declared_problems(kernel, hashed);
     const description first = describe(kernel, declared.front().sizes);
     kernel_schema schema = schema_of(kernel, build_, declared, first, selection.include);
     if (!first.shape_for && first.config_types.empty() &&
@@ -73,11 +88,9 @@ class catalogue {
       warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
                        kernel.name()));
     std::string objection = locate_valid(kernel, build_, schema);
-    std::vector<problem_summary> problems = resized(kernel, declared, selection.sizes, used_sizes);
-    const bool selected = selection.kernels.empty() || std::find(selection.kernels.begin(), selection.kernels.end(),
-                                                                 kernel.name()) != selection.kernels.end();
-    kernels_.push_back({std::move(kernel), std::move(schema), std::move(problems), first.traits,
-                        static_cast<bool>(first.shape_for), selected, std::move(objection)});
+    std::vector<problem_summary> problems = resized(kernel, declared, selection.sizes, used_sizes, hashed);
+    return kernels_.emplace_back(kernel_entry{std::move(kernel), std::move(schema), std::move(problems), first.traits,
+                                              static_cast<bool>(first.shape_for), true, std::move(objection)});
   }
 
   build_info build_;

@@ -29,13 +29,6 @@ inline void check_buffer(const buffer_spec& spec, std::size_t index) {
   }
 }
 
-inline void check_variable_name(std::string_view name) {
-  const std::string parts = replaced(name, "::", "\n");
-  for (const std::string_view part : split(parts, '\n')) {
-    if (identifier(part) != part) refuse("the constant '{}' needs the name of a variable", printable(name));
-  }
-}
-
 inline void check_description(const kernel_view& kernel, const description& problem) {
   if (problem.mistake != nullptr) refuse("{}", problem.mistake);
   const int count = static_cast<int>(problem.sizes.size());
@@ -59,7 +52,8 @@ inline void check_description(const kernel_view& kernel, const description& prob
   for (const constant_spec& each : problem.constants) {
     if (each.name != nullptr && kernel.source().macro_file == nullptr)
       refuse("only a macro kernel's constant is set by its name; write constant<{}>(...)", printable(each.name));
-    if (each.name != nullptr) check_variable_name(each.name);
+    if (each.name != nullptr && !is_qualified_name(each.name))
+      refuse("the constant '{}' needs the name of a variable", printable(each.name));
     if (each.bytes.size() > each.capacity) {
       refuse("{} bytes do not fit the {} of the constant {}", each.bytes.size(), each.capacity,
              spelled(each.signature));
@@ -111,8 +105,8 @@ inline std::string inputs_of(const description& problem) {
 }
 
 /// Data that is drawn anew each time, as with `rand()`, says nothing about a change, so it gets no hash.
-inline problem_summary summarize(const kernel_view& kernel, const description& problem) {
-  const std::string inputs = inputs_of(problem);
+inline problem_summary summarize(const kernel_view& kernel, const description& problem, bool hashed) {
+  const std::string inputs = hashed ? inputs_of(problem) : "";
   const bool repeats = inputs.empty() || inputs == inputs_of(describe(kernel, size_values(problem)));
   return {{size_fields(problem), problem.weight, problem.bytes, problem.flops, repeats ? inputs : ""},
           size_values(problem),
@@ -129,12 +123,12 @@ inline void add_problem(const kernel_view& kernel, std::vector<problem_summary>&
   if (all.size() > most_problems) refuse("{} has more than {} problems", kernel.name(), most_problems);
 }
 
-inline std::vector<problem_summary> declared_problems(const kernel_view& kernel) {
+inline std::vector<problem_summary> declared_problems(const kernel_view& kernel, bool hashed = true) {
   std::vector<problem_summary> all;
   size_choice choice;
   do {
     choice.lengths.clear();
-    add_problem(kernel, all, summarize(kernel, run_body(kernel, choice)));
+    add_problem(kernel, all, summarize(kernel, run_body(kernel, choice), hashed));
     choice.picks.resize(choice.lengths.size());
     while (!choice.picks.empty() && ++choice.picks.back() == choice.lengths[choice.picks.size() - 1])
       choice.picks.pop_back();
@@ -144,7 +138,8 @@ inline std::vector<problem_summary> declared_problems(const kernel_view& kernel)
 
 /// The problems with the values of some sizes replaced, as in "n=1000,4096". Adds the sizes that it knew to `used`.
 inline std::vector<problem_summary> resized(const kernel_view& kernel, const std::vector<problem_summary>& problems,
-                                            const std::vector<std::string>& changes, std::set<std::string>& used) {
+                                            const std::vector<std::string>& changes, std::set<std::string>& used,
+                                            bool hashed = true) {
   if (changes.empty()) return problems;
   const description sample = describe(kernel, problems.front().sizes);
   std::vector<size_row> rows;
@@ -167,7 +162,7 @@ inline std::vector<problem_summary> resized(const kernel_view& kernel, const std
     }
   }
   std::vector<problem_summary> all;
-  for (const size_row& each : rows) add_problem(kernel, all, summarize(kernel, describe(kernel, each)));
+  for (const size_row& each : rows) add_problem(kernel, all, summarize(kernel, describe(kernel, each), hashed));
   return all;
 }
 

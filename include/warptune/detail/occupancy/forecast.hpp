@@ -20,19 +20,19 @@ struct launch_forecast {
 inline launch_forecast forecast_launch(const architecture& arch, int sms, const shape& asked,
                                        const kernel_resources& resources = {}) {
   launch_forecast made{fitted(asked, 0, 0), {}, {}, ""};
-  const auto refusal_by_shape = [&] {
-    const std::string clash = adopt_cluster(made.size, resources.fixed_cluster);
-    return clash.empty() ? shape_excesses(made.size, 0, arch.number, arch.shared_bytes_per_block()).text() : clash;
-  };
-  made.refusal = shape_excesses(made.size, 0, arch.number, arch.shared_bytes_per_block()).text();
+  const auto excess = [&] { return shape_excesses(made.size, 0, arch.number, arch.shared_bytes_per_block()).text(); };
+  made.refusal = excess();
   if (!made.refusal.empty()) return made;
   made.needs = {static_cast<int>(asked.block.count()), resources.registers, resources.shared_bytes, asked.shared_bytes,
                 resources.barriers};
   made.resident = occupancy_of(arch, made.needs);
-  if (made.resident.blocks_per_sm == 0 || (sms == 0 && follows_device(asked))) return made;
+  if (made.resident.blocks_per_sm == 0) return made;
   const std::int64_t blocks = std::int64_t{made.resident.blocks_per_sm} * sms;
-  made.size = fitted(asked, sms, blocks - blocks % asked.cluster.count());
-  made.refusal = refusal_by_shape();
+  const bool grid_known = sms > 0 || !follows_device(asked);
+  made.size = grid_known ? fitted(asked, sms, blocks - blocks % asked.cluster.count()) : asked;
+  made.refusal = adopt_cluster(made.size, resources.fixed_cluster);
+  if (!grid_known) made.size = fitted(made.size, 0, 0);
+  if (made.refusal.empty()) made.refusal = excess();
   if (made.refusal.empty() && sms > 0)
     made.refusal = residency_refusal(made.size, blocks - blocks % made.size.cluster.count());
   return made;

@@ -4,6 +4,10 @@
 // observation then costs one pass over them, and not a new solve.
 #pragma once
 
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
 #include <array>
 
 #include <warptune/detail/search/covariance.hpp>
@@ -73,7 +77,7 @@ class posterior_block {
 
   static floats root(floats x) {
 #ifdef __SSE__
-    return __builtin_ia32_sqrtps(x);
+    return _mm_sqrt_ps(x);
 #else
     return floats{std::sqrt(x[0]), std::sqrt(x[1]), std::sqrt(x[2]), std::sqrt(x[3])};
 #endif

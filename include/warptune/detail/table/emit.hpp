@@ -30,10 +30,8 @@ struct emit_summary {
 
 inline std::string namespace_for(const emit_options& options) {
   if (options.outer_namespace.empty()) return identifier(fs::path(options.header).stem().string());
-  const std::string lines = replaced(options.outer_namespace, "::", "\n");
-  for (const std::string_view part : split(lines, '\n')) {
-    if (identifier(part) != part) refuse("--namespace needs a C++ name, not '{}'", options.outer_namespace);
-  }
+  if (!is_qualified_name(options.outer_namespace))
+    refuse("--namespace needs a C++ name, not '{}'", options.outer_namespace);
   return options.outer_namespace;
 }
 

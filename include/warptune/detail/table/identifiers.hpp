@@ -22,6 +22,13 @@ inline std::string identifier(std::string_view text) {
   return contains(taken, " " + name + " ") ? name + "_" : name;
 }
 
+/// Whether `text` is identifiers with "::" between them.
+inline bool is_qualified_name(std::string_view text) {
+  const std::string lines = replaced(text, "::", "\n");
+  return !contains(text, "\n") &&
+         std::ranges::all_of(split(lines, '\n'), [](std::string_view part) { return identifier(part) == part; });
+}
+
 /// Refuses a type's name that could be anything more than a name.
 inline std::string checked_type(const std::string& name) {
   const auto plain = [](char c) { return is_word(c) || contains(":<>, -", std::string_view(&c, 1)); };

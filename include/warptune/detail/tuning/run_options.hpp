@@ -36,6 +36,7 @@ struct run_options {
   shard_spec shard;
   emit_options header;
   double timeout_seconds = 0;
+  double worker_timeout_seconds = 120;
   double least_gain = 0.02;
   double least_occupancy = 0;
   std::size_t jobs = 0;  // 0 takes every core

@@ -12,7 +12,10 @@
 namespace warptune::detail {
 
 inline std::string cuda_error_text(cudaError_t code) {
-  return std::string(cudaGetErrorString(code)) + " (" + cudaGetErrorName(code) + ")";
+  const char* cure = code == cudaErrorMissingConfiguration
+                         ? "; a __global__ function needs p.launch(shape, ...), and p.enqueue is for host functions"
+                         : "";
+  return std::string(cudaGetErrorString(code)) + " (" + cudaGetErrorName(code) + ")" + cure;
 }
 
 /// An error that outlives a synchronisation has poisoned the context, so it counts as a crash.

@@ -1,0 +1,39 @@
+// Writes measurements as CSV that csv.hpp reads back.
+#pragma once
+
+#include <warptune/detail/formats/csv_columns.hpp>
+#include <warptune/detail/support/csv.hpp>
+
+namespace warptune::detail {
+
+/// All rows must be of one kernel.
+inline std::string write_csv(const std::vector<const measurement*>& all) {
+  const std::vector<schema_parameter> parameters = parameters_of(all);
+  const fields& sizes = all.front()->where.problem;
+  std::vector<std::string> cells = {"kernel", "device", "source", "cache"};
+  for (const field& each : sizes) cells.push_back("size:" + each.name);
+  for (const schema_parameter& each : parameters) {
+    if (csv_column_named(each.name).use != csv_column::kind::parameter)
+      refuse("CSV cannot have a parameter called '{}'; export as t4", each.name);
+    cells.push_back(each.name);
+  }
+  cells.insert(cells.end(), {"time_ms", "status"});
+  std::string text = csv_row(cells);
+  for (const measurement* each : all) {
+    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)), each->where.mode()};
+    for (const field& size : sizes) {
+      const scalar* value = find_field(each->where.problem, size.name);
+      if (value == nullptr)
+        refuse("the problems do not all have the size '{}'; choose some with --device or --size", size.name);
+      cells.push_back(scalar_text(*value));
+    }
+    for (const schema_parameter& parameter : parameters)
+      cells.push_back(scalar_text(*find_field(each->config, parameter.name)));
+    cells.insert(cells.end(), {each->result.time_ms > 0 ? fmt::format("{}", each->result.time_ms) : "",
+                               std::string(name_of(each->result.state))});
+    text += csv_row(cells);
+  }
+  return text;
+}
+
+}  // namespace warptune::detail
