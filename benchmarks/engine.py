@@ -51,7 +51,7 @@ def compile_time(folder: Path) -> None:
 
 def decisions(_: Path) -> None:
     for kernel, right, meaning in (
-        ("identical", 0, "the baseline stays"),
+        ("identical", 0, "the default config stays"),
         ("one_faster", 57, "the 10% faster one wins"),
     ):
         runs = (output([TUNER, "tune", "--json", "--kernel", kernel, "--seed", str(seed)]) for seed in range(20))

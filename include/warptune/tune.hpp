@@ -31,9 +31,9 @@ struct tune_options {
 /// The winner of one problem.
 struct tune_result {
   std::string kernel;
-  std::string problem;  ///< such as "n=4096"
-  std::string config;   ///< such as "block=256 items=4"
-  double baseline_ms = 0;
+  std::string problem;     ///< such as "n=4096"
+  std::string config;      ///< such as "block=256 items=4"
+  double baseline_ms = 0;  ///< of the first baseline, or of the default config if there is none
   double best_ms = 0;
   double speedup = 1;
 };

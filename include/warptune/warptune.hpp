@@ -60,7 +60,10 @@
     if constexpr (requires { ::warptune::detail::names_function(&name<carrier>); }) {                       \
       return &name<carrier>;                                                                                \
     } else {                                                                                                \
-      return &name<config>; /* warptune: not template <Config C> or <class C>? Use WARPTUNE_KERNEL_AS. */   \
+      static_assert(requires { ::warptune::detail::names_function(&name<config>); },                        \
+                    "warptune: the kernel must be template <Config C> or template <class C>, and accept "   \
+                    "every config; declare any other template with WARPTUNE_KERNEL_AS.");                   \
+      return &name<config>;                                                                                 \
     })                                                                                                      \
   WARPTUNE_DETAIL_BODY(name, nullptr)
 // clang-format on

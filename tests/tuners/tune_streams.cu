@@ -87,7 +87,7 @@ WARPTUNE_KERNEL_AS(whole_device, routes, routed<config>)(warptune::problem& p) {
   return p.enqueue(p.output<float>(64), p.input<float>(64), 64, p.stream());
 }
 
-WARPTUNE_KERNEL_AS(bad_default, routes.baseline({route::unordered}), routed<config>)(warptune::problem& p) {
+WARPTUNE_KERNEL_AS(bad_default, routes.default_config({route::unordered}), routed<config>)(warptune::problem& p) {
   return p.enqueue(p.output<float>(64), p.input<float>(64), 64, p.stream());
 }
 

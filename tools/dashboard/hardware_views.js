@@ -21,7 +21,7 @@ function rooflineChart(results) {
   return [chart("The roofline", "scatter", { datasets }, {
     x: logAxis("operations for each byte", (value) => String(Number(value.toPrecision(2))), { min, max }),
     y: logAxis("", (value) => rate(value, "FLOP/s"), { min: Math.min(...heights) / 2, max: Math.max(...heights) * 2 }),
-  }, { kind: "tall", tooltip: { label: ({ raw }) => `${raw.name}: ${rate(raw.y, "FLOP/s")}` } }), note("Crosses are baselines. A point can pass the roof if its data stays in a cache, or if it uses tensor cores.")];
+  }, { kind: "tall", tooltip: { label: ({ raw }) => `${raw.name}: ${rate(raw.y, "FLOP/s")}` } }), note("Crosses do not ship: baselines, the default config and named configs. A point can pass the roof if its data stays in a cache, or if it uses tensor cores.")];
 }
 
 function rooflineView({ results }) {

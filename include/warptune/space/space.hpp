@@ -61,13 +61,16 @@ struct basic_space {
   }
 
   /// Takes the tuned members of `chosen` as the default config, in place of the struct's default values.
-  constexpr basic_space baseline(const Config& chosen) const {
+  constexpr basic_space default_config(const Config& chosen) const {
     Config merged{};
     parameters.apply([&](const auto&... each) { (each.assign(merged, each.read(chosen)), ...); });
     return {parameters, constraints, builds_for, merged, compiled_on_demand};
   }
 
-  /// Compiles a variant only when a search asks for it. A space of over 512 configs does so anyway.
+  /// The older name of `default_config`.
+  constexpr basic_space baseline(const Config& chosen) const { return default_config(chosen); }
+
+  /// Compiles a variant only when a search asks for it. A space of over 512 variants does so anyway.
   constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, defaults, true}; }
 
   /// Makes every parameter a run-time one.
@@ -142,7 +145,7 @@ struct basic_space {
 
 }  // namespace detail
 
-/// The space of every combination of the parameters' values. The struct's default values are the baseline.
+/// The space of every combination of the parameters' values. The struct's default values are the default config.
 template <class First, class... Rest>
   requires requires { typename First::config; }
 constexpr auto space(First first, Rest... rest) {

@@ -56,8 +56,9 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
 inline exit_status run_bench(const arguments& given) {
   read_format(given);
   const gate_options gate = read_gate_options(given);
-  std::vector<benchmark> before =
-      given.has("baseline") ? current_results(load_records({given.text("baseline")})) : std::vector<benchmark>{};
+  const std::string earlier = given.text("against", given.text("baseline"));
+  const bool compares = given.has("against") || given.has("baseline");
+  std::vector<benchmark> before = compares ? current_results(load_records({earlier})) : std::vector<benchmark>{};
   std::vector<kernel_failure> failures;
   std::vector<benchmark> results = measure_benchmarks(given, failures);
   set_calls(results, given.all("calls"));
@@ -66,9 +67,8 @@ inline exit_status run_bench(const arguments& given) {
   for (const benchmark& each : results) measured.insert(problem_key(without_flush(each.where)));
   std::erase_if(before,
                 [&](const benchmark& each) { return !measured.contains(problem_key(without_flush(each.where))); });
-  if (given.has("baseline") && before.empty())
-    refuse("{} has no result for these problems on {}", given.text("baseline"),
-           printable(place_of(results.front().where)));
+  if (compares && before.empty())
+    refuse("{} has no result for these problems on {}", earlier, printable(place_of(results.front().where)));
   const std::vector<finding> findings =
       before.empty() ? check_results(results, gate) : comparison(before, results, gate).findings();
   const std::vector<hotspot> spots = hotspots_of(results);
@@ -99,7 +99,8 @@ inline command bench_command() {
                {"config", "NAME=VALUE,...", "Also measure this config; may repeat"},
                format_option,
                budgets_option,
-               {"baseline", "FILE", "Compare with the results in this file"},
+               {"against", "FILE", "Compare with the earlier run in this file"},
+               {"baseline", "FILE", "The older name of --against"},
                change_option,
                calls_option,
                {"samples", "N", "Samples of each result (default: 120)"},

@@ -36,7 +36,7 @@ inline std::string write_prometheus(const std::vector<benchmark>& results) {
       {"latency_p95_seconds", "p95_ms", 1e-3, "The 95th percentile of the samples."},
       {"latency_p99_seconds", "p99_ms", 1e-3, "The 99th percentile of the samples."},
       {"noise_ratio", "noise_percent", 1e-2, "The relative deviation of the samples."},
-      {"speedup_ratio", "speedup", 1, "The baseline's time over this one."},
+      {"speedup_ratio", "speedup", 1, "The first baseline's time, or else the default config's, over this one."},
       {"throughput_items_per_second", "items_per_second", 1, "Items processed in a second."},
       {"throughput_flops_per_second", "flops_per_second", 1, "Floating-point operations in a second."},
       {"bandwidth_bytes_per_second", "bytes_per_second", 1, "Bytes read and written in a second."},

@@ -37,7 +37,7 @@ constexpr bool check_space() {
   static_assert(distinct, "warptune: a parameter lists the same value twice.");
   static_assert(named, "warptune: two parameters share a name or a member.");
   static_assert(default_allowed,
-                "warptune: the default config breaks a constraint; change it, or call .baseline({...}).");
+                "warptune: the default config breaks a constraint; change it, or call .default_config({...}).");
   return filled && bounded && fits && distinct && named && default_allowed;
 }
 
