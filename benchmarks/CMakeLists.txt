@@ -13,7 +13,7 @@ if(OpenCL_FOUND)
 endif()
 
 add_executable(make_table make_table.cpp)
-target_link_libraries(make_table PRIVATE warptune::warptune warptune_dependencies)
+target_link_libraries(make_table PRIVATE warptune_results warptune_dependencies)
 target_compile_options(make_table PRIVATE -O0)
 add_custom_command(OUTPUT table.hpp COMMAND make_table table.hpp DEPENDS make_table VERBATIM)
 add_executable(dispatch_cost dispatch_cost.cpp table.hpp)
@@ -21,7 +21,7 @@ target_include_directories(dispatch_cost PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(large_search large_search.cpp)
 target_link_libraries(large_search PRIVATE warptune::engine warptune_dependencies)
-target_compile_options(large_search PRIVATE ${WARPTUNE_ENGINE_FLAGS}) # as a tuner's engine is built
+_warptune_own_flags(large_search) # as a tuner's engine is built
 
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_executable(pool_on_gpu pool_on_gpu.cpp)

@@ -9,7 +9,7 @@ function(warptune_add_occupancy_gate name)
   if(arg_ALLOW_SPILLS AND NOT DEFINED arg_MIN_OCCUPANCY)
     message(FATAL_ERROR "warptune_add_occupancy_gate(${name}) would check nothing: give MIN_OCCUPANCY, or drop ALLOW_SPILLS.")
   endif()
-  _warptune_require_dependencies()
+  _warptune_require_tool()
   set(options --quiet)
   foreach(pair "MIN_OCCUPANCY;min-occupancy" "BLOCK;block" "DYNAMIC_SHARED;dynamic-shared" "KERNELS;kernel" "ARCHITECTURES;arch")
     list(GET pair 0 keyword)
@@ -29,8 +29,8 @@ function(warptune_add_occupancy_gate name)
     set(files "$<TARGET_OBJECTS:${arg_TARGET}>")
   endif()
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${name}.passed")
-  add_custom_command(OUTPUT "${stamp}" COMMAND warptune_tool inspect "${files}" ${options}
-                     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}" DEPENDS warptune_tool ${arg_TARGET} "${files}"
+  add_custom_command(OUTPUT "${stamp}" COMMAND warptune::tool inspect "${files}" ${options}
+                     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}" DEPENDS warptune::tool ${arg_TARGET} "${files}"
                      COMMENT "Checking the kernels of ${arg_TARGET}" COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name} ALL DEPENDS "${stamp}")
 endfunction()

@@ -1,7 +1,8 @@
 # Defines warptune's targets in the project that uses it, from WARPTUNE_INCLUDE_DIR and WARPTUNE_DATA_DIR.
-# The engine is header-only; these targets compile it once for each project, with that project's compilers.
+# The engine is header-only; these targets compile its parts once for each project, unless prebuilt ones fit.
 
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/prebuilt.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/tuner.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/add_tuning.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/occupancy_gate.cmake")
@@ -20,32 +21,66 @@ add_library(warptune::warptune ALIAS warptune_headers)
 target_link_libraries(warptune_headers INTERFACE warptune_launch)
 target_compile_features(warptune_headers INTERFACE cxx_std_20)
 
-add_library(warptune_engine STATIC EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/src/engine.cpp")
+set(WARPTUNE_ENGINE_FLAGS "" CACHE STRING "Flags for warptune's own code, after those of the build type; empty leaves the choice to warptune")
+
+# This code spends its run time waiting for candidates and compilers. So it gets -O1 where it is built once and installed,
+# and -Og, which compiles a quarter sooner, inside a user's project. Its few hot loops always get -O1.
+# A project's -ffast-math would make it blind to NaN.
+function(_warptune_own_flags target)
+  set(flags ${WARPTUNE_ENGINE_FLAGS})
+  if(NOT flags AND (CMAKE_PROJECT_NAME STREQUAL "warptune" OR target MATCHES "loops|opencl|scan|tool"))
+    set(flags -O1)
+  elseif(NOT flags)
+    set(flags -Og)
+  endif()
+  target_compile_options(${target} PRIVATE ${flags} -fno-fast-math)
+endfunction()
+
+_warptune_find_prebuilt()
+
+# Each part links those below it.
+_warptune_add_part(warptune_engine tuning)
+_warptune_add_part(warptune_results results)
+_warptune_add_part(warptune_loops loops)
+target_link_libraries(warptune_engine INTERFACE warptune_results)
+target_link_libraries(warptune_results INTERFACE warptune_loops)
 add_library(warptune::engine ALIAS warptune_engine)
-target_link_libraries(warptune_engine PUBLIC warptune_headers PRIVATE warptune_dependencies)
 
 add_library(warptune_main STATIC EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/src/main.cpp")
 add_library(warptune::main ALIAS warptune_main)
 target_link_libraries(warptune_main PUBLIC warptune_engine)
 
-add_executable(warptune_scan EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/src/scan.cpp")
-target_link_libraries(warptune_scan PRIVATE warptune_headers)
-set_target_properties(warptune_scan PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/warptune-internal")
+get_property(warptune_prebuilt_folder GLOBAL PROPERTY WARPTUNE_PREBUILT_FOLDER)
+if(warptune_prebuilt_folder)
+  add_executable(warptune_scan IMPORTED GLOBAL)
+  set_target_properties(warptune_scan PROPERTIES IMPORTED_LOCATION "${warptune_prebuilt_folder}/warptune_scan")
+else()
+  add_executable(warptune_scan EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/src/scan.cpp")
+  target_link_libraries(warptune_scan PRIVATE warptune_headers)
+  set_target_properties(warptune_scan PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/warptune-internal")
+  _warptune_own_flags(warptune_scan)
+endif()
 
 add_executable(warptune_tool EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/tools/warptune.cpp")
-add_executable(warptune::tool ALIAS warptune_tool)
-target_link_libraries(warptune_tool PRIVATE warptune_headers warptune_dependencies)
+target_link_libraries(warptune_tool PRIVATE warptune_results warptune_dependencies)
 set_target_properties(warptune_tool PROPERTIES OUTPUT_NAME warptune)
+_warptune_own_flags(warptune_tool)
 _warptune_embed_dashboard(warptune_tool)
+if(warptune_prebuilt_folder AND EXISTS "${WARPTUNE_INSTALLED_TOOL}")
+  add_executable(warptune::tool IMPORTED GLOBAL)
+  set_target_properties(warptune::tool PROPERTIES IMPORTED_LOCATION "${WARPTUNE_INSTALLED_TOOL}")
+else()
+  add_executable(warptune::tool ALIAS warptune_tool)
+endif()
 
-# -O1 builds in half the time of -O3, and these spend their run time waiting for candidates and compilers.
-set(WARPTUNE_ENGINE_FLAGS "-O1" CACHE STRING "Flags for warptune's own code, after those of the build type")
-foreach(target warptune_engine warptune_scan warptune_tool)
-  target_compile_options(${target} PRIVATE ${WARPTUNE_ENGINE_FLAGS})
-endforeach()
-
-# A project's -ffast-math would make the engine blind to NaN.
-target_compile_options(warptune_engine PRIVATE -fno-fast-math)
+# Makes the warptune command part of the default build, unless it is installed.
+function(_warptune_require_tool)
+  get_target_property(installed warptune::tool IMPORTED)
+  if(NOT installed)
+    _warptune_require_dependencies()
+    set_target_properties(warptune_tool PROPERTIES EXCLUDE_FROM_ALL OFF)
+  endif()
+endfunction()
 
 _warptune_tuner_obstacle(warptune_obstacle CUDA)
 if(NOT warptune_obstacle)

@@ -1,1 +1,4 @@
-#include <warptune/detail/cli/definitions.hpp>
+// The whole engine as one file, for builds without CMake.
+#include "parts/loops.cpp"
+#include "parts/results.cpp"
+#include "parts/tuning.cpp"

@@ -1,1 +1,1 @@
-#include <warptune/detail/cluster/mpi_relay.hpp>
+#include <warptune/detail/cluster/mpi_relay.ipp>

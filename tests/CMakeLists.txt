@@ -42,6 +42,7 @@ target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 add_tests(system SOURCES system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]")
+target_link_libraries(system_tests PRIVATE warptune_results)
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
 execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
@@ -69,7 +70,7 @@ endforeach()
 
 if(OpenCL_FOUND)
   target_sources(unit_tests PRIVATE backends/opencl_test.cpp)
-  target_link_libraries(unit_tests PRIVATE OpenCL::OpenCL)
+  target_link_libraries(unit_tests PRIVATE warptune_opencl OpenCL::OpenCL)
   target_sources(system_tests PRIVATE system/opencl_test.cpp)
 endif()
 
@@ -81,7 +82,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
                                       system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
-  set(cuda_sources backends/cuda_test.cu backends/cuda_runtime_test.cu memory/cuda_test.cu)
+  set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu)
   if(WARPTUNE_TEST_ON_GPU)
     set(on_gpu ENVIRONMENT WARPTUNE_TEST_ON_GPU=1)
     add_tests(cuda SOURCES ${cuda_sources} SPEC "~[model]" PROPERTIES ${on_gpu})
@@ -90,6 +91,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
               PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${PROJECT_BINARY_DIR}/stand-in"
                          ENVIRONMENT "WARPTUNE_STAND_IN=${test_arch}")
   endif()
+  target_link_libraries(cuda_tests PRIVATE warptune::cuda)
+  target_include_directories(cuda_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   catch_discover_tests(system_tests TEST_PREFIX "device: " TEST_SPEC "[device]" PROPERTIES TIMEOUT 900 LABELS device ${on_gpu})
 
   # All that the tests labelled cuda and device run.

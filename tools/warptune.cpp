@@ -4,6 +4,7 @@
 #include <warptune/detail/cli/occupancy_command.hpp>
 #include <warptune/detail/cli/pool_command.hpp>
 #include <warptune/detail/cli/records_commands.hpp>
+#include <warptune/detail/cli/replay_command.hpp>
 #include <warptune/detail/cli/report_commands.hpp>
 
 int main(int argc, char** argv) {

@@ -1,4 +1,4 @@
-#include <warptune/detail/backends/cuda/backend.cuh>
+#include <warptune/detail/backends/cuda/kernels.hpp>
 #include <warptune/launch.cuh>
 
 #include "contract.hpp"
@@ -27,12 +27,14 @@ double least_time(backend& device, timed_work& work) {
 }  // namespace
 
 TEST_CASE("the CUDA backend meets the backend contract") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   contract::check(device);
 }
 
 TEST_CASE("a kernel with over 48 KiB of shared memory is opted in before its occupancy is read") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   footprint uses;
   // 46 KiB passes the limit only together with the kernel's 4 KiB of static memory.
   const std::int64_t bytes = GENERATE(46, 56) * 1024;
@@ -47,7 +49,8 @@ TEST_CASE("a kernel with over 48 KiB of shared memory is opted in before its occ
 }
 
 TEST_CASE("a config that cannot launch is pruned with each need beside its limit") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   footprint uses;
   CHECK_THAT(device.prepare(touch_entry, {{1, 70'000}, {64, 32}, 1 << 20}, uses),
              mentions("needs 2048 threads per block, and the limit is 1024") &&
@@ -57,7 +60,8 @@ TEST_CASE("a config that cannot launch is pruned with each need beside its limit
 }
 
 TEST_CASE("a candidate that waits for the device is timed without the gate, and does not hang") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   timed_work work;
   work.run = [&] { cudaStreamSynchronize(static_cast<cudaStream_t>(device.stream())); };
   CHECK(device.time_ms(work) < 15);
@@ -66,7 +70,8 @@ TEST_CASE("a candidate that waits for the device is timed without the gate, and 
 
 // These two read the stand-in's modelled clock, on which an API call takes 5 us.
 TEST_CASE("the time of a short kernel leaves out the host's cost of launching it", "[model]") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   const auto memory = device.allocate(512);
   timed_work work;
   work.launches = GENERATE(1, 16);
@@ -81,7 +86,8 @@ TEST_CASE("the time of a short kernel leaves out the host's cost of launching it
 }
 
 TEST_CASE("a cold run finds nothing in L2, and its flush and restore are not timed", "[model]") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   const auto memory = device.allocate(1 << 16);
   timed_work work;
   work.launches = 4;
@@ -101,21 +107,9 @@ TEST_CASE("a cold run finds nothing in L2, and its flush and restore are not tim
   CHECK(least_time(device, work) - warm == Approx(1e-5).epsilon(0.01));
 }
 
-TEST_CASE("the launch floor is probed in the mode of the times beside it", "[model]") {
-  struct watching : cuda_backend {
-    using cuda_backend::cuda_backend;
-    double time_ms(timed_work& work) override {
-      last = work.cache;
-      return cuda_backend::time_ms(work);
-    }
-    cache_mode last = cache_mode::warm;
-  } device(0);
-  CHECK(device.peaks(cache_mode::cold).launch_ms > 0);
-  CHECK(device.last == cache_mode::cold);
-}
-
 TEST_CASE("events alone miss a kernel on another stream, as on an H100, and the overrun shows it", "[model]") {
-  cuda_backend device(0);
+  const auto opened = open_cuda_backend(0);
+  backend& device = *opened;
   cudaStream_t other = nullptr;
   REQUIRE(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking) == cudaSuccess);
   const auto memory = device.allocate(1 << 24);

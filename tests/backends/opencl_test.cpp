@@ -1,9 +1,8 @@
-#include <warptune/detail/backends/opencl/backend.hpp>
+#include <warptune/detail/registration/opencl_binding.hpp>
 
 #include "contract.hpp"
 
 TEST_CASE("the OpenCL backend meets the backend contract") {
-  warptune::detail::opencl_backend device(0);
-  contract::check(device);
-  CHECK_THROWS_WITH(warptune::detail::opencl_backend(1000), mentions("no OpenCL device 1000"));
+  contract::check(*warptune::detail::opencl_traits().open(0));
+  CHECK_THROWS_WITH(warptune::detail::opencl_traits().open(1000), mentions("no OpenCL device 1000"));
 }

@@ -72,7 +72,7 @@ class bench {
     registered_kernel chosen = *std::find_if(registered_kernels().begin(), registered_kernels().end(),
                                              [&](const auto& each) { return each.name == name; });
     chosen.name = "work";
-    return summary_json(engine({chosen}, options).run());
+    return summary_json(run_tuning({chosen}, options));
   }
 
   int winner(std::string_view name = "small") const { return tune(name)["results"][0]["config"]["id"].get<int>(); }

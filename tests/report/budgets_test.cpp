@@ -6,7 +6,7 @@ namespace {
 std::string held_to(const std::string& text) {
   std::vector<benchmark> results = {sample_result(4096, 1)};
   results[0].result.uses.occupancy_percent = 75;
-  return verdicts(check_results(results, {budget_file::parse(text, "b.ini")}));
+  return verdicts(check_results(results, {parse_budgets(text, "b.ini")}));
 }
 
 }  // namespace
@@ -57,11 +57,11 @@ TEST_CASE("a bad budget is refused with its file, line and cause") {
 
 TEST_CASE("a limit on a figure that the result lacks does not pass") {
   const std::vector<benchmark> results = {sample_result(1, 1)};
-  CHECK(verdicts(check_results(results, {budget_file::parse("[a]\nmin_occupancy = 5%", "b")})) == "missing");
+  CHECK(verdicts(check_results(results, {parse_budgets("[a]\nmin_occupancy = 5%", "b")})) == "missing");
 }
 
 TEST_CASE("max_regression replaces the smallest change that matters") {
-  const gate_options options{budget_file::parse("[a]\nproblem = n=1\nmax_regression = 20%", "b")};
+  const gate_options options{parse_budgets("[a]\nproblem = n=1\nmax_regression = 20%", "b")};
   CHECK(compared({sample_result(1, 1), sample_result(2, 1)}, {sample_result(1, 1.1), sample_result(2, 1.1)}, options) ==
         "pass fail");
 }

@@ -63,7 +63,7 @@ TEST_CASE("other devices, modes and simulated times are never compared in silenc
     CHECK(compared(before, {each}) == "missing pass");
     CHECK(compared(before, {each}, {.across_devices = true}) == (&each == after.data() ? "fail" : "missing pass"));
   }
-  CHECK_THAT(findings_text(comparison(before, after, {}).findings(), table_format::table),
+  CHECK_THAT(findings_text(compare_results(before, after, {}), table_format::table),
              mentions("it was measured on A100, cold"));
 }
 
@@ -90,7 +90,7 @@ TEST_CASE("times from the two flushes never meet in a verdict, and the later flu
   read.where.at = "2026-02-01T00:00:00.000000Z";
   const std::vector<benchmark> before = {sample_result(1, 1)};
   const std::vector<benchmark> after = {read};
-  const std::vector<finding> found = comparison(before, after, {}).findings();
+  const std::vector<finding> found = compare_results(before, after, {});
   CHECK(verdicts(found) == "inconclusive");
   CHECK(found.front().before == nullptr);
   CHECK(compared(after, before) == "inconclusive");

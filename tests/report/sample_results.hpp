@@ -40,5 +40,5 @@ inline std::string verdicts(const std::vector<finding>& findings) {
 
 inline std::string compared(const std::vector<benchmark>& before, const std::vector<benchmark>& after,
                             const gate_options& options = {}) {
-  return verdicts(comparison(before, after, options).findings());
+  return verdicts(compare_results(before, after, options));
 }

@@ -1,7 +1,7 @@
 // Small records for tests of tables and files.
 #pragma once
 
-#include <warptune/detail/records/read.hpp>
+#include <warptune/detail/records/decode.hpp>
 #include <warptune/detail/table/emit.hpp>
 
 #include "scratch.hpp"

@@ -1,6 +1,8 @@
 #include <bit>
 
 #include <warptune/detail/support/random.hpp>
+#include <warptune/detail/table/build.hpp>
+#include <warptune/detail/table/header.hpp>
 
 #include "../support/sample_records.hpp"
 

@@ -70,7 +70,7 @@ inline exit_status run_bench(const arguments& given) {
   if (compares && before.empty())
     refuse("{} has no result for these problems on {}", earlier, printable(place_of(results.front().where)));
   const std::vector<finding> findings =
-      before.empty() ? check_results(results, gate) : comparison(before, results, gate).findings();
+      before.empty() ? check_results(results, gate) : compare_results(before, results, gate);
   const std::vector<hotspot> spots = hotspots_of(results);
   answer_in(
       given,

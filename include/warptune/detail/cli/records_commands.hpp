@@ -3,6 +3,7 @@
 
 #include <warptune/detail/cli/header_options.hpp>
 #include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/records/record_lines.hpp>
 
 namespace warptune::detail {
 

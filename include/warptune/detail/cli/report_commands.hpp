@@ -28,7 +28,7 @@ inline exit_status run_compare(const arguments& given) {
   const std::vector<benchmark> before = comparable_results(load_records({files[0]}, naming), !options.budgets.empty());
   std::vector<benchmark> after = comparable_results(load_records({files[1]}, naming), !options.budgets.empty(), before);
   drop_inherited(after, before);
-  const std::vector<finding> findings = comparison(before, after, options).findings();
+  const std::vector<finding> findings = compare_results(before, after, options);
   if (findings.empty()) refuse("neither {} nor {} has a result with a time", files[0], files[1]);
   if (std::none_of(findings.begin(), findings.end(), [](const finding& each) { return each.ratio() > 0; }) &&
       !before.empty() && !after.empty() && place_of(before.front().where) != place_of(after.front().where)) {

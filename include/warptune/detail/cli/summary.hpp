@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/engine/tune.hpp>
+#include <warptune/detail/records/encode.hpp>
 
 namespace warptune::detail {
 

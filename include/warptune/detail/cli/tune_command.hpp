@@ -5,6 +5,7 @@
 #include <warptune/detail/cli/summary.hpp>
 #include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/cluster/mpi_ranks.hpp>
+#include <warptune/detail/kernels/fallbacks.hpp>
 
 namespace warptune::detail {
 
@@ -44,9 +45,8 @@ inline command tune_command(const std::vector<named_strategy>& own) {
             // Tasks that name their shards are independent, even if one srun started them all.
             const bool ranks = place.ranks > 1 && !(given.has("shard") && options.shard.count > 1);
             const run_report report =
-                engine(registered_kernels(), options,
-                       ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{})
-                    .run();
+                run_tuning(registered_kernels(), options,
+                           ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{});
             given.answer(summary_json(report), summary_text(report, options));
             throw_failures(report.failures);
             return exit_status::done;

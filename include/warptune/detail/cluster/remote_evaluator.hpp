@@ -4,21 +4,13 @@
 #include <deque>
 #include <mutex>
 
+#include <warptune/detail/cluster/agent_link.hpp>
 #include <warptune/detail/measure/wire.hpp>
 #include <warptune/detail/measure/worker.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
-
-struct agent_link {
-  std::string name;  // such as "rank 3"
-  line_channel channel;
-  queue_depth depths = {};
-  std::vector<row> held = {};
-  std::size_t wanted = 0;
-  double silent_seconds = 0;  // while it owes an answer
-};
 
 /// What a lost agent held goes to the others. Each kind of device has a thread, and `running` is held by the one that
 /// is not waiting here, so the rest of the engine needs no locks.

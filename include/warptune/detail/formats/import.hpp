@@ -1,20 +1,11 @@
 // Reads any file of results, whichever tool wrote it, as records.
 #pragma once
 
-#include <unordered_set>
-#include <warptune/detail/formats/csv.hpp>
-#include <warptune/detail/formats/google_benchmark.hpp>
-#include <warptune/detail/formats/kernel_tuner.hpp>
-#include <warptune/detail/formats/ktt.hpp>
-#include <warptune/detail/formats/nsight.hpp>
-#include <warptune/detail/formats/nvbench.hpp>
-#include <warptune/detail/formats/t4.hpp>
-#include <warptune/detail/occupancy/targets.hpp>
-#include <warptune/detail/records/record_lines.hpp>
-#include <warptune/detail/support/clock.hpp>
-#include <warptune/detail/support/gzip.hpp>
+#include <warptune/detail/records/record.hpp>
 
 namespace warptune::detail {
+
+class record_lines;
 
 /// Each replaces what the file says, unless it is empty.
 struct import_options {
@@ -28,179 +19,14 @@ struct import_options {
   bool may_be_empty = false;
 };
 
-/// What Python's json module writes and JSON lacks, NaN and Infinity, become null.
-inline std::string without_python_numbers(std::string_view text) {
-  std::string plain;
-  plain.reserve(text.size());
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view rest = text.substr(at);
-    const std::size_t special = quoted                          ? 0
-                                : rest.starts_with("NaN")       ? 3
-                                : rest.starts_with("Infinity")  ? 8
-                                : rest.starts_with("-Infinity") ? 9
-                                                                : 0;
-    const std::size_t length = special > 0 ? special : quoted && rest[0] == '\\' ? 2 : 1;
-    plain += special > 0 ? "null" : rest.substr(0, length);
-    quoted = quoted != (rest[0] == '"');
-    at += length - 1;
-  }
-  return plain;
-}
+std::string stem_of(const std::string& file);
 
-inline record_set read_foreign(std::string_view given) {
-  const auto tuning = [](std::vector<measurement> all) { return record_set{{}, std::move(all), {}, {}}; };
-  const auto timing = [](std::vector<benchmark> all) { return record_set{{}, {}, {}, std::move(all)}; };
-  if (is_nsight_csv(given)) return timing(nsight_csv(given).benchmarks());
-  if (!trimmed(given).starts_with('{')) return tuning(results_csv(given).measurements());
-  std::string text = without_python_numbers(given.substr(0, given.find_last_not_of(" \t\n") + 1));
-  check_nesting(text);
-  // The cache of an interrupted Kernel Tuner run lacks its last two braces.
-  if (contains(text, "\"tune_params_keys\"") && !json::accept(text)) {
-    const std::string closed = text.substr(0, text.size() - (text.ends_with(',') ? 1 : 0)) + "}}";
-    if (json::accept(closed)) text = closed;
-  }
-  const json file = parse_json(text);
-  try {
-    if (file.contains("cache")) return tuning(read_kernel_tuner(file));
-    if (file.contains("results")) return tuning(read_t4(file));
-    if (file.contains("Results")) return tuning(read_ktt(file));
-    if (file.contains("benchmarks"))
-      return timing(file.contains("devices") ? read_nvbench(file) : read_google_benchmark(file));
-  } catch (const json::exception& failure) {
-    refuse("{}", json_complaint(failure));
-  }
-  refuse(
-      "this JSON is not warptune records, a Kernel Tuner cache (\"cache\"), T4 (\"results\"), KTT (\"Results\"), "
-      "Google Benchmark or NVBench (\"benchmarks\")");
-}
-
-inline std::string stem_of(const std::string& file) {
-  const fs::path name = fs::path(file).filename();
-  return (lowered(name.extension().string()) == ".gz" ? name.stem() : name).stem().string();
-}
-
-/// Names that are missing come from the file's: KERNEL__DEVICE.csv, or else its whole stem for both.
-template <class Record>
-void complete(std::vector<Record>& all, const std::string& file, const import_options& options) {
-  const std::string stem = options.stem.empty() || contains(stem_of(file), "__") ? stem_of(file) : options.stem;
-  const std::size_t gap = stem.find("__");
-  const auto choose = [](std::string& own, const std::string& given, const std::string& fallback) {
-    own = !given.empty() ? given : !own.empty() ? own : fallback;
-  };
-  std::map<std::string, int> architectures;
-  for (Record& each : all) {
-    context& where = each.where;
-    choose(where.kernel, options.kernel, stem.substr(0, gap));
-    choose(where.device.name, options.device, gap == std::string::npos ? stem : stem.substr(gap + 2));
-    if (!architectures.contains(where.device.name))
-      architectures[where.device.name] = find_card(where.device.name).value_or(card{}).arch;
-    if (options.arch != 0 || where.device.arch == 0)
-      where.device.arch = options.arch != 0 ? options.arch : architectures[where.device.name];
-    if (!options.problem.empty()) where.problem = options.problem;
-    if (where.source != origin::simulated) where.source = origin::imported;
-  }
-}
-
-/// Imported results name no default config. The fastest stands in, as the fallback for devices that the table lacks.
-inline kernel_schema imported_schema(const std::vector<const measurement*>& all) {
-  kernel_schema schema;
-  schema.kernel = all.front()->where.kernel;
-  schema.parameters = parameters_of(all);
-  const auto time = [](const measurement* each) {
-    return each->result.state == status::ok ? each->result.time_ms : infinity;
-  };
-  schema.default_config = (*std::min_element(all.begin(), all.end(), [&](const auto* a, const auto* b) {
-                            return time(a) < time(b);
-                          }))->config;
-  for (const field& each : all.front()->where.problem) schema.sizes.push_back(each.name);
-  return schema;
-}
-
-inline std::string parameter_names(const kernel_schema& schema) {
-  std::string text;
-  for (const schema_parameter& each : schema.parameters) text += (text.empty() ? "" : ", ") + each.name;
-  return text;
-}
-
-inline bool holds_records(std::string_view text) {
-  text = trimmed(text);
-  const std::string_view first = text.substr(0, text.find('\n'));
-  if (first.empty() || first.starts_with("<<<<<<<") || (first == text && is_cut_short(first))) return true;
-  return first.starts_with('{') && (contains(first, "\"warptune\":") || contains(first, "\"warptune\" :"));
-}
-
-/// Keeps the last result of each config, and adds each kernel's schema.
-inline void settle_configs(record_set& records, const std::string& file, const import_options& options) {
-  std::vector<measurement>& all = records.measurements;
-  std::unordered_set<std::string> seen;
-  const auto repeats = [&](const measurement& each) {
-    return !seen.insert(each.where.key() + '\n' + fields_key(each.config)).second;
-  };
-  const auto kept = std::remove_if(all.rbegin(), all.rend(), repeats).base();
-  if (kept != all.begin())
-    warn(fmt::format("{}: {} repeat a config; the last of each counts", file, counted(kept - all.begin(), "result")));
-  all.erase(all.begin(), kept);
-  std::map<std::string, std::vector<const measurement*>> kernels;
-  for (auto each = all.rbegin(); each != all.rend(); ++each) kernels[each->where.kernel].push_back(&*each);
-  for (const auto& [name, own] : kernels) {
-    const kernel_schema& schema = records.schemas.emplace_back(decode_schema(encode(imported_schema(own))));
-    if (options.tells_parameters)
-      fmt::print(stderr, "{} has the parameters {}\n", printable(name), printable(parameter_names(schema)));
-  }
-}
-
-inline record_set foreign_records(std::string_view text, const std::string& file, const import_options& options) try {
-  record_set records = read_foreign(text);
-  if (records.measurements.empty() && records.benchmarks.empty()) refuse("it holds no result");
-  complete(records.measurements, file, options);
-  complete(records.benchmarks, file, options);
-  settle_configs(records, file, options);
-  for (benchmark& each : records.benchmarks) {
-    each.run = each.where.at.empty() ? stem_of(file) : each.where.at;
-    if (!options.commit.empty()) each.commit = options.commit;
-  }
-  return records;
-} catch (const error& failure) {
-  refuse("{}: {}", file, failure.what());
-}
+bool holds_records(std::string_view text);
 
 /// Adds the file's records to `lines`, and gives the number of its results.
-inline std::size_t import_file(record_lines& lines, const std::string& file, const import_options& options = {}) {
-  const std::string text = normalized_text(read_unzipped(file));
-  if (holds_records(text)) {
-    const std::size_t before = lines.results();
-    lines.add_text(text, file);
-    return lines.results() - before;
-  }
-  record_set records = foreign_records(text, file, options);
-  for (const kernel_schema& each : records.schemas) lines.add(encode(each));
-  for (const measurement& each : records.measurements) lines.add(encode(each));
-  struct stat status{};
-  ::stat(file.c_str(), &status);
-  for (benchmark& each : records.benchmarks) {
-    // A history needs an order, and the file's own time gives one that importing it again does not change.
-    if (each.where.at.empty()) each.run = each.where.at = timestamp(status.st_mtim);
-    lines.add(encode(each));
-  }
-  return records.measurements.size() + records.benchmarks.size();
-}
+std::size_t import_file(record_lines& lines, const std::string& file, const import_options& options = {});
 
 /// Reads any files of results.
-inline record_set load_records(const std::vector<std::string>& files, const import_options& options = {}) {
-  record_collector collected;
-  for (const std::string& file : files) {
-    std::string text = normalized_text(read_unzipped(file));
-    if (holds_records(text)) {
-      collected.add_text(std::move(text), file);
-    } else {
-      collected.add(foreign_records(text, file, options));
-    }
-  }
-  record_set all = std::move(collected).records();
-  if (!options.may_be_empty && all.measurements.empty() && all.benchmarks.empty() && all.decisions.empty())
-    refuse("{} holds no result", joined(files, ", "));
-  return all;
-}
+record_set load_records(const std::vector<std::string>& files, const import_options& options = {});
 
 }  // namespace warptune::detail

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <warptune/detail/kernels/kernel_view.hpp>
+#include <warptune/detail/measure/checked_buffer.hpp>
 #include <warptune/detail/support/units.hpp>
 #include <warptune/detail/table/identifiers.hpp>
 

@@ -108,6 +108,14 @@ struct kernel_schema {
   std::string at;
 };
 
+/// The problem's sizes in the order in which the kernel declares them.
+inline std::vector<std::int64_t> ordered_sizes(const kernel_schema& schema, const fields& problem) {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(schema.sizes.size());
+  for (const std::string& name : schema.sizes) sizes.push_back(std::get<std::int64_t>(*find_field(problem, name)));
+  return sizes;
+}
+
 /// What one call does, and how often the user says that it is made.
 struct workload {
   double items = 0;

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
-
 #include <warptune/detail/records/record.hpp>
 
 namespace warptune::detail {
@@ -30,70 +28,18 @@ struct run_filter {
 };
 
 /// In the order of their last measurements.
-inline std::vector<run_results> runs_of(const record_set& records, const run_filter& filter) {
-  std::vector<run_results> runs;
-  std::map<std::string, std::pair<std::size_t, std::set<std::string>>> seen;
-  for (auto each = records.measurements.rbegin(); each != records.measurements.rend(); ++each) {
-    if (!filter.passes(each->where)) continue;
-    auto& [index, configs] = seen.try_emplace(each->where.key(), runs.size(), std::set<std::string>{}).first->second;
-    runs.resize(std::max(runs.size(), index + 1));
-    if (configs.insert(fields_key(each->config)).second) runs[index].push_back(&*each);
-  }
-  std::reverse(runs.begin(), runs.end());
-  for (run_results& each : runs) std::reverse(each.begin(), each.end());
-  return runs;
-}
+std::vector<run_results> runs_of(const record_set& records, const run_filter& filter);
 
 /// The runs without those that a later version of the code, the data or the flush has replaced.
-inline std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter) {
-  std::map<std::string, run_results> latest;
-  for (run_results& each : runs_of(records, filter)) {
-    context where = each.front()->where;
-    where.code_hash.clear();
-    where.inputs.clear();
-    where.flush.clear();
-    latest[where.key()] = std::move(each);
-  }
-  if (latest.empty()) refuse("no measurement matches");
-  std::vector<run_results> runs;
-  runs.reserve(latest.size());
-  for (auto& [key, each] : latest) runs.push_back(std::move(each));
-  return runs;
-}
+std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter);
 
-inline run_results only_run(const record_set& records, const run_filter& filter) {
-  const std::vector<run_results> runs = latest_runs(records, filter);
-  if (runs.size() == 1) return runs.front();
-  std::string choices;
-  for (std::size_t i = 0; i < std::min<std::size_t>(runs.size(), 20); ++i) {
-    const context& where = runs[i].front()->where;
-    choices += "\n  " + printable(fmt::format("{} on {} {} {}", where.kernel, where.device.name,
-                                              fields_text(where.problem), where.cache));
-  }
-  refuse("there are {} runs; choose one with --kernel, --device, --size or --cache:{}", runs.size(), choices);
-}
+run_results only_run(const record_set& records, const run_filter& filter);
 
 /// Each parameter's values in order, the parameters as the first config has them.
-inline std::vector<schema_parameter> parameters_of(const std::vector<const measurement*>& all) {
-  std::vector<schema_parameter> parameters;
-  for (const field& first : all.front()->config) {
-    std::set<scalar> values;
-    for (const measurement* each : all) {
-      const scalar* value = find_field(each->config, first.name);
-      if (value == nullptr || each->config.size() != all.front()->config.size()) {
-        refuse("the configs '{}' and '{}' have different parameters", printable(fields_text(all.front()->config)),
-               printable(fields_text(each->config)));
-      }
-      values.insert(*value);
-    }
-    schema_parameter& made =
-        parameters.emplace_back(schema_parameter{first.name, first.name, "", {values.begin(), values.end()}});
-    const auto number = [](const scalar& each) { return to_number<double>(scalar_key(each)).value_or(infinity); };
-    std::stable_sort(made.values.begin(), made.values.end(),
-                     [&](const scalar& a, const scalar& b) { return number(a) < number(b); });
-  }
-  if (parameters.empty()) refuse("a config has no parameter");
-  return parameters;
-}
+std::vector<schema_parameter> parameters_of(const std::vector<const measurement*>& all);
+
+/// The configs that the current code has shown to be wrong or to crash. An entry also serves untuned sizes and devices,
+/// so a fault anywhere rules a config out everywhere.
+std::map<std::string, fields> faulty_configs(const record_set& records, const kernel_schema& schema);
 
 }  // namespace warptune::detail

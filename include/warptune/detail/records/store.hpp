@@ -1,81 +1,30 @@
 // The append-only record file of a tuner. Whatever happens during a write, the whole records before it survive.
 #pragma once
 
-#include <warptune/detail/records/read.hpp>
-#include <warptune/detail/support/clock.hpp>
+#include <warptune/detail/records/encode.hpp>
+#include <warptune/detail/support/files.hpp>
 
 namespace warptune::detail {
 
 class record_store {
  public:
   /// With an empty path, records live only in memory. A file that does not exist yet holds none.
-  explicit record_store(fs::path path) : path_(std::move(path)) {
-    std::error_code ignored;
-    if (path_.empty() || !fs::exists(path_, ignored)) return;
-    std::string bytes = read_file(path_);
-    appendable_ = !is_utf16(bytes);
-    record_collector lines;
-    try {
-      lines.add_text(normalized_text(std::move(bytes)), path_.string());
-    } catch (const error& failure) {
-      if (!contains(failure.what(), ":1: this is not")) throw;
-      refuse("{}; if it is another tool's file, give it as --prior, or convert it with 'warptune import'",
-             failure.what());
-    }
-    records_ = std::move(lines).records();
-  }
+  explicit record_store(fs::path path);
 
   const record_set& records() const { return records_; }
 
   /// Stores a record, and keeps it as a later reader will see it.
   template <class Record>
   void append(const Record& record) {
-    json object = encode(record);
-    object["at"] = timestamp();
-    const std::string line = json_text(object);
-    if (!path_.empty())
-      append_line(line + '\n', !std::is_same_v<Record, measurement> && !std::is_same_v<Record, benchmark>);
-    decode_into(records_, object);
+    append_encoded(encode(record), !std::is_same_v<Record, measurement> && !std::is_same_v<Record, benchmark>);
   }
 
   /// Stores the schema unless it is the kernel's latest already.
-  void keep_current(const kernel_schema& schema) {
-    const auto latest = std::find_if(records_.schemas.rbegin(), records_.schemas.rend(),
-                                     [&](const kernel_schema& each) { return each.kernel == schema.kernel; });
-    if (latest != records_.schemas.rend()) {
-      kernel_schema now = decode_schema(encode(schema));
-      now.at = latest->at;
-      if (encode(now) == encode(*latest)) return;
-    }
-    append(schema);
-  }
+  void keep_current(const kernel_schema& schema);
 
  private:
-  /// The file is opened for each record, so that one which git or `merge` replaces meanwhile still gets it.
-  void append_line(std::string line, bool durable) const {
-    if (!appendable_) refuse("{} is saved as UTF-16; save it as UTF-8 to add records to it", path_.string());
-    make_parent_folder(path_);
-    const descriptor file(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (!file) refuse_file("write", path_);
-    lock_file(file.get());
-    off_t whole = ::lseek(file.get(), 0, SEEK_END);
-    char last = '\n';
-    if (whole > 0 && ::pread(file.get(), &last, 1, whole - 1) == 1 && last != '\n') {
-      const std::string content = read_file(path_);
-      const std::size_t start = content.find_last_of("\r\n") + 1;
-      if (is_cut_short(trimmed(std::string_view(content).substr(start)))) {
-        whole = static_cast<off_t>(start);
-        if (::ftruncate(file.get(), whole) != 0) refuse_file("repair", path_);
-      } else {
-        line.insert(0, "\n");
-      }
-    }
-    if (!write_all(file.get(), line) || (durable && ::fsync(file.get()) != 0 && errno != EINVAL)) {
-      const int code = errno;
-      [[maybe_unused]] const int undone = ::ftruncate(file.get(), whole);  // else the next append repairs it
-      refuse_file("write", path_, code);
-    }
-  }
+  void append_encoded(json object, bool durable);
+  void append_line(std::string line, bool durable) const;
 
   fs::path path_;
   bool appendable_ = true;

@@ -1,6 +1,7 @@
 // Current results in the formats of monitoring and benchmarking services.
 #pragma once
 
+#include <warptune/detail/records/encode.hpp>
 #include <warptune/detail/report/verdict_views.hpp>
 #include <warptune/detail/support/clock.hpp>
 

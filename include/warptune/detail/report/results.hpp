@@ -1,192 +1,37 @@
 // Finds the results that records stand for: each one's name, its history, and which of them hold now.
 #pragma once
 
-#include <span>
-#include <unordered_map>
-#include <unordered_set>
-#include <utility>
 #include <warptune/detail/records/runs.hpp>
 
 namespace warptune::detail {
 
 /// "scale/n=4096/tuned". A result of Google Benchmark keeps the name that it came with.
-inline std::string name_of(const benchmark& result) {
-  std::string name = result.where.kernel;
-  for (const field& each : result.where.problem) name += "/" + each.name + "=" + scalar_text(each.value);
-  return result.subject.empty() ? name : name + "/" + result.subject;
-}
+std::string name_of(const benchmark& result);
 
 /// The device and mode. Only times from one place may be compared.
-inline std::string place_of(const context& where) {
-  std::string place = where.device.name;
-  if (!where.cache.empty()) place += ", " + where.mode();
-  return where.source == origin::simulated ? place + ", simulated" : place;
-}
+std::string place_of(const context& where);
 
-inline context without_flush(context where) {
-  where.flush.clear();
-  return where;
-}
+context without_flush(context where);
 
-inline std::string series_key(const benchmark& result) { return name_of(result) + '\n' + place_of(result.where); }
-inline std::string problem_key(const context& where) {
-  return where.kernel + '\n' + fields_key(where.problem) + '\n' + place_of(where);
-}
+std::string series_key(const benchmark& result);
+
+std::string problem_key(const context& where);
 
 /// Each series' results in order of time, and the series in the order of their first results.
-inline std::vector<std::vector<const benchmark*>> histories_of(const std::vector<benchmark>& results) {
-  std::vector<std::vector<const benchmark*>> all;
-  std::unordered_map<std::string, std::size_t> places;
-  for (const benchmark& each : results) {
-    const auto [found, added] = places.try_emplace(series_key(each), all.size());
-    if (added) all.emplace_back();
-    all[found->second].push_back(&each);
-  }
-  return all;
-}
+std::vector<std::vector<const benchmark*>> histories_of(const std::vector<benchmark>& results);
 
-inline benchmark as_result(const measurement& taken, std::string subject) {
-  benchmark made;
-  made.where = taken.where;
-  made.subject = std::move(subject);
-  made.config = taken.config;
-  made.result = taken.result;
-  return made;
-}
-
-/// Of a run that nothing confirmed: its fastest config, against its median one.
-inline std::optional<benchmark> best_of(const run_results& run) {
-  const measurement* best = nullptr;
-  std::vector<double> times;
-  for (const measurement* each : run) {
-    if (each->result.time_ms > 0) times.push_back(each->result.time_ms);
-    if (each->result.state == status::ok && (best == nullptr || each->result.time_ms < best->result.time_ms))
-      best = each;
-  }
-  if (best == nullptr) return std::nullopt;
-  benchmark made = as_result(*best, "best");
-  if (times.size() > 2)
-    std::tie(made.baseline, made.speedup.value) = std::pair("the median config", median(times) / best->result.time_ms);
-  return made;
-}
-
-inline benchmark winner_of(const decision& chosen, const run_results* run) {
-  const contender& winner = chosen.contenders.front();
-  benchmark made = as_result({chosen.where, winner.config, {}, {}}, "tuned");
-  for (const measurement* each : run != nullptr ? *run : run_results{}) {
-    if (fields_key(each->config) == fields_key(winner.config)) made.result.uses = each->result.uses;
-  }
-  made.result.time_ms = winner.time_ms;
-  if (!chosen.baselines.empty() && winner.time_ms > 0)
-    std::tie(made.baseline, made.speedup) = std::tie(chosen.baselines.front().name, winner.speedup);
-  return made;
-}
-
-/// What tuning found, as results in order of time, for the problems that were never benchmarked.
-inline std::vector<benchmark> tuning_results(const record_set& records, const std::vector<run_results>& runs) {
-  std::unordered_set<std::string> benchmarked;
-  for (const benchmark& each :
-       records.decisions.empty() && runs.empty() ? std::span<const benchmark>{} : records.benchmarks)
-    benchmarked.insert(problem_key(each.where));
-  std::unordered_map<std::string, const run_results*> by_key;
-  for (const run_results& each : runs) by_key[each.front()->where.key()] = &each;
-  std::vector<benchmark> all;
-  std::unordered_set<std::string> decided;
-  for (const decision& each : records.decisions) {
-    const std::string key = *decided.insert(each.where.key()).first;
-    all.push_back(winner_of(each, by_key.contains(key) ? by_key[key] : nullptr));
-  }
-  for (const run_results& each : runs) {
-    if (decided.contains(each.front()->where.key())) continue;
-    if (std::optional<benchmark> best = best_of(each)) all.push_back(std::move(*best));
-  }
-  std::erase_if(all, [&](const benchmark& each) { return benchmarked.contains(problem_key(each.where)); });
-  std::unordered_map<std::string, const schema_problem*> declared;
-  for (const kernel_schema& schema : records.schemas) {
-    for (const schema_problem& each : schema.problems) declared[schema.kernel + '\n' + fields_key(each.sizes)] = &each;
-  }
-  for (benchmark& each : all) {
-    each.run = each.where.at;
-    const auto found = declared.find(each.where.kernel + '\n' + fields_key(each.where.problem));
-    if (found != declared.end()) each.work = {0, found->second->bytes, found->second->flops, found->second->weight};
-  }
-  std::stable_sort(all.begin(), all.end(),
-                   [](const benchmark& a, const benchmark& b) { return a.where.at < b.where.at; });
-  return all;
-}
-
-/// Whether a profile is of this result's launch. One that names no config has to have its block and registers.
-inline bool describes(const benchmark& profile, const benchmark& result) {
-  const footprint& seen = profile.result.uses;
-  const footprint& own = result.result.uses;
-  if (!profile.config.empty()) {
-    return profile.where.device.name == result.where.device.name &&
-           fields_key(profile.config) == fields_key(result.config) &&
-           fields_key(profile.where.problem) == fields_key(result.where.problem) &&
-           profile.where.code_hash == result.where.code_hash;
-  }
-  return profile.where.device.arch == result.where.device.arch && seen.block == own.block &&
-         seen.registers == own.registers && own.registers > 0 &&
-         (result.grid > 0 ? profile.grid == result.grid
-                          : fields_key(profile.where.problem) == fields_key(result.where.problem));
-}
+benchmark as_result(const measurement& taken, std::string subject);
 
 /// Gives each result what a profiler saw of it. Of a function's several launches, the longest speaks for it.
-inline void attach_profiles(std::vector<benchmark>& results) {
-  std::unordered_map<std::string, std::vector<const benchmark*>> profiles;
-  for (const benchmark& each : results) {
-    if (each.where.cache == profiled_mode) profiles[unqualified(each.where.kernel)].push_back(&each);
-  }
-  for (benchmark& each : results) {
-    const auto own = profiles.find(each.where.kernel);
-    if (own == profiles.end() || each.where.cache == profiled_mode) continue;
-    const benchmark* chosen = nullptr;
-    for (const benchmark* profile : own->second) {
-      const bool better =
-          chosen == nullptr || profile->run != chosen->run || profile->result.time_ms > chosen->result.time_ms;
-      if (better && describes(*profile, each)) chosen = profile;
-    }
-    if (chosen == nullptr) continue;
-    each.achieved = chosen->achieved;
-    if (each.result.uses.registers == 0)
-      std::tie(each.result.uses, each.limiter, each.grid) =
-          std::tie(chosen->result.uses, chosen->limiter, chosen->grid);
-  }
-}
+void attach_profiles(std::vector<benchmark>& results);
 
 /// Every result, of benchmarks and of tuning. It takes the benchmarks out of `records`.
-inline std::vector<benchmark> take_results(record_set& records, const std::vector<run_results>& runs) {
-  std::vector<benchmark> tuned = tuning_results(records, runs);
-  std::vector<benchmark> all = std::exchange(records.benchmarks, {});
-  std::move(tuned.begin(), tuned.end(), std::back_inserter(all));
-  attach_profiles(all);
-  return all;
-}
+std::vector<benchmark> take_results(record_set& records, const std::vector<run_results>& runs);
 
 /// The last result of each series. A series has ended if the kernel's last commit did not measure it, or if it was
 /// measured later with another flush.
-inline std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
-  std::unordered_map<std::string, const benchmark*> newest;
-  const auto family = [](const benchmark& each) { return each.where.kernel + '\n' + place_of(each.where); };
-  for (const benchmark& each : results) {
-    if (!each.commit.empty()) newest[family(each)] = &each;
-  }
-  std::vector<benchmark> latest;
-  std::unordered_map<std::string, std::size_t> cold_places;
-  for (const std::vector<const benchmark*>& history : histories_of(results)) {
-    const benchmark& last = *history.back();
-    if (!last.commit.empty() && last.commit != newest[family(last)]->commit) continue;
-    std::size_t place = latest.size();
-    if (last.where.cache == "cold")
-      place = cold_places.try_emplace(name_of(last) + '\n' + place_of(without_flush(last.where)), place).first->second;
-    if (place == latest.size()) latest.push_back(last);
-    if (last.where.at > latest[place].where.at) latest[place] = last;
-  }
-  return latest;
-}
+std::vector<benchmark> latest_of(const std::vector<benchmark>& results);
 
-inline std::vector<benchmark> current_results(record_set records) {
-  return latest_of(take_results(records, runs_of(records, {})));
-}
+std::vector<benchmark> current_results(record_set records);
 
 }  // namespace warptune::detail

@@ -1,6 +1,7 @@
 // Holds a strategy to its budget and to the space. Live tuning and replays both search through this.
 #pragma once
 
+#include <unordered_set>
 #include <warptune/detail/search/choose.hpp>
 
 namespace warptune::detail {

@@ -47,13 +47,6 @@ inline std::vector<const contender*> choose_contenders(const std::vector<winner>
   return chosen;
 }
 
-inline std::vector<std::int64_t> ordered_sizes(const kernel_schema& schema, const fields& problem) {
-  std::vector<std::int64_t> sizes;
-  sizes.reserve(schema.sizes.size());
-  for (const std::string& name : schema.sizes) sizes.push_back(std::get<std::int64_t>(*find_field(problem, name)));
-  return sizes;
-}
-
 inline std::size_t add_config(kernel_table& table, const contender& chosen) {
   const auto same = [&](const table_config& each) { return fields_key(each.values) == fields_key(chosen.config); };
   const auto index =
@@ -131,47 +124,6 @@ inline void add_fallbacks(kernel_table& table, const record_set& records, const 
           return one.where.kernel == schema.kernel && one.result.time_ms > 0 && fields_key(one.config) == key;
         });
   }
-}
-
-/// The config that `pins` fixes for this kernel, if any. A pin is "NAME=VALUE,..." after an optional "KERNEL:".
-inline std::optional<fields> pinned_config(const std::vector<std::string>& pins, const kernel_schema& schema,
-                                           const config_resolver& resolve) {
-  std::optional<fields> config;
-  for (const std::string& pin : pins) {
-    const std::size_t colon = pin.find(':');
-    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != schema.kernel) continue;
-    config = resolve(parse_fields(pin.substr(colon + 1), "--pin"));
-    if (!config)
-      refuse("--pin '{}' is not a config of {}, whose default is {}", pin, schema.kernel,
-             fields_text(schema.default_config));
-  }
-  return config;
-}
-
-inline void add_values(kernel_schema& schema, const kernel_schema& other) {
-  for (schema_parameter& own : schema.parameters) {
-    for (const schema_parameter& theirs : other.parameters) {
-      if (theirs.name != own.name) continue;
-      for (const scalar& value : theirs.values) {
-        if (std::find(own.values.begin(), own.values.end(), value) == own.values.end()) own.values.push_back(value);
-      }
-    }
-  }
-}
-
-/// The latest schema of each kernel, in order of name. An imported one has the values of all the kernel's imports.
-inline std::vector<kernel_schema> current_schemas(const record_set& records) {
-  std::map<std::string, const kernel_schema*> latest;
-  for (const kernel_schema& each : records.schemas) latest[each.kernel] = &each;
-  std::vector<kernel_schema> all;
-  for (const auto& [name, each] : latest) {
-    kernel_schema& schema = all.emplace_back(*each);
-    if (!schema.code_hash.empty()) continue;
-    for (const kernel_schema& other : records.schemas) {
-      if (other.kernel == name) add_values(schema, other);
-    }
-  }
-  return all;
 }
 
 }  // namespace warptune::detail

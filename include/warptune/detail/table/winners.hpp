@@ -9,20 +9,6 @@
 
 namespace warptune::detail {
 
-/// The configs that the current code has shown to be wrong or to crash. An entry also serves untuned sizes and devices,
-/// so a fault anywhere rules a config out everywhere.
-inline std::map<std::string, fields> faulty_configs(const record_set& records, const kernel_schema& schema) {
-  std::map<std::string, fields> faulty;
-  for (const run_results& run :
-       schema.code_hash.empty() ? std::vector<run_results>{} : runs_of(records, {schema.kernel, "", "", {}})) {
-    for (const measurement* each : run) {
-      if (each->where.code_hash == schema.code_hash && is_fault(each->result.state))
-        faulty[fields_key(each->config)] = each->config;
-    }
-  }
-  return faulty;
-}
-
 /// The winners of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
 inline std::vector<winner> all_winners(const record_set& records, const kernel_schema& schema,
                                        const config_resolver& resolve) {

@@ -1,7 +1,7 @@
 // Loads candidates' code on the device, and sets the constants of whichever module holds it.
 #pragma once
 
-#include <warptune/detail/backends/cuda/cubin_module.cuh>
+#include <warptune/detail/backends/cuda/cubin_module.hpp>
 #include <warptune/detail/backends/shared_object.hpp>
 #include <warptune/detail/binary/binaries.hpp>
 #include <warptune/detail/support/files.hpp>

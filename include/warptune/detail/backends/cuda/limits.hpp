@@ -1,7 +1,7 @@
 // Says whether a kernel can launch on the current device, and if not, each need beside its limit.
 #pragma once
 
-#include <warptune/detail/backends/cuda/handles.cuh>
+#include <warptune/detail/backends/cuda/handles.hpp>
 #include <warptune/detail/launch/launching.cuh>
 #include <warptune/detail/occupancy/shape_limits.hpp>
 

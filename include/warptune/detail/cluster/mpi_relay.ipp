@@ -1,4 +1,4 @@
-// Carries bytes between a rank's sockets and MPI. Include it in one file of a program, as src/mpi.cpp does.
+// Carries bytes between a rank's sockets and MPI.
 #pragma once
 
 #include <mpi.h>
@@ -151,7 +151,6 @@ class mpi_relay {
 }  // namespace warptune::detail
 
 /// `sockets` has one for each rank that this one talks to, and else -1. Returns the exit status of this rank.
-// NOLINTNEXTLINE(misc-definitions-in-headers)
 extern "C" int warptune_mpi_relay(int ranks, const int* sockets, pid_t child) {
   MPI_Init(nullptr, nullptr);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

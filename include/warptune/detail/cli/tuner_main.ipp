@@ -1,14 +1,12 @@
-// The engine's few functions that are not inline. Include it in one file of a program, as src/engine.cpp does.
+// The functions of <warptune/tune.hpp>.
 #pragma once
 
-#include <warptune/detail/backends/host/traits.ipp>
 #include <warptune/detail/cli/bench_command.hpp>
 #include <warptune/detail/cli/plan_command.hpp>
 #include <warptune/detail/cli/profile_command.hpp>
 #include <warptune/detail/cli/tune_command.hpp>
 #include <warptune/tune.hpp>
 
-// NOLINTBEGIN(misc-definitions-in-headers)
 namespace warptune {
 
 std::vector<tune_result> tune(const tune_options& options) {
@@ -21,7 +19,7 @@ std::vector<tune_result> tune(const tune_options& options) {
   all.header.header = options.header;
   all.quiet = options.quiet;
   std::vector<tune_result> results;
-  const detail::run_report report = detail::engine(detail::registered_kernels(), all).run();
+  const detail::run_report report = detail::run_tuning(detail::registered_kernels(), all);
   detail::throw_failures(report.failures);
   for (const detail::problem_report& each : report.problems) {
     const detail::contender& winner = each.result.contenders.front();
@@ -42,4 +40,3 @@ int run(int argc, const char* const* argv, const std::vector<named_strategy>& st
 }
 
 }  // namespace warptune
-// NOLINTEND(misc-definitions-in-headers)

@@ -5,14 +5,11 @@
 #include <optional>
 #include <thread>
 
-#include <warptune/detail/backends/cuda/flush.cuh>
-#include <warptune/detail/backends/cuda/gate.cuh>
+#include <warptune/detail/backends/cuda/flush.hpp>
+#include <warptune/detail/backends/cuda/gate.hpp>
 #include <warptune/detail/measure/backend.hpp>
 
 namespace warptune::detail {
-
-template <class = void>
-__global__ void do_nothing() {}
 
 class cuda_timer {
  public:
@@ -59,7 +56,7 @@ class cuda_timer {
   /// none.
   std::optional<untimed_work> look_for_untimed_work(timed_work& work) {
     constexpr double head_start_ms = 0.5;
-    const timed_work empty{{}, [this] { do_nothing<><<<1, 1, 0, stream_>>>(); }, {}};
+    const timed_work empty{{}, [this] { enqueue_nothing(stream_); }, {}};
     empty.run();
     const double idle_ms = look_at(empty, gate_width::stream).overrun_ms;
     const double ahead_ms = time_ms(work, head_start_ms);

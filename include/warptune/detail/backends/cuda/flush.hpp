@@ -2,20 +2,10 @@
 // write back: on an H100 that makes a read of 64 MiB a third slower.
 #pragma once
 
-#include <warptune/detail/backends/cuda/handles.cuh>
+#include <warptune/detail/backends/cuda/handles.hpp>
+#include <warptune/detail/backends/cuda/kernels.hpp>
 
 namespace warptune::detail {
-
-/// `words` holds only zeros, so nothing is ever written; but the compiler cannot know that.
-template <class Word>
-__global__ void read_through(Word* words, unsigned count) {
-  unsigned seen = 0;
-  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    const Word each = words[i];
-    seen |= each.x | each.y | each.z | each.w;
-  }
-  if (seen != 0) words->x = seen;
-}
 
 class l2_flush {
  public:
@@ -29,10 +19,7 @@ class l2_flush {
     enqueue();
   }
 
-  void enqueue() const {
-    read_through<<<blocks_, 256, 0, stream_>>>(reinterpret_cast<uint4*>(memory_.get()),
-                                               static_cast<unsigned>(bytes_ / sizeof(uint4)));
-  }
+  void enqueue() const { enqueue_read(stream_, blocks_, memory_.get(), bytes_); }
 
  private:
   cudaStream_t stream_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstring>
-#include <warptune/detail/backends/cuda/timer.cuh>
+#include <warptune/detail/backends/cuda/timer.hpp>
 #include <warptune/detail/records/statistics.hpp>
 
 namespace warptune::detail {
@@ -39,8 +39,7 @@ inline device_peaks peaks_of(backend& device, const cudaDeviceProp& properties, 
         probe_ms(device, cache_mode::warm, [&] { device.copy(memory.get(), memory.get() + bytes, bytes); });
     peaks.bytes_per_second = 2e3 * static_cast<double>(bytes) / copy_ms;
   }
-  peaks.launch_ms =
-      probe_ms(device, cache, [&] { do_nothing<><<<1, 1, 0, static_cast<cudaStream_t>(device.stream())>>>(); });
+  peaks.launch_ms = probe_ms(device, cache, [&] { enqueue_nothing(static_cast<cudaStream_t>(device.stream())); });
   return peaks;
 }
 

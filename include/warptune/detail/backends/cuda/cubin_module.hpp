@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include <warptune/detail/backends/cuda/handles.cuh>
+#include <warptune/detail/backends/cuda/handles.hpp>
 #include <warptune/detail/launch/launching.cuh>
 
 namespace warptune::detail {

@@ -1,28 +1,19 @@
-// The CUDA backend. It fills and compares buffers on the device, so that only verdicts cross the bus.
+// The CUDA backend. It fills and compares buffers on the device, so that only totals cross the bus.
 #pragma once
 
 #include <cuda_profiler_api.h>
-#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
-#include <thrust/system/cuda/execution_policy.h>
 
 #include <algorithm>
-#include <cub/device/device_reduce.cuh>
 
-#include <warptune/detail/backends/cuda/limits.cuh>
-#include <warptune/detail/backends/cuda/modules.cuh>
+#include <warptune/detail/backends/cuda/limits.hpp>
+#include <warptune/detail/backends/cuda/modules.hpp>
 #include <warptune/detail/backends/cuda/nvml.hpp>
-#include <warptune/detail/backends/cuda/peaks.cuh>
-#include <warptune/detail/backends/cuda/timer.cuh>
+#include <warptune/detail/backends/cuda/peaks.hpp>
+#include <warptune/detail/backends/cuda/timer.hpp>
 #include <warptune/error.hpp>
 
 namespace warptune::detail {
-
-/// A runtime that only models a GPU says so with this symbol.
-inline bool runtime_is_simulated() { return ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr; }
 
 /// Makes `ordinal` the current device, and gives its properties.
 inline cudaDeviceProp select_device(int ordinal) {
@@ -84,25 +75,17 @@ class cuda_backend : public backend {
   }
 
   void fill(const filler& work) override {
-    thrust::for_each_n(thrust::cuda::par_nosync.on(stream_), indices(0), work.target.count, work);
+    if (work.target.count > 0) enqueue_fill(stream_, blocks_for(work.target.count), work);
   }
 
   tally inspect(const inspector& work) override {
     tally total;
     if (work.actual.count == 0) return total;
-    const auto reduce = [&](void* storage, std::size_t& bytes, tally* result) {
-      check_cuda(cub::DeviceReduce::Reduce(storage, bytes, thrust::make_transform_iterator(indices(0), work), result,
-                                           work.actual.count, add_tallies{}, tally{}, stream_));
-    };
-    constexpr std::size_t result_bytes = 256;
-    std::size_t bytes = 0;
-    reduce(nullptr, bytes, nullptr);
-    if (!reduction_ || bytes > reduction_bytes_) {
-      reduction_ = allocate(result_bytes + bytes);
-      reduction_bytes_ = bytes;
-    }
-    reduce(reduction_.get() + result_bytes, bytes, reinterpret_cast<tally*>(reduction_.get()));
-    download(&total, reduction_.get(), sizeof total);
+    if (!total_) total_ = allocate(sizeof total);
+    check_cuda(cudaMemcpyAsync(total_.get(), &total, sizeof total, cudaMemcpyHostToDevice, stream_));
+    enqueue_inspect(stream_, blocks_for(work.actual.count), work, reinterpret_cast<tally*>(total_.get()));
+    check_cuda(cudaGetLastError());
+    download(&total, total_.get(), sizeof total);
     return total;
   }
 
@@ -160,7 +143,11 @@ class cuda_backend : public backend {
   void profile(bool on) override { check_cuda(on ? cudaProfilerStart() : cudaProfilerStop()); }
 
  private:
-  using indices = thrust::counting_iterator<std::uint64_t>;
+  /// Enough to fill the device, but with at least 16 numbers for each thread.
+  unsigned blocks_for(std::uint64_t numbers) const {
+    const auto most = 8 * static_cast<std::uint64_t>(properties_.multiProcessorCount);
+    return static_cast<unsigned>(std::min(1 + numbers / (16 * block_threads), most));
+  }
 
   cudaDeviceProp properties_;
   // Events on this stream also bracket what a candidate puts on stream 0, whether that is the legacy default stream,
@@ -169,8 +156,7 @@ class cuda_backend : public backend {
   device_buffers buffers_;
   cuda_timer timer_;
   cuda_modules modules_;
-  std::shared_ptr<std::byte> reduction_;
-  std::size_t reduction_bytes_ = 0;
+  std::shared_ptr<std::byte> total_;
   std::optional<clock_watch> clocks_;
   bool in_range_ = false;
 };

@@ -1,0 +1,68 @@
+// The functions of command_line.hpp.
+#pragma once
+
+#define CXXOPTS_NO_REGEX               // halves the time to compile it
+#define CXXOPTS_VECTOR_DELIMITER '\0'  // a file's name may hold a comma
+#include <cxxopts.hpp>
+
+#include <csignal>
+
+#include <warptune/detail/cli/command_line.hpp>
+
+namespace warptune::detail {
+
+inline exit_status run_command(const std::string& program, const command& chosen, int argc, const char* const* argv) {
+  cxxopts::Options parser(program + " " + chosen.name, chosen.summary);
+  parser.custom_help(chosen.files + (chosen.files.empty() ? "" : " ") + "[OPTION...]").set_width(110);
+  for (const option& each : chosen.options) {
+    if (each.value.empty()) {
+      parser.add_options()(each.name, each.help);
+    } else {
+      parser.add_options()(each.name, each.help, cxxopts::value<std::string>(), each.value);
+    }
+  }
+  parser.add_options()("json", "Print one JSON value on standard output")("h,help", "Print this help");
+  const arguments given = [&] {
+    try {
+      const cxxopts::ParseResult parsed = parser.parse(argc, argv);
+      std::vector<std::pair<std::string, std::string>> values;
+      for (const auto& each : parsed.arguments()) values.emplace_back(each.key(), each.value());
+      return arguments(parsed.unmatched(), std::move(values));
+    } catch (const std::exception& failure) {
+      refuse("{}; see '{} {} --help'", failure.what(), program, chosen.name);
+    }
+  }();
+  if (given.has("help")) {
+    fmt::print("{}", parser.help());
+    return exit_status::done;
+  }
+  const std::size_t most = chosen.files.empty()            ? 0
+                           : chosen.files.ends_with("...") ? SIZE_MAX
+                                                           : split(chosen.files, ' ').size();
+  if (given.files().size() > most) refuse("unexpected argument '{}'", given.files()[most]);
+  if (most > 0 && given.files().empty()) refuse("{} needs {}", chosen.name, chosen.files);
+  return chosen.run(given);
+}
+
+int run_program(std::string_view summary, const std::vector<command>& commands, int argc, const char* const* argv) {
+  const std::string program = argc > 0 ? fs::path(argv[0]).filename().string() : "warptune";
+  const std::string_view word = argc > 1 ? argv[1] : "";
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error to report, like a full disk
+  try {
+    std::vector<std::vector<std::string>> listing;
+    for (const command& each : commands) {
+      if (each.name == word) return static_cast<int>(run_command(program, each, argc - 1, argv + 1));
+      listing.push_back({"  " + each.name, each.summary});
+    }
+    const bool asked = word == "--help" || word == "-h" || word == "help";
+    if (!asked && !word.empty()) fmt::print(stderr, "{}: there is no command '{}'\n\n", program, printable(word));
+    fmt::print(asked ? stdout : stderr, "{}\n\nUsage: {} COMMAND [--help]\n\n{}", summary, program, columns(listing));
+    return static_cast<int>(asked ? exit_status::done : exit_status::bad_input);
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "{}: {}\n", program, failure.what());
+    const auto* ours = dynamic_cast<const error*>(&failure);
+    return static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input);
+  }
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,201 @@
+// A whole tuning run: for each kernel, search every problem, confirm the finalists, and then write the header.
+#pragma once
+
+#include <thread>
+
+#include <list>
+#include <warptune/detail/cluster/local_agents.hpp>
+#include <warptune/detail/engine/tune.hpp>
+#include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/kernels/failures.hpp>
+#include <warptune/detail/kernels/fallbacks.hpp>
+#include <warptune/detail/tuning/device_run.hpp>
+
+namespace warptune::detail {
+
+class tuning_run {
+ public:
+  tuning_run(const std::vector<registered_kernel>& registered, run_options options, std::vector<agent_link> ranks)
+      : options_(std::move(options)),
+        kernels_(registered, options_.selection,
+                 options_.header.header.empty() ? catalogue_use::measuring : catalogue_use::header),
+        ranks_(std::move(ranks)) {
+    if (options_.shard.count > 1 && options_.records.empty())
+      refuse("a shard needs --records, since those are all that it makes");
+    const emit_options& header = options_.header;
+    if (!header.header.empty() && !options_.records.empty() && same_file(header.header, options_.records)) {
+      refuse("--header and --records name the same file");
+    }
+    // A mistake in these should not wait for a device, or for the end of a long search.
+    check_strategy_name(options_.search.strategy, options_.search.own_strategies);
+    for (const std::string& each : options_.search.priors) priors_.push_back(load_records({each}));
+    check_pins(header, kernels_.for_header());
+    for (const emitted_kernel& each : kernels_.for_header()) {
+      pinned_config(header.pins, each.schema, each.resolve);
+      if (!header.header.empty() && !each.objection.empty()) refuse("{}", each.objection);
+    }
+    for (const kernel_entry& each : kernels_.kernels()) {
+      problems_left_ += each.selected ? each.problems.size() : 0;
+      if (each.selected && options_.least_occupancy > 0 && !each.has_occupancy()) {
+        warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are not CUDA kernels",
+                         each.schema.kernel));
+      }
+    }
+  }
+
+  run_report run() {
+    const interrupt_watch watch;
+    for (const kernel_entry& each : kernels_.kernels()) {
+      if (each.selected && !interrupt_watch::interrupted())
+        isolate_failure(each.schema.kernel, report_.failures, [&] { tune(each); });
+    }
+    for (const std::string& each : notes_) warn(each);
+    if (interrupt_watch::interrupted())
+      warn("interrupted: these are the best configs so far, and the same command resumes");
+    if (report_.problems.empty()) throw_failures(report_.failures);
+    if (!options_.header.header.empty() && options_.shard.count == 1 &&
+        (report_.failures.empty() || !options_.header.strict))
+      report_.header = write_header();
+    return std::move(report_);
+  }
+
+ private:
+  /// What a kernel measured before it failed was never confirmed, so it gives no winner.
+  emit_summary write_header() {
+    if (report_.failures.empty()) return emit_header(store().records(), kernels_, options_.header, fallbacks_);
+    record_set records = store().records();
+    std::erase_if(records.measurements, [&](const measurement& each) {
+      return each.result.state == status::ok &&
+             std::ranges::count(report_.failures, each.where.kernel, &kernel_failure::kernel) > 0;
+    });
+    return emit_header(records, kernels_, options_.header);
+  }
+
+  record_store& store() {
+    if (!store_) store_.emplace(options_.records);
+    return *store_;
+  }
+
+  /// Opens the devices. False if there is none, and that is allowed.
+  template <class Open>
+  bool found_devices(Open open) {
+    try {
+      open();
+      return true;
+    } catch (const error& failure) {
+      if (failure.status() != exit_status::no_device) throw;
+      if (!options_.allow_no_device) {
+        throw error(fmt::format("{}, so nothing can be measured here, but 'plan' still lists the "
+                                "candidates and 'emit' writes the header from the records.",
+                                failure.what()),
+                    exit_status::no_device);
+      }
+      notes_.insert(fmt::format("{}, so nothing was measured", failure.what()));
+      return false;
+    }
+  }
+
+  /// A group without agents is measured by this process.
+  std::vector<device_group> open_devices(const kernel_entry& entry, std::optional<local_agents>& forked) {
+    if (!ranks_.empty()) return group_by_device(ranks_, entry, true);
+    std::vector<int> ordinals = options_.devices.listed;
+    std::optional<device_info> first;
+    if (ordinals.size() < 2 || entry.traits->runs_in_worker) {
+      first = identify_device(opener_for(entry, options_, options_.devices.first()));
+      if (!options_.devices.all || first->among == 1) return {{*first, {}}};
+      ordinals.resize(static_cast<std::size_t>(first->among));
+      std::iota(ordinals.begin(), ordinals.end(), 0);
+    }
+    return group_by_device(forked.emplace(kernels_, options_, ordinals, first).links, entry, false);
+  }
+
+  void tune(const kernel_entry& entry) {
+    std::optional<local_agents> forked;
+    std::vector<device_group> groups;
+    if (!found_devices([&] { groups = open_devices(entry, forked); })) return;
+    std::optional<device_lock> lock;
+    const device_turn turn(groups.front().agents.empty() ? &lock.emplace(groups.front().device) : nullptr);
+    if (!options_.records.empty()) store_.reset();  // the tuner that held the device may have added records
+    fallback_choice fallbacks = fallbacks_for(entry, store().records());
+    store().keep_current(schema_with(entry, fallbacks));
+
+    std::list<device_run> runs;
+    for (const device_group& each : groups) {
+      note_foreign_build(each.device);
+      runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
+                        each.agents.empty() ? nullptr
+                                            : std::make_unique<remote_evaluator>(each.agents, running_,
+                                                                                 options_.worker_timeout_seconds),
+                        groups.size() > 1 ? " on " + each.device.name : "");
+    }
+    const double seconds = share_of_time(entry.problems.size());
+    const stopwatch watch;
+    side_by_side(runs, [&](device_run& each) { each.search(seconds, fallbacks.configs); });
+    searched_seconds_ += watch.seconds();
+    // Only now, since a config that is wrong on one device cannot win on another.
+    if (options_.shard.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
+    if (!fallbacks.configs.empty()) fallbacks = fallbacks_for(entry, store().records());
+    store().keep_current(schema_with(entry, fallbacks));
+    fallbacks_[entry.schema.kernel] = std::move(fallbacks);
+    for (device_run& each : runs) {
+      report_.counts += each.counts();
+      report_.compiled += each.compiled();
+      report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
+    }
+  }
+
+  /// The first run stays on this thread, which is the only one that may fork. A failure ends the others' searches too.
+  void side_by_side(std::list<device_run>& runs, const std::function<void(device_run&)>& work) {
+    std::exception_ptr failure;
+    const auto guarded = [&](device_run& each) {
+      const std::scoped_lock turn(running_);
+      try {
+        work(each);
+      } catch (...) {
+        if (!failure) failure = std::current_exception();
+        interrupt_watch::halt(true);
+      }
+    };
+    std::vector<std::jthread> others;
+    for (auto each = std::next(runs.begin()); each != runs.end(); ++each) others.emplace_back(guarded, std::ref(*each));
+    guarded(runs.front());
+    others.clear();
+    interrupt_watch::halt(false);
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  /// Each problem gets an equal share of the time that is left; 0 is no limit.
+  double share_of_time(std::size_t problems) {
+    const double left = options_.search.time_seconds - searched_seconds_;
+    const double share =
+        static_cast<double>(problems) / static_cast<double>(std::exchange(problems_left_, problems_left_ - problems));
+    return options_.search.time_seconds > 0 ? std::max(1e-6, left * share) : 0;
+  }
+
+  void note_foreign_build(const device_info& device) {
+    if (device.arch == 0 || targets_of(kernels_.build()).empty()) return;
+    const std::optional<cuda_target> loaded = loaded_target(kernels_.build(), device.arch);
+    if (loaded && (loaded->number() == device.arch || loaded->virtual_arch.ends_with('f'))) return;
+    notes_.insert(
+        fmt::format("the build has no code made for sm_{0}; if you add it, tune again with --remeasure", device.arch));
+  }
+
+  run_options options_;
+  catalogue kernels_;
+  std::vector<agent_link> ranks_;
+  std::mutex running_;
+  std::optional<record_store> store_;
+  std::vector<record_set> priors_;
+  std::size_t problems_left_ = 0;
+  double searched_seconds_ = 0;
+  std::map<std::string, fallback_choice> fallbacks_;
+  std::set<std::string> notes_;
+  run_report report_;
+};
+
+run_report run_tuning(const std::vector<registered_kernel>& registered, const run_options& options,
+                      std::vector<agent_link> ranks) {
+  return tuning_run(registered, options, std::move(ranks)).run();
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,210 @@
+// The functions of decode.hpp.
+#pragma once
+
+#include <warptune/detail/records/decode.hpp>
+
+namespace warptune::detail {
+
+scalar decode_scalar(const json& value, std::string_view name) {
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number_integer()) return value.get<std::int64_t>();
+  if (value.is_number()) return parse_scalar(value.dump());
+  if (value.is_string()) return parse_scalar(value.get_ref<const std::string&>());
+  refuse("\"{}\" must be a number, a bool or text", name);
+}
+
+fields decode_fields(const json& object, std::string_view what) {
+  if (!object.is_object()) refuse("\"{}\" must be an object", what);
+  fields all;
+  all.reserve(object.size());
+  for (const auto& [name, value] : object.items()) all.push_back({name, decode_scalar(value, name)});
+  return all;
+}
+
+fields decode_sizes(const json& object, std::string_view what) {
+  fields all = decode_fields(object, what);
+  for (const field& each : all) {
+    const auto* size = std::get_if<std::int64_t>(&each.value);
+    if (size == nullptr || *size < 0) refuse("the size \"{}\" must be a whole number of 0 or more", each.name);
+  }
+  return all;
+}
+
+template <class Enum, std::size_t Count>
+Enum decode_name(const json& object, const char* key, const std::array<std::string_view, Count>& names) {
+  const std::string name = lowered(trimmed(member_as<std::string>(object, key)));
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) refuse("\"{}\" is '{}', but must be one of {}", key, name, joined(names, ", "));
+  return static_cast<Enum>(found - names.begin());
+}
+
+double decode_amount(const json& object, const char* key, double fallback) {
+  const double amount = member_or(object, key, fallback);
+  if (amount < 0) refuse("\"{}\" must not be negative", key);
+  return amount;
+}
+
+device_info decode_device(const json& object) {
+  device_info device;
+  device.name = member_as<std::string>(object, "name");
+  device.arch = member_or(object, "arch", 0);
+  device.driver = member_or<std::string>(object, "driver", "");
+  return device;
+}
+
+inline context decode_context(const json& object) {
+  context where;
+  where.kernel = member_as<std::string>(object, "kernel");
+  where.device = decode_device(member(object, "device"));
+  where.problem = decode_sizes(member(object, "problem"), "problem");
+  where.cache = member_or<std::string>(object, "cache", "");
+  where.flush = member_or<std::string>(object, "flush", "");
+  where.code_hash = member_or<std::string>(object, "code", "");
+  where.streams_checked = member_or(object, "streams_checked", false);
+  where.inputs = member_or<std::string>(object, "inputs", "");
+  where.toolchain = member_or<std::string>(object, "toolchain", "");
+  where.source = decode_name<origin>(object, "source", origin_names);
+  where.at = member_or<std::string>(object, "at", "");
+  return where;
+}
+
+outcome decode_outcome(const json& object) {
+  outcome result;
+  result.state = decode_name<status>(object, "status", status_names);
+  result.reason = member_or<std::string>(object, "reason", "");
+  result.time_ms = decode_amount(object, "time_ms");
+  result.samples_ms = member_or<std::vector<double>>(object, "samples_ms", {});
+  result.anchor_ms = decode_amount(object, "anchor_ms");
+  result.identity = std::strtoull(member_or<std::string>(object, "identity", "").c_str(), nullptr, 16);
+  if (object.contains("resources")) {
+    const json& uses = object["resources"];
+    result.uses = {member_or(uses, "registers", 0),
+                   member_or<std::int64_t>(uses, "static_shared_bytes", 0),
+                   member_or<std::int64_t>(uses, "dynamic_shared_bytes", 0),
+                   member_or<std::int64_t>(uses, "local_bytes", 0),
+                   member_or(uses, "block", 0),
+                   decode_amount(uses, "occupancy_percent"),
+                   member_or<std::int64_t>(uses, "grid", 0)};
+  }
+  return result;
+}
+
+inline measurement decode_measurement(const json& object) {
+  measurement record{decode_context(object), decode_fields(member(object, "config"), "config"), decode_outcome(object),
+                     member_or<std::vector<int>>(object, "only_on", {})};
+  if (record.result.state == status::ok && record.result.time_ms <= 0)
+    refuse("an ok result needs a \"time_ms\" above 0");
+  return record;
+}
+
+inline estimate decode_speedup(const json& object) {
+  const auto interval = member_or<std::vector<double>>(object, "interval", {0, infinity});
+  if (interval.size() != 2) refuse("\"interval\" must hold two numbers");
+  return {decode_amount(object, "speedup", 1), interval[0], interval[1]};
+}
+
+inline decision decode_decision(const json& object, bool tie) {
+  decision record{decode_context(object), tie, {}, {}, decode_amount(object, "min_occupancy")};
+  for (const json& each : elements(object, "contenders")) {
+    member(each, "time_ms");
+    record.contenders.push_back({decode_fields(member(each, "config"), "config"), decode_amount(each, "time_ms"),
+                                 decode_speedup(each), member_or<std::int64_t>(each, "shared_bytes", 0),
+                                 member_or<std::vector<int>>(each, "only_on", {})});
+  }
+  if (record.contenders.empty()) refuse("\"contenders\" is missing");
+  for (const json& each : elements(object, "baselines")) {
+    record.baselines.push_back({member_as<std::string>(each, "name"), decode_amount(each, "time_ms")});
+  }
+  return record;
+}
+
+const json& part_of(const json& object, const char* key) {
+  static const json none = json::object();
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return none;
+  if (!found->is_object()) refuse("\"{}\" must be an object", key);
+  return *found;
+}
+
+device_peaks decode_peaks(const json& object) {
+  const json& peaks = part_of(object, "peaks");
+  return {decode_amount(peaks, "bytes_per_second"), decode_amount(peaks, "flops_per_second"),
+          decode_amount(peaks, "launch_ms"), member_or(peaks, "sms", 0)};
+}
+
+benchmark decode_benchmark(const json& object) {
+  const auto text = [&](const char* key) { return member_or<std::string>(object, key, ""); };
+  benchmark record;
+  record.where = decode_context(object);
+  record.subject = text("subject");
+  record.is_baseline = member_or(object, "is_baseline", false);
+  record.config = decode_fields(part_of(object, "config"), "config");
+  record.result = decode_outcome(object);
+  if (record.result.state == status::ok && !record.timed()) refuse("an ok result needs a \"time_ms\" above 0");
+  record.summarized = member_or<std::int64_t>(part_of(object, "summary"), "samples", 0);
+  record.noise = decode_amount(part_of(object, "summary"), "noise");
+  record.baseline = text("baseline");
+  record.speedup = decode_speedup(object);
+  const json& work = part_of(object, "work");
+  record.work = {decode_amount(work, "items"), decode_amount(work, "bytes"), decode_amount(work, "flops"),
+                 decode_amount(work, "calls", 1)};
+  record.peaks = decode_peaks(object);
+  record.grid = member_or<std::int64_t>(object, "grid", 0);
+  record.limiter = text("limiter");
+  const json& seen = part_of(object, "achieved_percent");
+  record.achieved = {decode_amount(seen, "occupancy"), decode_amount(seen, "memory"), decode_amount(seen, "compute")};
+  record.throttled = text("throttled");
+  record.commit = text("commit");
+  record.run = text("run");
+  return record;
+}
+
+kernel_schema decode_schema(const json& object) {
+  kernel_schema record;
+  record.kernel = member_as<std::string>(object, "kernel");
+  record.code_hash = member_or<std::string>(object, "code", "");
+  record.config_type = member_or<std::string>(object, "config_type", "");
+  record.include = member_or<std::string>(object, "include", "");
+  record.default_config = decode_fields(member(object, "baseline"), "baseline");
+  for (const json& each : elements(object, "parameters")) {
+    schema_parameter& parameter = record.parameters.emplace_back();
+    parameter.name = member_as<std::string>(each, "name");
+    parameter.member = member_or(each, "member", parameter.name);
+    parameter.enum_type = member_or<std::string>(each, "enum", "");
+    parameter.run_time = member_or(each, "run_time", false);
+    for (const json& value : elements(each, "values")) parameter.values.push_back(decode_scalar(value, parameter.name));
+    if (find_field(record.default_config, parameter.name) == nullptr)
+      refuse("the baseline lacks \"{}\"", parameter.name);
+  }
+  if (record.parameters.empty()) refuse("\"parameters\" is missing");
+  record.sizes = member_or<std::vector<std::string>>(object, "sizes", {});
+  for (const json& each : elements(object, "problems")) {
+    record.problems.push_back({decode_sizes(member(each, "sizes"), "sizes"), decode_amount(each, "weight", 1),
+                               decode_amount(each, "bytes"), decode_amount(each, "flops"),
+                               member_or<std::string>(each, "inputs", "")});
+  }
+  record.cache = member_or<std::string>(object, "cache", "");
+  record.valid_sizes = member_or(object, "valid_sizes", -1);
+  record.valid_include = member_or<std::string>(object, "valid_include", "");
+  for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
+  record.built_from_source = member_or(object, "opencl", false);
+  record.at = member_or<std::string>(object, "at", "");
+  return record;
+}
+
+void decode_into(record_set& records, const json& object) {
+  if (!object.is_object() || !object.contains("warptune")) refuse("this is not a warptune record");
+  const int version = member_as<int>(object, "warptune");
+  if (version < 1 || version > format_version) {
+    refuse("this record has format version {}, and this warptune reads up to version {}; use a newer warptune", version,
+           format_version);
+  }
+  const std::string type = lowered(trimmed(member_as<std::string>(object, "type")));
+  if (type.empty() || !std::ranges::all_of(type, is_word)) refuse("'{}' is no type of record", printable(type));
+  if (type == "measurement") records.measurements.push_back(decode_measurement(object));
+  if (type == "decision" || type == "tie") records.decisions.push_back(decode_decision(object, type == "tie"));
+  if (type == "benchmark") records.benchmarks.push_back(decode_benchmark(object));
+  if (type == "schema") records.schemas.push_back(decode_schema(object));
+}
+
+}  // namespace warptune::detail

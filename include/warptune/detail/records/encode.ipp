@@ -1,0 +1,165 @@
+// The functions of encode.hpp.
+#pragma once
+
+#include <warptune/detail/records/encode.hpp>
+
+namespace warptune::detail {
+
+double rounded(double value) { return to_number<double>(fmt::format("{:.6g}", value)).value_or(0); }
+
+json encode(const scalar& value) {
+  return std::visit([](const auto& held) { return json(held); }, value);
+}
+
+json encode(const fields& all) {
+  json object = json::object();
+  for (const field& each : all) object[each.name] = encode(each.value);
+  return object;
+}
+
+json encode(const device_info& device) {
+  json object = {{"name", device.name}};
+  if (device.arch != 0) object["arch"] = device.arch;
+  if (!device.driver.empty()) object["driver"] = device.driver;
+  return object;
+}
+
+inline json record_head(std::string_view type, const std::string& kernel) {
+  return {{"warptune", format_version}, {"type", type}, {"kernel", kernel}};
+}
+
+inline void add_context(json& object, const context& where) {
+  object["device"] = encode(where.device);
+  if (!where.cache.empty()) object["cache"] = where.cache;
+  if (!where.flush.empty()) object["flush"] = where.flush;
+  if (where.streams_checked) object["streams_checked"] = true;
+  object["source"] = name_of(where.source);
+  if (!where.code_hash.empty()) object["code"] = where.code_hash;
+  if (!where.inputs.empty()) object["inputs"] = where.inputs;
+  if (!where.toolchain.empty()) object["toolchain"] = where.toolchain;
+  if (!where.at.empty()) object["at"] = where.at;
+}
+
+void add_outcome(json& object, const outcome& result) {
+  object["status"] = name_of(result.state);
+  if (!result.reason.empty()) object["reason"] = result.reason;
+  if (result.time_ms > 0) object["time_ms"] = result.anchor_ms > 0 ? rounded(result.time_ms) : result.time_ms;
+  for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
+  if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
+  if (result.identity != 0) object["identity"] = fmt::format("{:016x}", result.identity);
+  if (result.uses.registers > 0 || result.uses.block > 0) {
+    object["resources"] = {{"registers", result.uses.registers},
+                           {"static_shared_bytes", result.uses.static_shared_bytes},
+                           {"dynamic_shared_bytes", result.uses.dynamic_shared_bytes},
+                           {"local_bytes", result.uses.local_bytes},
+                           {"block", result.uses.block},
+                           {"occupancy_percent", rounded(result.uses.occupancy_percent)}};
+    if (result.uses.grid > 0) object["resources"]["grid"] = result.uses.grid;
+  }
+}
+
+json encode(const measurement& record) {
+  json object = record_head("measurement", record.where.kernel);
+  object["problem"] = encode(record.where.problem);
+  object["config"] = encode(record.config);
+  add_outcome(object, record.result);
+  if (!record.only_on.empty()) object["only_on"] = record.only_on;
+  add_context(object, record.where);
+  return object;
+}
+
+json encode(const decision& record) {
+  json object = record_head(record.tie ? "tie" : "decision", record.where.kernel);
+  object["problem"] = encode(record.where.problem);
+  for (const contender& each : record.contenders) {
+    json entry = {
+        {"config", encode(each.config)}, {"time_ms", rounded(each.time_ms)}, {"speedup", rounded(each.speedup.value)}};
+    if (each.speedup.bounded()) entry["interval"] = {rounded(each.speedup.low), rounded(each.speedup.high)};
+    if (each.shared_bytes > 0) entry["shared_bytes"] = each.shared_bytes;
+    if (!each.only_on.empty()) entry["only_on"] = each.only_on;
+    object["contenders"].push_back(std::move(entry));
+  }
+  for (const baseline_time& each : record.baselines) {
+    object["baselines"].push_back({{"name", each.name}, {"time_ms", rounded(each.time_ms)}});
+  }
+  if (record.least_occupancy > 0) object["min_occupancy"] = record.least_occupancy;
+  add_context(object, record.where);
+  return object;
+}
+
+/// An object of those amounts that are known, under `key`. With none there is no such member.
+inline void add_amounts(json& object, const char* key, std::initializer_list<std::pair<const char*, double>> amounts) {
+  for (const auto& [name, amount] : amounts) {
+    if (amount > 0) object[key][name] = amount;
+  }
+}
+
+void add_peaks(json& object, const device_peaks& peaks) {
+  add_amounts(object, "peaks",
+              {{"bytes_per_second", rounded(peaks.bytes_per_second)},
+               {"flops_per_second", rounded(peaks.flops_per_second)},
+               {"launch_ms", rounded(peaks.launch_ms)},
+               {"sms", peaks.sms}});
+}
+
+json encode(const benchmark& record) {
+  json object = record_head("benchmark", record.where.kernel);
+  const auto add_text = [&](const char* key, const std::string& text) {
+    if (!text.empty()) object[key] = text;
+  };
+  object["problem"] = encode(record.where.problem);
+  add_text("subject", record.subject);
+  if (record.is_baseline) object["is_baseline"] = true;
+  if (!record.config.empty()) object["config"] = encode(record.config);
+  add_outcome(object, record.result);
+  add_amounts(object, "summary", {{"samples", static_cast<double>(record.summarized)}, {"noise", record.noise}});
+  add_text("baseline", record.baseline);
+  if (!record.baseline.empty()) object["speedup"] = rounded(record.speedup.value);
+  if (record.speedup.bounded()) object["interval"] = {rounded(record.speedup.low), rounded(record.speedup.high)};
+  const workload& work = record.work;
+  add_amounts(object, "work",
+              {{"items", work.items}, {"bytes", work.bytes}, {"flops", work.flops}, {"calls", work.calls}});
+  add_peaks(object, record.peaks);
+  if (record.grid > 0) object["grid"] = record.grid;
+  add_text("limiter", record.limiter);
+  const achieved_use& seen = record.achieved;
+  add_amounts(object, "achieved_percent",
+              {{"occupancy", seen.occupancy}, {"memory", seen.memory}, {"compute", seen.compute}});
+  add_text("throttled", record.throttled);
+  add_text("commit", record.commit);
+  add_text("run", record.run);
+  add_context(object, record.where);
+  return object;
+}
+
+json encode(const kernel_schema& record) {
+  json object = record_head("schema", record.kernel);
+  if (!record.config_type.empty()) object["config_type"] = record.config_type;
+  if (!record.include.empty()) object["include"] = record.include;
+  for (const schema_parameter& each : record.parameters) {
+    json entry = {{"name", each.name}, {"member", each.member}, {"values", json::array()}};
+    if (!each.enum_type.empty()) entry["enum"] = each.enum_type;
+    if (each.run_time) entry["run_time"] = true;
+    for (const scalar& value : each.values) entry["values"].push_back(encode(value));
+    object["parameters"].push_back(std::move(entry));
+  }
+  object["baseline"] = encode(record.default_config);
+  object["sizes"] = record.sizes;
+  for (const schema_problem& each : record.problems) {
+    json entry = {{"sizes", encode(each.sizes)}, {"weight", each.weight}};
+    if (each.bytes > 0) entry["bytes"] = each.bytes;
+    if (each.flops > 0) entry["flops"] = each.flops;
+    if (!each.inputs.empty()) entry["inputs"] = each.inputs;
+    object["problems"].push_back(std::move(entry));
+  }
+  if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
+  for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
+  if (record.built_from_source) object["opencl"] = true;
+  if (!record.cache.empty()) object["cache"] = record.cache;
+  if (!record.code_hash.empty()) object["code"] = record.code_hash;
+  if (!record.at.empty()) object["at"] = record.at;
+  return object;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,121 @@
+// The functions of emit.hpp.
+#pragma once
+
+#include <warptune/detail/support/files.hpp>
+#include <warptune/detail/table/build.hpp>
+#include <warptune/detail/table/defines.hpp>
+#include <warptune/detail/table/emit.hpp>
+
+namespace warptune::detail {
+
+std::string namespace_for(const emit_options& options) {
+  if (options.outer_namespace.empty()) return identifier(fs::path(options.header).stem().string());
+  if (!is_qualified_name(options.outer_namespace))
+    refuse("--namespace needs a C++ name, not '{}'", options.outer_namespace);
+  return options.outer_namespace;
+}
+
+void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels) {
+  for (const std::string& pin : options.pins) {
+    const std::size_t colon = pin.find(':');
+    const auto named = [&](const emitted_kernel& each) { return trimmed(pin.substr(0, colon)) == each.schema.kernel; };
+    if (colon != std::string::npos && std::none_of(kernels.begin(), kernels.end(), named))
+      refuse("--pin '{}' names no kernel", pin);
+  }
+}
+
+std::optional<fields> pinned_config(const std::vector<std::string>& pins, const kernel_schema& schema,
+                                    const config_resolver& resolve) {
+  std::optional<fields> config;
+  for (const std::string& pin : pins) {
+    const std::size_t colon = pin.find(':');
+    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != schema.kernel) continue;
+    config = resolve(parse_fields(pin.substr(colon + 1), "--pin"));
+    if (!config)
+      refuse("--pin '{}' is not a config of {}, whose default is {}", pin, schema.kernel,
+             fields_text(schema.default_config));
+  }
+  return config;
+}
+
+inline void report_shortfalls(const kernel_table& table, bool strict) {
+  const auto complain = [&](const std::string& complaint, const char* consequence) {
+    if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
+    warn(complaint + "; " + consequence);
+  };
+  const std::string name = printable(table.schema.kernel);
+  if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
+  if (table.stale_entries > 0) {
+    complain(fmt::format("the source, flags, compiler or input data of {} have changed, which leaves {} stale", name,
+                         counted(static_cast<std::int64_t>(table.stale_entries), "winner")),
+             "those stay in use until it is tuned again");
+  }
+  if (!table.gaps.empty()) {
+    complain(fmt::format("{} has no winner for {}{}", name, printable(table.gaps.front()),
+                         table.gaps.size() > 1 ? fmt::format(" and {} more", table.gaps.size() - 1) : ""),
+             "the nearest tuned size stands in");
+  }
+}
+
+kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options) {
+  const config_resolver resolve = kernel.resolve ? kernel.resolve : resolver_of(kernel.schema);
+  const std::optional<fields> pinned = pinned_config(options.pins, kernel.schema, resolve);
+  kernel_table table =
+      pinned ? pinned_table(kernel.schema, *pinned) : build_table(records, kernel.schema, resolve, options.table);
+  add_fallbacks(table, records, resolve);
+  return table;
+}
+
+emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
+                         const emit_options& options) {
+  check_pins(options, kernels);
+  emit_summary summary;
+  std::vector<kernel_table> tables;
+  for (const emitted_kernel& kernel : kernels) {
+    const kernel_schema& schema = kernel.schema;
+    if (!kernel.objection.empty()) refuse("{}", kernel.objection);
+    if (schema.valid_sizes > 0 && schema.config_type.empty()) {
+      warn(fmt::format("the valid() of {} was defined in its tuner's own file, so the header cannot call it",
+                       printable(schema.kernel)));
+    }
+    const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
+    if (table.pinned) continue;
+    for (const device_table& each : table.devices) summary.entries += each.entries.size();
+    summary.stale_entries += table.stale_entries;
+    report_shortfalls(table, options.strict);
+  }
+  if (!options.defines.empty()) {
+    std::string text;
+    for (const kernel_table& each : tables) text += defines_text(each);
+    replace_file(options.defines, text);
+  }
+  summary.changed = replace_file(options.header, header_text(tables, namespace_for(options)));
+  return summary;
+}
+
+inline void add_values(kernel_schema& schema, const kernel_schema& other) {
+  for (schema_parameter& own : schema.parameters) {
+    for (const schema_parameter& theirs : other.parameters) {
+      if (theirs.name != own.name) continue;
+      for (const scalar& value : theirs.values) {
+        if (std::find(own.values.begin(), own.values.end(), value) == own.values.end()) own.values.push_back(value);
+      }
+    }
+  }
+}
+
+std::vector<kernel_schema> current_schemas(const record_set& records) {
+  std::map<std::string, const kernel_schema*> latest;
+  for (const kernel_schema& each : records.schemas) latest[each.kernel] = &each;
+  std::vector<kernel_schema> all;
+  for (const auto& [name, each] : latest) {
+    kernel_schema& schema = all.emplace_back(*each);
+    if (!schema.code_hash.empty()) continue;
+    for (const kernel_schema& other : records.schemas) {
+      if (other.kernel == name) add_values(schema, other);
+    }
+  }
+  return all;
+}
+
+}  // namespace warptune::detail

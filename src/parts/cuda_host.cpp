@@ -1,0 +1,1 @@
+#include <warptune/detail/backends/cuda/backend.ipp>
