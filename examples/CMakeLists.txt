@@ -1,6 +1,6 @@
 # Each example is also a whole project's CMakeLists.txt but for its first lines: project() and find_package(warptune).
 # A real project commits its records; these go into the build folder, because they belong to this machine.
-set(EXAMPLE_RECORDS "${PROJECT_BINARY_DIR}/tuning")
+set(_warptune_records_base "${PROJECT_BINARY_DIR}")
 link_libraries(warptune_warnings)
 
 add_subdirectory(matmul)

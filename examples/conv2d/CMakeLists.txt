@@ -1,4 +1,4 @@
-warptune_add_tuning(conv2d_tuning SOURCE tune_conv2d.cu RECORDS "${EXAMPLE_RECORDS}/conv2d.jsonl" HEADER conv2d_tuned.hpp
+warptune_add_tuning(conv2d_tuning SOURCE tune_conv2d.cu RECORDS tuning/conv2d.jsonl HEADER conv2d_tuned.hpp
                     MODE ON_DEMAND)
 
 find_library(CUDNN_LIBRARY cudnn HINTS "${CUDAToolkit_LIBRARY_DIR}")

@@ -1,4 +1,4 @@
-warptune_add_tuning(gemm_tuning SOURCE tune_gemm.cu RECORDS "${EXAMPLE_RECORDS}/gemm.jsonl" HEADER gemm_tuned.hpp
+warptune_add_tuning(gemm_tuning SOURCE tune_gemm.cu RECORDS tuning/gemm.jsonl HEADER gemm_tuned.hpp
                     MODE ON_DEMAND)
 find_path(CUBLAS_INCLUDE_DIR cublas_v2.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
 if(TARGET CUDA::cublas AND CUBLAS_INCLUDE_DIR)

@@ -3,7 +3,7 @@ target_include_directories(hopper_settings SYSTEM INTERFACE "${CUTLASS_INCLUDE_D
 target_compile_options(hopper_settings INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
 set(CMAKE_CUDA_ARCHITECTURES 90a)
 
-warptune_add_tuning(hopper_gemm_tuning SOURCE tune_hopper_gemm.cu RECORDS "${EXAMPLE_RECORDS}/hopper_gemm.jsonl"
+warptune_add_tuning(hopper_gemm_tuning SOURCE tune_hopper_gemm.cu RECORDS tuning/hopper_gemm.jsonl
                     HEADER hopper_gemm_tuned.hpp LINK hopper_settings MODE ON_DEMAND)
 
 add_executable(hopper_gemm_app hopper_gemm_app.cu)

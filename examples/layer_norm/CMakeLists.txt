@@ -1,4 +1,4 @@
-warptune_add_tuning(layer_norm_tuning SOURCE tune_layer_norm.cu RECORDS "${EXAMPLE_RECORDS}/layer_norm.jsonl" HEADER layer_norm_tuned.hpp
+warptune_add_tuning(layer_norm_tuning SOURCE tune_layer_norm.cu RECORDS tuning/layer_norm.jsonl HEADER layer_norm_tuned.hpp
                     MODE ON_DEMAND)
 
 add_executable(layer_norm_app layer_norm_app.cu)

@@ -2,7 +2,7 @@
 add_library(matmul_kernel INTERFACE)
 target_compile_options(matmul_kernel INTERFACE -march=native -ffp-contract=fast -Wno-psabi)
 
-warptune_add_tuning(matmul_tuning SOURCE tune_matmul.cpp RECORDS "${EXAMPLE_RECORDS}/matmul.jsonl" HEADER matmul_tuned.hpp
+warptune_add_tuning(matmul_tuning SOURCE tune_matmul.cpp RECORDS tuning/matmul.jsonl HEADER matmul_tuned.hpp
                     LINK matmul_kernel MODE ON_DEMAND)
 
 add_executable(matmul_app matmul_app.cpp)

@@ -1,4 +1,4 @@
-warptune_add_tuning(scale_tuning SOURCE tune_scale.cu RECORDS "${EXAMPLE_RECORDS}/scale.jsonl" HEADER scale_tuned.hpp
+warptune_add_tuning(scale_tuning SOURCE tune_scale.cu RECORDS tuning/scale.jsonl HEADER scale_tuned.hpp
                     MODE ON_DEMAND)
 
 add_executable(scale_app scale_app.cu)

@@ -1,4 +1,4 @@
-warptune_add_tuning(scan_tuning SOURCE tune_scan.cu RECORDS "${EXAMPLE_RECORDS}/scan.jsonl" HEADER scan_tuned.hpp
+warptune_add_tuning(scan_tuning SOURCE tune_scan.cu RECORDS tuning/scan.jsonl HEADER scan_tuned.hpp
                     MODE ON_DEMAND)
 
 add_executable(scan_app scan_app.cu)

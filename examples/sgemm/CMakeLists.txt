@@ -1,4 +1,4 @@
-warptune_add_tuning(sgemm_tuning OPENCL SOURCE tune_sgemm.cpp RECORDS "${EXAMPLE_RECORDS}/sgemm.jsonl" HEADER sgemm_tuned.hpp
+warptune_add_tuning(sgemm_tuning OPENCL SOURCE tune_sgemm.cpp RECORDS tuning/sgemm.jsonl HEADER sgemm_tuned.hpp
                     MODE ON_DEMAND)
 
 find_package(CLBlast QUIET)

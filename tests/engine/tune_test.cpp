@@ -1,3 +1,5 @@
+#include <warptune/detail/tuning/progress.hpp>
+
 #include "scripted.hpp"
 
 namespace scripted {

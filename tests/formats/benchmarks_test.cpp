@@ -1,6 +1,6 @@
 #include <warptune/detail/formats/import.hpp>
 
-#include "../report/sample_results.hpp"
+#include "../support/sample_results.hpp"
 
 namespace {
 

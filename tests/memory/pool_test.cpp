@@ -2,6 +2,7 @@
 #include <cstring>
 #include <fstream>
 
+#include <warptune/memory/buffer.hpp>
 #include <warptune/memory/host.hpp>
 
 #include "contract.hpp"
@@ -47,6 +48,20 @@ TEST_CASE("pools of host memory keep the contract") {
       [](void* block, std::size_t bytes, int value) {
         return std::string_view(static_cast<char*>(block), bytes) == std::string(bytes, static_cast<char>(value));
       });
+}
+
+TEST_CASE("a buffer is freed on the stream that set_stream names, so that stream reuses it without waiting") {
+  const bool handed_over = GENERATE(true, false);
+  strict_pool tested("best-fit, 2MB", true);
+  tested.source->failing = false;
+  {
+    memory::buffer<char> items(tested.pool, strict_source::page, strict_source::stream(1));
+    if (handed_over) items.set_stream(strict_source::stream(2));
+    CHECK(items.stream() == strict_source::stream(handed_over ? 2 : 1));
+    tested.source->about_to_free(items.data(), items.size(), handed_over ? 2 : 1);
+  }
+  const memory::buffer<char> next(tested.pool, strict_source::page, strict_source::stream(2));
+  CHECK(tested.pool.stats().stream_waits == (handed_over ? 0 : 1));
 }
 
 // The loops make 10 runs of 110,000 operations. ThreadSanitizer has nothing to find in one thread.

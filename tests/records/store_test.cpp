@@ -1,3 +1,5 @@
+#include <random>
+
 #include <warptune/detail/records/record_lines.hpp>
 #include <warptune/detail/records/store.hpp>
 
@@ -91,4 +93,20 @@ TEST_CASE("a file is replaced only when it changes, and through a symbolic link"
   CHECK(replace_file(folder / "link", "new"));
   CHECK(folder.read("real") == "new");
   CHECK(fs::is_symlink(folder / "link"));
+}
+
+TEST_CASE("records are read in one order, whatever the order of their lines") {
+  const scratch folder;
+  std::vector<std::string> lines;
+  for (std::int64_t block = 10; block < 50; ++block) {
+    measurement made = sample_measurement(sample_context(100), block, 1);
+    made.where.at = fmt::format("2026-01-{}T00:00:00.000000Z", 10 + block / 4);
+    lines.push_back(json_text(encode(made)));
+  }
+  lines.push_back(lines.front());
+  std::shuffle(lines.begin(), lines.end(), std::mt19937(GENERATE(1U, 2U, 3U)));
+  const record_store store(folder.write("r.jsonl", joined(lines, "\n")));
+  std::int64_t expected = 10;
+  for (const measurement& each : store.records().measurements) CHECK(each.config[0].value == scalar(expected++));
+  CHECK(expected == 50);
 }

@@ -1,4 +1,4 @@
-#include "sample_results.hpp"
+#include "../support/sample_results.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "sample_results.hpp"
+#include "../support/sample_results.hpp"
 
 TEST_CASE("a gate fails slower and missing results, passes faster ones, and cannot judge noisy ones") {
   std::mt19937 random(1);

@@ -1,6 +1,6 @@
 #include <warptune/detail/report/exports.hpp>
 
-#include "sample_results.hpp"
+#include "../support/sample_results.hpp"
 
 TEST_CASE("a result's figures follow from its samples, work and peaks") {
   benchmark result = sample_result(1, 1);

@@ -113,8 +113,10 @@ TEST_CASE("a space of 10^9 points is searched without being listed") {
 TEST_CASE("facts such as occupancy reach the model") {
   // The time follows a fact that no parameter shows alone.
   const auto fact = [](warptune::point config) { return unit_interval(random_bits(7, config)); };
-  model_search search(
-      {&cube(), 1, {}, [&](warptune::point config) { return std::vector{fact(config), std::nan("")}; }});
+  const auto facts = [&](warptune::point config) { return std::vector{fact(config), std::nan("")}; };
+  const auto chosen =
+      choose_strategy({"model"}, cube(), 1, [&] { return warptune::search_context{&cube(), 1, {}, facts}; });
+  warptune::strategy& search = *chosen.search;
   double best = 1;
   for (int i = 0; i < 30; ++i) {
     const warptune::point next = search.ask().value();

@@ -51,7 +51,7 @@ WARPTUNE_KERNEL_AS(existing_double, space, existing<double, config.tile>)(warptu
   return p.call(p.output<double>(1));
 }
 
-kernel named(std::string_view name) {
+kernel_view named(std::string_view name) {
   return kernel_view(*std::find_if(registered_kernels().begin(), registered_kernels().end(),
                                    [&](const auto& each) { return each.name == name; }));
 }
@@ -106,8 +106,8 @@ TEST_CASE("a body's sizes give every combination, or the listed rows") {
 
 TEST_CASE("ragged sizes fit as few tiles as valid() allows") {
   const kernel_view kernel = shapes::named("report");
-  CHECK(size_values(describe_ragged(code, describe(kernel, {1024, 1024})).value()) == size_row{292, 293});
-  CHECK(size_values(describe_ragged(code, describe(kernel, {64, 7})).value()) == size_row{52, 7});
+  CHECK(size_values(describe_ragged(kernel, describe(kernel, {1024, 1024})).value()) == size_row{292, 293});
+  CHECK(size_values(describe_ragged(kernel, describe(kernel, {64, 7})).value()) == size_row{52, 7});
   description square;
   square.sizes = {{"m", 512}, {"n", 512}, {"radius", 4, 0, true}};
   CHECK(ragged_sizes(square, nullptr) == size_row{293, 283, 4});

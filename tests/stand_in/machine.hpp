@@ -50,6 +50,10 @@ enum special : std::uint8_t {
 
 template <class Function>
 void for_lanes(lane_mask active, Function function) {
+  if (active == ~lane_mask{0}) {
+    for (unsigned i = 0; i < 32; ++i) function(i);  // the compiler can vectorise this
+    return;
+  }
   for (; active != 0; active &= active - 1) function(static_cast<unsigned>(std::countr_zero(active)));
 }
 
@@ -122,6 +126,20 @@ struct block_state {
     read_host_memory = read_host_memory || recent_->on_host;
     uncached_bytes += memory->touch(*recent_, address);
     return recent_->bytes + (address - recent_->address);
+  }
+
+  /// The host bytes behind a whole warp's coalesced access to global memory, with the effects of 32 calls of `resolve`.
+  /// Null for any other access, and for one that faults.
+  unsigned char* resolve_coalesced(const lanes& base, std::uint64_t offset, std::size_t size) {
+    const std::uint64_t first = base[0] + offset;
+    std::uint64_t strays = first & (size - 1);
+    for (unsigned i = 1; i < 32; ++i) strays |= base[i] - base[0] - i * size;
+    if (strays != 0 || recent_ == nullptr || !recent_->holds(first, 32 * size)) return nullptr;
+    for (std::uint64_t sector = first / 32; sector <= (first + 31 * size) / 32; ++sector) {
+      sectors += std::exchange(last_sector_, sector) != sector ? 1U : 0U;
+      uncached_bytes += memory->touch(*recent_, std::max(first, 32 * sector));
+    }
+    return recent_->bytes + (first - recent_->address);
   }
 
  private:

@@ -49,20 +49,28 @@ action load_or_store(statement& given) {
   given.ignore({"v2", "v4"});
   return [=, space = take_space(given), type = given.type()](warp_state& warp, lane_mask active) {
     const lanes& base = warp.in(address.slots[0]);
-    for_lanes(active, [&](unsigned i) {
-      unsigned char* bytes =
-          warp.block->resolve(warp, i, space, base[i] + static_cast<word>(address.offset), Bytes * data.size());
-      for (const int slot : data) {
-        word value = 0;
-        if (loads) {
-          std::memcpy(&value, bytes, Bytes);
-          warp.out(slot)[i] = type.extend(value);
-        } else {
-          std::memcpy(bytes, &warp.in(slot)[i], Bytes);
-        }
-        bytes += Bytes;
+    const auto offset = static_cast<word>(address.offset);
+    const std::size_t size = Bytes * data.size();
+    std::array<unsigned char*, 32> places{};
+    const bool whole = active == ~lane_mask{0} && space == state_space::global;
+    if (unsigned char* first = whole ? warp.block->resolve_coalesced(base, offset, size) : nullptr) {
+      for (unsigned i = 0; i < 32; ++i) places[i] = first + i * size;
+    } else {
+      for_lanes(active, [&](unsigned i) { places[i] = warp.block->resolve(warp, i, space, base[i] + offset, size); });
+    }
+    for (std::size_t part = 0; part < data.size(); ++part) {
+      if (loads) {
+        lanes& values = warp.out(data[part]);
+        for_lanes(active, [&](unsigned i) {
+          word value = 0;
+          std::memcpy(&value, places[i] + part * Bytes, Bytes);
+          values[i] = type.extend(value);
+        });
+      } else {
+        const lanes& values = warp.in(data[part]);
+        for_lanes(active, [&](unsigned i) { std::memcpy(places[i] + part * Bytes, &values[i], Bytes); });
       }
-    });
+    }
   };
 }
 

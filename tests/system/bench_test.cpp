@@ -1,16 +1,5 @@
 #include "../support/process.hpp"
 
-TEST_CASE("tuning records still compare equal once a first benchmark has joined them") {
-  const scratch folder;
-  run({fixture("tune_sleeper"), "tune", "--budget", "3", "--records", folder / "old.jsonl"}).ok();
-  fs::copy(folder / "old.jsonl", folder / "new.jsonl");
-  run({fixture("tune_sleeper"), "bench", "--samples", "6", "--records", folder / "new.jsonl"}).ok();
-  const json compared =
-      json::parse(run({built("warptune"), "compare", folder / "old.jsonl", folder / "new.jsonl", "--json"}).out);
-  for (const json& each : compared["results"]) CHECK(each["verdict"] != "missing");
-  CHECK(compared["results"].size() >= 5);
-}
-
 namespace {
 
 const words few_samples = {"--size", "n=20000", "--samples", "12", "--processes", "2", "--quiet"};
@@ -18,6 +7,37 @@ const words few_samples = {"--size", "n=20000", "--samples", "12", "--processes"
 words scale_tuner(const words& environment = {}) { return on_stand_in() + environment + words{built("tune_scale")}; }
 
 }  // namespace
+
+TEST_CASE("tuning records still compare equal once a first benchmark has joined them") {
+  const scratch folder;
+  run(scale_tuner() + words{"tune", "--size", "n=20000", "--budget", "3", "--records", folder / "old.jsonl"}).ok();
+  fs::copy(folder / "old.jsonl", folder / "new.jsonl");
+  run(scale_tuner() + words{"bench", "--records", folder / "new.jsonl"} + few_samples).ok();
+  const json compared =
+      run({built("warptune"), "compare", folder / "old.jsonl", folder / "new.jsonl", "--json"}).value();
+  CHECK(compared["passed"] == true);
+  CHECK(compared["results"].size() == 5);
+  for (const json& each : compared["results"]) {
+    CAPTURE(each);
+    CHECK((each["verdict"] == "pass" || each["verdict"] == "inconclusive"));
+    CHECK((each["ratio"] == 1 || each["reason"] == "new"));
+  }
+}
+
+TEST_CASE("at a size that was not tuned, bench times the config that the header ships") {
+  const scratch folder;
+  run(scale_tuner() + words{"tune", "--size", "n=1,8", "--budget", "1", "--records", folder / "r.jsonl"}).ok();
+  std::string records = json_text(json_lines(folder / "r.jsonl", "schema").at(0)) + '\n';
+  for (json each : json_lines(folder / "r.jsonl", "decision")) {
+    each["contenders"][0]["config"]["block"] = each["problem"]["n"] == 1 ? 64 : 512;
+    records += json_text(each) + '\n';
+  }
+  const ended result = run(scale_tuner() + words{"bench", "--json", "--size", "n=2,3", "--samples", "2", "--records",
+                                                 folder.write("r.jsonl", records)});
+  CHECK(result.value()["results"][1]["config"]["block"] == 64);
+  CHECK(result.value()["results"][3]["config"]["block"] == 512);
+  CHECK_THAT(result.err, mentions("scale n=3 is not tuned on this device"));
+}
 
 TEST_CASE("bench measures the tuned, default and named configs, and its records compare equal") {
   const scratch folder;
@@ -40,6 +60,9 @@ TEST_CASE("bench measures the tuned, default and named configs, and its records 
 
   fs::copy_file(folder / "r.jsonl", folder / "old.jsonl");
   run(bench + words{"--commit", "two"}).ok();
+  for (const char* flag : {"--against", "--baseline"}) {
+    CHECK(run(bench + words{flag, folder / "old.jsonl", "--output", folder / "o.jsonl"}).value()["checks"].size() == 3);
+  }
   const words compare = {built("warptune"), "compare", folder / "old.jsonl", folder / "r.jsonl"};
   CHECK_THAT(run(compare + words{"--format", "markdown"}).ok().out, mentions("### Passed: 3 pass"));
   const ended over = run(compare + words{"--budgets", folder.write("b.ini", "[all]\nmax_latency = 1ns")});

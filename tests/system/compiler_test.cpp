@@ -41,6 +41,21 @@ TEST_CASE("a shape's member that may be the application's own gets a warning, wh
   CHECK(complaint("with_own{}").empty());
 }
 
+TEST_CASE("a template over integers is pointed to WARPTUNE_KERNEL_AS, and an alias called config shadows nothing") {
+  const scratch folder;
+  const auto complaint = [&](const std::string& head) {
+    const std::string source =
+        "#include <warptune/warptune.hpp>\nstruct tiles { int n = 1; };\nusing config = tiles;\n" + head + R"(
+      void k(float*) {}
+      WARPTUNE_KERNEL(k, warptune::space(warptune::param("n", &config::n, {1, 2})))(warptune::problem& p) {
+        return p.call(p.output<float>(1));
+      })";
+    return run(cxx_command() + words{"-fsyntax-only", "-Wshadow", folder.write("t.cpp", source)}).err;
+  };
+  CHECK(complaint("template <config C>").empty());
+  CHECK_THAT(complaint("template <int N>"), mentions("declare any other template with WARPTUNE_KERNEL_AS"));
+}
+
 TEST_CASE("a tuner that is compiled as C++17 gets one #error") {
   const scratch folder;
   const std::string header = GENERATE("warptune", "tune", "opencl");

@@ -1,6 +1,6 @@
 // Tests tagged [device] run on a GPU when WARPTUNE_TEST_ON_GPU is set.
+#include "../support/process.hpp"
 #include "faults.hpp"
-#include "project.hpp"
 
 namespace {
 
@@ -85,6 +85,12 @@ TEST_CASE("when every candidate is pruned, each need stands beside its limit and
   CHECK(folder.read("h.hpp") == "old");
 }
 
+TEST_CASE("a __global__ function that is given to enqueue is told to use launch", "[device]") {
+  const ended result = run(on_device() + words{fixture("tune_cuda_faults"), "tune", "--kernel", "enqueued"});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err, mentions("a __global__ function needs p.launch"));
+}
+
 TEST_CASE("with no device tune exits 3 with one sentence, and emit still writes a header") {
   const scratch folder;
   const words real_runtime = {"env", "CUDA_VISIBLE_DEVICES=", built("tune_scale")};
@@ -149,38 +155,6 @@ TEST_CASE("nvcc's complaints about a variant name its config, and a namespaced c
   CHECK_THAT(complaint("namespace u { struct config { int n = 32; }; }\nusing u::config;\ntemplate <config C> "
                        "__global__ void k(float*) {}"),
              mentions("was not declared"));
-}
-
-TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a with a winner that only sm_90a has") {
-  const outside_project project("cuda", on_stand_in("90"));
-  run({paths::cmake, "--install", paths::build, "--prefix", project.folder / "installed"}).ok();
-  project.configure({"-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + project.folder / "installed",
-                     "-DCMAKE_CUDA_ARCHITECTURES=90a", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
-                     std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
-  CHECK_THAT(project.build(), mentions("3 measured"));
-  CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
-
-  project.configure({"-DCMAKE_CUDA_ARCHITECTURES=80;90a"});
-  CHECK_THAT(project.build(), mentions("0 measured, 3 reused") && !mentions("stale"));
-  run(on_stand_in("80") + words{paths::cmake, "--build", project.path("build"), "--target", "flip_tuning_tune"}).ok();
-  project.build();
-  CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
-  CHECK(project.app(on_stand_in("80")) == "tile=4096 3 2 1\n");
-  CHECK(project.app(on_stand_in("86")) == "tile=4096 3 2 1\n");
-
-  // The gate shares this project, which has built warptune already.
-  fs::copy(in_source("tests/tuners/resources.cu"), project.path("resources.cu"));
-  project.configure({"-DGATE=staged"});
-  project.build("kernels_gate");
-  project.edit("resources.cu", "staged<1000>", "staged<8000>");
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    const ended failed = project.try_build("kernels_gate");
-    CHECK(failed.status != 0);
-    CHECK_THAT(failed.out, mentions("sample::staged<8000> on sm_80 has 31.3% occupancy") &&
-                               mentions("fewer bytes of shared memory"));
-  }
-  project.configure({"-DGATE=spilling"});
-  CHECK_THAT(project.try_build("kernels_gate").out, mentions("sample::spilling on sm_90 spills") && mentions("FAILED"));
 }
 
 TEST_CASE("the inference engine gives the same tokens on streams as on host memory, and its trace replays",

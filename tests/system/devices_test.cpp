@@ -27,6 +27,15 @@ TEST_CASE("a killed worker changes nothing in the table") {
   search.check_like_one_process("killed");
 }
 
+TEST_CASE("a worker that is stuck is dropped, and the others take its work") {
+  const shared_search search;
+  const process tuner(search.on(fmt::format("{0};{0}", paths::arch)) +
+                      search.tune("stuck", {"--device", "0,1", "--worker-timeout", "1s"}));
+  search.kill_below(tuner, 1, "stuck", SIGSTOP);
+  CHECK_THAT(tuner.wait().ok().err, mentions("the worker for device 1 is lost"));
+  search.check_like_one_process("stuck");
+}
+
 TEST_CASE("three shards, merged and confirmed, give the table of one process") {
   const shared_search search;
   words merge = {built("warptune"), "merge", "--output", search.records("merged")};

@@ -101,7 +101,7 @@ TEST_CASE("a C++17 project tunes a layer norm and a CUB policy, and commits a he
           "[device]") {
   const outside_project project("cxx17", on_device());
   set_up_existing_project(project);
-  project.configure(cuda_settings());
+  project.configure(cuda_settings() + words{outside_project::prebuilt()});
   CHECK_THAT(complaint_of(project, "layer_norm_app"), mentions("Build the target layer_norm_tuning_tune"));
 
   CHECK_THAT(project.build("layer_norm_tuning_tune"), mentions("24 measured, 0 reused;"));

@@ -71,6 +71,14 @@ TEST_CASE("plan fits grids to a named card, and holds clusters and cooperative g
   CHECK_THAT(pairs["8"]["reason"].get<std::string>(), mentions("the kernel requires 2"));
   CHECK_THAT(forecast_launch(*find_architecture(80), 108, warptune::shape{48, 32}.in_clusters_of(2)).refusal,
              mentions("the limit is 1 before sm_90"));
+
+  // No card is needed to see that the two clusters differ.
+  warptune::shape follows_card = warptune::shape{4800, 32}.in_clusters_of(4);
+  follows_card.most_waves = 1;
+  kernel_resources in_pairs;
+  in_pairs.fixed_cluster = {2, 1, 1};
+  CHECK_THAT(forecast_launch(*find_architecture(90), 0, follows_card, in_pairs).refusal,
+             mentions("the kernel requires 2"));
 }
 
 TEST_CASE("a wgmma variant is compiled for the sm_90a of the build's flags, into the application's machine code") {

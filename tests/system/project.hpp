@@ -18,11 +18,24 @@ class outside_project {
     }
   }
 
-  void configure(const words& options) const {
-    run(words{paths::cmake, "-S", path(""), "-B", path("build"), "-DCMAKE_BUILD_TYPE=Release",
-              "-DWARPTUNE_ENGINE_FLAGS=-O0"} +
-        options)
-        .ok();
+  /// It has this build's flags, so that this build's prebuilt parts fit.
+  std::string configure(const words& options) const {
+    return run(words{paths::cmake, "-S", path(""), "-B", path("build"), "-DCMAKE_BUILD_TYPE=Release",
+                     std::string("-DCMAKE_CXX_FLAGS=") + paths::cxx_flags,
+                     std::string("-DWARPTUNE_ENGINE_FLAGS=") + paths::engine_flags} +
+               options)
+        .ok()
+        .out;
+  }
+
+  static std::string prebuilt() { return std::string("-DWARPTUNE_PREBUILT=") + paths::build + "/prebuilt"; }
+
+  void append(const std::string& name, const std::string& text) const {
+    replace_file(path(name), read_file(path(name)) + text);
+  }
+
+  ended test() const {
+    return run({fs::path(paths::cmake).replace_filename("ctest"), "--test-dir", path("build"), "-V"});
   }
 
   ended try_build(const std::string& target = "all") const {

@@ -26,13 +26,13 @@ class shared_search {
     CHECK(measured(name).size() == 38);
   }
 
-  /// Once there are some results, kills the newest process that is `depth` generations below `top`.
-  void kill_below(const process& top, int depth, const std::string& name) const {
+  /// Once there are some results, signals the newest process that is `depth` generations below `top`.
+  void kill_below(const process& top, int depth, const std::string& name, int signal = SIGKILL) const {
     for (int tries = 0; tries < 3000 && measured(name).size() < 4; ++tries) ::usleep(10'000);
     for (int tries = 0; tries < 1000; ++tries) {
       std::string id = std::to_string(top.id());
       for (int level = 0; level < depth && !id.empty(); ++level) id = trimmed(run({"pgrep", "-n", "-P", id}).out);
-      if (!id.empty() && ::kill(std::stoi(id), SIGKILL) == 0) return;
+      if (!id.empty() && ::kill(std::stoi(id), signal) == 0) return;
     }
     FAIL("there was no process to kill");
   }

@@ -25,7 +25,7 @@ TEST_CASE("where valid() rejects the default config a header has a fallback, and
       .ok();
 
   // Even the smallest search checks the fallback.
-  run(with_cache(folder) + words{fixture("tune_strided"), "tune", "--budget", "2"} + files).ok();
+  run(with_cache(folder) + words{fixture("tune_strided"), "tune", "--budget", "2", "--min-gain", "99"} + files).ok();
   CHECK_THAT(folder.read("t.hpp"), !mentions("never run"));
   const ended used = run_with_header(folder, R"(
     const auto width = [](int n) { return t::on_demand::dispatch({}, {n}, [](auto c, strided_config) { return c.value.width; }); };

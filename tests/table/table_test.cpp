@@ -3,6 +3,7 @@
 #include <warptune/detail/support/random.hpp>
 #include <warptune/detail/table/build.hpp>
 #include <warptune/detail/table/header.hpp>
+#include <warptune/detail/table/lookup.hpp>
 
 #include "../support/sample_records.hpp"
 
@@ -189,4 +190,17 @@ TEST_CASE(
   CHECK(fields_text(entries[0].chosen.config) == "block=256");
   CHECK(fields_text(entries[1].chosen.config) == "block=512");
   CHECK(entries[1].marks.front() == "flushed by writing");
+}
+
+TEST_CASE("between winners at 1 and 8, a size of 3 is nearer to 8") {
+  const record_set records{
+      {}, {}, {sample_decision(sample_context(1), {{64, 5}}), sample_decision(sample_context(8), {{512, 5}})}};
+  const kernel_table table = table_for(records, {sample_schema(), {}}, {});
+  const auto at = [&](std::int64_t n) {
+    const looked_up found = look_up(table, sample_context(n).device, {n}, [](const fields&) { return true; });
+    return fields_text(table.configs[found.config].values) + (found.exact ? ", tuned" : "");
+  };
+  CHECK(at(2) == "block=64");
+  CHECK(at(3) == "block=512");
+  CHECK(at(8) == "block=512, tuned");
 }

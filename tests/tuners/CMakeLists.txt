@@ -6,6 +6,7 @@ function(add_fixture name source)
                       ${ARGN})
 endfunction()
 
+add_fixture(arguments tune_arguments.cpp)
 add_fixture(host_faults tune_host_faults.cpp)
 add_fixture(host_on_demand tune_host_on_demand.cpp)
 add_fixture(sleeper tune_sleeper.cpp)

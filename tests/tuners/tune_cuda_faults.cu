@@ -18,3 +18,8 @@ WARPTUNE_KERNEL_AS(never_fits, fault_space, twice<config>)(warptune::problem& p)
   auto y = p.output<float>(1);
   return p.launch([](fault_config) { return warptune::shape{1, 2048, 1 << 20}; }, y, p.input<float>(1), 1);
 }
+
+WARPTUNE_KERNEL_AS(enqueued, warptune::space(warptune::param("kind", &fault_config::kind, {fault_config{}.kind})),
+                   twice<config>)(warptune::problem& p) {
+  return p.enqueue(p.output<float>(1), p.input<float>(1), 1);
+}

@@ -8,7 +8,5 @@ warptune_add_tuning(flip_tuning SOURCE tune_flip.cu RECORDS tuning/flip.jsonl HE
 add_executable(app app.cu)
 target_link_libraries(app PRIVATE flip_tuning)
 
-if(GATE)
-  add_library(kernels STATIC resources.cu)
-  warptune_add_occupancy_gate(kernels_gate TARGET kernels KERNELS ${GATE} BLOCK 128 MIN_OCCUPANCY 75)
-endif()
+add_library(kernels STATIC resources.cu)
+warptune_add_occupancy_gate(kernels_gate TARGET kernels KERNELS staged BLOCK 128 MIN_OCCUPANCY 75)

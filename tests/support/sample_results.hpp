@@ -1,7 +1,7 @@
 // Small benchmark results for tests of verdicts, exports and reports.
 #pragma once
 
-#include "../support/sample_records.hpp"
+#include "sample_records.hpp"
 
 #include <warptune/detail/report/verdict_views.hpp>
 
@@ -41,4 +41,10 @@ inline std::string verdicts(const std::vector<finding>& findings) {
 inline std::string compared(const std::vector<benchmark>& before, const std::vector<benchmark>& after,
                             const gate_options& options = {}) {
   return verdicts(compare_results(before, after, options));
+}
+
+inline std::string records_text(const std::vector<benchmark>& results) {
+  std::string text;
+  for (const benchmark& each : results) text += json_text(encode(each)) + '\n';
+  return text;
 }

@@ -1,0 +1,58 @@
+#include "../support/sample_results.hpp"
+#include "project.hpp"
+
+TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a with a winner that only sm_90a has") {
+  const outside_project project("cuda", on_stand_in("90"));
+  fs::copy(in_source("tests/tuners/resources.cu"), project.path("resources.cu"));
+  run({paths::cmake, "--install", paths::build, "--prefix", project.folder / "installed"}).ok();
+  project.configure({"-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + project.folder / "installed",
+                     "-DCMAKE_CUDA_ARCHITECTURES=90a", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
+                     std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
+  CHECK_THAT(project.build(), mentions("3 measured") && mentions("Checking the kernels") && !mentions("_part") &&
+                                  !mentions("warptune_tool"));
+  CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
+
+  project.configure({"-DCMAKE_CUDA_ARCHITECTURES=80;90a"});
+  CHECK_THAT(project.build(), mentions("0 measured, 3 reused") && !mentions("stale"));
+  run(on_stand_in("80") + words{paths::cmake, "--build", project.path("build"), "--target", "flip_tuning_tune"}).ok();
+  project.build();
+  CHECK(project.app(on_stand_in("90")) == "tile=16384 3 2 1\n");
+  CHECK(project.app(on_stand_in("80")) == "tile=4096 3 2 1\n");
+  CHECK(project.app(on_stand_in("86")) == "tile=4096 3 2 1\n");
+
+  project.build("kernels_gate");
+  project.edit("resources.cu", "staged<1000>", "staged<8000>");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const ended failed = project.try_build("kernels_gate");
+    CHECK(failed.status != 0);
+    CHECK_THAT(failed.out, mentions("sample::staged<8000> on sm_80 has 31.3% occupancy") &&
+                               mentions("fewer bytes of shared memory"));
+  }
+  project.edit("CMakeLists.txt", "KERNELS staged", "KERNELS spilling");
+  CHECK_THAT(project.try_build("kernels_gate").out, mentions("sample::spilling on sm_90 spills") && mentions("FAILED"));
+}
+
+TEST_CASE("a budget test checks a file of results with the installed command, and compares it with an earlier run") {
+  const outside_project project("results");
+  run({paths::cmake, "--install", paths::build, "--prefix", project.folder / "installed"}).ok();
+  project.configure({"-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + project.folder / "installed"});
+  CHECK_THAT(project.build(), mentions("no work to do"));
+  const auto failures = [&](double earlier_ms, double now_ms) {
+    replace_file(project.path("earlier.jsonl"), records_text({sample_result(100, earlier_ms)}));
+    replace_file(project.path("results.jsonl"), records_text({sample_result(100, now_ms)}));
+    const std::string log = project.test().out;
+    CHECK_THAT(log, mentions("out of 3"));
+    words failed;
+    for (const char* each : {"within_budget", "no_slower", "older_keyword"}) {
+      if (contains(log, fmt::format("{} (Failed)", each))) failed.emplace_back(each);
+    }
+    return joined(failed, " ");
+  };
+  CHECK(failures(2, 2).empty());
+  CHECK(failures(1, 2) == "no_slower older_keyword");
+  CHECK(failures(9, 9) == "within_budget no_slower older_keyword");
+
+  // Flags that are set after find_package count too.
+  project.append("CMakeLists.txt", "string(APPEND CMAKE_CXX_FLAGS \" -D_GLIBCXX_USE_CXX11_ABI=0\")\n");
+  CHECK_THAT(project.configure({}), mentions("warptune_tuning_part is compiled here"));
+}
