@@ -3,6 +3,8 @@
 
 #include <warptune/detail/kernels/problems.hpp>
 #include <warptune/detail/search/driver.hpp>
+#include <warptune/detail/search/sweep.hpp>
+#include <warptune/detail/support/clock.hpp>
 #include <warptune/warptune.hpp>
 
 struct tiling {

@@ -1,14 +1,13 @@
 // warptune import and export: results to and from other tuners' files.
 #pragma once
 
-#include <warptune/detail/cli/run_filter_options.hpp>
-#include <warptune/detail/report/exports.hpp>
-
 #include <warptune/detail/cli/records_commands.hpp>
+#include <warptune/detail/cli/run_filter_options.hpp>
 #include <warptune/detail/formats/kernel_tuner.hpp>
 #include <warptune/detail/formats/t4.hpp>
 #include <warptune/detail/formats/write_csv.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/report/exports.hpp>
 
 namespace warptune::detail {
 

@@ -4,7 +4,6 @@
 #include <set>
 
 #include <warptune/detail/binary/inspect.hpp>
-
 #include <warptune/detail/cli/occupancy_command.hpp>
 
 namespace warptune::detail {

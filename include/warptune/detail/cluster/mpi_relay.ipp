@@ -4,12 +4,14 @@
 #include <mpi.h>
 #include <poll.h>
 #include <sys/socket.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <list>
 #include <string>
 #include <vector>
+
 #include <warptune/detail/process/children.hpp>
 
 namespace warptune::detail {

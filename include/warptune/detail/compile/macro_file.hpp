@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+
 #include <warptune/detail/fingerprint/tokens.hpp>
 
 namespace warptune::detail {

@@ -1,9 +1,9 @@
 // A whole tuning run: for each kernel, search every problem, confirm the finalists, and then write the header.
 #pragma once
 
+#include <list>
 #include <thread>
 
-#include <list>
 #include <warptune/detail/cluster/local_agents.hpp>
 #include <warptune/detail/engine/tune.hpp>
 #include <warptune/detail/formats/import.hpp>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+
 #include <warptune/detail/formats/csv_numbers.hpp>
 #include <warptune/detail/support/csv.hpp>
 

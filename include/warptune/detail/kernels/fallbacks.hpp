@@ -3,6 +3,7 @@
 
 #include <warptune/detail/kernels/catalogue.hpp>
 #include <warptune/detail/measure/worker.hpp>
+#include <warptune/detail/records/runs.hpp>
 #include <warptune/detail/search/sweep.hpp>
 
 namespace warptune::detail {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+
+#include <array>
 #include <warptune/detail/measure/numbers.hpp>
 
 namespace warptune::detail {
@@ -35,8 +37,10 @@ inline std::uint64_t checksum_on_host(const void* data, std::size_t bytes) {
   };
   std::uint64_t even = 1;
   std::uint64_t odd = 2;
-  for (std::uint64_t words[2]; bytes >= sizeof words; bytes -= sizeof words, next += sizeof words) {
-    std::memcpy(words, next, sizeof words);
+  std::array<std::uint64_t, 2> words{};
+  constexpr std::size_t step = sizeof words;
+  for (; bytes >= step; bytes -= step, next += step) {
+    std::memcpy(words.data(), next, step);
     even = mixed(even, words[0]);
     odd = mixed(odd, words[1]);
   }

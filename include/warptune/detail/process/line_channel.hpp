@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+
 #include <warptune/detail/support/files.hpp>
 #include <warptune/detail/support/json.hpp>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+
 #include <warptune/detail/records/record.hpp>
 
 namespace warptune::detail {

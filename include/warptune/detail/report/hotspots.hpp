@@ -1,6 +1,8 @@
 // Ranks kernels and problems by their share of a device's time, and by what could still be gained.
 #pragma once
 
+#include <unordered_map>
+
 #include <warptune/detail/report/metrics.hpp>
 #include <warptune/detail/report/results.hpp>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <unordered_map>
 #include <unordered_set>
 

@@ -1,6 +1,7 @@
 // Summarises a tuning run for the dashboard, in a size that does not grow with its number of configs.
 #pragma once
 
+#include <warptune/detail/records/encode.hpp>
 #include <warptune/detail/report/views.hpp>
 
 namespace warptune::detail {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_set>
+
 #include <warptune/detail/search/choose.hpp>
 
 namespace warptune::detail {

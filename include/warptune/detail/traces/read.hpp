@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <unordered_map>
+
 #include <warptune/detail/support/csv.hpp>
 #include <warptune/detail/support/text_file.hpp>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+
 #include <warptune/memory/pool.hpp>
 
 namespace warptune::detail {

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <span>
+
 #include <warptune/detail/support/random.hpp>
 #include <warptune/detail/support/units.hpp>
 #include <warptune/space/detail/view.hpp>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+
 #include <set>
 #include <string>
 #include <string_view>

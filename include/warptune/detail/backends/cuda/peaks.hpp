@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+
 #include <warptune/detail/backends/cuda/timer.hpp>
 #include <warptune/detail/records/statistics.hpp>
 

@@ -3,10 +3,10 @@
 
 #include <sys/mman.h>
 #include <sys/utsname.h>
-#include <warptune/detail/backends/host/peaks.hpp>
 
 #include <chrono>
 
+#include <warptune/detail/backends/host/peaks.hpp>
 #include <warptune/detail/backends/shared_object.hpp>
 #include <warptune/detail/measure/on_host.hpp>
 #include <warptune/detail/support/files.hpp>

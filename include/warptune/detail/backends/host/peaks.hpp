@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <vector>
+
 #include <warptune/detail/support/clock.hpp>
 
 namespace warptune::detail {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+
 #include <warptune/detail/backends/opencl/api.hpp>
 #include <warptune/detail/measure/backend.hpp>
 #include <warptune/detail/occupancy/shape_limits.hpp>

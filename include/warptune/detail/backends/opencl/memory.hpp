@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+
 #include <warptune/detail/backends/opencl/api.hpp>
 #include <warptune/detail/measure/numbers.hpp>
 
