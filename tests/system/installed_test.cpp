@@ -56,3 +56,33 @@ TEST_CASE("a budget test checks a file of results with the installed command, an
   project.append("CMakeLists.txt", "string(APPEND CMAKE_CXX_FLAGS \" -D_GLIBCXX_USE_CXX11_ABI=0\")\n");
   CHECK_THAT(project.configure({}), mentions("warptune_tuning_part is compiled here"));
 }
+
+TEST_CASE("the tutorial's project prints what the tutorial shows") {
+  const outside_project project("tutorial", on_stand_in("86"));
+  run({paths::cmake, "--install", paths::build, "--prefix", project.folder / "installed"}).ok();
+  project.edit("CMakeLists.txt", "MODE COMMITTED", "MODE COMMITTED HEADER_OPTIONS --allow-simulated");
+  project.configure({"-DCMAKE_PREFIX_PATH=" + project.folder / "installed", "-DCMAKE_CUDA_ARCHITECTURES=86",
+                     "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared", std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
+  std::string printed = project.build("saxpy_tuning_tune") + read_file(project.path("saxpy_tuned.hpp"));
+  CHECK_THAT(printed, !mentions("_part"));
+  printed +=
+      run({"env", "WARPTUNE_CACHE_DIR=" + project.folder / "cache", project.path("build/tune_saxpy"), "plan"}).ok().out;
+  project.build();
+  CHECK(project.app(on_stand_in("86")) == "no error: y[49999] = 3\n");
+  project.edit("saxpy.cuh", "a * x[i]", "x[i] * a");
+  printed += replaced(project.try_build("saxpy_tuning_check").out, "\n ", "");
+
+  // Another nvcc gives other registers and so other times.
+  const auto without_digits = [](std::string text) {
+    std::erase_if(text, [](char c) { return is_digit(c) || c == ' '; });
+    return text;
+  };
+  const std::string page = replaced(read_file(in_source("docs/tutorial.md")), "```", "\a");
+  int blocks = 0;
+  for (const std::string_view part : split(page, '\a')) {
+    if (!part.starts_with("text\n")) continue;
+    CHECK_THAT(without_digits(printed), mentions(without_digits(std::string(trimmed(part.substr(4))))));
+    ++blocks;
+  }
+  CHECK(blocks == 4);
+}
