@@ -12,6 +12,11 @@ if(WARPTUNE_MPI)
 endif()
 configure_file(support/paths.hpp.in paths.hpp)
 
+# The tests run the shared parts, so those check their indices as the tests do.
+foreach(part tuning results loops)
+  target_compile_definitions(warptune_${part}_part PRIVATE _GLIBCXX_ASSERTIONS)
+endforeach()
+
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 warptune::warptune warptune_dependencies warptune_warnings)
 target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
@@ -63,7 +68,7 @@ foreach(sanitizer address thread)
 endforeach()
 
 # scripts/test makes the Python environment that drives a browser and Prometheus.
-foreach(service dashboard prometheus)
+foreach(service check_headers dashboard prometheus)
   add_test(NAME "services: ${service}" COMMAND "${PROJECT_BINARY_DIR}/venv/bin/pytest" -q -p no:cacheprovider
                                                "${CMAKE_CURRENT_SOURCE_DIR}/services/test_${service}.py")
   set_tests_properties("services: ${service}" PROPERTIES ENVIRONMENT "WARPTUNE=$<TARGET_FILE:warptune_tool>" TIMEOUT 300)

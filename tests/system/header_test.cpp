@@ -150,7 +150,7 @@ TEST_CASE("a header and shape.hpp are strict C++17 for g++ and clang++, and disp
     static_assert(t::dispatch({75}, {100}, [](auto c) { return decltype(c)::value.block; }) == 128);
     static_assert(t::dispatch({80}, {100}, [](auto, t::config chosen) { return chosen.block; }) == 64);
     static_assert(warptune::shape{warptune::tiles(65, 32), 32}.in_clusters_of(3).grid.x == 3);)");
-  for (const char* compiler : {paths::cxx, "clang++-19"})
+  for (const char* compiler : {paths::cxx, "clang++-22"})
     run({compiler, "-std=c++17", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic-errors", "-Werror",
          "-I" + in_source("include"), source})
         .ok();

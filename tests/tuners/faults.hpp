@@ -19,8 +19,7 @@ template <fault Kind>
 #ifdef __CUDACC__
 __device__
 #endif
-    void
-    faulty_item(volatile float* y, volatile float* x, int i, int n) {
+    void faulty_item(volatile float* y, volatile float* x, int i, int n) {
   if constexpr (Kind == fault::crash) y[1L << 40] = 1;
   while (Kind == fault::hang && x[0] < 5) y[0] = 1;
   if constexpr (Kind != fault::nothing) {
