@@ -3,6 +3,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
 jobs=$(nproc)
+libraries=(nlohmann-json3-dev:nlohmann/json.hpp libcxxopts-dev:cxxopts.hpp libfmt-dev:fmt/format.h)
 
 # install_missing PACKAGE:FILE... installs each Debian package whose command or header is absent.
 install_missing() {
@@ -17,14 +18,14 @@ install_missing() {
     exit 2
   fi
   [ "$(id -u)" -eq 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  # Two scripts may get here at once, and apt would refuse the second.
+  flock scripts/common.sh "${sudo[@]}" apt-get update -qq
+  flock scripts/common.sh "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # configure [OPTION...]
 configure() {
-  install_missing g++:g++ cmake:cmake ninja-build:ninja nlohmann-json3-dev:nlohmann/json.hpp libcxxopts-dev:cxxopts.hpp \
-    libfmt-dev:fmt/format.h libjs-chart.js:../share/javascript/chart.js
+  install_missing g++:g++ cmake:cmake ninja-build:ninja "${libraries[@]}" libjs-chart.js:../share/javascript/chart.js
   cmake -S . -B build -G Ninja --log-level=WARNING "$@"
 }
 

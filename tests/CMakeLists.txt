@@ -23,7 +23,7 @@ target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(test_main PUBLIC WARPTUNE_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 target_compile_options(test_main PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0;-D_GLIBCXX_ASSERTIONS>")
 
-# Most of a test file's compile time is the engine's headers, so each program is built as one unit.
+# Most of a test file's compile time is its headers, so each program is built as one unit. COST starts long tests first.
 function(add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPEC" "SOURCES;PROPERTIES;LAUNCHER")
   add_executable(${name}_tests ${arg_SOURCES})
@@ -47,7 +47,7 @@ target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 add_tests(system SOURCES system/arguments_test.cpp system/reports_test.cpp
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
-          system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]")
+          system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
@@ -100,7 +100,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   endif()
   target_link_libraries(cuda_tests PRIVATE warptune::cuda)
   target_include_directories(cuda_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  catch_discover_tests(system_tests TEST_PREFIX "device: " TEST_SPEC "[device]" PROPERTIES TIMEOUT 900 LABELS device ${on_gpu})
+  catch_discover_tests(system_tests TEST_PREFIX "device: " TEST_SPEC "[device]" PROPERTIES TIMEOUT 900 LABELS device COST 2 ${on_gpu})
 
   # All that the tests labelled cuda and device run.
   add_custom_target(device_test_programs)

@@ -63,7 +63,8 @@ TEST_CASE("the tutorial's project prints what the tutorial shows") {
   project.edit("CMakeLists.txt", "MODE COMMITTED", "MODE COMMITTED HEADER_OPTIONS --allow-simulated");
   project.configure({"-DCMAKE_PREFIX_PATH=" + project.folder / "installed", "-DCMAKE_CUDA_ARCHITECTURES=86",
                      "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared", std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
-  std::string printed = project.build("saxpy_tuning_tune") + read_file(project.path("saxpy_tuned.hpp"));
+  std::string printed = project.build("saxpy_tuning_tune");
+  printed += read_file(project.path("saxpy_tuned.hpp"));
   CHECK_THAT(printed, !mentions("_part"));
   printed +=
       run({"env", "WARPTUNE_CACHE_DIR=" + project.folder / "cache", project.path("build/tune_saxpy"), "plan"}).ok().out;
