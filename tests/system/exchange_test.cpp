@@ -58,3 +58,24 @@ TEST_CASE("other tuners' results, gzipped too, import and give a header that com
   CHECK(run({built("warptune"), "import", folder / "k__A100.csv.gz", "--output", folder / "b.csv"}).status == 2);
   CHECK(folder.read("b.csv").starts_with("a,b,time\n"));
 }
+
+TEST_CASE("the order of files never changes a header, but in a report the later of two undated results counts") {
+  const scratch folder;
+  const std::string slow = folder.write("a/k__card.csv", "block,time_ms\n64,9\n128,10\n");
+  const std::string fast = folder.write("b/k__card.csv", "block,time_ms\n64,2\n128,1\n");
+  const auto header = [&](const words& files) {
+    run(words{built("warptune"), "emit", "--output", folder / "t.hpp"} + files).ok();
+    return folder.read("t.hpp");
+  };
+  CHECK(header({slow, fast}) == header({fast, slow}));
+
+  for (const std::string& each : {slow, fast})
+    run({built("warptune"), "import", each, "--output", each + ".jsonl"}).ok();
+  const auto best_ms = [&](const std::string& first, const std::string& second) {
+    return run({built("warptune"), "hotspots", "--json", first + ".jsonl", second + ".jsonl"})
+        .value()["hotspots"][0]["median_ms"]
+        .get<double>();
+  };
+  CHECK(best_ms(slow, fast) == 1);
+  CHECK(best_ms(fast, slow) == 9);
+}

@@ -27,7 +27,7 @@ inline command emit_from_records_command() {
   return {"emit", "RECORDS...", "Write one header from the records of any number of devices",
           with_header_options({{"output", "HEADER", "The header to write"}}), [](const arguments& given) {
             const std::string header = separate_output(given);
-            const record_set records = load_records(given.files(), {.may_be_empty = true});
+            const record_set records = load_records(given.files(), {.for_header = true});
             std::vector<emitted_kernel> kernels;
             for (kernel_schema& each : current_schemas(records)) kernels.push_back({std::move(each), {}});
             if (kernels.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));

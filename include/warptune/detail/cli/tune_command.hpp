@@ -64,7 +64,7 @@ inline command emit_command() {
             const std::string file = given.text("records");
             std::error_code ignored;
             const record_set records =
-                fs::exists(file, ignored) ? load_records({file}, {.may_be_empty = true}) : record_set{};
+                fs::exists(file, ignored) ? load_records({file}, {.for_header = true}) : record_set{};
             report_header(given, header, emit_header(records, kernels, read_emit_options(given, header)));
             return exit_status::done;
           }};

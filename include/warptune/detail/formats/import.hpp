@@ -16,7 +16,7 @@ struct import_options {
   bool tells_parameters = false;  // a column of measurements that passed for one should not go unseen
   std::string stem = {};          // stands for the name of a file that is not called KERNEL__DEVICE
   std::string commit = {};
-  bool may_be_empty = false;
+  bool for_header = false;  // the files may hold no result, and their order must not matter
 };
 
 std::string stem_of(const std::string& file);

@@ -176,17 +176,21 @@ std::size_t import_file(record_lines& lines, const std::string& file, const impo
 }
 
 record_set load_records(const std::vector<std::string>& files, const import_options& options) {
-  record_collector collected;
+  record_collector collected(options.for_header ? tie_order::by_text : tie_order::as_read);
   for (const std::string& file : files) {
     std::string text = normalized_text(read_unzipped(file));
     if (holds_records(text)) {
       collected.add_text(std::move(text), file);
+    } else if (options.for_header) {
+      record_lines imported;
+      import_file(imported, file, options);
+      collected.add_text(imported.text(), file);
     } else {
       collected.add(foreign_records(text, file, options));
     }
   }
   record_set all = std::move(collected).records();
-  if (!options.may_be_empty && all.measurements.empty() && all.benchmarks.empty() && all.decisions.empty())
+  if (!options.for_header && all.measurements.empty() && all.benchmarks.empty() && all.decisions.empty())
     refuse("{} holds no result", joined(files, ", "));
   return all;
 }

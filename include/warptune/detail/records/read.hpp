@@ -38,15 +38,22 @@ inline void for_each_record(std::string_view text, const std::string& file,
   }
 }
 
-/// Gathers the records of several files in order of time. Records of one time are ordered by their text, so the order
-/// of the files does not matter, and a line that is repeated counts once.
+/// How records of one time, or of none, are ordered.
+enum class tie_order : std::uint8_t {
+  as_read,  // so a later file replaces an earlier one
+  by_text,  // as `merge` writes them, so the order of files and lines does not matter
+};
+
+/// Gathers the records of several files in order of time. A line that is repeated counts once.
 class record_collector {
  public:
+  explicit record_collector(tie_order ties) : ties_(ties) {}
+
   void add_text(std::string text, const std::string& file) {
     for_each_record(texts_.emplace_back(std::move(text)), file, [this](const json& record, std::string_view line) {
       if (!seen_.insert(line).second) return;
       decode_into(all_, record);
-      note_lines(line);
+      note_lines(ties_ == tie_order::by_text ? line : "");
     });
   }
 
@@ -92,6 +99,7 @@ class record_collector {
     }
   }
 
+  tie_order ties_;
   record_set all_;
   std::deque<std::string> texts_;
   std::unordered_set<std::string_view> seen_;

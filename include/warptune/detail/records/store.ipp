@@ -12,7 +12,7 @@ record_store::record_store(fs::path path) : path_(std::move(path)) {
   if (path_.empty() || !fs::exists(path_, ignored)) return;
   std::string bytes = read_file(path_);
   appendable_ = !is_utf16(bytes);
-  record_collector lines;
+  record_collector lines(tie_order::by_text);
   try {
     lines.add_text(normalized_text(std::move(bytes)), path_.string());
   } catch (const error& failure) {
