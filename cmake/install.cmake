@@ -24,13 +24,13 @@ if(WARPTUNE_BUILD_TOOL)
   set_target_properties(${parts} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   list(TRANSFORM parts REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE files)
   set(folder "${PROJECT_BINARY_DIR}/prebuilt")
-  file(GLOB_RECURSE sources include/warptune/* src/*)
-  _warptune_cxx_toolchain(cxx)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS include/warptune/* src/*)
+  _warptune_toolchain_of(warptune_tuning_part abi needs)
   add_custom_command(OUTPUT "${folder}/built_with.cmake"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}" COMMAND "${CMAKE_COMMAND}" -E copy ${files} "${folder}"
     COMMAND "${CMAKE_COMMAND}" "-DSTAMP=${folder}/built_with.cmake" "-DWARPTUNE_INCLUDE_DIR=${WARPTUNE_INCLUDE_DIR}"
-            "-DWARPTUNE_DATA_DIR=${WARPTUNE_DATA_DIR}" "-DPROCESSOR=${CMAKE_SYSTEM_PROCESSOR}" "-DCXX=${cxx}"
-            "-DCUDA=${CMAKE_CUDA_COMPILER_VERSION}" -P "${CMAKE_CURRENT_LIST_DIR}/prebuilt.cmake"
+            "-DWARPTUNE_DATA_DIR=${WARPTUNE_DATA_DIR}" "-Dprocessor=${CMAKE_SYSTEM_PROCESSOR}" "-Dabi=${abi}" "-Dneeds=${needs}"
+            "-Dcuda=${CMAKE_CUDA_COMPILER_VERSION}" -P "${CMAKE_CURRENT_LIST_DIR}/prebuilt.cmake"
     DEPENDS ${parts} ${sources} COMMENT "Gathering the prebuilt parts" VERBATIM)
   add_custom_target(warptune_prebuilt ALL DEPENDS "${folder}/built_with.cmake")
   install(DIRECTORY "${folder}/" DESTINATION "${CMAKE_INSTALL_LIBDIR}/warptune" USE_SOURCE_PERMISSIONS OPTIONAL)

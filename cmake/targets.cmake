@@ -62,7 +62,8 @@ else()
 endif()
 
 add_executable(warptune_tool EXCLUDE_FROM_ALL "${WARPTUNE_DATA_DIR}/tools/warptune.cpp")
-target_link_libraries(warptune_tool PRIVATE warptune_results warptune_dependencies)
+# Its calls hold JSON values, so it cannot share a prebuilt part, which may have another release of that library.
+target_link_libraries(warptune_tool PRIVATE warptune_results_part warptune_loops_part warptune_headers warptune_dependencies)
 set_target_properties(warptune_tool PROPERTIES OUTPUT_NAME warptune)
 _warptune_own_flags(warptune_tool)
 _warptune_embed_dashboard(warptune_tool)

@@ -54,7 +54,9 @@ TEST_CASE("a budget test checks a file of results with the installed command, an
 
   // Flags that are set after find_package count too.
   project.append("CMakeLists.txt", "string(APPEND CMAKE_CXX_FLAGS \" -D_GLIBCXX_USE_CXX11_ABI=0\")\n");
-  CHECK_THAT(project.configure({}), mentions("warptune_tuning_part is compiled here"));
+  CHECK_THAT(project.configure({}), mentions("warptune_tuning_part is compiled here") && mentions("CXX11_ABI=0]"));
+  project.edit("CMakeLists.txt", "enable_testing()", "");
+  CHECK_THAT(run({paths::cmake, project.path("build")}).ok().err, mentions("enable_testing()"));
 }
 
 TEST_CASE("the tutorial's project prints what the tutorial shows") {

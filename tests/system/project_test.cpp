@@ -85,6 +85,17 @@ TEST_CASE("prebuilt parts are passed over if their sources or the flags that mat
   CHECK_THAT(steps(), mentions("src/parts/tuning.cpp") && !mentions("prebuilt/lib") && !mentions("scan.cpp"));
   project.edit("CMakeLists.txt", "-D_GLIBCXX_DEBUG", "-Wall");
   CHECK_THAT(steps(), !mentions("src/parts"));
+  project.folder.write("my project/third_party/warptune/include/warptune/left_by_an_older_release.hpp", "");
+  CHECK_THAT(steps(), !mentions("src/parts"));
+  project.edit("CMakeLists.txt", "if(FETCH)", R"(
+    add_library(inner INTERFACE)
+    target_compile_definitions(inner INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
+    add_library(outer INTERFACE)
+    target_link_libraries(outer INTERFACE $<BUILD_INTERFACE:inner>)
+    link_libraries(outer)
+    if(FETCH))");
+  CHECK_THAT(steps(), mentions("src/parts/tuning.cpp"));
+  project.edit("CMakeLists.txt", "link_libraries(outer)", "");
   project.append("third_party/warptune/include/warptune/error.hpp", "// changed\n");
   CHECK_THAT(steps(), mentions("src/parts/tuning.cpp") && mentions("scan.cpp") && !mentions("prebuilt/"));
 }
