@@ -46,6 +46,7 @@ TEST_CASE("a cubin, an object and a library give the resources that ptxas prints
   CHECK(cut.status == 2);
   CHECK_THAT(cut.err, mentions("cut.cubin: it is cut short"));
   CHECK(run({built("warptune"), "inspect", folder / "k.cubin", "--kernel", "renamed"}).status == 2);
+  CHECK(run({built("warptune"), "inspect", folder / "k.cubin", "--kernel", "Staged"}).status == 2);
 }
 
 TEST_CASE("the readers of binaries survive a fuzzer under sanitizers") {

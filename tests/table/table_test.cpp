@@ -114,7 +114,7 @@ TEST_CASE("cold and warm results never share a device's table") {
   CHECK(table_of(records, sample_schema(), {0.02, "cold", false}) == "A100: 100=64");
 }
 
-TEST_CASE("the kernel's usual mode outranks a later run in the other") {
+TEST_CASE("the kernel's default mode outranks a later run in the other") {
   context warm = sample_context(10'000);
   warm.cache = "warm";
   warm.at = "2027";

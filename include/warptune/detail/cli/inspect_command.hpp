@@ -11,7 +11,8 @@ namespace warptune::detail {
 /// A pattern matches the whole name, or the name without its template arguments or its namespace.
 inline bool name_matches(const std::string& pattern, const std::string& name) {
   const std::string plain = name.substr(0, name.find('<'));
-  return matches(pattern, name) || matches(pattern, plain) || matches(pattern, unqualified(plain));
+  const auto fits = [&](const std::string& each) { return matches(pattern, each, letter_case::exact); };
+  return fits(name) || fits(plain) || fits(unqualified(plain));
 }
 
 inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
@@ -87,7 +88,11 @@ class inspection {
     const std::string who = fmt::format("{} on sm_{}", printable(name), kernel.arch);
     const kernel_needs needs{block_ > 0 ? block_ : kernel.launch_bound, kernel.registers, kernel.shared_bytes,
                              dynamic_bytes_, kernel.barriers};
-    if (floor_ && needs.block == 0) refuse("{} has no launch bounds to take its block size from; give --block", who);
+    if (floor_ && needs.block == 0)
+      refuse(
+          "{} has no launch bounds to take its block size from; add __launch_bounds__, or give --block (BLOCK in a "
+          "gate) if that size is fixed",
+          who);
     const architecture* arch = floor_ ? &known_architecture(kernel.arch) : find_architecture(kernel.arch);
     std::string room;
     if (arch != nullptr && needs.block > 0) room = add_occupancy(entry, *arch, needs, kernel.launch_bound, who);

@@ -94,7 +94,9 @@ class problem_tour {
       return valid_at(work.described(), kernel.config_bytes(values_of(config).data()).data());
     });
     const fields& config = table.configs[found.config].values;
-    if (!table.pinned && !found.exact) {
+    if (!table.pinned && options_.records.empty()) {
+      notes_.insert("no --records was given, so \"tuned\" is what a header without winners gives");
+    } else if (!table.pinned && !found.exact) {
       notes_.insert(fmt::format("{} is not tuned on this device, so \"tuned\" is what its header falls back to: {}",
                                 work.title(), fields_text(config)));
     }

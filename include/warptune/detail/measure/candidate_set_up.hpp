@@ -18,7 +18,7 @@ class candidate_set_up {
 
   bool done() const { return done_; }
 
-  /// Empty unless the candidate is a candidate that returned its launch.
+  /// Empty unless the candidate returned its launch.
   const bound_call& launch() const { return launch_; }
 
   /// What was made later may refer to what was made earlier, so it goes first.

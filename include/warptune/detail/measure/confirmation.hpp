@@ -6,7 +6,7 @@
 
 namespace warptune::detail {
 
-/// For each subject, its time in each round.
+/// For each entrant, its time in each round.
 using round_times = std::vector<std::vector<double>>;
 
 struct confirmation_rules {
@@ -24,23 +24,23 @@ struct round_limits {
   bool until_settled = true;  // ends as soon as the speed-ups are known well
 };
 
-/// Times every subject once in each round, in a new random order, so that drift falls on all alike.
-inline round_times interleave(std::size_t subjects, const std::function<sample(std::size_t)>& next, std::uint64_t seed,
+/// Times every entrant once in each round, in a new random order, so that drift falls on all alike.
+inline round_times interleave(std::size_t entrants, const std::function<sample(std::size_t)>& next, std::uint64_t seed,
                               const round_limits& limits = {}) {
-  round_times times(subjects);
-  std::vector<std::size_t> order(subjects);
+  round_times times(entrants);
+  std::vector<std::size_t> order(entrants);
   std::iota(order.begin(), order.end(), 0);
   random_source random(seed);
   double spent_ms = 0;
   for (std::size_t round = 1; round <= limits.most; ++round) {
     random.shuffle(order);
-    for (const std::size_t subject : order) {
-      const sample taken = next(subject);
-      times[subject].push_back(taken.time_ms);
+    for (const std::size_t entrant : order) {
+      const sample taken = next(entrant);
+      times[entrant].push_back(taken.time_ms);
       spent_ms += taken.cost_ms;
     }
     // The interval that has to settle is the strict one of pick_winner, which in few rounds one outlier can spoil.
-    const double tail = confirmation_rules::false_win_chance / static_cast<double>(subjects);
+    const double tail = confirmation_rules::false_win_chance / static_cast<double>(entrants);
     const auto settled = [&](const auto& each) {
       return paired_speedup(times[0], each, tail).relative_error() <= confirmation_rules::tight;
     };
@@ -52,7 +52,7 @@ inline round_times interleave(std::size_t subjects, const std::function<sample(s
   return times;
 }
 
-/// The winner among the first `configs` subjects. A challenger must beat `incumbent` by at least `least_gain`, and by
+/// The winner among the first `configs` entrants. A challenger must beat `incumbent` by at least `least_gain`, and by
 /// more than chance would give any of the challengers.
 inline std::size_t pick_winner(const round_times& times, std::size_t configs, std::size_t incumbent,
                                double least_gain) {

@@ -1,4 +1,4 @@
-// Findings as JSON, and as a sheet that puts what blocks first. Its Markdown suits a pull request.
+// Findings as JSON, and as a table that puts what blocks first. Its Markdown suits a pull request.
 #pragma once
 
 #include <set>

@@ -1,4 +1,4 @@
-// Results, hotspots and findings as JSON and as sheets.
+// Results, hotspots and findings as JSON and as tables.
 #pragma once
 
 #include <warptune/detail/report/compare.hpp>
@@ -17,7 +17,7 @@ json identity_json(const benchmark& result);
 /// Every key is always there, and null where the figure is not known.
 json result_json(const benchmark& result);
 
-/// A sheet for programs, with a column for each key of the objects in `rows`.
+/// A table for programs, with a column for each key of the objects in `rows`.
 std::string csv_of(const json& rows);
 
 /// The device and mode, and what the times are if they are not measured here.

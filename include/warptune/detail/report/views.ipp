@@ -75,7 +75,7 @@ std::string labelled_place(const context& where) {
   return plain ? place_of(where) : fmt::format("{}, {}", place_of(where), name_of(where.source));
 }
 
-/// One sheet for each place, under its name.
+/// One table for each place, under its name.
 inline std::string tables_by_place(const std::vector<std::string>& titles,
                                    const std::vector<std::pair<const benchmark*, std::vector<std::string>>>& rows,
                                    table_format format) {

@@ -117,9 +117,13 @@ inline std::string unqualified(std::string_view name) {
   return std::string(scope == std::string_view::npos ? name : name.substr(scope + 2));
 }
 
-/// Whether `text` fits `pattern`, in which * stands for any text and ? for one character. Letter case is ignored.
-inline bool matches(std::string_view pattern, std::string_view text) {
-  const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
+enum class letter_case : bool { ignored, exact };
+
+/// Whether `text` fits `pattern`, in which * stands for any text and ? for one character.
+inline bool matches(std::string_view pattern, std::string_view text, letter_case letters = letter_case::ignored) {
+  const auto fold = [=](char c) {
+    return letters == letter_case::exact ? c : std::tolower(static_cast<unsigned char>(c));
+  };
   std::size_t star = std::string_view::npos;
   std::size_t resume = 0;
   std::size_t p = 0;

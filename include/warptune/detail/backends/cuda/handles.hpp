@@ -12,9 +12,10 @@
 namespace warptune::detail {
 
 inline std::string cuda_error_text(cudaError_t code) {
-  const char* cure = code == cudaErrorMissingConfiguration
-                         ? "; a __global__ function needs p.launch(shape, ...), and p.enqueue is for host functions"
-                         : "";
+  const char* cure =
+      code == cudaErrorMissingConfiguration
+          ? "; a __global__ function needs p.launch(shape, ...), since p.enqueue and p.baseline take host functions"
+          : "";
   return std::string(cudaGetErrorString(code)) + " (" + cudaGetErrorName(code) + ")" + cure;
 }
 
