@@ -1,7 +1,5 @@
 #pragma once
 
-#include <warptune/shape.hpp>
-
 template <int Block, int Items>
 __global__ void saxpy(float* y, const float* x, float a, int n) {
   const int first = static_cast<int>(blockIdx.x * Block * Items + threadIdx.x);
@@ -10,6 +8,8 @@ __global__ void saxpy(float* y, const float* x, float a, int n) {
     if (i < n) y[i] += a * x[i];
   }
 }
+
+#include <warptune/shape.hpp>
 
 struct saxpy_config {
   int block = 256;
