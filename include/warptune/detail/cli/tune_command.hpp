@@ -5,6 +5,7 @@
 #include <warptune/detail/cli/summary.hpp>
 #include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/cluster/mpi_ranks.hpp>
+#include <warptune/detail/formats/import.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 
 namespace warptune::detail {
