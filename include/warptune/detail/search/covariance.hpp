@@ -95,7 +95,7 @@ class covariance {
     std::vector<double> logs = logs_;
     std::vector<double> steps(logs.size(), 0.3);
     std::vector<double> before(logs.size());
-    for (int round = 0; round < 8; ++round) {
+    for (int round = 0; round < (rows.size() < 150 ? 8 : 3); ++round) {
       const std::vector<double> now = slopes(rows, values);
       for (std::size_t i = 0; i < logs.size(); ++i) {
         steps[i] *= now[i] * before[i] < 0 ? 0.5 : 1.2;
@@ -141,7 +141,7 @@ class covariance {
         for (std::size_t f = 0; f < features_.size(); ++f) result[f] += pull * gap(f, rows[i][f], rows[j][f]);
       }
     }
-    constexpr double spread = 1.5;
+    constexpr double spread = 2;
     for (std::size_t f = 0; f < result.size(); ++f)
       result[f] = result[f] * weights_[f] - (logs_[f] - usual_[f]) / (spread * spread);
     return result;

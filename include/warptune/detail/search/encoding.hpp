@@ -6,17 +6,20 @@
 #include <warptune/detail/search/covariance.hpp>
 #include <warptune/detail/search/sweep.hpp>
 #include <warptune/detail/search/transfer.hpp>
+#include <warptune/detail/search/value_pairs.hpp>
 
 namespace warptune::detail {
 
 class encoding {
  public:
   encoding(const search_context& context, const std::vector<prior_speeds>& priors)
-      : space_(context.space), facts_(context.features), priors_(&priors) {
+      : space_(context.space), facts_(context.features), priors_(&priors), pairs_(*space_, context.seed) {
     for (std::size_t d = 0; d < space_->dimensions(); ++d) add_parameter(d);
     // With many parameters two configs differ in many, so each difference has to count for less.
     const auto varying = static_cast<double>(std::max<std::size_t>(varying_, 1));
-    for (feature& each : features_) each.usual_weight *= 7 / varying;
+    for (feature& each : features_) each.usual_weight *= (pairs_.size() > 0 ? 3.5 : 7) / varying;
+    features_.insert(features_.end(), pairs_.size(),
+                     {false, 16 / static_cast<double>(std::max<std::size_t>(pairs_.size(), 12))});
     if (facts_) find_fact_ranges(context.seed);
     features_.insert(features_.end(), ranges_.size(), {false, 0.5});
     features_.insert(features_.end(), priors.size(),
@@ -32,6 +35,7 @@ class encoding {
     feature_row encoded;
     encoded.reserve(features_.size());
     for (const auto& [dimension, table] : tables_) encoded.push_back(table[space_->position(config, dimension)]);
+    pairs_.append_to(encoded, config);
     const std::vector<double> facts = ranges_.empty() ? std::vector<double>{} : facts_(config);
     for (const fact_range& each : ranges_) {
       encoded.push_back(std::isnan(facts[each.index])
@@ -50,6 +54,18 @@ class encoding {
       count += 1 - static_cast<double>(table[space_->position(config, dimension)]);
     }
     return count;
+  }
+
+  /// From 0 in the middle of every list of values, to 1 at their ends.
+  double extremeness(point config) const {
+    double sum = 0;
+    for (const std::size_t index : rank_tables_) {
+      const auto& [dimension, table] = tables_[index];
+      const float own = table[space_->position(config, dimension)];
+      const auto rank = static_cast<double>(std::ranges::count_if(table, [&](float each) { return each < own; }));
+      sum += std::pow(2 * rank / static_cast<double>(table.size() - 1) - 1, 2);
+    }
+    return sum / static_cast<double>(space_->dimensions());
   }
 
  private:
@@ -83,6 +99,7 @@ class encoding {
       ranks.push_back(0.4F * rank / last + 0.6F * std::log1p(rank) / std::log1p(last));
       round.push_back(each <= 0 || std::has_single_bit(static_cast<std::uint64_t>(each)) ? 1 : 0);
     }
+    if (values.size() > 2) rank_tables_.push_back(tables_.size());
     add(dimension, {false, values.size() == 2 ? 0.5 : 2}, ranks);
     if (values.size() > 2) add(dimension, {true, 0.15}, ranks);
     const std::size_t before = tables_.size();
@@ -106,8 +123,10 @@ class encoding {
   const search_space* space_;
   std::function<std::vector<double>(point)> facts_;
   const std::vector<prior_speeds>* priors_;
+  value_pairs pairs_;
   std::vector<feature> features_;
   std::vector<std::pair<std::size_t, feature_row>> tables_;  // a dimension, and the feature's value at each position
+  std::vector<std::size_t> rank_tables_;                     // of parameters with a middle
   std::vector<std::size_t> round_tables_;
   std::vector<fact_range> ranges_;
   std::size_t varying_ = 0;
