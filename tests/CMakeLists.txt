@@ -35,6 +35,7 @@ endfunction()
 add_subdirectory(tuners)
 
 add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test.cpp compile/macro_file_test.cpp
+          compile/cache_test.cpp compile/lean_includes_test.cpp schedule/pipeline_test.cpp engine/workers_test.cpp
           backends/host_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
           report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
@@ -47,7 +48,7 @@ target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 add_tests(system SOURCES system/arguments_test.cpp system/reports_test.cpp
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
-          system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
@@ -87,7 +88,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   endif()
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
                                       system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
-                                      system/installed_test.cpp
+                                      system/cuda_pipeline_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu)
   if(WARPTUNE_TEST_ON_GPU)
@@ -105,6 +106,6 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   # All that the tests labelled cuda and device run.
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
-                   tune_gemm gemm_app inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_streams
+                   tune_gemm gemm_app inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
                    tune_library_kernels tune_launches launches_app static_pool)
 endif()

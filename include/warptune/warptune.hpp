@@ -37,11 +37,12 @@
 #endif
 
 // clang-format off
-#define WARPTUNE_DETAIL_DECLARE(name, space, ...)                                                     \
+#define WARPTUNE_DETAIL_DECLARE(name, space, text, ...)                                               \
   _Pragma("GCC diagnostic push")                                                                      \
   _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                                      \
   struct warptune_kernel_##name {                                                                     \
     static constexpr auto declared = space;                                                           \
+    static constexpr const char* warptune_expression = text;                                          \
     template <class carrier>                                                                          \
     static constexpr auto function() {                                                                \
       [[maybe_unused]] constexpr auto config = carrier::value;                                        \
@@ -56,7 +57,7 @@
 /// `template <class C>` and reads `C::value`. A body follows: `(warptune::problem& p) { ... return p.launch(...); }`.
 // clang-format off
 #define WARPTUNE_KERNEL(name, space)                                                                        \
-  WARPTUNE_DETAIL_DECLARE(name, space,                                                                      \
+  WARPTUNE_DETAIL_DECLARE(name, space, "",                                                                  \
     if constexpr (requires { ::warptune::detail::names_function(&name<carrier>); }) {                       \
       return &name<carrier>;                                                                                \
     } else {                                                                                                \
@@ -70,8 +71,8 @@
 
 /// Declares any other template for tuning, under `name`. The last argument names the instantiation, and may use the
 /// constant `config` or the type `carrier`: `WARPTUNE_KERNEL_AS(sgemm, space, gemm<float, config.bm, config.bn>)`.
-#define WARPTUNE_KERNEL_AS(name, space, ...)                 \
-  WARPTUNE_DETAIL_DECLARE(name, space, return &__VA_ARGS__;) \
+#define WARPTUNE_KERNEL_AS(name, space, ...)                               \
+  WARPTUNE_DETAIL_DECLARE(name, space, #__VA_ARGS__, return &__VA_ARGS__;) \
   WARPTUNE_DETAIL_BODY(name, nullptr)
 
 /// Declares the function `name`, which is no template. All its parameters are run-time ones, so nothing is compiled.
@@ -79,7 +80,7 @@
 
 /// Declares the function `name` of `file`, which reads each parameter as a macro of the parameter's name. The last
 /// argument is its type: `WARPTUNE_MACRO_KERNEL(add, space, "add.cu", void(float*, const float*, int))`.
-#define WARPTUNE_MACRO_KERNEL(name, space, file, ...)                                             \
-  WARPTUNE_DETAIL_DECLARE(name, (space).on_demand(), return ::std::add_pointer_t<__VA_ARGS__>{};) \
+#define WARPTUNE_MACRO_KERNEL(name, space, file, ...)                                                 \
+  WARPTUNE_DETAIL_DECLARE(name, (space).on_demand(), "", return ::std::add_pointer_t<__VA_ARGS__>{};) \
   WARPTUNE_DETAIL_BODY(name, file)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -95,6 +95,7 @@ void enqueue_inspect(cudaStream_t stream, unsigned blocks, const inspector& work
 /// A tuner refers to this, and so links the kernels before the host half asks for them.
 const backend_traits& cuda_traits() {
   static const backend_traits traits{.open = open_cuda_backend,
+                                     .is_simulated = runtime_is_simulated,
                                      .flush = "read",
                                      .has_architectures = true,
                                      .has_streams = true,

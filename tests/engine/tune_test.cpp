@@ -127,6 +127,7 @@ TEST_CASE("progress shows the time left and the best so far") {
   const progress_state now{30, 10, 130, 0, "2.00 ms (id=3)"};
   CHECK(progress_line("k n=1", now, 10, false) == "k n=1 30/130, 1:40 left, best 2.00 ms (id=3)");
   CHECK(progress_line("k", {30, 10, 130, 20, ""}, 10, true) == "k [########........] 30/130, 0:10 left");
+  CHECK(progress_line("k", {1, 0, 130, 20, "", 16, 40}, 5, false) == "k 1/130, 16 compiling, 40 compiled, 0:15 left");
 }
 
 }  // namespace scripted

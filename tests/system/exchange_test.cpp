@@ -16,6 +16,24 @@ std::string space_csv(int best) {
 
 }  // namespace
 
+TEST_CASE("replay on a modelled clock is sooner with more jobs, and says that it is modelled") {
+  const scratch folder;
+  const words replay = {built("warptune"), "replay", folder.write("k__a.csv", space_csv(7)), "--seeds", "3"};
+  const auto with_jobs = [&](const char* jobs) {
+    return run(replay + words{"--json", "--compile-seconds", "130,30", "--jobs", jobs}).value();
+  };
+  const json one = with_jobs("1");
+  const json eight = with_jobs("8");
+  CHECK(eight["seconds_to_99"] >= 160);
+  CHECK(eight["seconds_to_99"] < one["seconds_to_99"]);
+  CHECK(one["busy_share"] > 0.99);
+  CHECK_THAT(run(replay + words{"--compile-seconds", "2,1", "--time", "1s"}).ok().out,
+             mentions("MODELLED") && mentions("not reached"));
+  for (const char* wrong : {"1", "1,2,3", "-1,2", "0,0", "a,b"})
+    CHECK_THAT(run(replay + words{std::string("--compile-seconds=") + wrong}).err, mentions("needs FIXED,EACH"));
+  CHECK_THAT(run(replay + words{"--jobs", "4"}).err, mentions("--compile-seconds is required"));
+}
+
 TEST_CASE("replay scores a strategy by what it has paid for") {
   const scratch folder;
   const words replay = {built("warptune"), "replay",  folder.write("k__a.csv", space_csv(7)),

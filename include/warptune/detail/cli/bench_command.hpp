@@ -32,7 +32,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
     if (!given.on("quiet")) fmt::print(stderr, "benchmarking {}\n", printable(work.title()));
     problem_bench bench(work, limits);
     const std::string place = place_of(work.where());
-    if (!peaks.contains(place)) peaks[place] = bench.device().peaks();
+    if (!peaks.contains(place)) peaks[place] = bench.peaks();
     shared.peaks = peaks[place];
     if (bandwidth > 0) shared.peaks.bytes_per_second = bandwidth;
     if (flops > 0) shared.peaks.flops_per_second = flops;
@@ -41,7 +41,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
       all.push_back(output.records().benchmarks.back());
       if (!each.throttled.empty()) tour.notes().insert("the device's clocks were throttled: " + each.throttled);
     }
-    tour.notes().insert(bench.device().notes().begin(), bench.device().notes().end());
+    tour.notes().insert(bench.notes().begin(), bench.notes().end());
   });
   failures = tour.failures();
   if (all.empty()) throw_failures(failures);

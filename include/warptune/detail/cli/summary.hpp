@@ -6,10 +6,29 @@
 
 namespace warptune::detail {
 
+/// A gain below this is within the noise of a search's few samples.
+inline constexpr double least_late_gain = 0.02;
+
+inline bool still_improving(const search_extent& extent) {
+  return extent.tried < extent.configs && extent.late_gain >= least_late_gain;
+}
+
+inline double busy_share(const run_report& report) {
+  return report.job_seconds > 0 ? std::min(1.0, report.work.compile_seconds / report.job_seconds) : 0;
+}
+
 inline json summary_json(const run_report& report) {
   json all = {{"measured", report.counts.measured},
               {"reused", report.counts.reused},
-              {"compiled", report.compiled},
+              {"compiled", report.work.compiled},
+              {"seconds",
+               {{"search", report.search_seconds},
+                {"compiling", report.work.compile_seconds},
+                {"measuring", std::max(0.0, report.work.measuring_seconds - report.work.set_up_seconds)},
+                {"setting_up", report.work.set_up_seconds},
+                {"choosing", report.choosing_seconds},
+                {"confirming", report.confirming_seconds}}},
+              {"busy_share", busy_share(report)},
               {"results", json::array()},
               {"failures", json::array()}};
   for (const problem_report& each : report.problems) {
@@ -27,6 +46,9 @@ inline json summary_json(const run_report& report) {
                   {"device", encode(where.device)},
                   {"cache", where.cache},
                   {"flush", where.flush.empty() ? json() : json(where.flush)},
+                  {"tried", each.extent.tried},
+                  {"configs", each.extent.configs},
+                  {"still_improving", still_improving(each.extent)},
                   {"source", name_of(where.source)}};
     for (const auto& [state, count] : each.statuses) entry["statuses"][std::string(name_of(state))] = count;
     all["results"].push_back(std::move(entry));
@@ -35,6 +57,29 @@ inline json summary_json(const run_report& report) {
     all["failures"].push_back({{"kernel", each.kernel}, {"reason", each.reason}});
   if (report.header) all["header_changed"] = report.header->changed;
   return all;
+}
+
+inline std::string extent_text(const search_extent& extent) {
+  const auto number = [](std::uint64_t count) { return grouped(static_cast<std::int64_t>(count)); };
+  if (extent.tried >= extent.configs)
+    return fmt::format("all {}", counted(static_cast<std::int64_t>(extent.configs), "config"));
+  const std::string seen =
+      fmt::format("{} of {} configs ({:.2g}%)", number(extent.tried), number(extent.configs),
+                  std::min(99.0, 100 * static_cast<double>(extent.tried) / static_cast<double>(extent.configs)));
+  if (still_improving(extent))
+    return fmt::format("{}; still improving: the last third gained {:.0f}%", seen, 100 * extent.late_gain);
+  return seen + (extent.tried < 12 ? "; too few to tell whether more would gain" : "; the last third gained under 2%");
+}
+
+inline std::string account_text(const run_report& report) {
+  const auto shown = [](double seconds) { return fmt::format("{:.1f} s", std::max(0.0, seconds)); };
+  const work_account& work = report.work;
+  std::string text = fmt::format("searched for {}: {} setting up, {} measuring, {} choosing",
+                                 shown(report.search_seconds), shown(work.set_up_seconds),
+                                 shown(work.measuring_seconds - work.set_up_seconds), shown(report.choosing_seconds));
+  if (work.compile_seconds > 0)
+    text += fmt::format(", {} compiling (jobs {:.0f}% busy)", shown(work.compile_seconds), 100 * busy_share(report));
+  return fmt::format("{}; confirmed in {}\n", text, shown(report.confirming_seconds));
 }
 
 inline std::string problem_text(const problem_report& report) {
@@ -54,6 +99,7 @@ inline std::string problem_text(const problem_report& report) {
   std::vector<std::string> counts;
   counts.reserve(report.statuses.size());
   for (const auto& [state, count] : report.statuses) counts.push_back(fmt::format("{} {}", count, name_of(state)));
+  rows.push_back({"  searched", extent_text(report.extent)});
   rows.push_back({"  candidates", joined(counts, ", ")});
   for (const std::string& each : report.examples)
     rows.push_back({"", each.substr(0, std::min<std::size_t>(each.find('\n'), 240))});
@@ -65,8 +111,9 @@ inline std::string problem_text(const problem_report& report) {
 inline std::string summary_text(const run_report& report, const run_options& options) {
   std::string text;
   for (const problem_report& each : report.problems) text += problem_text(each);
+  if (report.counts.measured > 0) text += account_text(report);
   text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
-  if (report.compiled > 0) text += fmt::format(", {} compiled", report.compiled);
+  if (report.work.compiled > 0) text += fmt::format(", {} compiled", report.work.compiled);
   text += options.records.empty() ? "; no records kept (see --records)" : "; records in " + options.records;
   if (options.shard.count > 1)
     text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.shard.index,

@@ -11,47 +11,50 @@
 namespace warptune::detail {
 
 inline command tune_command(const std::vector<named_strategy>& own) {
-  return {"tune", "", "Measure what the records lack, confirm the winners and write the header",
-          with_header_options(
-              {{"records", "FILE", "Where results are kept and reused"},
-               {"header", "FILE", "The header to write"},
-               strategy_option,
-               {"budget", "N", "Candidates for each problem, reused ones too"},
-               {"time", "TIME", "Time for the whole search, such as 90s or 5m"},
-               {"seed", "N", "Repeats a search (default: 1)"},
-               {"kernel", "NAME", "Tune only this kernel; may repeat"},
-               {"size", "NAME=N,...", "Tune these values of a size instead; may repeat"},
-               {"device", "N,...|all", "The devices, each with a worker of its own (default: 0; under MPI, all)"},
-               {"shard", "I/N", "Search only part I of N, and confirm nothing (default: from a Slurm array)"},
-               {"timeout", "TIME", "When one launch counts as hung (default: from the default config's time)"},
-               {"worker-timeout", "TIME",
-                "The least silence after which one of several workers counts as stuck (default: 2m)"},
-               {"min-gain", "PERCENT", "How much faster a challenger must be (default: 2)"},
-               {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
-               {"jobs", "N", "Compilers at once (default: the cores)"},
-               {"batch", "N", "Configs asked for ahead of the device (default: 8, or 64 for each compiler in a sweep)"},
-               prior_option,
-               {"no-transfer", "", "Take no prior from the records"},
-               {"retry", "", "Measure the candidates that failed again"},
-               {"remeasure", "", "Reuse no measurement"},
-               {"confirm-only", "", "Search no further, and confirm the best of the records"},
-               {"allow-no-device", "", "With no device, only write the header"},
-               {"quiet", "", "Show no progress"},
-               include_option}),
-          [own](const arguments& given) {
-            run_options options = read_run_options(given);
-            options.search.own_strategies = own;
-            options.shard = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
-            const mpi_place place = launched_place();
-            // Tasks that name their shards are independent, even if one srun started them all.
-            const bool ranks = place.ranks > 1 && !(given.has("shard") && options.shard.count > 1);
-            const run_report report =
-                run_tuning(registered_kernels(), options,
-                           ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{});
-            given.answer(summary_json(report), summary_text(report, options));
-            throw_failures(report.failures);
-            return exit_status::done;
-          }};
+  return {
+      "tune", "", "Measure what the records lack, confirm the winners and write the header",
+      with_header_options(
+          {{"records", "FILE", "Where results are kept and reused"},
+           {"header", "FILE", "The header to write"},
+           strategy_option,
+           {"budget", "N", "Candidates for each problem, reused ones too"},
+           {"time", "TIME", "Time for the whole search, such as 90s or 5m"},
+           {"seed", "N", "Seeds the search (default: 1)"},
+           {"repeatable", "", "Keep compile times and the cache from changing the search, which slows it"},
+           {"kernel", "NAME", "Tune only this kernel; may repeat"},
+           {"size", "NAME=N,...", "Tune these values of a size instead; may repeat"},
+           {"device", "N,...|all", "The devices, each with a worker of its own (default: 0; under MPI, all)"},
+           {"shard", "I/N", "Search only part I of N, and confirm nothing (default: from a Slurm array)"},
+           {"timeout", "TIME", "When one launch counts as hung (default: from the default config's time)"},
+           {"worker-timeout", "TIME",
+            "The least silence after which one of several workers counts as stuck (default: 2m)"},
+           {"min-gain", "PERCENT", "How much faster a challenger must be (default: 2)"},
+           {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
+           {"jobs", "N", "Compilers at once (default: the cores)"},
+           compile_timeout_option,
+           {"batch", "N", "The most configs asked for ahead of the device (default: what keeps the compilers busy)"},
+           prior_option,
+           {"no-transfer", "", "Take no prior from the records"},
+           {"retry", "", "Measure the candidates that failed again"},
+           {"remeasure", "", "Reuse no measurement"},
+           {"confirm-only", "", "Search no further, and confirm the best of the records"},
+           {"allow-no-device", "", "With no device, only write the header"},
+           {"quiet", "", "Show no progress"},
+           include_option}),
+      [own](const arguments& given) {
+        run_options options = read_run_options(given);
+        options.search.own_strategies = own;
+        options.shard = given.has("shard") ? parse_shard(given.text("shard")) : slurm_shard();
+        const mpi_place place = launched_place();
+        // Tasks that name their shards are independent, even if one srun started them all.
+        const bool ranks = place.ranks > 1 && !(given.has("shard") && options.shard.count > 1);
+        const run_report report =
+            run_tuning(registered_kernels(), options,
+                       ranks ? join_ranks(place, registered_kernels(), options) : std::vector<agent_link>{});
+        given.answer(summary_json(report), summary_text(report, options));
+        throw_failures(report.failures);
+        return exit_status::done;
+      }};
 }
 
 inline command emit_command() {

@@ -7,6 +7,9 @@
 
 namespace warptune::detail {
 
+inline const option compile_timeout_option = {
+    "compile-timeout", "TIME", "When one variant's compile is cut off (default: 15 times the usual, and at least 20s)"};
+
 inline device_choice read_devices(const arguments& given) {
   device_choice chosen;
   for (const std::string& list : given.all("device")) {
@@ -32,9 +35,11 @@ inline run_options read_run_options(const arguments& given) {
                     .seed = static_cast<std::uint64_t>(given.count("seed", 1)),
                     .priors = given.all("prior"),
                     .batch = static_cast<std::size_t>(given.count("batch", 0, 1, 100'000)),
-                    .transfer = !given.on("no-transfer")};
+                    .transfer = !given.on("no-transfer"),
+                    .repeatable = given.on("repeatable")};
   options.header = read_emit_options(given, given.text("header"));
   options.timeout_seconds = given.seconds("timeout");
+  options.compile_timeout_seconds = given.seconds("compile-timeout");
   if (given.has("worker-timeout")) options.worker_timeout_seconds = given.seconds("worker-timeout");
   options.least_gain = given.percent("min-gain", 2) / 100;
   options.least_occupancy = given.percent("min-occupancy", 0);

@@ -1,6 +1,7 @@
 // A process that compiles and measures on one device for a coordinator: an MPI rank, or one of a machine's workers.
 #pragma once
 
+#include <warptune/detail/cluster/agent_link.hpp>
 #include <warptune/detail/measure/wire.hpp>
 #include <warptune/detail/tuning/prebuilding_evaluator.hpp>
 
@@ -24,9 +25,11 @@ inline std::string version_of(const kernel_entry& entry) {
 /// | `search`: a problem's index | |
 /// | `measure`: configs, and `best` | `measured` and `outcome`, for each |
 /// | `stop` | `stopped` |
+/// | `rest`: the search is over | |
 /// | `confirm`: configs, and `problem` | `trial` |
 ///
-/// Any answer may be `error` instead. It keeps no records, and ends with its channel.
+/// Answers also carry its `account` and `queue_depth`. Any may be `error` instead. It keeps no records, and ends with
+/// its channel.
 class agent {
  public:
   /// `known` is its device, if the coordinator has opened that already.
@@ -49,10 +52,11 @@ class agent {
         if (const std::optional<json> order = channel_.receive(busy ? 0 : -1)) {
           obey(*order);
         } else if (busy && channel_.open()) {
-          measure();
+          report(evaluator_->step(best_));
         }
       } catch (const std::exception& failure) {
-        stop();
+        searching_ = false;
+        if (evaluator_) evaluator_->abandon();
         channel_.send(error_answer(failure));
       }
     }
@@ -62,49 +66,47 @@ class agent {
   void obey(const json& order) {
     if (order.contains("kernel")) return take_kernel(order["kernel"], order["code"]);
     if (order.contains("measure")) {
-      best_.take(order["best"][0], order["best"][1]);
-      if (searching_) evaluator_->add(order["measure"]);
-      return;
+      if (!searching_) return;
+      best_.begin()->second.take(order["best"][0], order["best"][1]);
+      return evaluator_->add(best_.begin()->first, order["measure"]);
     }
     stop();
     if (order.contains("stop")) return answer({{"stopped", true}});
     if (!evaluator_) refuse("it has no device for this kernel");
+    if (order.contains("rest")) return evaluator_->end_search();
     if (order.contains("confirm"))
-      return answer({{"trial", to_wire(evaluator_->run_trial(state_for(order["problem"]), order["confirm"]))}});
-    best_ = {};
-    evaluator_->begin(state_for(order["search"]));
+      return answer({{"trial", to_wire(evaluator_->run_trial(order["problem"], order["confirm"]))}});
+    const std::size_t problem = order["search"];
+    best_ = {{problem, {}}};
+    evaluator_->begin({problem});
     searching_ = true;
     evaluator_->warm_up();
   }
 
   void stop() {
     searching_ = false;
-    if (evaluator_) evaluator_->stop();
+    if (evaluator_) report(evaluator_->stop());
   }
 
-  void measure() {
-    for (const measured_config& each : evaluator_->step(best_)) {
-      state_->learn(each.values, each.result);
-      best_.take(state_->known().at(each.values));
+  void report(const std::vector<measured_config>& results) {
+    for (const measured_config& each : results) {
+      problem_state& work = states_[each.problem];
+      work.learn(each.values, each.result);
+      best_[each.problem].take(work.known().at(each.values));
       answer({{"measured", each.values}, {"outcome", to_wire(each.result)}});
     }
   }
 
   void answer(json value) {
-    const std::uint64_t compiled = evaluator_ ? evaluator_->compiled() : 0;
-    value["compiled"] = compiled - std::exchange(compiled_, compiled);
+    if (evaluator_)
+      value.update({{"account", to_wire(evaluator_->account())}, {"queue_depth", to_wire(evaluator_->depth())}});
     channel_.send(value);
   }
 
-  problem_state& state_for(std::size_t problem) {
-    if (!state_ || state_->index() != problem) state_.emplace(*device_, problem);
-    return *state_;
-  }
-
   void take_kernel(const std::string& name, const std::string& version) {
-    stop();
+    searching_ = false;
     evaluator_.reset();
-    state_.reset();
+    states_.clear();
     channel_.send({{"turned", true}});
     const auto entry =
         std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.schema.kernel == name; });
@@ -118,11 +120,9 @@ class agent {
     if (listed.empty() && ordinal != 0) device = identify_device(opener_for(*entry, options_, ordinal));
     lock_.emplace(device);
     device_.emplace(run_context{options_, kernels_->build(), store_}, *entry, device, ordinal);
-    evaluator_ = make_local_evaluator(*device_, &*lock_);
-    compiled_ = 0;
-    const queue_depth& depths = evaluator_->depth();
-    channel_.send(
-        {{"device", to_wire(device)}, {"queue_depth", {depths.in_a_sweep, depths.otherwise, depths.tops_up}}});
+    states_ = problems_on(*device_);
+    evaluator_ = make_local_evaluator(*device_, states_, &*lock_);
+    answer({{"device", to_wire(device)}});
   }
 
   line_channel channel_;
@@ -133,11 +133,10 @@ class agent {
   record_store store_{""};
   std::optional<device_lock> lock_;
   std::optional<device_context> device_;
-  std::optional<problem_state> state_;
+  std::deque<problem_state> states_;
   std::unique_ptr<local_evaluator> evaluator_;
   bool searching_ = false;
-  time_to_beat best_;
-  std::uint64_t compiled_ = 0;
+  times_to_beat best_;  // of the one problem that is being searched
 };
 
 }  // namespace warptune::detail

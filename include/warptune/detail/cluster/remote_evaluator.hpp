@@ -8,7 +8,6 @@
 #include <warptune/detail/measure/wire.hpp>
 #include <warptune/detail/measure/worker.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
-#include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
 
@@ -18,12 +17,16 @@ class remote_evaluator : public evaluator {
  public:
   /// `patience_seconds` is the least silence for which an agent can count as stuck.
   remote_evaluator(std::vector<agent_link*> agents, std::mutex& running, double patience_seconds)
-      : agents_(std::move(agents)), running_(&running), patience_seconds_(patience_seconds) {}
+      : all_(agents), agents_(std::move(agents)), running_(&running), patience_seconds_(patience_seconds) {}
 
-  std::uint64_t compiled() const override { return compiled_; }
+  work_account account() const override {
+    work_account total;
+    for (const agent_link* each : all_) total += each->account;
+    return total;
+  }
 
-  /// The agents hear of it only when there is something to measure.
-  void begin(problem_state& work) override { unannounced_ = work.index(); }
+  /// Agents search one problem at a time, and hear of it only when there is something to measure.
+  void begin(const std::set<std::size_t>& problems) override { unannounced_ = problem_ = *problems.begin(); }
 
   /// Parcels shrink towards the end, so that all agents finish together.
   std::size_t room(bool sweeping, std::uint64_t left) override {
@@ -37,7 +40,9 @@ class remote_evaluator : public evaluator {
     return all - std::min(all, waiting_.size());
   }
 
-  void add(const std::vector<row>& rows) override { waiting_.insert(waiting_.end(), rows.begin(), rows.end()); }
+  void add(std::size_t /*problem*/, const std::vector<row>& rows) override {
+    waiting_.insert(waiting_.end(), rows.begin(), rows.end());
+  }
 
   std::size_t pending() const override {
     std::size_t all = waiting_.size();
@@ -45,7 +50,8 @@ class remote_evaluator : public evaluator {
     return all;
   }
 
-  std::vector<measured_config> step(const time_to_beat& best) override {
+  std::vector<measured_config> step(const times_to_beat& times) override {
+    const time_to_beat& best = times.at(problem_);
     if (unannounced_) tell_all({{"search", *std::exchange(unannounced_, std::nullopt)}});
     for (agent_link* each : agents_) {
       const std::size_t count =
@@ -69,10 +75,11 @@ class remote_evaluator : public evaluator {
   }
 
   /// All of a trial runs on the first agent's device, or anew on the next one's if that is lost.
-  trial run_trial(problem_state& work, const std::vector<row>& entrants) override {
+  trial run_trial(std::size_t problem, const std::vector<row>& entrants) override {
+    if (!std::exchange(confirming_, true)) tell_all({{"rest", true}});
     for (const agent_link* asked = nullptr; !trial_; listen()) {
       if (std::exchange(asked, agents_.front()) != agents_.front())
-        asked->channel.send({{"confirm", entrants}, {"problem", work.index()}});
+        asked->channel.send({{"confirm", entrants}, {"problem", problem}});
     }
     return *std::exchange(trial_, std::nullopt);
   }
@@ -126,10 +133,13 @@ class remote_evaluator : public evaluator {
       excused_.insert(&from);
       if (answer["exit"] != static_cast<int>(exit_status::check_failed)) from.channel = {};
     }
-    compiled_ += answer.value("compiled", std::uint64_t{0});
+    if (answer.contains("account")) {
+      from.account = account_from_wire(answer["account"]);
+      from.depths = depth_from_wire(answer["queue_depth"]);
+    }
     if (answer.contains("trial")) trial_ = trial_from_wire(answer["trial"]);
     if (answer.contains("measured")) {
-      results_.push_back({answer["measured"], outcome_from_wire(answer["outcome"])});
+      results_.push_back({problem_, answer["measured"], outcome_from_wire(answer["outcome"])});
       std::erase(from.held, results_.back().values);
     }
     if (answer.contains("stopped")) {
@@ -147,7 +157,8 @@ class remote_evaluator : public evaluator {
     stopping_.erase(&lost);
   }
 
-  std::vector<agent_link*> agents_;
+  std::vector<agent_link*> all_;
+  std::vector<agent_link*> agents_;  // those that still serve
   std::mutex* running_;
   double patience_seconds_;
   std::optional<std::size_t> unannounced_;
@@ -156,7 +167,8 @@ class remote_evaluator : public evaluator {
   std::set<agent_link*> stopping_;
   std::set<agent_link*> excused_;
   std::optional<trial> trial_;
-  std::uint64_t compiled_ = 0;
+  std::size_t problem_ = 0;
+  bool confirming_ = false;
   double longest_answer_seconds_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <warptune/detail/binary/ptxas_log.hpp>
 #include <warptune/detail/compile/cache.hpp>
 #include <warptune/detail/compile/diagnose.hpp>
+#include <warptune/detail/compile/variant_text.hpp>
 #include <warptune/detail/process/child.hpp>
 
 namespace warptune::detail {
@@ -17,32 +18,41 @@ inline std::string variable_name(std::string_view symbol) {
   return name.starts_with("_INTERNAL_") ? name.substr(name.find("::") + 2) : name;
 }
 
-/// The hash of a cubin's own variables. Equal instructions in two modules may read tables that differ.
-inline std::uint64_t data_hash(const elf_file& file) {
-  hasher all;
+/// The variables that one variant of a cubin can see, by their names in the user's source. `scope` is its copy's.
+inline std::multimap<std::string, elf_file::symbol> variables_of(const elf_file& file, const std::string& scope) {
+  std::multimap<std::string, elf_file::symbol> all;
   for (const elf_file::symbol& each : file.symbols()) {
     if (ELF64_ST_TYPE(each.entry.st_info) != STT_OBJECT || each.entry.st_shndx == SHN_UNDEF ||
         each.name.starts_with(variant_marker))
       continue;
+    const std::string name = variable_name(each.name);
+    if (contains(name, scope + "::") || !contains(name, "warptune_copy_"))
+      all.emplace(replaced(name, scope + "::", ""), each);
+  }
+  return all;
+}
+
+/// Equal instructions in two modules may read tables that differ.
+inline std::uint64_t data_hash(const elf_file& file, const std::multimap<std::string, elf_file::symbol>& variables) {
+  hasher all;
+  for (const auto& [name, each] : variables) {
     const elf_file::section& home = file.at(each.entry.st_shndx);
     if (home.bytes.empty() && each.entry.st_size <= 1) continue;  // CCCL's many empty objects
-    all.add(variable_name(each.name))
-        .add(home.bytes.empty() ? "" : slice(home.bytes, each.entry.st_value, each.entry.st_size));
+    all.add(name).add(home.bytes.empty() ? "" : slice(home.bytes, each.entry.st_value, each.entry.st_size));
   }
   return all.value();
 }
 
 class batch {
  public:
-  static constexpr double limit_seconds = 1800;
-
-  batch(const recipe& how, const variant_cache& cache, std::vector<row> rows)
-      : how_(&how), cache_(&cache), rows_(std::move(rows)) {
+  batch(const recipe& how, const variant_cache& cache, std::vector<row> rows, source_form form,
+        const std::string& prologue)
+      : how_(&how), cache_(&cache), rows_(std::move(rows)), form_(form) {
     std::string pattern = (fs::temp_directory_path() / "warptune-XXXXXX").string();
     if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create", pattern);
     folder_ = pattern;
-    replace_file(folder_ / how.source_name(), how.source(rows_), durability::none);
-    compiler_.emplace(how.command(rows_.size()), how.environment(), folder_, folder_ / "log");
+    replace_file(folder_ / how.source_name(), variant_text(how, rows_, form, prologue), durability::none);
+    compiler_.emplace(how.command(form == source_form::repeated), how.environment(), folder_, folder_ / "log");
   }
   batch(const batch&) = delete;
   batch& operator=(const batch&) = delete;
@@ -53,15 +63,23 @@ class batch {
   }
 
   const std::vector<row>& rows() const { return rows_; }
-  std::string log() const {
-    return timed_out_ ? "error: the compiler ran for over 30 minutes" : read_file(folder_ / "log");
-  }
+  source_form form() const { return form_; }
+  std::string log() const { return read_file(folder_ / "log"); }
   bool succeeded() { return compiler_->ending() == 0; }
 
+  /// How long it has run while it was watched. A gap in the watching may be a suspended job, so little of it counts.
+  double seconds() const { return seconds_; }
+  bool timed_well() const { return timed_well_; }
+
   bool ended() {
-    if (!compiler_->ending() && compiler_->seconds() > limit_seconds && !std::exchange(timed_out_, true))
-      compiler_->kill();
+    count_time();
     return compiler_->ending().has_value();
+  }
+
+  void pause(bool now) {
+    count_time();
+    paused_ = now;
+    compiler_->kill(now ? SIGSTOP : SIGCONT);
   }
 
   /// Whether the failure may be the machine's, and so must not be cached as the variant's.
@@ -73,9 +91,11 @@ class batch {
            said("quota exceeded");
   }
 
-  /// An error in a repeated file may come from the repeating, so only a compile of one variant can show it.
+  /// An error in a repeated file may come from the repeating, unless it is the assembler's and names the kernel.
   std::map<std::size_t, std::string> blamed() const {
-    return how_->repeats_for(rows_.size()) ? std::map<std::size_t, std::string>{} : blamed_variants(log(), symbols());
+    const std::string words = log();
+    return form_ == source_form::repeated && !contains(words, "ptxas error") ? std::map<std::size_t, std::string>{}
+                                                                             : blamed_variants(words, symbols());
   }
 
   /// Moves the module of a batch that succeeded into the cache, and describes each variant in it.
@@ -95,6 +115,14 @@ class batch {
   }
 
  private:
+  void count_time() {
+    const double now = steady_seconds();
+    const double gap = now - std::exchange(looked_at_, now);
+    if (paused_) return;
+    seconds_ += std::min(gap, 2.0);
+    timed_well_ = timed_well_ && gap < 2;
+  }
+
   std::map<std::size_t, std::string> symbols() const {
     return kernels_in_ptx(file_exists(folder_ / "variants.ptx") ? read_file(folder_ / "variants.ptx") : "");
   }
@@ -102,39 +130,38 @@ class batch {
   void describe_kernels(const std::string& cubin, std::vector<compiled_variant>& all) const {
     const elf_file file(cubin);
     std::map<std::string, kernel_resources> kernels;
-    const std::uint64_t data = data_hash(file);
-    for (kernel_resources& each : cubin_reader(file).kernels()) {
-      each.code_hash ^= data;
-      kernels[each.symbol] = each;
-    }
+    for (const kernel_resources& each : cubin_reader(file).kernels()) kernels[each.symbol] = each;
     for (const kernel_resources& printed : ptxas_log::read(log())) {
       kernel_resources& each = kernels[printed.symbol];
       std::tie(each.spills, each.spill_store_bytes, each.spill_load_bytes) =
           std::tie(printed.spills, printed.spill_store_bytes, printed.spill_load_bytes);
     }
-    std::vector<std::string> constants(how_->constants.size());
-    for (const elf_file::symbol& each : file.symbols()) {
-      if (ELF64_ST_TYPE(each.entry.st_info) != STT_OBJECT) continue;
-      for (std::size_t i = 0; i < constants.size(); ++i) {
-        if (variable_name(each.name) == how_->constants[i]) constants[i] = each.name;
-      }
-    }
+    std::multimap<std::string, elf_file::symbol> variables;
     std::map<std::size_t, std::string> names = symbols();
     for (std::size_t slot = 0; slot < all.size(); ++slot) {
       if (!kernels.contains(names[slot]))
         refuse("launch() needs a __global__ function; return enqueue() or call() for a host function");
       all[slot].symbol = names[slot];
       all[slot].resources = kernels[names[slot]];
-      all[slot].constants = constants;
+      if (slot == 0 || form_ == source_form::repeated) variables = variables_of(file, copy_scope(slot));
+      all[slot].resources.code_hash ^= data_hash(file, variables);
+      for (const std::string& name : how_->constants) {
+        const auto found = variables.find(name);
+        all[slot].constants.emplace_back(found != variables.end() ? found->second.name : "");
+      }
     }
   }
 
   const recipe* how_;
   const variant_cache* cache_;
   std::vector<row> rows_;
+  source_form form_;
   fs::path folder_;
   std::optional<child_process> compiler_;
-  bool timed_out_ = false;
+  double looked_at_ = steady_seconds();
+  double seconds_ = 0;
+  bool timed_well_ = true;
+  bool paused_ = false;
 };
 
 }  // namespace warptune::detail

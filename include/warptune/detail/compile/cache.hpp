@@ -2,6 +2,8 @@
 #pragma once
 
 #include <warptune/detail/binary/resources.hpp>
+#include <warptune/detail/compile/cache_root.hpp>
+#include <warptune/detail/compile/costs.hpp>
 #include <warptune/detail/compile/recipe.hpp>
 #include <warptune/detail/support/json.hpp>
 
@@ -16,48 +18,52 @@ struct compiled_variant {
   bool lasting = true;  // false if the failure may be the machine's
 };
 
-inline fs::path cache_root() {
-  const auto setting = [](const char* name) {
-    return std::string(std::getenv(name) != nullptr ? std::getenv(name) : "");
-  };
-  if (!setting("WARPTUNE_CACHE_DIR").empty()) return fs::absolute(setting("WARPTUNE_CACHE_DIR"));
-  if (!setting("XDG_CACHE_HOME").empty()) return fs::absolute(setting("XDG_CACHE_HOME")) / "warptune";
-  if (setting("HOME").empty()) refuse("there is no home folder for the compile cache; set WARPTUNE_CACHE_DIR");
-  return fs::absolute(setting("HOME")) / ".cache/warptune";
-}
+/// What earlier runs have learnt about compiling a kernel.
+struct compile_profile {
+  std::deque<compile_sample> samples;
+  bool shortcut_fails = false;  // the lean or the repeated form of the source
+};
 
 class variant_cache {
  public:
-  explicit variant_cache(const recipe& how) : folder_(cache_root() / how.key()) {}
+  explicit variant_cache(const recipe& how) : folder_(cache_root() / how.key()), parameters_(how.members.size()) {}
 
   const fs::path& folder() const { return folder_; }
 
   std::optional<compiled_variant> find(const row& values) const {
-    if (!file_exists(entry_path(values))) return std::nullopt;
-    try {
-      const json entry = json::parse(read_file(entry_path(values)));
-      compiled_variant found{entry.at("failure"), entry.at("module"), entry.at("symbol"), entry.at("constants"), {}};
-      if (entry.at("values").get<row>() != values) return std::nullopt;
-      if (!found.failure.empty()) return found;
-      found.module = (folder_ / found.module).string();
-      const json& uses = entry.at("resources");
-      found.resources = {found.symbol,
-                         uses.at(0),
-                         uses.at(1),
-                         uses.at(2),
-                         uses.at(3),
-                         uses.at(4),
-                         uses.at(5).get<std::int64_t>(),
-                         uses.at(6).get<std::int64_t>(),
-                         uses.at(7),
-                         uses.at(8),
-                         uses.at(9),
-                         {uses.at(10).get<int>(), uses.at(11).get<int>(), uses.at(12).get<int>()}};
-      return file_exists(found.module) && fs::file_size(found.module) == entry.at("bytes") ? std::optional(found)
-                                                                                           : std::nullopt;
-    } catch (const json::exception&) {
-      return std::nullopt;  // a damaged entry only costs a compile
+    const auto found = read_entry(entry_path(values));
+    return found && found->first == values ? std::optional(found->second) : std::nullopt;
+  }
+
+  /// Up to `most` of the variants that it holds.
+  std::map<row, compiled_variant> list(std::size_t most) const {
+    std::map<row, compiled_variant> all;
+    std::error_code ignored;
+    for (const fs::directory_entry& each : fs::directory_iterator(folder_, ignored)) {
+      if (all.size() == most) break;
+      if (each.path().extension() != ".json") continue;
+      if (auto found = read_entry(each.path())) all.insert(std::move(*found));
     }
+    return all;
+  }
+
+  compile_profile profile() const try {
+    const json stored = json::parse(read_file(folder_ / "profile"));
+    compile_profile made{{}, stored.at("shortcut_fails")};
+    for (const json& each : stored.at("samples")) made.samples.push_back({each.at(0), each.at(1)});
+    std::erase_if(made.samples, [&](const compile_sample& each) {
+      return each.variants.empty() || !(each.seconds > 0) ||
+             std::ranges::any_of(each.variants, [&](const row& one) { return one.size() != parameters_; });
+    });
+    return made;
+  } catch (const std::exception&) {
+    return {};  // it only holds hints
+  }
+
+  void store(const compile_profile& learnt) const {
+    json stored = {{"shortcut_fails", learnt.shortcut_fails}, {"samples", json::array()}};
+    for (const compile_sample& each : learnt.samples) stored["samples"].push_back({each.variants, each.seconds});
+    replace_file(folder_ / "profile", json_text(stored), durability::none);
   }
 
   void store(const row& values, const compiled_variant& made) const {
@@ -84,11 +90,41 @@ class variant_cache {
   }
 
  private:
+  std::optional<std::pair<row, compiled_variant>> read_entry(const fs::path& path) const try {
+    if (!file_exists(path)) return std::nullopt;
+    const json entry = json::parse(read_file(path));
+    const row values = entry.at("values");
+    compiled_variant found{entry.at("failure"), entry.at("module"), entry.at("symbol"), entry.at("constants"), {}};
+    if (values.size() != parameters_) return std::nullopt;
+    mark_used(path);
+    if (!found.failure.empty()) return std::pair(values, found);
+    found.module = (folder_ / found.module).string();
+    const json& uses = entry.at("resources");
+    found.resources = {found.symbol,
+                       uses.at(0),
+                       uses.at(1),
+                       uses.at(2),
+                       uses.at(3),
+                       uses.at(4),
+                       uses.at(5).get<std::int64_t>(),
+                       uses.at(6).get<std::int64_t>(),
+                       uses.at(7),
+                       uses.at(8),
+                       uses.at(9),
+                       {uses.at(10).get<int>(), uses.at(11).get<int>(), uses.at(12).get<int>()}};
+    if (fs::file_size(found.module) != entry.at("bytes")) return std::nullopt;
+    mark_used(found.module);
+    return std::pair(values, found);
+  } catch (const std::exception&) {
+    return std::nullopt;  // an entry that is damaged, or was evicted meanwhile, only costs a compile
+  }
+
   fs::path entry_path(const row& values) const {
     return folder_ / (hasher().add(fmt::format("{}", fmt::join(values, ","))).text() + ".json");
   }
 
   fs::path folder_;
+  std::size_t parameters_;
 };
 
 }  // namespace warptune::detail

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <sched.h>
-
 #include <deque>
 #include <list>
 
 #include <warptune/detail/compile/batch.hpp>
+#include <warptune/detail/compile/compiler_pool.hpp>
+#include <warptune/detail/compile/shortcut.hpp>
+#include <warptune/detail/compile/source_watch.hpp>
 
 namespace warptune::detail {
 
@@ -15,80 +17,129 @@ inline std::size_t usable_cores() {
   return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : 1;
 }
 
-/// Variants come from the files as they are now, and records carry the hash from when the tuner was built.
-inline void check_unchanged(const build_info& build) {
-  if (scanned(build).all("code").back() != build.one("code")) {
-    refuse("{} or a file that it includes or names has changed since this tuner was built; build it again",
-           build.one("source"));
-  }
-}
+inline constexpr double longest_compile_seconds = 1800;
+
+struct compile_limits {
+  std::size_t jobs = 0;                              // 0 takes every core
+  double timeout_seconds = longest_compile_seconds;  // for one variant; 0 follows the usual time
+};
 
 class variant_compiler {
  public:
-  /// `jobs` of 0 takes every core.
-  variant_compiler(recipe how, std::size_t jobs)
-      : how_(std::move(how)), cache_(how_), jobs_(jobs > 0 ? jobs : usable_cores()) {}
+  variant_compiler(recipe how, compile_limits limits)
+      : how_(std::move(how)), cache_(how_), limits_(limits), shortcut_(how_, false) {
+    if (limits_.jobs == 0) limits_.jobs = usable_cores();
+    compile_profile learnt = cache_.profile();
+    shortcut_ = shortcut(how_, learnt.shortcut_fails);
+    costs_ = compile_costs(std::move(learnt.samples));
+  }
   variant_compiler(const variant_compiler&) = delete;
   variant_compiler& operator=(const variant_compiler&) = delete;
 
-  const recipe& how() const { return how_; }
-  std::size_t jobs() const { return jobs_; }
-  std::uint64_t compiled() const { return compiled_; }
-  bool busy() const { return !running_.empty() || !waiting_.empty(); }
-
-  /// Null until the variant has compiled or failed.
-  const compiled_variant* result(const row& values) const {
-    const auto found = done_.find(values);
-    return found == done_.end() ? nullptr : &found->second;
+  ~variant_compiler() {
+    try {
+      if (compiled_ == 0) return;
+      cache_.store(compile_profile{costs_.samples(), shortcut_.fails()});
+      if (trim_cache(cache_.folder().parent_path(), cache_bytes_, cache_.folder()) > 0)
+        warn("the compile cache is too small for this kernel's variants; WARPTUNE_CACHE_SIZE raises its limit");
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run tries again
+    }
   }
 
-  /// Starts on those that the cache lacks, shared evenly among the jobs.
-  void request(const std::vector<row>& rows) {
+  const recipe& how() const { return how_; }
+  const compile_costs& costs() const { return costs_; }
+  std::size_t jobs() const { return limits_.jobs; }
+  std::size_t idle_jobs() const { return jobs() - std::min(jobs(), running_.size() + waiting_.size()); }
+  std::size_t largest_batch() const { return shortcut_.largest_batch(); }
+  const std::set<row>& compiling() const { return compiling_; }
+  std::uint64_t compiled() const { return compiled_; }
+
+  /// The time of all runs of the compiler, added up.
+  double busy_seconds() const {
+    return std::accumulate(running_.begin(), running_.end(), ended_seconds_,
+                           [](double total, const batch& each) { return total + each.seconds(); });
+  }
+
+  /// Null unless the variant has compiled or failed, now or in the cache.
+  const compiled_variant* result(const row& values) {
+    if (const auto found = done_.find(values); found != done_.end()) return &found->second;
+    auto cached = compiling_.contains(values) ? std::nullopt : cache_.find(values);
+    return cached ? &(done_[values] = std::move(*cached)) : nullptr;
+  }
+
+  const std::map<row, compiled_variant>& results() {
+    if (!std::exchange(listed_, true)) done_.merge(cache_.list(50'000));
+    return done_;
+  }
+
+  /// The variants that have ended since the last call.
+  std::vector<row> take_ended() { return std::exchange(ended_, {}); }
+
+  /// Starts on those that are absent, in about `batches` runs. 0 shares them evenly among the jobs.
+  void request(const std::vector<row>& rows, std::size_t batches = 0) {
     std::vector<row> missing;
     for (const row& each : rows) {
-      if (!requested_.insert(each).second) continue;
-      if (auto found = cache_.find(each)) {
-        done_[each] = std::move(*found);
-      } else {
-        missing.push_back(each);
-      }
+      if (result(each) == nullptr && compiling_.insert(each).second) missing.push_back(each);
     }
     if (missing.empty()) return;
     check_sources();
-    enqueue(missing, jobs_ * tiles(missing.size(), jobs_ * how_.largest_batch()));
+    enqueue(missing, batches > 0 ? batches : jobs() * tiles(missing.size(), jobs() * largest_batch()));
     poll();
   }
 
+  /// A variant that cannot be done without is given all the time there is.
+  void spare(const row& values) { spared_.insert(values); }
+
   /// Collects the batches that have ended, and starts those that wait.
   void poll() {
+    if (paused_) return;
     for (auto each = running_.begin(); each != running_.end();) {
-      const bool over = each->ended();
-      if (over) collect(*each);
-      each = over ? running_.erase(each) : std::next(each);
+      const bool ended = each->ended();
+      if (!ended && each->seconds() <= limit_for(each->rows())) {
+        ++each;
+        continue;
+      }
+      ended_seconds_ += each->seconds();
+      ended ? collect(*each) : cut_off(*each);
+      each = running_.erase(each);
     }
-    for (; running_.size() < jobs_ && !waiting_.empty(); waiting_.pop_front())
-      running_.emplace_back(how_, cache_, waiting_.front());
+    while (running_.size() < jobs() && !waiting_.empty()) {
+      const std::vector<row> next = std::move(waiting_.front());
+      waiting_.pop_front();
+      if (next.size() > largest_batch()) {
+        enqueue(next, tiles(next.size(), largest_batch()));
+      } else {
+        const source_form form = shortcut_.form_for(next);
+        running_.emplace_back(how_, cache_, next, form, shortcut_.prologue());
+      }
+    }
   }
 
   void wait_a_moment() {
+    pause(false);
     ::usleep(2000);
     poll();
   }
 
+  /// Holds the compilers still, so that they cannot disturb code that is timed on the CPU.
+  void pause(bool now) {
+    if (std::exchange(paused_, now) == now) return;
+    for (batch& each : running_) each.pause(now);
+  }
+
   /// Stops all compiles that have not ended.
   void cancel() {
+    ended_seconds_ = busy_seconds();
     running_.clear();
     waiting_.clear();
-    std::erase_if(requested_, [&](const row& each) { return !done_.contains(each); });
+    compiling_.clear();
   }
 
   /// Waits for the variant, and compiles it again if its module has been deleted meanwhile.
   const compiled_variant& get(const row& values) {
     if (const compiled_variant* old = result(values);
-        old != nullptr && old->failure.empty() && !file_exists(old->module)) {
+        old != nullptr && old->failure.empty() && !file_exists(old->module))
       done_.erase(values);
-      requested_.erase(values);
-    }
     request({values});
     while (result(values) == nullptr) wait_a_moment();
     return *result(values);
@@ -104,49 +155,88 @@ class variant_compiler {
     }
   }
 
-  void check_sources() const {
+  void check_sources() {
     if (how_.build.one("compiler").empty())
       refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
     if (compiler_stamp(how_.build) != how_.build.one("compiler_stamp")) {
       refuse("the compiler {} is gone or has changed since this tuner was built; build it again",
              how_.build.one("compiler"));
     }
-    check_unchanged(how_.build);
+    sources_.check(how_.build);
   }
 
   /// A failure that names no variant may be the build's own. Then no variant is to blame, and none may be recorded.
   void check_empty_batch() {
     if (std::exchange(sound_, true)) return;
-    batch empty(how_, cache_, {});
-    while (!empty.ended()) ::usleep(2000);
+    batch empty(how_, cache_, {}, source_form::whole, "");
+    while (!empty.ended() && empty.seconds() < longest_compile_seconds) ::usleep(2000);
     if (!empty.succeeded())
-      refuse("the compiler fails even with no variant:\n{}\n{}", joined(how_.command(1), " "),
+      refuse("the compiler fails even with no variant:\n{}\n{}", joined(how_.command(false), " "),
              empty.log().substr(0, 2000));
   }
 
-  void finish(const row& values, const compiled_variant& made) {
-    cache_.store(values, made);
+  /// A batch has room for one variant at the limit, and for the others at twice the usual time.
+  double limit_for(const std::vector<row>& rows) const {
+    double one = limits_.timeout_seconds;
+    // Costs from the cache alone may be those of a faster machine.
+    if (one == 0 && costs_.known()) one = std::max(20.0, 15 * costs_.seconds_for(1)) * (compiled_ > 0 ? 1 : 10);
+    if (one == 0) one = longest_compile_seconds;
+    if (rows.size() == 1 && spared_.contains(rows.front())) one = std::max(one, longest_compile_seconds);
+    return one + 2 * costs_.each_seconds() * static_cast<double>(rows.size() - 1);
+  }
+
+  /// It is not cached, since the next run may allow more time.
+  void cut_off(const batch& slow) {
+    const std::vector<row>& rows = slow.rows();
+    if (rows.size() > 1) return enqueue(rows, std::min<std::size_t>(rows.size(), 8));
+    const std::string usual = costs_.known() ? ", where " + time_text(1e3 * costs_.seconds_for(1)) + " is usual" : "";
+    finish(rows.front(),
+           {fmt::format("its compile was cut off after {}{}; --retry with a --compile-timeout gives it more",
+                        time_text(1e3 * limit_for(rows)), usual),
+            "",
+            "",
+            {},
+            {}},
+           false);
+  }
+
+  void finish(const row& values, const compiled_variant& made, bool cached = true) {
+    if (!made.failure.empty()) shortcut_.note_failure(values);
+    if (cached) cache_.store(values, made);
+    compiled_ += cached ? 1 : 0;
     done_[values] = made;
-    ++compiled_;
+    compiling_.erase(values);
+    ended_.push_back(values);
   }
 
   void collect(batch& ended) {
     check_sources();
+    if (!ended.succeeded()) return collect_failure(ended);
     const std::vector<row>& rows = ended.rows();
-    if (ended.succeeded()) {
-      const std::vector<compiled_variant> made = ended.harvest();
-      for (std::size_t slot = 0; slot < rows.size(); ++slot) finish(rows[slot], made[slot]);
-      return;
+    const std::vector<compiled_variant> made = ended.harvest();
+    for (std::size_t slot = 0; slot < rows.size(); ++slot) finish(rows[slot], made[slot]);
+    shortcut_.note_success(ended.form(), rows);
+    if (ended.timed_well()) costs_.learn({rows, std::max(ended.seconds(), 1e-3)});
+  }
+
+  void collect_failure(batch& ended) {
+    const std::vector<row>& rows = ended.rows();
+    const bool repeated = ended.form() == source_form::repeated;
+    if (repeated && contains(ended.log(), "too much global constant data")) {
+      shortcut_.halve(rows.size());
+      return enqueue(rows, 2);
     }
     std::map<std::size_t, std::string> blamed = ended.blamed();
-    if (blamed.empty()) check_empty_batch();
+    if (ended.form() != source_form::whole && !shortcut_.proven() && !ended.unlucky() &&
+        (!repeated || blamed.empty())) {
+      shortcut_.suspect(rows);
+      return enqueue(rows, repeated ? rows.size() : 1);
+    }
+    if (blamed.empty() && !shortcut_.proven()) check_empty_batch();
     if (blamed.empty() && rows.size() == 1) {
       const std::string words = first_error(ended.log());
       blamed[0] = words.empty() ? "the compiler ended without a word" : words;
-      if (ended.unlucky()) {
-        done_[rows[0]] = {blamed[0], "", "", {}, {}, false};
-        return;
-      }
+      if (ended.unlucky()) return finish(rows[0], {blamed[0], "", "", {}, {}, false}, false);
     }
     std::vector<row> rest;
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
@@ -158,13 +248,22 @@ class variant_compiler {
 
   recipe how_;
   variant_cache cache_;
-  std::size_t jobs_;
-  std::set<row> requested_;
+  std::int64_t cache_bytes_ = cache_limit_bytes();
+  compile_limits limits_;
+  shortcut shortcut_;
+  compile_costs costs_;
+  source_watch sources_;
+  std::set<row> compiling_;
+  std::set<row> spared_;
   std::map<row, compiled_variant> done_;
+  std::vector<row> ended_;
   std::deque<std::vector<row>> waiting_;
   std::list<batch> running_;
   std::uint64_t compiled_ = 0;
+  double ended_seconds_ = 0;
   bool sound_ = false;
+  bool listed_ = false;
+  bool paused_ = false;
 };
 
 }  // namespace warptune::detail

@@ -1,52 +1,79 @@
 // Lets variants of a kernel that is written with macros share one compile, where that cannot change their meaning.
 #pragma once
 
-#include <set>
-
-#include <warptune/detail/fingerprint/tokens.hpp>
+#include <warptune/detail/compile/user_headers.hpp>
 
 namespace warptune::detail {
 
 /// How a file can be included several times in one source, each time in a namespace and with other macros.
 struct repeatable_file {
-  std::string includes;          // its standard headers, which have to come first and outside the namespaces
-  std::set<std::string> macros;  // those that it defines, which must not reach the next variant
+  std::string includes;           // its headers, which have to come first and outside the namespaces
+  std::set<std::string> macros;   // those that it defines, which must not reach the next variant
+  std::set<std::string> kernels;  // they may have C linkage, so each copy needs other names for them
 };
 
-inline bool is_standard_header(std::string_view bracketed) {
+inline bool is_toolchain_header(std::string_view quoted) {
   constexpr std::string_view known =
       " algorithm array bit chrono complex limits numeric type_traits utility vector assert ctype float inttypes math "
-      "omp"
-      " stdalign stdbool stddef stdint stdio stdlib string time arm_neon ";
-  if (!bracketed.starts_with('<')) return false;
-  std::string_view name = bracketed.substr(1, bracketed.size() - 2);
+      "omp stdalign stdbool stddef stdint stdio stdlib string time arm_neon cuComplex cooperative_groups cuda "
+      "curand_kernel device_launch_parameters math_constants mma vector_types ";
+  if (quoted.size() < 3 || (quoted.front() != '<' && quoted.front() != '"')) return false;
+  std::string_view name = quoted.substr(1, quoted.size() - 2);
+  for (const std::string_view family : {"cuda_", "cuda/", "cub/", "thrust/", "cooperative_groups/"}) {
+    if (name.starts_with(family)) return true;
+  }
   const bool c_header = name.ends_with(".h");
   name.remove_suffix(c_header ? 2 : 0);
   const auto listed = [&](std::string_view each) { return contains(known, " " + std::string(each) + " "); };
   return listed(name) || (c_header ? name.ends_with("intrin") : name.starts_with('c') && listed(name.substr(1)));
 }
 
-/// Nothing if it includes any other header, which may read the macros, or includes one after its first line of code, or
-/// has a pragma that lasts.
-inline std::optional<repeatable_file> repeatable(const std::string& source) {
-  const std::vector<std::string> tokens = source_lexer::tokens_of(source);
-  repeatable_file file;
+/// Whether a header of the user's means the same to every variant, and does nothing when it is included again.
+inline bool is_shared_header(user_headers& headers, const fs::path& path, const std::vector<std::string>& parameters) {
+  const std::vector<std::string>& tokens = headers.read(path).tokens;
+  const bool guarded = tokens.size() > 6 && tokens[0] == "#" &&
+                       ((tokens[1] == "pragma" && tokens[2] == "once") ||
+                        (tokens[1] == "ifndef" && tokens[5] == "define" && tokens[6] == tokens[2]));
+  return guarded && std::ranges::all_of(headers.reached_from(path), [&](const fs::path& each) {
+           const user_headers::file& file = headers.read(each);
+           return std::ranges::all_of(file.libraries, is_toolchain_header) &&
+                  std::ranges::none_of(parameters, [&](const std::string& name) { return file.words.contains(name); });
+         });
+}
+
+/// The name of the function whose `__global__` is at `at`.
+inline std::string kernel_name_at(const std::vector<std::string>& tokens, std::size_t at) {
+  for (; at + 1 < tokens.size(); ++at) {
+    if (tokens[at + 1] != "(") continue;
+    if (!tokens[at].starts_with("__")) return tokens[at];
+    at = closing_bracket(tokens, at + 1);
+  }
+  return "";
+}
+
+/// Nothing if the file includes a header that may read the `parameters`, or includes one after its first line of code,
+/// or has a pragma that lasts.
+inline std::optional<repeatable_file> repeatable(user_headers& headers, const fs::path& path,
+                                                 const std::vector<std::string>& parameters) {
+  const std::vector<std::string>& tokens = headers.read(path).tokens;
+  repeatable_file file{"", headers.read(path).macros, {}};
   std::size_t at = 0;
-  for (;
-       at + 3 < tokens.size() && tokens[at] == "#" && tokens[at + 1] == "include" && is_standard_header(tokens[at + 2]);
-       at += 4) {
-    file.includes += "#include " + tokens[at + 2] + "\n";
+  for (; at + 3 < tokens.size() && tokens[at] == "#" && tokens[at + 1] == "include"; at += 4) {
+    const std::optional<fs::path> own = headers.find(tokens[at + 2], path);
+    if (own ? !is_shared_header(headers, *own, parameters) : !is_toolchain_header(tokens[at + 2])) return std::nullopt;
+    file.includes += "#include " + (own ? '"' + own->string() + '"' : tokens[at + 2]) + "\n";
   }
   for (; at + 3 < tokens.size(); ++at) {
     if (tokens[at] == "_Pragma") return std::nullopt;
+    if (tokens[at] == "__global__") file.kernels.insert(kernel_name_at(tokens, at));
     if (tokens[at] != "#") continue;
     const std::string& word = tokens[at + 1];
     const std::string& subject = tokens[at + (tokens[at + 2] == "GCC" || tokens[at + 2] == "clang" ? 3 : 2)];
     if (word.starts_with("include") ||
         (word == "pragma" && !contains(" unroll nounroll ivdep omp loop ", " " + subject + " ")))
       return std::nullopt;
-    if (word == "define" || word == "undef") file.macros.insert(subject.substr(0, subject.find('(')));
   }
+  std::erase_if(file.kernels, [](const std::string& each) { return each.empty() || !is_word(each.front()); });
   return file;
 }
 

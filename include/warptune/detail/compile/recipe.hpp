@@ -1,6 +1,6 @@
-// How variants of one kernel are compiled: the source that instantiates them, and the command.
+// How variants of one kernel are compiled: what their source is made from, and the command.
 //
-// It is the tuner's own file, compiler and flags. NVRTC makes other machine code than nvcc, so a winner found with it
+// It is the tuner's own code, compiler and flags. NVRTC makes other machine code than nvcc, so a winner found with it
 // might not be the code that ships.
 #pragma once
 
@@ -39,18 +39,20 @@ inline void add_flags(std::vector<std::string>& words, const std::vector<std::st
 struct recipe {
   build_info build;
   bool for_gpu = false;
-  bool makes_cubin = false;            // else a shared object, for host functions
-  std::string declaration;             // the struct that the kernel's macro made
+  bool makes_cubin = false;  // else a shared object, for host functions
+  std::string declaration;   // the struct that the kernel's macro made
+  std::string config_type;
+  std::string kernel;
+  std::string expression;              // the instantiation as the user wrote it; empty if it is the template `kernel`
   std::vector<std::string> members;    // the tuned ones, in the order of a row
   std::vector<std::string> constants;  // the variables that problems set
   cuda_target target;
   std::string processor;  // for a host function, since -march=native means another thing on each
   bool with_ptx = false;  // a simulated device runs PTX
 
-  // For a kernel written with macros: its file, its name and type, and the macros in the order of a row. A
+  // For a kernel written with macros: its file, its type, and the macros in the order of a row. A
   // run-time parameter has none.
   std::string macro_file;
-  std::string macro_function;
   std::string macro_type;
   std::vector<std::string> macros;
   std::optional<repeatable_file> repeats;
@@ -60,75 +62,8 @@ struct recipe {
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
   std::string extension() const { return makes_cubin ? ".cubin" : ".so"; }
 
-  /// Macros hold for a whole file, so such variants share a compile only if the file can be repeated.
-  std::size_t largest_batch() const { return macro_file.empty() || repeats ? 64 : 1; }
-  bool repeats_for(std::size_t variants) const { return repeats && variants > 1; }
-
-  /// The function's name changes too, since it may have C linkage.
-  std::string repeated_source(const std::vector<row>& rows) const {
-    std::string text = "#define WARPTUNE_VARIANTS_ONLY 1\n" + repeats->includes;
-    for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-      for (const std::string& each : repeats->macros) text += fmt::format("#pragma push_macro(\"{}\")\n", each);
-      text += fmt::format(
-          "{0}#undef {1}\n#define {1} {1}_{2}\nnamespace warptune_copy_{2} {{\n#include \"{3}\"\n"
-          "extern \"C\" {{ __attribute__((visibility(\"default\"))) void* {4}{2} = (void*)static_cast<{5}>(&{1}); "
-          "}}\n}}\n",
-          macro_lines(rows[slot]), macro_function, slot, macro_file, variant_marker, macro_type);
-      for (const std::string& each : repeats->macros) text += fmt::format("#pragma pop_macro(\"{}\")\n", each);
-    }
-    return text;
-  }
-
-  std::string macro_lines(const row& values) const {
-    std::string text;
-    for (std::size_t i = 0; i < macros.size(); ++i) {
-      if (!macros[i].empty()) text += fmt::format("#undef {0}\n#define {0} {1}\n", macros[i], values[i]);
-    }
-    return text;
-  }
-
-  /// Each variant is on a line of its own "file", so that an error about it names it.
-  std::string source(const std::vector<row>& rows) const {
-    if (repeats_for(rows.size())) return repeated_source(rows);
-    std::string text = named_constants.empty() ? "" : "#include <type_traits>\n";
-    text += "#define WARPTUNE_VARIANTS_ONLY 1\n" + (rows.empty() ? "" : macro_lines(rows.front()));
-    if (macro_file.empty() || !rows.empty())
-      text += fmt::format("#include \"{}\"\n", macro_file.empty() ? build.one("source") : macro_file);
-    const char* exported = makes_cubin ? "__device__" : "__attribute__((visibility(\"default\")))";
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::string function = macro_file.empty()
-                                       ? fmt::format("{0}::function<::warptune::detail::config_of<{0}, {1}>>()",
-                                                     declaration, fmt::join(rows[i], ", "))
-                                       : fmt::format("static_cast<{}>(&{})", macro_type, macro_function);
-      text += fmt::format(
-          "#line 1 \"{0}{1}_\"\nconstexpr auto warptune_function_{1} = {2}; extern \"C\" {{ {3} void* {0}{1} = "
-          "(void*)warptune_function_{1}; }}\n",
-          variant_marker, i, function, exported);
-    }
-    return rows.empty() ? text : text + constant_lines(exported);
-  }
-
-  /// The compiler checks a constant that is known only by its name. A shared object exports each one's place and size.
-  std::string constant_lines(const char* exported) const {
-    std::string text = "#line 1 \"warptune_constants\"\n";
-    for (const auto& [name, type] : named_constants) {
-      const std::string item = fmt::format("::std::remove_cv_t<::std::remove_all_extents_t<decltype({})>>", name);
-      text += fmt::format(
-          "static_assert(!::std::is_arithmetic_v<{0}> || ::std::is_same_v<{0}, {1}>, \"the items of {2} are not "
-          "{1}\");\n",
-          item, type.empty() ? item : type, name);
-    }
-    for (std::size_t i = 0; i < constants.size() && !makes_cubin; ++i) {
-      text += fmt::format(
-          "extern \"C\" {{ {0} const void* warptune_constant_{1} = &{2}; {0} void* warptune_constant_{1}_bytes = "
-          "(void*)sizeof({2}); }}\n",
-          exported, i, constants[i]);
-    }
-    return text;
-  }
-
   /// Runs in a folder of its own. Warnings are off, so that all that mentions a variant is an error.
-  std::vector<std::string> command(std::size_t variants) const {
+  std::vector<std::string> command(bool repeated) const {
     std::vector<std::string> words = {build.one("compiler")};
     add_flags(words, compiler_arguments(build).flags);
     words.push_back("-std=" + build.one("standard"));
@@ -155,7 +90,7 @@ struct recipe {
     if (uses_nvcc()) words.insert(words.end(), {"-cudart=shared", "-Xlinker=-Bsymbolic"});
     if (!uses_nvcc()) words.emplace_back("-Wl,-Bsymbolic");
     // Inside a namespace, a declaration of one of the tuner's functions would name one that does not exist.
-    if (repeats_for(variants)) words.emplace_back("-Wl,-z,defs");
+    if (repeated) words.emplace_back(uses_nvcc() ? "-Xlinker=--no-undefined" : "-Wl,--no-undefined");
     return words;
   }
 

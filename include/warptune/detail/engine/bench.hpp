@@ -27,9 +27,12 @@ inline double items_of(const description& problem) {
 class problem_bench {
  public:
   problem_bench(problem_state& work, const bench_limits& limits)
-      : work_(&work), limits_(limits), supervisor_(work.make_supervisor()) {}
+      : work_(&work),
+        limits_(limits),
+        supervisor_(work.on().open, {{work.index(), &work.plan()}}, work.options().timeout_seconds) {}
 
-  supervisor& device() { return *supervisor_; }
+  device_peaks peaks() { return supervisor_.peaks(work_->index()); }
+  const std::vector<std::string>& notes() { return supervisor_.notes(work_->index()); }
 
   /// The first of `configs` is the default config. The results have the baselines last.
   std::vector<benchmark> run(const std::vector<named_config>& configs, const benchmark& shared) {
@@ -48,7 +51,7 @@ class problem_bench {
     }
     std::size_t leader = 0;
     for (const auto& [index, times] : baseline_times_) {
-      const baseline_spec& callable = supervisor_->problem().baselines[index];
+      const baseline_spec& callable = work_->described().baselines[index];
       if (callable.leads && leader == 0) leader = all.size();
       all.emplace_back(result(shared, callable.name, {}, times)).is_baseline = true;
     }
@@ -64,9 +67,9 @@ class problem_bench {
   outcome check(const row& values) {
     if (auto absent = work_->on().variants.failure(values)) return std::move(*absent);
     const candidate next = work_->on().variants.get(values);
-    if (!valid_at(supervisor_->problem(), next.config.data()))
+    if (!valid_at(work_->described(), next.config.data()))
       return failed(status::pruned, "valid() rules it out at this size");
-    return supervisor_->evaluate(next, {}, false);
+    return supervisor_.check(work_->index(), next);
   }
 
   /// Times differ from process to process, so the samples come from several. False if a config failed meanwhile.
@@ -81,9 +84,10 @@ class problem_bench {
     const std::size_t processes = std::min(limits_.processes, limits_.samples);
     for (std::size_t process = 0; process < processes; ++process) {
       const std::size_t rounds = (limits_.samples + process) / processes;
-      const trial part = supervisor_->confirm(candidates, process + 1,
-                                              {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
-                                               1e3 * limits_.seconds / static_cast<double>(processes), false});
+      const trial part = supervisor_.confirm(work_->index(), candidates, process + 1,
+                                             {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
+                                              1e3 * limits_.seconds / static_cast<double>(processes), false});
+      supervisor_.restart();
       if (part.fault.state != status::ok) {
         const auto culprit = static_cast<std::size_t>(part.culprit);
         if (culprit >= entrants.size())
@@ -104,7 +108,7 @@ class problem_bench {
 
   benchmark result(benchmark made, std::string subject, const outcome& checked,
                    const std::vector<double>& times) const {
-    const description& problem = supervisor_->problem();
+    const description& problem = work_->described();
     made.where = work_->where();
     made.subject = std::move(subject);
     made.result = checked;
@@ -118,7 +122,7 @@ class problem_bench {
 
   problem_state* work_;
   bench_limits limits_;
-  std::unique_ptr<supervisor> supervisor_;
+  supervisor supervisor_;
   std::map<row, outcome> checked_;
   std::map<row, std::vector<double>> times_;
   std::map<std::size_t, std::vector<double>> baseline_times_;

@@ -69,7 +69,7 @@ class planner {
       if (each.pruned.empty()) wanted.push_back(kernel().variant_of(each.values));
     }
     plan_.compiled_for = planned_target(*build_, *plan_.arch);
-    variant_compiler compiler(recipe_for(*plan_.entry, *build_, plan_.compiled_for), options_.jobs);
+    variant_compiler compiler(recipe_for(*plan_.entry, *build_, plan_.compiled_for), {options_.jobs});
     compiler.request(wanted);
     for (planned_candidate& each : plan_.candidates) {
       if (each.pruned.empty()) judge(each, compiler.get(kernel().variant_of(each.values)));

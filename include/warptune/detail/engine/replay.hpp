@@ -25,6 +25,8 @@ class recorded_space {
   recorded_space& operator=(const recorded_space&) = delete;
 
   std::uint64_t size() const { return space_.size(); }
+  const search_space& space() const { return space_; }
+  std::optional<double> time_ms(point config) const { return times_.at(config); }
   double best_ms() const { return best_ms_; }
   const config_locator& locator() const { return locator_; }
 

@@ -11,7 +11,11 @@ namespace warptune::detail {
 
 struct run_report {
   search_counts counts;
-  std::uint64_t compiled = 0;
+  work_account work;
+  double job_seconds = 0;  // that the compilers' jobs had while kernels that need them were searched
+  double search_seconds = 0;
+  double choosing_seconds = 0;
+  double confirming_seconds = 0;
   std::vector<problem_report> problems;
   std::vector<kernel_failure> failures;
   std::optional<emit_summary> header;

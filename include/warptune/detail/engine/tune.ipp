@@ -45,10 +45,16 @@ class tuning_run {
 
   run_report run() {
     const interrupt_watch watch;
+    std::vector<const kernel_entry*> selected;
     for (const kernel_entry& each : kernels_.kernels()) {
-      if (each.selected && !interrupt_watch::interrupted())
-        isolate_failure(each.schema.kernel, report_.failures, [&] { tune(each); });
+      if (each.selected) selected.push_back(&each);
     }
+    for (std::size_t i = 0; i < selected.size() && !interrupt_watch::interrupted(); ++i) {
+      isolate_failure(selected[i]->schema.kernel, report_.failures,
+                      [&] { tune(*selected[i], i + 1 < selected.size() ? selected[i + 1] : nullptr); });
+    }
+    early_.reset();
+    release_device();
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
@@ -60,6 +66,14 @@ class tuning_run {
   }
 
  private:
+  /// One kernel on all its devices.
+  struct kernel_run {
+    std::optional<local_agents> forked;
+    std::vector<device_group> groups;
+    fallback_choice fallbacks;
+    std::list<device_run> runs;
+  };
+
   /// What a kernel measured before it failed was never confirmed, so it gives no winner.
   emit_summary write_header() {
     if (report_.failures.empty()) return emit_header(store().records(), kernels_, options_.header, fallbacks_);
@@ -101,47 +115,110 @@ class tuning_run {
     std::vector<int> ordinals = options_.devices.listed;
     std::optional<device_info> first;
     if (ordinals.size() < 2 || entry.traits->runs_in_worker) {
-      first = identify_device(opener_for(entry, options_, options_.devices.first()));
+      if (!devices_.contains(entry.traits))
+        devices_[entry.traits] = identify_device(opener_for(entry, options_, options_.devices.first()));
+      first = devices_[entry.traits];
       if (!options_.devices.all || first->among == 1) return {{*first, {}}};
       ordinals.resize(static_cast<std::size_t>(first->among));
       std::iota(ordinals.begin(), ordinals.end(), 0);
     }
+    release_device();
     return group_by_device(forked.emplace(kernels_, options_, ordinals, first).links, entry, false);
   }
 
-  void tune(const kernel_entry& entry) {
-    std::optional<local_agents> forked;
-    std::vector<device_group> groups;
-    if (!found_devices([&] { groups = open_devices(entry, forked); })) return;
-    std::optional<device_lock> lock;
-    const device_turn turn(groups.front().agents.empty() ? &lock.emplace(groups.front().device) : nullptr);
-    if (!options_.records.empty()) store_.reset();  // the tuner that held the device may have added records
-    fallback_choice fallbacks = fallbacks_for(entry, store().records());
-    store().keep_current(schema_with(entry, fallbacks));
+  void release_device() {
+    turn_.reset();
+    lock_.reset();
+  }
 
-    std::list<device_run> runs;
-    for (const device_group& each : groups) {
+  /// This process keeps a device from kernel to kernel. Whoever held it before may have added records.
+  void take_device(const device_group& group) {
+    if (group.agents.empty() && turn_ && held_unit_ == group.device.unit) return;
+    release_device();
+    held_unit_ = group.device.unit;
+    if (group.agents.empty()) turn_.emplace(&lock_.emplace(group.device));
+    if (!options_.records.empty()) store_.reset();
+  }
+
+  /// Null if there is no device, and that is allowed.
+  std::unique_ptr<kernel_run> open(const kernel_entry& entry) {
+    auto made = std::make_unique<kernel_run>();
+    if (!found_devices([&] { made->groups = open_devices(entry, made->forked); })) return nullptr;
+    take_device(made->groups.front());
+    made->fallbacks = fallbacks_for(entry, store().records());
+    store().keep_current(schema_with(entry, made->fallbacks));
+    for (const device_group& each : made->groups) {
       note_foreign_build(each.device);
-      runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
-                        each.agents.empty() ? nullptr
-                                            : std::make_unique<remote_evaluator>(each.agents, running_,
-                                                                                 options_.worker_timeout_seconds),
-                        groups.size() > 1 ? " on " + each.device.name : "");
+      made->runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
+                              each.agents.empty() ? nullptr
+                                                  : std::make_unique<remote_evaluator>(each.agents, running_,
+                                                                                       options_.worker_timeout_seconds),
+                              made->fallbacks.configs, made->groups.size() > 1 ? " on " + each.device.name : "");
     }
-    const double seconds = share_of_time(entry.problems.size());
+    return made;
+  }
+
+  /// The cores have nothing to do while a GPU confirms, so they start on the next kernel.
+  void start_early(kernel_run& current, const kernel_entry& entry, const kernel_entry* next) {
+    if (next == nullptr || next->traits != entry.traits || !entry.traits->times_beside_compilers ||
+        !next->kernel.on_demand() || !current.groups.front().agents.empty() || options_.confirm_only ||
+        interrupt_watch::interrupted() || seconds_left() <= 0)
+      return;
+    // An error comes again in that kernel's own turn.
+    const auto guarded = [this](const std::function<void()>& work) {
+      try {
+        work();
+      } catch (const error&) {
+        early_.reset();
+      }
+    };
+    const auto feed = [this, guarded] {
+      if (early_) guarded([this] { early_->runs.front().start_early(seconds_left()); });
+    };
+    guarded([&] { early_ = open(*next); });
+    feed();
+    current.runs.front().while_confirming(feed);
+  }
+
+  void tune(const kernel_entry& entry, const kernel_entry* next) {
+    const double share = static_cast<double>(entry.problems.size()) /
+                         static_cast<double>(std::exchange(problems_left_, problems_left_ - entry.problems.size()));
+    const std::unique_ptr<kernel_run> current = early_ ? std::move(early_) : open(entry);
+    if (!current) return;
+    search(current->runs, share);
+    start_early(*current, entry, next);
     const stopwatch watch;
-    side_by_side(runs, [&](device_run& each) { each.search(seconds, fallbacks.configs); });
-    searched_seconds_ += watch.seconds();
     // Only now, since a config that is wrong on one device cannot win on another.
-    if (options_.shard.count == 1) side_by_side(runs, [&](device_run& each) { each.confirm(notes_); });
-    if (!fallbacks.configs.empty()) fallbacks = fallbacks_for(entry, store().records());
+    if (options_.shard.count == 1) side_by_side(current->runs, [&](device_run& each) { each.confirm(notes_); });
+    report_.confirming_seconds += watch.seconds();
+    fallback_choice& fallbacks = fallbacks_[entry.schema.kernel];
+    fallbacks = current->fallbacks.configs.empty() ? current->fallbacks : fallbacks_for(entry, store().records());
     store().keep_current(schema_with(entry, fallbacks));
-    fallbacks_[entry.schema.kernel] = std::move(fallbacks);
-    for (device_run& each : runs) {
+    for (const device_run& each : current->runs) {
       report_.counts += each.counts();
-      report_.compiled += each.compiled();
+      report_.work += each.account();
+      report_.choosing_seconds += each.choosing_seconds();
       report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
     }
+  }
+
+  double seconds_left() const {
+    return options_.search.time_seconds > 0 ? options_.search.time_seconds - report_.search_seconds : HUGE_VAL;
+  }
+
+  /// The kernel has a `share` of the time that is left, and may go past that for a compile that has begun.
+  void search(std::list<device_run>& runs, double share) {
+    const double start = steady_seconds();
+    const double left = seconds_left();
+    try {
+      side_by_side(runs, [&](device_run& each) { each.search(start + share * left, start + left, notes_); });
+    } catch (const error&) {
+      report_.search_seconds += steady_seconds() - start;
+      throw;
+    }
+    const double seconds = steady_seconds() - start;
+    report_.search_seconds += seconds;
+    for (const device_run& each : runs) report_.job_seconds += seconds * static_cast<double>(each.account().jobs);
   }
 
   /// The first run stays on this thread, which is the only one that may fork. A failure ends the others' searches too.
@@ -164,14 +241,6 @@ class tuning_run {
     if (failure) std::rethrow_exception(failure);
   }
 
-  /// Each problem gets an equal share of the time that is left; 0 is no limit.
-  double share_of_time(std::size_t problems) {
-    const double left = options_.search.time_seconds - searched_seconds_;
-    const double share =
-        static_cast<double>(problems) / static_cast<double>(std::exchange(problems_left_, problems_left_ - problems));
-    return options_.search.time_seconds > 0 ? std::max(1e-6, left * share) : 0;
-  }
-
   void note_foreign_build(const device_info& device) {
     if (device.arch == 0 || targets_of(kernels_.build()).empty()) return;
     const std::optional<cuda_target> loaded = loaded_target(kernels_.build(), device.arch);
@@ -187,7 +256,11 @@ class tuning_run {
   std::optional<record_store> store_;
   std::vector<record_set> priors_;
   std::size_t problems_left_ = 0;
-  double searched_seconds_ = 0;
+  std::map<const backend_traits*, device_info> devices_;
+  std::optional<device_lock> lock_;
+  std::optional<device_turn> turn_;
+  std::string held_unit_;
+  std::unique_ptr<kernel_run> early_;
   std::map<std::string, fallback_choice> fallbacks_;
   std::set<std::string> notes_;
   run_report report_;

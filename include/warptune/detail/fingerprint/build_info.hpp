@@ -81,21 +81,31 @@ inline build_info with_environment(build_info info) {
   return info;
 }
 
-/// Adds "code", the hash; "file" for each file read; "type" with each struct's name and the header to include; and
-/// "valid" likewise.
-inline build_info scanned(build_info info) {
-  const fs::path source = fs::weakly_canonical(info.one("source"));
+inline std::vector<std::string> all_flags(const build_info& info) {
   std::vector<std::string> flags = compiler_arguments(info).flags;
   flags.erase(flags.begin(),
               std::ranges::find_if(flags, [](const std::string& each) { return each.starts_with('-'); }));
   std::ranges::copy(compile_flags(info).flags, std::back_inserter(flags));
+  return flags;
+}
+
+/// The include folders that are not the toolchain's.
+inline std::vector<fs::path> user_folders(const build_info& info) {
   std::vector<fs::path> folders;
   for (const std::string& each : info.all("include")) folders.push_back(fs::weakly_canonical(each));
-  for (const std::string& each : flags) {
+  for (const std::string& each : all_flags(info)) {
     if (each.starts_with("-I")) folders.push_back(fs::weakly_canonical(each.substr(2)));
   }
   for (const std::string& each : info.all("toolchain_include")) std::erase(folders, fs::weakly_canonical(each));
+  return folders;
+}
 
+/// Adds "code", the hash; "file" for each file read; "type" with each struct's name and the header to include; and
+/// "valid" likewise.
+inline build_info scanned(build_info info) {
+  const fs::path source = fs::weakly_canonical(info.one("source"));
+  const std::vector<std::string> flags = all_flags(info);
+  std::vector<fs::path> folders = user_folders(info);
   source_scan scan(folders);
   scan.add(source);
   for (const std::string& each : info.all("linked_source")) {

@@ -46,6 +46,19 @@ inline std::size_t end_of_selection(const std::vector<std::string>& tokens, std:
   return named ? closing_bracket(tokens, open) + 1 : at;
 }
 
+/// The file that `quoted` names, as "name" or <name>, if it is one of the user's.
+inline std::optional<fs::path> find_include(std::string_view quoted, const fs::path& beside,
+                                            const std::vector<fs::path>& folders) {
+  if (quoted.size() < 3 || (quoted.front() != '"' && quoted.front() != '<')) return std::nullopt;
+  const fs::path name = quoted.substr(1, quoted.size() - 2);
+  if (*name.begin() == "warptune") return std::nullopt;
+  if (quoted.front() == '"' && file_exists(beside / name)) return fs::weakly_canonical(beside / name);
+  for (const fs::path& folder : folders) {
+    if (file_exists(folder / name)) return fs::weakly_canonical(folder / name);
+  }
+  return std::nullopt;
+}
+
 class source_scan {
  public:
   explicit source_scan(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
@@ -81,15 +94,8 @@ class source_scan {
     hashes_.insert(content.text());
   }
 
-  /// Reads the file that `quoted` names, as "name" or <name>, if it is one of the user's.
   void follow(std::string_view quoted, const fs::path& beside) {
-    if (quoted.size() < 3 || (quoted.front() != '"' && quoted.front() != '<')) return;
-    const fs::path name = quoted.substr(1, quoted.size() - 2);
-    if (*name.begin() == "warptune") return;
-    if (quoted.front() == '"' && file_exists(beside / name)) return add(beside / name);
-    for (const fs::path& folder : folders_) {
-      if (file_exists(folder / name)) return add(folder / name);
-    }
+    if (const auto file = find_include(quoted, beside, folders_)) add(*file);
   }
 
   const std::vector<fs::path>& files() const { return files_; }

@@ -10,16 +10,15 @@ namespace warptune::detail {
 class source_lexer {
  public:
   /// A directive ends with the token "\n". In `#define F(x)` the name and its bracket are the one token "F(".
-  static std::vector<std::string> tokens_of(const std::string& source) {
-    const std::string text = replaced(source, "\\\n", "");
-    source_lexer lexer(text);
-    while (lexer.at_ < text.size()) lexer.step();
-    if (lexer.in_directive_) lexer.tokens_.emplace_back("\n");
-    return std::move(lexer.tokens_);
-  }
+  static std::vector<std::string> tokens_of(const std::string& source) { return source_lexer(source).tokens_; }
+
+  /// Each directive as it is written, on one line.
+  static std::vector<std::string> directives_of(const std::string& source) { return source_lexer(source).directives_; }
 
  private:
-  explicit source_lexer(std::string_view text) : text_(text) {}
+  explicit source_lexer(const std::string& source) : whole_(replaced(source, "\\\n", "") + '\n'), text_(whole_) {
+    while (at_ < text_.size()) step();
+  }
 
   bool after(std::string_view word) const { return in_directive_ && !tokens_.empty() && tokens_.back() == word; }
   std::size_t past(std::string_view closing, std::size_t from) const {
@@ -36,6 +35,7 @@ class source_lexer {
     const std::string_view rest = text_.substr(at_);
     const char c = rest.front();
     if (c == '\n' && std::exchange(in_directive_, false)) {
+      directives_.emplace_back(text_.substr(directive_start_, at_ - directive_start_));
       take(at_ + 1);
     } else if (std::isspace(static_cast<unsigned char>(c)) != 0) {
       ++at_;
@@ -50,7 +50,7 @@ class source_lexer {
     } else if (is_word(c)) {
       take(end_of_word());
     } else {
-      in_directive_ = in_directive_ || c == '#';
+      if (c == '#' && !std::exchange(in_directive_, true)) directive_start_ = at_;
       // "a + ++b" and "a++ + b" differ only in which signs touch.
       const bool doubled = rest.size() > 1 && rest[1] == c && contains("+-&:", rest.substr(0, 1));
       take(at_ + (doubled ? 2 : 1));
@@ -74,10 +74,13 @@ class source_lexer {
     return after("define") && end < text_.size() && text_[end] == '(' ? end + 1 : end;
   }
 
+  std::string whole_;
   std::string_view text_;
   std::size_t at_ = 0;
   bool in_directive_ = false;
+  std::size_t directive_start_ = 0;
   std::vector<std::string> tokens_;
+  std::vector<std::string> directives_;
 };
 
 }  // namespace warptune::detail

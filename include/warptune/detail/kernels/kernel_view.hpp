@@ -85,6 +85,11 @@ class kernel_view {
     return values;
   }
 
+  bool is_built_in(const row& values) const {
+    const auto found = built_in_.find(variant_of(values));
+    return found != built_in_.end() && found->second != nullptr;
+  }
+
   /// The config with the code that is built into this program, if any is.
   candidate built_in(const row& values) const {
     const auto found = built_in_.find(variant_of(values));

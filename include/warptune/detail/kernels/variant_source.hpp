@@ -2,53 +2,16 @@
 #pragma once
 
 #include <warptune/detail/compile/compiler.hpp>
-#include <warptune/detail/kernels/catalogue.hpp>
+#include <warptune/detail/kernels/recipes.hpp>
 
 namespace warptune::detail {
 
-inline std::vector<std::string> constant_names(const description& problem) {
-  std::vector<std::string> names;
-  names.reserve(problem.constants.size());
-  for (const constant_spec& each : problem.constants)
-    names.push_back(each.name != nullptr ? each.name : usable_name(spelled(each.signature)));
-  return names;
-}
-
-inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cuda_target target = {}) {
-  const registered_kernel& source = entry.kernel.source();
-  recipe how;
-  how.build = build;
-  how.for_gpu = entry.traits->has_architectures;
-  how.makes_cubin = entry.has_occupancy();
-  how.declaration = usable_name(spelled(source.declaration_signature));
-  const description first = describe(entry.kernel, entry.problems.front().sizes);
-  how.constants = constant_names(first);
-  for (const constant_spec& each : first.constants) {
-    if (each.name != nullptr)
-      how.named_constants.emplace_back(each.name, each.item_signature != nullptr ? spelled(each.item_signature) : "");
-  }
-  how.target = std::move(target);
-  for (const parameter_view& each : entry.kernel.space().parameters) {
-    how.members.push_back(spelled(each.member_signature));
-    if (source.macro_file == nullptr) continue;
-    if (!each.run_time && identifier(each.name) != each.name)
-      refuse("{}: the parameter '{}' cannot be the name of a macro", source.name, each.name);
-    how.macros.emplace_back(each.run_time ? "" : each.name);
-  }
-  if (source.macro_file == nullptr) return how;
-  const fs::path beside = fs::path(build.one("source")).parent_path() / source.macro_file;
-  how.macro_file = file_exists(beside) ? beside.string() : source.macro_file;
-  how.macro_function = source.name;
-  how.macro_type = spelled(source.function_signature);
-  if (entry.traits->runs_in_worker && !how.uses_nvcc() && how.constants.empty() && file_exists(beside))
-    how.repeats = repeatable(read_text(beside));
-  return how;
-}
-
-class variant_source {
+class variant_source : public compiler_pool {
  public:
-  variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, std::size_t jobs)
-      : entry_(&entry), arch_(device.arch), jobs_(jobs > 0 ? jobs : usable_cores()) {
+  /// Where `target` is empty, it is the one that the application would load on `device`.
+  variant_source(const kernel_entry& entry, const build_info& build, const device_info& device, compile_limits limits,
+                 const cuda_target& target = {})
+      : entry_(&entry), arch_(device.arch), jobs_(limits.jobs > 0 ? limits.jobs : usable_cores()) {
     if (!entry.kernel.on_demand()) return;
     if (entry.traits->builds_in_worker) {
       for_driver_ = recipe_for(entry, build);
@@ -60,55 +23,81 @@ class variant_source {
                              describe(entry.kernel, entry.problems.front().sizes).build_options);
       return;
     }
-    recipe how =
-        recipe_for(entry, build, entry.traits->has_architectures ? target_for(build, device.arch) : cuda_target{});
+    recipe how = recipe_for(
+        entry, build, entry.traits->has_architectures && target.name().empty() ? target_for(build, arch_) : target);
     if (entry.traits->runs_in_worker) how.processor = device.name;
     how.with_ptx = device.simulated;
-    compiler_.emplace(std::move(how), jobs);
+    shapes_code_ = code_parameters(entry.kernel, how);
+    compiler_.emplace(std::move(how), limits).spare(default_config());
   }
 
-  std::size_t jobs() const { return jobs_; }
-
-  /// Null when every variant is built in, and when a driver builds them.
+  /// Null when every variant is built in, and when a driver builds them. Then this is no `compiler_pool` either.
   variant_compiler* compiler() { return compiler_ ? &*compiler_ : nullptr; }
+
+  std::size_t jobs() const override { return jobs_; }
+  std::size_t idle_jobs() const override { return compiler_->idle_jobs(); }
+  std::size_t largest_batch() const override { return compiler_->largest_batch(); }
+  const compile_costs& costs() const override { return compiler_->costs(); }
+  std::size_t compiling() const override { return compiler_->compiling().size(); }
+  bool shapes_code(std::size_t parameter) const override { return shapes_code_[parameter]; }
+
+  code_state state_of(const row& config) override {
+    if (!needs_compiling(config)) return code_state::ready;
+    const row variant = variant_of(config);
+    if (const compiled_variant* done = compiler_->result(variant)) return state_of(*done);
+    return compiler_->compiling().contains(variant) ? code_state::compiling : code_state::absent;
+  }
+
+  std::vector<code_change> variants() override {
+    std::vector<code_change> all;
+    if (!needs_compiling(default_config())) all.push_back({default_config(), code_state::ready});
+    for (const auto& [variant, done] : compiler_->results()) all.push_back({variant, state_of(done)});
+    for (const row& each : compiler_->compiling()) all.push_back({each, code_state::compiling});
+    return all;
+  }
+
+  void start(const std::vector<row>& configs) override { compiler_->request(variants_of(configs), 1); }
+
+  std::vector<code_change> poll() override {
+    compiler_->poll();
+    std::vector<code_change> all;
+    for (const row& each : compiler_->take_ended()) all.push_back({each, state_of(each)});
+    return all;
+  }
+
+  /// The config whose code this one runs.
+  row variant_of(row values) const {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = shapes_code_[i] ? values[i] : default_config()[i];
+    return values;
+  }
 
   /// Variants that are compiled on demand have room only for the constants of the first problem.
   bool sets_same_constants(const description& problem) const {
     return !compiler_ || constant_names(problem) == compiler_->how().constants;
   }
 
-  bool needs_compiling(const row& values) const {
-    return compiler_ && entry_->kernel.built_in(values).code.function == nullptr;
+  /// Starts on the configs' variants, shared among the jobs.
+  void request(const std::vector<row>& configs) {
+    if (!configs.empty()) check_source();
+    if (compiler_) compiler_->request(variants_of(configs));
   }
 
-  bool is_compiling(const row& values) const {
-    return needs_compiling(values) && compiler_->result(entry_->kernel.variant_of(values)) == nullptr;
-  }
-
-  std::uint64_t compiled() const { return compiler_ ? compiler_->compiled() : 0; }
-
-  void request(std::vector<row> rows) {
-    if (!rows.empty()) check_source();
-    std::erase_if(rows, [&](const row& each) { return !needs_compiling(each); });
-    for (row& each : rows) each = entry_->kernel.variant_of(std::move(each));
-    if (compiler_) compiler_->request(rows);
-  }
-
-  /// Returns when no compiler runs any more.
-  void compile_all(const std::vector<row>& rows) {
-    request(rows);
-    while (compiler_ && compiler_->busy()) compiler_->wait_a_moment();
+  /// Waits for the configs' variants, however long they take.
+  void compile_all(const std::vector<row>& configs) {
+    for (const row& each : variants_of(configs)) compiler_->spare(each);
+    request(configs);
+    for (const row& each : variants_of(configs)) compiler_->get(each);
   }
 
   /// Why the config has no code, or nothing. It waits for the compile, as `get` does.
   std::optional<outcome> failure(const row& values) {
-    const bool absent = !compiler_ && !for_driver_ && entry_->kernel.built_in(values).code.function == nullptr;
-    if (absent || (arch_ != 0 && !entry_->kernel.space().builds_for(values.data(), arch_))) {
+    const bool absent = !compiler_ && !for_driver_ && !entry_->kernel.is_built_in(values);
+    if (absent || !builds(values)) {
       return failed(status::pruned, "only_on() leaves it out for this device, or for the build's last architecture",
                     false);
     }
     if (!needs_compiling(values)) return std::nullopt;
-    const compiled_variant& compiled = compiler_->get(entry_->kernel.variant_of(values));
+    const compiled_variant& compiled = compiler_->get(variant_of(values));
     return compiled.failure.empty() ? std::nullopt
                                     : std::optional(failed(status::compile_error, compiled.failure, compiled.lasting));
   }
@@ -123,22 +112,41 @@ class variant_source {
       }
     }
     if (!needs_compiling(values)) return made;
-    const compiled_variant& compiled = compiler_->get(entry_->kernel.variant_of(values));
+    const compiled_variant& compiled = compiler_->get(variant_of(values));
     made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
     return made;
   }
 
  private:
+  static code_state state_of(const compiled_variant& done) {
+    return done.failure.empty() ? code_state::ready : code_state::failed;
+  }
+
+  const row& default_config() const { return entry_->kernel.space().default_config; }
+  bool builds(const row& values) const { return arch_ == 0 || entry_->kernel.space().builds_for(values.data(), arch_); }
+  bool needs_compiling(const row& values) const { return compiler_ && !entry_->kernel.is_built_in(values); }
+
+  /// Of those configs that need compiling.
+  std::vector<row> variants_of(const std::vector<row>& configs) const {
+    std::vector<row> all;
+    for (const row& each : configs) {
+      if (needs_compiling(each)) all.push_back(variant_of(each));
+    }
+    return all;
+  }
+
   /// A driver reads the file as it is now. A tuner that was built without CMake cannot tell whether it has changed.
-  void check_source() const {
-    if (for_driver_ && !for_driver_->build.one("compiler").empty()) check_unchanged(for_driver_->build);
+  void check_source() {
+    if (for_driver_ && !for_driver_->build.one("compiler").empty()) sources_.check(for_driver_->build);
   }
 
   const kernel_entry* entry_;
   int arch_;
   std::size_t jobs_;
+  std::vector<bool> shapes_code_;
   std::optional<variant_compiler> compiler_;
   std::optional<recipe> for_driver_;
+  source_watch sources_;
   std::string options_;  // for the driver's compiler
 };
 

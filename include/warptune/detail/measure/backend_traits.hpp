@@ -12,7 +12,8 @@ enum class cache_mode : std::uint8_t { cold, warm };
 
 struct backend_traits {
   std::unique_ptr<backend> (*open)(int ordinal) = nullptr;
-  const char* plans_for = "";  // what `plan` names in place of an architecture
+  bool (*is_simulated)() = nullptr;  // whether devices would be, which takes none to tell
+  const char* plans_for = "";        // what `plan` names in place of an architecture
   cache_mode default_cache = cache_mode::cold;
   const char* flush = "";  // how a cold run empties the cache, as records name it
 

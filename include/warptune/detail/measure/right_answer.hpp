@@ -8,7 +8,7 @@ namespace warptune::detail {
 
 /// Leaves the answer of the user's reference in the buffers.
 inline void run_reference(backend& device, const description& problem, workspace& place, const void* config,
-                          answer_cache& cache) {
+                          answer_cache* cache) {
   std::vector<checked_buffer>& buffers = place.buffers();
   for (checked_buffer& each : buffers) {
     if (each.spec().count_for) each.resize(each.spec().count_for(config));
@@ -25,9 +25,9 @@ inline void run_reference(backend& device, const description& problem, workspace
     counts.push_back(each.count());
     if (holds_result(each.spec())) results.emplace_back(copy, each.bytes());
   }
-  if (!cache.load(results)) {
+  if (cache == nullptr || !cache->load(results)) {
     problem.reference({.buffers = pointers.data(), .counts = counts.data(), .config = config});
-    cache.store(results);
+    if (cache != nullptr) cache->store(results);
   }
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     if (holds_result(buffers[i].spec())) device.upload(buffers[i].data(), pointers[i], buffers[i].bytes());

@@ -10,21 +10,21 @@ namespace warptune::detail {
 class session {
  public:
   /// Throws `error` if the right answer cannot be had, or if the default config or a baseline does not give it.
-  session(const session_plan& plan, heartbeat& pulse)
+  session(const session_plan& plan, backend& device, heartbeat& pulse)
       : plan_(&plan),
         pulse_(&pulse),
-        device_(plan.open()),
+        device_(&device),
         tuned_(*device_, plan.tuned),
         sampler_(plan, *device_, tuned_, pulse) {
-    set_up(tuned_, plan.tuned, (*plan.answers)[0]);
-    if (plan.ragged) set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, (*plan.answers)[1]);
+    set_up(tuned_, plan.tuned, plan.answers ? &plan.answers->front() : nullptr);
+    if (plan.ragged)
+      set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, plan.answers ? &plan.answers->back() : nullptr);
     sampler_.warm_up();
   }
 
   const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
   const std::vector<std::string>& notes() const { return notes_; }
   const std::set<std::string>& throttling() const { return throttling_; }
-  backend& device() { return *device_; }
   double check_seconds() const { return check_seconds_; }
   bool spoiled() const { return tuned_.spoiled() || (ragged_ && ragged_->spoiled()); }
 
@@ -171,7 +171,7 @@ class session {
     notes_.push_back(complaint);
   }
 
-  void set_up(workspace& place, const description& problem, answer_cache& cache) {
+  void set_up(workspace& place, const description& problem, answer_cache* cache) {
     const bool tuned = &problem == &plan_->tuned;
     bool known = false;
     const auto keep_answer = [&](const std::string& who) {
@@ -207,7 +207,7 @@ class session {
 
   const session_plan* plan_;
   heartbeat* pulse_;
-  std::unique_ptr<backend> device_;
+  backend* device_;
   workspace tuned_;
   sampler sampler_;
   std::optional<workspace> ragged_;

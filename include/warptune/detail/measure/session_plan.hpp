@@ -1,4 +1,4 @@
-// What a worker process is given: the plan of its session.
+// What a worker process is given for each problem: the plan of its session.
 #pragma once
 
 #include <array>
@@ -11,13 +11,12 @@ namespace warptune::detail {
 using answer_caches = std::array<answer_cache, 2>;  // for the tuned and the ragged sizes
 
 struct session_plan {
-  backend_opener open;
   description tuned;
-  std::optional<description> ragged;  // the same problem at sizes that fit no tile
-  candidate default_config;
-  std::string default_text;
+  std::optional<description> ragged = {};  // the same problem at sizes that fit no tile
+  candidate default_config = {};
+  std::string default_text = {};
   cache_mode cache = cache_mode::warm;
-  std::shared_ptr<answer_caches> answers;
+  std::shared_ptr<answer_caches> answers = {};  // null if each worker may draw other inputs
 };
 
 }  // namespace warptune::detail

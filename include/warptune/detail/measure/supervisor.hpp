@@ -1,8 +1,7 @@
-// The supervisor's side of a session: it replaces the worker after a fault, and never touches the device itself.
+// Owns a worker, and never touches the device itself. The worker serves problem after problem, until a fault ends it.
 #pragma once
 
-#include <warptune/detail/measure/session.hpp>
-#include <warptune/detail/measure/wire.hpp>
+#include <warptune/detail/measure/session_server.hpp>
 
 namespace warptune::detail {
 
@@ -20,47 +19,67 @@ inline device_info identify_device(const backend_opener& open) {
 class supervisor {
  public:
   /// `timeout_seconds` of 0 follows the default config's own time.
-  supervisor(session_plan plan, double timeout_seconds)
-      : plan_(std::move(plan)),
+  supervisor(backend_opener open, session_plans plans, double timeout_seconds)
+      : open_(std::move(open)),
+        plans_(std::move(plans)),
         timeout_seconds_(timeout_seconds),
-        worker_([this](const json& request, heartbeat& pulse) { return serve(request, pulse); }) {}
+        worker_([this](const json& request, heartbeat& pulse) {
+          if (!server_) server_.emplace(open_, plans_);
+          return server_->serve(request, pulse);
+        }) {}
 
-  bool running() const { return worker_.running(); }
-  const description& problem() const { return plan_.tuned; }
-  const std::vector<std::string>& notes() const { return notes_; }
+  bool is_set_up(std::size_t problem) const { return worker_.running() && set_up_.contains(problem); }
+  const std::vector<std::string>& notes(std::size_t problem) { return facts_[problem].notes; }
 
-  outcome evaluate(const candidate& next, const time_to_beat& best, bool timed = true) {
-    return outcome_of(
-        ask({{"evaluate", to_wire(next)}, {"best_ms", best.time_ms}, {"anchor_ms", best.anchor_ms}, {"timed", timed}}));
+  /// The time that went into starting workers and setting problems up.
+  double set_up_seconds() const { return set_up_seconds_; }
+
+  /// These problems keep their buffers side by side. Any other loses its own when the next one is set up.
+  void keep(std::set<std::size_t> problems) { kept_ = std::move(problems); }
+
+  /// Has `work` done now and then while a call waits for the worker.
+  void while_waiting(std::function<void()> work) { while_waiting_ = std::move(work); }
+
+  /// The next request gets a fresh worker.
+  void restart() { worker_.stop(); }
+
+  /// These three begin the `session`'s functions of the same names. `result` gives the outcome.
+  void evaluate(std::size_t problem, const candidate& next, const time_to_beat& best, bool timed = true) {
+    send(problem,
+         {{"evaluate", to_wire(next)}, {"best_ms", best.time_ms}, {"anchor_ms", best.anchor_ms}, {"timed", timed}});
   }
+  void probe(std::size_t problem, const candidate& next) { send(problem, {{"probe", to_wire(next)}}); }
+  void rehearse(std::size_t problem, const candidate& next) { send(problem, {{"rehearse", to_wire(next)}}); }
 
-  outcome probe(const candidate& next) { return outcome_of(ask({{"probe", to_wire(next)}})); }
-
-  /// Begins `session::rehearse`, whose outcome `rehearsed` gives once it is there.
-  void rehearse(const candidate& next) { send({{"rehearse", to_wire(next)}}); }
-
-  std::optional<outcome> rehearsed() {
-    const std::optional<worker::reply> reply = receive(0);
+  /// Nothing if it does not come soon enough.
+  std::optional<outcome> result(int milliseconds) {
+    const std::optional<worker::reply> reply = receive(milliseconds);
     return reply ? std::optional(outcome_of(*reply)) : std::nullopt;
   }
 
-  void start() { ask({{"ready", true}}); }
+  /// Checks a candidate, and does not time it.
+  outcome check(std::size_t problem, const candidate& next) {
+    evaluate(problem, next, {}, false);
+    return outcome_of(wait());
+  }
 
-  device_peaks peaks() { return decode_peaks(ask({{"peaks", true}}).value); }
+  void set_up(std::size_t problem) { ask(problem, {{"ready", true}}); }
 
-  /// Ends the worker, so the next call has a fresh one.
-  trial confirm(const std::vector<candidate>& finalists, std::uint64_t seed, const round_limits& limits = {}) {
+  device_peaks peaks(std::size_t problem) { return decode_peaks(ask(problem, {{"peaks", true}}).value); }
+
+  trial confirm(std::size_t problem, const std::vector<candidate>& finalists, std::uint64_t seed,
+                const round_limits& limits = {}) {
     json request = {{"confirm", json::array()},
                     {"seed", seed},
                     {"limits", {limits.least, limits.most, limits.budget_ms, limits.until_settled}}};
     for (const candidate& each : finalists) request["confirm"].push_back(to_wire(each));
-    const worker::reply reply = ask(request);
-    worker_.stop();
+    const worker::reply reply = ask(problem, request);
     trial made{.fault = reply.state == status::ok ? decode_outcome(reply.value) : failed(reply.state, reply.reason),
-               .baselines = baselines_,
-               .notes = notes_};
+               .baselines = facts_[problem].baselines,
+               .notes = facts_[problem].notes};
     if (made.fault.state != status::ok) {
       made.culprit = std::max(reply.entrant, 0);
+      restart();
     } else {
       reply.value["times"].get_to(made.times);
       reply.value["throttling"].get_to(made.throttling);
@@ -69,108 +88,104 @@ class supervisor {
   }
 
  private:
+  struct problem_facts {
+    double check_seconds = 0;
+    std::vector<std::size_t> baselines;
+    std::vector<std::string> notes;
+  };
+
+  enum class stage : std::uint8_t { first_set_up, later_set_up, request };
+
   outcome outcome_of(const worker::reply& reply) {
     if (reply.state != status::ok) return failed(reply.state, reply.reason);
-    if (reply.value["restart"].get<bool>()) worker_.stop();
+    if (reply.value["restart"].get<bool>()) restart();
     return decode_outcome(reply.value);
   }
 
-  void send(json request) {
+  void send(std::size_t problem, json request) {
     request_ = std::move(request);
+    request_["problem"] = problem_ = problem;
     kills_ = 0;
     resend();
   }
 
   void resend() {
-    starting_ = !worker_.running();
-    worker_.send(starting_ ? json{{"start", true}} : request_);
+    if (is_set_up(problem_)) {
+      stage_ = stage::request;
+      return worker_.send(request_);
+    }
+    if (one_problem_each_) restart();
+    stage_ = worker_.running() ? stage::later_set_up : stage::first_set_up;
+    std::erase_if(set_up_, [&](std::size_t each) { return stage_ == stage::first_set_up || !kept_.contains(each); });
+    set_up_watch_ = {};
+    worker_.send({{"start", true}, {"problem", problem_}, {"keep", kept_}});
   }
 
   /// A worker that was killed from outside is asked again. Only one that is killed every time, as for using up the
   /// machine's memory, counts against the candidate.
   std::optional<worker::reply> receive(int milliseconds) {
-    const double launch_limit = timeout_seconds_ > 0 ? timeout_seconds_ : 5 + 100 * check_seconds_;
-    std::optional<worker::reply> reply =
-        worker_.receive(starting_ ? std::max(set_up_limit_seconds, timeout_seconds_) : launch_limit, milliseconds);
+    const double launch_limit = timeout_seconds_ > 0 ? timeout_seconds_ : 5 + 100 * facts_[problem_].check_seconds;
+    std::optional<worker::reply> reply;
+    try {
+      reply = worker_.receive(
+          stage_ == stage::request ? launch_limit : std::max(set_up_limit_seconds, timeout_seconds_), milliseconds);
+    } catch (const error& failure) {
+      if (stage_ != stage::later_set_up) throw;
+      reply = worker::reply{{}, status::crash, failure.what()};
+    }
     if (!reply) return reply;
-    if (!reply->killed || ++kills_ > 2) {
-      if (!starting_) return reply;
-      note_start(*reply);
+    if (stage_ == stage::later_set_up && reply->state != status::ok) {
+      // Other problems may have filled the device, or have left the user's code set up for their own sizes.
+      one_problem_each_ = true;
+    } else if (!reply->killed || ++kills_ > 2) {
+      if (stage_ == stage::request) return reply;
+      note_set_up(*reply);
     }
     resend();
     return std::nullopt;
   }
 
-  worker::reply ask(json request) {
-    send(std::move(request));
+  worker::reply wait() {
     while (true) {
       if (std::optional<worker::reply> reply = receive(20)) return std::move(*reply);
+      if (while_waiting_) while_waiting_();
     }
   }
 
-  void note_start(const worker::reply& reply) {
+  worker::reply ask(std::size_t problem, json request) {
+    send(problem, std::move(request));
+    return wait();
+  }
+
+  void note_set_up(const worker::reply& reply) {
+    const session_plan& plan = *plans_.at(problem_);
     if (reply.state != status::ok) {
       throw error(
-          fmt::format("the reference, a baseline or the default config ({}) fails at {}{}: {}: {}", plan_.default_text,
-                      sizes_text(plan_.tuned), plan_.ragged ? " or at " + sizes_text(*plan_.ragged) : "",
+          fmt::format("the reference, a baseline or the default config ({}) fails at {}{}: {}: {}", plan.default_text,
+                      sizes_text(plan.tuned), plan.ragged ? " or at " + sizes_text(*plan.ragged) : "",
                       name_of(reply.state), reply.reason),
           exit_status::check_failed);
     }
-    check_seconds_ = reply.value["check_seconds"].get<double>();
-    notes_ = reply.value["notes"].get<std::vector<std::string>>();
-    baselines_ = reply.value["baselines"].get<std::vector<std::size_t>>();
+    facts_[problem_] = {reply.value["check_seconds"], reply.value["baselines"], reply.value["notes"]};
+    set_up_.insert(problem_);
+    set_up_seconds_ += set_up_watch_.seconds();
   }
 
-  /// Runs in the worker.
-  json serve(const json& request, heartbeat& pulse) {
-    if (request.contains("start")) {
-      session_ = std::make_unique<session>(plan_, pulse);
-      return {{"check_seconds", session_->check_seconds()},
-              {"notes", session_->notes()},
-              {"baselines", session_->usable_baselines()}};
-    }
-    json answer = json::object();
-    if (request.contains("ready")) return answer;
-    if (request.contains("peaks")) {
-      pulse.beat(120);
-      add_peaks(answer, session_->device().peaks(plan_.cache));
-      return answer;
-    }
-    if (!request.contains("confirm")) {
-      const outcome result =
-          request.contains("rehearse") ? session_->rehearse(candidate_from_wire(request["rehearse"]))
-          : request.contains("probe")
-              ? session_->probe(candidate_from_wire(request["probe"]))
-              : session_->evaluate(candidate_from_wire(request["evaluate"]),
-                                   {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
-                                   request["timed"].get<bool>());
-      add_outcome(answer, result);
-      answer["restart"] = session_->spoiled() || result.state == status::crash || result.state == status::launch_error;
-      return answer;
-    }
-    std::vector<candidate> finalists;
-    for (const json& each : request["confirm"]) finalists.push_back(candidate_from_wire(each));
-    round_times times;
-    add_outcome(answer, guarded([&] {
-                  const json& limits = request["limits"];
-                  times = session_->confirm(finalists, request["seed"].get<std::uint64_t>(),
-                                            {limits[0], limits[1], limits[2], limits[3]});
-                  return outcome{};
-                }));
-    answer["times"] = times;
-    answer["throttling"] = session_->throttling();
-    return answer;
-  }
-
-  session_plan plan_;
+  backend_opener open_;
+  session_plans plans_;
   double timeout_seconds_;
-  double check_seconds_ = 0;
+  std::map<std::size_t, problem_facts> facts_;
+  std::function<void()> while_waiting_;
+  std::set<std::size_t> kept_;
+  std::set<std::size_t> set_up_;  // in the worker that runs now
+  bool one_problem_each_ = false;
+  std::size_t problem_ = 0;
   json request_;
-  bool starting_ = false;
+  stage stage_ = stage::request;
   int kills_ = 0;
-  std::vector<std::size_t> baselines_;
-  std::vector<std::string> notes_;
-  std::unique_ptr<session> session_;  // only ever made in the worker
+  stopwatch set_up_watch_;
+  double set_up_seconds_ = 0;
+  std::optional<session_server> server_;  // only ever made in the worker
   worker worker_;
 };
 

@@ -49,7 +49,9 @@ class child_process {
     ::waitpid(id_, nullptr, 0);
   }
 
-  void kill() const { ::kill(-id_, SIGKILL); }
+  void kill(int signal = SIGKILL) const {
+    if (!ending_) ::kill(-id_, signal);
+  }
   double seconds() const { return watch_.seconds(); }
 
   /// The wait status, once it has ended.

@@ -20,6 +20,7 @@ struct registered_kernel {
   const char* declaration_signature;
   const char* function_signature;
   const char* macro_file;  // null unless the kernel is written with macros
+  const char* expression;  // the instantiation as the user wrote it; empty if it is the template `name`
 };
 
 inline std::vector<registered_kernel>& registered_kernels() {
@@ -49,7 +50,7 @@ bool register_kernel(const char* name, const char* file, const char* compiler, c
     registered_kernels().push_back({name, file, compiler, &view_space<Declaration>, &instantiate_all<Declaration>,
                                     [](problem& p) { Declaration::describe(p); }, compiled_on_demand<Declaration>(),
                                     signature_of_type<Declaration>(), signature_of_type<function_of<Declaration>>(),
-                                    macro_file});
+                                    macro_file, Declaration::warptune_expression});
   }
   return true;
 }

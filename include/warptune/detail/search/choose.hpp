@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include <warptune/search/strategy.hpp>
+#include <warptune/detail/search/priced.hpp>
 
 namespace warptune::detail {
 
@@ -22,7 +22,8 @@ struct search_request {
 struct chosen_strategy {
   std::unique_ptr<strategy> search;
   std::uint64_t budget;
-  bool learns;  // else it loses nothing by being asked far ahead
+  bool learns;                        // else it loses nothing by being asked far ahead
+  priced_strategy* priced = nullptr;  // the same object as `search`, if it is one
 };
 
 void check_strategy_name(const std::string& name, const std::vector<named_strategy>& own);

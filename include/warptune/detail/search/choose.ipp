@@ -33,7 +33,11 @@ chosen_strategy choose_strategy(const search_request& request, const search_spac
                : "model";
   if (name == "exhaustive") return {std::make_unique<sweep>(space, seed), unlimited, false};
   if (name == "random") return {std::make_unique<sweep>(space, seed), limited, false};
-  if (name == "model") return {std::make_unique<model_search>(context()), limited, true};
+  if (name == "model") {
+    auto model = std::make_unique<model_search>(context());
+    priced_strategy* priced = model.get();
+    return {std::move(model), limited, true, priced};
+  }
   if (name == "local") return {std::make_unique<local_search>(context()), limited, true};
   return {std::make_unique<genetic_search>(context()), limited, true};
 }

@@ -14,10 +14,25 @@ class search_driver {
   std::uint64_t budget() const { return chosen_.budget; }
   std::uint64_t left() const { return chosen_.budget - spent_; }
   bool learns() const { return chosen_.learns; }
+  bool ended() const { return ended_ || left() == 0; }
+  bool charged(point config) const { return charged_.contains(config); }
+
+  /// Null unless the strategy can compare configs by now.
+  priced_strategy* priced() const {
+    return chosen_.priced != nullptr && chosen_.priced->informed() ? chosen_.priced : nullptr;
+  }
+
+  /// Whether it will compare configs once it has results, and has no priors to start from.
+  bool awaits_model() const { return chosen_.priced != nullptr && !chosen_.priced->has_priors(); }
+
+  void consider(point config) const {
+    if (chosen_.priced != nullptr) chosen_.priced->consider(config);
+  }
 
   /// Charges the budget for a config that the strategy did not ask for. Nothing stands for one outside the space.
   void charge(std::optional<point> config) {
     if (!config || charged_.insert(*config).second) ++spent_;
+    if (config && chosen_.priced != nullptr) chosen_.priced->expect(*config);
   }
 
   /// Up to `count` new configs; fewer when the budget or the strategy ends. Repeats and strays cost nothing.

@@ -33,6 +33,7 @@ class explorer : public strategy {
   const search_space& space() const { return *space_; }
   random_source& random() { return random_; }
   bool tried(point config) const { return tried_.contains(config); }
+  bool try_first(point config) { return tried_.insert(config).second; }
   std::size_t tries() const { return tried_.size(); }
 
   /// The configs that gave a time, fastest first.

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include <warptune/detail/search/explorer.hpp>
+#include <warptune/detail/search/priced.hpp>
 #include <warptune/detail/search/scored_configs.hpp>
 
 namespace warptune::detail {
@@ -14,7 +15,7 @@ inline double expected_improvement(double gain, double deviation) {
          deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 }
 
-class model_search : public explorer {
+class model_search final : public explorer, public priced_strategy {
  public:
   explicit model_search(const search_context& context)
       : explorer(context),
@@ -29,6 +30,21 @@ class model_search : public explorer {
     results_[config] = time_ms;
     if (std::find(observed_.begin(), observed_.end(), config) == observed_.end()) observe(config);
   }
+
+  bool informed() const override {
+    const auto open = [&](std::size_t i) { return i < opening_.size() && !tried(opening_[i]); };
+    return fitted() && !open(0) && !open(1);
+  }
+
+  bool has_priors() const override { return !opening_.empty(); }
+
+  std::optional<point> best_buy(const price_list& price) override { return most_promising(price); }
+
+  void expect(point config) override {
+    if (try_first(config)) observe(config);
+  }
+
+  void consider(point config) override { pool_.keep(config); }
 
  private:
   static constexpr std::size_t most_observed = 400;  // the cost grows with its square and its cube
@@ -47,20 +63,23 @@ class model_search : public explorer {
     rows_.push_back(encoding_.row_of(config));
   }
 
+  bool fitted() const { return ranked().size() >= 2 && (tries() >= 3 || !opening_.empty()); }
+
   std::optional<point> propose() override {
-    const bool ready = ranked().size() >= 2 && (tries() >= 3 || !opening_.empty());
+    const bool ready = fitted();
     std::optional<point> next;
     // The priors' two best come first whatever is known, and more of them for as long as nothing is.
     for (std::size_t i = 0; i < opening_.size() && !next && (i < 2 || !ready); ++i) {
       if (!tried(opening_[i])) next = opening_[i];
     }
-    if (!next && ready) next = most_promising();
+    if (!next && ready) next = most_promising({});
     if (!next) next = spread_out();
     if (next) observe(*next);
     return next;
   }
 
-  /// Of a few random configs, the one that is least like those so far and has the most powers of two.
+  /// Of a few random configs, the one that is least like those so far, has the most powers of two, and is least
+  /// extreme.
   std::optional<point> spread_out() {
     std::optional<point> best;
     double lowest = HUGE_VAL;
@@ -70,7 +89,7 @@ class model_search : public explorer {
       if (!next) return best || passed_over_.empty() ? best : passed_over_.back();
       passed_over_.push_back(*next);
       const feature_row encoded = encoding_.row_of(*next);
-      double cost = encoding_.oddness(*next);
+      double cost = encoding_.oddness(*next) + 0.5 * encoding_.extremeness(*next);
       for (const feature_row& other : rows_) cost += model_.between(encoded, other) / static_cast<double>(rows_.size());
       if (cost < lowest) std::tie(best, lowest) = std::tuple(next, cost);
     }
@@ -90,11 +109,12 @@ class model_search : public explorer {
       const auto found = results_.find(observed_[i]);
       if (found == results_.end()) continue;
       const double value = std::log(found->second.value_or(ranked().back().first) / best) / range;
-      values[i] = value > 1 || !found->second ? 1 + 0.5 * std::log(std::max(value, 1.0)) : value;
+      values[i] = value > 1 || !found->second ? 1 + 0.25 * std::log(std::max(value, 1.0)) : value;
       sum += values[i];
       ++known;
     }
-    for (double& each : values) each -= sum / known;
+    // Far from all results, the model should expect worse than their mean, since the search has favoured good configs.
+    for (double& each : values) each -= sum / known + 0.5;
     return values;
   }
 
@@ -169,10 +189,13 @@ class model_search : public explorer {
             std::sqrt(dot(whitened.data(), whitened.data(), whitened.size()) / known + 1e-12)};
   }
 
-  std::optional<point> most_promising() {
+  std::optional<point> most_promising(const price_list& price) {
     if (results_.size() >= next_fit_) refit();
     if (!pool_.whole()) pool_surroundings();
-    const belief now = current_belief();
+    belief now = current_belief();
+    // Pending configs already push the next ones apart, so those need to be less curious.
+    const auto pending = static_cast<double>(tries() - results_.size());
+    now.deviation *= 1 - 0.3 * pending / (pending + 4);
     const double leaning = 3 / static_cast<double>(tries());  // to powers of two; it fades as results come
     std::optional<point> best;
     double best_score = -1;
@@ -185,8 +208,10 @@ class model_search : public explorer {
         if ((gain > 0 ? gain + 0.4 * deviation : 0.4 * deviation / (1 + gain * gain / (deviation * deviation))) <=
             best_score)
           continue;
+        const double cost = price ? price(configs[lane]) : 1;
+        if (cost == HUGE_VAL) continue;
         const double score =
-            expected_improvement(gain, deviation) * std::exp(-leaning * encoding_.oddness(configs[lane]));
+            expected_improvement(gain, deviation) * std::exp(-leaning * encoding_.oddness(configs[lane])) / cost;
         if (score > best_score && !tried(configs[lane])) std::tie(best, best_score) = std::tuple(configs[lane], score);
       }
     }

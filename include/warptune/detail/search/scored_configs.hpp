@@ -23,7 +23,16 @@ class candidate_pool {
 
   /// Whether it holds every config. Else it holds a sample, and what the search adds.
   bool whole() const { return whole_; }
-  std::vector<block>& blocks() { return blocks_; }
+
+  std::vector<block>& blocks() {
+    add({kept_.begin() + static_cast<std::ptrdiff_t>(std::exchange(kept_added_, kept_.size())), kept_.end()});
+    return blocks_;
+  }
+
+  /// Holds the config through every new sample.
+  void keep(point config) {
+    if (!whole_ && kept_.size() < most_whole) kept_.push_back(config);
+  }
 
   /// Forgets the predictions, and draws a new sample if it holds one.
   void renew(std::uint64_t seed) {
@@ -31,6 +40,7 @@ class candidate_pool {
     if (whole_ && !blocks_.empty()) return;
     blocks_.clear();
     members_.clear();
+    kept_added_ = 0;
     shuffled_points order(*space_, seed);
     std::vector<point> sample;
     // Where few slots hold a config, a smaller sample bounds the time.
@@ -63,6 +73,8 @@ class candidate_pool {
   std::uint64_t slots_per_config_;
   std::vector<block> blocks_;
   std::unordered_set<point> members_;
+  std::vector<point> kept_;
+  std::size_t kept_added_ = 0;
 };
 
 }  // namespace warptune::detail

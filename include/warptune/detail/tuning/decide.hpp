@@ -78,7 +78,7 @@ class decider {
 
   /// Nothing if a finalist failed or is under the floor, which the problem's state then holds.
   std::optional<decision> confirm(const std::vector<row>& entrants, std::set<std::string>& notes) {
-    const trial result = evaluator_->run_trial(*work_, entrants);
+    const trial result = evaluator_->run_trial(work_->index(), entrants);
     notes.insert(result.notes.begin(), result.notes.end());
     if (result.culprit < 0) return decide(entrants, result);
     const auto culprit = static_cast<std::size_t>(result.culprit);

@@ -20,13 +20,19 @@ struct run_context {
   std::span<const record_set> priors = {};
 };
 
+/// A search that is to repeat must not depend on how long compiles take.
+inline compile_limits compile_limits_of(const run_options& options) {
+  const bool unlimited = options.search.repeatable && options.compile_timeout_seconds == 0;
+  return {options.jobs, unlimited ? longest_compile_seconds : options.compile_timeout_seconds};
+}
+
 struct device_context : run_context {
   device_context(const run_context& run, const kernel_entry& tuned, device_info found, int ordinal)
       : run_context(run),
         entry(tuned),
         device(std::move(found)),
         open(opener_for(entry, options, ordinal)),
-        variants(entry, build, device, options.jobs) {}
+        variants(entry, build, device, compile_limits_of(options)) {}
 
   /// "cold" or "warm".
   const std::string& cache() const {

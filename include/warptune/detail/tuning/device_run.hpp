@@ -2,8 +2,8 @@
 #pragma once
 
 #include <warptune/detail/tuning/decide.hpp>
+#include <warptune/detail/tuning/group_search.hpp>
 #include <warptune/detail/tuning/prebuilding_evaluator.hpp>
-#include <warptune/detail/tuning/search_loop.hpp>
 
 namespace warptune::detail {
 
@@ -11,37 +11,66 @@ class device_run {
  public:
   /// With no `remote`, this process measures. `label` tells its progress from that of other devices.
   device_run(const run_context& run, const kernel_entry& entry, const device_info& device,
-             std::unique_ptr<evaluator> remote, std::string label)
+             std::unique_ptr<evaluator> remote, std::vector<row> fallbacks, std::string label)
       : on_(run, entry, device, run.options.devices.first()),
-        evaluator_(remote ? std::move(remote) : make_local_evaluator(on_)),
-        label_(std::move(label)) {}
+        states_(problems_on(on_)),
+        evaluator_(std::move(remote)),
+        fallbacks_(std::move(fallbacks)),
+        label_(std::move(label)) {
+    if (evaluator_) return;
+    std::unique_ptr<local_evaluator> made = make_local_evaluator(on_, states_);
+    local_ = made.get();
+    evaluator_ = std::move(made);
+  }
 
   const search_counts& counts() const { return counts_; }
   const std::vector<problem_report>& reports() const { return reports_; }
-  std::uint64_t compiled() const { return evaluator_->compiled(); }
+  const work_account& account() const { return account_; }
+  double choosing_seconds() const { return choosing_seconds_; }
 
-  /// Each problem gets an equal share of the time that is left; 0 is no limit.
-  void search(double seconds, const std::vector<row>& fallbacks) {
+  /// Starts the first compiles, while the device is still busy with another kernel.
+  void start_early(double seconds_left) { next_group().start_early(seconds_left); }
+
+  /// Only for a run in which this process measures.
+  void while_confirming(std::function<void()> work) { local_->while_confirming(std::move(work)); }
+
+  /// Each problem gets an equal share of the time until `kernel_end`. Both moments are on the steady clock.
+  void search(double kernel_end, double run_end, std::set<std::string>& notes) {
     const stopwatch watch;
-    const std::vector<problem_summary>& problems = on_.entry.problems;
-    for (std::size_t i = 0; i < problems.size() && !interrupt_watch::interrupted(); ++i) {
-      problem_state& work = states_.emplace_back(on_, i);
-      const double share =
-          seconds > 0 ? std::max(1e-6, (seconds - watch.seconds()) / static_cast<double>(problems.size() - i)) : 0;
-      counts_ += search_loop(work, *evaluator_, work.title() + label_, share).run(fallbacks);
-      for (const row& each : leaders(work.known(), 2, median_time)) add_unique(other_winners_, each);
+    bool challenged = false;
+    while (extents_.size() < states_.size() && !interrupt_watch::interrupted()) {
+      group_search& group = next_group();
+      const double now = steady_seconds();
+      const std::size_t left = states_.size() - extents_.size();
+      const double part = static_cast<double>(group.searches().size()) / static_cast<double>(left);
+      group.run({part < 1 ? now + part * (kernel_end - now) : kernel_end, kernel_end, run_end});
+      counts_ += group.counts();
+      choosing_seconds_ += group.choosing_seconds();
+      for (const problem_search& each : group.searches()) {
+        const problem_state& work = states_[each.index()];
+        extents_.push_back({each.done(), each.configs(), each.late_gain()});
+        for (const row& leader : leaders(work.known(), 2, median_time)) add_unique(other_winners_, leader);
+        challenged = challenged || each.challenged();
+        if (!each.challenged() && !on_.options.confirm_only) unchallenged_.push_back(work.title());
+      }
+      group_.reset();
     }
+    if (local_ != nullptr) local_->end_search();
+    account_ = evaluator_->account();
+    if (!interrupt_watch::interrupted()) complain_of_time(challenged, watch.seconds(), notes);
   }
 
   void confirm(std::set<std::string>& notes) {
     const auto faulty = faulty_configs(on_.store.records(), on_.entry.schema);
     for (problem_state& work : states_) {
+      if (work.index() >= extents_.size() || work.known().empty()) continue;
       work.rule_out(faulty);
       const decision result = decider(work, other_winners_, *evaluator_).run(notes);
       if (const auto winner = work.kernel().to_row(result.contenders.front().config))
         other_winners_.insert(other_winners_.begin(), *winner);
       reports_.push_back(report_on(work, result));
     }
+    account_.compiled = evaluator_->account().compiled;
     if (limits_untried()) {
       notes.insert(
           fmt::format("no size of {} was large enough for the limit on its grid to apply, so nothing checked that the "
@@ -51,6 +80,40 @@ class device_run {
   }
 
  private:
+  static constexpr std::size_t most_together = 4;
+  static constexpr double most_bytes_together = 0x1p31;
+
+  /// Problems are searched together where they can share compiles, as many as the device surely has room for.
+  group_search& next_group() {
+    if (group_) return *group_;
+    const bool pipelined = local_ != nullptr && on_.variants.compiler() != nullptr && !on_.options.search.repeatable;
+    const std::size_t left = states_.size() - extents_.size();
+    const std::size_t most = pipelined ? tiles(left, tiles(left, most_together)) : 1;
+    std::vector<problem_state*> group;
+    double bytes = 0;
+    while (group.size() < most) {
+      problem_state& next = states_[extents_.size() + group.size()];
+      if ((bytes += next.buffer_bytes()) > most_bytes_together && !group.empty()) break;
+      group.push_back(&next);
+    }
+    return group_.emplace(std::move(group), *evaluator_, pipelined ? &on_.variants : nullptr, fallbacks_, label_);
+  }
+
+  /// A search that tried nothing must not pass for one that found the default config best.
+  void complain_of_time(bool challenged, double seconds, std::set<std::string>& notes) {
+    if (unchallenged_.empty()) return;
+    const variant_compiler* compiler = on_.variants.compiler();
+    const bool known = compiler != nullptr && compiler->costs().known();
+    const double one = known ? compiler->costs().seconds_for(1) : seconds;
+    const std::string text = fmt::format(
+        "{}: the time ran out before any config but the default one was measured. A variant takes {} {} to compile, so "
+        "give {} at least --time {}s, or fill the cache first with the command 'compile'",
+        challenged ? joined(unchallenged_, ", ") : on_.entry.kernel.name(), known ? "about" : "over",
+        time_text(1e3 * one), challenged ? "the kernel" : "it", std::ceil(std::max(2 * one, 1.5 * seconds)));
+    if (!challenged) throw error(text, exit_status::check_failed);
+    notes.insert(text);
+  }
+
   bool limits_untried() const {
     bool limited = false;
     for (const problem_state& work : states_) {
@@ -64,8 +127,8 @@ class device_run {
     return limited;
   }
 
-  static problem_report report_on(const problem_state& work, const decision& result) {
-    problem_report report{result, work.problem().facts, {}, {}};
+  problem_report report_on(const problem_state& work, const decision& result) const {
+    problem_report report{result, work.problem().facts, {}, {}, extents_[work.index()]};
     for (const auto& [values, each] : work.known()) {
       if (++report.statuses[each.state] > 1 || each.state == status::ok || each.state == status::abandoned) continue;
       report.examples.push_back(
@@ -75,9 +138,16 @@ class device_run {
   }
 
   device_context on_;
-  std::unique_ptr<evaluator> evaluator_;
-  std::string label_;
   std::deque<problem_state> states_;
+  std::unique_ptr<evaluator> evaluator_;
+  local_evaluator* local_ = nullptr;  // the same, unless agents measure
+  std::vector<row> fallbacks_;
+  std::string label_;
+  std::optional<group_search> group_;
+  std::vector<search_extent> extents_;  // of the problems that have been searched
+  std::vector<std::string> unchallenged_;
+  work_account account_;
+  double choosing_seconds_ = 0;
   std::vector<row> other_winners_;
   search_counts counts_;
   std::vector<problem_report> reports_;

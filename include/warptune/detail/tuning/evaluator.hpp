@@ -1,16 +1,13 @@
-// What measures configs for a search: this process itself, or agents on its behalf.
+// What measures configs for a tuning run: this process itself, or agents on its behalf.
 #pragma once
 
-#include <warptune/detail/measure/candidate.hpp>
+#include <set>
+
 #include <warptune/detail/measure/trial.hpp>
-#include <warptune/space/detail/view.hpp>
+#include <warptune/detail/schedule/device_queue.hpp>
+#include <warptune/detail/tuning/problem_report.hpp>
 
 namespace warptune::detail {
-
-struct measured_config {
-  row values;
-  outcome result;
-};
 
 /// How many configs one process holds before it has measured them.
 struct queue_depth {
@@ -23,34 +20,15 @@ struct queue_depth {
   }
 };
 
-class problem_state;
-
-class evaluator {
+class evaluator : public device_queue {
  public:
-  evaluator() = default;
-  evaluator(const evaluator&) = delete;
-  evaluator& operator=(const evaluator&) = delete;
-  virtual ~evaluator() = default;
-
-  /// Starts the search of a problem, which lasts until `stop`.
-  virtual void begin(problem_state& work) = 0;
-
-  /// How many more configs it would take now, of the `left` that the search may still ask for.
-  virtual std::size_t room(bool sweeping, std::uint64_t left) = 0;
-  virtual void add(const std::vector<row>& rows) = 0;
-  virtual std::size_t pending() const = 0;
-
-  /// Works or waits for a moment, and gives the results that came of it.
-  virtual std::vector<measured_config> step(const time_to_beat& best) = 0;
-
-  /// Drops what is not yet measured, and gives the last results.
-  virtual std::vector<measured_config> stop() = 0;
+  /// Starts the search of these problems, which lasts until `stop`. Compiles outlast it.
+  virtual void begin(const std::set<std::size_t>& problems) = 0;
 
   /// Times the entrants in turns, all on one device. The first is the default config.
-  virtual trial run_trial(problem_state& work, const std::vector<row>& entrants) = 0;
+  virtual trial run_trial(std::size_t problem, const std::vector<row>& entrants) = 0;
 
-  /// How many variants have been compiled so far.
-  virtual std::uint64_t compiled() const = 0;
+  virtual work_account account() const = 0;
 };
 
 }  // namespace warptune::detail

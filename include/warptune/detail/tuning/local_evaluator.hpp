@@ -1,136 +1,221 @@
-// Measures candidates on this process's device, in the order given, and has them compiled ahead.
+// Measures candidates on this process's device: one worker for the search, and a fresh one for confirming.
 #pragma once
 
 #include <deque>
 
-#include <warptune/detail/compile/compiler.hpp>
+#include <warptune/detail/compile/batch_size.hpp>
 #include <warptune/detail/measure/device_lock.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
 
-inline queue_depth queue_depth_for(device_context& on) {
-  constexpr std::size_t learning_batch = 8;
-  const std::size_t small_batch = std::min(learning_batch, 2 * on.variants.jobs());
-  queue_depth made{2, 1, true};
-  if (const variant_compiler* compiler = on.variants.compiler()) {
-    // A small batch lets the strategy learn sooner. It is cheap where a compile need not parse the tuner's file.
-    made = {std::max(compiler->jobs() * compiler->how().largest_batch(), learning_batch),
-            compiler->how().repeats ? small_batch : learning_batch, on.entry.traits->times_beside_compilers};
-  } else if (on.entry.traits->builds_in_worker) {
-    made = {16 * on.variants.jobs(), small_batch, false};
-  }
-  if (on.options.search.batch > 0) made.in_a_sweep = made.otherwise = on.options.search.batch;
-  return made;
-}
-
-/// The order does not depend on compile times, so those cannot change a search.
 class local_evaluator : public evaluator {
  public:
   /// With `shared`, it holds the device only while it uses it.
-  local_evaluator(device_context& on, device_lock* shared)
-      : variants_(&on.variants), shared_(shared), depth_(queue_depth_for(on)) {}
+  local_evaluator(device_context& on, std::deque<problem_state>& problems, device_lock* shared)
+      : on_(&on), problems_(&problems), shared_(shared) {}
 
-  const queue_depth& depth() const { return depth_; }
+  /// What `room` goes by. A pipeline feeds the compilers itself, and does not ask.
+  queue_depth depth() const {
+    constexpr std::size_t learning_depth = 8;
+    const search_options& search = on_->options.search;
+    const std::size_t jobs = on_->variants.jobs();
+    queue_depth made{2, 1, true};
+    if (on_->variants.compiler() != nullptr) {
+      const std::size_t batch = batch_size(on_->variants, {.learns = true, .left = UINT32_MAX});
+      made = {std::max(jobs * on_->variants.largest_batch(), learning_depth),
+              search.repeatable ? learning_depth : 2 * jobs * tiles(batch, std::size_t{2}), true};
+    } else if (on_->entry.traits->builds_in_worker) {
+      made = {16 * jobs, search.repeatable ? learning_depth : std::min(learning_depth, 2 * jobs), false};
+    }
+    if (search.batch > 0) made.in_a_sweep = made.otherwise = search.batch;
+    return made;
+  }
 
-  void begin(problem_state& work) override {
-    work_ = &work;
-    supervisors_.push_back(work.make_supervisor());
+  void begin(const std::set<std::size_t>& problems) override {
+    searched_ = problems;
+    for (const std::unique_ptr<supervisor>& each : supervisors_) each->keep(problems);
   }
 
   /// Sets the problem up on the device before the first candidate comes.
   virtual void warm_up() {
+    if (on_->variants.state_of(default_config()) != code_state::ready) return;
     const device_turn turn(shared_);
-    supervisors_.front()->start();
+    searcher().set_up(*searched_.begin());
   }
 
   std::size_t room(bool sweeping, std::uint64_t /*left*/) override {
-    return depth_.room(sweeping ? depth_.in_a_sweep : depth_.otherwise, queue_.size());
+    const queue_depth now = depth();
+    return now.room(sweeping ? now.in_a_sweep : now.otherwise, pending());
   }
 
-  void add(const std::vector<row>& rows) override {
-    queue_.insert(queue_.end(), rows.begin(), rows.end());
-    variants_->request(rows);
+  void add(std::size_t problem, const std::vector<row>& rows) override {
+    if (rows.empty()) return;
+    for (const row& each : rows) queue_.push_back({problem, each, {}});
+    on_->variants.request({default_config()});
+    on_->variants.request(rows);
   }
 
-  std::size_t pending() const override { return queue_.size(); }
+  std::size_t pending() const override { return queue_.size() + (current_ ? 1 : 0); }
 
-  std::vector<measured_config> step(const time_to_beat& best) override {
-    if (variant_compiler* compiler = variants_->compiler()) {
-      compiler->poll();
-      if (variants_->is_compiling(queue_.front()) || (!depth_.tops_up && compiler->busy())) {
-        compiler->wait_a_moment();
-        return {};
-      }
+  std::vector<measured_config> step(const times_to_beat& best) override {
+    variant_compiler* compiler = on_->variants.compiler();
+    if (compiler != nullptr) compiler->poll();
+    if (current_) return collect();
+    const auto ready = [&](const measured_config& each) {
+      return on_->variants.state_of(each.values) >= code_state::ready;
+    };
+    const auto last = on_->options.search.repeatable && !queue_.empty() ? queue_.begin() + 1 : queue_.end();
+    const auto next = std::find_if(queue_.begin(), last, ready);
+    if (next == last || on_->variants.state_of(default_config()) == code_state::compiling) {
+      if (compiler != nullptr) compiler->wait_a_moment();
+      return {};
     }
-    const device_turn turn(shared_);
-    const row values = take_next();
-    return {{values, measure(values, *supervisors_.front(), best)}};
+    measured_config taken = std::move(*next);
+    queue_.erase(next);
+    return measure(std::move(taken), searcher(), best);
   }
 
   std::vector<measured_config> stop() override {
-    if (variant_compiler* compiler = variants_->compiler()) compiler->cancel();
     queue_.clear();
-    supervisors_.clear();
-    return {};
+    std::vector<measured_config> last;
+    while (current_) last = collect();
+    if (variant_compiler* compiler = on_->variants.compiler()) compiler->pause(false);
+    return last;
   }
 
-  trial run_trial(problem_state& work, const std::vector<row>& entrants) override {
+  /// Times differ from process to process, so the search's worker does not confirm.
+  trial run_trial(std::size_t problem, const std::vector<row>& entrants) override {
+    end_search();
     const device_turn turn(shared_);
-    variants_->compile_all(entrants);
-    const std::unique_ptr<supervisor> fresh = work.make_supervisor();
+    on_->variants.compile_all(entrants);
+    if (!confirmer_) confirmer_ = make_supervisor();
+    confirmer_->while_waiting(while_confirming_);
     std::vector<candidate> candidates;
     std::vector<footprint> uses;
     for (const row& each : entrants) {
-      const std::optional<outcome> absent = variants_->failure(each);
+      const std::optional<outcome> absent = on_->variants.failure(each);
       const outcome checked =
-          absent ? *absent : fresh->evaluate(candidates.emplace_back(variants_->get(each)), {}, false);
-      if (checked.state != status::ok || (!uses.empty() && work.under_floor(checked.uses)))
+          absent ? *absent : confirmer_->check(problem, candidates.emplace_back(on_->variants.get(each)));
+      if (checked.state != status::ok || (!uses.empty() && (*problems_)[problem].under_floor(checked.uses)))
         return {static_cast<int>(uses.size()), checked};
       uses.push_back(checked.uses);
     }
-    trial made = fresh->confirm(candidates, work.options().search.seed);
+    trial made = confirmer_->confirm(problem, candidates, on_->options.search.seed);
     made.uses = std::move(uses);
     return made;
   }
 
-  std::uint64_t compiled() const override { return variants_->compiled(); }
+  void while_confirming(std::function<void()> work) { while_confirming_ = std::move(work); }
+
+  /// After an error, drops all that is under way.
+  void abandon() {
+    current_.reset();
+    stop();
+    end_search();
+  }
+
+  /// Frees the device and the cores.
+  void end_search() {
+    if (variant_compiler* compiler = on_->variants.compiler()) compiler->cancel();
+    for (const std::unique_ptr<supervisor>& each : supervisors_) each->restart();
+  }
+
+  work_account account() const override {
+    work_account made{.measuring_seconds = measuring_seconds_};
+    if (!supervisors_.empty()) made.set_up_seconds = supervisors_.front()->set_up_seconds();
+    if (const variant_compiler* compiler = on_->variants.compiler())
+      made += {compiler->compiled(), compiler->compiling().size(), compiler->busy_seconds(), 0, 0, compiler->jobs()};
+    return made;
+  }
 
  protected:
-  row take_next() {
-    row values = std::move(queue_.front());
-    queue_.pop_front();
-    return values;
+  const row& default_config() const { return on_->entry.kernel.space().default_config; }
+  bool measuring() const { return current_ != nullptr; }
+
+  std::unique_ptr<supervisor> make_supervisor() {
+    session_plans plans;
+    for (problem_state& each : *problems_) plans[each.index()] = &each.plan();
+    return std::make_unique<supervisor>(on_->open, std::move(plans), on_->options.timeout_seconds);
   }
 
   /// A kernel is first only loaded, which shows whether it is under the floor or the twin of one that is known.
-  outcome measure(const row& values, supervisor& place, const time_to_beat& best) {
-    if (auto absent = variants_->failure(values)) return std::move(*absent);
-    const candidate next = variants_->get(values);
-    if (!work_->on().entry.has_occupancy()) return place.evaluate(next, best);
-    outcome probed = place.probe(next);
-    if (probed.state != status::ok || work_->under_floor(probed.uses)) return probed;
-    for (const auto& [other, result] : work_->known()) {
+  std::vector<measured_config> measure(measured_config asked, supervisor& place, const times_to_beat& best) {
+    if (auto absent = on_->variants.failure(asked.values)) return {{asked.problem, asked.values, std::move(*absent)}};
+    const candidate code = on_->variants.get(asked.values);
+    if (on_->variants.compiler() != nullptr && !on_->entry.traits->times_beside_compilers)
+      on_->variants.compiler()->pause(true);
+    const std::size_t problem = asked.problem;
+    auto next = std::make_unique<measurement_under_way>(std::move(asked), code, &place, best.at(problem), shared_);
+    next->probing = on_->entry.has_occupancy();
+    next->probing ? place.probe(problem, code) : place.evaluate(problem, code, next->best);
+    current_ = std::move(next);
+    return collect();
+  }
+
+  /// Waits a moment for the measurement that is under way. An error drops it.
+  std::vector<measured_config> collect() {
+    std::unique_ptr<measurement_under_way> now = std::move(current_);
+    std::optional<outcome> result = now->place->result(10);
+    if (result && std::exchange(now->probing, false)) {
+      now->asked.result.identity = result->identity;
+      result = settled_by_probe((*problems_)[now->asked.problem], *result);
+      if (!result) now->place->evaluate(now->asked.problem, now->code, now->best);
+    } else if (result) {
+      result->identity = now->asked.result.identity;
+    }
+    if (!result) {
+      current_ = std::move(now);
+      return {};
+    }
+    measuring_seconds_ += now->watch.seconds();
+    return {{now->asked.problem, now->asked.values, std::move(*result)}};
+  }
+
+  device_context* on_;
+  std::deque<problem_state>* problems_;
+  device_lock* shared_;
+  std::set<std::size_t> searched_;
+  std::vector<std::unique_ptr<supervisor>> supervisors_;
+  std::deque<measured_config> queue_;  // with no results yet
+
+ private:
+  struct measurement_under_way {
+    measurement_under_way(measured_config config, candidate its_code, supervisor* worker, time_to_beat to_beat,
+                          device_lock* lock)
+        : asked(std::move(config)), code(std::move(its_code)), place(worker), best(to_beat), turn(lock) {}
+
+    measured_config asked;
+    candidate code;
+    supervisor* place;
+    time_to_beat best;
+    device_turn turn;
+    stopwatch watch;
+    bool probing = false;
+  };
+
+  supervisor& searcher() {
+    if (supervisors_.empty()) supervisors_.emplace_back(make_supervisor())->keep(searched_);
+    return *supervisors_.front();
+  }
+
+  static std::optional<outcome> settled_by_probe(const problem_state& work, const outcome& probed) {
+    if (probed.state != status::ok || work.under_floor(probed.uses)) return probed;
+    for (const auto& [other, result] : work.known()) {
       if (probed.identity == 0 || result.identity != probed.identity) continue;
       outcome copy = result;
       if (copy.reason.empty())
-        copy.reason = "the same code and shape as " + fields_text(work_->kernel().to_fields(other));
+        copy.reason = "the same code and shape as " + fields_text(work.kernel().to_fields(other));
       return copy;
     }
-    outcome result = place.evaluate(next, best);
-    result.identity = probed.identity;
-    return result;
+    return std::nullopt;
   }
 
-  variant_source* variants_;
-  device_lock* shared_;
-  problem_state* work_ = nullptr;
-  std::vector<std::unique_ptr<supervisor>> supervisors_;
-  std::deque<row> queue_;
-
- private:
-  queue_depth depth_;
+  std::unique_ptr<measurement_under_way> current_;
+  std::unique_ptr<supervisor> confirmer_;
+  std::function<void()> while_confirming_;
+  double measuring_seconds_ = 0;
 };
 
 }  // namespace warptune::detail

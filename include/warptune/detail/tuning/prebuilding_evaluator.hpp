@@ -13,40 +13,40 @@ class prebuilding_evaluator : public local_evaluator {
   using local_evaluator::local_evaluator;
 
   /// Each worker holds the problem's buffers, which limits their number.
-  void begin(problem_state& work) override {
-    local_evaluator::begin(work);
-    double bytes = 1;
-    for (const buffer_spec& each : work.described().buffers)
-      bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
-    const std::size_t workers = std::min(variants_->jobs(), static_cast<std::size_t>(std::min(4.0, 0x1p28 / bytes)));
-    while (supervisors_.size() < workers) supervisors_.push_back(work.make_supervisor());
+  void begin(const std::set<std::size_t>& problems) override {
+    const double bytes = 1 + (*problems_)[*problems.begin()].buffer_bytes();
+    const auto workers = static_cast<std::size_t>(std::clamp(0x1p28 / bytes, 1.0, 4.0));
+    supervisors_.resize(std::min(on_->variants.jobs(), workers));
+    for (std::unique_ptr<supervisor>& each : supervisors_) each = each ? std::move(each) : make_supervisor();
+    local_evaluator::begin(problems);
   }
 
   /// The workers start together, with the first configs.
   void warm_up() override {}
 
-  std::vector<measured_config> step(const time_to_beat& best) override {
+  std::vector<measured_config> step(const times_to_beat& best) override {
+    if (measuring()) return collect();
     if (built_.size() < queue_.size() || !building_.empty()) {
       if (!building_turn_) building_turn_.emplace(shared_);
       build_ahead();
       return {};
     }
     building_turn_.reset();
-    const device_turn turn(shared_);
-    const row values = take_next();
+    measured_config asked = std::move(queue_.front());
+    queue_.pop_front();
     const build next = std::move(built_.front());
     built_.pop_front();
     // Any other failure may be a neighbour's doing, so it has to show again with the device to itself.
-    const bool final = next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error;
-    return {{values, final ? next.rehearsal : measure(values, *next.place, best)}};
+    if (next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error)
+      return {{asked.problem, asked.values, next.rehearsal}};
+    return measure(std::move(asked), *next.place, best);
   }
 
   std::vector<measured_config> stop() override {
-    local_evaluator::stop();
+    for (const auto& [busy, unfinished] : std::exchange(building_, {})) busy->restart();
     built_.clear();
-    building_.clear();
     building_turn_.reset();
-    return {};
+    return local_evaluator::stop();
   }
 
  private:
@@ -57,11 +57,12 @@ class prebuilding_evaluator : public local_evaluator {
 
   /// Collects the builds that are done, and gives each idle worker the next config to build and try once.
   void build_ahead() {
+    const std::size_t problem = *searched_.begin();
     for (const std::unique_ptr<supervisor>& each : supervisors_) {
       if (const auto busy = building_.find(each.get()); busy != building_.end()) {
         std::optional<outcome> result;
         try {
-          result = each->rehearsed();
+          result = each->result(0);
         } catch (const error&) {
           if (supervisors_.size() == 1) throw;
           return do_without(each.get());
@@ -71,11 +72,11 @@ class prebuilding_evaluator : public local_evaluator {
         building_.erase(busy);
       }
       if (built_.size() < queue_.size()) {
-        each->rehearse(variants_->get(queue_[built_.size()]));
+        each->rehearse(problem, on_->variants.get(queue_[built_.size()].values));
         building_[each.get()] = &built_.emplace_back(build{each.get()});
-      } else if (!each->running()) {
+      } else if (!each->is_set_up(problem)) {
         // A worker with nothing to build starts now all the same, and not while another one times.
-        each->rehearse(variants_->get(work_->kernel().space().default_config));
+        each->rehearse(problem, on_->variants.get(default_config()));
         building_[each.get()] = nullptr;
       }
     }
@@ -94,9 +95,10 @@ class prebuilding_evaluator : public local_evaluator {
   std::optional<device_turn> building_turn_;
 };
 
-inline std::unique_ptr<local_evaluator> make_local_evaluator(device_context& on, device_lock* shared = nullptr) {
-  if (on.entry.traits->builds_in_worker) return std::make_unique<prebuilding_evaluator>(on, shared);
-  return std::make_unique<local_evaluator>(on, shared);
+inline std::unique_ptr<local_evaluator> make_local_evaluator(device_context& on, std::deque<problem_state>& problems,
+                                                             device_lock* shared = nullptr) {
+  if (on.entry.traits->builds_in_worker) return std::make_unique<prebuilding_evaluator>(on, problems, shared);
+  return std::make_unique<local_evaluator>(on, problems, shared);
 }
 
 }  // namespace warptune::detail

@@ -2,15 +2,12 @@
 #pragma once
 
 #include <warptune/detail/records/runs.hpp>
+#include <warptune/detail/schedule/problem_search.hpp>
 #include <warptune/search/strategy.hpp>
 
 namespace warptune::detail {
 
 inline constexpr std::size_t most_priors = 6;
-
-inline std::optional<double> told_time(const outcome& result) {
-  return result.time_ms > 0 ? std::optional(result.time_ms) : std::nullopt;
-}
 
 /// Finds recorded configs in a space. Names match in any letter case, and parameters that the space lacks are passed
 /// over.

@@ -12,7 +12,7 @@ class problem_state {
  public:
   /// `index` is the problem's place among the kernel's.
   problem_state(device_context& device, std::size_t index)
-      : device_(&device), index_(index), described_(describe(kernel(), problem().sizes)) {
+      : device_(&device), index_(index), plan_{describe(kernel(), problem().sizes)} {
     where_ = {kernel().name(),
               device.device,
               problem().facts.sizes,
@@ -30,7 +30,9 @@ class problem_state {
       if (each.where.code_hash != where_.code_hash || each.where.kernel != where_.kernel) continue;
       if (each.where.key() != key || !trusts(each.where) || each.config.size() != kernel().space().parameters.size())
         continue;
-      if (const auto values = kernel().to_row(each.config)) learn(*values, each.result);
+      const std::optional<row> values = kernel().to_row(each.config);
+      if (values && !known_.contains(*values)) recorded_order_.push_back(*values);
+      if (values) learn(*values, each.result);
     }
     if (options().retry && !options().confirm_only)
       std::erase_if(known_, [](const auto& each) {
@@ -43,38 +45,50 @@ class problem_state {
   const run_options& options() const { return device_->options; }
   std::size_t index() const { return index_; }
   const problem_summary& problem() const { return device_->entry.problems.at(index_); }
-  const description& described() const { return described_; }
+  const description& described() const { return plan_.tuned; }
   const context& where() const { return where_; }
   const std::map<row, outcome>& known() const { return known_; }
+  const std::vector<row>& recorded_order() const { return recorded_order_; }
   std::string title() const { return std::string(trimmed(kernel().name() + " " + fields_text(where_.problem))); }
 
   /// A record of a host function from before streams were checked may hold any time at all.
   bool trusts(const context& recorded) const { return recorded.streams_checked || !where_.streams_checked; }
 
-  /// A supervisor whose worker starts on first use.
-  std::unique_ptr<supervisor> make_supervisor() {
+  /// Throws if the problem cannot be tuned, as far as that shows without a compiler or a device.
+  void check() const {
     const row& default_config = kernel().space().default_config;
-    const std::string text = fields_text(kernel().to_fields(default_config));
+    if (!valid_at(described(), kernel().config_bytes(default_config.data()).data())) {
+      throw error(fmt::format("{}: the default config ({}) has to serve as the fallback, but valid() rules it out",
+                              title(), default_text()),
+                  exit_status::check_failed);
+    }
+    if (!device_->variants.sets_same_constants(described()))
+      refuse("{}: when variants are compiled on demand, every problem must set the same constants", title());
+  }
+
+  /// What a worker needs. It waits for the default config's compile.
+  const session_plan& plan() {
+    const row& default_config = kernel().space().default_config;
     if (const auto absent = device_->variants.failure(default_config)) {
       throw error(fmt::format("{}: the default config ({}) has to serve as the fallback, but has no code: {}", title(),
-                              text, absent->reason),
+                              default_text(), absent->reason),
                   exit_status::check_failed);
     }
-    if (!problem().repeats) answers_ = std::make_shared<answer_caches>();
-    session_plan plan{device_->open, describe(kernel(), problem().sizes),
-                      std::nullopt,  device_->variants.get(default_config),
-                      text,          where_.cache == "cold" ? cache_mode::cold : cache_mode::warm,
-                      answers_};
-    if (!valid_at(plan.tuned, plan.default_config.config.data())) {
-      throw error(fmt::format("{}: the default config ({}) has to serve as the fallback, but valid() rules it out",
-                              title(), text),
-                  exit_status::check_failed);
-    }
-    if (!device_->variants.sets_same_constants(plan.tuned)) {
-      refuse("{}: when variants are compiled on demand, every problem must set the same constants", title());
-    }
-    plan.ragged = describe_ragged(kernel(), plan.tuned);
-    return std::make_unique<supervisor>(std::move(plan), options().timeout_seconds);
+    plan_.default_config = device_->variants.get(default_config);
+    if (!plan_.default_text.empty()) return plan_;
+    check();
+    plan_.ragged = describe_ragged(kernel(), plan_.tuned);
+    plan_.default_text = default_text();
+    plan_.cache = where_.cache == "cold" ? cache_mode::cold : cache_mode::warm;
+    if (problem().repeats) plan_.answers = std::make_shared<answer_caches>();
+    return plan_;
+  }
+
+  double buffer_bytes() const {
+    double bytes = 0;
+    for (const buffer_spec& each : described().buffers)
+      bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
+    return bytes;
   }
 
   bool under_floor(const footprint& uses) const {
@@ -111,12 +125,21 @@ class problem_state {
   }
 
  private:
+  std::string default_text() const { return fields_text(kernel().to_fields(kernel().space().default_config)); }
+
   device_context* device_;
   std::size_t index_;
-  description described_;
+  session_plan plan_;
   context where_;
   std::map<row, outcome> known_;
-  std::shared_ptr<answer_caches> answers_ = std::make_shared<answer_caches>();
+  std::vector<row> recorded_order_;
 };
+
+/// All of a kernel's problems on one device, in their order.
+inline std::deque<problem_state> problems_on(device_context& device) {
+  std::deque<problem_state> all;
+  for (std::size_t index = 0; index < device.entry.problems.size(); ++index) all.emplace_back(device, index).check();
+  return all;
+}
 
 }  // namespace warptune::detail

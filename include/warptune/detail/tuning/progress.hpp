@@ -15,13 +15,16 @@ struct progress_state {
   std::uint64_t total = 0;
   double time_limit_seconds = 0;
   std::string best;
+  std::uint64_t compiling = 0;
+  std::uint64_t compiled = 0;
 };
 
 inline std::string progress_line(const std::string& title, const progress_state& now, double seconds, bool with_bar) {
   const std::uint64_t total = std::max(now.total, now.done);
   double left =
       now.measured == 0 ? 0 : seconds / static_cast<double>(now.measured) * static_cast<double>(total - now.done);
-  if (now.time_limit_seconds > 0) left = std::clamp(now.time_limit_seconds - seconds, 0.0, left);
+  if (now.time_limit_seconds > 0)
+    left = std::clamp(now.time_limit_seconds - seconds, 0.0, now.measured == 0 ? HUGE_VAL : left);
   std::string line = title + " ";
   if (with_bar) {
     constexpr std::size_t width = 16;
@@ -31,6 +34,7 @@ inline std::string progress_line(const std::string& title, const progress_state&
     line += "[" + std::string(filled, '#') + std::string(width - filled, '.') + "] ";
   }
   line += fmt::format("{}/{}", now.done, total);
+  if (now.compiling + now.compiled > 0) line += fmt::format(", {} compiling, {} compiled", now.compiling, now.compiled);
   const auto whole = static_cast<std::int64_t>(std::ceil(left));
   if (whole > 0) line += fmt::format(", {}:{:02} left", whole / 60, whole % 60);
   return now.best.empty() ? line : line + ", best " + now.best;
@@ -50,8 +54,10 @@ class progress {
 
   double seconds() const { return watch_.seconds(); }
 
+  bool due() const { return !quiet_ && seconds() - shown_at_ >= (on_terminal_ ? 0.1 : 5); }
+
   void show(const progress_state& now, bool last = false) {
-    if (quiet_ || (!last && seconds() - shown_at_ < (on_terminal_ ? 0.1 : 5))) return;
+    if (quiet_) return;
     shown_at_ = seconds();
     std::string line = printable(progress_line(title_, now, seconds(), on_terminal_ && !last));
     winsize window{};

@@ -26,6 +26,7 @@ struct search_options {
   std::vector<named_strategy> own_strategies = {};
   std::size_t batch = 0;  // 0 leaves it to the strategy
   bool transfer = true;
+  bool repeatable = false;
 };
 
 struct run_options {
@@ -36,6 +37,7 @@ struct run_options {
   shard_spec shard;
   emit_options header;
   double timeout_seconds = 0;
+  double compile_timeout_seconds = 0;  // 0 follows the usual time of a compile
   double worker_timeout_seconds = 120;
   double least_gain = 0.02;
   double least_occupancy = 0;

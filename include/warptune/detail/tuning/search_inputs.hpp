@@ -8,10 +8,9 @@
 namespace warptune::detail {
 
 /// Where variants cost a compile, those that the config alone rules out never enter the search.
-inline search_space searched_space(const problem_state& work, shard_spec shard) {
-  const kernel_view& kernel = work.kernel();
-  const description& problem = work.described();
-  const architecture* arch = find_architecture(work.where().device.arch);
+inline search_space searched_space(const kernel_view& kernel, const description& problem, const device_info& device,
+                                   double floor, shard_spec shard = {}) {
+  const architecture* arch = find_architecture(device.arch);
   std::vector<space_rule> rules;
   if (shard.count > 1) {
     rules.push_back(
@@ -20,8 +19,7 @@ inline search_space searched_space(const problem_state& work, shard_spec shard) 
          }});
   }
   if (!kernel.on_demand() || arch == nullptr) return kernel.configs_for(problem, rules);
-  const auto can_launch = [&kernel, &problem, arch, sms = work.where().device.sms,
-                           floor = work.options().least_occupancy](const std::int64_t* values) {
+  const auto can_launch = [&kernel, &problem, arch, sms = device.sms, floor](const std::int64_t* values) {
     if (!kernel.space().builds_for(values, arch->number)) return false;
     if (!problem.shape_for) return true;
     const launch_forecast best_case = forecast_launch(*arch, sms, shape_of(kernel, problem, values));
@@ -29,6 +27,10 @@ inline search_space searched_space(const problem_state& work, shard_spec shard) 
   };
   rules.push_back({~std::uint32_t{0}, can_launch});
   return kernel.configs_for(problem, rules);
+}
+
+inline search_space searched_space(const problem_state& work, shard_spec shard) {
+  return searched_space(work.kernel(), work.described(), work.where().device, work.options().least_occupancy, shard);
 }
 
 /// Block, grid and shared memory follow from the config. Registers and static shared memory are known where some run
@@ -61,8 +63,8 @@ inline std::function<std::vector<double>(point)> launch_facts(const problem_stat
   };
 }
 
-inline search_context context_for(const problem_state& work, const search_space& space) {
-  search_context made{&space, work.options().search.seed};
+inline search_context context_for(const problem_state& work, const search_space& space, std::uint64_t seed) {
+  search_context made{&space, seed};
   std::vector<run_results> runs = work.options().search.transfer
                                       ? runs_of(work.on().store.records(), {work.kernel().name(), "", "", {}})
                                       : std::vector<run_results>{};

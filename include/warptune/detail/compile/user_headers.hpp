@@ -1,0 +1,64 @@
+// The user's own source files as tokens, and which of them include which.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include <warptune/detail/fingerprint/sources.hpp>
+
+namespace warptune::detail {
+
+class user_headers {
+ public:
+  struct file {
+    std::vector<std::string> tokens;
+    std::set<std::string> words;
+    std::set<std::string> macros;        // those that it defines or undefines
+    std::vector<fs::path> includes;      // the user's
+    std::vector<std::string> libraries;  // all other includes, as they are written
+  };
+
+  explicit user_headers(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
+
+  std::optional<fs::path> find(std::string_view quoted, const fs::path& includer) const {
+    return find_include(quoted, includer.parent_path(), folders_);
+  }
+
+  const file& read(const fs::path& path) {
+    const auto [place, added] = files_.try_emplace(path);
+    file& made = place->second;
+    if (!added) return made;
+    const std::vector<std::string>& tokens = made.tokens = source_lexer::tokens_of(read_text(path));
+    made.words.insert(tokens.begin(), tokens.end());
+    for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
+      if (tokens[at] != "#") continue;
+      const std::string& subject = tokens[at + 2];
+      if (tokens[at + 1] == "define" || tokens[at + 1] == "undef")
+        made.macros.insert(subject.substr(0, subject.find('(')));
+      if (!tokens[at + 1].starts_with("include")) continue;
+      if (const auto found = find(subject, path)) {
+        made.includes.push_back(*found);
+      } else {
+        made.libraries.push_back(subject);
+      }
+    }
+    return made;
+  }
+
+  /// The file, and all of the user's that it includes by any path.
+  std::set<fs::path> reached_from(const fs::path& path) {
+    std::set<fs::path> all;
+    for (std::vector<fs::path> open = {path}; !open.empty();) {
+      const fs::path next = std::move(open.back());
+      open.pop_back();
+      if (all.insert(next).second) std::ranges::copy(read(next).includes, std::back_inserter(open));
+    }
+    return all;
+  }
+
+ private:
+  std::vector<fs::path> folders_;
+  std::map<fs::path, file> files_;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,67 @@
+// Works out how a kernel's variants are compiled.
+#pragma once
+
+#include <warptune/detail/compile/recipe.hpp>
+#include <warptune/detail/kernels/catalogue.hpp>
+
+namespace warptune::detail {
+
+inline std::vector<std::string> constant_names(const description& problem) {
+  std::vector<std::string> names;
+  names.reserve(problem.constants.size());
+  for (const constant_spec& each : problem.constants)
+    names.push_back(each.name != nullptr ? each.name : usable_name(spelled(each.signature)));
+  return names;
+}
+
+inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cuda_target target = {}) {
+  const registered_kernel& source = entry.kernel.source();
+  recipe how;
+  how.build = build;
+  how.for_gpu = entry.traits->has_architectures;
+  how.makes_cubin = entry.has_occupancy();
+  how.declaration = usable_name(spelled(source.declaration_signature));
+  how.config_type = usable_name(spelled(entry.kernel.space().config_signature));
+  how.kernel = source.name;
+  how.expression = source.expression;
+  const description first = describe(entry.kernel, entry.problems.front().sizes);
+  how.constants = constant_names(first);
+  for (const constant_spec& each : first.constants) {
+    if (each.name != nullptr)
+      how.named_constants.emplace_back(each.name, each.item_signature != nullptr ? spelled(each.item_signature) : "");
+  }
+  how.target = std::move(target);
+  for (const parameter_view& each : entry.kernel.space().parameters) {
+    how.members.push_back(spelled(each.member_signature));
+    if (source.macro_file == nullptr) continue;
+    if (!each.run_time && identifier(each.name) != each.name)
+      refuse("{}: the parameter '{}' cannot be the name of a macro", source.name, each.name);
+    how.macros.emplace_back(each.run_time ? "" : each.name);
+  }
+  if (source.macro_file == nullptr) return how;
+  const fs::path beside = fs::path(build.one("source")).parent_path() / source.macro_file;
+  how.macro_file = file_exists(beside) ? beside.string() : source.macro_file;
+  how.macro_type = spelled(source.function_signature);
+  // A shared object exports its constants under one name each, and a driver builds one variant at a time.
+  if (!file_exists(beside) || entry.traits->builds_in_worker || (!how.makes_cubin && !how.constants.empty()))
+    return how;
+  user_headers headers(user_folders(build));
+  how.repeats = repeatable(headers, beside, how.macros);
+  return how;
+}
+
+/// Whether a parameter can change a variant's code. A run-time one cannot, and nor can a macro that nothing mentions.
+inline std::vector<bool> code_parameters(const kernel_view& kernel, const recipe& how) {
+  std::vector<bool> shapes;
+  for (const parameter_view& each : kernel.space().parameters) shapes.push_back(!each.run_time);
+  if (!how.repeats) return shapes;
+  user_headers headers(user_folders(how.build));
+  std::string text = joined(all_flags(how.build), " ") + joined(how.build.all("environment"), " ");
+  if (contains(text, "-include")) return shapes;
+  for (const fs::path& each : headers.reached_from(how.macro_file)) text += joined(headers.read(each).tokens, " ");
+  if (contains(text, "# #")) return shapes;  // pasting can make any name
+  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = shapes[i] && contains(text, how.macros[i]);
+  return shapes;
+}
+
+}  // namespace warptune::detail

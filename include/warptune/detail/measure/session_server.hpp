@@ -1,0 +1,68 @@
+// The worker's side of a supervisor: one device, and a session for each problem that is being measured.
+#pragma once
+
+#include <warptune/detail/measure/session.hpp>
+#include <warptune/detail/measure/wire.hpp>
+
+namespace warptune::detail {
+
+/// By each problem's place among the kernel's. They are all made before a worker is forked.
+using session_plans = std::map<std::size_t, const session_plan*>;
+
+class session_server {
+ public:
+  session_server(const backend_opener& open, const session_plans& plans) : device_(open()), plans_(&plans) {}
+
+  json serve(const json& request, heartbeat& pulse) {
+    const std::size_t problem = request["problem"];
+    if (request.contains("start")) return start(problem, request["keep"], pulse);
+    session& current = sessions_.at(problem);
+    json answer = json::object();
+    if (request.contains("ready")) return answer;
+    if (request.contains("confirm")) return confirm(current, request);
+    if (request.contains("peaks")) {
+      pulse.beat(120);
+      add_peaks(answer, device_->peaks(plans_->at(problem)->cache));
+      return answer;
+    }
+    const outcome result =
+        request.contains("rehearse") ? current.rehearse(candidate_from_wire(request["rehearse"]))
+        : request.contains("probe")
+            ? current.probe(candidate_from_wire(request["probe"]))
+            : current.evaluate(candidate_from_wire(request["evaluate"]),
+                               {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
+                               request["timed"].get<bool>());
+    add_outcome(answer, result);
+    answer["restart"] = current.spoiled() || result.state == status::crash || result.state == status::launch_error;
+    return answer;
+  }
+
+ private:
+  json start(std::size_t problem, const std::set<std::size_t>& keep, heartbeat& pulse) {
+    std::erase_if(sessions_, [&](const auto& each) { return each.first == problem || !keep.contains(each.first); });
+    const session& made = sessions_.try_emplace(problem, *plans_->at(problem), *device_, pulse).first->second;
+    return {{"check_seconds", made.check_seconds()}, {"notes", made.notes()}, {"baselines", made.usable_baselines()}};
+  }
+
+  static json confirm(session& current, const json& request) {
+    std::vector<candidate> finalists;
+    for (const json& each : request["confirm"]) finalists.push_back(candidate_from_wire(each));
+    round_times times;
+    json answer = json::object();
+    add_outcome(answer, guarded([&] {
+                  const json& limits = request["limits"];
+                  times = current.confirm(finalists, request["seed"].get<std::uint64_t>(),
+                                          {limits[0], limits[1], limits[2], limits[3]});
+                  return outcome{};
+                }));
+    answer["times"] = times;
+    answer["throttling"] = current.throttling();
+    return answer;
+  }
+
+  std::unique_ptr<backend> device_;
+  const session_plans* plans_;
+  std::map<std::size_t, session> sessions_;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,143 @@
+// Searches a few problems of a kernel together, from what the records hold, and records each result at once.
+#pragma once
+
+#include <warptune/detail/process/interrupt.hpp>
+#include <warptune/detail/schedule/pipeline.hpp>
+#include <warptune/detail/schedule/queue_scheduler.hpp>
+#include <warptune/detail/tuning/evaluator.hpp>
+#include <warptune/detail/tuning/progress.hpp>
+#include <warptune/detail/tuning/search_inputs.hpp>
+
+namespace warptune::detail {
+
+class group_search {
+ public:
+  /// With no `pool` there is only one problem. The header's `fallbacks` are tried first, so that they are checked
+  /// however little of the space is searched.
+  group_search(std::vector<problem_state*> group, evaluator& measuring, compiler_pool* pool,
+               const std::vector<row>& fallbacks, std::string label)
+      : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)) {
+    for (problem_state* each : group_) add(*each, fallbacks);
+    scheduler_hooks hooks{steady_seconds, [this](const measured_config& each) { return keep(each); },
+                          [this] { return interrupt_watch::interrupted() || options().confirm_only; },
+                          [this] { show(); }};
+    const kernel_entry& entry = group_.front()->on().entry;
+    if (pool == nullptr) {
+      scheduler_ = std::make_unique<queue_scheduler>(searches_, measuring, std::move(hooks),
+                                                     group_.front()->on().variants.compiler() != nullptr);
+    } else {
+      scheduler_ =
+          std::make_unique<pipeline>(searches_, measuring, std::move(hooks), *pool,
+                                     pipeline_options{entry.traits->times_beside_compilers, options().search.batch});
+    }
+  }
+  group_search(const group_search&) = delete;
+  group_search& operator=(const group_search&) = delete;
+
+  const std::list<problem_search>& searches() const { return searches_; }
+  const search_counts& counts() const { return counts_; }
+  double choosing_seconds() const { return scheduler_->choosing_seconds(); }
+
+  void start_early(double seconds_left) { scheduler_->start_early(seconds_left); }
+
+  void run(const deadlines& ends) {
+    std::set<std::size_t> problems;
+    for (const problem_state* each : group_) problems.insert(each->index());
+    evaluator_->begin(problems);
+    limit_seconds_ = ends.share < HUGE_VAL ? std::max(1e-6, ends.share - steady_seconds()) : 0;
+    const std::string title = group_.size() == 1
+                                  ? group_.front()->title()
+                                  : fmt::format("{}, {} sizes", group_.front()->kernel().name(), group_.size());
+    shown_.emplace(title + label_, options().quiet);
+    scheduler_->run(ends);
+    shown_.reset();
+    for (const problem_search& each : searches_) {
+      if (counts_.measured > 0)
+        progress(state_of(each).title() + label_, options().quiet)
+            .show({each.done(), 0, each.total(), 0, best_text(each)}, true);
+    }
+  }
+
+ private:
+  const run_options& options() const { return group_.front()->options(); }
+  problem_state& state_of(std::size_t problem) const { return *group_[problem - group_.front()->index()]; }
+  problem_state& state_of(const problem_search& search) const { return state_of(search.index()); }
+
+  /// A shard takes the strategy that the whole search would, and its share of the budget. Models of several problems
+  /// get a seed each, so that they do not all open with the same configs.
+  chosen_strategy choose(const problem_state& work, const search_space& space) const {
+    const search_options& wanted = options().search;
+    const shard_spec shard = options().shard;
+    const search_request request{wanted.strategy,         wanted.budget,
+                                 wanted.time_seconds > 0, work.kernel().on_demand() ? 128 : most_built_in_variants,
+                                 wanted.own_strategies,   shard.count > 1 ? searched_space(work, {}).size() : 0};
+    const std::uint64_t seed = searches_.empty() ? wanted.seed : random_bits(wanted.seed, searches_.size());
+    chosen_strategy chosen =
+        choose_strategy(request, space, wanted.seed, [&] { return context_for(work, space, seed); });
+    const bool covers_all = !chosen.learns && chosen.budget >= request.whole_size;
+    if (shard.count > 1 && !covers_all) chosen.budget = shard.share_of(chosen.budget);
+    return chosen;
+  }
+
+  /// What is on record counts first, so a finished search stays finished whatever has been learnt since.
+  void add(problem_state& work, const std::vector<row>& fallbacks) {
+    const search_space& space = spaces_.emplace_back(searched_space(work, options().shard));
+    problem_search& search = searches_.emplace_back(work.index(), space, choose(work, space));
+    const row& default_config = work.kernel().space().default_config;
+    const auto take = [&](const row& values) {
+      if (!work.known().contains(values)) return search.open_with(values);
+      search.charge(values);
+      search.learn(values, work.known().at(values));
+      ++counts_.reused;
+    };
+    if (options().shard.index == 1) {
+      search.set_default(default_config);
+      take(default_config);
+    }
+    // In the order in which they were measured, which shows whether the best was still improving.
+    for (const row& each : work.recorded_order()) {
+      if (each != default_config && work.known().contains(each) && search.point_of(each) && search.driver().left() > 0)
+        take(each);
+    }
+    for (const row& each : options().confirm_only ? std::vector<row>{} : fallbacks) {
+      if (search.point_of(each) && !work.known().contains(each) && search.driver().left() > 0) take(each);
+    }
+  }
+
+  outcome keep(const measured_config& each) {
+    problem_state& work = state_of(each.problem);
+    if (work.record(each.values, each.result)) ++counts_.measured;
+    return work.known().at(each.values);
+  }
+
+  std::string best_text(const problem_search& search) const {
+    if (search.best().time_ms == 0) return "";
+    return fmt::format("{} ({})", time_text(search.best().time_ms),
+                       fields_text(state_of(search).kernel().to_fields(search.best_config())));
+  }
+
+  void show() {
+    if (!shown_->due()) return;
+    progress_state now{0, counts_.measured, 0, limit_seconds_, best_text(searches_.front())};
+    for (const problem_search& each : searches_) {
+      now.done += each.done();
+      now.total += each.total();
+    }
+    const work_account work = evaluator_->account();
+    now.compiling = work.compiling;
+    now.compiled = work.compiled;
+    shown_->show(now);
+  }
+
+  std::vector<problem_state*> group_;
+  evaluator* evaluator_;
+  std::string label_;
+  std::list<search_space> spaces_;
+  std::list<problem_search> searches_;
+  std::unique_ptr<scheduler> scheduler_;
+  std::optional<progress> shown_;
+  double limit_seconds_ = 0;
+  search_counts counts_;
+};
+
+}  // namespace warptune::detail

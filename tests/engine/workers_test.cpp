@@ -1,0 +1,56 @@
+#include "scripted.hpp"
+
+namespace scripted {
+
+TEST_CASE("one worker searches all problems, and one fresh worker confirms them") {
+  bench run;
+  run.options.selection.sizes = {"n=64,96,128"};
+  run.options.backend = [&] {
+    run.folder.write("workers/" + std::to_string(::getpid()), "");
+    return std::make_unique<clock_backend>();
+  };
+  CHECK(run.tune()["measured"] == 30);
+  CHECK(std::distance(fs::directory_iterator(run.folder / "workers"), {}) == 3);  // the first only names the device
+}
+
+TEST_CASE("a baseline that keeps the size of its first call gets a worker for each problem") {
+  bench run;
+  run.options.selection.sizes = {"n=64,96"};
+  current.extra = [](warptune::problem& p, auto& y, auto x, int n) {
+    const auto copy = [](float* out, const float* in, int count) { std::copy_n(in, count, out); };
+    const auto planned = [](float* out, const float* in, int count) {
+      static const int first = count;
+      std::copy_n(in, first, out);
+    };
+    p.reference(copy, y, x, n);
+    p.baseline("planned", planned, y, x, n);
+  };
+  const json report = run.tune();
+  CHECK(report["measured"] == 20);
+  CHECK(report["results"][1]["baseline"] == "planned");
+}
+
+TEST_CASE("the summary says how much of the space was seen, and whether the best was still improving") {
+  bench run;
+  run.options.search = {.strategy = "random", .budget = 30};
+  const bool improving = GENERATE(false, true);
+  current.time_ms = [&](int id, int) {
+    static std::map<int, double> times;
+    return times.emplace(id, improving ? 100.0 - static_cast<double>(times.size()) : 100).first->second;
+  };
+  const json result = run.tune("large")["results"][0];
+  CHECK(result["tried"] == 30);
+  CHECK(result["configs"] == 100);
+  CHECK(result["still_improving"] == improving);
+  CHECK(run.tune("large")["results"][0]["still_improving"] == improving);
+  CHECK(extent_text({30, 1200, 0.14}) == "30 of 1,200 configs (2.5%); still improving: the last third gained 14%");
+  CHECK(extent_text({19, 19, 0.14}) == "all 19 configs");
+}
+
+TEST_CASE("variants that need no compile give one challenger, however short the time") {
+  bench run;
+  run.options.search.time_seconds = 1e-9;
+  CHECK(run.tune("large")["measured"] == 2);
+}
+
+}  // namespace scripted
