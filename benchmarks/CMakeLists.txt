@@ -23,6 +23,11 @@ add_executable(large_search large_search.cpp)
 target_link_libraries(large_search PRIVATE warptune::engine warptune_dependencies)
 _warptune_own_flags(large_search) # as a tuner's engine is built
 
+# pipeline.py builds this into its own tuners.
+add_library(recorded_device OBJECT recorded_device.cpp)
+target_link_libraries(recorded_device PRIVATE warptune::warptune warptune_dependencies)
+target_compile_options(recorded_device PRIVATE -O0)
+
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_executable(pool_on_gpu pool_on_gpu.cpp)
   target_link_libraries(pool_on_gpu PRIVATE warptune::warptune CUDA::cudart ${CMAKE_DL_LIBS})
