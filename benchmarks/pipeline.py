@@ -11,13 +11,12 @@ DATA is a folder as recorded_kernels.py describes it, and PEER is another checko
 import json
 import math
 import os
-import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from common import BUILD, ROOT, TOOL, build, output
@@ -32,6 +31,8 @@ PROBLEMS = {
 }
 MACHINES = [(1, "1.3,0.3"), (2, "1.3,0.3"), (16, "1.3,0.3"), (64, "1.3,0.3"), (16, "20,30")]
 FOLDER = BUILD / "benchmarks/recorded"
+
+Result = tuple[float, Values, Values]  # when it came, its problem and its config
 
 
 def clock(data: Path) -> None:
@@ -50,60 +51,52 @@ def clock(data: Path) -> None:
         print(f"| {jobs} | {costs} |", " | ".join(cells), "|", flush=True)
 
 
-def results(side: str, kernel: Kernel, options: list[str]) -> Iterator[tuple[float, Values, Values]]:
-    """Tunes with an empty cache, and gives each result's moment, problem and config. Closing it ends the tuner."""
+def results(side: str, kernel: Kernel, options: list[str]) -> list[Result]:
+    """Tunes with an empty cache."""
     with tempfile.TemporaryDirectory() as scratch:
         records = Path(scratch) / "records.jsonl"
-        records.touch()
-        environment = os.environ | dict.fromkeys(["WARPTUNE_CACHE_DIR", "TMPDIR"], scratch)
+        environment = os.environ | {"WARPTUNE_CACHE_DIR": scratch}
         environment["RECORDED_TIMES"] = str(FOLDER / side / f"{kernel.target}.times")
         command = [str(FOLDER / side / f"build/tune_{kernel.target}"), "tune", "--quiet", f"--records={records}"]
-        start = time.perf_counter()
-        with (
-            subprocess.Popen(command + options, env=environment, stdout=subprocess.DEVNULL) as tuner,
-            records.open() as lines,
-        ):
-            try:
-                ended, text = False, ""
-                while not ended:
-                    time.sleep(0.05)
-                    ended = tuner.poll() is not None
-                    *whole, text = (text + lines.read()).split("\n")
-                    for each in (record for record in map(json.loads, whole) if record["type"] == "measurement"):
-                        yield (
-                            time.perf_counter() - start,
-                            tuple(each["problem"].values()),
-                            tuple(each["config"].values()),
-                        )
-            finally:
-                tuner.send_signal(signal.SIGINT)
-        if tuner.returncode != 0:
-            raise SystemExit(f"{command} failed")
+        start = time.time()
+        subprocess.run(command + options, env=environment, stdout=subprocess.DEVNULL, check=True)
+        return [
+            (
+                datetime.fromisoformat(each["at"]).timestamp() - start,
+                tuple(each["problem"].values()),
+                tuple(each["config"].values()),
+            )
+            for each in map(json.loads, records.read_text().splitlines())
+            if each["type"] == "measurement"
+        ]
 
 
-def seconds_to_99(side: str, kernel: Kernel, seed: int) -> float:
-    """Until each of the three sizes has had a config within 0.99 of its best."""
-    reached: set[Values] = set()
-    for moment, problem, config in results(side, kernel, [f"--seed={seed}"]):
-        if min(kernel.times[problem].values()) >= 0.99 * kernel.times[problem][config]:
-            reached.add(problem)
-        if len(reached) == 3:
+def seconds_to_99(kernel: Kernel, runs: list[list[Result]]) -> float:
+    """When the mean over the runs has reached 0.99 of the optimum at each of the three sizes."""
+    fractions = {problem: [0.0] * len(runs) for _, problem, _ in runs[0]}
+    optima = {problem: min(kernel.times[problem].values()) for problem in fractions}
+    for (moment, problem, config), run in sorted((each, run) for run, own in enumerate(runs) for each in own):
+        fractions[problem][run] = max(fractions[problem][run], optima[problem] / kernel.times[problem][config])
+        if min(map(statistics.fmean, fractions.values())) >= 0.99:
             return moment
     return math.inf
 
 
 def sizes(kernel: Kernel, seeds: int) -> None:
-    times: dict[str, list[float]] = {"ours": [], "peer": []}
+    runs: dict[str, list[list[Result]]] = {"ours": [], "peer": []}
     for seed in range(1, seeds + 1):
-        for side, own in times.items():
-            own.append(seconds_to_99(side, kernel, seed))
-        print(f"seed {seed}: {times['ours'][-1]:.1f} s, and the peer {times['peer'][-1]:.1f} s", flush=True)
-    ours, peer = (statistics.median(each) for each in times.values())
+        for side, own in runs.items():
+            own.append(results(side, kernel, [f"--seed={seed}"]))
+            alone = seconds_to_99(kernel, own[-1:])
+            print(
+                f"seed {seed}, {side}: 0.99 after {alone:.1f} s, and the end after {own[-1][-1][0]:.1f} s", flush=True
+            )
+    ours, peer = (seconds_to_99(kernel, each) for each in runs.values())
     print(
-        f"three sizes of {kernel.name} reach 0.99 after a median of {ours:.1f} s, and {peer:.1f} s with the peer",
-        end="",
+        f"three sizes of {kernel.name} reach a mean of 0.99 after {ours:.1f} s, and {peer:.1f} s with the peer", end=""
     )
-    print(f": {peer / ours:.2f} times sooner")
+    peer_end = max(each[-1][0] for each in runs["peer"])
+    print(f": {peer / ours:.2f} times sooner" if peer < math.inf else f": over {peer_end / ours:.2f} times sooner")
 
 
 def macros(kernel: Kernel, variants: int = 200) -> None:

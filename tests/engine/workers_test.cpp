@@ -30,6 +30,16 @@ TEST_CASE("a baseline that keeps the size of its first call gets a worker for ea
   CHECK(report["results"][1]["baseline"] == "planned");
 }
 
+TEST_CASE("a candidate that fails only after another problem is not blamed") {
+  bench run;
+  run.options.selection.sizes = {"n=2,3"};  // too small to be checked at other sizes too
+  current.compute = [](int id, float* y, const float* x, int n) {
+    static const int first = n;
+    std::copy_n(x, id == 5 ? first : n, y);
+  };
+  for (const json& each : json(run.tune()["results"])) CHECK_FALSE(each["statuses"].contains("wrong_result"));
+}
+
 TEST_CASE("the summary says how much of the space was seen, and whether the best was still improving") {
   bench run;
   run.options.search = {.strategy = "random", .budget = 30};

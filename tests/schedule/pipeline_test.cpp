@@ -30,7 +30,8 @@ struct search {
                  [this, seconds](const std::vector<row>& variants) { return seconds(batches.emplace_back(variants)); },
                  bowl_ms, false}) {}
 
-  void run(std::size_t first, std::size_t count, const search_request& request, const deadlines& ends = {}) {
+  void run(std::size_t first, std::size_t count, search_request request, const deadlines& ends = {}) {
+    request.pace = search_pace::in_rounds;
     std::list<problem_search> problems;
     for (std::size_t i = first; i < first + count; ++i) {
       problems.emplace_back(i, grid(),
@@ -94,6 +95,13 @@ TEST_CASE("a compile outlasts its problem's share of the time, and serves the ne
   timed.run(1, 1, {.strategy = "model", .timed = true}, {14, 14, 14});
   CHECK(timed.measured[1].size() == timed.machine.compiled());
   CHECK(timed.measured[1].size() > first);
+}
+
+TEST_CASE("one slow compile does not take the next kernel's time") {
+  int runs = 0;
+  search timed(2, [&](const std::vector<row>& variants) { return ++runs == 1 ? 19 : costing(0.5, 0.1)(variants); });
+  timed.run(0, 1, {.strategy = "model", .timed = true}, {10, 10, 20});
+  CHECK(timed.machine.now() < 13.5);
 }
 
 TEST_CASE("batches grow with a run's fixed cost, and are largest in a sweep") {

@@ -57,7 +57,7 @@ TEST_CASE("the readers of binaries survive a fuzzer under sanitizers") {
          folder / (std::string("corpus/seed") + kind)})
         .ok();
   }
-  run({"clang++-22", "-std=c++20", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
+  run({"clang++-22", "-std=c++20", "-O2", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
        "-I" + in_source("include"), in_source("tests/fuzz/binary_fuzzer.cpp"), "-o", folder / "fuzzer"})
       .ok();
   CHECK_THAT(

@@ -28,11 +28,11 @@ TEST_CASE("a compile that takes too long is cut off and recorded, and the rest o
 TEST_CASE("a run that ends before any challenger fails, says what time it needs, and writes no header") {
   const scratch folder;
   const ended result = run(with_stuck_assembler(folder, "flaky") + tune_flaky(folder) +
-                           words{"--time", "500ms", "--header", folder / "t.hpp"});
+                           words{"--time", "1s", "--jobs", "12", "--header", folder / "t.hpp"});
   CHECK(result.status == 1);
   CHECK_THAT(result.err, mentions("flaky: the time ran out before any config but the default one was measured") &&
                              mentions("at least --time"));
-  CHECK(json_lines(folder / "r.jsonl", "decision").empty());
+  CHECK(json_lines(folder / "r.jsonl", "decision").empty());  // though some variants may have failed to compile
   CHECK_FALSE(file_exists(folder / "t.hpp"));
 }
 

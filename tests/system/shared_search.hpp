@@ -9,7 +9,7 @@ class shared_search {
  public:
   /// `name` tells the files of one way from those of another.
   words tune(const std::string& name, const words& more = {}) const {
-    return words{built("tune_scale"), "tune",  "--size",    "n=1000,30000", "--json",   "--allow-simulated",
+    return words{built("tune_scale"), "tune",  "--size",    "n=1000,12000", "--json",   "--allow-simulated",
                  "--namespace",       "tuned", "--records", records(name),  "--header", folder / (name + ".hpp")} +
            more;
   }

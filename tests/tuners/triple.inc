@@ -5,7 +5,13 @@
 #define FACTOR 3
 #endif
 
-__device__ inline float scaled(float x) { return FACTOR * x; }
+// For floats, CUDA's own max is the better match.
+template <class T>
+__device__ T max(T a, T b) {
+  return a + b;
+}
+
+__device__ inline float scaled(float x) { return max(FACTOR * x, -1.0F); }
 
 extern "C" __global__ void triple(float* y, const float* x, int n) {
   const int first = (blockIdx.x * blockDim.x + threadIdx.x) * ITEMS;

@@ -67,6 +67,7 @@ class remote_evaluator : public evaluator {
   }
 
   std::vector<measured_config> stop() override {
+    waiting_.clear();
     if (unannounced_) return {};
     tell_all({{"stop", true}});
     for (stopping_.insert(agents_.begin(), agents_.end()); !stopping_.empty();) listen();

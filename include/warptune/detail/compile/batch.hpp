@@ -26,7 +26,7 @@ inline std::multimap<std::string, elf_file::symbol> variables_of(const elf_file&
         each.name.starts_with(variant_marker))
       continue;
     const std::string name = variable_name(each.name);
-    if (contains(name, scope + "::") || !contains(name, "warptune_copy_"))
+    if (contains(name, scope + "::") || !contains(name, "warptune_copy_") || !contains(name, "::"))
       all.emplace(replaced(name, scope + "::", ""), each);
   }
   return all;

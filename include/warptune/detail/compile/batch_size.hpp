@@ -43,7 +43,9 @@ inline std::size_t batch_size(const compiler_pool& pool, const batch_demand& dem
       (std::min<std::uint64_t>(demand.left, UINT32_MAX) + pool.compiling() - 1) / pool.jobs() + 1;
   std::size_t size = std::min<std::uint64_t>(
       {static_cast<std::uint64_t>(std::max(1.0, std::round(wanted))), share, demand.left, pool.largest_batch()});
-  while (size > 0 && costs.known() && costs.most_seconds_for(size) > demand.seconds_left) --size;
+  // Costs from the cache alone are not trusted to rule every compile out.
+  const std::size_t least = !costs.seen_here() && pool.compiling() == 0 && demand.seconds_left > 0 ? 1 : 0;
+  while (size > least && costs.known() && costs.most_seconds_for(size) > demand.seconds_left) --size;
   return size;
 }
 

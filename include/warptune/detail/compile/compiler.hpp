@@ -79,7 +79,9 @@ class variant_compiler {
   void request(const std::vector<row>& rows, std::size_t batches = 0) {
     std::vector<row> missing;
     for (const row& each : rows) {
+      const bool known = done_.contains(each);
       if (result(each) == nullptr && compiling_.insert(each).second) missing.push_back(each);
+      if (!known && done_.contains(each)) ended_.push_back(each);  // another tuner may just have cached it
     }
     if (missing.empty()) return;
     check_sources();
@@ -88,7 +90,10 @@ class variant_compiler {
   }
 
   /// A variant that cannot be done without is given all the time there is.
-  void spare(const row& values) { spared_.insert(values); }
+  void spare(const row& values) {
+    spared_.insert(values);
+    if (cut_off_.erase(values) > 0) done_.erase(values);
+  }
 
   /// Collects the batches that have ended, and starts those that wait.
   void poll() {
@@ -179,7 +184,7 @@ class variant_compiler {
   double limit_for(const std::vector<row>& rows) const {
     double one = limits_.timeout_seconds;
     // Costs from the cache alone may be those of a faster machine.
-    if (one == 0 && costs_.known()) one = std::max(20.0, 15 * costs_.seconds_for(1)) * (compiled_ > 0 ? 1 : 10);
+    if (one == 0 && costs_.known()) one = std::max(20.0, 15 * costs_.seconds_for(1)) * (costs_.seen_here() ? 1 : 10);
     if (one == 0) one = longest_compile_seconds;
     if (rows.size() == 1 && spared_.contains(rows.front())) one = std::max(one, longest_compile_seconds);
     return one + 2 * costs_.each_seconds() * static_cast<double>(rows.size() - 1);
@@ -189,6 +194,7 @@ class variant_compiler {
   void cut_off(const batch& slow) {
     const std::vector<row>& rows = slow.rows();
     if (rows.size() > 1) return enqueue(rows, std::min<std::size_t>(rows.size(), 8));
+    cut_off_.insert(rows.front());
     const std::string usual = costs_.known() ? ", where " + time_text(1e3 * costs_.seconds_for(1)) + " is usual" : "";
     finish(rows.front(),
            {fmt::format("its compile was cut off after {}{}; --retry with a --compile-timeout gives it more",
@@ -227,8 +233,7 @@ class variant_compiler {
       return enqueue(rows, 2);
     }
     std::map<std::size_t, std::string> blamed = ended.blamed();
-    if (ended.form() != source_form::whole && !shortcut_.proven() && !ended.unlucky() &&
-        (!repeated || blamed.empty())) {
+    if (!ended.unlucky() && shortcut_.may_explain(ended.form(), ended.log())) {
       shortcut_.suspect(rows);
       return enqueue(rows, repeated ? rows.size() : 1);
     }
@@ -255,6 +260,7 @@ class variant_compiler {
   source_watch sources_;
   std::set<row> compiling_;
   std::set<row> spared_;
+  std::set<row> cut_off_;
   std::map<row, compiled_variant> done_;
   std::vector<row> ended_;
   std::deque<std::vector<row>> waiting_;

@@ -8,6 +8,7 @@
 #include <deque>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include <warptune/space/detail/view.hpp>
 
@@ -23,7 +24,11 @@ class compile_costs {
   compile_costs() = default;
   explicit compile_costs(std::deque<compile_sample> samples) : samples_(std::move(samples)) { fit(); }
 
+  /// Samples from earlier runs may be another machine's, and go if the first new one disagrees with them.
   void learn(compile_sample next) {
+    if (!std::exchange(seen_here_, true) && known() &&
+        std::abs(std::log2(next.seconds / seconds_for(next.variants.size()))) > 1)
+      samples_.clear();
     samples_.push_back(std::move(next));
     if (samples_.size() > most_samples) samples_.pop_front();
     fit();
@@ -31,6 +36,7 @@ class compile_costs {
 
   const std::deque<compile_sample>& samples() const { return samples_; }
   bool known() const { return !samples_.empty(); }
+  bool seen_here() const { return seen_here_; }
   double fixed_seconds() const { return fixed_; }
   double each_seconds() const { return each_; }
   double seconds_for(std::size_t variants) const { return fixed_ + each_ * static_cast<double>(variants); }
@@ -119,6 +125,7 @@ class compile_costs {
   }
 
   std::deque<compile_sample> samples_;
+  bool seen_here_ = false;
   double fixed_ = 0;
   double each_ = 0;
   std::size_t smallest_ = 0;

@@ -1,37 +1,14 @@
 // Finds the headers that a kernel needs, so that its variants compile without the rest of the tuner's file.
 //
-// An application has only those headers too. This reads tokens and runs no preprocessor, so it may keep too little.
-// Then the compile fails, and the whole file is used instead.
+// An application has only those headers too. This reads tokens and runs no preprocessor. It keeps whatever could change
+// the kernel unnoticed; if anything else is missing, the compile fails and the whole file is used instead.
 #pragma once
 
+#include <warptune/detail/compile/declarations.hpp>
 #include <warptune/detail/compile/user_headers.hpp>
 #include <warptune/detail/support/format.hpp>
 
 namespace warptune::detail {
-
-/// Whether the tokens seem to declare `name`. A use that looks like a declaration only keeps more than is needed.
-inline bool declares(const user_headers::file& file, const std::string& name) {
-  const std::vector<std::string>& tokens = file.tokens;
-  for (std::size_t at = 1; file.words.contains(name) && at + 1 < tokens.size(); ++at) {
-    if (tokens[at] != name || !contains(" ( = { : ; [ final ", " " + tokens[at + 1] + " ")) continue;
-    const std::string& before = tokens[at - 1];
-    if (is_word(before.front()) ? before != "return" : before == ")" || before == ">" || before == "*") return true;
-  }
-  return false;
-}
-
-/// A specialisation changes what a template means, and nothing fails without it.
-inline bool specialises(const user_headers::file& file) {
-  const std::vector<std::string>& tokens = file.tokens;
-  for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
-    if (tokens[at] == "template" && tokens[at + 1] == "<" && tokens[at + 2] == ">") return true;
-    if (tokens[at] != ">" || !contains(" struct class constexpr inline ", " " + tokens[at + 1] + " ")) continue;
-    std::size_t end = at + 2;
-    while (end + 1 < tokens.size() && (is_word(tokens[end].front()) || tokens[end] == "::")) ++end;
-    if (tokens[end] == "<") return true;
-  }
-  return false;
-}
 
 /// The names that `expression` looks up, without members, namespaces and the two that the kernel's macro provides.
 inline std::set<std::string> names_in(const std::string& expression) {
@@ -44,6 +21,19 @@ inline std::set<std::string> names_in(const std::string& expression) {
       names.insert(word);
   }
   return names;
+}
+
+/// Whether a toolchain header can go. That is so for C++'s own, and for a library whose version `words` do not mention.
+inline bool is_dispensable(std::string_view quoted, const std::set<std::string>& words) {
+  const std::string name(quoted.substr(1, quoted.size() - 2));
+  if (name.starts_with("warptune/") || name.find_first_of("./") == std::string::npos) return true;
+  for (const std::string library :
+       {"CUB", "THRUST", "CUBLAS", "CUDNN", "CUFFT", "CUSPARSE", "CUSOLVER", "CUTLASS", "NCCL"}) {
+    const auto macro = words.lower_bound(library + "_V");
+    if (name.starts_with(lowered(library)) && (macro == words.end() || !macro->starts_with(library + "_V")))
+      return true;
+  }
+  return false;
 }
 
 class lean_includes {
@@ -59,16 +49,17 @@ class lean_includes {
   std::optional<std::string> directives_for(const std::set<std::string>& names) {
     const user_headers::file& own = headers_.read(tuner_);
     const auto declared_in = [&](const user_headers::file& file) {
-      return std::ranges::any_of(names, [&](const std::string& each) { return declares(file, each); });
+      return std::ranges::any_of(
+          names, [&](const std::string& each) { return file.words.contains(each) && declares(file.tokens, each); });
     };
     const auto named_by_macro = [](const std::string& each) { return is_word(each.front()); };
-    if (declared_in(own) || specialises(own) || std::ranges::any_of(own.libraries, named_by_macro)) return std::nullopt;
+    if (declared_in(own) || own.words.contains("undef") || std::ranges::any_of(own.libraries, named_by_macro))
+      return std::nullopt;
     keep_if(declared_in);
     if (kept_.empty()) return std::nullopt;
-    keep_if(specialises);
-    while (keep_if([&](const user_headers::file& file) { return sets_a_used_macro(file, names); })) {
+    while (keep_if([&](const user_headers::file& file) { return sets_macros(file) || extends_kept(file); })) {
     }
-    return directives();
+    return extends_kept(own) ? std::nullopt : std::optional(directives());
   }
 
  private:
@@ -81,16 +72,26 @@ class lean_includes {
       const auto best = std::ranges::min_element(
           reach_, {}, [&](const auto& each) { return each.second.contains(header) ? each.second.size() : SIZE_MAX; });
       kept_.insert(best->first);
-      covered_.insert(best->second.begin(), best->second.end());
+      for (const fs::path& each : best->second) {
+        const user_headers::file& file = headers_.read(each);
+        if (!covered_.insert(each).second) continue;
+        words_.insert(file.words.begin(), file.words.end());
+        words_.insert(file.macros.begin(), file.macros.end());
+      }
     }
     return covered_.size() > before;
   }
 
-  bool sets_a_used_macro(const user_headers::file& file, const std::set<std::string>& names) {
-    return std::ranges::any_of(file.macros, [&](const std::string& macro) {
-      const auto uses = [&](const fs::path& each) { return headers_.read(each).words.contains(macro); };
-      return names.contains(macro) || uses(tuner_) || std::ranges::any_of(covered_, uses);
-    });
+  /// An include guard does not count. Any other macro may be one that only the toolchain's headers read, as NDEBUG is.
+  static bool sets_macros(const user_headers::file& file) {
+    return file.macros.size() > (has_guard_macro(file) ? 1U : 0U);
+  }
+
+  /// A specialisation or an overload changes what a template means, and nothing fails without it.
+  bool extends_kept(const user_headers::file& file) const {
+    return specialises(file.tokens) || std::ranges::any_of(outer_functions(file.tokens), [&](const std::string& each) {
+             return each == "operator" || (words_.contains(each) && !each.starts_with("WARPTUNE_"));
+           });
   }
 
   /// A pragma after the last include is about the code that is left out.
@@ -102,7 +103,11 @@ class lean_includes {
       if (tokens.size() < 3 || (tokens[1] == "pragma" && includes_left == 0)) continue;
       if (!tokens[1].starts_with("include")) {
         text += line + '\n';
-      } else if (const auto header = headers_.find(tokens[2], tuner_); header && kept_.contains(*header)) {
+        continue;
+      }
+      const std::optional<fs::path> header = headers_.find(tokens[2], tuner_);
+      if (!header && includes_left > 0 && !is_dispensable(tokens[2], words_)) text += line + '\n';
+      if (header && kept_.contains(*header)) {
         text += fmt::format("#include \"{}\"\n", header->string());
         includes_left -= std::min<std::size_t>(includes_left, 1);
       }
@@ -114,8 +119,9 @@ class lean_includes {
   user_headers headers_;
   std::map<fs::path, std::set<fs::path>> reach_;  // for each of the tuner's own includes
   std::set<fs::path> all_;
-  std::set<fs::path> kept_;     // of the tuner's own includes
-  std::set<fs::path> covered_;  // all that those reach
+  std::set<fs::path> kept_;      // of the tuner's own includes
+  std::set<fs::path> covered_;   // all that those reach
+  std::set<std::string> words_;  // of all those
 };
 
 }  // namespace warptune::detail

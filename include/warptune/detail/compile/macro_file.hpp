@@ -1,6 +1,7 @@
 // Lets variants of a kernel that is written with macros share one compile, where that cannot change their meaning.
 #pragma once
 
+#include <warptune/detail/compile/declarations.hpp>
 #include <warptune/detail/compile/user_headers.hpp>
 
 namespace warptune::detail {
@@ -10,6 +11,7 @@ struct repeatable_file {
   std::string includes;           // its headers, which have to come first and outside the namespaces
   std::set<std::string> macros;   // those that it defines, which must not reach the next variant
   std::set<std::string> kernels;  // they may have C linkage, so each copy needs other names for them
+  std::set<std::string> helpers;  // its other functions, which must not hide global ones of the same name
 };
 
 inline bool is_toolchain_header(std::string_view quoted) {
@@ -31,9 +33,8 @@ inline bool is_toolchain_header(std::string_view quoted) {
 /// Whether a header of the user's means the same to every variant, and does nothing when it is included again.
 inline bool is_shared_header(user_headers& headers, const fs::path& path, const std::vector<std::string>& parameters) {
   const std::vector<std::string>& tokens = headers.read(path).tokens;
-  const bool guarded = tokens.size() > 6 && tokens[0] == "#" &&
-                       ((tokens[1] == "pragma" && tokens[2] == "once") ||
-                        (tokens[1] == "ifndef" && tokens[5] == "define" && tokens[6] == tokens[2]));
+  const bool guarded =
+      has_guard_macro(headers.read(path)) || (tokens.size() > 2 && tokens[1] == "pragma" && tokens[2] == "once");
   return guarded && std::ranges::all_of(headers.reached_from(path), [&](const fs::path& each) {
            const user_headers::file& file = headers.read(each);
            return std::ranges::all_of(file.libraries, is_toolchain_header) &&
@@ -56,7 +57,7 @@ inline std::string kernel_name_at(const std::vector<std::string>& tokens, std::s
 inline std::optional<repeatable_file> repeatable(user_headers& headers, const fs::path& path,
                                                  const std::vector<std::string>& parameters) {
   const std::vector<std::string>& tokens = headers.read(path).tokens;
-  repeatable_file file{"", headers.read(path).macros, {}};
+  repeatable_file file{"", headers.read(path).macros, {}, outer_functions(tokens)};
   std::size_t at = 0;
   for (; at + 3 < tokens.size() && tokens[at] == "#" && tokens[at + 1] == "include"; at += 4) {
     const std::optional<fs::path> own = headers.find(tokens[at + 2], path);
@@ -74,6 +75,9 @@ inline std::optional<repeatable_file> repeatable(user_headers& headers, const fs
       return std::nullopt;
   }
   std::erase_if(file.kernels, [](const std::string& each) { return each.empty() || !is_word(each.front()); });
+  std::erase_if(file.helpers, [&](const std::string& each) {
+    return each == "operator" || file.kernels.contains(each) || file.macros.contains(each);
+  });
   return file;
 }
 

@@ -1,7 +1,7 @@
 // Chooses the form of a batch's source, and finds out whether the cheaper form works for this kernel.
 //
-// Until a batch in that form has succeeded, its failure may be the form's own. Its variants are then compiled in the
-// whole form, and if they all succeed there, the shortcut is given up.
+// A failure in that form may be the form's own. The batch's variants are then compiled in the whole form, and if they
+// all succeed there, the shortcut is given up.
 #pragma once
 
 #include <warptune/detail/compile/variant_text.hpp>
@@ -28,6 +28,12 @@ class shortcut {
     return fails_ ? source_form::whole : source_form::lean;
   }
 
+  /// Whether a failure with this log may be the form's own, and not a variant's.
+  bool may_explain(source_form form, std::string_view log) const {
+    if (form == source_form::whole || contains(log, "ptxas error")) return false;
+    return !proven_ || (form == source_form::lean && !contains(log, "static assert"));
+  }
+
   void suspect(const std::vector<row>& rows) { suspects_.insert(rows.begin(), rows.end()); }
 
   /// Copies of a file's constants may not fit one module.
@@ -37,7 +43,7 @@ class shortcut {
     proven_ = proven_ || form != source_form::whole;
     std::size_t cleared = 0;
     for (const row& each : rows) cleared += suspects_.erase(each);
-    if (cleared > 0 && suspects_.empty()) fails_ = !std::exchange(explained_, false) && !proven_;
+    if (cleared > 0 && suspects_.empty()) fails_ = !std::exchange(explained_, false) || fails_;
   }
 
   void note_failure(const row& values) {

@@ -61,4 +61,10 @@ class user_headers {
   std::map<fs::path, file> files_;
 };
 
+inline bool has_guard_macro(const user_headers::file& file) {
+  const std::vector<std::string>& tokens = file.tokens;
+  return tokens.size() > 7 && tokens[0] == "#" && tokens[1] == "ifndef" && tokens[5] == "define" &&
+         tokens[6] == tokens[2] && tokens[7] == "\n" && tokens[2] != "NDEBUG";
+}
+
 }  // namespace warptune::detail

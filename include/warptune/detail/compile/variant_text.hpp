@@ -98,6 +98,11 @@ inline std::string repeated_variant(const recipe& how, std::size_t slot, const r
   std::string text;
   for (const std::string& each : how.repeats->macros) text += fmt::format("#pragma push_macro(\"{}\")\n", each);
   for (const std::string& each : renamed) text += fmt::format("#undef {0}\n#define {0} {0}_warptune{1}\n", each, slot);
+  // A using-declaration needs something to name, which the overload that nothing can call provides.
+  for (const std::string& each : how.repeats->helpers) {
+    text += fmt::format("#ifndef {0}\nvoid {0}(struct warptune_none&);\nnamespace {1} {{ using ::{0}; }}\n#endif\n",
+                        each, copy_scope(slot));
+  }
   text += fmt::format("namespace {} {{\n{}}}\n", copy_scope(slot), macro_variant(how, slot, values));
   for (const std::string& each : how.repeats->macros) text += fmt::format("#pragma pop_macro(\"{}\")\n", each);
   return text;

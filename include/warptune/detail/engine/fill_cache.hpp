@@ -65,7 +65,7 @@ class cache_filler {
     if (seen_.empty()) return *seen_.insert(entry_->kernel.space().default_config).first;
     while (!orders_.empty()) {
       const std::optional<point> next = orders_.front().second.next();
-      const row values = next ? variants_->variant_of(orders_.front().first->values_of(*next)) : row{};
+      row values = next ? variants_->variant_of(orders_.front().first->values_of(*next)) : row{};
       if (next) orders_.push_back(orders_.front());
       orders_.pop_front();
       if (next && seen_.insert(values).second) return values;

@@ -21,7 +21,8 @@ class timed_replay {
       : recorded_(&recorded), options_(options) {}
 
   /// A run ends when it has found the optimum. If nothing else limits it, it also ends after 1,000 evaluations.
-  void add_run(const search_request& request, const std::vector<std::vector<observation>>& priors, std::uint64_t seed) {
+  void add_run(search_request request, const std::vector<std::vector<observation>>& priors, std::uint64_t seed) {
+    request.pace = search_pace::in_rounds;
     const search_space& space = recorded_->space();
     run& made = runs_.emplace_back(machine_model{
         options_.jobs,

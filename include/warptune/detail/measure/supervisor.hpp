@@ -106,6 +106,7 @@ class supervisor {
     request_ = std::move(request);
     request_["problem"] = problem_ = problem;
     kills_ = 0;
+    doubted_ = false;
     resend();
   }
 
@@ -117,6 +118,7 @@ class supervisor {
     if (one_problem_each_) restart();
     stage_ = worker_.running() ? stage::later_set_up : stage::first_set_up;
     std::erase_if(set_up_, [&](std::size_t each) { return stage_ == stage::first_set_up || !kept_.contains(each); });
+    shared_ = stage_ == stage::later_set_up;
     set_up_watch_ = {};
     worker_.send({{"start", true}, {"problem", problem_}, {"keep", kept_}});
   }
@@ -138,11 +140,23 @@ class supervisor {
       // Other problems may have filled the device, or have left the user's code set up for their own sizes.
       one_problem_each_ = true;
     } else if (!reply->killed || ++kills_ > 2) {
-      if (stage_ == stage::request) return reply;
-      note_set_up(*reply);
+      if (stage_ == stage::request && !doubts(*reply)) return reply;
+      stage_ == stage::request ? restart() : note_set_up(*reply);
     }
     resend();
     return std::nullopt;
+  }
+
+  /// A candidate may also fail because of another problem. The first few such failures have to show in a fresh worker.
+  bool doubts(const worker::reply& reply) {
+    const status state = reply.value.contains("status") ? decode_outcome(reply.value).state : reply.state;
+    const bool fails = is_fault(state) || state == status::launch_error;
+    if (std::exchange(doubted_, false)) {
+      one_problem_each_ = one_problem_each_ || !fails;
+      return false;
+    }
+    doubted_ = fails && shared_ && ++doubts_ <= 3;
+    return doubted_;
   }
 
   worker::reply wait() {
@@ -178,7 +192,10 @@ class supervisor {
   std::function<void()> while_waiting_;
   std::set<std::size_t> kept_;
   std::set<std::size_t> set_up_;  // in the worker that runs now
+  bool shared_ = false;           // that worker has had more than one problem
   bool one_problem_each_ = false;
+  bool doubted_ = false;
+  int doubts_ = 0;
   std::size_t problem_ = 0;
   json request_;
   stage stage_ = stage::request;

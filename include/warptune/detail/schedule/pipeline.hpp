@@ -38,7 +38,7 @@ class pipeline : public scheduler {
  private:
   struct lane {
     config_market market;
-    std::vector<row> compiling = {};
+    std::deque<row> compiling = {};
     std::deque<row> ready = {};
     std::uint64_t turns = 0;  // at asking for a compile
     double device_seconds = 0;
@@ -72,8 +72,7 @@ class pipeline : public scheduler {
   /// Files a config under the state of its variant. True if that is absent.
   bool hold(lane& owner, row config) {
     const code_state state = pool_->state_of(config);
-    if (state >= code_state::ready) owner.ready.push_back(std::move(config));
-    if (state < code_state::ready) owner.compiling.push_back(std::move(config));
+    (state >= code_state::ready ? owner.ready : owner.compiling).push_back(std::move(config));
     return state == code_state::absent;
   }
 
@@ -115,8 +114,9 @@ class pipeline : public scheduler {
   /// Under a budget, only a part of it is asked for at once, so that the rest is spent on what that part has shown.
   std::uint64_t room_in(const lane& each) const {
     const problem_search& search = each.search();
-    std::uint64_t most = options_.most_pending;
-    if (most == 0) most = learns_ && search.rationed() ? std::max<std::uint64_t>(8, search.total() / 3) : UINT32_MAX;
+    std::uint64_t most = 8 + 2 * pool_->jobs() * (learns_ ? std::max<std::size_t>(batch_, 2) : 1024);
+    if (learns_ && search.rationed()) most = std::min(most, std::max<std::uint64_t>(8, search.total() / 3));
+    if (options_.most_pending > 0) most = options_.most_pending;
     return each.nothing_left ? 0 : std::min(search.left(), most - std::min(most, search.pending()));
   }
 
@@ -132,6 +132,8 @@ class pipeline : public scheduler {
     return made;
   }
 
+  bool too_late() const { return pool_->costs().known() && pool_->costs().seconds_for(1) > demand().seconds_left; }
+
   /// Results that are about to come make for better proposals, so a job waits for them, but only for a moment.
   bool worth_waiting() {
     if (backlog() == 0 || (!learns_ && options_.times_beside_compilers)) return false;
@@ -142,13 +144,11 @@ class pipeline : public scheduler {
 
   void start_batches() {
     while (pool_->idle_jobs() > 0 && !device_is_behind() && !worth_waiting()) {
-      const batch_demand wanted = demand();
-      std::size_t size = batch_size(*pool_, wanted);
+      std::size_t size = batch_size(*pool_, demand());
       // A search with nothing to show tries even what seems too slow.
       if (size == 0 && pool_->compiling() == 0 && backlog() == 0 &&
           !std::ranges::all_of(*problems_, &problem_search::challenged))
         size = 1;
-      too_late_ = size == 0 && wanted.left > 0;
       if (size == 0) break;
       batch_ = size;
       const std::vector<row> batch = fill_batch();
@@ -195,6 +195,7 @@ class pipeline : public scheduler {
   /// The device stays with a problem for some configs, since a change may cost a set-up.
   void feed_device(phase now) {
     std::vector<lane*> order;
+    order.reserve(lanes_.size());
     for (lane& each : lanes_) order.push_back(&each);
     std::ranges::stable_sort(
         order, {}, [&](const lane* each) { return each == current_ && streak_ < 8 ? -1 : each->device_seconds; });
@@ -219,9 +220,9 @@ class pipeline : public scheduler {
     const bool owed = now == phase::out_of_time && !search.challenged();
     if (now > phase::draining && !owed) return std::nullopt;
     // A sweep keeps to its own order for as long as it can compile.
-    const bool picks = now != phase::draining && (learns_ || too_late_ || owed);
+    const bool picks = now != phase::draining && (learns_ || too_late() || owed);
     if (picks && (asker.ready.empty() || (asker.took_own && measures_freely(asker)))) {
-      const bool only_ready = measures_freely(asker) || too_late_ || owed || asker.nothing_left;
+      const bool only_ready = measures_freely(asker) || too_late() || owed || asker.nothing_left;
       asker.took_own = false;
       if (auto pick = asker.market.ask_ready({1, only_ready ? HUGE_VAL : compile_price(asker)}, batch_)) return pick;
     }
@@ -246,7 +247,6 @@ class pipeline : public scheduler {
   pipeline_options options_;
   std::vector<lane> lanes_;
   bool learns_ = false;
-  bool too_late_ = false;  // to start a compile
   std::size_t batch_ = 1;
   std::optional<double> idle_since_;
   lane* current_ = nullptr;

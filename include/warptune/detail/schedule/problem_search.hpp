@@ -36,7 +36,7 @@ class problem_search {
   const row& default_config() const { return default_config_; }
   bool awaits_default() const { return awaits_default_; }
 
-  /// Whether it has had a result other than the default config's, or has no other to try.
+  /// Whether any config but the default one has run, or there is no other to try.
   bool challenged() const { return challengers_ > 0 || (left() == 0 && pending() == (awaits_default_ ? 1 : 0)); }
 
   /// How much faster the best became in the last third of the results: 0.1 for a tenth.
@@ -81,7 +81,8 @@ class problem_search {
   void learn(const row& values, const outcome& result) {
     if (best_.take(result)) best_config_ = values;
     if (values == default_config_) awaits_default_ = false;
-    if (values != default_config_) ++challengers_;
+    if (values != default_config_ && result.state != status::compile_error && result.state != status::pruned)
+      ++challengers_;
     // The model should see the configs, and not the drift between them, or the differences between equal devices.
     if (first_anchor_ms_ == 0) first_anchor_ms_ = result.anchor_ms;
     std::optional<double> time = told_time(result);

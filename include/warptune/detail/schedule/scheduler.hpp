@@ -41,10 +41,7 @@ class scheduler {
       const phase now = phase_at(before);
       const bool busy = feed(now);
       choosing_seconds_ += hooks_.now() - before;
-      // Later problems take over at once, since they can use what is still compiling.
-      const bool hands_over = now == phase::draining && ends_.share < ends_.kernel &&
-                              std::ranges::none_of(*problems_, &problem_search::awaits_default);
-      if (!busy || hands_over) break;
+      if (!busy || (now == phase::draining && hands_over())) break;
       take(device_->step(times()));
       hooks_.show();
     }
@@ -78,6 +75,12 @@ class scheduler {
     if (now >= ends_.run) return phase::out_of_time;
     if (!std::ranges::all_of(*problems_, &problem_search::challenged)) asking_until_ = now + 0.1 * (now - started_);
     return now < ends_.share || now <= asking_until_ ? phase::asking : phase::draining;
+  }
+
+  /// Later problems take over at once, since they can use what is still compiling. A later kernel waits a little.
+  bool hands_over() const {
+    if (std::ranges::any_of(*problems_, &problem_search::awaits_default)) return false;
+    return ends_.share < ends_.kernel || hooks_.now() > ends_.kernel + 0.2 * (ends_.kernel - started_);
   }
 
   times_to_beat times() const {

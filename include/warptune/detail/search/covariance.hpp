@@ -65,7 +65,8 @@ class cholesky {
 /// Matérn 3/2 over a weighted distance. Each feature's weight, and the noise, are fitted.
 class covariance {
  public:
-  explicit covariance(std::vector<feature> features) : features_(std::move(features)) {
+  /// `spread` is how far the logarithm of a weight is expected to stray from the usual.
+  covariance(std::vector<feature> features, double spread) : features_(std::move(features)), spread_(spread) {
     for (const feature& each : features_) usual_.push_back(std::log(each.usual_weight));
     usual_.push_back(std::log(0.01));
     set(usual_);
@@ -91,11 +92,11 @@ class covariance {
 
   /// Climbs the likelihood of `values`, times a log-normal prior around the usual weights. It goes by the slopes'
   /// signs alone (Rprop), which needs no line search, and it starts from the last fit.
-  void fit(const std::vector<feature_row>& rows, const std::vector<double>& values) {
+  void fit(const std::vector<feature_row>& rows, const std::vector<double>& values, int rounds) {
     std::vector<double> logs = logs_;
     std::vector<double> steps(logs.size(), 0.3);
     std::vector<double> before(logs.size());
-    for (int round = 0; round < (rows.size() < 150 ? 8 : 3); ++round) {
+    for (int round = 0; round < rounds; ++round) {
       const std::vector<double> now = slopes(rows, values);
       for (std::size_t i = 0; i < logs.size(); ++i) {
         steps[i] *= now[i] * before[i] < 0 ? 0.5 : 1.2;
@@ -141,13 +142,13 @@ class covariance {
         for (std::size_t f = 0; f < features_.size(); ++f) result[f] += pull * gap(f, rows[i][f], rows[j][f]);
       }
     }
-    constexpr double spread = 2;
     for (std::size_t f = 0; f < result.size(); ++f)
-      result[f] = result[f] * weights_[f] - (logs_[f] - usual_[f]) / (spread * spread);
+      result[f] = result[f] * weights_[f] - (logs_[f] - usual_[f]) / (spread_ * spread_);
     return result;
   }
 
   std::vector<feature> features_;
+  double spread_;
   std::vector<double> usual_;  // logarithms; the noise is last
   std::vector<double> logs_;
   std::vector<double> weights_;

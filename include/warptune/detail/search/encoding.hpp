@@ -4,6 +4,7 @@
 #include <bit>
 
 #include <warptune/detail/search/covariance.hpp>
+#include <warptune/detail/search/pace.hpp>
 #include <warptune/detail/search/sweep.hpp>
 #include <warptune/detail/search/transfer.hpp>
 #include <warptune/detail/search/value_pairs.hpp>
@@ -12,14 +13,15 @@ namespace warptune::detail {
 
 class encoding {
  public:
-  encoding(const search_context& context, const std::vector<prior_speeds>& priors)
-      : space_(context.space), facts_(context.features), priors_(&priors), pairs_(*space_, context.seed) {
+  encoding(const search_context& context, const std::vector<prior_speeds>& priors, search_pace pace)
+      : space_(context.space), facts_(context.features), priors_(&priors) {
+    if (pace == search_pace::in_rounds) pairs_.emplace(*space_, context.seed);
+    const std::size_t pairs = pairs_ ? pairs_->size() : 0;
     for (std::size_t d = 0; d < space_->dimensions(); ++d) add_parameter(d);
     // With many parameters two configs differ in many, so each difference has to count for less.
     const auto varying = static_cast<double>(std::max<std::size_t>(varying_, 1));
-    for (feature& each : features_) each.usual_weight *= (pairs_.size() > 0 ? 3.5 : 7) / varying;
-    features_.insert(features_.end(), pairs_.size(),
-                     {false, 16 / static_cast<double>(std::max<std::size_t>(pairs_.size(), 12))});
+    for (feature& each : features_) each.usual_weight *= (pairs > 0 ? 3.5 : 7) / varying;
+    features_.insert(features_.end(), pairs, {false, 16 / static_cast<double>(std::max<std::size_t>(pairs, 12))});
     if (facts_) find_fact_ranges(context.seed);
     features_.insert(features_.end(), ranges_.size(), {false, 0.5});
     features_.insert(features_.end(), priors.size(),
@@ -35,7 +37,7 @@ class encoding {
     feature_row encoded;
     encoded.reserve(features_.size());
     for (const auto& [dimension, table] : tables_) encoded.push_back(table[space_->position(config, dimension)]);
-    pairs_.append_to(encoded, config);
+    if (pairs_) pairs_->append_to(encoded, config);
     const std::vector<double> facts = ranges_.empty() ? std::vector<double>{} : facts_(config);
     for (const fact_range& each : ranges_) {
       encoded.push_back(std::isnan(facts[each.index])
@@ -123,7 +125,7 @@ class encoding {
   const search_space* space_;
   std::function<std::vector<double>(point)> facts_;
   const std::vector<prior_speeds>* priors_;
-  value_pairs pairs_;
+  std::optional<value_pairs> pairs_;
   std::vector<feature> features_;
   std::vector<std::pair<std::size_t, feature_row>> tables_;  // a dimension, and the feature's value at each position
   std::vector<std::size_t> rank_tables_;                     // of parameters with a middle

@@ -17,12 +17,13 @@ inline double expected_improvement(double gain, double deviation) {
 
 class model_search final : public explorer, public priced_strategy {
  public:
-  explicit model_search(const search_context& context)
+  model_search(const search_context& context, search_pace pace)
       : explorer(context),
+        in_rounds_(pace == search_pace::in_rounds),
         priors_(speeds_of(context)),
         opening_(opening_configs(space(), priors_, 8)),
-        encoding_(context, priors_),
-        model_(encoding_.features()),
+        encoding_(context, priors_, pace),
+        model_(encoding_.features(), in_rounds_ ? 2 : 1.5),
         pool_(space(), encoding_) {}
 
   void tell(point config, std::optional<double> time_ms) override {
@@ -78,8 +79,8 @@ class model_search final : public explorer, public priced_strategy {
     return next;
   }
 
-  /// Of a few random configs, the one that is least like those so far, has the most powers of two, and is least
-  /// extreme.
+  /// Of a few random configs, the one that is least like those so far and has the most powers of two. A
+  /// first round also leans away from extreme values.
   std::optional<point> spread_out() {
     std::optional<point> best;
     double lowest = HUGE_VAL;
@@ -89,7 +90,7 @@ class model_search final : public explorer, public priced_strategy {
       if (!next) return best || passed_over_.empty() ? best : passed_over_.back();
       passed_over_.push_back(*next);
       const feature_row encoded = encoding_.row_of(*next);
-      double cost = encoding_.oddness(*next) + 0.5 * encoding_.extremeness(*next);
+      double cost = encoding_.oddness(*next) + (in_rounds_ ? 0.5 * encoding_.extremeness(*next) : 0);
       for (const feature_row& other : rows_) cost += model_.between(encoded, other) / static_cast<double>(rows_.size());
       if (cost < lowest) std::tie(best, lowest) = std::tuple(next, cost);
     }
@@ -109,12 +110,13 @@ class model_search final : public explorer, public priced_strategy {
       const auto found = results_.find(observed_[i]);
       if (found == results_.end()) continue;
       const double value = std::log(found->second.value_or(ranked().back().first) / best) / range;
-      values[i] = value > 1 || !found->second ? 1 + 0.25 * std::log(std::max(value, 1.0)) : value;
+      values[i] = value > 1 || !found->second ? 1 + 0.5 * std::log(std::max(value, 1.0)) : value;
       sum += values[i];
       ++known;
     }
-    // Far from all results, the model should expect worse than their mean, since the search has favoured good configs.
-    for (double& each : values) each -= sum / known + 0.5;
+    // Early rounds expect the worse far from all results, which keeps them near the good ones. Later ones explore.
+    const double gloom = in_rounds_ ? 0.5 / (1 + std::pow(known / 50, 2)) : 0;
+    for (double& each : values) each -= sum / known + gloom;
     return values;
   }
 
@@ -140,7 +142,7 @@ class model_search final : public explorer, public priced_strategy {
       rows.push_back(rows_[i]);
       values.push_back(all[i]);
     }
-    model_.fit(rows, values);
+    model_.fit(rows, values, in_rounds_ && rows.size() >= 150 ? 3 : 8);  // a long fit would leave compilers idle
     next_fit_ = results_.size() + 1 + rows.size() * 15 / 100;
     factor_ = {};
     narrow_factor_.clear();
@@ -195,7 +197,7 @@ class model_search final : public explorer, public priced_strategy {
     belief now = current_belief();
     // Pending configs already push the next ones apart, so those need to be less curious.
     const auto pending = static_cast<double>(tries() - results_.size());
-    now.deviation *= 1 - 0.3 * pending / (pending + 4);
+    if (in_rounds_) now.deviation *= 1 - 0.3 * pending / (pending + 4);
     const double leaning = 3 / static_cast<double>(tries());  // to powers of two; it fades as results come
     std::optional<point> best;
     double best_score = -1;
@@ -218,6 +220,7 @@ class model_search final : public explorer, public priced_strategy {
     return best;
   }
 
+  bool in_rounds_;
   std::vector<prior_speeds> priors_;
   std::vector<point> opening_;
   encoding encoding_;

@@ -93,7 +93,8 @@ class device_run {
     double bytes = 0;
     while (group.size() < most) {
       problem_state& next = states_[extents_.size() + group.size()];
-      if ((bytes += next.buffer_bytes()) > most_bytes_together && !group.empty()) break;
+      bytes += next.buffer_bytes();
+      if (bytes > most_bytes_together && !group.empty()) break;
       group.push_back(&next);
     }
     return group_.emplace(std::move(group), *evaluator_, pipelined ? &on_.variants : nullptr, fallbacks_, label_);

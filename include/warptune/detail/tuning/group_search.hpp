@@ -68,9 +68,14 @@ class group_search {
   chosen_strategy choose(const problem_state& work, const search_space& space) const {
     const search_options& wanted = options().search;
     const shard_spec shard = options().shard;
-    const search_request request{wanted.strategy,         wanted.budget,
-                                 wanted.time_seconds > 0, work.kernel().on_demand() ? 128 : most_built_in_variants,
-                                 wanted.own_strategies,   shard.count > 1 ? searched_space(work, {}).size() : 0};
+    const search_request request{
+        wanted.strategy,
+        wanted.budget,
+        wanted.time_seconds > 0,
+        work.kernel().on_demand() ? 128 : most_built_in_variants,
+        wanted.own_strategies,
+        shard.count > 1 ? searched_space(work, {}).size() : 0,
+        work.on().variants.compiler() != nullptr ? search_pace::in_rounds : search_pace::one_by_one};
     const std::uint64_t seed = searches_.empty() ? wanted.seed : random_bits(wanted.seed, searches_.size());
     chosen_strategy chosen =
         choose_strategy(request, space, wanted.seed, [&] { return context_for(work, space, seed); });
