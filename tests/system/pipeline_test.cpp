@@ -30,10 +30,17 @@ TEST_CASE("a run that ends before any challenger fails, says what time it needs,
   const ended result = run(with_stuck_assembler(folder, "flaky") + tune_flaky(folder) +
                            words{"--time", "1s", "--jobs", "12", "--header", folder / "t.hpp"});
   CHECK(result.status == 1);
-  CHECK_THAT(result.err, mentions("flaky: the time ran out before any config but the default one was measured") &&
-                             mentions("at least --time"));
+  CHECK_THAT(result.err,
+             mentions("flaky: the time ran out before any new challenger was measured") && mentions("at least --time"));
   CHECK(json_lines(folder / "r.jsonl", "decision").empty());  // though some variants may have failed to compile
   CHECK_FALSE(file_exists(folder / "t.hpp"));
+
+  run(with_cache(folder) + tune_flaky(folder) + words{"--strategy", "last-first", "--budget", "6"}).ok();
+  CHECK_THAT(run(with_stuck_assembler(folder, "flaky") + tune_flaky(folder) +
+                 words{"--strategy", "last-first", "--time", "1s", "--jobs", "1"})
+                 .ok()
+                 .err,
+             mentions("warning: flaky: the time ran out"));
 }
 
 TEST_CASE("after compile, tuning compiles nothing, and the cache keeps to its size") {

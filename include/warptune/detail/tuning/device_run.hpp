@@ -51,7 +51,9 @@ class device_run {
         extents_.push_back({each.done(), each.configs(), each.late_gain()});
         for (const row& leader : leaders(work.known(), 2, median_time)) add_unique(other_winners_, leader);
         challenged = challenged || each.challenged();
-        if (!each.challenged() && !on_.options.confirm_only) unchallenged_.push_back(work.title());
+        // Challengers from the records do not make up for a run that added none.
+        const bool idle = group.counts().measured == 0 && each.pending() > 0;
+        if ((!each.challenged() || idle) && !on_.options.confirm_only) unchallenged_.push_back(work.title());
       }
       group_.reset();
     }
@@ -107,7 +109,7 @@ class device_run {
     const bool known = compiler != nullptr && compiler->costs().known();
     const double one = known ? compiler->costs().seconds_for(1) : seconds;
     const std::string text = fmt::format(
-        "{}: the time ran out before any config but the default one was measured. A variant takes {} {} to compile, so "
+        "{}: the time ran out before any new challenger was measured. A variant takes {} {} to compile, so "
         "give {} at least --time {}s, or fill the cache first with the command 'compile'",
         challenged ? joined(unchallenged_, ", ") : on_.entry.kernel.name(), known ? "about" : "over",
         time_text(1e3 * one), challenged ? "the kernel" : "it", std::ceil(std::max(2 * one, 1.5 * seconds)));
