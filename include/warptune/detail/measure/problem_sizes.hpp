@@ -1,12 +1,11 @@
 // A problem's sizes, as numbers and as text.
 #pragma once
 
+#include <warptune/detail/records/size_rule.hpp>
 #include <warptune/detail/support/format.hpp>
 #include <warptune/problem/description.hpp>
 
 namespace warptune::detail {
-
-using size_row = std::vector<std::int64_t>;
 
 inline size_row size_values(const description& problem) {
   size_row values;
@@ -21,6 +20,8 @@ inline std::string sizes_text(const description& problem) {
   for (const size_spec& each : problem.sizes) parts.push_back(fmt::format("{}={}", each.name, each.value));
   return parts.empty() ? "its only problem" : joined(parts, " ");
 }
+
+inline constexpr const char* not_valid_here = "valid() rules it out at this size";
 
 inline bool valid_at(const description& problem, const void* config) {
   return problem.valid == nullptr || problem.valid(config, size_values(problem).data());

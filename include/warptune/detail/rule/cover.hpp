@@ -1,0 +1,92 @@
+// Chooses the few configs with which the sizes lose the least time.
+#pragma once
+
+#include <warptune/detail/rule/estimates.hpp>
+
+namespace warptune::detail {
+
+/// Scaled to a mean of 1. Every size keeps a little weight, since a table also serves sizes that were never seen.
+inline std::vector<double> weights_of(const std::vector<timed_size>& sizes) {
+  double total = 0;
+  for (const timed_size& each : sizes) total += each.weight;
+  std::vector<double> weights;
+  weights.reserve(sizes.size());
+  for (const timed_size& each : sizes)
+    weights.push_back(total > 0 ? 0.1 + 0.9 * each.weight * static_cast<double>(sizes.size()) / total : 1);
+  return weights;
+}
+
+class config_cover {
+ public:
+  /// The `fixed` configs are in the table anyway.
+  config_cover(const loss_estimates& losses, std::vector<double> weights, std::vector<std::size_t> fixed)
+      : costs_(losses.configs(), losses.sizes()),
+        weights_(std::move(weights)),
+        chosen_(std::move(fixed)),
+        fixed_(chosen_.size()) {
+    for (std::size_t c = 0; c < losses.configs(); ++c) {
+      for (std::size_t s = 0; s < losses.sizes(); ++s) costs_[c][s] = std::min(losses.cautious(c, s), failure);
+    }
+  }
+
+  const std::vector<std::size_t>& chosen() const { return chosen_; }
+
+  /// At each size, that of the best config chosen.
+  std::vector<double> losses() const { return losses_without(chosen_.size()); }
+
+  double loss_alone(std::size_t config) const { return total_of(costs_[config], costs_[config]); }
+
+  /// Adds the config that gains most, and then trades any for a better one, until there are `most` or every size is
+  /// within the `tolerance`.
+  void grow(std::size_t most, double tolerance) {
+    while (chosen_.size() < most && std::ranges::max(losses()) > std::log1p(tolerance)) {
+      const std::vector<double> before = losses();
+      const auto [config, total] = best_beside(before);
+      if (total >= total_of(before, before) - 1e-9) break;
+      chosen_.push_back(config);
+    }
+    for (int pass = 0; pass < 4 && trade();) ++pass;
+  }
+
+ private:
+  static constexpr double failure = 50;  // a size that no config serves outweighs many slow ones
+
+  std::vector<double> losses_without(std::size_t place) const {
+    std::vector<double> least(weights_.size(), 2 * failure);
+    for (std::size_t i = 0; i < chosen_.size(); ++i) {
+      for (std::size_t s = 0; i != place && s < least.size(); ++s) least[s] = std::min(least[s], costs_[chosen_[i]][s]);
+    }
+    return least;
+  }
+
+  double total_of(std::span<const double> a, std::span<const double> b) const {
+    double total = 0;
+    for (std::size_t s = 0; s < a.size(); ++s) total += weights_[s] * std::min(a[s], b[s]);
+    return total;
+  }
+
+  std::pair<std::size_t, double> best_beside(const std::vector<double>& others) const {
+    std::vector<double> totals(costs_.rows());
+    for (std::size_t c = 0; c < totals.size(); ++c) totals[c] = total_of(costs_[c], others);
+    return {place_of_least(totals), std::ranges::min(totals)};
+  }
+
+  bool trade() {
+    bool traded = false;
+    for (std::size_t place = fixed_; place < chosen_.size(); ++place) {
+      const std::vector<double> others = losses_without(place);
+      const auto [config, total] = best_beside(others);
+      if (total >= total_of(costs_[chosen_[place]], others) - 1e-9) continue;
+      chosen_[place] = config;
+      traded = true;
+    }
+    return traded;
+  }
+
+  matrix costs_;
+  std::vector<double> weights_;
+  std::vector<std::size_t> chosen_;
+  std::size_t fixed_;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,69 @@
+// Each config's loss at each size: as it was measured, or else as the nearest sizes suggest.
+#pragma once
+
+#include <warptune/detail/rule/timings.hpp>
+
+namespace warptune::detail {
+
+class loss_estimates {
+ public:
+  explicit loss_estimates(const timings& given)
+      : means_(given.configs.size(), given.sizes.size()), doubts_(given.configs.size(), given.sizes.size(), 1) {
+    std::vector<std::vector<std::size_t>> known(given.configs.size());
+    for (std::size_t s = 0; s < given.sizes.size(); ++s) {
+      const double best = given.sizes[s].best_ms();
+      for (const timing& each : given.sizes[s].timings) {
+        means_[each.config][s] = loss_of(each, best);
+        doubts_[each.config][s] = 0;
+        known[each.config].push_back(s);
+      }
+    }
+    const std::vector<log_row> logs = log_sizes(given.sizes);
+    std::vector<double> distances(logs.size());
+    for (std::size_t s = 0; s < logs.size(); ++s) {
+      if (given.sizes[s].timings.size() == known.size()) continue;
+      for (std::size_t other = 0; other < logs.size(); ++other)
+        distances[other] = distance_between(logs[s], logs[other]);
+      for (std::size_t c = 0; c < known.size(); ++c) {
+        if (!measured(c, s)) estimate(c, s, known[c], distances);
+      }
+    }
+  }
+
+  std::size_t configs() const { return means_.rows(); }
+  std::size_t sizes() const { return means_.columns(); }
+  bool measured(std::size_t config, std::size_t size) const { return doubts_[config][size] == 0; }
+  /// Infinite for a failure.
+  double mean(std::size_t config, std::size_t size) const { return means_[config][size]; }
+  double doubt(std::size_t config, std::size_t size) const { return doubts_[config][size]; }
+  /// What a table counts on, which favours a config that was measured over one that only may be as good.
+  double cautious(std::size_t config, std::size_t size) const { return mean(config, size) + 0.7 * doubt(config, size); }
+
+ private:
+  /// Far from where a config was timed, it is taken to be mediocre.
+  void estimate(std::size_t config, std::size_t size, const std::vector<std::size_t>& known,
+                const std::vector<double>& distances) {
+    constexpr double mediocre = 0.4;
+    double total = 0.004;
+    double sum = total * mediocre;
+    double squares = sum * mediocre;
+    double nearest = 8;
+    for (const std::size_t other : known) {
+      const double square = 0.5 + distances[other] * distances[other];
+      const double weight = 1 / (square * square);
+      const double loss = std::min(mean(config, other), 1.0);
+      total += weight;
+      sum += weight * loss;
+      squares += weight * loss * loss;
+      nearest = std::min(nearest, distances[other]);
+    }
+    const double average = means_[config][size] = sum / total;
+    doubts_[config][size] =
+        0.02 + 0.025 * nearest + 0.5 * std::sqrt(std::max(0.0, squares / total - average * average));
+  }
+
+  matrix means_;
+  matrix doubts_;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,125 @@
+// Predicts what each of a table's configs loses at any sizes. It is too large to ship, so a rule learns from it.
+//
+// A forest sees each pair of sizes and config, with its padding and waves, and so finds the steps. A smoother finds the
+// trends from fewer sizes. They are blended by how well each predicts sizes that it has not seen.
+#pragma once
+
+#include <bit>
+#include <optional>
+
+#include <warptune/detail/rule/forest.hpp>
+#include <warptune/detail/rule/smoother.hpp>
+#include <warptune/detail/rule/tiling.hpp>
+
+namespace warptune::detail {
+
+class loss_model {
+ public:
+  /// `losses` has a row for each size, and a column for each of the `configs`.
+  loss_model(const timings& given, std::vector<timed_config> configs, tiling tiles, const matrix& losses)
+      : configs_(std::move(configs)), tiles_(std::move(tiles)), sms_(given.sms) {
+    matrix capped = losses;
+    std::vector<double> targets;
+    std::vector<size_row> sizes;
+    for (std::size_t s = 0; s < losses.rows(); ++s) {
+      sizes.push_back(given.sizes[s].sizes);
+      for (double& each : capped[s]) targets.push_back(each = softened(each));
+    }
+    const matrix examples = features_of(sizes);
+    matrix features(examples.columns(), examples.rows());
+    for (std::size_t i = 0; i < examples.rows(); ++i) {
+      for (std::size_t f = 0; f < examples.columns(); ++f) features[f][i] = examples[i][f];
+    }
+    const bool few = sizes.size() <= loss_smoother::most_sizes;
+    forest_.emplace(features, targets, configs_.size(), few ? 64 : 24);
+    if (!few) return;
+    smoother_.emplace(log_sizes(given.sizes), capped);
+    blend(examples, capped);
+  }
+
+  /// How far a loser is behind matters little, and would distract from the close races. A failure matters.
+  static double softened(double loss) { return loss == HUGE_VAL ? 1.5 : 0.3 * std::log1p(loss / 0.3); }
+
+  /// A row for each of the sizes.
+  matrix predict(const std::vector<size_row>& sizes) const {
+    const std::vector<double> stepped = forest_->predict(features_of(sizes));
+    matrix losses(sizes.size(), configs_.size());
+    for (std::size_t s = 0; s < sizes.size(); ++s) {
+      const std::vector<double> smooth =
+          smooth_share_ > 0 ? smoother_->predict(log_sizes(sizes[s])) : std::vector<double>(configs_.size());
+      for (std::size_t c = 0; c < configs_.size(); ++c)
+        losses[s][c] = smooth_share_ * smooth[c] + (1 - smooth_share_) * stepped[s * configs_.size() + c];
+    }
+    return losses;
+  }
+
+ private:
+  static std::vector<double> size_features(const size_row& sizes) {
+    const log_row logs = log_sizes(sizes);
+    std::vector<double> features = logs;
+    features.push_back(std::accumulate(logs.begin(), logs.end(), 0.0));
+    for (std::size_t a = 0; a < sizes.size(); ++a) {
+      features.push_back(std::min(std::countr_zero(static_cast<std::uint64_t>(sizes[a])), 7));
+      for (std::size_t b = 0; b < a; ++b) features.insert(features.end(), {logs[a] + logs[b], logs[a] - logs[b]});
+    }
+    return features;
+  }
+
+  void add_config_features(std::vector<double>& features, const size_row& sizes, const timed_config& config) const {
+    for (const double each : config.values) features.push_back(std::asinh(each));
+    const tiled_launch launch(tiles_, sizes, config);
+    const double padding = std::log(launch.padding);
+    features.insert(features.end(), {std::log(launch.blocks), padding});
+    for (const int per_sm : {1, config.blocks_per_sm > 0 ? config.blocks_per_sm : 2}) {
+      const double waste = std::log(launch.wave_waste(sms_ * per_sm));
+      features.insert(features.end(), {waste, waste + padding});
+    }
+  }
+
+  matrix features_of(const std::vector<size_row>& sizes) const {
+    matrix all;
+    for (std::size_t s = 0; s < sizes.size(); ++s) {
+      std::vector<double> features = size_features(sizes[s]);
+      const std::size_t shared = features.size();
+      for (std::size_t c = 0; c < configs_.size(); ++c) {
+        features.resize(shared);
+        add_config_features(features, sizes[s], configs_[c]);
+        if (all.rows() == 0) all = {sizes.size() * configs_.size(), features.size()};
+        std::ranges::copy(features, all[s * configs_.size() + c].begin());
+      }
+    }
+    return all;
+  }
+
+  /// Least squares. Only the differences between configs at one size decide anything.
+  void blend(const matrix& examples, const matrix& losses) {
+    double along = 0;
+    double length = 1e-12;
+    const auto count = static_cast<double>(configs_.size());
+    for (std::size_t s = 0; s < losses.rows(); ++s) {
+      double errors = 0;
+      double gaps = 0;
+      for (std::size_t c = 0; c < configs_.size(); ++c) {
+        const double stepped = forest_->predict_unseen(examples[s * configs_.size() + c], s);
+        const double error = losses[s][c] - stepped;
+        const double gap = smoother_->left_out()[s][c] - stepped;
+        along += error * gap;
+        length += gap * gap;
+        errors += error;
+        gaps += gap;
+      }
+      along -= errors * gaps / count;
+      length -= gaps * gaps / count;
+    }
+    smooth_share_ = std::clamp(along / length, 0.0, 1.0);
+  }
+
+  std::vector<timed_config> configs_;
+  tiling tiles_;
+  int sms_;
+  std::optional<regression_forest> forest_;
+  std::optional<loss_smoother> smoother_;
+  double smooth_share_ = 0;
+};
+
+}  // namespace warptune::detail
