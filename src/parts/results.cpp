@@ -3,7 +3,9 @@
 #include <warptune/detail/cli/replay_command.ipp>
 #include <warptune/detail/formats/import.ipp>
 #include <warptune/detail/records/decode.ipp>
+#include <warptune/detail/records/decode_table.ipp>
 #include <warptune/detail/records/encode.ipp>
+#include <warptune/detail/records/encode_table.ipp>
 #include <warptune/detail/records/runs.ipp>
 #include <warptune/detail/records/store.ipp>
 #include <warptune/detail/report/budgets.ipp>

@@ -8,6 +8,7 @@
 #include <warptune/detail/formats/write_csv.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/report/exports.hpp>
+#include <warptune/detail/table/write_vllm.hpp>
 
 namespace warptune::detail {
 
@@ -58,7 +59,8 @@ inline std::string exported_results(const std::vector<std::string>& files, const
 }
 
 inline const std::string export_formats =
-    "kernel-tuner, t4, csv, prometheus, google-benchmark, bencher, github-action-benchmark, table, markdown or "
+    "kernel-tuner, t4, csv, vllm, sglang, prometheus, google-benchmark, bencher, github-action-benchmark, table, "
+    "markdown or "
     "results-csv";
 
 inline std::string exported(const std::vector<std::string>& files, const run_filter& filter,
@@ -67,6 +69,7 @@ inline std::string exported(const std::vector<std::string>& files, const run_fil
   if (contains(" prometheus googlebenchmark bencher githubactionbenchmark table markdown resultscsv ",
                " " + name + " "))
     return exported_results(files, filter, name);
+  if (name == "vllm" || name == "sglang") return vllm_writer(load_records(files, {.for_header = true}), filter).text();
   if (name != "csv" && name != "t4" && name != "kerneltuner")
     refuse("--format needs {}, not '{}'", export_formats, format);
   const record_set records = load_records(files);

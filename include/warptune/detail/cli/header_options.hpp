@@ -3,17 +3,25 @@
 
 #include <warptune/detail/cli/command_line.hpp>
 #include <warptune/detail/table/emit.hpp>
+#include <warptune/detail/table/quality_text.hpp>
 
 namespace warptune::detail {
 
 inline const option include_option = {
     "include", "HEADER", "What the header includes for the config's struct (default: found from the source)"};
 
+inline const option max_configs_option = {"max-configs", "N", "The most configs in a device's table (default: 12)"};
+
+inline std::size_t read_max_configs(const arguments& given) {
+  return static_cast<std::size_t>(given.count("max-configs", 0, 1, 64));
+}
+
 inline std::vector<option> with_header_options(std::vector<option> options) {
   options.insert(options.end(),
                  {{"namespace", "NAME", "The header's namespace (default: its file's name)"},
                   {"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
                   {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
+                  max_configs_option,
                   {"cache", "cold|warm",
                    "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
                   {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
@@ -24,7 +32,8 @@ inline std::vector<option> with_header_options(std::vector<option> options) {
 
 inline emit_options read_emit_options(const arguments& given, const std::string& header) {
   emit_options options{header, given.text("namespace"), given.all("pin"), given.on("strict"), {}};
-  options.table = {given.percent("tolerance", 2) / 100, lowered(given.text("cache")), given.on("allow-simulated")};
+  options.table = {given.percent("tolerance", 2) / 100, lowered(given.text("cache")), given.on("allow-simulated"),
+                   read_max_configs(given)};
   options.defines = given.text("defines");
   if (given.has("cache") && options.table.cache != "cold" && options.table.cache != "warm") {
     refuse("--cache needs cold or warm, not '{}'", given.text("cache"));
@@ -38,11 +47,18 @@ inline emit_options read_emit_options(const arguments& given, const std::string&
 }
 
 inline void report_header(const arguments& given, const std::string& header, const emit_summary& summary) {
+  json tables = json::array();
+  std::string text;
+  for (const learned_table& each : summary.learned) {
+    tables.push_back(quality_json(each));
+    text += quality_text(each);
+  }
   given.answer({{"header", header},
                 {"changed", summary.changed},
                 {"entries", summary.entries},
-                {"stale", summary.stale_entries}},
-               fmt::format("{} {}\n", summary.changed ? "wrote" : "kept", header));
+                {"stale", summary.stale_entries},
+                {"tables", tables}},
+               text + fmt::format("{} {}\n", summary.changed ? "wrote" : "kept", header));
 }
 
 }  // namespace warptune::detail

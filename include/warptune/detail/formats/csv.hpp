@@ -141,6 +141,8 @@ class results_csv {
     if (cells.size() != columns_.size())
       refuse("it has {} cells, and the header has {}", cells.size(), columns_.size());
     measurement made;
+    made.config.reserve(count(kind::parameter));
+    made.where.problem.reserve(count(kind::size));
     std::size_t time = 0;
     std::string state;
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -155,7 +157,7 @@ class results_csv {
       if (column.use == kind::status) state = cells[i];
       if (column.use == kind::time) time = i;
     }
-    decode_sizes(encode(made.where.problem), "size");
+    check_sizes(made.where.problem);
     made.result = read_outcome(cells[time], columns_[time].factor, state);
     return made;
   }

@@ -11,6 +11,7 @@
 #include <warptune/detail/formats/nsight.hpp>
 #include <warptune/detail/formats/nvbench.hpp>
 #include <warptune/detail/formats/t4.hpp>
+#include <warptune/detail/formats/vllm.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/records/record_lines.hpp>
 #include <warptune/detail/support/clock.hpp>
@@ -38,8 +39,8 @@ inline std::string without_python_numbers(std::string_view text) {
   return plain;
 }
 
-inline record_set read_foreign(std::string_view given) {
-  const auto tuning = [](std::vector<measurement> all) { return record_set{{}, std::move(all), {}, {}}; };
+inline record_set read_foreign(std::string_view given, const std::string& stem, const import_options& options) {
+  const auto tuning = [](std::vector<measurement> all) { return record_set{{}, std::move(all), {}}; };
   const auto timing = [](std::vector<benchmark> all) { return record_set{{}, {}, {}, std::move(all)}; };
   if (is_nsight_csv(given)) return timing(nsight_csv(given).benchmarks());
   if (!trimmed(given).starts_with('{')) return tuning(results_csv(given).measurements());
@@ -55,6 +56,7 @@ inline record_set read_foreign(std::string_view given) {
     if (file.contains("cache")) return tuning(read_kernel_tuner(file));
     if (file.contains("results")) return tuning(read_t4(file));
     if (file.contains("Results")) return tuning(read_ktt(file));
+    if (is_vllm_table(file)) return {{}, {}, read_vllm(file, stem, options.problem)};
     if (file.contains("benchmarks"))
       return timing(file.contains("devices") ? read_nvbench(file) : read_google_benchmark(file));
   } catch (const json::exception& failure) {
@@ -62,7 +64,7 @@ inline record_set read_foreign(std::string_view given) {
   }
   refuse(
       "this JSON is not warptune records, a Kernel Tuner cache (\"cache\"), T4 (\"results\"), KTT (\"Results\"), "
-      "Google Benchmark or NVBench (\"benchmarks\")");
+      "Google Benchmark or NVBench (\"benchmarks\"), or a table of vLLM or SGLang");
 }
 
 std::string stem_of(const std::string& file) {
@@ -87,7 +89,7 @@ void complete(std::vector<Record>& all, const std::string& file, const import_op
       architectures[where.device.name] = find_card(where.device.name).value_or(card{}).arch;
     if (options.arch != 0 || where.device.arch == 0)
       where.device.arch = options.arch != 0 ? options.arch : architectures[where.device.name];
-    if (!options.problem.empty()) where.problem = options.problem;
+    if (!options.problem.empty() && !std::is_same_v<Record, decision>) where.problem = options.problem;
     if (where.source != origin::simulated) where.source = origin::imported;
   }
 }
@@ -123,9 +125,12 @@ bool holds_records(std::string_view text) {
 /// Keeps the last result of each config, and adds each kernel's schema.
 inline void settle_configs(record_set& records, const std::string& file, const import_options& options) {
   std::vector<measurement>& all = records.measurements;
-  std::unordered_set<std::string> seen;
+  std::unordered_set<std::uint64_t> seen(all.size());
+  context run;
+  std::uint64_t run_hash = 0;
   const auto repeats = [&](const measurement& each) {
-    return !seen.insert(each.where.key() + '\n' + fields_key(each.config)).second;
+    if (run_hash == 0 || !each.where.repeats(run)) run_hash = std::hash<std::string>{}((run = each.where).key());
+    return !seen.insert(run_hash + fields_hash(each.config)).second;
   };
   const auto kept = std::remove_if(all.rbegin(), all.rend(), repeats).base();
   if (kept != all.begin())
@@ -133,6 +138,10 @@ inline void settle_configs(record_set& records, const std::string& file, const i
   all.erase(all.begin(), kept);
   std::map<std::string, std::vector<const measurement*>> kernels;
   for (auto each = all.rbegin(); each != all.rend(); ++each) kernels[each->where.kernel].push_back(&*each);
+  std::deque<measurement> untimed;
+  for (const decision& each : records.decisions)
+    kernels[each.where.kernel].push_back(
+        &untimed.emplace_back(measurement{each.where, each.contenders.front().config, {}, {}}));
   for (const auto& [name, own] : kernels) {
     const kernel_schema& schema = records.schemas.emplace_back(decode_schema(encode(imported_schema(own))));
     if (options.tells_parameters)
@@ -141,10 +150,12 @@ inline void settle_configs(record_set& records, const std::string& file, const i
 }
 
 inline record_set foreign_records(std::string_view text, const std::string& file, const import_options& options) try {
-  record_set records = read_foreign(text);
-  if (records.measurements.empty() && records.benchmarks.empty()) refuse("it holds no result");
+  record_set records = read_foreign(text, stem_of(file), options);
+  if (records.measurements.empty() && records.benchmarks.empty() && records.decisions.empty())
+    refuse("it holds no result");
   complete(records.measurements, file, options);
   complete(records.benchmarks, file, options);
+  complete(records.decisions, file, options);
   settle_configs(records, file, options);
   for (benchmark& each : records.benchmarks) {
     each.run = each.where.at.empty() ? stem_of(file) : each.where.at;
@@ -165,6 +176,7 @@ std::size_t import_file(record_lines& lines, const std::string& file, const impo
   record_set records = foreign_records(text, file, options);
   for (const kernel_schema& each : records.schemas) lines.add(encode(each));
   for (const measurement& each : records.measurements) lines.add(encode(each));
+  for (const decision& each : records.decisions) lines.add(encode(each));
   struct stat status{};
   ::stat(file.c_str(), &status);
   for (benchmark& each : records.benchmarks) {
@@ -172,22 +184,27 @@ std::size_t import_file(record_lines& lines, const std::string& file, const impo
     if (each.where.at.empty()) each.run = each.where.at = timestamp(status.st_mtim);
     lines.add(encode(each));
   }
-  return records.measurements.size() + records.benchmarks.size();
+  return records.measurements.size() + records.benchmarks.size() + records.decisions.size();
 }
 
 record_set load_records(const std::vector<std::string>& files, const import_options& options) {
   record_collector collected(options.for_header ? tie_order::by_text : tie_order::as_read);
+  std::multimap<std::string, std::string> foreign;  // in the order of their text, which that of the files cannot change
   for (const std::string& file : files) {
     std::string text = normalized_text(read_unzipped(file));
     if (holds_records(text)) {
       collected.add_text(std::move(text), file);
     } else if (options.for_header) {
-      record_lines imported;
-      import_file(imported, file, options);
-      collected.add_text(imported.text(), file);
+      foreign.emplace(std::move(text), file);
     } else {
       collected.add(foreign_records(text, file, options));
     }
+  }
+  for (const auto& [text, file] : foreign) {
+    record_set records = foreign_records(text, file, options);
+    for (const kernel_schema& each : std::exchange(records.schemas, {}))
+      collected.add_text(json_text(encode(each)), file);
+    collected.add(std::move(records));
   }
   record_set all = std::move(collected).records();
   if (!options.for_header && all.measurements.empty() && all.benchmarks.empty() && all.decisions.empty())

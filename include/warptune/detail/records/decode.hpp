@@ -9,6 +9,8 @@ scalar decode_scalar(const json& value, std::string_view name);
 
 fields decode_fields(const json& object, std::string_view what);
 
+void check_sizes(const fields& all);
+
 fields decode_sizes(const json& object, std::string_view what);
 
 double decode_amount(const json& object, const char* key, double fallback = 0);
@@ -25,6 +27,12 @@ device_peaks decode_peaks(const json& object);
 benchmark decode_benchmark(const json& object);
 
 kernel_schema decode_schema(const json& object);
+
+context decode_context(const json& object);
+
+contender decode_contender(const json& object);
+
+learned_table decode_table(const json& object);
 
 /// Adds one record to `records`. A type that this release does not know is passed over, and stays in its file.
 void decode_into(record_set& records, const json& object);

@@ -21,12 +21,16 @@ fields decode_fields(const json& object, std::string_view what) {
   return all;
 }
 
-fields decode_sizes(const json& object, std::string_view what) {
-  fields all = decode_fields(object, what);
+void check_sizes(const fields& all) {
   for (const field& each : all) {
     const auto* size = std::get_if<std::int64_t>(&each.value);
     if (size == nullptr || *size < 0) refuse("the size \"{}\" must be a whole number of 0 or more", each.name);
   }
+}
+
+fields decode_sizes(const json& object, std::string_view what) {
+  fields all = decode_fields(object, what);
+  check_sizes(all);
   return all;
 }
 
@@ -52,7 +56,7 @@ device_info decode_device(const json& object) {
   return device;
 }
 
-inline context decode_context(const json& object) {
+context decode_context(const json& object) {
   context where;
   where.kernel = member_as<std::string>(object, "kernel");
   where.device = decode_device(member(object, "device"));
@@ -103,14 +107,15 @@ inline estimate decode_speedup(const json& object) {
   return {decode_amount(object, "speedup", 1), interval[0], interval[1]};
 }
 
+contender decode_contender(const json& object) {
+  member(object, "time_ms");
+  return {decode_fields(member(object, "config"), "config"), decode_amount(object, "time_ms"), decode_speedup(object),
+          member_or<std::int64_t>(object, "shared_bytes", 0), member_or<std::vector<int>>(object, "only_on", {})};
+}
+
 inline decision decode_decision(const json& object, bool tie) {
   decision record{decode_context(object), tie, {}, {}, decode_amount(object, "min_occupancy")};
-  for (const json& each : elements(object, "contenders")) {
-    member(each, "time_ms");
-    record.contenders.push_back({decode_fields(member(each, "config"), "config"), decode_amount(each, "time_ms"),
-                                 decode_speedup(each), member_or<std::int64_t>(each, "shared_bytes", 0),
-                                 member_or<std::vector<int>>(each, "only_on", {})});
-  }
+  for (const json& each : elements(object, "contenders")) record.contenders.push_back(decode_contender(each));
   if (record.contenders.empty()) refuse("\"contenders\" is missing");
   for (const json& each : elements(object, "baselines")) {
     record.baselines.push_back({member_as<std::string>(each, "name"), decode_amount(each, "time_ms")});
@@ -181,7 +186,7 @@ kernel_schema decode_schema(const json& object) {
   for (const json& each : elements(object, "problems")) {
     record.problems.push_back({decode_sizes(member(each, "sizes"), "sizes"), decode_amount(each, "weight", 1),
                                decode_amount(each, "bytes"), decode_amount(each, "flops"),
-                               member_or<std::string>(each, "inputs", "")});
+                               member_or<std::string>(each, "inputs", ""), member_or(each, "counts_calls", false)});
   }
   record.cache = member_or<std::string>(object, "cache", "");
   record.valid_sizes = member_or(object, "valid_sizes", -1);
@@ -204,6 +209,7 @@ void decode_into(record_set& records, const json& object) {
   if (type == "measurement") records.measurements.push_back(decode_measurement(object));
   if (type == "decision" || type == "tie") records.decisions.push_back(decode_decision(object, type == "tie"));
   if (type == "benchmark") records.benchmarks.push_back(decode_benchmark(object));
+  if (type == "table") records.tables.push_back(decode_table(object));
   if (type == "schema") records.schemas.push_back(decode_schema(object));
 }
 

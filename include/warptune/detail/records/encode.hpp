@@ -29,4 +29,6 @@ json encode(const benchmark& record);
 
 json encode(const kernel_schema& record);
 
+json encode(const learned_table& record);
+
 }  // namespace warptune::detail

@@ -68,17 +68,19 @@ json encode(const measurement& record) {
   return object;
 }
 
+inline json encode_contender(const contender& each) {
+  json entry = {
+      {"config", encode(each.config)}, {"time_ms", rounded(each.time_ms)}, {"speedup", rounded(each.speedup.value)}};
+  if (each.speedup.bounded()) entry["interval"] = {rounded(each.speedup.low), rounded(each.speedup.high)};
+  if (each.shared_bytes > 0) entry["shared_bytes"] = each.shared_bytes;
+  if (!each.only_on.empty()) entry["only_on"] = each.only_on;
+  return entry;
+}
+
 json encode(const decision& record) {
   json object = record_head(record.tie ? "tie" : "decision", record.where.kernel);
   object["problem"] = encode(record.where.problem);
-  for (const contender& each : record.contenders) {
-    json entry = {
-        {"config", encode(each.config)}, {"time_ms", rounded(each.time_ms)}, {"speedup", rounded(each.speedup.value)}};
-    if (each.speedup.bounded()) entry["interval"] = {rounded(each.speedup.low), rounded(each.speedup.high)};
-    if (each.shared_bytes > 0) entry["shared_bytes"] = each.shared_bytes;
-    if (!each.only_on.empty()) entry["only_on"] = each.only_on;
-    object["contenders"].push_back(std::move(entry));
-  }
+  for (const contender& each : record.contenders) object["contenders"].push_back(encode_contender(each));
   for (const baseline_time& each : record.baselines) {
     object["baselines"].push_back({{"name", each.name}, {"time_ms", rounded(each.time_ms)}});
   }
@@ -147,6 +149,7 @@ json encode(const kernel_schema& record) {
   object["sizes"] = record.sizes;
   for (const schema_problem& each : record.problems) {
     json entry = {{"sizes", encode(each.sizes)}, {"weight", each.weight}};
+    if (each.counts_calls) entry["counts_calls"] = true;
     if (each.bytes > 0) entry["bytes"] = each.bytes;
     if (each.flops > 0) entry["flops"] = each.flops;
     if (!each.inputs.empty()) entry["inputs"] = each.inputs;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include <warptune/detail/support/format.hpp>
+#include <warptune/detail/support/random.hpp>
 
 namespace warptune::detail {
 
@@ -12,6 +13,8 @@ using scalar = std::variant<std::int64_t, bool, double, std::string>;
 struct field {
   std::string name;
   scalar value;
+
+  friend bool operator==(const field&, const field&) = default;
 };
 
 using fields = std::vector<field>;
@@ -58,6 +61,17 @@ inline std::string fields_key(const fields& all) {
   for (const field& each : all) parts.push_back(each.name + "=" + scalar_key(each.value));
   std::sort(parts.begin(), parts.end());
   return joined(parts, "\n");
+}
+
+/// Like `fields_key`, for where there are millions. It is never stored.
+inline std::uint64_t fields_hash(const fields& all) {
+  std::uint64_t sum = 0;
+  for (const field& each : all) {
+    const bool* flag = std::get_if<bool>(&each.value);
+    sum += random_bits(std::hash<std::string>{}(each.name),
+                       std::hash<scalar>{}(flag != nullptr ? scalar(std::int64_t{*flag ? 1 : 0}) : each.value));
+  }
+  return sum;
 }
 
 /// Reads "block=256,items=4" or "block=256 items=4".

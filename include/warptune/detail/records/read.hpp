@@ -69,6 +69,7 @@ class record_collector {
     put_in_order(all_.measurements, lines_[1], taken);
     put_in_order(all_.decisions, lines_[2], taken);
     put_in_order(all_.benchmarks, lines_[3], taken);
+    put_in_order(all_.tables, lines_[4], taken);
     return std::move(all_);
   }
 
@@ -78,6 +79,7 @@ class record_collector {
     lines_[1].resize(all_.measurements.size(), line);
     lines_[2].resize(all_.decisions.size(), line);
     lines_[3].resize(all_.benchmarks.size(), line);
+    lines_[4].resize(all_.tables.size(), line);
   }
 
   template <class Record, class Time>
@@ -103,7 +105,7 @@ class record_collector {
   record_set all_;
   std::deque<std::string> texts_;
   std::unordered_set<std::string_view> seen_;
-  std::array<std::vector<std::string_view>, 4> lines_;  // of each list's records
+  std::array<std::vector<std::string_view>, 5> lines_;  // of each list's records
 };
 
 }  // namespace warptune::detail

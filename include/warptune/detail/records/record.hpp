@@ -4,6 +4,7 @@
 #include <warptune/detail/records/device.hpp>
 #include <warptune/detail/records/fields.hpp>
 #include <warptune/detail/records/outcome.hpp>
+#include <warptune/detail/records/size_rule.hpp>
 #include <warptune/detail/records/statistics.hpp>
 
 namespace warptune::detail {
@@ -41,6 +42,13 @@ struct context {
   std::string key() const {
     return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, mode(), code_hash, inputs,
                        name_of(source), fields_key(problem));
+  }
+
+  /// A quick test for equal keys. It misses only those whose sizes are in another order.
+  bool repeats(const context& other) const {
+    return problem == other.problem && source == other.source && device.arch == other.device.arch &&
+           std::tie(kernel, device.name, cache, flush, code_hash, inputs) ==
+               std::tie(other.kernel, other.device.name, other.cache, other.flush, other.code_hash, other.inputs);
   }
 };
 
@@ -87,7 +95,8 @@ struct schema_problem {
   double weight = 1;
   double bytes = 0;
   double flops = 0;
-  std::string inputs = {};  // the hash of the data that the user gives; empty if there is none, or it never repeats
+  std::string inputs = {};    // the hash of the data that the user gives; empty if there is none, or it never repeats
+  bool counts_calls = false;  // the weight is a number of calls, so the problem matters by that times its time
 };
 
 /// A kernel's C++ names and default config: what a header needs, so that writing one needs no source.
@@ -156,22 +165,66 @@ struct benchmark {
 
 inline constexpr std::string_view profiled_mode = "profiled";
 
+/// One of the configs of a learned table.
+struct table_member {
+  contender at_typical;  // its shared bytes are the most that it took at any size
+  size_row typical;      // tuned sizes in the midst of those that it serves
+  baseline_time baseline = {};
+};
+
+struct served_size {
+  size_row sizes;
+  std::size_t member = 0;
+  double weight = 1;
+  double share = 1;           // of the best speed that was measured here
+  double held_out_share = 0;  // by a table that was made without this size; 0 if it is not known
+};
+
+/// The configs and the rule of a kernel with many sizes, on one device. It is kept so that noise cannot change it.
+struct learned_table {
+  context where;  // of no one problem
+  std::vector<std::string> sizes;
+  std::vector<table_member> members;
+  size_rule rule;
+  std::vector<served_size> exceptions;  // the tuned sizes at which the rule's member would be too slow
+  std::vector<served_size> tuned;
+  table_quality quality;
+  std::size_t tuned_count = 0;
+  std::size_t timings = 0;
+  std::string terms;     // the hash of the tuned sizes and the options
+  std::string evidence;  // the hash of the times and the weights
+
+  std::size_t member_for(const size_row& at) const {
+    const auto found = std::ranges::find(exceptions, at, &served_size::sizes);
+    return found != exceptions.end() ? found->member : config_by(rule, at);
+  }
+};
+
+inline fields named_sizes(const learned_table& table, const size_row& sizes) {
+  fields named;
+  for (std::size_t i = 0; i < sizes.size(); ++i) named.push_back({table.sizes[i], sizes[i]});
+  return named;
+}
+
 /// Each list is in order of time, so the last match is the current one.
 struct record_set {
   std::vector<kernel_schema> schemas;
   std::vector<measurement> measurements;
   std::vector<decision> decisions;
   std::vector<benchmark> benchmarks = {};
+  std::vector<learned_table> tables = {};
 };
 
 inline void move_records(record_set& from, record_set& to) {
   const auto move_all = [](auto& source, auto& target) {
+    if (target.empty()) return source.swap(target);
     std::move(source.begin(), source.end(), std::back_inserter(target));
   };
   move_all(from.schemas, to.schemas);
   move_all(from.measurements, to.measurements);
   move_all(from.decisions, to.decisions);
   move_all(from.benchmarks, to.benchmarks);
+  move_all(from.tables, to.tables);
   from = {};
 }
 

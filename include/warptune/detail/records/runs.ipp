@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include <warptune/detail/records/runs.hpp>
 
@@ -10,12 +11,16 @@ namespace warptune::detail {
 
 std::vector<run_results> runs_of(const record_set& records, const run_filter& filter) {
   std::vector<run_results> runs;
-  std::map<std::string, std::pair<std::size_t, std::set<std::string>>> seen;
+  std::map<std::string, std::size_t> places;
+  std::vector<std::unordered_set<std::uint64_t>> configs;
+  std::size_t place = 0;
   for (auto each = records.measurements.rbegin(); each != records.measurements.rend(); ++each) {
     if (!filter.passes(each->where)) continue;
-    auto& [index, configs] = seen.try_emplace(each->where.key(), runs.size(), std::set<std::string>{}).first->second;
-    runs.resize(std::max(runs.size(), index + 1));
-    if (configs.insert(fields_key(each->config)).second) runs[index].push_back(&*each);
+    if (runs.empty() || !each->where.repeats(runs[place].front()->where))
+      place = places.try_emplace(each->where.key(), runs.size()).first->second;
+    runs.resize(places.size());
+    configs.resize(places.size());
+    if (configs[place].insert(fields_hash(each->config)).second) runs[place].push_back(&*each);
   }
   std::reverse(runs.begin(), runs.end());
   for (run_results& each : runs) std::reverse(each.begin(), each.end());

@@ -1,51 +1,9 @@
 // Builds a kernel's table from records.
 #pragma once
 
-#include <warptune/detail/table/consolidate.hpp>
-#include <warptune/detail/table/winners.hpp>
+#include <warptune/detail/table/learned.hpp>
 
 namespace warptune::detail {
-
-inline const contender* find_contender(const std::vector<contender>& all, const std::string& config_key) {
-  const auto found = std::find_if(all.begin(), all.end(),
-                                  [&](const contender& each) { return fields_key(each.config) == config_key; });
-  return found == all.end() ? nullptr : &*found;
-}
-
-inline double weight_of(const kernel_schema& schema, const fields& problem) {
-  for (const schema_problem& declared : schema.problems) {
-    if (fields_key(declared.sizes) == fields_key(problem)) return declared.weight;
-  }
-  return 1;
-}
-
-/// Only winners may serve other sizes, so that a challenger which merely tied never enters the table.
-inline std::vector<const contender*> choose_contenders(const std::vector<winner>& winners, const kernel_schema& schema,
-                                                       double tolerance) {
-  std::vector<std::string> winning_keys;
-  for (const winner& each : winners) {
-    const std::string key = fields_key(each.contenders.front().config);
-    if (std::find(winning_keys.begin(), winning_keys.end(), key) == winning_keys.end()) winning_keys.push_back(key);
-  }
-  std::vector<cover_problem> problems;
-  for (const winner& each : winners) {
-    cover_problem& problem = problems.emplace_back(cover_problem{weight_of(schema, each.where.problem), {}});
-    const contender& best = each.contenders.front();
-    for (const std::string& key : winning_keys) {
-      const contender* other = find_contender(each.contenders, key);
-      const bool known = other != nullptr && best.time_ms > 0;
-      problem.slowdown.push_back(other == &best ? 1
-                                 : known        ? std::max(1 + 1e-9, other->time_ms / best.time_ms)
-                                                : infinity);
-    }
-  }
-  const consolidation cover(problems, tolerance);
-  std::vector<const contender*> chosen;
-  chosen.reserve(winners.size());
-  for (std::size_t i = 0; i < winners.size(); ++i)
-    chosen.push_back(find_contender(winners[i].contenders, winning_keys[cover.config_for(i)]));
-  return chosen;
-}
 
 inline std::size_t add_config(kernel_table& table, const contender& chosen) {
   const auto same = [&](const table_config& each) { return fields_key(each.values) == fields_key(chosen.config); };
@@ -59,45 +17,113 @@ inline std::size_t add_config(kernel_table& table, const contender& chosen) {
   return index;
 }
 
-inline kernel_table build_table(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,
-                                const table_options& options) {
-  kernel_table table{schema, {{schema.default_config, {}}}, {}};
-  for (std::vector<winner>& winners : current_winners(records, schema, resolve, options)) {
-    std::sort(winners.begin(), winners.end(), [&](const winner& a, const winner& b) {
-      return ordered_sizes(schema, a.where.problem) < ordered_sizes(schema, b.where.problem);
-    });
-    const std::vector<const contender*> chosen = choose_contenders(winners, schema, options.tolerance);
-    device_table device{winners.front().where.device,
-                        winners.front().where.cache,
-                        {},
-                        winners.front().where.source == origin::estimated};
+class table_builder {
+ public:
+  table_builder(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,
+                const table_options& options)
+      : records_(&records),
+        options_(&options),
+        configs_(records, schema, resolve),
+        declared_(schema),
+        table_{schema, {{schema.default_config, {}}}, {}} {}
+
+  kernel_table run() && {
+    for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, *options_)) {
+      std::ranges::sort(winners, {},
+                        [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
+      const context& where = winners.front().where;
+      device_table device{where.device, where.cache, {}, where.source == origin::estimated};
+      if (!add_learned(winners, device)) add_listed(winners, device);
+      if (!device.learned || std::ranges::all_of(winners, &winner::decided)) note_gaps(winners);
+      table_.stale_entries += static_cast<std::size_t>(std::ranges::count(winners, true, &winner::stale));
+      table_.devices.push_back(std::move(device));
+    }
+    return std::move(table_);
+  }
+
+ private:
+  const kernel_schema& schema() const { return table_.schema; }
+
+  std::vector<const contender*> choose(std::vector<winner>& winners) {
+    for (winner& each : winners) {
+      if (!each.decided) each.contenders = best_measured(each, configs_, SIZE_MAX);
+    }
+    return choose_contenders(winners, declared_, options_->tolerance);
+  }
+
+  bool list_fits(std::vector<winner>& winners) {
+    if (options_->most_configs == 0) return true;
+    std::set<std::string> used;
+    if (!schema().code_hash.empty()) used.insert(fields_key(schema().default_config));
+    for (const contender* each : choose(winners)) used.insert(fields_key(each->config));
+    return used.size() <= options_->most_configs;
+  }
+
+  /// False where a list of winners will do, and where their own searches have left a rule nothing to learn from.
+  bool add_learned(std::vector<winner>& winners, device_table& device) {
+    if (device.estimated || schema().sizes.empty() || (winners.size() <= few_sizes && list_fits(winners))) return false;
+    table_learner learner(winners, schema(), configs_, *options_);
+    if (std::ranges::all_of(winners, &winner::decided) && !learner.is_dense() && list_fits(winners)) return false;
+    const context& where = winners.front().where;
+    const learned_table* recorded = latest_table(records_->tables, where);
+    auto [learned, kept] =
+        std::move(learner).run(recorded != nullptr ? recorded : latest_table(options_->earlier, where));
+    device.on_record = kept && recorded != nullptr;
+    for (table_member& each : learned.members)
+      each.at_typical.config = configs_[*configs_.find(each.at_typical.config)];
+    // An import names no default config, so the one that does best over all sizes stands in.
+    if (schema().code_hash.empty() && table_.devices.empty())
+      table_.schema.default_config = table_.configs[0].values = learned.members[0].at_typical.config;
+    for (std::size_t m = 0; m < learned.members.size(); ++m) {
+      const table_member& each = learned.members[m];
+      table_entry& entry = device.entries.emplace_back(
+          table_entry{each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}});
+      for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
+      if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
+      if (std::ranges::any_of(winners, &winner::stale)) entry.marks.emplace_back("stale");
+    }
+    device.learned = std::move(learned);
+    return true;
+  }
+
+  void add_listed(std::vector<winner>& winners, device_table& device) {
+    const std::vector<const contender*> chosen = choose(winners);
+    const bool some_read = std::ranges::any_of(winners, [](const winner& each) { return !each.where.flush.empty(); });
     for (std::size_t i = 0; i < winners.size(); ++i) {
       const winner& each = winners[i];
-      table_entry entry{ordered_sizes(schema, each.where.problem),
-                        add_config(table, *chosen[i]),
+      table_entry entry{ordered_sizes(schema(), each.where.problem),
+                        add_config(table_, *chosen[i]),
                         *chosen[i],
                         each.baseline,
-                        weight_of(schema, each.where.problem),
+                        declared_.weight_of(each.where.problem),
                         {}};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
-      if (each.where.flush.empty() &&
-          std::ranges::any_of(winners, [](const winner& one) { return !one.where.flush.empty(); }))
-        entry.marks.emplace_back("flushed by writing");
+      if (each.where.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       if (each.stale) entry.marks.emplace_back("stale");
-      table.stale_entries += each.stale ? 1 : 0;
       device.entries.push_back(std::move(entry));
     }
-    for (const schema_problem& declared : schema.problems) {
-      const auto covers = [&](const winner& each) {
-        return fields_key(each.where.problem) == fields_key(declared.sizes);
-      };
-      if (std::none_of(winners.begin(), winners.end(), covers))
-        table.gaps.push_back(fields_text(declared.sizes) + " on " + device_text(device.device));
-    }
-    table.devices.push_back(std::move(device));
   }
-  return table;
+
+  void note_gaps(const std::vector<winner>& winners) {
+    std::set<const schema_problem*> covered;
+    for (const winner& each : winners) covered.insert(declared_.find(each.where.problem));
+    for (const schema_problem& each : schema().problems) {
+      if (!covered.contains(declared_.find(each.sizes)))
+        table_.gaps.push_back(fields_text(each.sizes) + " on " + device_text(winners.front().where.device));
+    }
+  }
+
+  const record_set* records_;
+  const table_options* options_;
+  current_configs configs_;
+  declared_sizes declared_;
+  kernel_table table_;
+};
+
+inline kernel_table build_table(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,
+                                const table_options& options) {
+  return table_builder(records, schema, resolve, options).run();
 }
 
 inline kernel_table pinned_table(const kernel_schema& schema, const fields& config) {

@@ -24,6 +24,7 @@ struct emit_summary {
   bool changed = false;
   std::size_t entries = 0;
   std::size_t stale_entries = 0;
+  std::vector<learned_table> learned = {};
 };
 
 std::string namespace_for(const emit_options& options);
@@ -37,8 +38,10 @@ std::optional<fields> pinned_config(const std::vector<std::string>& pins, const 
 /// What the kernel's header says.
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options);
 
-emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
-                         const emit_options& options);
+/// Returns whether the file changed.
+bool write_header(const std::string& file, const std::vector<kernel_table>& tables, const std::string& outer_namespace);
+
+emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels, emit_options options);
 
 /// The latest schema of each kernel, in order of name. An imported one has the values of all the kernel's imports.
 std::vector<kernel_schema> current_schemas(const record_set& records);

@@ -66,9 +66,15 @@ kernel_table table_for(const record_set& records, const emitted_kernel& kernel, 
   return table;
 }
 
-emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels,
-                         const emit_options& options) {
+bool write_header(const std::string& file, const std::vector<kernel_table>& tables,
+                  const std::string& outer_namespace) {
+  return replace_file(file, header_text(tables, outer_namespace));
+}
+
+emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels, emit_options options) {
   check_pins(options, kernels);
+  std::error_code ignored;
+  if (fs::is_regular_file(options.header, ignored)) options.table.earlier = kept_tables_in(read_file(options.header));
   emit_summary summary;
   std::vector<kernel_table> tables;
   for (const emitted_kernel& kernel : kernels) {
@@ -80,7 +86,10 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     }
     const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
     if (table.pinned) continue;
-    for (const device_table& each : table.devices) summary.entries += each.entries.size();
+    for (const device_table& each : table.devices) {
+      summary.entries += each.entries.size();
+      if (each.learned) summary.learned.push_back(*each.learned);
+    }
     summary.stale_entries += table.stale_entries;
     report_shortfalls(table, options.strict);
   }
@@ -89,7 +98,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     for (const kernel_table& each : tables) text += defines_text(each);
     replace_file(options.defines, text);
   }
-  summary.changed = replace_file(options.header, header_text(tables, namespace_for(options)));
+  summary.changed = write_header(options.header, tables, namespace_for(options));
   return summary;
 }
 

@@ -11,6 +11,12 @@ std::string number_list(const Numbers& values) {
   return fmt::format("{{{}}}", fmt::join(values, ", "));
 }
 
+inline std::string array_text(const std::string& type, std::string_view name, std::size_t count,
+                              const std::string& rows) {
+  return fmt::format("inline constexpr std::array<{}, {}> {}{};\n", type, count, name,
+                     count == 0 ? "{}" : "{{\n" + rows + "}}");
+}
+
 inline bool has_run_time_members(const kernel_schema& schema) {
   return std::ranges::any_of(schema.parameters, &schema_parameter::run_time);
 }
@@ -74,11 +80,6 @@ class data_writer {
     if (std::ranges::count(table_->fallbacks, index) > 0)
       note += each.checked ? ": a fallback" : ": a fallback, never run";
     return each.only_on.empty() ? note : fmt::format("{}: only on sm_{}", note, fmt::join(each.only_on, ", sm_"));
-  }
-
-  static std::string array_text(const std::string& type, const char* name, std::size_t count, const std::string& rows) {
-    return fmt::format("inline constexpr std::array<{}, {}> {}{};\n", type, count, name,
-                       count == 0 ? "{}" : "{{\n" + rows + "}}");
   }
 
   static const char* member_type(const schema_parameter& parameter) {

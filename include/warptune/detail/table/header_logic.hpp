@@ -168,12 +168,12 @@ constexpr decltype(auto) call(Function& function, [[maybe_unused]] const Config&
 )text";
 
 // Only the header of a kernel with a valid() has this, and pays for its includes.
-inline constexpr std::string_view header_refusal = R"text(#ifndef WARPTUNE_TABLE_2_REFUSAL
-#define WARPTUNE_TABLE_2_REFUSAL
-namespace warptune_table_2 {
+inline constexpr std::string_view header_refusal = R"text(#ifndef WARPTUNE_TABLE_3_REFUSAL
+#define WARPTUNE_TABLE_3_REFUSAL
+namespace warptune_table_3 {
 
 [[noreturn]] inline void refuse(std::string message, std::initializer_list<std::int64_t> sizes) {
-  for (const std::int64_t each : sizes) message += " " + std::to_string(each);
+  for (const std::int64_t each : sizes) message.append(" ").append(std::to_string(each));
 #ifdef __cpp_exceptions
   throw std::invalid_argument(message);
 #else
@@ -182,7 +182,7 @@ namespace warptune_table_2 {
 #endif
 }
 
-}  // namespace warptune_table_2
+}  // namespace warptune_table_3
 #endif
 )text";
 

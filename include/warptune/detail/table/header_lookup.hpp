@@ -1,7 +1,7 @@
 // Writes the part of a generated header that chooses among a kernel's configs: lookup, dispatch and their rules.
 #pragma once
 
-#include <warptune/detail/table/header_data.hpp>
+#include <warptune/detail/table/header_rule.hpp>
 #include <warptune/occupancy/architecture.hpp>
 #include <warptune/shape.hpp>
 
@@ -22,13 +22,13 @@ using ::warptune_table_2::level;
 struct sizes {{{members} }};
 template <int Index> struct carrier {{ static constexpr config value = {variants}[Index]; }};
 inline constexpr auto logs = ::warptune_table_2::logs_of(entries);
-
+{captured}
 constexpr ::warptune_table_2::found find_entry(const device& on, [[maybe_unused]] const sizes& at,
                                                [[maybe_unused]] bool in_this_build) {{
-  const auto usable = [&]([[maybe_unused]] const auto& entry, [[maybe_unused]] bool same_arch) -> bool {{
+{capture}  const auto usable = [&]([[maybe_unused]] const auto& entry, [[maybe_unused]] bool same_arch) -> bool {{
 {rules}    return true;
   }};
-  const auto found = ::warptune_table_2::find<groups, entries, logs, {count}>(on, {{{values}}}, usable, std::make_index_sequence<groups.size()>{{}});
+{ruled}  const auto found = ::warptune_table_2::find<groups, entries, logs, {count}>(on, {{{values}}}, usable, std::make_index_sequence<groups.size()>{{}});
 {fallbacks}}}
 
 /// The config for a device and sizes, and how closely the table matched the device.
@@ -48,7 +48,8 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   return {first_call};
 }}
 )",
-                       fmt::arg("members", members),
+                       fmt::arg("members", members), fmt::arg("captured", captured()), fmt::arg("capture", capture()),
+                       fmt::arg("ruled", ruled()),
                        fmt::arg("variants", has_run_time_members(*schema_) ? "variants" : "configs"),
                        fmt::arg("rules", rules()), fmt::arg("count", sizes_.size()),
                        fmt::arg("values", joined(sizes_, ", ")), fmt::arg("fallbacks", fallbacks()),
@@ -58,6 +59,32 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
 
  private:
   bool depends_on_sizes() const { return calls_valid(*schema_) && schema_->valid_sizes > 0; }
+
+  std::string captured() const {
+    if (sizes_.empty()) return "";
+    std::string titles = "kernel,";
+    for (const std::string& each : schema_->sizes) titles += identifier(each) + ",";
+    return fmt::format("struct captured {{ static constexpr const char *name = \"{}\", *titles = \"{}calls\\n\"; }};\n",
+                       identifier(schema_->kernel), titles);
+  }
+
+  std::string capture() const {
+    if (sizes_.empty()) return "";
+    return fmt::format(
+        "#if defined(WARPTUNE_CAPTURE) && !defined(__CUDA_ARCH__)\n"
+        "  if (!__builtin_is_constant_evaluated()) ::warptune_capture_1::counter<captured, {}>::note({});\n#endif\n",
+        sizes_.size(), number_list(sizes_));
+  }
+
+  std::string ruled() const {
+    if (!has_rule(*table_)) return "";
+    std::string text =
+        "  const auto closest = ::warptune_table_3::closest<groups>(on, std::make_index_sequence<groups.size()>{});\n";
+    for (std::size_t place = 0; place < table_->devices.size(); ++place) {
+      if (table_->devices[place].learned) text += rule_writer(*table_, place).step(sizes_);
+    }
+    return text;
+  }
 
   std::string valid_call(std::string_view index) const {
     return fmt::format("valid(configs[{}]{})", index, depends_on_sizes() ? ", " + joined(sizes_, ", ") : "");
@@ -93,7 +120,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   /// With a size of 0 there is no work to get wrong.
   std::string refusal() const {
     if (!depends_on_sizes()) return "";
-    return fmt::format("  if (found.matched == level::none && {} != 0)\n    ::warptune_table_2::refuse({}, {});\n",
+    return fmt::format("  if (found.matched == level::none && {} != 0)\n    ::warptune_table_3::refuse({}, {});\n",
                        joined(sizes_, " != 0 && "),
                        cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
                                                schema_->kernel, joined(schema_->sizes, " "))),

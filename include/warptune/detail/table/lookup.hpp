@@ -49,11 +49,18 @@ inline bool consider(const device_table& tuned, const device_info& on, const std
   WARPTUNE_DETAIL_CONSIDER(WARPTUNE_DETAIL_AS_CODE)
 }
 
+inline bool is_closer(const device_table& tuned, const device_info& on, best& so_far) {
+  const group each{tuned.device.arch, tuned.device.name, tuned.entries.size(), tuned.estimated};
+  WARPTUNE_DETAIL_RANK(WARPTUNE_DETAIL_AS_CODE)
+  so_far.rank = rank;
+  return true;
+}
+
 }  // namespace lookup_rule
 
 struct looked_up {
   std::size_t config;  // an index into the table's
-  bool exact;          // it was tuned on this very device, at these very sizes
+  bool exact;          // it was tuned on this very device, at these very sizes or for all sizes
 };
 
 /// `valid` is the user's valid() at these sizes.
@@ -69,6 +76,13 @@ inline looked_up look_up(const kernel_table& table, const device_info& device, c
     return (same_arch || each.config->chosen.shared_bytes <= most_shared) &&
            (only_on.empty() || std::ranges::count(only_on, device.arch) > 0) && allowed(each.config->config);
   };
+  lookup_rule::best closest;
+  for (const device_table& each : table.devices) {
+    if (lookup_rule::is_closer(each, device, closest))
+      closest.config = each.learned ? &each.entries[each.learned->member_for(sizes)] : nullptr;
+  }
+  if (closest.config != nullptr && usable({closest.config}, closest.rank <= 1))
+    return {closest.config->config, closest.rank == 0};
   lookup_rule::best found;
   for (const device_table& each : table.devices) {
     if (lookup_rule::consider(each, device, lookup_rule::logs_of(sizes), usable, found)) break;

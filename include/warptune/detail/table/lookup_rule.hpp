@@ -16,14 +16,17 @@
   LINE("  ", "", return (std::int64_t{63 - zeros} << 20) + fraction + ((fraction * (0x100000 - fraction) * 355) >> 30);) \
   LINE("", "", })
 
-#define WARPTUNE_DETAIL_CONSIDER(LINE) \
+#define WARPTUNE_DETAIL_RANK(LINE) \
   LINE("  ", "", int rank = 0;) \
   LINE("  ", "", if (each.name.empty() || on.name != each.name) {) \
   LINE("    ", "", if (on.arch < each.arch / 10 * 10 || on.arch > each.arch / 10 * 10 + 9) return false;) \
   LINE("    ", "", rank = on.arch > each.arch ? 2 * (on.arch - each.arch) : 2 * (each.arch - on.arch) + 1;) \
   LINE("    ", "  // of other architectures, any measured one comes first", if (each.estimated && rank > 1) rank += 100;) \
   LINE("  ", "", }) \
-  LINE("  ", "", if (rank >= so_far.rank) return false;) \
+  LINE("  ", "", if (rank >= so_far.rank) return false;)
+
+#define WARPTUNE_DETAIL_CONSIDER(LINE) \
+  WARPTUNE_DETAIL_RANK(LINE) \
   LINE("  ", "", std::int64_t nearest = INT64_MAX;) \
   LINE("  ", "", for (std::size_t e = first; e != first + each.entries; ++e) {) \
   LINE("    ", "", std::int64_t distance = 0;) \

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include <warptune/detail/records/record.hpp>
+#include <warptune/detail/records/runs.hpp>
 
 namespace warptune::detail {
 
@@ -14,6 +14,8 @@ struct winner {
   baseline_time baseline;
   bool confirmed = true;
   bool stale = false;
+  bool decided = false;  // the contenders are those of a confirming run
+  run_results run = {};  // all that was measured there
 };
 
 struct table_entry {
@@ -30,7 +32,19 @@ struct device_table {
   std::string cache;
   std::vector<table_entry> entries;
   bool estimated = false;
+  std::optional<learned_table> learned = {};  // then there is one entry for each of its members, in their order
+  bool on_record = false;                     // the records hold that table already
 };
+
+inline std::vector<size_row> tuned_sizes(const device_table& device) {
+  std::vector<size_row> all;
+  if (device.learned) {
+    for (const served_size& each : device.learned->tuned) all.push_back(each.sizes);
+  } else {
+    for (const table_entry& each : device.entries) all.push_back(each.sizes);
+  }
+  return all;
+}
 
 struct table_config {
   fields values;
@@ -52,7 +66,13 @@ struct table_options {
   double tolerance = 0.02;
   std::string cache;  // empty takes each device's latest mode
   bool allow_simulated = false;
+  std::size_t most_configs = 0;  // 0 takes `few_sizes`, and more only for confirmed winners
+  bool reweighs = false;         // the schema's weights replace those that a table on record was learned with
+  std::vector<learned_table> earlier = {};  // tables to keep if they still hold, beside those on record
 };
+
+/// Up to so many sizes, a table simply lists each one's winner.
+inline constexpr std::size_t few_sizes = 12;
 
 inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
 

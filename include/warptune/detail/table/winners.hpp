@@ -3,81 +3,89 @@
 
 #include <map>
 #include <set>
+#include <span>
 
-#include <warptune/detail/records/runs.hpp>
-#include <warptune/detail/table/table.hpp>
+#include <warptune/detail/records/encode.hpp>
+#include <warptune/detail/table/current_configs.hpp>
 
 namespace warptune::detail {
 
+/// The best `most` measurements of a context that has no decision. Ties do not depend on the order of an imported file.
+inline std::vector<contender> best_measured(const winner& at, current_configs& configs, std::size_t most) {
+  run_results ranked;
+  std::ranges::copy_if(at.run, std::back_inserter(ranked), [&](const measurement* each) {
+    return each->result.state == status::ok && configs.find(each->config);
+  });
+  const auto order = [](const measurement* each) { return std::pair(each->where.at, json_text(encode(each->config))); };
+  const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(most, ranked.size()));
+  std::partial_sort(ranked.begin(), last, ranked.end(), [&](const measurement* a, const measurement* b) {
+    return a->result.time_ms != b->result.time_ms ? a->result.time_ms < b->result.time_ms : order(a) < order(b);
+  });
+  std::vector<contender> best;
+  for (const measurement* each : std::span(ranked.begin(), last)) {
+    const double time = each->result.time_ms;
+    best.push_back({each->config, time, {at.baseline.time_ms / time}, each->result.uses.shared_bytes(), each->only_on});
+  }
+  return configs.keep(std::move(best));
+}
+
 /// The winners of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
 inline std::vector<winner> all_winners(const record_set& records, const kernel_schema& schema,
-                                       const config_resolver& resolve) {
+                                       current_configs& configs) {
   std::vector<winner> found;
-  std::set<std::string> decided;
-  const auto faulty = faulty_configs(records, schema);
-  const auto keep_current = [&](std::vector<contender> contenders) {
-    std::vector<contender> kept;
-    for (contender& each : contenders) {
-      auto config = resolve(each.config);
-      if (!config || (faulty.contains(fields_key(*config)) && fields_key(*config) != fields_key(schema.default_config)))
-        continue;
-      each.config = std::move(*config);
-      kept.push_back(std::move(each));
-    }
-    return kept;
-  };
+  std::map<std::string, std::size_t> decided;
   for (auto later = records.decisions.rbegin(); later != records.decisions.rend(); ++later) {
     const decision& each = *later;
-    if (each.tie || each.where.kernel != schema.kernel || !decided.insert(each.where.key()).second) continue;
+    if (each.tie || each.where.kernel != schema.kernel || !decided.emplace(each.where.key(), found.size()).second)
+      continue;
     found.push_back(
-        {each.where, keep_current(each.contenders), each.baselines.empty() ? baseline_time{} : each.baselines.front()});
-    found.back().confirmed = !keep_current({each.contenders.front()}).empty();
+        {each.where, configs.keep(each.contenders), each.baselines.empty() ? baseline_time{} : each.baselines.front()});
+    found.back().confirmed = configs.find(each.contenders.front().config).has_value();
+    found.back().decided = true;
   }
 
-  const std::string default_key = fields_key(schema.default_config);
-  for (const run_results& run : runs_of(records, {schema.kernel, "", "", {}})) {
-    if (decided.contains(run.front()->where.key())) continue;
-    winner best{run.front()->where, {}, {"the default config", 0}, false};
+  const std::uint64_t default_hash = fields_hash(schema.default_config);
+  for (run_results& run : runs_of(records, {schema.kernel, "", "", {}})) {
+    if (const auto known = decided.find(run.front()->where.key()); known != decided.end()) {
+      found[known->second].run = std::move(run);
+      continue;
+    }
+    winner& best = found.emplace_back(winner{run.front()->where, {}, {"the default config", 0}, false});
     for (const measurement* each : run) {
-      if (!schema.code_hash.empty() && fields_key(each->config) == default_key)
+      if (!schema.code_hash.empty() && fields_hash(each->config) == default_hash)
         best.baseline.time_ms = each->result.time_ms;
+      if (each->where.at > best.where.at) best.where.at = each->where.at;
     }
-    for (const measurement* each : run) {
-      best.where.at = std::max(best.where.at, each->where.at);
-      if (each->result.state != status::ok) continue;
-      const double time = each->result.time_ms;
-      best.contenders.push_back(
-          {each->config, time, {best.baseline.time_ms / time}, each->result.uses.shared_bytes(), each->only_on});
-    }
-    std::stable_sort(best.contenders.begin(), best.contenders.end(),
-                     [](const auto& a, const auto& b) { return a.time_ms < b.time_ms; });
-    best.contenders = keep_current(std::move(best.contenders));
-    found.push_back(std::move(best));
+    best.run = std::move(run);
+    best.contenders = best_measured(best, configs, 1);
   }
   std::erase_if(found, [](const winner& each) { return each.contenders.empty(); });
   return found;
 }
 
 /// A record that does not say which data it was taken on is given the benefit of the doubt.
-inline bool is_stale(const context& where, const kernel_schema& schema) {
-  const auto has_other_data = [&](const schema_problem& declared) {
-    return !declared.inputs.empty() && declared.inputs != where.inputs &&
-           fields_key(declared.sizes) == fields_key(where.problem);
-  };
+inline bool is_stale(const context& where, const kernel_schema& schema, const schema_problem* declared) {
   return (!where.code_hash.empty() && where.code_hash != schema.code_hash) ||
-         (!where.inputs.empty() && std::ranges::any_of(schema.problems, has_other_data));
+         (!where.inputs.empty() && declared != nullptr && !declared->inputs.empty() &&
+          declared->inputs != where.inputs);
 }
 
-/// Whether the winner is about a problem that this kernel's table can hold.
-inline bool belongs(const winner& each, const kernel_schema& schema) {
-  const auto named = [&](const std::string& size) { return find_field(each.where.problem, size) != nullptr; };
-  if (each.where.problem.size() != schema.sizes.size() || !std::all_of(schema.sizes.begin(), schema.sizes.end(), named))
-    return false;
-  // No run would ever refresh a stale entry for sizes that the tuner has dropped.
-  return !each.stale ||
-         std::any_of(schema.problems.begin(), schema.problems.end(), [&](const schema_problem& declared) {
-           return fields_key(declared.sizes) == fields_key(each.where.problem);
+inline bool has_sizes_of(const kernel_schema& schema, const fields& problem) {
+  return problem.size() == schema.sizes.size() && std::ranges::all_of(schema.sizes, [&](const std::string& size) {
+           return find_field(problem, size) != nullptr;
          });
+}
+
+/// No run would ever refresh a stale winner of sizes that the tuner has dropped, or that a later table search has
+/// passed over. A stale table stays whole until a new one can replace it, since its sizes may have come from a file.
+inline void drop_forsaken(std::vector<winner>& winners, const kernel_schema& schema, const declared_sizes& declared) {
+  const auto current = static_cast<std::size_t>(std::ranges::count(winners, false, &winner::stale));
+  const bool many = winners.size() > few_sizes;
+  std::erase_if(winners, [&](const winner& each) {
+    if (each.stale && !each.decided && many && each.where.code_hash != schema.code_hash)
+      return current > few_sizes || (current > 0 && current == declared.count());
+    return each.stale && declared.find(each.where.problem) == nullptr;
+  });
 }
 
 /// Measured outranks imported, which outranks estimated. Then the kernel's default cache mode outranks the other,
@@ -94,19 +102,22 @@ inline bool outranks(const winner& a, const winner& b, const kernel_schema& sche
 /// For each device, in order of architecture and name, its winners. All of a device's share one cache mode. Their
 /// flushes may differ, since a table never compares one problem's times with another's.
 inline std::vector<std::vector<winner>> current_winners(const record_set& records, const kernel_schema& schema,
-                                                        const config_resolver& resolve, const table_options& options) {
+                                                        current_configs& configs, const table_options& options) {
+  const declared_sizes declared(schema);
   std::map<std::pair<int, std::string>, std::vector<winner>> by_device;
-  for (winner& each : all_winners(records, schema, resolve)) {
+  for (winner& each : all_winners(records, schema, configs)) {
     if (each.where.source == origin::simulated && !options.allow_simulated) {
       refuse(
           "the records of {} on {} are simulated and not measured, so they make no header; remove them from the file",
           schema.kernel, device_text(each.where.device));
     }
-    each.stale = is_stale(each.where, schema);
+    each.stale = is_stale(each.where, schema, declared.find(each.where.problem));
     const bool other_mode = !options.cache.empty() && !each.where.cache.empty() && each.where.cache != options.cache;
-    if (belongs(each, schema) && !other_mode)
+    if (has_sizes_of(schema, each.where.problem) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
+  for (auto& [device, winners] : by_device) drop_forsaken(winners, schema, declared);
+  std::erase_if(by_device, [](const auto& each) { return each.second.empty(); });
   std::set<int> timed;
   for (const auto& [device, winners] : by_device) {
     if (winners.front().where.source != origin::estimated) timed.insert(device.first);

@@ -1,0 +1,47 @@
+// A learned table as JSON.
+#pragma once
+
+#include <warptune/detail/records/encode.ipp>
+
+namespace warptune::detail {
+
+inline json encode_node(const rule_node& node) {
+  if (node.is_leaf()) return node.config;
+  json object = json::object();
+  for (const size_term& each : node.test.left) object["left"].push_back({each.size, each.tile});
+  for (const size_term& each : node.test.right) object["right"].push_back({each.size, each.tile});
+  if (node.test.divisor > 0) object["divisor"] = node.test.divisor;
+  if (node.test.divisor == 0) object["limit"] = node.test.limit;
+  return object;
+}
+
+json encode(const learned_table& record) {
+  json object = record_head("table", record.where.kernel);
+  object["sizes"] = record.sizes;
+  for (const table_member& each : record.members) {
+    json& entry = object["configs"].emplace_back(encode_contender(each.at_typical));
+    entry["typical"] = each.typical;
+    if (each.baseline.time_ms > 0)
+      entry["baseline"] = {{"name", each.baseline.name}, {"time_ms", rounded(each.baseline.time_ms)}};
+  }
+  for (const rule_node& each : record.rule) object["rule"].push_back(encode_node(each));
+  for (const served_size& each : record.exceptions) object["exceptions"].push_back({each.sizes, each.member});
+  for (const served_size& each : record.tuned)
+    object["tuned"].push_back(
+        {each.sizes, each.member, each.weight, rounded(each.share), rounded(each.held_out_share)});
+  const table_quality& quality = record.quality;
+  add_amounts(object, "quality",
+              {{"untuned", rounded(quality.untuned)},
+               {"untuned_p5", rounded(quality.untuned_p5)},
+               {"tuned", rounded(quality.tuned)},
+               {"tuned_with_twice", rounded(quality.tuned_with_twice)}});
+  object.update({{"tuned_sizes", record.tuned_count},
+                 {"timings", record.timings},
+                 {"terms", record.terms},
+                 {"evidence", record.evidence}});
+  object["problem"] = json::object();
+  add_context(object, record.where);
+  return object;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,43 @@
+// Chooses each size's config among its finalists, so that few configs serve all sizes.
+#pragma once
+
+#include <warptune/detail/table/consolidate.hpp>
+#include <warptune/detail/table/current_configs.hpp>
+
+namespace warptune::detail {
+
+inline const contender* find_contender(const std::vector<contender>& all, const std::string& config_key) {
+  const auto found = std::find_if(all.begin(), all.end(),
+                                  [&](const contender& each) { return fields_key(each.config) == config_key; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+/// Only winners may serve other sizes, so that a challenger which merely tied never enters the table.
+inline std::vector<const contender*> choose_contenders(const std::vector<winner>& winners,
+                                                       const declared_sizes& declared, double tolerance) {
+  std::vector<std::string> winning_keys;
+  for (const winner& each : winners) {
+    const std::string key = fields_key(each.contenders.front().config);
+    if (std::find(winning_keys.begin(), winning_keys.end(), key) == winning_keys.end()) winning_keys.push_back(key);
+  }
+  std::vector<cover_problem> problems;
+  for (const winner& each : winners) {
+    cover_problem& problem = problems.emplace_back(cover_problem{declared.weight_of(each.where.problem), {}});
+    const contender& best = each.contenders.front();
+    for (const std::string& key : winning_keys) {
+      const contender* other = find_contender(each.contenders, key);
+      const bool known = other != nullptr && best.time_ms > 0;
+      problem.slowdown.push_back(other == &best ? 1
+                                 : known        ? std::max(1 + 1e-9, other->time_ms / best.time_ms)
+                                                : infinity);
+    }
+  }
+  const consolidation cover(problems, tolerance);
+  std::vector<const contender*> chosen;
+  chosen.reserve(winners.size());
+  for (std::size_t i = 0; i < winners.size(); ++i)
+    chosen.push_back(find_contender(winners[i].contenders, winning_keys[cover.config_for(i)]));
+  return chosen;
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,187 @@
+// Makes the table of a device with many sizes, or keeps the earlier one if a new one would gain nothing.
+#pragma once
+
+#include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/rule/learn.hpp>
+#include <warptune/detail/table/contenders.hpp>
+#include <warptune/detail/table/lesson.hpp>
+
+namespace warptune::detail {
+
+class table_learner {
+ public:
+  /// `winners` are in the order of their sizes.
+  table_learner(const std::vector<winner>& winners, const kernel_schema& schema, current_configs& configs,
+                const table_options& options)
+      : winners_(&winners),
+        schema_(&schema),
+        options_(&options),
+        lesson_(winners, schema, configs, options.tolerance) {}
+
+  /// Whether the sizes' winners were timed at enough other sizes for a rule to learn from.
+  bool is_dense() const {
+    std::set<std::size_t> best;
+    for (const winner& each : *winners_) best.insert(*lesson_.number_of(each.contenders.front().config));
+    std::size_t known = 0;
+    for (const timed_size& each : sizes())
+      known += static_cast<std::size_t>(
+          std::ranges::count_if(best, [&](std::size_t one) { return each.find(one) != nullptr; }));
+    return 2 * known >= best.size() * sizes().size();
+  }
+
+  /// `earlier` is the device's last table, or null. The second result says whether it is that one.
+  std::pair<learned_table, bool> run(const learned_table* earlier) && {
+    const bool same_terms = earlier != nullptr && earlier->terms == terms();
+    if (same_terms && !options_->reweighs && earlier->tuned.size() == sizes().size()) {
+      for (std::size_t s = 0; s < sizes().size(); ++s) lesson_.given.sizes[s].weight = earlier->tuned[s].weight;
+    } else {
+      weigh(lesson_.given.sizes, *schema_);
+    }
+    const rule_options options = options_for_rule();
+    if (same_terms && holds(*earlier, options)) return {*earlier, true};
+    return {decode_table(encode(table_of(learn_rule(lesson_.given, options)))), false};
+  }
+
+ private:
+  const std::vector<timed_size>& sizes() const { return lesson_.given.sizes; }
+
+  std::string terms() const {
+    hasher all;
+    all.add(fmt::format("{} {} {}", options_->most_configs, options_->tolerance, fmt::join(schema_->sizes, " ")));
+    if (!schema_->code_hash.empty()) all.add(fields_key(schema_->default_config));
+    for (const timed_size& each : sizes()) all.add(fmt::format("{}", fmt::join(each.sizes, " ")));
+    return all.text();
+  }
+
+  /// A header holds the default config and the fallbacks anyway, so they count. An import has no default config.
+  rule_options options_for_rule() const {
+    rule_options made{options_->most_configs > 0 ? options_->most_configs : few_sizes, options_->tolerance};
+    std::size_t untimed = 0;
+    const auto fix = [&](const fields& config) {
+      const std::optional<std::size_t> number = lesson_.number_of(config);
+      untimed += number ? 0U : 1U;
+      if (number && std::ranges::count(made.fixed, *number) == 0) made.fixed.push_back(*number);
+    };
+    if (!schema_->code_hash.empty()) fix(schema_->default_config);
+    std::ranges::for_each(schema_->fallbacks, fix);
+    const std::size_t needed = made.fixed.size();
+    made.most_configs = std::max(made.most_configs, needed + untimed + 1) - untimed;
+    std::vector<winner> confirmed;
+    std::ranges::copy_if(*winners_, std::back_inserter(confirmed), &winner::decided);
+    for (const contender* each : choose_contenders(confirmed, declared_sizes(*schema_), options_->tolerance))
+      fix(each->config);
+    if (options_->most_configs > 0 && made.fixed.size() > made.most_configs) made.fixed.resize(needed);
+    return made;
+  }
+
+  double time_at(std::size_t size, std::size_t config) const {
+    const timing* found = sizes()[size].find(config);
+    return found != nullptr && found->time_ms > 0 ? found->time_ms : infinity;
+  }
+
+  /// Twice the timings are more than new noise.
+  bool holds(const learned_table& earlier, const rule_options& options) const {
+    std::vector<std::size_t> numbers;
+    for (const table_member& each : earlier.members) {
+      const std::optional<std::size_t> number = lesson_.number_of(each.at_typical.config);
+      if (!number || lesson_.configs[*number].shared_bytes != each.at_typical.shared_bytes ||
+          lesson_.configs[*number].only_on != each.at_typical.only_on)
+        return false;
+      numbers.push_back(*number);
+    }
+    if (earlier.evidence == lesson_.evidence()) return true;
+    std::vector<std::size_t> served;
+    for (std::size_t s = 0; s < sizes().size(); ++s) {
+      served.push_back(numbers[earlier.member_for(sizes()[s].sizes)]);
+      const timing* cell = sizes()[s].find(served.back());
+      if (cell != nullptr && cell->time_ms <= 0) return false;
+      const bool owed = (*winners_)[s].decided && options_->most_configs == 0;
+      if (owed && time_at(s, served.back()) > (1 + options_->tolerance) * sizes()[s].best_ms()) return false;
+    }
+    return lesson_.cells() < 2 * earlier.timings && gain_over(lesson_.given, options, served) <= options_->tolerance;
+  }
+
+  /// The rule's choice, unless another of the table's configs is faster here by more than the tolerance.
+  std::size_t choice_at(std::size_t size, const learned_rule& learned) const {
+    const std::size_t ruled = config_by(learned.rule, sizes()[size].sizes);
+    std::vector<double> times;
+    times.reserve(learned.configs.size());
+    for (const std::size_t each : learned.configs) times.push_back(time_at(size, each));
+    const double limit =
+        (1 + options_->tolerance) * ((*winners_)[size].decided ? sizes()[size].best_ms() : std::ranges::min(times));
+    const timing* own = sizes()[size].find(learned.configs[ruled]);
+    if (std::ranges::min(times) == infinity && own != nullptr) {
+      const auto untried =
+          std::ranges::find(learned.configs, nullptr, [&](std::size_t each) { return sizes()[size].find(each); });
+      if (untried != learned.configs.end()) return static_cast<std::size_t>(untried - learned.configs.begin());
+    }
+    return times[ruled] <= limit ? ruled : place_of_least(times);
+  }
+
+  /// Of the sizes at which the config was timed, the nearest to the middle of those that it serves.
+  table_member member_of(std::size_t config, const std::vector<std::size_t>& served) const {
+    log_row middle(schema_->sizes.size());
+    for (const std::size_t s : served) {
+      const log_row own = log_sizes(sizes()[s].sizes);
+      for (std::size_t i = 0; i < own.size(); ++i) middle[i] += own[i] / static_cast<double>(served.size());
+    }
+    std::vector<std::tuple<bool, bool, double>> ranks;
+    for (std::size_t s = 0; s < sizes().size(); ++s)
+      ranks.emplace_back(time_at(s, config) == infinity, !std::ranges::binary_search(served, s),
+                         served.empty() ? time_at(s, config) / sizes()[s].best_ms()
+                                        : distance_between(middle, log_sizes(sizes()[s].sizes)));
+    const std::size_t typical = place_of_least(ranks);
+    const winner& there = (*winners_)[typical];
+    table_member made{lesson_.configs[config], sizes()[typical].sizes, there.baseline};
+    made.at_typical.time_ms = time_at(typical, config);
+    made.at_typical.speedup = {there.baseline.time_ms / made.at_typical.time_ms};
+    if (const contender* confirmed = find_contender(there.contenders, fields_key(made.at_typical.config));
+        confirmed != nullptr && there.decided)
+      std::tie(made.at_typical.time_ms, made.at_typical.speedup) = std::tie(confirmed->time_ms, confirmed->speedup);
+    return made;
+  }
+
+  learned_table table_of(const learned_rule& learned) const {
+    learned_table made{winners_->front().where, schema_->sizes,  {},      learned.rule,      {}, {}, learned.quality,
+                       sizes().size(),          lesson_.cells(), terms(), lesson_.evidence()};
+    made.where.inputs = made.where.at = "";
+    std::map<std::size_t, std::vector<std::size_t>> served;  // by the places in `learned.configs` that are used
+    for (const rule_node& each : learned.rule) {
+      if (each.is_leaf()) served[each.config];
+    }
+    for (std::size_t s = 0; s < sizes().size(); ++s) {
+      const std::size_t place = choice_at(s, learned);
+      served[place].push_back(s);
+      made.tuned.push_back({sizes()[s].sizes, place, sizes()[s].weight,
+                            sizes()[s].best_ms() / time_at(s, learned.configs[place]), learned.held_out[s]});
+    }
+    std::vector<std::size_t> members(learned.configs.size());
+    for (const auto& [place, own] : served) {
+      members[place] = made.members.size();
+      made.members.push_back(member_of(learned.configs[place], own));
+    }
+    for (rule_node& each : made.rule) each.config = members[each.config];
+    for (served_size& each : made.tuned) {
+      each.member = members[each.member];
+      if (each.member != config_by(made.rule, each.sizes)) made.exceptions.push_back(each);
+    }
+    return made;
+  }
+
+  const std::vector<winner>* winners_;
+  const kernel_schema* schema_;
+  const table_options* options_;
+  lesson lesson_;
+};
+
+/// The last of the tables that are of this kernel, device, cache mode and source.
+inline const learned_table* latest_table(const std::vector<learned_table>& tables, const context& where) {
+  const auto found = std::find_if(tables.rbegin(), tables.rend(), [&](const learned_table& each) {
+    return std::tie(each.where.kernel, each.where.device.name, each.where.device.arch, each.where.cache,
+                    each.where.source) ==
+           std::tie(where.kernel, where.device.name, where.device.arch, where.cache, where.source);
+  });
+  return found == tables.rend() ? nullptr : &*found;
+}
+
+}  // namespace warptune::detail
