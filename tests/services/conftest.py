@@ -40,3 +40,13 @@ def records(tmp_path_factory):
     rows = [f"{a},{b},{1 + a / b},ok" if a * b < 40 else f"{a},{b},,crash" for a in range(1, 9) for b in range(1, 9)]
     (folder / "blur__L4.csv").write_text("a,b,time_ms,status\n" + "\n".join(rows))
     return [folder / "r.jsonl", folder / "blur__L4.csv"]
+
+
+@pytest.fixture(scope="session")
+def many_sizes(tmp_path_factory):
+    """An imported kernel at 48 sizes, whose best tile follows m."""
+    sizes = [(2**i, 64 * 3**j, k) for i in range(8) for j in range(3) for k in (64, 512)]
+    rows = [f"{m},{n},{k},{tile},{n * k * (m / tile + tile)}" for m, n, k in sizes for tile in (1, 4, 16)]
+    file = tmp_path_factory.mktemp("sizes") / "gemm__L4.csv"
+    file.write_text("size:m,size:n,size:k,tile,time_ns\n" + "\n".join(rows))
+    return file

@@ -6,7 +6,7 @@ import pytest
 from conftest import HOSTILE, warptune
 from playwright.sync_api import expect, sync_playwright
 
-VIEWS = ["attention", "kernels", "history", "hotspots", "roofline", "occupancy", "tuning"]
+VIEWS = ["attention", "kernels", "history", "hotspots", "roofline", "occupancy", "tuning", "tables"]
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +95,27 @@ def test_the_keyboard_reaches_views_search_and_theme(page):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
     page.keyboard.press("/")
     expect(page.locator("#search")).to_be_focused()
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_a_table_shows_its_quality_and_paints_each_config_where_it_serves(browser, many_sizes, tmp_path, width):
+    warptune("report", many_sizes, "--output", tmp_path / "r.html")
+    page = browser.new_page(offline=True, viewport={"width": width, "height": 800})
+    faults = []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.goto((tmp_path / "r.html").as_uri() + "#view=tables")
+    expect(page.locator(".tiles")).to_contain_text("of the best speed at untuned sizes")
+    expect(page.locator("section", has_text="Its configs").locator("tbody tr")).to_have_count(3)
+    served = page.evaluate(
+        "[1, 16, 128].map((m) => data.tables[0].members[ruleOf(data.tables[0].rule)([m, 192, 64])].config)"
+    )
+    assert served == ["tile=1", "tile=4", "tile=16"]
+    shades = """() => {
+      const { ctx, scales: { x, y }, currentDevicePixelRatio: ratio } = Object.values(Chart.instances)[0];
+      return [1.1, 20, 140].map((m) => String(ctx.getImageData(ratio * x.getPixelForValue(m), ratio * y.getPixelForValue(140), 1, 1).data));
+    }"""
+    assert len(set(page.evaluate(shades))) == 3
+    page.select_option("#up", "k")
+    expect(page.locator("label", has_text="With n at")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert faults == []

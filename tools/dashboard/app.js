@@ -3,11 +3,11 @@
 const views = {
   attention: ["Attention", attentionView], kernels: ["Kernels", kernelsView], history: ["History", historyView],
   hotspots: ["Hotspots", hotspotsView], roofline: ["Roofline", rooflineView], occupancy: ["Occupancy", occupancyView],
-  tuning: ["Tuning", tuningView],
+  tuning: ["Tuning", tuningView], tables: ["Tables", tablesView],
 };
 const filters = ["kernel", "device", "source"];
 const byId = (id) => document.getElementById(id);
-const everything = data.results.concat(data.tunings);
+const everything = data.results.concat(data.tunings, data.tables);
 const choices = Object.fromEntries(filters.map((name) => [name, [...new Set(everything.map((item) => item[name]))]]));
 
 const readState = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -25,7 +25,7 @@ function render() {
   const words = (state.search ?? "").toLowerCase().split(" ").filter(Boolean);
   const passes = (item) => filters.every((name) => !state[name] || item[name] === state[name]) &&
     words.every((word) => `${item.name ?? runName(item)} ${item.config ?? ""} ${item.device}`.toLowerCase().includes(word));
-  const shown = { results: data.results.filter(passes), tunings: data.tunings.filter(passes) };
+  const shown = { results: data.results.filter(passes), tunings: data.tunings.filter(passes), tables: data.tables.filter(passes) };
   for (const name of filters) {
     // Past this many, a list is no way to choose; the search still finds the rest.
     const listed = [...new Set([...choices[name].slice(0, 1000), state[name]].filter(Boolean))].sort(byText);
@@ -36,7 +36,7 @@ function render() {
   byId("views").replaceChildren(...Object.entries(views).map(([view, [title]]) =>
     link({ ...state, view, item: "" }, title, { id: `to-${view}`, "aria-current": view === state.view ? "page" : undefined })));
   dropCharts();
-  const empty = shown.results.length + shown.tunings.length === 0;
+  const empty = shown.results.length + shown.tunings.length + shown.tables.length === 0;
   byId("view").replaceChildren(element("div", {}, empty ? card("", note("Nothing matches these filters.")) : views[state.view][1](shown, state)));
   drawCharts();
   if (focused) byId(focused)?.focus({ preventScroll: true });

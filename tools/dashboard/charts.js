@@ -6,14 +6,14 @@ let liveCharts = [];
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const seriesColour = (index) => colour("series").split(", ")[index % 8];
 
-function chart(description, type, content, scales, { tooltip, legend = true, kind = "" } = {}) {
+function chart(description, type, content, scales, { tooltip, legend = true, kind = "", paint } = {}) {
   if (!window.Chart) return note("This warptune was built without Chart.js, so it draws no charts.");
   const canvas = element("canvas", { role: "img", "aria-label": description });
   const generateLabels = (made) => Chart.defaults.plugins.legend.labels.generateLabels(made).map((item) => ({ ...item, lineWidth: 0 }));
   const labels = { boxWidth: 12, boxHeight: 8, filter: (item) => item.text, generateLabels };
   const plugins = { legend: { display: legend, position: "bottom", labels }, tooltip: { callbacks: tooltip } };
   const interaction = { mode: "nearest", intersect: false };
-  waitingCharts.push([canvas, { type, data: content, options: { animation: false, maintainAspectRatio: false, interaction, scales, plugins } }]);
+  waitingCharts.push([canvas, { type, data: content, options: { animation: false, maintainAspectRatio: false, interaction, scales, plugins }, plugins: paint ? [{ id: "paint", beforeDatasetsDraw: paint }] : [] }]);
   return element("div", { class: `chart ${kind}` }, canvas);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/occupancy/curves.hpp>
+#include <warptune/detail/report/table_maps.hpp>
 #include <warptune/detail/report/tuning_runs.hpp>
 
 namespace warptune::detail {
@@ -43,7 +44,8 @@ class dashboard {
     }
     text += "],\"tunings\":[";
     for (const run_results& each : runs_) text += (&each == runs_.data() ? "" : ",") + json_text(run_summary(each));
-    return text + "],\"runs\":" + json_text(runs_seen_) + ",\"curves\":" + json_text(curves_) + "}";
+    return text + "],\"tables\":" + json_text(table_maps(records_, runs_)) + ",\"runs\":" + json_text(runs_seen_) +
+           ",\"curves\":" + json_text(curves_) + "}";
   }
 
  private:

@@ -1,0 +1,46 @@
+// The learned tables of some records, as the dashboard draws them.
+#pragma once
+
+#include <warptune/detail/table/emit.hpp>
+#include <warptune/detail/table/quality_text.hpp>
+
+namespace warptune::detail {
+
+inline json table_map(const learned_table& table) {
+  json made = quality_json(table);
+  json record = encode(table);
+  made.update({{"device", table.where.device.name},
+               {"cache", table.where.cache},
+               {"sizes", table.sizes},
+               {"rule", record["rule"]},
+               {"tuned", record["tuned"]},
+               {"members", json::array()}});
+  for (const table_member& each : table.members) {
+    made["members"].push_back({{"config", fields_text(each.at_typical.config)},
+                               {"typical", fields_text(named_sizes(table, each.typical))},
+                               {"time_ms", each.at_typical.time_ms},
+                               {"speedup", each.baseline.time_ms > 0 ? json(each.at_typical.speedup.value) : json()}});
+  }
+  return made;
+}
+
+/// Each device's latest table on record. For imported results, which have none, the one that `emit` would make.
+inline json table_maps(const record_set& records, const std::vector<run_results>& runs) {
+  std::map<std::string, const learned_table*> latest;
+  for (const learned_table& each : records.tables)
+    latest[fmt::format("{}\n{}\n{}", each.where.kernel, device_text(each.where.device), each.where.cache)] = &each;
+  json maps = json::array();
+  for (const auto& [key, each] : latest) maps.push_back(table_map(*each));
+  std::map<std::string, std::size_t> imported;
+  for (const run_results& each : runs)
+    imported[each.front()->where.kernel] += each.front()->where.source == origin::imported && each.size() > 1 ? 1U : 0U;
+  for (const kernel_schema& schema : current_schemas(records)) {
+    if (imported[schema.kernel] <= few_sizes) continue;
+    for (const device_table& each : table_for(records, {schema, {}}, {"", "", {}, false, {0.02, "", true}}).devices) {
+      if (each.learned && each.learned->where.source == origin::imported) maps.push_back(table_map(*each.learned));
+    }
+  }
+  return maps;
+}
+
+}  // namespace warptune::detail
