@@ -26,9 +26,11 @@ struct tune_options {
   bool quiet = false;
   std::vector<std::string> priors = {};         ///< files of results from elsewhere
   std::vector<named_strategy> strategies = {};  ///< your own, which `strategy` may name
+  std::uint64_t measurements = 0;               ///< for all sizes of a table; 0 takes the usual number
 };
 
-/// The winner of one problem.
+/// The winner of one problem. Where many sizes are searched as one table, it is one of the table's configs at a size
+/// that is typical of it.
 struct tune_result {
   std::string kernel;
   std::string problem;     ///< such as "n=4096"

@@ -1,3 +1,4 @@
+#include <warptune/detail/kernels/problem_changes.hpp>
 #include <warptune/detail/kernels/ragged.hpp>
 #include <warptune/warptune.hpp>
 
@@ -88,7 +89,8 @@ TEST_CASE("records spell enums and bools by name, and find the config again") {
 }
 
 TEST_CASE("a body's sizes give every combination, or the listed rows") {
-  const auto listed = [](const std::vector<problem_summary>& all) {
+  const auto listed = [](const problem_list& list) {
+    const std::vector<problem_summary>& all = list.all;
     std::vector<size_row> rows;
     rows.reserve(all.size());
     for (const problem_summary& each : all) rows.push_back(each.sizes);
@@ -98,10 +100,12 @@ TEST_CASE("a body's sizes give every combination, or the listed rows") {
   CHECK(listed(declared_problems(kernel)) == std::vector<size_row>{{1024, 1024}, {1024, 7}, {64, 64}, {64, 7}});
   CHECK(listed(declared_problems(shapes::named("existing_double"))) == std::vector<size_row>{{8, 9}, {12, 3}});
   std::set<std::string> used;
-  CHECK(listed(resized(kernel, declared_problems(kernel), {"n=5, 6", "m=4"}, used)) ==
-        std::vector<size_row>{{4, 5}, {4, 6}});
-  CHECK_THROWS_WITH(resized(kernel, declared_problems(kernel), {"n=3000000000"}, used),
-                    mentions("from 1 to 2,147,483,647"));
+  const auto resized = [&](std::vector<std::string> changes) {
+    return *problem_changes(kernel, declared_problems(kernel), used).run({{}, std::move(changes), ""}, true);
+  };
+  CHECK(listed(resized({"n=8..24/8", "m=4"})).size() == 3);
+  CHECK(listed(resized({"n=5, 6", "m=4"})) == std::vector<size_row>{{4, 5}, {4, 6}});
+  CHECK_THROWS_WITH(resized({"n=3000000000"}), mentions("from 1 to 2,147,483,647"));
 }
 
 TEST_CASE("ragged sizes fit as few tiles as valid() allows") {

@@ -127,6 +127,10 @@ struct size_choice {
   std::vector<std::int64_t> forced;  // the sizes in order; empty while the declared problems are being listed
   std::vector<std::size_t> picks;    // else, which entry of each list
   std::vector<std::size_t> lengths;  // the lists' lengths, as the body declared them
+  const char* kernel = "";
+  bool open_ended = false;  // a range, a file or a run-time list gave sizes
+  double weight = 1;        // from the row of a file
+  bool counts_calls = false;
 };
 
 }  // namespace detail

@@ -1,53 +1,22 @@
 // The object with which a tuner's body describes a problem: sizes, buffers, checks and the call.
 #pragma once
 
-#include <array>
-#include <initializer_list>
-#include <limits>
-
 #include <warptune/detail/support/spelling.hpp>
 #include <warptune/problem/detail/contents.hpp>
 #include <warptune/problem/detail/pending_call.hpp>
 #include <warptune/problem/detail/set_up.hpp>
+#include <warptune/problem/detail/size_declarations.hpp>
 
 namespace warptune {
 
 /// Describes one problem. The body runs several times, once for each problem, and must not call CUDA itself.
 /// Names are string literals.
-class problem {
+class problem : public detail::size_declarations {
  public:
-  problem(detail::description& described, detail::size_choice& choice) : described_(&described), choice_(&choice) {}
+  problem(detail::description& described, detail::size_choice& choice) : size_declarations(described, choice) {}
 
-  /// Declares a size, and gives its value in this problem. Several calls tune every combination.
-  template <std::integral T>
-  T size(const char* name, std::initializer_list<T> values) {
-    const std::size_t pick = pick_from(values.size());
-    return declare(name, values.size() == 0 ? T{} : values.begin()[pick], false);
-  }
-
-  /// Like `size`, for a value that the check at ragged sizes must leave alone, such as a filter's radius.
-  template <std::integral T>
-  T exact_size(const char* name, std::initializer_list<T> values) {
-    const T value = size(name, values);
-    described_->sizes.back().exact = true;
-    return value;
-  }
-
-  /// Declares sizes that vary together: `auto [m, n] = p.sizes({"m", "n"}, {{64, 64}, {4096, 16}})`.
-  template <std::integral T = int, std::size_t Count>
-  std::array<T, Count> sizes(const char* const (&names)[Count],
-                             std::initializer_list<std::initializer_list<std::type_identity_t<T>>> rows) {
-    const std::size_t pick = pick_from(rows.size());
-    const bool whole = rows.size() != 0 && rows.begin()[pick].size() == Count;
-    if (!whole) described_->mistake = "each row of sizes() needs one value for each name";
-    std::array<T, Count> values{};
-    for (std::size_t i = 0; i < Count; ++i)
-      values[i] = declare(names[i], whole ? rows.begin()[pick].begin()[i] : 1, false);
-    return values;
-  }
-
-  /// A buffer that candidates read. `fill` is `uniform(low, high)` or a function of the index; floating-point items
-  /// default to `uniform(-1, 1)`.
+  /// A buffer that candidates read. `fill` is `uniform(low, high)`, an `npy_file` or a function of the index;
+  /// floating-point items default to `uniform(-1, 1)`.
   template <class T, std::integral Count, class Fill = detail::default_fill>
   buffer<T> input(Count count, Fill fill = {}) {
     return filled<T>(detail::role::input, count, fill);
@@ -234,22 +203,6 @@ class problem {
     return {described_, shape_for, detail::make_pack(arguments...)};
   }
 
-  std::size_t pick_from(std::size_t length) {
-    if (length == 0) described_->mistake = "a size needs at least one value";
-    const std::size_t list = choice_->lengths.size();
-    choice_->lengths.push_back(length);
-    return list < choice_->picks.size() ? choice_->picks[list] : 0;
-  }
-
-  template <class T>
-  T declare(const char* name, T listed, bool exact) {
-    const std::size_t place = described_->sizes.size();
-    const T value = place < choice_->forced.size() ? static_cast<T>(choice_->forced[place]) : listed;
-    const auto most = static_cast<std::int64_t>(sizeof(T) < 8 ? std::numeric_limits<T>::max() : INT64_MAX);
-    described_->sizes.push_back({name, static_cast<std::int64_t>(value), most, exact});
-    return value;
-  }
-
   template <class T, class Count>
   buffer<T> add(detail::role use, Count count) {
     static_assert(std::is_trivially_copyable_v<T>, "warptune: a buffer's items must be trivially copyable.");
@@ -276,9 +229,6 @@ class problem {
     detail::copy_into(described_->buffers.back(), data.data(), data.size());
     return made;
   }
-
-  detail::description* described_;
-  detail::size_choice* choice_;
 };
 
 }  // namespace warptune

@@ -1,6 +1,7 @@
 // A tuner's bench command.
 #pragma once
 
+#include <warptune/detail/cli/bench_fresh.hpp>
 #include <warptune/detail/cli/report_options.hpp>
 #include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/engine/problem_tour.hpp>
@@ -15,10 +16,16 @@ inline double read_peak(const arguments& given, const char* name, std::initializ
   return rate.value_or(0);
 }
 
+/// A fresh size times a dozen configs, and only their order matters, so it takes fewer samples.
+inline bench_limits read_bench_limits(const arguments& given) {
+  const bool fresh = given.has("fresh");
+  return {static_cast<std::size_t>(given.count("samples", fresh ? 30 : 120, 1, 100'000)),
+          given.has("time") ? given.seconds("time") : 10,
+          static_cast<std::size_t>(given.count("processes", fresh ? 1 : 3, 1, 100))};
+}
+
 inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::vector<kernel_failure>& failures) {
-  const bench_limits limits{static_cast<std::size_t>(given.count("samples", 120, 1, 100'000)),
-                            given.has("time") ? given.seconds("time") : 10,
-                            static_cast<std::size_t>(given.count("processes", 3, 1, 100))};
+  const bench_limits limits = read_bench_limits(given);
   const double bandwidth = read_peak(given, "peak-bandwidth", {"b/s"}, "900GB/s");
   const double flops = read_peak(given, "peak-flops", {"flop/s", "flops"}, "312TFLOP/s");
   problem_tour tour(read_run_options(given), given.all("config"));
@@ -54,6 +61,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
 }
 
 inline exit_status run_bench(const arguments& given) {
+  if (given.has("fresh")) return run_fresh_bench(given, read_bench_limits(given));
   read_format(given);
   const gate_options gate = read_gate_options(given);
   const std::string earlier = given.text("against", given.text("baseline"));
@@ -97,15 +105,16 @@ inline command bench_command() {
               {{"records", "FILE", "The records that hold the winners; the results are added to them"},
                {"output", "FILE", "Add the results to these records instead"},
                {"config", "NAME=VALUE,...", "Also measure this config; may repeat"},
+               {"fresh", "N", "Check the table at N sizes that were never tuned, and record nothing"},
                format_option,
                budgets_option,
                {"against", "FILE", "Compare with the earlier run in this file"},
                {"baseline", "FILE", "The older name of --against"},
                change_option,
                calls_option,
-               {"samples", "N", "Samples of each result (default: 120)"},
+               {"samples", "N", "Samples of each result (default: 120, and 30 with --fresh)"},
                {"time", "TIME", "The device's time for one problem, after ten samples (default: 10s)"},
-               {"processes", "N", "Fresh processes that share the samples (default: 3)"},
+               {"processes", "N", "Fresh processes that share the samples (default: 3, and 1 with --fresh)"},
                {"cache", "cold|warm", "Whether caches are emptied before each launch (default: as in tuning)"},
                {"peak-bandwidth", "RATE", "The roof for memory, such as 900GB/s (default: the device's)"},
                {"peak-flops", "RATE",

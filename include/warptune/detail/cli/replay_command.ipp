@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/cli/replay_command.hpp>
+#include <warptune/detail/cli/replay_table.hpp>
 #include <warptune/detail/cli/run_filter_options.hpp>
 #include <warptune/detail/engine/timed_replay.hpp>
 #include <warptune/detail/formats/import.hpp>
@@ -49,6 +50,10 @@ inline void answer_timed(const arguments& given, const timed_replay& replay, con
 }
 
 inline exit_status run_replay(const arguments& given, const std::vector<named_strategy>& own) {
+  if (given.on("table")) return run_table_replay(given, own);
+  for (const char* each : {"measurements", "variants", "max-configs", "headers"}) {
+    if (given.has(each)) refuse("--{} needs --table", each);
+  }
   const bool timed = given.has("compile-seconds") || given.has("jobs") || given.has("time");
   const timed_replay_options machine = timed ? read_machine(given) : timed_replay_options{};
   const search_request request{given.text("strategy", "auto"),
@@ -110,17 +115,23 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
 }
 
 command replay_command(const std::vector<named_strategy>& own) {
-  return {"replay", "SPACE", "Judge a search strategy on a recorded space; needs no GPU",
-          with_run_filter({strategy_option,
-                           {"budget", "N", "Evaluations in each run (default: 100, and none on a modelled clock)"},
-                           {"seeds", "K", "Runs to average (default: 20)"},
-                           {"seed", "N", "The first run's seed (default: 1)"},
-                           {"batch", "N", "Configs asked before any is told (default: 1)"},
-                           {"compile-seconds", "FIXED,EACH",
-                            "Use a modelled clock, on which a compile takes FIXED, and EACH for every variant"},
-                           {"jobs", "N", "With that clock: compilers at once (default: 1)"},
-                           {"time", "TIME", "With that clock: the time of each run"},
-                           prior_option}),
+  return {"replay", "SPACE", "Judge a search strategy or a table on recorded results; needs no GPU",
+          with_run_filter(
+              {strategy_option,
+               {"budget", "N", "Evaluations in each run (default: 100, and none on a modelled clock)"},
+               {"seeds", "K", "Runs to average (default: 20, and 3 with --table)"},
+               {"seed", "N", "The first run's seed (default: 1)"},
+               {"batch", "N", "Configs asked before any is told (default: 1)"},
+               {"compile-seconds", "FIXED,EACH",
+                "Use a modelled clock, on which a compile takes FIXED, and EACH for every variant"},
+               {"jobs", "N", "With that clock: compilers at once (default: 1)"},
+               {"time", "TIME", "With that clock: the time of each run"},
+               prior_option,
+               {"table", "", "Make tables from the results at many sizes, and score them at sizes that were held out"},
+               measurements_option,
+               variants_option,
+               max_configs_option,
+               {"headers", "FOLDER", "With --table: write each table's header there"}}),
           [own](const arguments& given) { return run_replay(given, own); }};
 }
 

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/engine/tune.hpp>
 #include <warptune/detail/records/encode.hpp>
+#include <warptune/detail/table/quality_text.hpp>
 
 namespace warptune::detail {
 
@@ -30,7 +31,9 @@ inline json summary_json(const run_report& report) {
                 {"confirming", report.confirming_seconds}}},
               {"busy_share", busy_share(report)},
               {"results", json::array()},
+              {"tables", json::array()},
               {"failures", json::array()}};
+  for (const learned_table& each : report.tables) all["tables"].push_back(quality_json(each));
   for (const problem_report& each : report.problems) {
     const context& where = each.result.where;
     const contender& winner = each.result.contenders.front();
@@ -108,9 +111,21 @@ inline std::string problem_text(const problem_report& report) {
                      where.source == origin::simulated ? " (SIMULATED times)" : "", columns(rows));
 }
 
+inline std::string members_text(const learned_table& table) {
+  std::vector<std::vector<std::string>> rows = {{"  config", "typical sizes", "time", "speed-up"}};
+  for (const table_member& each : table.members) {
+    rows.push_back(
+        {"  " + fields_text(each.at_typical.config), fields_text(named_sizes(table, each.typical)),
+         time_text(each.at_typical.time_ms),
+         each.baseline.time_ms > 0 ? speedup_text(each.at_typical.speedup) + " over " + each.baseline.name : ""});
+  }
+  return columns(rows);
+}
+
 inline std::string summary_text(const run_report& report, const run_options& options) {
   std::string text;
   for (const problem_report& each : report.problems) text += problem_text(each);
+  for (const learned_table& each : report.tables) text += quality_text(each) + members_text(each);
   if (report.counts.measured > 0) text += account_text(report);
   text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
   if (report.work.compiled > 0) text += fmt::format(", {} compiled", report.work.compiled);

@@ -17,6 +17,7 @@ std::vector<tune_result> tune(const tune_options& options) {
   all.devices.listed = {options.device};
   all.search = {options.strategy, options.budget, options.time_seconds,
                 options.seed,     options.priors, options.strategies};
+  all.search.measurements = options.measurements;
   all.header.header = options.header;
   all.quiet = options.quiet;
   std::vector<tune_result> results;
@@ -27,6 +28,17 @@ std::vector<tune_result> tune(const tune_options& options) {
     results.push_back({each.result.where.kernel, detail::fields_text(each.result.where.problem),
                        detail::fields_text(winner.config), each.result.baselines.front().time_ms, winner.time_ms,
                        winner.speedup.value});
+  }
+  for (const detail::learned_table& table : report.tables) {
+    const auto listed = [&](const detail::problem_report& each) {
+      return each.result.where.kernel == table.where.kernel;
+    };
+    if (std::ranges::any_of(report.problems, listed)) continue;
+    for (const detail::table_member& each : table.members) {
+      results.push_back({table.where.kernel, detail::fields_text(detail::named_sizes(table, each.typical)),
+                         detail::fields_text(each.at_typical.config), each.baseline.time_ms, each.at_typical.time_ms,
+                         each.at_typical.speedup.value});
+    }
   }
   return results;
 }

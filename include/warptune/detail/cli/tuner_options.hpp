@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/cli/header_options.hpp>
+#include <warptune/detail/cli/table_budget_options.hpp>
 #include <warptune/detail/process/commit.hpp>
 #include <warptune/detail/tuning/run_options.hpp>
 
@@ -9,6 +10,9 @@ namespace warptune::detail {
 
 inline const option compile_timeout_option = {
     "compile-timeout", "TIME", "When one variant's compile is cut off (default: 15 times the usual, and at least 20s)"};
+
+inline const option sizes_option = {"sizes", "FILE",
+                                    "The sizes in this CSV file instead, with their calls or weights; may repeat"};
 
 inline device_choice read_devices(const arguments& given) {
   device_choice chosen;
@@ -28,7 +32,7 @@ inline run_options read_run_options(const arguments& given) {
   run_options options;
   options.devices = read_devices(given);
   options.records = given.text("records");
-  options.selection = {given.all("kernel"), given.all("size"), given.text("include")};
+  options.selection = {given.all("kernel"), given.all("size"), given.text("include"), given.all("sizes")};
   options.search = {.strategy = given.text("strategy", "auto"),
                     .budget = static_cast<std::uint64_t>(given.count("budget", 0, 1)),
                     .time_seconds = given.seconds("time"),
@@ -36,7 +40,9 @@ inline run_options read_run_options(const arguments& given) {
                     .priors = given.all("prior"),
                     .batch = static_cast<std::size_t>(given.count("batch", 0, 1, 100'000)),
                     .transfer = !given.on("no-transfer"),
-                    .repeatable = given.on("repeatable")};
+                    .repeatable = given.on("repeatable"),
+                    .measurements = read_measurements(given),
+                    .variants = read_variants(given)};
   options.header = read_emit_options(given, given.text("header"));
   options.timeout_seconds = given.seconds("timeout");
   options.compile_timeout_seconds = given.seconds("compile-timeout");
@@ -56,10 +62,12 @@ inline std::vector<option> with_tour_options(std::vector<option> options) {
   options.insert(options.end(),
                  {{"kernel", "NAME", "Only this kernel; may repeat"},
                   {"size", "NAME=N,...", "These values of a size instead; may repeat"},
+                  sizes_option,
                   {"device", "N", "The device (default: 0)"},
                   {"commit", "TEXT", "What to call this version (default: from git)"},
                   {"pin", "[KERNEL:]NAME=VALUE,...", "As for the header: the config that counts as tuned"},
-                  {"tolerance", "PERCENT", "As for the header (default: 2)"}});
+                  {"tolerance", "PERCENT", "As for the header (default: 2)"},
+                  max_configs_option});
   return options;
 }
 

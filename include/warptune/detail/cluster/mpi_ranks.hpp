@@ -64,8 +64,8 @@ inline std::vector<agent_link> join_ranks(const mpi_place& place, const std::vec
   if (place.rank == 0) return links;
   relayed.clear();
   try {
-    agent(std::move(links.front().channel), catalogue(registered, options.selection, catalogue_use::measuring), options,
-          place.local)
+    agent(std::move(links.front().channel), catalogue(registered, options.tuned_selection(), catalogue_use::measuring),
+          options, place.local)
         .serve();
   } catch (const std::exception&) {
     ::_exit(1);  // rank 0 has the same mistake in its options, and says so

@@ -67,8 +67,7 @@ class problem_bench {
   outcome check(const row& values) {
     if (auto absent = work_->on().variants.failure(values)) return std::move(*absent);
     const candidate next = work_->on().variants.get(values);
-    if (!valid_at(work_->described(), next.config.data()))
-      return failed(status::pruned, "valid() rules it out at this size");
+    if (!valid_at(work_->described(), next.config.data())) return failed(status::pruned, not_valid_here);
     return supervisor_.check(work_->index(), next);
   }
 
@@ -115,7 +114,7 @@ class problem_bench {
     made.result.samples_ms = times;
     made.result.time_ms = rounded(median(times));
     if (checked.state == status::ok && !made.timed()) made.result = failed(status::unstable, "the timer reads zero");
-    made.work = {items_of(problem), problem.bytes, problem.flops, problem.weight};
+    made.work = {items_of(problem), problem.bytes, problem.flops, work_->problem().facts.weight};
     made.throttled = joined(throttling_, ", ");
     return made;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/engine/bench.hpp>
+#include <warptune/detail/engine/fresh_problems.hpp>
 #include <warptune/detail/kernels/failures.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/measure/device_lock.hpp>
@@ -15,11 +16,13 @@ class problem_tour {
   using visitor = std::function<void(problem_state&, const std::vector<named_config>&)>;
 
   /// Each of `named` is a config as "NAME=VALUE,...".
-  problem_tour(run_options options, std::vector<std::string> named)
+  /// With `fresh` above 0, it visits so many sizes that were never tuned, and adds each of the table's configs.
+  problem_tour(run_options options, std::vector<std::string> named, std::size_t fresh = 0)
       : options_(std::move(options)),
         kernels_(registered_kernels(), options_.selection, catalogue_use::measuring),
         store_(options_.records),
-        named_(std::move(named)) {
+        named_(std::move(named)),
+        fresh_(fresh) {
     options_.remeasure = true;
     if (!options_.records.empty() && !file_exists(options_.records))
       warn(fmt::format("there is no file {} yet, so the tuned config is the default one", options_.records));
@@ -54,19 +57,29 @@ class problem_tour {
   }
 
  private:
-  void visit_kernel(const kernel_entry& entry, const visitor& visit) {
+  void visit_kernel(kernel_entry entry, const visitor& visit) {
     const int ordinal = options_.devices.first();
     const device_info device = identify_device(opener_for(entry, options_, ordinal));
     device_lock lock(device);
     const device_turn turn(&lock);
+    const kernel_table table = shipped_table(entry, device);
+    std::vector<fields> named;
+    for (const std::string& each : named_) named.push_back(parse_fields(each, "--config"));
+    if (fresh_ > 0) {
+      entry.problems = fresh_problems(entry, table, fresh_);
+      for (const table_config& each : table.configs) named.push_back(each.values);
+    } else if (entry.is_table) {
+      notes_.insert(fmt::format(
+          "{} has {} sizes, and {} of them were measured; name others with --size, or check its table with --fresh",
+          entry.schema.kernel, grouped(std::ssize(entry.wanted)), entry.problems.size()));
+    }
     device_context on({options_, kernels_.build(), store_}, entry, device, ordinal);
-    const kernel_table table = shipped_table(on);
     for (std::size_t index = 0; index < entry.problems.size(); ++index) {
       problem_state work(on, index);
       std::vector<named_config> configs = {{"default", entry.kernel.space().default_config},
                                            {"tuned", shipped_config(table, work)}};
-      for (const std::string& each : named_) {
-        const std::optional<row> values = entry.kernel.to_row(parse_fields(each, "--config"));
+      for (const fields& each : named) {
+        const std::optional<row> values = entry.kernel.to_row(each);
         const auto same = [&](const named_config& other) { return other.values == values; };
         if (values && std::none_of(configs.begin() + 2, configs.end(), same))
           configs.push_back({fields_text(entry.kernel.to_fields(*values)), *values});
@@ -75,12 +88,12 @@ class problem_tour {
     }
   }
 
-  kernel_table shipped_table(const device_context& on) {
+  kernel_table shipped_table(const kernel_entry& entry, const device_info& device) {
     emit_options options = options_.header;
-    options.table.allow_simulated = on.device.simulated;
+    options.table.allow_simulated = device.simulated;
     options.table.cache.clear();  // the header holds one mode, whichever the benchmark is run in
-    emitted_kernel kernel = on.entry.for_header();
-    kernel.schema = schema_with(on.entry, fallbacks_for(on.entry, store_.records()));
+    emitted_kernel kernel = entry.for_header();
+    kernel.schema = schema_with(entry, fallbacks_for(entry, store_.records()));
     kernel_table table = table_for(store_.records(), kernel, options);
     if (table.stale_entries > 0)
       notes_.insert(fmt::format("the winners of {} are stale; tune it again", kernel.schema.kernel));
@@ -96,7 +109,7 @@ class problem_tour {
     const fields& config = table.configs[found.config].values;
     if (!table.pinned && options_.records.empty()) {
       notes_.insert("no --records was given, so \"tuned\" is what a header without winners gives");
-    } else if (!table.pinned && !found.exact) {
+    } else if (!table.pinned && !found.exact && fresh_ == 0) {
       notes_.insert(fmt::format("{} is not tuned on this device, so \"tuned\" is what its header falls back to: {}",
                                 work.title(), fields_text(config)));
     }
@@ -107,6 +120,7 @@ class problem_tour {
   catalogue kernels_;
   record_store store_;
   std::vector<std::string> named_;
+  std::size_t fresh_;
   std::set<std::string> notes_;
   std::vector<kernel_failure> failures_;
 };

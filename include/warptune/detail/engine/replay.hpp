@@ -30,6 +30,13 @@ class recorded_space {
   double best_ms() const { return best_ms_; }
   const config_locator& locator() const { return locator_; }
 
+  fields fields_of(const row& values) const {
+    fields config;
+    for (std::size_t d = 0; d < values.size(); ++d)
+      config.push_back({parameters_[d].name, parameters_[d].values[space_.position(*space_.point_of(values), d)]});
+    return config;
+  }
+
   /// Asks `batch` configs before it tells any of them.
   replay_result replay(const search_request& request, const std::vector<std::vector<observation>>& priors,
                        std::uint64_t first_seed, std::uint64_t seeds, std::size_t batch) const {

@@ -17,6 +17,7 @@ struct run_report {
   double choosing_seconds = 0;
   double confirming_seconds = 0;
   std::vector<problem_report> problems;
+  std::vector<learned_table> tables;
   std::vector<kernel_failure> failures;
   std::optional<emit_summary> header;
 };

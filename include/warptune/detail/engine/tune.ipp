@@ -17,7 +17,7 @@ class tuning_run {
  public:
   tuning_run(const std::vector<registered_kernel>& registered, run_options options, std::vector<agent_link> ranks)
       : options_(std::move(options)),
-        kernels_(registered, options_.selection,
+        kernels_(registered, options_.tuned_selection(),
                  options_.header.header.empty() ? catalogue_use::measuring : catalogue_use::header),
         ranks_(std::move(ranks)) {
     if (options_.shard.count > 1 && options_.records.empty())
@@ -35,7 +35,14 @@ class tuning_run {
       if (!header.header.empty() && !each.objection.empty()) refuse("{}", each.objection);
     }
     for (const kernel_entry& each : kernels_.kernels()) {
-      problems_left_ += each.selected ? each.problems.size() : 0;
+      problems_left_ += each.selected ? time_shares(each) : 0;
+      if (each.selected && each.is_table && options_.shard.count > 1)
+        refuse("the sizes of {} are searched as one table, which shards cannot share; use --device all, or MPI",
+               each.schema.kernel);
+      if (each.selected && !each.is_table && options_.search.measurements > 0)
+        warn(fmt::format(
+            "--measurements does not apply to {}, whose few sizes are searched one by one; --budget limits that",
+            each.schema.kernel));
       if (each.selected && options_.least_occupancy > 0 && !each.has_occupancy()) {
         warn(fmt::format("--min-occupancy does not apply to {}, whose candidates are not CUDA kernels",
                          each.schema.kernel));
@@ -58,7 +65,7 @@ class tuning_run {
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
-    if (report_.problems.empty()) throw_failures(report_.failures);
+    if (report_.problems.empty() && report_.tables.empty()) throw_failures(report_.failures);
     if (!options_.header.header.empty() && options_.shard.count == 1 &&
         (report_.failures.empty() || !options_.header.strict))
       report_.header = write_header();
@@ -180,16 +187,27 @@ class tuning_run {
     current.runs.front().while_confirming(feed);
   }
 
+  /// A table has as much of the time as 30 sizes that are searched alone, as it has of the usual measurements.
+  static std::size_t time_shares(const kernel_entry& entry) {
+    return entry.is_table ? table_budget::usual_measurements / default_budget : entry.problems.size();
+  }
+
   void tune(const kernel_entry& entry, const kernel_entry* next) {
-    const double share = static_cast<double>(entry.problems.size()) /
-                         static_cast<double>(std::exchange(problems_left_, problems_left_ - entry.problems.size()));
+    const double share = static_cast<double>(time_shares(entry)) /
+                         static_cast<double>(std::exchange(problems_left_, problems_left_ - time_shares(entry)));
     const std::unique_ptr<kernel_run> current = early_ ? std::move(early_) : open(entry);
     if (!current) return;
     search(current->runs, share);
     start_early(*current, entry, next);
     const stopwatch watch;
+    std::vector<row> usable_fallbacks;
+    if (entry.problems.size() > few_sizes && !current->fallbacks.configs.empty()) {
+      const fallback_choice now = fallbacks_for(entry, store().records());
+      usable_fallbacks.assign(now.configs.begin(), now.configs.begin() + static_cast<std::ptrdiff_t>(now.usable));
+    }
     // Only now, since a config that is wrong on one device cannot win on another.
-    if (options_.shard.count == 1) side_by_side(current->runs, [&](device_run& each) { each.confirm(notes_); });
+    if (options_.shard.count == 1)
+      side_by_side(current->runs, [&](device_run& each) { each.confirm(usable_fallbacks, notes_); });
     report_.confirming_seconds += watch.seconds();
     fallback_choice& fallbacks = fallbacks_[entry.schema.kernel];
     fallbacks = current->fallbacks.configs.empty() ? current->fallbacks : fallbacks_for(entry, store().records());
@@ -199,6 +217,7 @@ class tuning_run {
       report_.work += each.account();
       report_.choosing_seconds += each.choosing_seconds();
       report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
+      if (each.table()) report_.tables.push_back(*each.table());
     }
   }
 

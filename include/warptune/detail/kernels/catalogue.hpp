@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/kernels/identity.hpp>
-#include <warptune/detail/kernels/selection.hpp>
+#include <warptune/detail/kernels/problem_changes.hpp>
 #include <warptune/detail/table/emit.hpp>
 
 namespace warptune::detail {
@@ -10,11 +10,13 @@ namespace warptune::detail {
 struct kernel_entry {
   kernel_view kernel;
   kernel_schema schema;
-  std::vector<problem_summary> problems;
+  std::vector<problem_summary> problems;  // those to measure
   const backend_traits* traits = nullptr;
   bool launches = false;  // its candidates are kernels with a launch shape, and not host functions
   bool selected = true;
-  std::string objection;  // why no header can be written; empty if one can
+  std::string objection;                    // why no header can be written; empty if one can
+  bool is_table = false;                    // one search serves all its sizes, of which `problems` are a sample
+  std::vector<schema_problem> wanted = {};  // all that this command is about
 
   emitted_kernel for_header() const {
     const auto resolve = [this](const fields& config) {
@@ -62,6 +64,11 @@ class catalogue {
     for (const std::string& each : selection.sizes) {
       if (!used_sizes.contains(each)) refuse("--size '{}' names no size of a kernel", each);
     }
+    for (const std::string& each : selection.size_files) {
+      if (!used_sizes.contains(each))
+        refuse("--sizes {} has no rows for any kernel; it needs a column for each size, such as {}", each,
+               joined(kernels_.front().schema.sizes, ","));
+    }
     std::sort(kernels_.begin(), kernels_.end(),
               [](const auto& a, const auto& b) { return a.schema.kernel < b.schema.kernel; });
   }
@@ -80,17 +87,25 @@ class catalogue {
  private:
   kernel_entry& add(kernel_view kernel, const kernel_selection& selection, bool hashed,
                     std::set<std::string>& used_sizes) {
-    const std::vector<problem_summary> declared = declared_problems(kernel, hashed);
-    const description first = describe(kernel, declared.front().sizes);
-    kernel_schema schema = schema_of(kernel, build_, declared, first, selection.include);
+    problem_list declared = declared_problems(kernel, hashed);
+    declared.sample(false, few_sizes);  // the inputs of a few sizes show whether the data has changed
+    const description first = describe(kernel, declared.all.front().sizes);
+    kernel_schema schema = schema_of(kernel, build_, declared.all, first, selection.include);
     if (!first.shape_for && first.config_types.empty() &&
         std::ranges::any_of(kernel.space().parameters, &parameter_view::run_time))
       warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
                        kernel.name()));
     std::string objection = locate_valid(kernel, build_, schema);
-    std::vector<problem_summary> problems = resized(kernel, declared, selection.sizes, used_sizes, hashed);
-    return kernels_.emplace_back(kernel_entry{std::move(kernel), std::move(schema), std::move(problems), first.traits,
-                                              static_cast<bool>(first.shape_for), true, std::move(objection)});
+    std::optional<problem_list> changed;
+    if (!selection.sizes.empty() || !selection.size_files.empty())
+      changed = problem_changes(kernel, declared, used_sizes).run(selection, hashed);
+    problem_list& wanted = changed ? *changed : declared;
+    std::vector<problem_summary> problems = wanted.sample(selection.as_table, selection.most_sampled);
+    kernel_entry& entry = kernels_.emplace_back(kernel_entry{
+        std::move(kernel), std::move(schema), std::move(problems), first.traits, static_cast<bool>(first.shape_for),
+        true, std::move(objection), wanted.is_table(selection.as_table)});
+    for (const problem_summary& each : wanted.all) entry.wanted.push_back(each.facts);
+    return entry;
   }
 
   build_info build_;

@@ -47,7 +47,8 @@ class fallback_search {
       for (const measurement* each : run) {
         const std::optional<row> values = kernel_->to_row(each->config);
         if (values && each->result.time_ms > 0 && each->only_on.empty()) checked_.insert(*values);
-        if (values && each->result.time_ms <= 0 && each->where.code_hash == entry.schema.code_hash)
+        if (values && each->result.time_ms <= 0 && each->where.code_hash == entry.schema.code_hash &&
+            each->result.reason != not_valid_here)
           failed_.insert(*values);
       }
     }

@@ -1,4 +1,4 @@
-// Runs a kernel's body to list its problems, and checks what the body says.
+// Runs a kernel's body to describe a problem, and checks what the body says.
 #pragma once
 
 #include <set>
@@ -9,8 +9,6 @@
 #include <warptune/detail/table/identifiers.hpp>
 
 namespace warptune::detail {
-
-inline constexpr std::size_t most_problems = 256;
 
 inline fields size_fields(const description& problem) {
   fields sizes;
@@ -70,6 +68,7 @@ inline void check_description(const kernel_view& kernel, const description& prob
 
 inline description run_body(const kernel_view& kernel, size_choice& choice) {
   description described;
+  choice.kernel = kernel.source().name;
   problem handle(described, choice);
   try {
     kernel.source().describe(handle);
@@ -91,6 +90,9 @@ struct problem_summary {
   schema_problem facts;
   size_row sizes;
   bool repeats = true;  // false if the body gives other data each time that it runs
+  double bulk = 1;      // its flops, or else its bytes, which stand for its time before that is measured
+  bool tunable = true;  // false if valid() rejects the default config
+  bool hashed = false;
 };
 
 /// The hash of the data that the user gives, which the hash of the code cannot see. Empty if there is none.
@@ -105,66 +107,27 @@ inline std::string inputs_of(const description& problem) {
   return digests.empty() ? "" : hasher().add(digests).text();
 }
 
+inline double buffer_bytes(const description& problem) {
+  double bytes = 0;
+  for (const buffer_spec& each : problem.buffers)
+    bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
+  return bytes;
+}
+
 /// Data that is drawn anew each time, as with `rand()`, says nothing about a change, so it gets no hash.
+inline void hash_inputs(const kernel_view& kernel, const description& problem, problem_summary& summary) {
+  const std::string inputs = inputs_of(problem);
+  summary.repeats = inputs.empty() || inputs == inputs_of(describe(kernel, summary.sizes));
+  summary.facts.inputs = summary.repeats ? inputs : "";
+  summary.hashed = true;
+}
+
 inline problem_summary summarize(const kernel_view& kernel, const description& problem, bool hashed) {
-  const std::string inputs = hashed ? inputs_of(problem) : "";
-  const bool repeats = inputs.empty() || inputs == inputs_of(describe(kernel, size_values(problem)));
-  return {{size_fields(problem), problem.weight, problem.bytes, problem.flops, repeats ? inputs : ""},
-          size_values(problem),
-          repeats};
-}
-
-inline void add_problem(const kernel_view& kernel, std::vector<problem_summary>& all, problem_summary next) {
-  const auto same_name = [](const field& a, const field& b) { return a.name == b.name; };
-  if (!all.empty() && !std::ranges::equal(all.front().facts.sizes, next.facts.sizes, same_name)) {
-    refuse("{}: every problem must declare the same sizes in the same order", kernel.name());
-  }
-  if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.sizes == next.sizes; }))
-    all.push_back(std::move(next));
-  if (all.size() > most_problems) refuse("{} has more than {} problems", kernel.name(), most_problems);
-}
-
-inline std::vector<problem_summary> declared_problems(const kernel_view& kernel, bool hashed = true) {
-  std::vector<problem_summary> all;
-  size_choice choice;
-  do {
-    choice.lengths.clear();
-    add_problem(kernel, all, summarize(kernel, run_body(kernel, choice), hashed));
-    choice.picks.resize(choice.lengths.size());
-    while (!choice.picks.empty() && ++choice.picks.back() == choice.lengths[choice.picks.size() - 1])
-      choice.picks.pop_back();
-  } while (!choice.picks.empty());
-  return all;
-}
-
-/// The problems with the values of some sizes replaced, as in "n=1000,4096". Adds the sizes that it knew to `used`.
-inline std::vector<problem_summary> resized(const kernel_view& kernel, const std::vector<problem_summary>& problems,
-                                            const std::vector<std::string>& changes, std::set<std::string>& used,
-                                            bool hashed = true) {
-  if (changes.empty()) return problems;
-  const description sample = describe(kernel, problems.front().sizes);
-  std::vector<size_row> rows;
-  rows.reserve(problems.size());
-  for (const problem_summary& each : problems) rows.push_back(each.sizes);
-  for (const std::string& change : changes) {
-    const std::size_t equals = change.find('=');
-    if (equals == std::string::npos) refuse("--size needs NAME=VALUE[,VALUE...], not '{}'", change);
-    for (std::size_t place = 0; place < sample.sizes.size(); ++place) {
-      if (trimmed(change.substr(0, equals)) != sample.sizes[place].name) continue;
-      used.insert(change);
-      std::vector<size_row> changed;
-      for (size_row each : rows) {
-        for (const std::string_view value : split(std::string_view(change).substr(equals + 1), ',')) {
-          each[place] = parse_count(value, "--size " + change.substr(0, equals), 1, sample.sizes[place].most);
-          if (std::find(changed.begin(), changed.end(), each) == changed.end()) changed.push_back(each);
-        }
-      }
-      rows = std::move(changed);
-    }
-  }
-  std::vector<problem_summary> all;
-  for (const size_row& each : rows) add_problem(kernel, all, summarize(kernel, describe(kernel, each), hashed));
-  return all;
+  problem_summary made{{size_fields(problem), problem.weight, problem.bytes, problem.flops}, size_values(problem)};
+  made.bulk = problem.flops > 0 ? problem.flops : problem.bytes > 0 ? problem.bytes : buffer_bytes(problem);
+  made.tunable = valid_at(problem, kernel.config_bytes(kernel.space().default_config.data()).data());
+  if (hashed) hash_inputs(kernel, problem, made);
+  return made;
 }
 
 }  // namespace warptune::detail

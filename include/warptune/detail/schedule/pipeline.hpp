@@ -16,6 +16,8 @@ namespace warptune::detail {
 struct pipeline_options {
   bool times_beside_compilers = true;
   std::size_t most_pending = 0;  // for each problem; 0 leaves it to the machine and the budget
+  std::size_t most_variants =
+      SIZE_MAX;  // that the strategies may have compiled; after those, only compiled ones are tried
 };
 
 class pipeline : public scheduler {
@@ -132,7 +134,10 @@ class pipeline : public scheduler {
     return made;
   }
 
-  bool too_late() const { return pool_->costs().known() && pool_->costs().seconds_for(1) > demand().seconds_left; }
+  bool compiles_are_over() const {
+    return options_.most_variants == 0 ||
+           (pool_->costs().known() && pool_->costs().seconds_for(1) > demand().seconds_left);
+  }
 
   /// Results that are about to come make for better proposals, so a job waits for them, but only for a moment.
   bool worth_waiting() {
@@ -143,19 +148,20 @@ class pipeline : public scheduler {
   }
 
   void start_batches() {
-    while (pool_->idle_jobs() > 0 && !device_is_behind() && !worth_waiting()) {
+    while (options_.most_variants > 0 && pool_->idle_jobs() > 0 && !device_is_behind() && !worth_waiting()) {
       std::size_t size = batch_size(*pool_, demand());
       // A search with nothing to show tries even what seems too slow.
       if (size == 0 && pool_->compiling() == 0 && backlog() == 0 &&
           !std::ranges::all_of(*problems_, &problem_search::challenged))
         size = 1;
       if (size == 0) break;
-      batch_ = size;
+      batch_ = std::min(size, options_.most_variants);
       const std::vector<row> batch = fill_batch();
       if (batch.empty()) {
         idle_since_.reset();
         break;
       }
+      options_.most_variants -= batch.size();
       pool_->start(batch);
     }
     if (pool_->idle_jobs() == 0) idle_since_.reset();
@@ -220,9 +226,9 @@ class pipeline : public scheduler {
     const bool owed = now == phase::out_of_time && !search.challenged();
     if (now > phase::draining && !owed) return std::nullopt;
     // A sweep keeps to its own order for as long as it can compile.
-    const bool picks = now != phase::draining && (learns_ || too_late() || owed);
+    const bool picks = now != phase::draining && (learns_ || compiles_are_over() || owed);
     if (picks && (asker.ready.empty() || (asker.took_own && measures_freely(asker)))) {
-      const bool only_ready = measures_freely(asker) || too_late() || owed || asker.nothing_left;
+      const bool only_ready = measures_freely(asker) || compiles_are_over() || owed || asker.nothing_left;
       asker.took_own = false;
       if (auto pick = asker.market.ask_ready({1, only_ready ? HUGE_VAL : compile_price(asker)}, batch_)) return pick;
     }

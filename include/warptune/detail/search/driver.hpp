@@ -35,6 +35,9 @@ class search_driver {
     if (config && chosen_.priced != nullptr) chosen_.priced->expect(*config);
   }
 
+  /// Replaces the budget: so many more than have been charged.
+  void allow(std::uint64_t more) { chosen_.budget = spent_ + more; }
+
   /// Up to `count` new configs; fewer when the budget or the strategy ends. Repeats and strays cost nothing.
   std::vector<point> ask(std::size_t count) {
     std::vector<point> asked;

@@ -42,6 +42,14 @@ class decider {
     }
   }
 
+  /// Times one config as a finalist, and records nothing but a failure.
+  std::optional<decision> beside_default(const row& config, std::set<std::string>& notes) {
+    std::vector<row> entrants = {default_config()};
+    add_unique(entrants, config);
+    incumbent_.reset();
+    return confirm(entrants, notes);
+  }
+
  private:
   const row& default_config() const { return work_->kernel().space().default_config; }
 

@@ -1,9 +1,9 @@
 // Tunes one kernel on one kind of device: searches every problem, and then confirms each one's finalists.
 #pragma once
 
-#include <warptune/detail/tuning/decide.hpp>
-#include <warptune/detail/tuning/group_search.hpp>
 #include <warptune/detail/tuning/prebuilding_evaluator.hpp>
+#include <warptune/detail/tuning/settle_table.hpp>
+#include <warptune/detail/tuning/table_run.hpp>
 
 namespace warptune::detail {
 
@@ -25,11 +25,14 @@ class device_run {
 
   const search_counts& counts() const { return counts_; }
   const std::vector<problem_report>& reports() const { return reports_; }
+  const std::optional<learned_table>& table() const { return table_; }
   const work_account& account() const { return account_; }
   double choosing_seconds() const { return choosing_seconds_; }
 
   /// Starts the first compiles, while the device is still busy with another kernel.
-  void start_early(double seconds_left) { next_group().start_early(seconds_left); }
+  void start_early(double seconds_left) {
+    if (!on_.entry.is_table) next_group().start_early(seconds_left);
+  }
 
   /// Only for a run in which this process measures.
   void while_confirming(std::function<void()> work) { local_->while_confirming(std::move(work)); }
@@ -37,8 +40,8 @@ class device_run {
   /// Each problem gets an equal share of the time until `kernel_end`. Both moments are on the steady clock.
   void search(double kernel_end, double run_end, std::set<std::string>& notes) {
     const stopwatch watch;
-    bool challenged = false;
-    while (extents_.size() < states_.size() && !interrupt_watch::interrupted()) {
+    bool challenged = on_.entry.is_table && search_table(kernel_end, run_end);
+    while (!on_.entry.is_table && extents_.size() < states_.size() && !interrupt_watch::interrupted()) {
       group_search& group = next_group();
       const double now = steady_seconds();
       const std::size_t left = states_.size() - extents_.size();
@@ -62,7 +65,8 @@ class device_run {
     if (!interrupt_watch::interrupted()) complain_of_time(challenged, watch.seconds(), notes);
   }
 
-  void confirm(std::set<std::string>& notes) {
+  /// The header may use the `fallbacks`.
+  void confirm(const std::vector<row>& fallbacks, std::set<std::string>& notes) {
     const auto faulty = faulty_configs(on_.store.records(), on_.entry.schema);
     for (problem_state& work : states_) {
       if (work.index() >= extents_.size() || work.known().empty()) continue;
@@ -72,6 +76,11 @@ class device_run {
         other_winners_.insert(other_winners_.begin(), *winner);
       reports_.push_back(report_on(work, result));
     }
+    if (states_.size() > few_sizes || on_.options.header.table.most_configs > 0)
+      table_ = table_settler(on_, states_, *evaluator_).run(fallbacks, notes);
+    if (on_.entry.is_table && !table_ && !interrupt_watch::interrupted())
+      notes.insert(
+          fmt::format("too few sizes of {} were timed to learn a rule; give it more time", on_.entry.kernel.name()));
     account_.compiled = evaluator_->account().compiled;
     if (limits_untried()) {
       notes.insert(
@@ -85,12 +94,28 @@ class device_run {
   static constexpr std::size_t most_together = 4;
   static constexpr double most_bytes_together = 0x1p31;
 
+  compiler_pool* pool() {
+    return local_ != nullptr && on_.variants.compiler() != nullptr && !on_.options.search.repeatable ? &on_.variants
+                                                                                                     : nullptr;
+  }
+
+  /// Returns whether any config but the default one has run.
+  bool search_table(double kernel_end, double run_end) {
+    table_run table(states_, *evaluator_, pool(), fallbacks_, label_);
+    table.run(kernel_end, run_end);
+    counts_ = table.counts;
+    choosing_seconds_ = table.choosing_seconds;
+    const bool challenged =
+        std::ranges::any_of(states_, [](const problem_state& each) { return each.known().size() > 1; });
+    if (!challenged && kernel_end < HUGE_VAL) unchallenged_.push_back(on_.entry.kernel.name());
+    return challenged;
+  }
+
   /// Problems are searched together where they can share compiles, as many as the device surely has room for.
   group_search& next_group() {
     if (group_) return *group_;
-    const bool pipelined = local_ != nullptr && on_.variants.compiler() != nullptr && !on_.options.search.repeatable;
     const std::size_t left = states_.size() - extents_.size();
-    const std::size_t most = pipelined ? tiles(left, tiles(left, most_together)) : 1;
+    const std::size_t most = pool() != nullptr ? tiles(left, tiles(left, most_together)) : 1;
     std::vector<problem_state*> group;
     double bytes = 0;
     while (group.size() < most) {
@@ -99,7 +124,7 @@ class device_run {
       if (bytes > most_bytes_together && !group.empty()) break;
       group.push_back(&next);
     }
-    return group_.emplace(std::move(group), *evaluator_, pipelined ? &on_.variants : nullptr, fallbacks_, label_);
+    return group_.emplace(std::move(group), *evaluator_, pool(), fallbacks_, label_);
   }
 
   /// A search that tried nothing must not pass for one that found the default config best.
@@ -154,6 +179,7 @@ class device_run {
   std::vector<row> other_winners_;
   search_counts counts_;
   std::vector<problem_report> reports_;
+  std::optional<learned_table> table_;
 };
 
 }  // namespace warptune::detail

@@ -13,10 +13,10 @@ namespace warptune::detail {
 class group_search {
  public:
   /// With no `pool` there is only one problem. The header's `fallbacks` are tried first, so that they are checked
-  /// however little of the space is searched.
+  /// however little of the space is searched. An `order` of a table's search replaces the budget and the progress.
   group_search(std::vector<problem_state*> group, evaluator& measuring, compiler_pool* pool,
-               const std::vector<row>& fallbacks, std::string label)
-      : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)) {
+               const std::vector<row>& fallbacks, std::string label, const size_order* order = nullptr)
+      : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)), order_(order) {
     for (problem_state* each : group_) add(*each, fallbacks);
     scheduler_hooks hooks{steady_seconds, [this](const measured_config& each) { return keep(each); },
                           [this] { return interrupt_watch::interrupted() || options().confirm_only; },
@@ -28,13 +28,16 @@ class group_search {
     } else {
       scheduler_ =
           std::make_unique<pipeline>(searches_, measuring, std::move(hooks), *pool,
-                                     pipeline_options{entry.traits->times_beside_compilers, options().search.batch});
+                                     pipeline_options{entry.traits->times_beside_compilers, options().search.batch,
+                                                      order != nullptr ? order->most_variants : SIZE_MAX});
     }
   }
   group_search(const group_search&) = delete;
   group_search& operator=(const group_search&) = delete;
 
   const std::list<problem_search>& searches() const { return searches_; }
+  /// Whether the problem's space holds the config.
+  bool allows(const row& config) const { return searches_.front().point_of(config).has_value(); }
   const search_counts& counts() const { return counts_; }
   double choosing_seconds() const { return scheduler_->choosing_seconds(); }
 
@@ -48,11 +51,11 @@ class group_search {
     const std::string title = group_.size() == 1
                                   ? group_.front()->title()
                                   : fmt::format("{}, {} sizes", group_.front()->kernel().name(), group_.size());
-    shown_.emplace(title + label_, options().quiet);
+    shown_.emplace(title + label_, options().quiet || order_ != nullptr);
     scheduler_->run(ends);
     shown_.reset();
     for (const problem_search& each : searches_) {
-      if (counts_.measured > 0)
+      if (counts_.measured > 0 && order_ == nullptr)
         progress(state_of(each).title() + label_, options().quiet)
             .show({each.done(), 0, each.total(), 0, best_text(each)}, true);
     }
@@ -76,9 +79,11 @@ class group_search {
         wanted.own_strategies,
         shard.count > 1 ? searched_space(work, {}).size() : 0,
         work.on().variants.compiler() != nullptr ? search_pace::in_rounds : search_pace::one_by_one};
-    const std::uint64_t seed = searches_.empty() ? wanted.seed : random_bits(wanted.seed, searches_.size());
+    const std::size_t turn = order_ != nullptr ? work.index() : searches_.size();
+    const std::uint64_t seed = turn == 0 ? wanted.seed : random_bits(wanted.seed, turn);
     chosen_strategy chosen =
-        choose_strategy(request, space, wanted.seed, [&] { return context_for(work, space, seed); });
+        choose_strategy(order_ != nullptr ? order_->adapted(request) : request, space,
+                        order_ != nullptr ? seed : wanted.seed, [&] { return context_for(work, space, seed); });
     const bool covers_all = !chosen.learns && chosen.budget >= request.whole_size;
     if (shard.count > 1 && !covers_all) chosen.budget = shard.share_of(chosen.budget);
     return chosen;
@@ -107,6 +112,7 @@ class group_search {
     for (const row& each : options().confirm_only ? std::vector<row>{} : fallbacks) {
       if (search.point_of(each) && !work.known().contains(each) && search.driver().left() > 0) take(each);
     }
+    if (order_ != nullptr) order_->place(search);
   }
 
   outcome keep(const measured_config& each) {
@@ -137,6 +143,7 @@ class group_search {
   std::vector<problem_state*> group_;
   evaluator* evaluator_;
   std::string label_;
+  const size_order* order_;
   std::list<search_space> spaces_;
   std::list<problem_search> searches_;
   std::unique_ptr<scheduler> scheduler_;

@@ -26,12 +26,14 @@ class problem_state {
     if (device.cache() == "cold") where_.flush = device.entry.traits->flush;
     if (options().remeasure && !options().confirm_only) return;
     const std::string key = where_.key();
+    const std::uint64_t sizes = fields_hash(where_.problem);
     for (const measurement& each : device.store.records().measurements) {
-      if (each.where.code_hash != where_.code_hash || each.where.kernel != where_.kernel) continue;
+      if (each.where.code_hash != where_.code_hash || each.where.kernel != where_.kernel ||
+          fields_hash(each.where.problem) != sizes)
+        continue;
       if (each.where.key() != key || !trusts(each.where) || each.config.size() != kernel().space().parameters.size())
         continue;
       const std::optional<row> values = kernel().to_row(each.config);
-      if (values && !known_.contains(*values)) recorded_order_.push_back(*values);
       if (values) learn(*values, each.result);
     }
     if (options().retry && !options().confirm_only)
@@ -80,16 +82,13 @@ class problem_state {
     plan_.ragged = describe_ragged(kernel(), plan_.tuned);
     plan_.default_text = default_text();
     plan_.cache = where_.cache == "cold" ? cache_mode::cold : cache_mode::warm;
-    if (problem().repeats) plan_.answers = std::make_shared<answer_caches>();
+    // A table has too many sizes to keep every answer in memory and in an open file.
+    const bool keeps = !device_->entry.is_table || (buffer_bytes() < 0x1p25 && index_ < 128);
+    if (problem().repeats && keeps) plan_.answers = std::make_shared<answer_caches>();
     return plan_;
   }
 
-  double buffer_bytes() const {
-    double bytes = 0;
-    for (const buffer_spec& each : described().buffers)
-      bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
-    return bytes;
-  }
+  double buffer_bytes() const { return detail::buffer_bytes(described()); }
 
   bool under_floor(const footprint& uses) const {
     return uses.occupancy_percent > 0 && !meets(uses.occupancy_percent, options().least_occupancy);
@@ -97,6 +96,7 @@ class problem_state {
 
   /// Notes an outcome for this run alone, and holds it to the floor.
   void learn(const row& values, const outcome& result) {
+    if (!known_.contains(values)) recorded_order_.push_back(values);
     known_[values] = !under_floor(result.uses)
                          ? result
                          : failed(status::pruned, fmt::format("its occupancy of {} is under the floor of {}",

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/kernels/selection.hpp>
 #include <warptune/detail/measure/backend.hpp>
+#include <warptune/detail/schedule/table_search.hpp>
 #include <warptune/detail/table/emit.hpp>
 #include <warptune/detail/tuning/shard.hpp>
 #include <warptune/search/strategy.hpp>
@@ -27,6 +28,18 @@ struct search_options {
   std::size_t batch = 0;  // 0 leaves it to the strategy
   bool transfer = true;
   bool repeatable = false;
+  std::uint64_t measurements = 0;  // for all sizes of a table; 0 leaves it to `budget`, the time or the usual number
+  std::uint64_t variants = 0;
+
+  /// Against the clock alone, there is no end to the measurements.
+  table_budget for_table(std::size_t sizes) const {
+    const std::uint64_t by_size = budget * std::min(sizes, table_budget{}.sizes());
+    return {measurements > 0   ? measurements
+            : by_size > 0      ? by_size
+            : time_seconds > 0 ? UINT32_MAX
+                               : table_budget::usual_measurements,
+            variants};
+  }
 };
 
 struct run_options {
@@ -48,6 +61,14 @@ struct run_options {
   bool confirm_only = false;
   bool allow_no_device = false;
   backend_opener backend;  // replaces the kernels' own, for tests of the engine
+
+  /// The selection, with as many of a table's sizes as the search can afford.
+  kernel_selection tuned_selection() const {
+    kernel_selection made = selection;
+    made.as_table = search.measurements > 0;
+    made.most_sampled = search.for_table(SIZE_MAX).sizes();
+    return made;
+  }
 };
 
 }  // namespace warptune::detail

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <warptune/problem/buffer.hpp>
+#include <warptune/problem/sources.hpp>
 
 namespace warptune::detail {
 
@@ -69,6 +70,15 @@ void fill_with(buffer_spec& spec, Count count, Fill fill) {
                   "warptune: uniform fills numbers only; fill a struct with a function of the index.");
     spec.low = fill.low;
     spec.high = fill.high;
+  } else if constexpr (std::is_same_v<Fill, npy_file>) {
+    check_npy_items(fill.file(), element_of<T>(), sizeof(T));
+    const npy_array* array = &npy_in(fill.file());
+    spec.write = [array, total = static_cast<std::size_t>(count) * sizeof(T)](void* items) {
+      for (std::size_t done = 0; done < total; done += array->byte_count)
+        std::memcpy(static_cast<char*>(items) + done, array->bytes,
+                    total - done < array->byte_count ? total - done : array->byte_count);
+    };
+    spec.digest = [array] { return array->digest; };
   } else if constexpr (std::is_invocable_v<Fill&, Count>) {
     spec.write = [fill, count](void* items) {
       Fill fresh = fill;  // a generator with state starts over for each problem
@@ -82,7 +92,8 @@ void fill_with(buffer_spec& spec, Count count, Fill fill) {
       return digest;
     };
   } else {
-    static_assert(never<Fill>, "warptune: a fill is warptune::uniform(low, high) or a function of the index.");
+    static_assert(never<Fill>,
+                  "warptune: a fill is warptune::uniform(low, high), a warptune::npy_file or a function of the index.");
   }
 }
 

@@ -1,0 +1,90 @@
+// `bench --fresh`: checks a table at sizes that were never tuned, against the default config and its own other configs.
+#pragma once
+
+#include <warptune/detail/cli/tuner_options.hpp>
+#include <warptune/detail/engine/problem_tour.hpp>
+
+namespace warptune::detail {
+
+class fresh_check {
+ public:
+  /// The first two results are those of the default config and of the table's choice.
+  void add(const std::vector<benchmark>& results) {
+    const benchmark& tuned = results[1];
+    double best_ms = infinity;
+    for (const benchmark& each : results) {
+      if (each.timed() && !each.config.empty()) best_ms = std::min(best_ms, each.result.time_ms);
+    }
+    const double share = tuned.timed() ? best_ms / tuned.result.time_ms : 0;
+    const double speedup = tuned.timed() ? results[0].result.time_ms / tuned.result.time_ms : 0;
+    kernel_result& own = kernels_[tuned.where.kernel];
+    own.place = printable(device_text(tuned.where.device)) +
+                (tuned.where.source == origin::simulated ? " (SIMULATED times)" : "");
+    own.losses.emplace_back(-std::log(share), 1);
+    if (speedup > 0) own.speedups.push_back(std::log(speedup));
+    failed_ = failed_ || !tuned.timed();
+    own.rows.push_back({fields_text(tuned.where.problem), fields_text(tuned.config),
+                        tuned.timed() ? time_text(tuned.result.time_ms)
+                                      : fmt::format("{}: {}", name_of(tuned.result.state), tuned.result.reason),
+                        fmt::format("{:.2f}x", speedup), fmt::format("{:.3f}", share)});
+    own.sizes.push_back({{"problem", encode(tuned.where.problem)},
+                         {"config", encode(tuned.config)},
+                         {"status", name_of(tuned.result.state)},
+                         {"source", name_of(tuned.where.source)},
+                         {"time_ms", tuned.result.time_ms},
+                         {"speedup", speedup},
+                         {"fraction", share}});
+  }
+
+  exit_status answer(const arguments& given) const {
+    json tables = json::array();
+    std::string text;
+    for (const auto& [name, own] : kernels_) {
+      const auto [mean, p5] = shares_of(own.losses);
+      const double speedup = own.speedups.empty()
+                                 ? 0
+                                 : std::exp(std::accumulate(own.speedups.begin(), own.speedups.end(), 0.0) /
+                                            static_cast<double>(own.speedups.size()));
+      tables.push_back(
+          {{"kernel", name}, {"speedup", speedup}, {"fraction", mean}, {"p5", p5}, {"results", own.sizes}});
+      text += fmt::format(
+          "{} on {}\n{}At {}, the table is {:.2f}x as fast as the default config. It reaches {:.3f} of the best of "
+          "these configs, and {:.2f} at the 5th percentile.\n",
+          name, own.place, columns(own.rows), counted(std::ssize(own.losses), "fresh size"), speedup, mean, p5);
+    }
+    given.answer({{"tables", tables}}, text);
+    return failed_ ? exit_status::check_failed : exit_status::done;
+  }
+
+ private:
+  struct kernel_result {
+    std::string place;
+    std::vector<std::pair<double, double>> losses;
+    std::vector<double> speedups;  // as logarithms
+    std::vector<std::vector<std::string>> rows = {
+        {"sizes", "the table's config", "time", "speed-up", "share of the best"}};
+    json sizes = json::array();
+  };
+
+  std::map<std::string, kernel_result> kernels_;
+  bool failed_ = false;
+};
+
+/// These sizes have no history, so nothing is recorded.
+inline exit_status run_fresh_bench(const arguments& given, const bench_limits& limits) {
+  for (const char* other : {"output", "format", "budgets", "against", "baseline"}) {
+    if (given.has(other)) refuse("--{} does not go with --fresh, which only prints its result", other);
+  }
+  problem_tour tour(read_run_options(given), given.all("config"),
+                    static_cast<std::size_t>(given.count("fresh", 0, 1, 1000)));
+  fresh_check check;
+  tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
+    if (!given.on("quiet")) fmt::print(stderr, "benchmarking {}\n", printable(work.title()));
+    check.add(problem_bench(work, limits).run(configs, {}));
+  });
+  const exit_status status = check.answer(given);
+  throw_failures(tour.failures());
+  return status;
+}
+
+}  // namespace warptune::detail

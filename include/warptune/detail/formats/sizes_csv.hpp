@@ -1,0 +1,156 @@
+// Reads a CSV file of sizes, as an application's capture or a spreadsheet saves it.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include <warptune/detail/formats/csv_numbers.hpp>
+#include <warptune/detail/support/csv.hpp>
+#include <warptune/detail/support/gzip.hpp>
+#include <warptune/detail/support/text_file.hpp>
+#include <warptune/problem/sources.hpp>
+
+namespace warptune::detail {
+
+inline constexpr std::size_t most_problems = 20'000;
+
+class sizes_csv {
+ public:
+  sizes_csv(std::string file, std::string kernel, std::vector<std::string> names)
+      : file_(std::move(file)), kernel_(std::move(kernel)), names_(std::move(names)) {}
+
+  /// In order of size, with the weights of equal rows added up. It is empty if the file is not about this kernel.
+  std::vector<listed_sizes> read() && {
+    const std::string text = normalized_text(read_unzipped(file_));
+    std::optional<csv_reader> reader = find_header(text);
+    if (!reader) return {};
+    try {
+      read_titles();
+      for (auto cells = reader->next(); cells; cells = reader->next()) take(*cells);
+    } catch (const error& failure) {
+      refuse("{}: line {}: {}", file_, reader->line(), failure.what());
+    }
+    if (idle_ > 0) warn(fmt::format("{}: passed over {} with a size or a weight of 0", file_, counted(idle_, "row")));
+    std::vector<listed_sizes> rows;
+    rows.reserve(weights_.size());
+    for (const auto& [sizes, weight] : weights_) rows.push_back({sizes, weight, counts_calls_});
+    if (rows.size() <= most_problems) return rows;
+    warn(fmt::format("{}: of its {} sizes, only the {} of the greatest weight count", file_, grouped(std::ssize(rows)),
+                     grouped(most_problems)));
+    std::ranges::stable_sort(rows, std::greater{}, &listed_sizes::weight);
+    rows.resize(most_problems);
+    return rows;
+  }
+
+ private:
+  static constexpr std::size_t none = SIZE_MAX;
+
+  static std::string title_of(const std::string& cell) {
+    return std::string(trimmed(lowered(cell).starts_with("size:") ? cell.substr(5) : cell));
+  }
+
+  /// Letter case counts only where two titles differ in nothing else.
+  std::size_t column_of(std::string_view name) const {
+    auto found = std::ranges::find(titles_, name, title_of);
+    if (found == titles_.end())
+      found = std::ranges::find_if(titles_, [&](const std::string& each) {
+        return lowered(title_of(each)) == lowered(name) && std::ranges::count(names_, title_of(each)) == 0;
+      });
+    return found == titles_.end() ? none : static_cast<std::size_t>(found - titles_.begin());
+  }
+
+  /// The first of 100 rows, under any delimiter, that names every size. Of delimiters that all fit, the one that gives
+  /// most cells.
+  std::optional<csv_reader> find_header(std::string_view text) {
+    std::optional<csv_reader> best;
+    std::vector<std::string> best_titles;
+    for (const char delimiter : {',', ';', '\t', '|'}) {
+      csv_reader reader(text, delimiter);
+      for (int line = 0; line < 100; ++line) {
+        try {
+          titles_ = reader.next().value_or(std::vector<std::string>{});
+        } catch (const error&) {
+          break;  // the quotes make no sense with this delimiter
+        }
+        if (!std::ranges::all_of(names_, [this](const std::string& each) { return column_of(each) != none; })) continue;
+        if (titles_.size() > best_titles.size())
+          std::tie(best, best_titles, delimiter_) = std::tuple(reader, titles_, delimiter);
+        break;
+      }
+    }
+    titles_ = std::move(best_titles);
+    return best;
+  }
+
+  void read_titles() {
+    for (const std::string& each : names_) columns_.push_back(column_of(each));
+    const auto other = [this](const char* name) {
+      return std::ranges::count(columns_, column_of(name)) > 0 ? none : column_of(name);
+    };
+    const std::size_t calls = std::min(other("calls"), other("count"));
+    counts_calls_ = calls != none;
+    if (counts_calls_ && other("weight") != none) refuse("give either calls or a weight, and not both");
+    weight_column_ = std::min(calls, other("weight"));
+    kernel_column_ = other("kernel");
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < titles_.size(); ++i) {
+      if (titles_[i].empty()) continue;
+      if (!seen.insert(titles_[i]).second) refuse("the column '{}' repeats an earlier one", printable(titles_[i]));
+      if (std::ranges::count(columns_, i) == 0 && i != weight_column_ && i != kernel_column_)
+        warn(fmt::format("{}: passed over the column '{}', which is no size of {}", file_, printable(titles_[i]),
+                         kernel_));
+    }
+  }
+
+  /// Semicolons go with decimal commas. A mark before exactly three digits can only group a whole number's thousands.
+  double number_in(const std::vector<std::string>& cells, std::size_t column, bool whole) const {
+    const std::string& cell = cells[column];
+    if (cell.empty()) refuse("'{}' is empty", printable(titles_[column]));
+    std::optional<double> value;
+    for (const bool decimal_comma : {delimiter_ == ';', delimiter_ != ';'}) {
+      number_style style;
+      style.learn(decimal_comma ? "0,5" : "0.5");
+      const bool fits = value && (!whole || *value == std::floor(*value));
+      if (!fits && (decimal_comma == (delimiter_ == ';') || delimiter_ != ','))
+        value = to_number<double>(style.plain(cell));
+    }
+    if (!value || *value < 0 || (whole && (*value != std::floor(*value) || *value > 0x1p53)))
+      refuse("'{}' is '{}', but must be a {}number of 0 or more", printable(titles_[column]), printable(cell),
+             whole ? "whole " : "");
+    return *value;
+  }
+
+  void take(std::vector<std::string>& cells) {
+    if (std::ranges::all_of(cells, &std::string::empty) || cells.front().starts_with('#')) return;
+    if (kernel_column_ < cells.size() && lowered(cells[kernel_column_]) != lowered(kernel_) &&
+        !cells[kernel_column_].empty())
+      return;
+    while (cells.size() > titles_.size() && cells.back().empty()) cells.pop_back();
+    if (cells.size() > titles_.size()) refuse("it has {} cells, and the header has {}", cells.size(), titles_.size());
+    cells.resize(titles_.size());
+    if (cells == titles_) return;
+    std::vector<std::int64_t> sizes;
+    sizes.reserve(columns_.size());
+    for (const std::size_t each : columns_) sizes.push_back(static_cast<std::int64_t>(number_in(cells, each, true)));
+    const double weight = weight_column_ != none ? number_in(cells, weight_column_, counts_calls_) : 1;
+    if (weight == 0 || std::ranges::count(sizes, 0) > 0) {
+      ++idle_;
+    } else {
+      weights_[sizes] += weight;
+    }
+  }
+
+  std::string file_;
+  std::string kernel_;
+  std::vector<std::string> names_;
+  char delimiter_ = ',';
+  std::vector<std::string> titles_;
+  std::vector<std::size_t> columns_;
+  std::size_t weight_column_ = none;
+  std::size_t kernel_column_ = none;
+  bool counts_calls_ = false;
+  std::int64_t idle_ = 0;
+  std::map<std::vector<std::int64_t>, double> weights_;
+};
+
+}  // namespace warptune::detail

@@ -1,0 +1,101 @@
+// Searches all sizes of a kernel as one table, on one kind of device.
+#pragma once
+
+#include <warptune/detail/tuning/group_search.hpp>
+
+namespace warptune::detail {
+
+class table_run {
+ public:
+  /// With a `pool`, variants are compiled while the device measures.
+  table_run(std::deque<problem_state>& problems, evaluator& measuring, compiler_pool* pool, std::vector<row> fallbacks,
+            const std::string& label)
+      : problems_(&problems),
+        evaluator_(&measuring),
+        pool_(pool),
+        fallbacks_(std::move(fallbacks)),
+        shown_(fmt::format("{}, a table of {} sizes{}", kernel().name(),
+                           grouped(std::ssize(problems.front().on().entry.wanted)), label),
+               options().quiet),
+        search_(sizes(), device(), fixed(),
+                options().header.table.most_configs > 0 ? options().header.table.most_configs : few_sizes) {}
+  table_run(const table_run&) = delete;
+  table_run& operator=(const table_run&) = delete;
+
+  search_counts counts;
+  double choosing_seconds = 0;
+
+  /// Against the clock, the budget keeps doubling, so that there is a whole table whenever the time ends.
+  void run(double kernel_end, double run_end) {
+    ends_ = {kernel_end, kernel_end, run_end};
+    limit_seconds_ = kernel_end < HUGE_VAL ? std::max(1e-6, kernel_end - steady_seconds()) : 0;
+    counts.reused = search_.measurements();
+    whole_ = options().search.for_table(problems_->size());
+    table_budget part{kernel_end < HUGE_VAL ? std::min<std::uint64_t>(200, whole_.measurements) : whole_.measurements,
+                      whole_.variants};
+    while (!over() && (search_.run(part) || part.sizes() < problems_->size()) &&
+           part.measurements < whole_.measurements)
+      part.measurements = std::min(2 * part.measurements, whole_.measurements);
+    if (counts.measured > 0) show(true);
+  }
+
+ private:
+  const kernel_view& kernel() const { return problems_->front().kernel(); }
+  const run_options& options() const { return problems_->front().options(); }
+  bool over() const {
+    return interrupt_watch::interrupted() || options().confirm_only || (visited_ && steady_seconds() >= ends_.kernel);
+  }
+
+  std::vector<timed_size> sizes() const {
+    std::vector<timed_size> all;
+    for (const problem_state& each : *problems_) all.push_back(weighed_sizes(each.problem()));
+    return all;
+  }
+
+  std::vector<row> fixed() const {
+    std::vector<row> all = fallbacks_;
+    all.push_back(kernel().space().default_config);
+    return all;
+  }
+
+  table_device device() {
+    return {[this](std::size_t size) -> const auto& { return (*problems_)[size].known(); },
+            [this](std::size_t size, const size_order& order) { visit((*problems_)[size], order); },
+            [this] { return over(); }, [this](const row& config) { return kernel().variant_of(config); }};
+  }
+
+  void visit(problem_state& work, const size_order& order) {
+    group_search group({&work}, *evaluator_, pool_, visited_ ? std::vector<row>{} : fallbacks_, "", &order);
+    for (const row& each : order.configs) {
+      if (group.allows(each) || each == kernel().space().default_config) continue;
+      const bool valid = valid_at(work.described(), kernel().config_bytes(each.data()).data());
+      work.record(each, failed(status::pruned, valid ? "it cannot launch at this size" : not_valid_here, !valid));
+    }
+    group.run(ends_);
+    visited_ = true;
+    counts.measured += group.counts().measured;
+    choosing_seconds += group.choosing_seconds();
+    if (shown_.due()) show(false);
+  }
+
+  void show(bool last) {
+    const work_account work = evaluator_->account();
+    const std::uint64_t done = search_.measurements();
+    shown_.show({done, last ? 0 : counts.measured, whole_.measurements < UINT32_MAX ? whole_.measurements : 2 * done,
+                 last ? 0 : limit_seconds_, "", work.compiling, work.compiled},
+                last);
+  }
+
+  std::deque<problem_state>* problems_;
+  evaluator* evaluator_;
+  compiler_pool* pool_;
+  std::vector<row> fallbacks_;
+  progress shown_;
+  table_search search_;
+  table_budget whole_;
+  deadlines ends_;
+  double limit_seconds_ = 0;
+  bool visited_ = false;
+};
+
+}  // namespace warptune::detail

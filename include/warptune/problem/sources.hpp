@@ -1,0 +1,100 @@
+// Where many sizes and real inputs come from: ranges, CSV files and NumPy files.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <vector>
+
+#include <warptune/problem/detail/element.hpp>
+
+namespace warptune {
+namespace detail {
+
+struct range_spec {
+  std::int64_t low = 1;
+  std::int64_t high = 1;
+  std::int64_t step = 1;
+  bool logarithmic = true;
+};
+
+/// All of a body's ranges vary together, over this many points.
+inline constexpr std::size_t range_points = 512;
+
+/// The value of a body's range number `dimension` at one of those points.
+std::int64_t value_in(const range_spec& range, std::size_t point, std::size_t dimension);
+
+/// A relative `path` starts from the folder of the source file `named_in`.
+struct data_file {
+  const char* path;
+  const char* named_in;
+};
+
+struct listed_sizes {
+  std::vector<std::int64_t> sizes;
+  double weight = 1;
+  bool counts_calls = false;
+};
+
+/// Files are read once, and stay in memory.
+const std::vector<listed_sizes>& sizes_in(const data_file& file, const char* kernel, const char* const* names,
+                                          std::size_t count);
+
+struct npy_array {
+  std::vector<std::int64_t> shape;
+  const char* bytes = nullptr;
+  std::size_t byte_count = 0;
+  std::uint64_t digest = 0;
+};
+
+const npy_array& npy_in(const data_file& file);
+
+/// Throws unless the file's numbers are those of a buffer's items.
+void check_npy_items(const data_file& file, element type, std::size_t item_bytes);
+
+}  // namespace detail
+
+/// The values of a size, from `log_range` or `linear_range`.
+template <std::integral T>
+struct size_range {
+  detail::range_spec spec;
+
+  /// Only the multiples of `step`.
+  constexpr size_range multiple_of(std::int64_t step) const { return {{spec.low, spec.high, step, spec.logarithmic}}; }
+};
+
+/// Sizes from `low` to `high`, where every doubling counts alike.
+template <std::integral Low, std::integral High>
+constexpr size_range<std::common_type_t<Low, High>> log_range(Low low, High high) {
+  return {{static_cast<std::int64_t>(low), static_cast<std::int64_t>(high), 1, true}};
+}
+
+/// Sizes from `low` to `high`, which all count alike.
+template <std::integral Low, std::integral High>
+constexpr size_range<std::common_type_t<Low, High>> linear_range(Low low, High high) {
+  return {{static_cast<std::int64_t>(low), static_cast<std::int64_t>(high), 1, false}};
+}
+
+/// A CSV file with a column for each size, and perhaps one of `calls` or `weight`. A relative path starts from the
+/// folder of the source file that names it.
+struct sizes_file {
+  explicit sizes_file(const char* path, const char* named_in = __builtin_FILE()) : file{path, named_in} {}
+
+  detail::data_file file;
+};
+
+/// A NumPy file, as the fill of an input. Its items repeat if the buffer is longer. A relative path starts from the
+/// folder of the source file that names it.
+class npy_file {
+ public:
+  explicit npy_file(const char* path, const char* named_in = __builtin_FILE()) : file_{path, named_in} {}
+
+  /// The length of each axis.
+  const std::vector<std::int64_t>& shape() const { return detail::npy_in(file_).shape; }
+
+  const detail::data_file& file() const { return file_; }
+
+ private:
+  detail::data_file file_;
+};
+
+}  // namespace warptune
