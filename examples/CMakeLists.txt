@@ -13,6 +13,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(conv2d)
   add_subdirectory(gemm)
   add_subdirectory(layer_norm)
+  add_subdirectory(softmax)
   add_subdirectory(scan)
   add_subdirectory(inference_engine)
   # Each of its programs takes about a minute to compile, so it is built only by name.

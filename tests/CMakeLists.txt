@@ -40,7 +40,8 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
           report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
-          space/space_test.cpp table/table_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
+          space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
+          engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
           engine/verification_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -48,7 +49,8 @@ target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 add_tests(system SOURCES system/arguments_test.cpp system/reports_test.cpp
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
-          system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/valid_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
+          system/valid_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
@@ -106,6 +108,6 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   # All that the tests labelled cuda and device run.
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
-                   tune_gemm gemm_app inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
+                   tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
                    tune_library_kernels tune_launches launches_app static_pool)
 endif()

@@ -16,7 +16,8 @@ std::pair<json, std::string> tune_and_run(const std::string& tuner, const words&
                              "-I" + fs::path(in_source(app)).parent_path().string(), in_source(app), "-o",
                              folder / "app"})
       .ok();
-  return {report["results"].back(), run(on_device() + words{folder / "app"}).ok().out};
+  return {report[report["results"].empty() ? "tables" : "results"].back(),
+          run(on_device() + words{folder / "app"}).ok().out};
 }
 
 std::string config_text(const json& result, const words& names) {
@@ -43,6 +44,16 @@ TEST_CASE("tune_reduce goes from space to header to a correct application", "[de
   CHECK(result["baselines"][2]["name"] == "thrust::reduce");
   CHECK_THAT(output, mentions(config_text(result, {"block", "items", "most_blocks"})) &&
                          mentions("is 100002, and should be 100002"));
+}
+
+TEST_CASE("tune_softmax makes one table for ranges of sizes, and its application is correct between them", "[device]") {
+  const auto [table, output] = tune_and_run(built("tune_softmax"),
+                                            {"--size", "rows=1..24", "--size", "columns=32..256/4", "--cache", "warm",
+                                             "--measurements", "80", "--variants", "8"},
+                                            "softmax", "examples/softmax/softmax_app.cu");
+  CHECK(table["tuned_sizes"] == 16);
+  CHECK(table["configs"] > 1);
+  CHECK_THAT(output, mentions("vectors of 1: correct") && !mentions("WRONG"));
 }
 
 TEST_CASE("a limit on the grid that no size reaches gets a warning") {

@@ -1,0 +1,97 @@
+#include <warptune/detail/formats/npy.hpp>
+#include <warptune/detail/formats/sizes_csv.hpp>
+
+#include "../support/scratch.hpp"
+
+namespace {
+
+/// "1x2:3 4x5:1", and then "calls" if the weights count those.
+std::string sizes_read(const std::string& text) {
+  const scratch folder;
+  std::vector<std::string> parts;
+  const std::vector<listed_sizes> rows = sizes_csv(folder.write("s.csv", text), "gemm", {"m", "n"}).read();
+  parts.reserve(rows.size());
+  for (const listed_sizes& each : rows) parts.push_back(fmt::format("{}:{}", fmt::join(each.sizes, "x"), each.weight));
+  return joined(parts, " ") + (!rows.empty() && rows[0].counts_calls ? " calls" : "");
+}
+
+std::string npy_bytes(const std::string& type, const std::string& shape, std::size_t bytes,
+                      const char* fortran = "False", char version = 1) {
+  const std::string header = fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
+  return std::string("\x93NUMPY") + version + '\0' + static_cast<char>(header.size()) +
+         std::string(version == 1 ? 1 : 3, '\0') + header + std::string(bytes, 'x');
+}
+
+}  // namespace
+
+TEST_CASE("a file of sizes reads alike however it was saved") {
+  const std::string text =
+      GENERATE(as<std::string>{}, "m,n,calls\n16,4096,1500\n2,8,1\n",
+               "\xef\xbb\xbfN;M;Count\r\n4.096;16;1.500\r\n;;\r\n8;2;1\r\n",
+               "Sizes of last week\n\nsize:m\tsize:n\tcalls\tnote\n16\t4096.0\t1,500\thot\n2\t8\t1\n",
+               "m,n,calls,\n16,\"4,096\",1.5e3,\n# rare\n2,8,1\n0,8,5\n",
+               "kernel,m,n,calls\ngemm,16,4096,1000\nscan,1,1,1\nkernel,m,n,calls\ngemm,2,8,1\ngemm,16,4096,500\n");
+  CHECK(sizes_read(text) == "2x8:1 16x4096:1500 calls");
+}
+
+TEST_CASE("a file of sizes may have weights, or neither those nor calls") {
+  CHECK(sizes_read("m;n;weight\n1;2;0,25\n3;4;0.5\n") == "1x2:0.25 3x4:0.5");
+  CHECK(sizes_read("m,n\n1,2\n1,2\n") == "1x2:2");
+  CHECK(sizes_read("m,k\n1,2\n").empty());
+}
+
+TEST_CASE("a mistake in a file of sizes is named with its line") {
+  CHECK_THROWS_WITH(sizes_read("m,n\n1,2\n1.5,2\n"),
+                    mentions("s.csv: line 3: 'm' is '1.5', but must be a whole number"));
+  CHECK_THROWS_WITH(sizes_read("m,n\n-1,2\n"), mentions("line 2: 'm' is '-1'"));
+  CHECK_THROWS_WITH(sizes_read("m,n,weight\n1,2\n"), mentions("line 2: 'weight' is empty"));
+  CHECK_THROWS_WITH(sizes_read("m,n\n1,024,2\n"), mentions("line 2: it has 3 cells"));
+  CHECK_THROWS_WITH(sizes_read("m,n,m\n1,2,3\n"), mentions("line 1: the column 'm' repeats"));
+  CHECK_THROWS_WITH(sizes_read("m,n,calls,weight\n1,2,3,4\n"), mentions("not both"));
+}
+
+TEST_CASE("of too many sizes in a file, the heaviest count") {
+  const scratch folder;
+  std::string text = "n,calls\n";
+  for (int n = 1; n <= 20'100; ++n) text += fmt::format("{0},{0}\n", n);
+  const std::vector<listed_sizes> rows = sizes_csv(folder.write("s.csv", text), "k", {"n"}).read();
+  CHECK(rows.size() == 20'000);
+  CHECK(std::ranges::min(rows, {}, &listed_sizes::weight).sizes[0] == 101);
+}
+
+TEST_CASE("a range gives its ends and multiples between them, spread evenly on its scale") {
+  const bool logarithmic = GENERATE(false, true);
+  std::vector<std::int64_t> values;
+  for (std::size_t place = 0; place < range_points; ++place)
+    values.push_back(value_in({50, 8200, 8, logarithmic}, place, 1));
+  std::ranges::sort(values);
+  CHECK(values.front() == 56);
+  CHECK(values.back() == 8200);
+  CHECK(std::ranges::all_of(values, [](std::int64_t each) { return each % 8 == 0; }));
+  CHECK(values[range_points / 2] == Approx(logarithmic ? 678 : 4128).epsilon(0.1));
+  CHECK_THROWS_WITH(value_in({65, 127, 64}, 0, 0), mentions("hold a multiple of 64"));
+  CHECK_THROWS_WITH(value_in({0, 127}, 0, 0), mentions("start at 1"));
+}
+
+TEST_CASE("a NumPy file gives its shape and its bytes to a buffer of its type") {
+  const npy_reader floats(npy_bytes("'<f4'", "(3, 2)", 24, "False", GENERATE(as<char>{}, 1, 2, 3)));
+  CHECK(floats.array().shape == std::vector<std::int64_t>{3, 2});
+  CHECK(std::string(floats.array().bytes, floats.array().byte_count) == std::string(24, 'x'));
+  CHECK_NOTHROW(floats.check_items(element::f32, 8));
+  CHECK_THROWS_WITH(floats.check_items(element::f32, 16), mentions("no whole number of items"));
+  CHECK_THROWS_WITH(floats.check_items(element::i32, 4), mentions("its dtype is '<f4', but the buffer needs '<i4'"));
+  CHECK_NOTHROW(npy_reader(npy_bytes("'<u2'", "(4,)", 8, "True")).check_items(element::bf16, 2));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f2'", "(4,)", 8)).check_items(element::bf16, 2), mentions("bfloat16"));
+}
+
+TEST_CASE("a NumPy file that would be misread is refused with the cause") {
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(3, 2)", 23)), mentions("cut short"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(4611686018427387904, 4)", 8)), mentions("cut short"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(3, 2)", 24, "True")), mentions("Fortran order"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'>f4'", "(2,)", 8)), mentions("big-endian"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'|O'", "(2,)", 8)), mentions("not a number"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("[('a', '<f4')]", "(2,)", 8)), mentions("no plain 'descr'"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(0, 2)", 0)), mentions("holds no item"));
+  CHECK_THROWS_WITH(npy_reader("PK\x03\x04 and so on"), mentions(".npz"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(2,)", 8).substr(0, 30)), mentions("header is cut short"));
+}
