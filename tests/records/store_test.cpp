@@ -62,6 +62,22 @@ TEST_CASE("a bad record is refused with its file, line and cause") {
   CHECK_THROWS_WITH(record_store(file), mentions(file + ":2: ") && mentions(cause));
 }
 
+TEST_CASE("a long file is read whole and in order, and its first bad line is the one named") {
+  const scratch folder;
+  constexpr std::int64_t count = 20'000;
+  const std::string line = line_of(777);
+  std::string text;
+  for (std::int64_t block = 1; block <= count; ++block) text += replaced(line, "777", std::to_string(block));
+  record_collector collector(tie_order::as_read);
+  collector.add_text(text + line, "r.jsonl");
+  const std::vector<measurement> all = std::move(collector).records().measurements;
+  const auto block_of = [](const measurement& each) { return std::get<std::int64_t>(each.config[0].value); };
+  CHECK(all.size() == count);
+  CHECK(std::ranges::is_sorted(all, {}, block_of));
+  for (const char* block : {":17400}", ":17410}"}) text = replaced(text, block, std::string(block) + "}");
+  CHECK_THROWS_WITH(record_store(folder.write("r.jsonl", text)), mentions("r.jsonl:17400: "));
+}
+
 TEST_CASE("merging in any order gives the same bytes, and keeps what it does not know") {
   const scratch folder;
   const std::string later = "{\"warptune\":1,\"type\":\"horoscope\",\"sign\":\"leo\"}\n";

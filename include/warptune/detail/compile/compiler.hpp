@@ -1,7 +1,6 @@
 // Compiles variants as they are asked for: in parallel batches, through the cache, and never losing a batch to one.
 #pragma once
 
-#include <sched.h>
 #include <deque>
 #include <list>
 
@@ -9,13 +8,9 @@
 #include <warptune/detail/compile/compiler_pool.hpp>
 #include <warptune/detail/compile/shortcut.hpp>
 #include <warptune/detail/compile/source_watch.hpp>
+#include <warptune/detail/support/parallel.hpp>
 
 namespace warptune::detail {
-
-inline std::size_t usable_cores() {
-  cpu_set_t allowed;
-  return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : 1;
-}
 
 inline constexpr double longest_compile_seconds = 1800;
 

@@ -22,7 +22,7 @@ class number_style {
 
   /// The number as C writes it, or the cell itself if it holds no number.
   std::string plain(const std::string& cell) const {
-    if (cell.empty() || cell.find_first_not_of("0123456789.,' eE+-") != std::string::npos ||
+    if (std::ranges::all_of(cell, is_digit) || cell.find_first_not_of("0123456789.,' eE+-") != std::string::npos ||
         !std::any_of(cell.begin(), cell.end(), is_digit))
       return cell;
     if (contains(cell, ",") && !decided()) return cell;
@@ -38,6 +38,7 @@ class number_style {
  private:
   /// As in 1,234,567.
   static bool is_grouped(std::string_view text, char separator) {
+    if (text.size() < 5 || text[text.size() - 4] != separator) return false;
     const std::vector<std::string_view> groups = split(text, separator);
     const auto three = [](std::string_view each) { return each.size() == 3; };
     return groups.size() > 1 && !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&

@@ -1,6 +1,7 @@
 // The functions of import.hpp.
 #pragma once
 
+#include <memory_resource>
 #include <unordered_set>
 
 #include <warptune/detail/formats/csv.hpp>
@@ -125,7 +126,8 @@ bool holds_records(std::string_view text) {
 /// Keeps the last result of each config, and adds each kernel's schema.
 inline void settle_configs(record_set& records, const std::string& file, const import_options& options) {
   std::vector<measurement>& all = records.measurements;
-  std::unordered_set<std::uint64_t> seen(all.size());
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_set<std::uint64_t> seen(all.size(), &memory);
   context run;
   std::uint64_t run_hash = 0;
   const auto repeats = [&](const measurement& each) {

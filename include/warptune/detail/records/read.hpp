@@ -3,9 +3,12 @@
 
 #include <deque>
 #include <functional>
+#include <memory_resource>
+#include <span>
 #include <unordered_set>
 
 #include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/support/parallel.hpp>
 #include <warptune/detail/support/text_file.hpp>
 
 namespace warptune::detail {
@@ -17,25 +20,34 @@ inline bool is_cut_short(std::string_view tail) {
          !json::accept(tail.begin(), tail.end());
 }
 
-/// Calls `take(record, line)` for each line, and puts the file and the line before any complaint.
-inline void for_each_record(std::string_view text, const std::string& file,
-                            const std::function<void(const json&, std::string_view)>& take) {
-  const std::vector<std::string_view> all = split(text, '\n');
-  for (std::size_t number = 1; number <= all.size(); ++number) {
-    const std::string_view each = trimmed(all[number - 1]);
-    if (each.empty()) continue;
-    if (number == all.size() && is_cut_short(each)) {
-      warn(fmt::format("{}:{}: the last record is cut short, and is left out", file, number));
-      continue;
-    }
+struct record_line {
+  std::string_view text;
+  std::size_t number;
+
+  /// Puts the file and the line before any complaint, those of `take` too.
+  void parse(const std::string& file, const std::function<void(const json&)>& take) const {
     try {
-      if (each.starts_with("<<<<<<<"))
+      if (text.starts_with("<<<<<<<"))
         refuse("this is a git conflict; keep the lines of both sides, without the markers");
-      take(parse_json(each), each);
+      take(parse_json(text));
     } catch (const error& failure) {
       refuse("{}:{}: {}", file, number, failure.what());
     }
   }
+};
+
+inline std::vector<record_line> lines_of_records(std::string_view text, const std::string& file) {
+  const std::vector<std::string_view> all = split(text, '\n');
+  std::vector<record_line> lines;
+  for (std::size_t number = 1; number <= all.size(); ++number) {
+    const std::string_view each = trimmed(all[number - 1]);
+    if (number == all.size() && is_cut_short(each)) {
+      warn(fmt::format("{}:{}: the last record is cut short, and is left out", file, number));
+    } else if (!each.empty()) {
+      lines.push_back({each, number});
+    }
+  }
+  return lines;
 }
 
 /// How records of one time, or of none, are ordered.
@@ -50,11 +62,14 @@ class record_collector {
   explicit record_collector(tie_order ties) : ties_(ties) {}
 
   void add_text(std::string text, const std::string& file) {
-    for_each_record(texts_.emplace_back(std::move(text)), file, [this](const json& record, std::string_view line) {
-      if (!seen_.insert(line).second) return;
-      decode_into(all_, record);
-      note_lines(ties_ == tie_order::by_text ? line : "");
-    });
+    std::vector<record_line> lines = lines_of_records(texts_.emplace_back(std::move(text)), file);
+    if (seen_.empty()) seen_.reserve(lines.size());
+    std::erase_if(lines, [this](const record_line& each) { return !seen_.insert(each.text).second; });
+    for (std::size_t first = 0; first < lines.size(); first += pieces * piece_lines) {
+      add_lines(std::span(lines).subspan(first, std::min(pieces * piece_lines, lines.size() - first)), file);
+      // A long file mostly goes on as it starts, and growing the list would take half as much memory again.
+      if (first == 0 && all_.measurements.size() > pieces * piece_lines / 2) all_.measurements.reserve(lines.size());
+    }
   }
 
   /// Records that have no text keep their order among themselves.
@@ -74,6 +89,21 @@ class record_collector {
   }
 
  private:
+  static constexpr std::size_t pieces = 16;
+  static constexpr std::size_t piece_lines = 1024;
+
+  void add_lines(std::span<const record_line> lines, const std::string& file) {
+    std::vector<record_set> decoded(lines.size());
+    in_parallel((lines.size() + piece_lines - 1) / piece_lines, [&](std::size_t piece) {
+      for (std::size_t i = piece * piece_lines; i < std::min(lines.size(), (piece + 1) * piece_lines); ++i)
+        lines[i].parse(file, [&](const json& record) { decode_into(decoded[i], record); });
+    });
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      move_records(decoded[i], all_);
+      note_lines(ties_ == tie_order::by_text ? lines[i].text : "");
+    }
+  }
+
   void note_lines(std::string_view line) {
     lines_[0].resize(all_.schemas.size(), line);
     lines_[1].resize(all_.measurements.size(), line);
@@ -104,7 +134,8 @@ class record_collector {
   tie_order ties_;
   record_set all_;
   std::deque<std::string> texts_;
-  std::unordered_set<std::string_view> seen_;
+  std::pmr::monotonic_buffer_resource seen_memory_;
+  std::pmr::unordered_set<std::string_view> seen_{&seen_memory_};
   std::array<std::vector<std::string_view>, 5> lines_;  // of each list's records
 };
 

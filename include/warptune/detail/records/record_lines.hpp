@@ -11,7 +11,8 @@ namespace warptune::detail {
 class record_lines {
  public:
   void add_text(std::string_view text, const std::string& file) {
-    for_each_record(text, file, [this](const json& record, std::string_view stored) { add(record, stored); });
+    for (const record_line& each : lines_of_records(text, file))
+      each.parse(file, [&](const json& record) { add(record, each.text); });
   }
 
   void add(const json& record) { add(record, json_text(record)); }

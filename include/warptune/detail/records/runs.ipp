@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 #include <set>
 #include <unordered_set>
 
@@ -12,7 +13,8 @@ namespace warptune::detail {
 std::vector<run_results> runs_of(const record_set& records, const run_filter& filter) {
   std::vector<run_results> runs;
   std::map<std::string, std::size_t> places;
-  std::vector<std::unordered_set<std::uint64_t>> configs;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::vector<std::pmr::unordered_set<std::uint64_t>> configs(&memory);
   std::size_t place = 0;
   for (auto each = records.measurements.rbegin(); each != records.measurements.rend(); ++each) {
     if (!filter.passes(each->where)) continue;

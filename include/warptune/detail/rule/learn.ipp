@@ -6,6 +6,7 @@
 #include <warptune/detail/rule/loss_model.hpp>
 #include <warptune/detail/rule/next.hpp>
 #include <warptune/detail/rule/tree.hpp>
+#include <warptune/detail/support/parallel.hpp>
 
 namespace warptune::detail {
 
@@ -96,28 +97,21 @@ inline timings only_at(const timings& given, const std::vector<std::size_t>& pla
   return part;
 }
 
-/// A config that was not timed at a held-out size counts as its estimate there. Where that is so for most sizes, the
-/// quality is not known.
-inline void cross_validate(learned_rule& made, const timings& given, const std::vector<std::size_t>& places,
-                           const tiling& tiles, const rule_options& options) {
-  const timings taught = only_at(given, places);
+/// Each of `parts` was learned without one fold. A config that was not timed at a held-out size counts as its estimate
+/// there. Where that is so for most sizes, the quality is not known.
+inline void cross_validate(learned_rule& made, std::span<const learned_rule> parts, const timings& taught,
+                           const std::vector<std::size_t>& places) {
   const loss_estimates estimates(taught);
   const std::vector<double> weights = weights_of(taught.sizes);
   std::vector<std::pair<double, double>> losses;
   std::size_t measured = 0;
-  for (std::size_t fold = 0; fold < quality_folds; ++fold) {
-    std::vector<std::size_t> rest;
-    for (std::size_t s = 0; s < places.size(); ++s) {
-      if (s % quality_folds != fold) rest.push_back(places[s]);
-    }
-    const learned_rule part = learn_once(only_at(given, rest), tiles, options);
-    for (std::size_t s = fold; s < places.size(); s += quality_folds) {
-      const std::size_t config = part.configs[config_by(part.rule, taught.sizes[s].sizes)];
-      losses.emplace_back(estimates.mean(config, s), weights[s]);
-      if (!estimates.measured(config, s)) continue;
-      made.held_out[places[s]] = std::exp(-std::min(losses.back().first, most_loss));
-      ++measured;
-    }
+  for (std::size_t s = 0; s < places.size(); ++s) {
+    const learned_rule& part = parts[s % quality_folds];
+    const std::size_t config = part.configs[config_by(part.rule, taught.sizes[s].sizes)];
+    losses.emplace_back(estimates.mean(config, s), weights[s]);
+    if (!estimates.measured(config, s)) continue;
+    made.held_out[places[s]] = std::exp(-std::min(losses.back().first, most_loss));
+    ++measured;
   }
   if (2 * measured > places.size())
     std::tie(made.quality.untuned, made.quality.untuned_p5) = shares_of(std::move(losses));
@@ -127,10 +121,18 @@ learned_rule learn_rule(const timings& given, const rule_options& options) {
   const std::vector<std::size_t> places = teaching_sizes(given);
   const timings taught = only_at(given, places);
   const tiling tiles = tiling_search(taught).run();
-  learned_rule made = learn_once(taught, tiles, options);
-  made.held_out.resize(given.sizes.size());
-  if (places.size() >= 2 * quality_folds) cross_validate(made, given, places, tiles, options);
-  return made;
+  // The first is learned from all sizes, and each other without one fold.
+  std::vector<learned_rule> rules(places.size() >= 2 * quality_folds ? 1 + quality_folds : 1);
+  in_parallel(rules.size(), [&](std::size_t part) {
+    std::vector<std::size_t> rest;
+    for (std::size_t s = 0; s < places.size(); ++s) {
+      if (1 + s % quality_folds != part) rest.push_back(s);
+    }
+    rules[part] = learn_once(only_at(taught, rest), tiles, options);
+  });
+  rules[0].held_out.resize(given.sizes.size());
+  if (rules.size() > 1) cross_validate(rules[0], std::span(rules).subspan(1), taught, places);
+  return std::move(rules[0]);
 }
 
 double gain_over(const timings& given, const rule_options& options, const std::vector<std::size_t>& served) {

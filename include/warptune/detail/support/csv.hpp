@@ -17,6 +17,7 @@ class csv_reader {
     if (text_.empty()) return std::nullopt;
     row_line_ = line_;
     std::vector<std::string> cells(1);
+    cells.reserve(width_);
     bool quoted = false;
     for (std::size_t at = 0; at <= text_.size(); ++at) {
       const char c = at < text_.size() ? text_[at] : '\n';
@@ -36,7 +37,10 @@ class csv_reader {
         cells.back() += c;
       }
     }
-    for (std::string& each : cells) each = plain(each);
+    for (std::string& each : cells) {
+      if (!std::ranges::all_of(each, is_word)) each = plain(each);
+    }
+    width_ = cells.size();
     return cells;
   }
 
@@ -53,6 +57,7 @@ class csv_reader {
   char delimiter_;
   std::size_t line_ = 1;
   std::size_t row_line_ = 0;
+  std::size_t width_ = 0;  // of the last row
 };
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe.
