@@ -1,0 +1,63 @@
+// Times dispatch by a learned table of three sizes, beside a std::map that holds each size's config already.
+// The build gives it a table of made-up times, and tables.py one of real times.
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "learned.hpp"
+
+namespace {
+
+using row = std::array<std::int64_t, 3>;
+
+volatile int sink = 0;
+
+/// The median time of one call, over `rows` in turn. The device and the sizes are hidden from the optimiser.
+template <class Call>
+double nanoseconds(const std::vector<row>& rows, Call call) {
+  constexpr std::size_t calls = 1U << 20U;
+  const std::string name(learned::groups[0].name);
+  std::array<double, 21> times{};
+  for (double& time : times) {
+    const auto start = std::chrono::steady_clock::now();
+    for (std::size_t i = 0; i < calls; ++i) {
+      learned::device on{learned::groups[0].arch, name};
+      row at = rows[i & (rows.size() - 1)];
+      asm volatile("" : "+m"(on), "+r"(at[0]), "+r"(at[1]), "+r"(at[2]));
+      call(on, at);
+    }
+    time = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / calls;
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+/// So many calls, each at a random multiple of sizes that are typical of one of the table's configs.
+void report(const char* title, std::size_t count) {
+  std::mt19937 random(1);
+  std::vector<row> rows(count);
+  std::map<row, int> known;
+  for (row& each : rows) {
+    each = learned::entries[random() % learned::entries.size()].sizes;
+    each[0] = each[0] * static_cast<std::int64_t>(4 + random() % 13) / 8;
+    known[each] = learned::lookup({learned::groups[0].arch}, {each[0], each[1], each[2]}).config.block_m;
+  }
+  const double ours = nanoseconds(rows, [](const learned::device& on, const row& at) {
+    learned::dispatch(on, {at[0], at[1], at[2]}, []<learned::config C>() { sink = C.block_m + C.block_n; });
+  });
+  const double peer =
+      nanoseconds(rows, [&](const learned::device& /*on*/, const row& at) { sink = known.find(at)->second; });
+  std::printf("%s: %.1f ns; std::map: %.1f ns; ratio %.2f\n", title, ours, peer, ours / peer);
+}
+
+}  // namespace
+
+int main() {
+  report("64 sizes in a cycle", 64);
+  report("sizes at random", 1U << 16U);
+}
