@@ -32,14 +32,22 @@ void write_rule(const std::string& header) {
   const std::array<std::int64_t, 4> tiles = {16, 32, 64, 128};
   kernel_schema schema;
   schema.kernel = "kernel";
-  for (const char* name : {"block_m", "block_n"}) schema.parameters.push_back({name, name, "", {tiles.begin(), tiles.end()}});
+  for (const char* name : {"block_m", "block_n"})
+    schema.parameters.push_back({name, name, "", {tiles.begin(), tiles.end()}});
   schema.default_config = {{"block_m", tiles[0]}, {"block_n", tiles[0]}};
   schema.sizes = {"m", "n", "k"};
   record_set records;
   for (std::int64_t step = 1; step <= 100; ++step) {
     const std::int64_t m = step * step;
     const std::int64_t n = std::int64_t{64} << (step % 7);
-    const context where{"kernel", {"NVIDIA H100 80GB HBM3", 90, "", "", true}, {{"m", m}, {"n", n}, {"k", 64 * step}}, "", "", "", origin::simulated, ""};
+    const context where{"kernel",
+                        {"NVIDIA H100 80GB HBM3", 90, "", "", true},
+                        {{"m", m}, {"n", n}, {"k", 64 * step}},
+                        "",
+                        "",
+                        "",
+                        origin::simulated,
+                        ""};
     for (const std::int64_t rows : tiles) {
       for (const std::int64_t columns : tiles) {
         const std::int64_t waves = 1 + (1 + (m - 1) / rows) * (1 + (n - 1) / columns) / 132;

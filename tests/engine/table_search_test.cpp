@@ -29,6 +29,32 @@ WARPTUNE_KERNEL_AS(ranged, space, work<config>)(warptune::problem& p) {
   return body(p, p.size("n", warptune::log_range(8, 4096)));
 }
 
+WARPTUNE_KERNEL_AS(braced, space, work<config>)(warptune::problem& p) { return body(p, p.size("n", {8, 4096})); }
+
+}  // namespace scripted_table
+
+namespace scripted {
+
+WARPTUNE_KERNEL_AS(dependent, small_space, work<config>)(warptune::problem& p) {
+  const int m = p.size("m", warptune::log_range(1, 4096));
+  return scripted_table::body(p, m * p.size("n", warptune::log_range(1, 4096 / m)));
+}
+
+}  // namespace scripted
+
+namespace scripted_table {
+
+std::vector<schema_problem> wanted(std::string_view kernel, std::vector<std::string> sizes) {
+  kernel_selection selection;
+  selection.sizes = std::move(sizes);
+  const auto named = std::ranges::find_if(registered_kernels(), [&](const auto& each) { return each.name == kernel; });
+  return catalogue({*named}, selection, catalogue_use::planning).kernels()[0].wanted;
+}
+
+std::int64_t size_of(const schema_problem& problem, const char* name) {
+  return std::get<std::int64_t>(*find_field(problem.sizes, name));
+}
+
 struct table_bench : scripted::bench {
   table_bench() {
     options.header.header.clear();  // this file's valid() is out of a header's reach
@@ -37,6 +63,17 @@ struct table_bench : scripted::bench {
   }
 
   learned_table table() const { return records().tables.back(); }
+
+  /// As if an edit had changed the source since the records were made.
+  void age_records() const {
+    folder.write("records.jsonl",
+                 replaced(folder.read("records.jsonl"), records().schemas.back().code_hash, "earlier"));
+  }
+
+  kernel_table emitted() const {
+    const record_set all = records();
+    return table_for(all, {all.schemas.back(), {}}, {});
+  }
 
   int id_at(std::int64_t n) const {
     const learned_table made = table();
@@ -61,6 +98,7 @@ TEST_CASE("one search makes a table for a whole range within its budget, and a s
     CHECK(allowed == (each.result.state != status::pruned));
   }
   for (const table_member& each : run.table().members) CHECK(each.at_typical.speedup.bounded());
+  CHECK(run.table().confirmed);
 
   const std::string before = run.folder.read("records.jsonl");
   CHECK(run.tune("ranged")["measured"] == 0);
@@ -83,18 +121,20 @@ TEST_CASE("a larger budget goes on from the records, and new noise leaves the ta
   CHECK(run.records().tables.size() == 2);
 }
 
-TEST_CASE("a config that is wrong only at ragged sizes never enters a table") {
+TEST_CASE("a config that is wrong only at the ragged sizes near some tuned ones never enters a table") {
   table_bench run;
   run.options.selection.sizes = {"n=64..4096/64"};
   scripted::current.time_ms = [](int id, int) { return id % 10 == 6 ? 0.5 : cost(id, last_n); };
   scripted::current.compute = [](int id, float* y, const float* x, int n) {
-    std::copy_n(x, id % 10 == 6 ? n / 64 * 64 : n, y);
+    std::copy_n(x, id % 10 == 6 && n > 64 && n < 1000 ? n / 64 * 64 : n, y);
   };
   run.tune("ranged");
-  CHECK(std::ranges::any_of(run.records().measurements,
-                            [](const measurement& each) { return each.result.state == status::wrong_result; }));
-  for (const table_member& each : run.table().members)
-    CHECK(std::get<std::int64_t>(each.at_typical.config[0].value) % 10 != 6);
+  const record_set records = run.records();
+  const std::map<std::string, fields> wrong = faulty_configs(records, records.schemas.back());
+  CHECK(std::ranges::any_of(records.measurements, [&](const measurement& each) {
+    return each.result.time_ms > 0 && wrong.contains(fields_key(each.config));
+  }));
+  for (const table_member& each : run.table().members) CHECK(!wrong.contains(fields_key(each.at_typical.config)));
 }
 
 TEST_CASE("of thousands of sizes in a file, those that take most time are among the tuned ones") {
@@ -110,6 +150,71 @@ TEST_CASE("of thousands of sizes in a file, those that take most time are among 
     CHECK(found->weight > 90'000);
     CHECK(cost(run.id_at(n), static_cast<int>(n)) < 1.03);
   }
+}
+
+TEST_CASE("a table that was not confirmed is confirmed by the next run, and made anew if a config then fails") {
+  const table_bench run;
+  run.tune("ranged");
+  run.folder.write("records.jsonl", replaced(run.folder.read("records.jsonl"), "\"confirmed\":true,", ""));
+  CHECK(run.emitted().devices[0].entries[0].marks == std::vector<std::string>{"unconfirmed"});
+  const int broken = run.id_at(16);
+  scripted::current.compute = [broken](int id, float* y, const float* x, int n) {
+    std::copy_n(x, id == broken ? 1 : n, y);
+  };
+  run.tune("ranged");
+  CHECK(run.id_at(16) != broken);
+  CHECK(cost(run.id_at(16), 16) < 1.2);
+  CHECK(run.emitted().devices[0].entries[0].marks.empty());
+}
+
+TEST_CASE("a table from a file keeps its weights when the declared sizes are tuned too") {
+  table_bench run;
+  std::string text = "n,weight\n";
+  for (int n = 10; n < 400; n += 10) text += fmt::format("{},{}\n", n, n == 200 ? 5000 : 1);
+  run.options.selection.size_files = {run.folder.write("sizes.csv", text)};
+  run.tune("braced");
+  run.options.selection.size_files.clear();
+  run.options.search.measurements = 0;
+  run.tune("braced");
+  const learned_table table = run.table();
+  CHECK(table.tuned_count == 26);
+  CHECK(table.confirmed);
+  CHECK(std::ranges::find(table.tuned, size_row{200}, &served_size::sizes)->weight >= 5000);
+  CHECK(run.emitted().devices[0].on_record);
+}
+
+TEST_CASE("a table's search replaces the winners of older code") {
+  table_bench run;
+  run.options.search.measurements = 0;
+  run.tune("braced");
+  run.age_records();
+  run.options.search.measurements = 400;
+  run.options.selection.sizes = {"n=8..4096"};
+  run.tune("braced");
+  CHECK(run.emitted().stale_entries == 0);
+  CHECK(run.emitted().devices[0].on_record);
+
+  run.age_records();
+  run.options.search.measurements = 0;
+  run.options.selection.sizes.clear();
+  run.tune("braced");
+  CHECK(run.emitted().devices[0].entries.size() == 2);
+}
+
+TEST_CASE("each doubling of a range weighs alike, though its small sizes repeat") {
+  for (const std::vector<schema_problem>& problems : {wanted("ranged", {}), wanted("braced", {"n=8..4096"})}) {
+    double low = 0;
+    double high = 0;
+    for (const schema_problem& each : problems) (size_of(each, "n") < 181 ? low : high) += each.weight;
+    CHECK(low / high == Approx(1).margin(0.05));
+  }
+}
+
+TEST_CASE("a range's limits follow a size that the command line sets") {
+  const std::vector<schema_problem> problems = wanted("dependent", {"m=64"});
+  CHECK(problems.size() > 30);
+  for (const schema_problem& each : problems) CHECK(size_of(each, "n") <= 64);
+  CHECK(size_of(wanted("dependent", {"m=64", "n=1000"}).at(0), "n") == 1000);
 }
 
 TEST_CASE("shards cannot share a table's search") {

@@ -40,12 +40,30 @@ TEST_CASE("a file of sizes may have weights, or neither those nor calls") {
   CHECK(sizes_read("m,k\n1,2\n").empty());
 }
 
+TEST_CASE("joined logs are each read under their own titles") {
+  std::string other = "kernel,n,calls\n";
+  for (int n = 1; n < 300; ++n) other += fmt::format("scan,{},1\n", n);
+  CHECK(sizes_read(other + "kernel,n,m,k,calls\nconv,1,2,3,4\nkernel,m,n,calls\ngemm,5,6,7\n" + other +
+                   "kernel,n,m,calls\ngemm,6,5,1\n") == "5x6:8 calls");
+  CHECK_THROWS_WITH(sizes_read("m,n,calls\n1,2,3\nm,n\n1,2\n"), mentions("line 4: either every part"));
+}
+
+TEST_CASE("a size may be called kernel or calls") {
+  const scratch folder;
+  const std::string file = folder.write("s.csv", "kernel,size:kernel,size:calls,calls\nconv,3,4,5\n");
+  const std::vector<listed_sizes> rows = sizes_csv(file, "conv", {"kernel", "calls"}).read();
+  REQUIRE(rows.size() == 1);
+  CHECK(rows[0].sizes == std::vector<std::int64_t>{3, 4});
+  CHECK(rows[0].weight == 5);
+}
+
 TEST_CASE("a mistake in a file of sizes is named with its line") {
   CHECK_THROWS_WITH(sizes_read("m,n\n1,2\n1.5,2\n"),
                     mentions("s.csv: line 3: 'm' is '1.5', but must be a whole number"));
   CHECK_THROWS_WITH(sizes_read("m,n\n-1,2\n"), mentions("line 2: 'm' is '-1'"));
   CHECK_THROWS_WITH(sizes_read("m,n,weight\n1,2\n"), mentions("line 2: 'weight' is empty"));
   CHECK_THROWS_WITH(sizes_read("m,n\n1,024,2\n"), mentions("line 2: it has 3 cells"));
+  CHECK_THROWS_WITH(sizes_read("m;n\n1,000;2\n"), mentions("line 2: 'm' is '1,000', which may be 1 or 1000"));
   CHECK_THROWS_WITH(sizes_read("m,n,m\n1,2,3\n"), mentions("line 1: the column 'm' repeats"));
   CHECK_THROWS_WITH(sizes_read("m,n,calls,weight\n1,2,3,4\n"), mentions("not both"));
 }

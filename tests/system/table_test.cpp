@@ -29,7 +29,7 @@ TEST_CASE("a header's rule gives what the engine's gives, as constexpr C++17, fo
   for (const size_row& each : sizes(100, 3)) asked.push_back(each);
   asked.insert(asked.end(), {{0, 0}, {1, INT64_MAX}, {INT64_MAX, INT64_MAX}});
   std::string source =
-      "int m, n;\n#include \"t.hpp\"\n"
+      "int m, n;\n#define slots\n#define emit\n#define signals public\n#include \"t.hpp\"\n"
       "constexpr int tile_of(t::device on, t::sizes at) { return 1000 * t::lookup(on, at).config.rows + t::lookup(on, "
       "at).config.columns; }\n"
       "static_assert(t::lookup({80, \"A100\"}, {9, 64}).matched == t::level::device && t::lookup({90}, {9, "
@@ -59,7 +59,7 @@ TEST_CASE("emit learns a table from imported results, in any order, and new nois
   const scratch folder;
   const auto emit = [&](const record_set& records, const std::string& header) {
     return run({built("warptune"), "emit", folder.write("gemm__A100.csv", csv_of(records)), "--output", folder / header,
-                "--namespace", "t", "--json"})
+                "--namespace", "t", "--json", "--defines", folder / "macros.h"})
         .value();
   };
   const json first = emit(results(sizes(30, 1), 0.02, 1), "a.hpp");
@@ -70,7 +70,9 @@ TEST_CASE("emit learns a table from imported results, in any order, and new nois
   CHECK(folder.read("same.hpp") == folder.read("a.hpp"));
 
   record_set noisy = results(sizes(30, 1), 0.02, 2);
+  const std::string macros = folder.read("macros.h");
   CHECK(emit(noisy, "a.hpp")["changed"] == false);
+  CHECK(folder.read("macros.h") == macros);
   emit(noisy, "b.hpp");
   CHECK(folder.read("b.hpp") != folder.read("a.hpp"));
   random_source(1).shuffle(noisy.measurements);
@@ -167,7 +169,10 @@ TEST_CASE("matmul goes from a captured log to a table, which bench checks at fre
   REQUIRE(fresh["results"].size() == 2);
   for (const json& each : json_lines(folder / "r.jsonl", "measurement"))
     CHECK(each["problem"] != fresh["results"][0]["problem"]);
-  CHECK((fresh["fraction"] > 0 && fresh["fraction"] <= 1));
+  const auto counted_share = [&](std::size_t i) {
+    return std::max(0.1, fresh["results"][i]["fraction"].get<double>());
+  };
+  CHECK(fresh["fraction"].get<double>() == Approx(std::sqrt(counted_share(0) * counted_share(1))));
 }
 
 TEST_CASE("a tuner takes its sizes from lists, ranges and files, and its inputs from a NumPy file") {

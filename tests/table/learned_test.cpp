@@ -143,6 +143,79 @@ TEST_CASE("a stale table stays whole and says so, until the new code has a table
   CHECK(renewed.devices[0].learned->tuned_count == 14);
 }
 
+TEST_CASE("a config that was wrong stays out of a stale or imported table, until other code runs it") {
+  record_set records = results(sizes(20, 1));
+  const fields used = table_from(records).configs.back().values;
+  const auto holds_it = [&](const char* code) {
+    kernel_schema described = schema();
+    described.code_hash = code;
+    return std::ranges::count(table_from(records, 0, described).configs, used, &table_config::values) > 0;
+  };
+  measurement mended = *std::ranges::find(records.measurements, used, &measurement::config);
+  std::ranges::find(records.measurements, used, &measurement::config)->result = failed(status::wrong_result, "");
+  CHECK(!holds_it("later"));
+  mended.where.code_hash = "later";
+  records.measurements.push_back(mended);
+  CHECK(holds_it("later"));
+  CHECK(!holds_it("now"));
+  records.measurements.pop_back();
+  for (measurement& each : records.measurements) {
+    each.where.code_hash.clear();
+    each.where.source = origin::imported;
+  }
+  CHECK(!holds_it(""));
+}
+
+TEST_CASE("a table keeps to the occupancy floor of the run that made it") {
+  record_set records = results(sizes(30, 1));
+  const auto is_large = [](const fields& config) { return std::get<std::int64_t>(config[0].value) >= 64; };
+  for (measurement& each : records.measurements) each.result.uses.occupancy_percent = is_large(each.config) ? 25 : 50;
+  measurement& only_default = records.measurements.emplace_back(records.measurements[12]);
+  only_default.where.problem = {{"m", 5}, {"n", 5}};
+  const auto large_members = [&](const kernel_table& table) {
+    return std::ranges::count_if(table.devices[0].learned->members,
+                                 [&](const table_member& each) { return is_large(each.at_typical.config); });
+  };
+  CHECK(large_members(table_from(records)) > 0);
+  emit_options options;
+  options.table.tuning = {true, 50};
+  keep_table(records, table_for(records, {schema(), {}}, options));
+  CHECK(large_members(table_from(records)) == 0);
+  CHECK(large_members(table_from(records, 4)) == 0);
+}
+
+TEST_CASE("a size at which only the default config was timed follows the rule") {
+  const std::vector<size_row> tuned = sizes(30, 1);
+  record_set records = results(tuned);
+  records.measurements.push_back(results({{8, 64}}).measurements[12]);
+  REQUIRE(records.measurements.back().config == schema().default_config);
+  CHECK(config_at(table_from(records), {8, 64}) != schema().default_config);
+}
+
+TEST_CASE("sizes whose searches share no config stay a list, and a declared size that is missing is named") {
+  const std::vector<size_row> tuned = sizes(20, 1);
+  record_set records;
+  for (std::size_t s = 0; s < tuned.size(); ++s) records.measurements.push_back(results({tuned[s]}).measurements[s]);
+  kernel_schema described = schema();
+  described.problems = {{{{"m", 3}, {"n", 3}}}};
+  const kernel_table sparse = table_from(records, 0, described);
+  CHECK(sparse.devices[0].entries.size() == 20);
+  CHECK(sparse.gaps.size() == 1);
+  CHECK(table_from(results(tuned), 0, described).gaps.size() == 1);
+}
+
+TEST_CASE("winners without times stay a list, and no quality is stated for a table of them") {
+  record_set records;
+  for (const size_row& each : sizes(20, 1)) {
+    const measurement one = results({each}).measurements[each[0] < 50 ? 0 : each[0] < 500 ? 6 : 24];
+    records.decisions.push_back({one.where, false, {{one.config, 0, {}, 0, {}}}, {}});
+  }
+  CHECK(!table_from(records).devices[0].learned);
+  const kernel_table table = table_from(records, 3);
+  CHECK(quality_json(*table.devices[0].learned)["tuned_fraction"].is_null());
+  CHECK_THAT(header_text({table}, "t"), mentions("quality is not known") && !mentions("1 ms"));
+}
+
 TEST_CASE("the tiles of a grid are found from the recorded grids, or else from the times") {
   const bool grids = GENERATE(false, true);
   record_set records = results(sizes(60, 1));

@@ -61,11 +61,15 @@ function mapCard(learned, [x, y], fixed) {
     small("Areas are the rule's choice. Dots are the tuned sizes in or near this plane."));
 }
 
+/** A size has no share if the table's config was never timed there. */
+const scored = (learned) => learned.tuned.filter(([, , , tuned, heldOut]) => heldOut || tuned);
+
 function lossCard(learned, axes) {
+  const rows = scored(learned);
   const loss = ([, , , tuned, heldOut]) => 1 - (heldOut || tuned);
-  const style = { pointRadius: learned.tuned.map((row) => 2 + 22 * Math.sqrt(Math.min(0.4, Math.max(0, loss(row))))), borderWidth: 0,
-    backgroundColor: learned.tuned.map((row) => `${colour(loss(row) > 0.1 ? "bad" : loss(row) > 0.03 ? "warn" : "good")}99`) };
-  return card("Where it loses", sizeChart("The speed lost at each size", axes, learned.tuned, style, (row) => `${sizesText(learned, row[0])}: ${percent(100 * loss(row))} lost`),
+  const style = { pointRadius: rows.map((row) => 2 + 22 * Math.sqrt(Math.min(0.4, Math.max(0, loss(row))))), borderWidth: 0,
+    backgroundColor: rows.map((row) => `${colour(loss(row) > 0.1 ? "bad" : loss(row) > 0.03 ? "warn" : "good")}99`) };
+  return card("Where it loses", sizeChart("The speed lost at each size", axes, rows, style, (row) => `${sizesText(learned, row[0])}: ${percent(100 * loss(row))} lost`),
     small("Each size as a table that was made without it would serve it. Red is over 10% slower than the best, and green within 3%."));
 }
 
@@ -85,7 +89,7 @@ function tablesView({ tables }, state) {
   const fixed = axes.map((each) => each.distinct.find((value) => String(value) === state[`at-${each.index}`]) ?? each.values[each.values.length >> 1]);
   const weight = learned.tuned.reduce((all, row) => all + row[2], 0);
   const useOf = (index) => (100 * learned.tuned.reduce((all, row) => all + (row[1] === index ? row[2] : 0), 0)) / weight;
-  const worst = [...learned.tuned].sort((a, b) => (a[4] || a[3]) - (b[4] || b[3]));
+  const worst = scored(learned).sort((a, b) => (a[4] || a[3]) - (b[4] || b[3]));
   return [
     element("form", {}, chooser("item", "Table", tables.map(tableKey), tableKey(learned)),
       others.length > 1 && [chooser("across", "Across", [x, ...others].map((each) => each.name), x.name), chooser("up", "Up", others.map((each) => each.name), y.name),

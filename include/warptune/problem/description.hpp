@@ -131,6 +131,7 @@ struct size_choice {
   bool open_ended = false;  // a range, a file or a run-time list gave sizes
   double weight = 1;        // from the row of a file
   bool counts_calls = false;
+  std::vector<bool> loose = {};  // the forced sizes that are drawn anew if they fall outside their ranges
 };
 
 }  // namespace detail

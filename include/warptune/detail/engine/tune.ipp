@@ -201,7 +201,7 @@ class tuning_run {
     start_early(*current, entry, next);
     const stopwatch watch;
     std::vector<row> usable_fallbacks;
-    if (entry.problems.size() > few_sizes && !current->fallbacks.configs.empty()) {
+    if (!current->fallbacks.configs.empty()) {
       const fallback_choice now = fallbacks_for(entry, store().records());
       usable_fallbacks.assign(now.configs.begin(), now.configs.begin() + static_cast<std::ptrdiff_t>(now.usable));
     }

@@ -30,10 +30,12 @@ class sizes_csv {
     } catch (const error& failure) {
       refuse("{}: line {}: {}", file_, reader->line(), failure.what());
     }
+    for (const std::string& each : unused_)
+      warn(fmt::format("{}: passed over the column '{}', which is no size of {}", file_, printable(each), kernel_));
     if (idle_ > 0) warn(fmt::format("{}: passed over {} with a size or a weight of 0", file_, counted(idle_, "row")));
     std::vector<listed_sizes> rows;
     rows.reserve(weights_.size());
-    for (const auto& [sizes, weight] : weights_) rows.push_back({sizes, weight, counts_calls_});
+    for (const auto& [sizes, weight] : weights_) rows.push_back({sizes, weight, counts_calls_.value_or(false)});
     if (rows.size() <= most_problems) return rows;
     warn(fmt::format("{}: of its {} sizes, only the {} of the greatest weight count", file_, grouped(std::ssize(rows)),
                      grouped(most_problems)));
@@ -49,56 +51,62 @@ class sizes_csv {
     return std::string(trimmed(lowered(cell).starts_with("size:") ? cell.substr(5) : cell));
   }
 
-  /// Letter case counts only where two titles differ in nothing else.
-  std::size_t column_of(std::string_view name) const {
-    auto found = std::ranges::find(titles_, name, title_of);
-    if (found == titles_.end())
-      found = std::ranges::find_if(titles_, [&](const std::string& each) {
+  /// "size:" marks a size whose name is also that of another column. Letter case counts only where two titles differ
+  /// in nothing else.
+  std::size_t column_of(const std::vector<std::string>& titles, const std::string& name) const {
+    auto found = std::ranges::find(titles, "size:" + name);
+    if (found == titles.end()) found = std::ranges::find(titles, name, title_of);
+    if (found == titles.end())
+      found = std::ranges::find_if(titles, [&](const std::string& each) {
         return lowered(title_of(each)) == lowered(name) && std::ranges::count(names_, title_of(each)) == 0;
       });
-    return found == titles_.end() ? none : static_cast<std::size_t>(found - titles_.begin());
+    return found == titles.end() ? none : static_cast<std::size_t>(found - titles.begin());
   }
 
-  /// The first of 100 rows, under any delimiter, that names every size. Of delimiters that all fit, the one that gives
-  /// most cells.
+  bool is_header(const std::vector<std::string>& cells) const {
+    return std::ranges::all_of(names_, [&](const std::string& each) { return column_of(cells, each) != none; });
+  }
+
+  /// The first row that names every size. Of delimiters that all fit, the one that gives most cells.
   std::optional<csv_reader> find_header(std::string_view text) {
     std::optional<csv_reader> best;
-    std::vector<std::string> best_titles;
     for (const char delimiter : {',', ';', '\t', '|'}) {
       csv_reader reader(text, delimiter);
-      for (int line = 0; line < 100; ++line) {
-        try {
-          titles_ = reader.next().value_or(std::vector<std::string>{});
-        } catch (const error&) {
-          break;  // the quotes make no sense with this delimiter
+      try {
+        for (auto cells = reader.next(); cells && (!best || reader.line() <= best->line() + 100);
+             cells = reader.next()) {
+          if (!is_header(*cells)) continue;
+          if (cells->size() > titles_.size())
+            std::tie(best, titles_, delimiter_) = std::tuple(reader, *cells, delimiter);
+          break;
         }
-        if (!std::ranges::all_of(names_, [this](const std::string& each) { return column_of(each) != none; })) continue;
-        if (titles_.size() > best_titles.size())
-          std::tie(best, best_titles, delimiter_) = std::tuple(reader, titles_, delimiter);
-        break;
+      } catch (const error&) {
+        continue;  // the quotes make no sense with this delimiter
       }
     }
-    titles_ = std::move(best_titles);
     return best;
   }
 
   void read_titles() {
-    for (const std::string& each : names_) columns_.push_back(column_of(each));
+    columns_.clear();
+    for (const std::string& each : names_) columns_.push_back(column_of(titles_, each));
     const auto other = [this](const char* name) {
-      return std::ranges::count(columns_, column_of(name)) > 0 ? none : column_of(name);
+      for (std::size_t i = 0; i < titles_.size(); ++i) {
+        if (lowered(titles_[i]) == name && std::ranges::count(columns_, i) == 0) return i;
+      }
+      return none;
     };
-    const std::size_t calls = std::min(other("calls"), other("count"));
-    counts_calls_ = calls != none;
-    if (counts_calls_ && other("weight") != none) refuse("give either calls or a weight, and not both");
-    weight_column_ = std::min(calls, other("weight"));
+    calls_column_ = std::min(other("calls"), other("count"));
+    if (calls_column_ != none && other("weight") != none) refuse("give either calls or a weight, and not both");
+    weight_column_ = std::min(calls_column_, other("weight"));
     kernel_column_ = other("kernel");
+    others_.clear();
     std::set<std::string> seen;
     for (std::size_t i = 0; i < titles_.size(); ++i) {
       if (titles_[i].empty()) continue;
       if (!seen.insert(titles_[i]).second) refuse("the column '{}' repeats an earlier one", printable(titles_[i]));
       if (std::ranges::count(columns_, i) == 0 && i != weight_column_ && i != kernel_column_)
-        warn(fmt::format("{}: passed over the column '{}', which is no size of {}", file_, printable(titles_[i]),
-                         kernel_));
+        others_.insert(titles_[i]);
     }
   }
 
@@ -106,15 +114,19 @@ class sizes_csv {
   double number_in(const std::vector<std::string>& cells, std::size_t column, bool whole) const {
     const std::string& cell = cells[column];
     if (cell.empty()) refuse("'{}' is empty", printable(titles_[column]));
-    std::optional<double> value;
-    for (const bool decimal_comma : {delimiter_ == ';', delimiter_ != ';'}) {
+    const auto read_with = [&](bool decimal_comma) {
       number_style style;
       style.learn(decimal_comma ? "0,5" : "0.5");
-      const bool fits = value && (!whole || *value == std::floor(*value));
-      if (!fits && (decimal_comma == (delimiter_ == ';') || delimiter_ != ','))
-        value = to_number<double>(style.plain(cell));
-    }
-    if (!value || *value < 0 || (whole && (*value != std::floor(*value) || *value > 0x1p53)))
+      const std::optional<double> read = to_number<double>(style.plain(cell));
+      return read && whole && *read != std::floor(*read) ? std::nullopt : read;
+    };
+    const std::optional<double> usual = read_with(delimiter_ == ';');
+    const std::optional<double> other = delimiter_ != ',' ? read_with(delimiter_ != ';') : std::nullopt;
+    if (whole && usual && other > usual)
+      refuse("'{}' is '{}', which may be {} or {}; write it with digits alone", printable(titles_[column]),
+             printable(cell), *usual, *other);
+    const std::optional<double> value = usual ? usual : other;
+    if (!value || *value < 0 || (whole && *value > 0x1p53))
       refuse("'{}' is '{}', but must be a {}number of 0 or more", printable(titles_[column]), printable(cell),
              whole ? "whole " : "");
     return *value;
@@ -122,17 +134,25 @@ class sizes_csv {
 
   void take(std::vector<std::string>& cells) {
     if (std::ranges::all_of(cells, &std::string::empty) || cells.front().starts_with('#')) return;
+    const bool numeric = columns_[0] < cells.size() && to_number<double>(cells[columns_[0]]);
+    if (!numeric && is_header(cells)) {  // as in logs that were joined
+      titles_ = cells;
+      return read_titles();
+    }
     if (kernel_column_ < cells.size() && lowered(cells[kernel_column_]) != lowered(kernel_) &&
         !cells[kernel_column_].empty())
       return;
     while (cells.size() > titles_.size() && cells.back().empty()) cells.pop_back();
     if (cells.size() > titles_.size()) refuse("it has {} cells, and the header has {}", cells.size(), titles_.size());
     cells.resize(titles_.size());
-    if (cells == titles_) return;
+    const bool calls = calls_column_ != none;
+    if (std::exchange(counts_calls_, calls) == !calls)
+      refuse("either every part of the file counts calls, or none does");
+    unused_.merge(others_);
     std::vector<std::int64_t> sizes;
     sizes.reserve(columns_.size());
     for (const std::size_t each : columns_) sizes.push_back(static_cast<std::int64_t>(number_in(cells, each, true)));
-    const double weight = weight_column_ != none ? number_in(cells, weight_column_, counts_calls_) : 1;
+    const double weight = weight_column_ != none ? number_in(cells, weight_column_, calls) : 1;
     if (weight == 0 || std::ranges::count(sizes, 0) > 0) {
       ++idle_;
     } else {
@@ -148,7 +168,10 @@ class sizes_csv {
   std::vector<std::size_t> columns_;
   std::size_t weight_column_ = none;
   std::size_t kernel_column_ = none;
-  bool counts_calls_ = false;
+  std::size_t calls_column_ = none;
+  std::set<std::string> others_;  // the titles that mean nothing here
+  std::set<std::string> unused_;  // those of them that stood over this kernel's rows
+  std::optional<bool> counts_calls_;
   std::int64_t idle_ = 0;
   std::map<std::vector<std::int64_t>, double> weights_;
 };

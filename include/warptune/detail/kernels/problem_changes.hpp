@@ -14,8 +14,11 @@ class problem_changes {
       : kernel_(&kernel),
         sizes_(describe(kernel, declared.all.front().sizes).sizes),
         used_(&used),
-        open_(sizes_.size(), declared.open_ended) {
-    for (const problem_summary& each : declared.all) rows_.push_back({each.sizes});
+        open_(sizes_.size(), declared.open_ended),
+        loose_(sizes_.size(), true),
+        adds_up_(declared.open_ended) {
+    for (const problem_summary& each : declared.all)
+      rows_.push_back({each.sizes, each.listed_weight, each.facts.counts_calls});
   }
 
   /// Nothing if the selection changes none of this kernel's sizes.
@@ -26,8 +29,11 @@ class problem_changes {
     if (!ranges_.empty()) draw_from_ranges();
     problem_list list(*kernel_, hashed);
     list.open_ended = std::ranges::count(open_, true) > 0;
-    for (const listed_sizes& each : rows_)
-      list.add(describe(*kernel_, each.sizes), each.weight, each.counts_calls, from_files_);
+    for (const listed_sizes& each : rows_) {
+      size_choice choice{each.sizes, {}, {}};
+      choice.loose = loose_;
+      list.add(run_body(*kernel_, choice), each.weight, each.counts_calls, true);
+    }
     return list;
   }
 
@@ -50,8 +56,10 @@ class problem_changes {
         used_->insert(file);
       }
     }
-    changed_ = from_files_;
-    if (from_files_) open_.assign(open_.size(), true);
+    if (!from_files_) return;
+    changed_ = adds_up_ = true;
+    open_.assign(open_.size(), true);
+    loose_.clear();
   }
 
   /// As in "n=1000,4096", or "n=64..8192/64".
@@ -63,6 +71,7 @@ class problem_changes {
     used_->insert(given);
     changed_ = true;
     const auto place = static_cast<std::size_t>(named - sizes_.begin());
+    if (place < loose_.size()) loose_[place] = false;
     const std::string_view values = std::string_view(given).substr(equals + 1);
     const auto count = [&](std::string_view text) {
       return parse_count(text, "--size " + given.substr(0, equals), 1, named->most);
@@ -75,11 +84,13 @@ class problem_changes {
                         slash < values.size() ? count(values.substr(slash + 1)) : 1};
     }
     std::vector<listed_sizes> changed;
-    std::set<size_row> seen;
+    std::map<size_row, std::size_t> places;
     for (listed_sizes each : rows_) {
       for (const std::string_view value : split(values, ',')) {
         each.sizes[place] = open_[place] ? 0 : count(value);
-        if (seen.insert(each.sizes).second || from_files_) changed.push_back(each);
+        const auto [known, is_new] = places.try_emplace(each.sizes, changed.size());
+        if (is_new) changed.push_back(each);
+        if (!is_new && adds_up_) changed[known->second].weight += each.weight;
       }
       if (changed.size() > most_problems)
         refuse("{} has more than {} problems", kernel_->name(), grouped(most_problems));
@@ -99,7 +110,9 @@ class problem_changes {
   const kernel_view* kernel_;
   std::vector<size_spec> sizes_;
   std::set<std::string>* used_;
-  std::vector<bool> open_;  // whether each size still comes from a range, a file or a run-time list
+  std::vector<bool> open_;   // whether each size still comes from a range, a file or a run-time list
+  std::vector<bool> loose_;  // whether each size is still as the body declared it
+  bool adds_up_;
   std::vector<listed_sizes> rows_;
   std::map<std::size_t, range_spec> ranges_;
   bool from_files_ = false;

@@ -23,19 +23,22 @@ class problem_list {
   std::vector<problem_summary> all;
   bool open_ended = false;  // it comes from a range, a file or a run-time list
 
-  /// Of equal sizes, the weights from files add up.
+  /// With `adds_up`, a size that comes again gains weight. A range on a log scale repeats its small sizes often.
   void add(const description& problem, double weight = 1, bool counts_calls = false, bool adds_up = false) {
     const auto [place, is_new] = places_.try_emplace(size_values(problem), all.size());
     if (!all.empty() && !std::ranges::equal(all.front().facts.sizes, problem.sizes, {}, &field::name, &size_spec::name))
       refuse("{}: every problem must declare the same sizes in the same order", kernel_->name());
-    if (!is_new && adds_up) all[place->second].facts.weight += weight * problem.weight;
+    if (!is_new && adds_up) {
+      all[place->second].listed_weight += weight;
+      all[place->second].facts.weight += weight * problem.weight;
+    }
     if (!is_new) return;
     if (all.size() == most_problems) refuse("{} has more than {} problems", kernel_->name(), grouped(most_problems));
-    schema_problem& facts =
-        all.emplace_back(summarize(*kernel_, problem, hashed_ && !open_ended && all.size() < most_searched_alone))
-            .facts;
-    facts.weight *= weight;
-    facts.counts_calls = counts_calls;
+    problem_summary& made =
+        all.emplace_back(summarize(*kernel_, problem, hashed_ && !open_ended && all.size() < most_searched_alone));
+    made.listed_weight = weight;
+    made.facts.weight *= weight;
+    made.facts.counts_calls = counts_calls;
   }
 
   /// Whether one search serves all its sizes.
@@ -84,7 +87,7 @@ inline problem_list declared_problems(const kernel_view& kernel, bool hashed = t
     size_choice choice{{}, picks, {}};
     const description problem = run_body(kernel, choice);
     list.open_ended = list.open_ended || choice.open_ended;
-    list.add(problem, choice.weight, choice.counts_calls);
+    list.add(problem, choice.weight, choice.counts_calls, choice.open_ended);
     picks.resize(choice.lengths.size());
     while (!picks.empty() && ++picks.back() == choice.lengths[picks.size() - 1]) picks.pop_back();
   } while (!picks.empty());

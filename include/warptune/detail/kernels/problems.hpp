@@ -93,6 +93,7 @@ struct problem_summary {
   double bulk = 1;      // its flops, or else its bytes, which stand for its time before that is measured
   bool tunable = true;  // false if valid() rejects the default config
   bool hashed = false;
+  double listed_weight = 1;  // without what the body says
 };
 
 /// The hash of the data that the user gives, which the hash of the code cannot see. Empty if there is none.

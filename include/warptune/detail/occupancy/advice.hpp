@@ -1,15 +1,15 @@
 // The smallest changes that bring a kernel to a target occupancy, and the room left before the next cliff.
 #pragma once
 
+#include <warptune/detail/occupancy/floor.hpp>
 #include <warptune/detail/occupancy/shape_limits.hpp>
 #include <warptune/detail/support/format.hpp>
 #include <warptune/occupancy/calculator.hpp>
 
 namespace warptune::detail {
 
-/// "66.7%". A target is met to within this rounding, so that a printed figure can be typed back in.
+/// "66.7%".
 inline std::string percent_text(double percent) { return fmt::format("{:g}%", std::round(percent * 10) / 10); }
-inline bool meets(double percent, double target) { return percent > 0 && percent >= target - 0.0501; }
 
 inline std::vector<std::string> limiters_of(const occupancy& now) {
   const block_limits& all = now.limits;

@@ -71,6 +71,8 @@ learned_table decode_table(const json& object) try {
   record.timings = member_or<std::size_t>(object, "timings", 0);
   record.terms = member_or<std::string>(object, "terms", "");
   record.evidence = member_or<std::string>(object, "evidence", "");
+  record.tuning = {member_or(object, "one_search", false), decode_amount(object, "min_occupancy")};
+  record.confirmed = member_or(object, "confirmed", false);
   return record;
 } catch (const json::exception& failure) {
   refuse("the table is damaged: {}", json_complaint(failure));

@@ -39,6 +39,9 @@ json encode(const learned_table& record) {
                  {"timings", record.timings},
                  {"terms", record.terms},
                  {"evidence", record.evidence}});
+  if (record.tuning.one_search) object["one_search"] = true;
+  if (record.tuning.least_occupancy > 0) object["min_occupancy"] = record.tuning.least_occupancy;
+  if (record.confirmed) object["confirmed"] = true;
   object["problem"] = json::object();
   add_context(object, record.where);
   return object;

@@ -180,6 +180,12 @@ struct served_size {
   double held_out_share = 0;  // by a table that was made without this size; 0 if it is not known
 };
 
+/// How a table's timings came about. A table that is learned again from the same code's records keeps these.
+struct tuning_terms {
+  bool one_search = false;  // its sizes were searched together, and so have no confirmed winners
+  double least_occupancy = 0;
+};
+
 /// The configs and the rule of a kernel with many sizes, on one device. It is kept so that noise cannot change it.
 struct learned_table {
   context where;  // of no one problem
@@ -193,6 +199,10 @@ struct learned_table {
   std::size_t timings = 0;
   std::string terms;     // the hash of the tuned sizes and the options
   std::string evidence;  // the hash of the times and the weights
+  tuning_terms tuning = {};
+  bool confirmed = false;  // each config has passed once more in a fresh worker
+
+  bool awaits_confirming() const { return tuning.one_search && !confirmed; }
 
   std::size_t member_for(const size_row& at) const {
     const auto found = std::ranges::find(exceptions, at, &served_size::sizes);

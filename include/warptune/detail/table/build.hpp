@@ -33,8 +33,12 @@ class table_builder {
                         [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
       const context& where = winners.front().where;
       device_table device{where.device, where.cache, {}, where.source == origin::estimated};
-      if (!add_learned(winners, device)) add_listed(winners, device);
-      if (!device.learned || std::ranges::all_of(winners, &winner::decided)) note_gaps(winners);
+      device.learned = learn(winners, device);
+      if (device.learned) add_learned(winners, *device.learned, device);
+      if (!device.learned) add_listed(winners, device);
+      const bool sampled =
+          device.learned && (device.learned->tuning.one_search || device.learned->where.source == origin::imported);
+      if (!sampled) note_gaps(winners);
       table_.stale_entries += static_cast<std::size_t>(std::ranges::count(winners, true, &winner::stale));
       table_.devices.push_back(std::move(device));
     }
@@ -59,16 +63,45 @@ class table_builder {
     return used.size() <= options_->most_configs;
   }
 
-  /// False where a list of winners will do, and where their own searches have left a rule nothing to learn from.
-  bool add_learned(std::vector<winner>& winners, device_table& device) {
-    if (device.estimated || schema().sizes.empty() || (winners.size() <= few_sizes && list_fits(winners))) return false;
-    table_learner learner(winners, schema(), configs_, *options_);
-    if (std::ranges::all_of(winners, &winner::decided) && !learner.is_dense() && list_fits(winners)) return false;
-    const context& where = winners.front().where;
-    const learned_table* recorded = latest_table(records_->tables, where);
+  tuning_terms terms_of(const std::vector<winner>& winners, const learned_table* recorded) const {
+    const bool same_code =
+        recorded != nullptr && recorded->where.code_hash == table_context(winners, schema()).code_hash;
+    const tuning_terms before = same_code ? recorded->tuning : tuning_terms{};
+    const tuning_terms now = options_->tuning.value_or(before);
+    return {before.one_search || now.one_search, now.least_occupancy};
+  }
+
+  /// Drops the sizes at which nothing that meets the floor has a time. False if that is all of them.
+  bool hold_to_floor(std::vector<winner>& winners, double least_occupancy) {
+    const auto lacking = [&](const winner& at) {
+      return !at.decided && std::ranges::none_of(at.run, [&](const measurement* each) {
+        return is_timed(each->result) && !under_floor(each->result.uses.occupancy_percent, least_occupancy) &&
+               configs_.find(each->config);
+      });
+    };
+    if (std::ranges::all_of(winners, lacking)) return false;
+    std::erase_if(winners, lacking);
+    return true;
+  }
+
+  /// Nothing where a list of winners will do, and where their own searches have left a rule nothing to learn from.
+  std::optional<learned_table> learn(std::vector<winner>& winners, device_table& device) {
+    if (device.estimated || schema().sizes.empty() || (winners.size() <= few_sizes && list_fits(winners))) return {};
+    const learned_table* recorded = latest_table(records_->tables, winners.front().where);
+    const tuning_terms tuning = terms_of(winners, recorded);
+    if (!hold_to_floor(winners, tuning.least_occupancy)) return {};
+    table_learner learner(winners, schema(), configs_, *options_, tuning);
+    const bool sparse = !tuning.one_search && !learner.is_dense();
+    if (sparse && std::ranges::all_of(winners, &winner::decided) && list_fits(winners)) return {};
     auto [learned, kept] =
-        std::move(learner).run(recorded != nullptr ? recorded : latest_table(options_->earlier, where));
+        std::move(learner).run(recorded != nullptr ? recorded : latest_table(options_->earlier, winners.front().where));
+    if (sparse && learned.quality.untuned == 0 && list_fits(winners)) return {};
     device.on_record = kept && recorded != nullptr;
+    return std::move(learned);
+  }
+
+  void add_learned(const std::vector<winner>& winners, learned_table& learned, device_table& device) {
+    const context& where = winners.front().where;
     for (table_member& each : learned.members)
       each.at_typical.config = configs_[*configs_.find(each.at_typical.config)];
     // An import names no default config, so the one that does best over all sizes stands in.
@@ -80,10 +113,9 @@ class table_builder {
           table_entry{each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}});
       for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
       if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
+      if (learned.awaits_confirming()) entry.marks.emplace_back("unconfirmed");
       if (std::ranges::any_of(winners, &winner::stale)) entry.marks.emplace_back("stale");
     }
-    device.learned = std::move(learned);
-    return true;
   }
 
   void add_listed(std::vector<winner>& winners, device_table& device) {
@@ -133,7 +165,7 @@ inline kernel_table pinned_table(const kernel_schema& schema, const fields& conf
 inline void add_fallbacks(kernel_table& table, const record_set& records, const config_resolver& resolve) {
   const kernel_schema& schema = table.schema;
   if (schema.valid_sizes <= 0 || schema.config_type.empty()) return;
-  const auto faulty = faulty_configs(records, schema);
+  const std::set<std::string> faulty = configs_at_fault(records, schema, resolve);
   const auto add = [&](const fields& config) {
     const std::size_t index = add_config(table, {config, 0, {}, 0, {}});
     if (index != 0 && table.configs[index].only_on.empty()) table.fallbacks.push_back(index);

@@ -86,6 +86,12 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     }
     const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
     if (table.pinned) continue;
+    const std::size_t held = schema.code_hash.empty() ? 0 : 1 + table.fallbacks.size();
+    if (options.table.most_configs > 0 && options.table.most_configs <= held) {
+      warn(fmt::format(
+          "the default and fallback configs of {} leave no room under --max-configs {}, so a table may hold {}",
+          printable(schema.kernel), options.table.most_configs, held + 1));
+    }
     for (const device_table& each : table.devices) {
       summary.entries += each.entries.size();
       if (each.learned) summary.learned.push_back(*each.learned);

@@ -63,7 +63,8 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   std::string captured() const {
     if (sizes_.empty()) return "";
     std::string titles = "kernel,";
-    for (const std::string& each : schema_->sizes) titles += identifier(each) + ",";
+    for (const std::string& each : schema_->sizes)
+      titles += (each == "kernel" || each == "calls" ? "size:" : "") + identifier(each) + ",";
     return fmt::format("struct captured {{ static constexpr const char *name = \"{}\", *titles = \"{}calls\\n\"; }};\n",
                        identifier(schema_->kernel), titles);
   }

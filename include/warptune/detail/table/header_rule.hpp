@@ -47,33 +47,33 @@ template <const auto& Groups, std::size_t... Index>
 constexpr level level_of(int rank) { return rank == 0 ? level::device : rank == 1 ? level::architecture : level::generation; }
 
 template <std::size_t N>
-constexpr std::size_t slot_of(const std::array<std::int64_t, N>& sizes, std::size_t slots) {
+constexpr std::size_t bucket_of(const std::array<std::int64_t, N>& sizes, std::size_t buckets) {
   std::uint64_t hash = 0;
   for (std::size_t i = 0; i != N; ++i) hash = (hash + static_cast<std::uint64_t>(sizes[i])) * 0x9e3779b97f4a7c15U;
-  return (hash >> 32) * slots >> 32;
+  return (hash >> 32) * buckets >> 32;
 }
 
-// A hash table of the exceptions' places, counted from 1. Most slots are empty, so most calls read one.
+// A hash table of the exceptions' places, counted from 1. Most buckets are empty, so most calls read one.
 template <class Rows>
-constexpr auto slots_of(const Rows& rows) {
-  std::array<std::uint32_t, 8 * std::tuple_size_v<Rows> + 1> slots{};
+constexpr auto buckets_of(const Rows& rows) {
+  std::array<std::uint32_t, 8 * std::tuple_size_v<Rows> + 1> buckets{};
   for (std::size_t row = 0; row != rows.size(); ++row) {
-    std::size_t slot = slot_of(rows[row].sizes, slots.size());
-    while (slots[slot] != 0) slot = slot + 1 == slots.size() ? 0 : slot + 1;
-    slots[slot] = static_cast<std::uint32_t>(row + 1);
+    std::size_t bucket = bucket_of(rows[row].sizes, buckets.size());
+    while (buckets[bucket] != 0) bucket = bucket + 1 == buckets.size() ? 0 : bucket + 1;
+    buckets[bucket] = static_cast<std::uint32_t>(row + 1);
   }
-  return slots;
+  return buckets;
 }
 
-template <const auto& Rows> inline constexpr auto slots = slots_of(Rows);
+template <const auto& Rows> inline constexpr auto buckets = buckets_of(Rows);
 
 // The config of the exception at these sizes, or -1.
 template <const auto& Rows, std::size_t N>
 [[gnu::always_inline]] constexpr int excepted([[maybe_unused]] const std::array<std::int64_t, N>& sizes) {
   if constexpr (!Rows.empty()) {
-    constexpr std::size_t count = slots<Rows>.size();
-    for (std::size_t slot = slot_of(sizes, count); slots<Rows>[slot] != 0; slot = slot + 1 == count ? 0 : slot + 1) {
-      const exception<N>& row = Rows[slots<Rows>[slot] - 1];
+    constexpr std::size_t count = buckets<Rows>.size();
+    for (std::size_t bucket = bucket_of(sizes, count); buckets<Rows>[bucket] != 0; bucket = bucket + 1 == count ? 0 : bucket + 1) {
+      const exception<N>& row = Rows[buckets<Rows>[bucket] - 1];
       bool same = true;
       for (std::size_t i = 0; i != N; ++i) same &= row.sizes[i] == sizes[i];
       if (same) return row.config;

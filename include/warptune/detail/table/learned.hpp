@@ -8,18 +8,30 @@
 
 namespace warptune::detail {
 
+/// A table is of the older code for as long as one of its sizes is.
+inline context table_context(const std::vector<winner>& winners, const kernel_schema& schema) {
+  const auto older =
+      std::ranges::find_if(winners, [&](const winner& each) { return each.where.code_hash != schema.code_hash; });
+  context where = (older != winners.end() ? *older : winners.front()).where;
+  where.inputs = where.at = "";
+  return where;
+}
+
 class table_learner {
  public:
   /// `winners` are in the order of their sizes.
   table_learner(const std::vector<winner>& winners, const kernel_schema& schema, current_configs& configs,
-                const table_options& options)
+                const table_options& options, tuning_terms tuning)
       : winners_(&winners),
         schema_(&schema),
         options_(&options),
-        lesson_(winners, schema, configs, options.tolerance) {}
+        tuning_(tuning),
+        where_(table_context(winners, schema)),
+        lesson_(winners, schema, configs, options.tolerance, tuning.least_occupancy) {}
 
   /// Whether the sizes' winners were timed at enough other sizes for a rule to learn from.
   bool is_dense() const {
+    if (!has_times()) return false;
     std::set<std::size_t> best;
     for (const winner& each : *winners_) best.insert(*lesson_.number_of(each.contenders.front().config));
     std::size_t known = 0;
@@ -29,25 +41,47 @@ class table_learner {
     return 2 * known >= best.size() * sizes().size();
   }
 
-  /// `earlier` is the device's last table, or null. The second result says whether it is that one.
+  /// `earlier` is the device's last table, or null. The second result says whether it is that one, unchanged.
   std::pair<learned_table, bool> run(const learned_table* earlier) && {
     const bool same_terms = earlier != nullptr && earlier->terms == terms();
-    if (same_terms && !options_->reweighs && earlier->tuned.size() == sizes().size()) {
-      for (std::size_t s = 0; s < sizes().size(); ++s) lesson_.given.sizes[s].weight = earlier->tuned[s].weight;
-    } else {
-      weigh(lesson_.given.sizes, *schema_);
-    }
+    const bool same_code = earlier != nullptr && earlier->where.code_hash == where_.code_hash;
+    // Sizes that came from the command line have left their weights nowhere but in that table.
+    const bool inherits =
+        same_code && !options_->reweighs && !earlier->tuned.empty() && (same_terms || tuning_.one_search);
+    weigh(lesson_.given.sizes, *schema_, inherits ? problems_of(*earlier) : schema_->problems);
     const rule_options options = options_for_rule();
-    if (same_terms && holds(*earlier, options)) return {*earlier, true};
+    if (same_terms && holds(*earlier, options)) return {kept(*earlier), same_code};
     return {decode_table(encode(table_of(learn_rule(lesson_.given, options)))), false};
   }
 
  private:
   const std::vector<timed_size>& sizes() const { return lesson_.given.sizes; }
 
+  /// Some tools' tables name their winners and nothing else.
+  bool has_times() const {
+    return std::ranges::any_of(*winners_, [](const winner& each) { return each.contenders.front().time_ms > 0; });
+  }
+
+  static std::vector<schema_problem> problems_of(const learned_table& table) {
+    std::vector<schema_problem> all;
+    all.reserve(table.tuned.size());
+    for (const served_size& each : table.tuned) all.push_back({named_sizes(table, each.sizes), each.weight});
+    return all;
+  }
+
+  /// Other code has to be confirmed anew. A header keeps its table without the tuned sizes.
+  learned_table kept(learned_table table) const {
+    if (table.where.code_hash != where_.code_hash) std::tie(table.where, table.confirmed) = std::pair(where_, false);
+    if (!table.tuned.empty()) return table;
+    for (const timed_size& each : sizes())
+      table.tuned.push_back({each.sizes, table.member_for(each.sizes), each.weight});
+    return table;
+  }
+
   std::string terms() const {
     hasher all;
     all.add(fmt::format("{} {} {}", options_->most_configs, options_->tolerance, fmt::join(schema_->sizes, " ")));
+    all.add(fmt::format("{} {}", tuning_.one_search, tuning_.least_occupancy));
     if (!schema_->code_hash.empty()) all.add(fields_key(schema_->default_config));
     for (const timed_size& each : sizes()) all.add(fmt::format("{}", fmt::join(each.sizes, " ")));
     return all.text();
@@ -101,6 +135,18 @@ class table_learner {
     return lesson_.cells() < 2 * earlier.timings && gain_over(lesson_.given, options, served) <= options_->tolerance;
   }
 
+  /// Whether `config` is as fast as `other` at the size nearest to this one at which both were tried.
+  bool wins_nearby(std::size_t size, std::size_t config, std::size_t other) const {
+    const log_row own = log_sizes(sizes()[size].sizes);
+    std::pair<double, bool> nearest{infinity, false};
+    for (std::size_t s = 0; s < sizes().size(); ++s) {
+      if (sizes()[s].find(config) == nullptr || time_at(s, other) == infinity) continue;
+      nearest = std::min(nearest, {distance_between(own, log_sizes(sizes()[s].sizes)),
+                                   time_at(s, config) <= (1 + options_->tolerance) * time_at(s, other)});
+    }
+    return nearest.second;
+  }
+
   /// The rule's choice, unless another of the table's configs is faster here by more than the tolerance.
   std::size_t choice_at(std::size_t size, const learned_rule& learned) const {
     const std::size_t ruled = config_by(learned.rule, sizes()[size].sizes);
@@ -115,7 +161,10 @@ class table_learner {
           std::ranges::find(learned.configs, nullptr, [&](std::size_t each) { return sizes()[size].find(each); });
       if (untried != learned.configs.end()) return static_cast<std::size_t>(untried - learned.configs.begin());
     }
-    return times[ruled] <= limit ? ruled : place_of_least(times);
+    const std::size_t fastest = place_of_least(times);
+    const bool likely = own == nullptr && !(*winners_)[size].decided &&
+                        wins_nearby(size, learned.configs[ruled], learned.configs[fastest]);
+    return times[ruled] <= limit || likely ? ruled : fastest;
   }
 
   /// Of the sizes at which the config was timed, the nearest to the middle of those that it serves.
@@ -133,6 +182,7 @@ class table_learner {
     const std::size_t typical = place_of_least(ranks);
     const winner& there = (*winners_)[typical];
     table_member made{lesson_.configs[config], sizes()[typical].sizes, there.baseline};
+    if (!has_times() || time_at(typical, config) == infinity) return made;
     made.at_typical.time_ms = time_at(typical, config);
     made.at_typical.speedup = {there.baseline.time_ms / made.at_typical.time_ms};
     if (const contender* confirmed = find_contender(there.contenders, fields_key(made.at_typical.config));
@@ -142,9 +192,18 @@ class table_learner {
   }
 
   learned_table table_of(const learned_rule& learned) const {
-    learned_table made{winners_->front().where, schema_->sizes,  {},      learned.rule,      {}, {}, learned.quality,
-                       sizes().size(),          lesson_.cells(), terms(), lesson_.evidence()};
-    made.where.inputs = made.where.at = "";
+    learned_table made{where_,
+                       schema_->sizes,
+                       {},
+                       learned.rule,
+                       {},
+                       {},
+                       has_times() ? learned.quality : table_quality{},
+                       sizes().size(),
+                       has_times() ? lesson_.cells() : 0,
+                       terms(),
+                       lesson_.evidence(),
+                       tuning_};
     std::map<std::size_t, std::vector<std::size_t>> served;  // by the places in `learned.configs` that are used
     for (const rule_node& each : learned.rule) {
       if (each.is_leaf()) served[each.config];
@@ -171,17 +230,9 @@ class table_learner {
   const std::vector<winner>* winners_;
   const kernel_schema* schema_;
   const table_options* options_;
+  tuning_terms tuning_;
+  context where_;
   lesson lesson_;
 };
-
-/// The last of the tables that are of this kernel, device, cache mode and source.
-inline const learned_table* latest_table(const std::vector<learned_table>& tables, const context& where) {
-  const auto found = std::find_if(tables.rbegin(), tables.rend(), [&](const learned_table& each) {
-    return std::tie(each.where.kernel, each.where.device.name, each.where.device.arch, each.where.cache,
-                    each.where.source) ==
-           std::tie(where.kernel, where.device.name, where.device.arch, where.cache, where.source);
-  });
-  return found == tables.rend() ? nullptr : &*found;
-}
 
 }  // namespace warptune::detail

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include <warptune/detail/occupancy/floor.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/rule/timings.hpp>
 #include <warptune/detail/support/hash.hpp>
@@ -11,11 +12,15 @@
 
 namespace warptune::detail {
 
+inline bool is_timed(const outcome& result) { return result.time_ms > 0 && result.state != status::unstable; }
+
 class lesson {
  public:
-  /// `winners` are in the order of their sizes. Only configs that were timed somewhere get a number.
-  lesson(const std::vector<winner>& winners, const kernel_schema& schema, current_configs& current, double tolerance)
-      : schema_(&schema), current_(&current) {
+  /// `winners` are in the order of their sizes. Only configs that were timed somewhere get a number. One that is under
+  /// `least_occupancy` at a size counts as failing there.
+  lesson(const std::vector<winner>& winners, const kernel_schema& schema, current_configs& current, double tolerance,
+         double least_occupancy = 0)
+      : schema_(&schema), current_(&current), least_occupancy_(least_occupancy) {
     const device_info& device = winners.front().where.device;
     given.sms = device.arch != 0 ? find_card(device.name).value_or(card{}).sms : 0;
     for (const winner& each : winners) {
@@ -61,8 +66,6 @@ class lesson {
   }
 
  private:
-  static bool is_timed(const outcome& result) { return result.time_ms > 0 && result.state != status::unstable; }
-
   /// Text counts by its place among the parameter's values.
   timed_config as_numbers(const fields& config) const {
     timed_config made;
@@ -109,8 +112,8 @@ class lesson {
       const outcome& result = each->result;
       const std::optional<std::size_t> number = number_of(each->config);
       if (!number || result.state == status::unstable) continue;
-      all.push_back(
-          {*number, result.time_ms * (result.anchor_ms > 0 ? usual / result.anchor_ms : 1), result.uses.grid});
+      const double time_ms = under_floor(result.uses.occupancy_percent, least_occupancy_) ? 0 : result.time_ms;
+      all.push_back({*number, time_ms * (result.anchor_ms > 0 ? usual / result.anchor_ms : 1), result.uses.grid});
     }
     std::ranges::stable_sort(all, {}, &timing::config);
     all.erase(std::ranges::unique(all, {}, &timing::config).begin(), all.end());
@@ -132,17 +135,19 @@ class lesson {
 
   const kernel_schema* schema_;
   current_configs* current_;
+  double least_occupancy_;
   std::vector<std::optional<std::size_t>> numbers_;  // by those of `current_`
 };
 
-/// Each declared problem lends its weight to the nearest timed size. A count of calls is weighed by the time of one,
+/// Each problem lends its weight to the nearest timed size. A count of calls is weighed by the time of one,
 /// which is taken to grow as the product of the sizes.
-inline void weigh(std::vector<timed_size>& timed, const kernel_schema& schema) {
-  if (schema.problems.empty()) return;
+inline void weigh(std::vector<timed_size>& timed, const kernel_schema& schema,
+                  const std::vector<schema_problem>& problems) {
+  if (problems.empty()) return;
   const std::vector<log_row> logs = log_sizes(timed);
   std::vector<double> weights(timed.size());
-  for (const schema_problem& each : schema.problems) {
-    if (!has_sizes_of(schema, each.sizes)) continue;
+  for (const schema_problem& each : problems) {
+    if (each.weight == 0 || !has_sizes_of(schema, each.sizes)) continue;
     const size_row sizes = ordered_sizes(schema, each.sizes);
     const log_row own = log_sizes(sizes);
     auto near =

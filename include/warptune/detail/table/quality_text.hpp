@@ -18,6 +18,7 @@ inline double gain_of_more_configs(const table_quality& quality) {
 
 inline std::vector<std::string> quality_lines(const learned_table& table) {
   const table_quality& quality = table.quality;
+  if (quality.tuned == 0) return {"Its quality is not known, since the results hold no times."};
   return {quality.untuned > 0
               ? fmt::format(
                     "At untuned sizes: {:.3f} of the best speed, and one in 20 gets {:.2f} or less (cross-validated).",
@@ -38,7 +39,7 @@ inline json quality_json(const learned_table& table) {
           {"timings", table.timings},
           {"untuned_fraction", known(quality.untuned)},
           {"untuned_p5", known(quality.untuned_p5)},
-          {"tuned_fraction", quality.tuned},
+          {"tuned_fraction", known(quality.tuned)},
           {"gain_of_more_configs", rounded(gain_of_more_configs(quality))}};
 }
 

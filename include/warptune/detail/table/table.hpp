@@ -68,8 +68,19 @@ struct table_options {
   bool allow_simulated = false;
   std::size_t most_configs = 0;  // 0 takes `few_sizes`, and more only for confirmed winners
   bool reweighs = false;         // the schema's weights replace those that a table on record was learned with
+  std::optional<tuning_terms> tuning = {};  // of the run that has just measured, if there is one
   std::vector<learned_table> earlier = {};  // tables to keep if they still hold, beside those on record
 };
+
+/// The last of the tables that are of this kernel, device, cache mode and source.
+inline const learned_table* latest_table(const std::vector<learned_table>& tables, const context& where) {
+  const auto found = std::find_if(tables.rbegin(), tables.rend(), [&](const learned_table& each) {
+    return std::tie(each.where.kernel, each.where.device.name, each.where.device.arch, each.where.cache,
+                    each.where.source) ==
+           std::tie(where.kernel, where.device.name, where.device.arch, where.cache, where.source);
+  });
+  return found == tables.rend() ? nullptr : &*found;
+}
 
 /// Up to so many sizes, a table simply lists each one's winner.
 inline constexpr std::size_t few_sizes = 12;

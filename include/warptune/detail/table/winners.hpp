@@ -78,10 +78,17 @@ inline bool has_sizes_of(const kernel_schema& schema, const fields& problem) {
 
 /// No run would ever refresh a stale winner of sizes that the tuner has dropped, or that a later table search has
 /// passed over. A stale table stays whole until a new one can replace it, since its sizes may have come from a file.
-inline void drop_forsaken(std::vector<winner>& winners, const kernel_schema& schema, const declared_sizes& declared) {
+inline void drop_forsaken(std::vector<winner>& winners, const kernel_schema& schema, const declared_sizes& declared,
+                          const record_set& records, const table_options& options) {
+  const bool searched =
+      (options.tuning && options.tuning->one_search) || std::ranges::any_of(winners, [&](const winner& each) {
+        const learned_table* table = latest_table(records.tables, each.where);
+        return table != nullptr && table->tuning.one_search && table->where.code_hash == schema.code_hash;
+      });
   const auto current = static_cast<std::size_t>(std::ranges::count(winners, false, &winner::stale));
   const bool many = winners.size() > few_sizes;
   std::erase_if(winners, [&](const winner& each) {
+    if (each.stale && each.decided && searched && current > few_sizes) return true;
     if (each.stale && !each.decided && many && each.where.code_hash != schema.code_hash)
       return current > few_sizes || (current > 0 && current == declared.count());
     return each.stale && declared.find(each.where.problem) == nullptr;
@@ -116,7 +123,7 @@ inline std::vector<std::vector<winner>> current_winners(const record_set& record
     if (has_sizes_of(schema, each.where.problem) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
-  for (auto& [device, winners] : by_device) drop_forsaken(winners, schema, declared);
+  for (auto& [device, winners] : by_device) drop_forsaken(winners, schema, declared, records, options);
   std::erase_if(by_device, [](const auto& each) { return each.second.empty(); });
   std::set<int> timed;
   for (const auto& [device, winners] : by_device) {

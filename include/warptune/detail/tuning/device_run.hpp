@@ -76,8 +76,7 @@ class device_run {
         other_winners_.insert(other_winners_.begin(), *winner);
       reports_.push_back(report_on(work, result));
     }
-    if (states_.size() > few_sizes || on_.options.header.table.most_configs > 0)
-      table_ = table_settler(on_, states_, *evaluator_).run(fallbacks, notes);
+    table_ = table_settler(on_, states_, *evaluator_).run(fallbacks, counts_.measured > 0, notes);
     if (on_.entry.is_table && !table_ && !interrupt_watch::interrupted())
       notes.insert(
           fmt::format("too few sizes of {} were timed to learn a rule; give it more time", on_.entry.kernel.name()));

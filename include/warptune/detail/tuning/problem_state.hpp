@@ -91,7 +91,7 @@ class problem_state {
   double buffer_bytes() const { return detail::buffer_bytes(described()); }
 
   bool under_floor(const footprint& uses) const {
-    return uses.occupancy_percent > 0 && !meets(uses.occupancy_percent, options().least_occupancy);
+    return detail::under_floor(uses.occupancy_percent, options().least_occupancy);
   }
 
   /// Notes an outcome for this run alone, and holds it to the floor.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/process/interrupt.hpp>
+#include <warptune/detail/rule/timings.hpp>
 #include <warptune/detail/tuning/decide.hpp>
 
 namespace warptune::detail {
@@ -11,56 +12,96 @@ class table_settler {
   table_settler(device_context& on, std::deque<problem_state>& problems, evaluator& measuring)
       : on_(&on), problems_(&problems), evaluator_(&measuring) {}
 
-  /// Nothing if the device's table simply lists its sizes. A config that fails is recorded, and the table made anew.
-  std::optional<learned_table> run(const std::vector<row>& fallbacks, std::set<std::string>& notes) {
-    emitted_kernel kernel = on_->entry.for_header();
-    kernel.schema.problems = on_->entry.wanted;
-    for (const row& each : fallbacks) kernel.schema.fallbacks.push_back(on_->entry.kernel.to_fields(each));
-    emit_options options;
-    options.table = on_->options.header.table;
-    options.table.cache = on_->cache();
-    options.table.allow_simulated = options.table.reweighs = true;
+  /// Nothing if the device's table simply lists its sizes, or is still that of older code. A config that fails is
+  /// recorded, and the table made anew. `measured` says whether this run has added results.
+  std::optional<learned_table> run(const std::vector<row>& fallbacks, bool measured, std::set<std::string>& notes) {
+    const learned_table* recorded = latest_table(on_->store.records().tables, problems_->front().where());
+    if (!many() && on_->options.header.table.most_configs == 0 && recorded == nullptr) return std::nullopt;
+    const bool was_searched = recorded != nullptr && recorded->tuning.one_search;
+    const emitted_kernel kernel = kernel_with(fallbacks);
     while (true) {
-      std::vector<device_table> devices = table_for(on_->store.records(), kernel, options).devices;
+      std::vector<device_table> devices = table_for(on_->store.records(), kernel, options()).devices;
       const auto own = std::ranges::find_if(devices, [this](const device_table& each) {
         return each.device.name == on_->device.name && each.device.arch == on_->device.arch;
       });
-      if (own == devices.end() || !own->learned) return std::nullopt;
+      if (own == devices.end()) return std::nullopt;
+      if (!own->learned && was_searched && measured) {
+        notes.insert(
+            fmt::format("the table of {} was searched with other code, so the header lists only the sizes "
+                        "that are tuned now; for a new table, tune with its sizes again",
+                        kernel.schema.kernel));
+      }
+      if (!own->learned || own->learned->where.code_hash != kernel.schema.code_hash) return std::nullopt;
       learned_table& table = *own->learned;
-      if (own->on_record) return table;
-      if (on_->entry.is_table &&
-          !std::ranges::all_of(table.members, [&](table_member& each) { return confirm(each, notes); }))
-        continue;
-      on_->store.append(table);
+      const bool awaited = table.awaits_confirming();
+      if (awaited && !confirm(table, notes)) continue;
+      if (!own->on_record || (awaited && table.confirmed)) on_->store.append(table);
       return table;
     }
   }
 
  private:
-  /// Times the config beside the default config and the baselines, at the sizes that are typical of it.
-  bool confirm(table_member& member, std::set<std::string>& notes) {
-    const kernel_view& kernel = on_->entry.kernel;
-    const row config = kernel.to_row(member.at_typical.config).value();
-    const auto work =
-        std::ranges::find(*problems_, member.typical, [](const problem_state& each) { return each.problem().sizes; });
-    if (work == problems_->end() || interrupt_watch::interrupted()) return true;
-    const std::optional<decision> made = decider(*work, {}, *evaluator_).beside_default(config, notes);
-    if (!made && !failed_.emplace(work->index(), config).second) {
-      throw error(fmt::format("{}: {} fails when it is confirmed: {}", work->title(),
-                              fields_text(member.at_typical.config), work->known().at(config).reason),
-                  exit_status::check_failed);
+  bool many() const { return problems_->size() > few_sizes; }
+
+  /// Many sizes from the command line say what matters, in place of the declared ones. A few only add to those.
+  emitted_kernel kernel_with(const std::vector<row>& fallbacks) const {
+    emitted_kernel kernel = on_->entry.for_header();
+    std::vector<schema_problem>& problems = kernel.schema.problems;
+    for (schema_problem& each : problems) each.weight = many() ? 0 : each.weight;
+    problems.insert(problems.begin(), on_->entry.wanted.begin(), on_->entry.wanted.end());
+    for (const row& each : fallbacks) kernel.schema.fallbacks.push_back(on_->entry.kernel.to_fields(each));
+    return kernel;
+  }
+
+  emit_options options() const {
+    emit_options made;
+    made.table = on_->options.header.table;
+    made.table.cache = on_->cache();
+    made.table.allow_simulated = true;
+    made.table.reweighs = many();
+    made.table.tuning = {on_->entry.is_table, on_->options.least_occupancy};
+    return made;
+  }
+
+  /// Of this run's problems at which the config may run, the nearest to `typical`. Null if there is none.
+  problem_state* problem_for(const row& config, const size_row& typical) const {
+    const log_row logs = log_sizes(typical);
+    std::multimap<double, problem_state*> ranked;
+    for (problem_state& each : *problems_) {
+      const auto tried = each.known().find(config);
+      if (tried != each.known().end() ? tried->second.time_ms > 0 : !each.known().empty())
+        ranked.emplace(distance_between(logs, log_sizes(each.problem().sizes)), &each);
     }
-    if (!made) return false;
-    const contender& timed = *std::ranges::find(made->contenders, kernel.to_fields(config), &contender::config);
-    std::tie(member.at_typical.time_ms, member.at_typical.speedup, member.baseline) =
-        std::tie(timed.time_ms, timed.speedup, made->baselines.front());
+    const auto found = std::ranges::find_if(ranked, [&](const auto& each) {
+      return valid_at(each.second->described(), on_->entry.kernel.config_bytes(config.data()).data());
+    });
+    return found != ranked.end() ? found->second : nullptr;
+  }
+
+  /// Times each config beside the default config and the baselines. False if one fails.
+  bool confirm(learned_table& table, std::set<std::string>& notes) {
+    const kernel_view& kernel = on_->entry.kernel;
+    bool whole = true;
+    for (table_member& member : table.members) {
+      const row config = kernel.to_row(member.at_typical.config).value();
+      problem_state* work = interrupt_watch::interrupted() ? nullptr : problem_for(config, member.typical);
+      whole = whole && work != nullptr;
+      // Under a floor, the default config cannot be a trial's only entrant.
+      if (work == nullptr || (config == kernel.space().default_config && on_->options.least_occupancy > 0)) continue;
+      const std::optional<decision> made = decider(*work, {}, *evaluator_).beside_default(config, notes);
+      if (!made) return false;
+      if (work->problem().sizes != member.typical) continue;
+      const contender& timed = *std::ranges::find(made->contenders, kernel.to_fields(config), &contender::config);
+      std::tie(member.at_typical.time_ms, member.at_typical.speedup, member.baseline) =
+          std::tie(timed.time_ms, timed.speedup, made->baselines.front());
+    }
+    table.confirmed = whole;
     return true;
   }
 
   device_context* on_;
   std::deque<problem_state>* problems_;
   evaluator* evaluator_;
-  std::set<std::pair<std::size_t, row>> failed_;  // with their problems
 };
 
 }  // namespace warptune::detail

@@ -22,8 +22,12 @@ class size_declarations {
   template <std::integral T>
   T size(const char* name, size_range<T> range) {
     if (ranges_ == 0) range_point_ = pick_from_open(range_points);
-    const bool forced = described_->sizes.size() < choice_->forced.size();
-    return declare<T>(name, forced ? 0 : value_in(range.spec, range_point_, ranges_++));
+    const std::size_t place = described_->sizes.size();
+    if (place >= choice_->forced.size()) return declare<T>(name, value_in(range.spec, range_point_, ranges_++));
+    std::int64_t& value = choice_->forced[place];
+    if (place < choice_->loose.size() && choice_->loose[place] && (value < range.spec.low || value > range.spec.high))
+      value = value_in(range.spec, static_cast<std::size_t>(value) % (range_points - 1), place);
+    return declare<T>(name, 0);
   }
 
   /// A size from a list that is made at run time: a vector, an array or a span.
