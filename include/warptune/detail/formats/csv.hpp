@@ -5,6 +5,7 @@
 #include <warptune/detail/formats/csv_numbers.hpp>
 #include <warptune/detail/formats/foreign.hpp>
 #include <warptune/detail/support/csv.hpp>
+#include <warptune/detail/support/parallel.hpp>
 
 namespace warptune::detail {
 
@@ -28,19 +29,18 @@ class results_csv {
         if (columns_[i].use == kind::time) style_.learn(cells[i]);
       }
     }
-    for (std::size_t i = 0; i < columns_.size(); ++i) survey(i);
+    in_parallel(columns_.size(), [this](std::size_t column) { survey(column); });
   }
 
   std::vector<measurement> measurements() const {
-    std::vector<measurement> all;
-    all.reserve(rows_.size());
-    for (const auto& [line, cells] : rows_) {
+    std::vector<measurement> all(rows_.size());
+    in_parallel_batches(rows_.size(), [&](std::size_t i) {
       try {
-        all.push_back(read_row(cells));
+        all[i] = read_row(rows_[i].second);
       } catch (const error& failure) {
-        refuse("line {}: {}", line, failure.what());
+        refuse("line {}: {}", rows_[i].first, failure.what());
       }
-    }
+    });
     return all;
   }
 

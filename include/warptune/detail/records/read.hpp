@@ -65,10 +65,10 @@ class record_collector {
     std::vector<record_line> lines = lines_of_records(texts_.emplace_back(std::move(text)), file);
     if (seen_.empty()) seen_.reserve(lines.size());
     std::erase_if(lines, [this](const record_line& each) { return !seen_.insert(each.text).second; });
-    for (std::size_t first = 0; first < lines.size(); first += pieces * piece_lines) {
-      add_lines(std::span(lines).subspan(first, std::min(pieces * piece_lines, lines.size() - first)), file);
+    for (std::size_t first = 0; first < lines.size(); first += lines_at_once) {
+      add_lines(std::span(lines).subspan(first, std::min(lines_at_once, lines.size() - first)), file);
       // A long file mostly goes on as it starts, and growing the list would take half as much memory again.
-      if (first == 0 && all_.measurements.size() > pieces * piece_lines / 2) all_.measurements.reserve(lines.size());
+      if (first == 0 && all_.measurements.size() > lines_at_once / 2) all_.measurements.reserve(lines.size());
     }
   }
 
@@ -89,14 +89,12 @@ class record_collector {
   }
 
  private:
-  static constexpr std::size_t pieces = 16;
-  static constexpr std::size_t piece_lines = 1024;
+  static constexpr std::size_t lines_at_once = 16'384;
 
   void add_lines(std::span<const record_line> lines, const std::string& file) {
     std::vector<record_set> decoded(lines.size());
-    in_parallel((lines.size() + piece_lines - 1) / piece_lines, [&](std::size_t piece) {
-      for (std::size_t i = piece * piece_lines; i < std::min(lines.size(), (piece + 1) * piece_lines); ++i)
-        lines[i].parse(file, [&](const json& record) { decode_into(decoded[i], record); });
+    in_parallel_batches(lines.size(), [&](std::size_t i) {
+      lines[i].parse(file, [&](const json& record) { decode_into(decoded[i], record); });
     });
     for (std::size_t i = 0; i < lines.size(); ++i) {
       move_records(decoded[i], all_);

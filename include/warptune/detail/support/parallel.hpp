@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <concepts>
 #include <exception>
 #include <functional>
 #include <thread>
@@ -37,6 +38,15 @@ inline void in_parallel(std::size_t count, const std::function<void(std::size_t)
   for (const std::exception_ptr& each : failures) {
     if (each) std::rethrow_exception(each);
   }
+}
+
+/// The same for work so small that a thread takes many numbers at a time.
+template <std::invocable<std::size_t> Work>
+void in_parallel_batches(std::size_t count, const Work& work) {
+  constexpr std::size_t batch = 1024;
+  in_parallel((count + batch - 1) / batch, [&](std::size_t piece) {
+    for (std::size_t i = piece * batch; i < std::min(count, (piece + 1) * batch); ++i) work(i);
+  });
 }
 
 }  // namespace warptune::detail
