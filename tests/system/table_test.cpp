@@ -191,6 +191,9 @@ TEST_CASE("a tuner takes its sizes from lists, ranges and files, and its inputs 
              mentions("x.csv has no rows for any kernel"));
   CHECK_THAT(run(tune + words{"--sizes", folder.write("x.csv", "m,n\n1,9000000000\n")}).err,
              mentions("takes at most 2147483647"));
+  const std::string mistyped = folder.write("y.csv", "kernel,m,n\nlisted,1,2\nlisted.,3,4\n");
+  CHECK_THAT(run({fixture("tune_sizes"), "compile", "--sizes", mistyped}).ok().err,
+             mentions("for listed, passed over 1 row of other kernels, such as 'listed.'"));
   CHECK_THAT(run(tune + words{"--size", "m=9..3"}).err, mentions("the range from 9 to 3"));
 }
 
@@ -217,6 +220,10 @@ TEST_CASE("vLLM's tables are read with what their names say, and written back al
                   folder / "b"})
                  .err,
              mentions("\"x\" must be a number of tokens"));
+
+  CHECK_THAT(
+      run({built("warptune"), "export", folder.write("nan.json", R"({"1": {"a": NaN}})"), "--format", "vllm"}).err,
+      mentions(R"("1" has no value for "a")"));
 
   const json ruled = run({built("warptune"), "export", folder.write("gemm__A100.csv", csv_of(results(sizes(40, 1)))),
                           "--format", "sglang", "--size", "n=4096"})

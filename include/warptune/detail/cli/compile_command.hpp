@@ -83,6 +83,7 @@ inline command compile_command() {
           {{"arch", "ARCH,...", "sm_86, 8.6 or a card's name (default: the build's)"},
            {"kernel", "NAME", "Compile only this kernel; may repeat"},
            {"size", "NAME=N,...", "Take these values of a size instead; may repeat"},
+           sizes_option,
            {"budget", "N", "Variants of each kernel, cached ones too (default: 2000, or no limit with --time)"},
            {"time", "TIME", "Time for the whole command, such as 90s or 5m"},
            {"seed", "N", "Seeds the sample of a larger space (default: 1)"},

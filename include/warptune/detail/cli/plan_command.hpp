@@ -1,7 +1,7 @@
 // tune_NAME plan: its options, its table and JSON, and the estimated header.
 #pragma once
 
-#include <warptune/detail/cli/header_options.hpp>
+#include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/engine/plan.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/records/store.hpp>
@@ -134,7 +134,8 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
 }
 
 inline exit_status run_plan(const arguments& given) {
-  const catalogue kernels(registered_kernels(), {given.all("kernel"), given.all("size"), given.text("include")},
+  const catalogue kernels(registered_kernels(),
+                          {given.all("kernel"), given.all("size"), given.text("include"), given.all("sizes")},
                           given.has("header") ? catalogue_use::header : catalogue_use::planning);
   const plan_options options{
       given.percent("min-occupancy", 0), static_cast<std::uint64_t>(given.count("budget", 256, 1, 100'000)),
@@ -187,6 +188,7 @@ inline command plan_command() {
                            {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
                            {"kernel", "NAME", "Plan only this kernel; may repeat"},
                            {"size", "NAME=N,...", "Take launch shapes at this size; may repeat"},
+                           sizes_option,
                            {"budget", "N", "Sample a space that has more configs (default: 256)"},
                            {"seed", "N", "Repeats a sample (default: 1)"},
                            {"jobs", "N", "Compilers at once (default: the cores)"},

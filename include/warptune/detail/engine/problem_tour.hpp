@@ -64,6 +64,7 @@ class problem_tour {
     const device_turn turn(&lock);
     const kernel_table table = shipped_table(entry, device);
     std::vector<fields> named;
+    named.reserve(named_.size());
     for (const std::string& each : named_) named.push_back(parse_fields(each, "--config"));
     if (fresh_ > 0) {
       entry.problems = fresh_problems(entry, table, fresh_);

@@ -32,6 +32,9 @@ class sizes_csv {
     }
     for (const std::string& each : unused_)
       warn(fmt::format("{}: passed over the column '{}', which is no size of {}", file_, printable(each), kernel_));
+    if (foreign_rows_ > 0 && !weights_.empty())
+      warn(fmt::format("{}: for {}, passed over {} of other kernels, such as '{}'", file_, kernel_,
+                       counted(foreign_rows_, "row"), printable(foreign_kernel_)));
     if (idle_ > 0) warn(fmt::format("{}: passed over {} with a size or a weight of 0", file_, counted(idle_, "row")));
     std::vector<listed_sizes> rows;
     rows.reserve(weights_.size());
@@ -139,9 +142,11 @@ class sizes_csv {
       titles_ = cells;
       return read_titles();
     }
-    if (kernel_column_ < cells.size() && lowered(cells[kernel_column_]) != lowered(kernel_) &&
-        !cells[kernel_column_].empty())
+    const std::string kernel = kernel_column_ < cells.size() ? lowered(cells[kernel_column_]) : "";
+    if (!kernel.empty() && kernel != lowered(kernel_)) {
+      if (kernel != "kernel" && foreign_rows_++ == 0) foreign_kernel_ = cells[kernel_column_];
       return;
+    }
     while (cells.size() > titles_.size() && cells.back().empty()) cells.pop_back();
     if (cells.size() > titles_.size()) refuse("it has {} cells, and the header has {}", cells.size(), titles_.size());
     cells.resize(titles_.size());
@@ -173,6 +178,8 @@ class sizes_csv {
   std::set<std::string> unused_;  // those of them that stood over this kernel's rows
   std::optional<bool> counts_calls_;
   std::int64_t idle_ = 0;
+  std::int64_t foreign_rows_ = 0;
+  std::string foreign_kernel_;
   std::map<std::vector<std::int64_t>, double> weights_;
 };
 

@@ -54,8 +54,10 @@ inline std::vector<decision> read_vllm(const json& file, const std::string& stem
       refuse("\"{}\" must be a number of tokens, with a config", printable(key));
     decision& made = all.emplace_back(decision{shared, false, {{}}, {}});
     made.where.problem.insert(made.where.problem.begin(), {"M", *tokens});
-    for (const auto& [name, value] : config.items())
+    for (const auto& [name, value] : config.items()) {
+      if (value.is_null()) refuse("\"{}\" has no value for \"{}\"", key, printable(name));
       made.contenders[0].config.push_back({name, loose_scalar(value, name)});
+    }
   }
   return all;
 }

@@ -17,6 +17,14 @@ json encode(const fields& all);
 
 json encode(const device_info& device);
 
+json record_head(std::string_view type, const std::string& kernel);
+
+void add_context(json& object, const context& where);
+
+void add_amounts(json& object, const char* key, std::initializer_list<std::pair<const char*, double>> amounts);
+
+json encode_contender(const contender& each);
+
 void add_outcome(json& object, const outcome& result);
 
 json encode(const measurement& record);

@@ -24,11 +24,11 @@ json encode(const device_info& device) {
   return object;
 }
 
-inline json record_head(std::string_view type, const std::string& kernel) {
+json record_head(std::string_view type, const std::string& kernel) {
   return {{"warptune", format_version}, {"type", type}, {"kernel", kernel}};
 }
 
-inline void add_context(json& object, const context& where) {
+void add_context(json& object, const context& where) {
   object["device"] = encode(where.device);
   if (!where.cache.empty()) object["cache"] = where.cache;
   if (!where.flush.empty()) object["flush"] = where.flush;
@@ -68,7 +68,7 @@ json encode(const measurement& record) {
   return object;
 }
 
-inline json encode_contender(const contender& each) {
+json encode_contender(const contender& each) {
   json entry = {
       {"config", encode(each.config)}, {"time_ms", rounded(each.time_ms)}, {"speedup", rounded(each.speedup.value)}};
   if (each.speedup.bounded()) entry["interval"] = {rounded(each.speedup.low), rounded(each.speedup.high)};
@@ -90,7 +90,7 @@ json encode(const decision& record) {
 }
 
 /// An object of those amounts that are known, under `key`. With none there is no such member.
-inline void add_amounts(json& object, const char* key, std::initializer_list<std::pair<const char*, double>> amounts) {
+void add_amounts(json& object, const char* key, std::initializer_list<std::pair<const char*, double>> amounts) {
   for (const auto& [name, amount] : amounts) {
     if (amount > 0) object[key][name] = amount;
   }

@@ -1,7 +1,7 @@
 // A learned table as JSON.
 #pragma once
 
-#include <warptune/detail/records/encode.ipp>
+#include <warptune/detail/records/encode.hpp>
 
 namespace warptune::detail {
 

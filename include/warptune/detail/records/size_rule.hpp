@@ -21,7 +21,8 @@ struct size_term {
 inline double product_of(const std::vector<size_term>& terms, const size_row& sizes, double first = 1) {
   for (const size_term& each : terms) {
     const std::int64_t size = sizes[each.size];
-    first *= static_cast<double>(size / each.tile + (size % each.tile != 0 ? 1 : 0));
+    const std::int64_t count = size / each.tile + (size % each.tile != 0 ? 1 : 0);
+    first *= static_cast<double>(count);
   }
   return first;
 }

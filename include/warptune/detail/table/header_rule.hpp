@@ -101,6 +101,7 @@ class rule_writer {
     std::string text = fmt::format("\n// {}: {}.\n", printable(device_text(device_->device)), extent_text(learned));
     for (const std::string& each : quality_lines(learned)) text += "// " + each + "\n";
     std::vector<std::string> parameters;
+    parameters.reserve(table_->schema.sizes.size());
     for (const std::string& each : table_->schema.sizes)
       parameters.push_back("[[maybe_unused]] size_value " + identifier(each));
     text += fmt::format("constexpr int rule_{}({}) {{\n{}}}\n", place_, joined(parameters, ", "), branch(0, "  "));

@@ -175,6 +175,7 @@ class table_learner {
       for (std::size_t i = 0; i < own.size(); ++i) middle[i] += own[i] / static_cast<double>(served.size());
     }
     std::vector<std::tuple<bool, bool, double>> ranks;
+    ranks.reserve(sizes().size());
     for (std::size_t s = 0; s < sizes().size(); ++s)
       ranks.emplace_back(time_at(s, config) == infinity, !std::ranges::binary_search(served, s),
                          served.empty() ? time_at(s, config) / sizes()[s].best_ms()
