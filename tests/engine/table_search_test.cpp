@@ -98,7 +98,7 @@ TEST_CASE("one search makes a table for a whole range within its budget, and a s
     CHECK(allowed == (each.result.state != status::pruned));
   }
   for (const table_member& each : run.table().members) CHECK(each.at_typical.speedup.bounded());
-  CHECK(run.table().confirmed);
+  CHECK(std::ranges::all_of(run.table().members, &table_member::confirmed));
 
   const std::string before = run.folder.read("records.jsonl");
   CHECK(run.tune("ranged")["measured"] == 0);
@@ -173,12 +173,20 @@ TEST_CASE("a table from a file keeps its weights when the declared sizes are tun
   for (int n = 10; n < 400; n += 10) text += fmt::format("{},{}\n", n, n == 200 ? 5000 : 1);
   run.options.selection.size_files = {run.folder.write("sizes.csv", text)};
   run.tune("braced");
+  const learned_table first = run.table();
   run.options.selection.size_files.clear();
   run.options.search.measurements = 0;
   run.tune("braced");
   const learned_table table = run.table();
   CHECK(table.tuned_count == 26);
-  CHECK(table.confirmed);
+  std::size_t kept = 0;
+  for (const table_member& old : first.members) {
+    const table_member& now = table.members[table.member_for(old.typical)];
+    if (now.at_typical.config != old.at_typical.config) continue;
+    CHECK((now.confirmed && now.typical == old.typical && now.at_typical.speedup.bounded()));
+    ++kept;
+  }
+  CHECK(kept > 0);
   CHECK(std::ranges::find(table.tuned, size_row{200}, &served_size::sizes)->weight >= 5000);
   CHECK(run.emitted().devices[0].on_record);
 }

@@ -125,6 +125,7 @@ TEST_CASE(
       std::vector<std::thread> threads;
       for (int i = 0; i < 4; ++i) threads.emplace_back([] { for (int j = 0; j < 10'000; ++j) t::dispatch({}, {1 + j % 2, 8}, [](auto) {}); });
       for (std::thread& each : threads) each.join();
+      t::lookup({}, {-1, 8});
       const bool child = fork() == 0;
       t::lookup({}, {child ? 3 : 4, 9});
       if (!child) wait(nullptr);
@@ -182,6 +183,8 @@ TEST_CASE("a tuner takes its sizes from lists, ranges and files, and its inputs 
   CHECK(report["results"].size() == 2);
   CHECK(report["results"][0]["statuses"].value("wrong_result", 0) == 0);
   CHECK(report["tables"].size() == 2);
+  CHECK_THAT(run(tune + words{"--measurements", "50", "--kernel", "listed", "--size", "n=1009"}).ok().err,
+             mentions("listed: 1 config had the status wrong_result, such as step=2 at m="));
   std::vector<json> schemas = json_lines(folder / "r.jsonl", "schema");
   CHECK(schemas[0]["problems"][0]["weight"] == 900);
   CHECK(schemas[0]["problems"][0].contains("inputs"));

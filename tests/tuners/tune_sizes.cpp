@@ -8,9 +8,10 @@ struct config {
 
 constexpr auto space = warptune::space(warptune::param("step", &config::step, {1, 2}));
 
+/// The step 2 is wrong where the count is a multiple of 1009.
 template <config C>
 void copy(float* y, const float* x, int count) {
-  for (int first = 0; first < C.step; ++first) {
+  for (int first = 0; first < (count % 1009 == 0 ? 1 : C.step); ++first) {
     for (int i = first; i < count; i += C.step) y[i] = x[i];
   }
 }

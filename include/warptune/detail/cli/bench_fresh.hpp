@@ -51,6 +51,9 @@ class fresh_check {
           "{} on {}\n{}At {}, the table is {:.2f}x as fast as the default config. It reaches {:.3f} of the best of "
           "these configs, and {:.2f} at the 5th percentile.\n",
           name, own.place, columns(own.rows), counted(std::ssize(own.losses), "fresh size"), speedup, mean, p5);
+      if (const std::ptrdiff_t failures = std::ssize(own.losses) - std::ssize(own.speedups); failures > 0)
+        text += fmt::format("The table's choice FAILED at {}. Each counts as a share of 0.1, and has no speed-up.\n",
+                            counted(failures, "size"));
     }
     given.answer({{"tables", tables}}, text);
     return failed_ ? exit_status::check_failed : exit_status::done;

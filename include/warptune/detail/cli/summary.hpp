@@ -118,6 +118,7 @@ inline std::string members_text(const learned_table& table) {
         {"  " + fields_text(each.at_typical.config), fields_text(named_sizes(table, each.typical)),
          time_text(each.at_typical.time_ms),
          each.baseline.time_ms > 0 ? speedup_text(each.at_typical.speedup) + " over " + each.baseline.name : ""});
+    if (table.awaits_confirming(each)) rows.back().back() += " (unconfirmed)";
   }
   return columns(rows);
 }

@@ -66,8 +66,10 @@ class catalogue {
     }
     for (const std::string& each : selection.size_files) {
       if (!used_sizes.contains(each))
-        refuse("--sizes {} has no rows for any kernel; it needs a column for each size, such as {}", each,
-               joined(kernels_.front().schema.sizes, ","));
+        refuse(
+            "--sizes {} has no rows for any kernel; it needs a column for each size, such as {}, and a column "
+            "'kernel', if it has one, must name one of {}",
+            each, joined(kernels_.front().schema.sizes, ","), joined(names, ", "));
     }
     std::sort(kernels_.begin(), kernels_.end(),
               [](const auto& a, const auto& b) { return a.schema.kernel < b.schema.kernel; });

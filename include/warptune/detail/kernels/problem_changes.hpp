@@ -81,7 +81,9 @@ class problem_changes {
     if (open_[place]) {
       const std::size_t slash = std::min(values.find('/', dots), values.size());
       ranges_[place] = {count(values.substr(0, dots)), count(values.substr(dots + 2, slash - dots - 2)),
-                        slash < values.size() ? count(values.substr(slash + 1)) : 1};
+                        slash < values.size()
+                            ? parse_count(values.substr(slash + 1), "the multiple in --size " + given, 1, named->most)
+                            : 1};
     }
     std::vector<listed_sizes> changed;
     std::map<size_row, std::size_t> places;

@@ -75,7 +75,7 @@ inline description run_body(const kernel_view& kernel, size_choice& choice) {
     for (std::size_t i = 0; i < described.buffers.size(); ++i) settle_number_format(described.buffers[i], i);
     check_description(kernel, described);
   } catch (const std::exception& failure) {
-    refuse("{}, at {}: {}", kernel.name(), sizes_text(described), failure.what());
+    refuse("{}{}: {}", kernel.name(), described.sizes.empty() ? "" : ", at " + sizes_text(described), failure.what());
   }
   return described;
 }

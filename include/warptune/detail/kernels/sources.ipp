@@ -14,6 +14,7 @@ std::int64_t value_in(const range_spec& range, std::size_t point, std::size_t di
   const std::int64_t step = std::max<std::int64_t>(range.step, 1);
   const std::int64_t least = range.low / step + (range.low % step > 0 ? 1 : 0);
   const std::int64_t most = range.high / step;
+  if (range.low > range.high) refuse("the range from {} to {} ends before it starts", range.low, range.high);
   if (range.low < 1 || range.step < 1 || least > most || range.high > std::int64_t{1} << 53)
     refuse("the range from {} to {} must start at 1 or more, end by 2^53, and hold a multiple of {}", range.low,
            range.high, range.step);

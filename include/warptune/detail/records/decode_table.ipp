@@ -59,7 +59,8 @@ learned_table decode_table(const json& object) try {
     const json& baseline = part_of(each, "baseline");
     record.members.push_back({decode_contender(each),
                               decode_size_row(member(each, "typical"), record),
-                              {member_or<std::string>(baseline, "name", ""), decode_amount(baseline, "time_ms")}});
+                              {member_or<std::string>(baseline, "name", ""), decode_amount(baseline, "time_ms")},
+                              member_or(each, "confirmed", false)});
   }
   decode_branch(elements(object, "rule"), record, 0);
   record.exceptions = decode_served(object, "exceptions", record);
@@ -72,7 +73,6 @@ learned_table decode_table(const json& object) try {
   record.terms = member_or<std::string>(object, "terms", "");
   record.evidence = member_or<std::string>(object, "evidence", "");
   record.tuning = {member_or(object, "one_search", false), decode_amount(object, "min_occupancy")};
-  record.confirmed = member_or(object, "confirmed", false);
   return record;
 } catch (const json::exception& failure) {
   refuse("the table is damaged: {}", json_complaint(failure));

@@ -21,6 +21,7 @@ json encode(const learned_table& record) {
   for (const table_member& each : record.members) {
     json& entry = object["configs"].emplace_back(encode_contender(each.at_typical));
     entry["typical"] = each.typical;
+    if (each.confirmed) entry["confirmed"] = true;
     if (each.baseline.time_ms > 0)
       entry["baseline"] = {{"name", each.baseline.name}, {"time_ms", rounded(each.baseline.time_ms)}};
   }
@@ -41,7 +42,6 @@ json encode(const learned_table& record) {
                  {"evidence", record.evidence}});
   if (record.tuning.one_search) object["one_search"] = true;
   if (record.tuning.least_occupancy > 0) object["min_occupancy"] = record.tuning.least_occupancy;
-  if (record.confirmed) object["confirmed"] = true;
   object["problem"] = json::object();
   add_context(object, record.where);
   return object;

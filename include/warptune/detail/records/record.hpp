@@ -170,6 +170,7 @@ struct table_member {
   contender at_typical;  // its shared bytes are the most that it took at any size
   size_row typical;      // tuned sizes in the midst of those that it serves
   baseline_time baseline = {};
+  bool confirmed = false;  // it has passed once more in a fresh worker, at sizes that it serves
 };
 
 struct served_size {
@@ -200,9 +201,8 @@ struct learned_table {
   std::string terms;     // the hash of the tuned sizes and the options
   std::string evidence;  // the hash of the times and the weights
   tuning_terms tuning = {};
-  bool confirmed = false;  // each config has passed once more in a fresh worker
 
-  bool awaits_confirming() const { return tuning.one_search && !confirmed; }
+  bool awaits_confirming(const table_member& member) const { return tuning.one_search && !member.confirmed; }
 
   std::size_t member_for(const size_row& at) const {
     const auto found = std::ranges::find(exceptions, at, &served_size::sizes);

@@ -113,7 +113,7 @@ class table_builder {
           table_entry{each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}});
       for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
       if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
-      if (learned.awaits_confirming()) entry.marks.emplace_back("unconfirmed");
+      if (learned.awaits_confirming(each)) entry.marks.emplace_back("unconfirmed");
       if (std::ranges::any_of(winners, &winner::stale)) entry.marks.emplace_back("stale");
     }
   }

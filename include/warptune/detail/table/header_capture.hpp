@@ -28,6 +28,7 @@ class counter {
     static const int once = std::atexit([] { own().finish(); }) +
         pthread_atfork([] { own().mutex_.lock(); }, [] { own().mutex_.unlock(); }, [] { own().calls_.clear(); own().mutex_.unlock(); });
     static_cast<void>(once);
+    for (const std::int64_t size : sizes) if (size < 0) return;
     const std::lock_guard<std::mutex> turn(own().mutex_);
     ++own().calls_[sizes];
     if (own().finished_ || clock::now() - own().written_ > std::chrono::seconds(10)) own().write();

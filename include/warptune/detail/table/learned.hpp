@@ -51,7 +51,9 @@ class table_learner {
     weigh(lesson_.given.sizes, *schema_, inherits ? problems_of(*earlier) : schema_->problems);
     const rule_options options = options_for_rule();
     if (same_terms && holds(*earlier, options)) return {kept(*earlier), same_code};
-    return {decode_table(encode(table_of(learn_rule(lesson_.given, options)))), false};
+    learned_table made = table_of(learn_rule(lesson_.given, options));
+    if (same_code) keep_confirmed(made, *earlier);
+    return {decode_table(encode(made)), false};
   }
 
  private:
@@ -71,11 +73,25 @@ class table_learner {
 
   /// Other code has to be confirmed anew. A header keeps its table without the tuned sizes.
   learned_table kept(learned_table table) const {
-    if (table.where.code_hash != where_.code_hash) std::tie(table.where, table.confirmed) = std::pair(where_, false);
+    if (table.where.code_hash != where_.code_hash) {
+      table.where = where_;
+      for (table_member& each : table.members) each.confirmed = false;
+    }
     if (!table.tuned.empty()) return table;
     for (const timed_size& each : sizes())
       table.tuned.push_back({each.sizes, table.member_for(each.sizes), each.weight});
     return table;
+  }
+
+  /// A config keeps its confirmed figures while it serves the size at which they were taken.
+  void keep_confirmed(learned_table& table, const learned_table& earlier) const {
+    for (const table_member& old : earlier.members) {
+      table_member& now = table.members[table.member_for(old.typical)];
+      if (!old.confirmed || lesson_.number_of(old.at_typical.config) != lesson_.number_of(now.at_typical.config))
+        continue;
+      std::tie(now.typical, now.baseline, now.confirmed, now.at_typical.time_ms, now.at_typical.speedup) =
+          std::tie(old.typical, old.baseline, old.confirmed, old.at_typical.time_ms, old.at_typical.speedup);
+    }
   }
 
   std::string terms() const {

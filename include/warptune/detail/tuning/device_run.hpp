@@ -78,8 +78,9 @@ class device_run {
     }
     table_ = table_settler(on_, states_, *evaluator_).run(fallbacks, counts_.measured > 0, notes);
     if (on_.entry.is_table && !table_ && !interrupt_watch::interrupted())
-      notes.insert(
-          fmt::format("too few sizes of {} were timed to learn a rule; give it more time", on_.entry.kernel.name()));
+      notes.insert(fmt::format("too few sizes of {} were timed to learn a rule; give it more time or measurements",
+                               on_.entry.kernel.name()));
+    if (on_.entry.is_table) note_failures(notes);
     account_.compiled = evaluator_->account().compiled;
     if (limits_untried()) {
       notes.insert(
@@ -139,6 +140,25 @@ class device_run {
         time_text(1e3 * one), challenged ? "the kernel" : "it", std::ceil(std::max(2 * one, 1.5 * seconds)));
     if (!challenged) throw error(text, exit_status::check_failed);
     notes.insert(text);
+  }
+
+  /// A table has no report for each size, which would name these.
+  void note_failures(std::set<std::string>& notes) const {
+    std::map<status, std::pair<std::set<row>, std::string>> failures;  // the configs, and an example
+    for (const problem_state& work : states_) {
+      for (const auto& [values, result] : work.known()) {
+        if (result.time_ms > 0 || result.state == status::pruned) continue;
+        auto& [configs, example] = failures[result.state];
+        configs.insert(values);
+        if (example.empty())
+          example = fmt::format("{} at {}: {}", fields_text(work.kernel().to_fields(values)),
+                                fields_text(work.where().problem), result.reason);
+      }
+    }
+    for (const auto& [state, found] : failures) {
+      notes.insert(fmt::format("{}: {} had the status {}, such as {}", on_.entry.kernel.name(),
+                               counted(std::ssize(found.first), "config"), name_of(state), printable(found.second)));
+    }
   }
 
   bool limits_untried() const {

@@ -33,9 +33,10 @@ class table_settler {
       }
       if (!own->learned || own->learned->where.code_hash != kernel.schema.code_hash) return std::nullopt;
       learned_table& table = *own->learned;
-      const bool awaited = table.awaits_confirming();
-      if (awaited && !confirm(table, notes)) continue;
-      if (!own->on_record || (awaited && table.confirmed)) on_->store.append(table);
+      const std::ptrdiff_t before = std::ranges::count(table.members, true, &table_member::confirmed);
+      if (!confirm(table, notes)) continue;
+      if (!own->on_record || std::ranges::count(table.members, true, &table_member::confirmed) > before)
+        on_->store.append(table);
       return table;
     }
   }
@@ -63,14 +64,17 @@ class table_settler {
     return made;
   }
 
-  /// Of this run's problems at which the config may run, the nearest to `typical`. Null if there is none.
-  problem_state* problem_for(const row& config, const size_row& typical) const {
-    const log_row logs = log_sizes(typical);
+  /// Of this run's problems that the member serves and may run at, the nearest to its typical size. Null if there is
+  /// none.
+  problem_state* problem_for(const learned_table& table, const table_member& member, const row& config) const {
+    const log_row logs = log_sizes(member.typical);
     std::multimap<double, problem_state*> ranked;
     for (problem_state& each : *problems_) {
+      const size_row& sizes = each.problem().sizes;
+      if (sizes != member.typical && &table.members[table.member_for(sizes)] != &member) continue;
       const auto tried = each.known().find(config);
       if (tried != each.known().end() ? tried->second.time_ms > 0 : !each.known().empty())
-        ranked.emplace(distance_between(logs, log_sizes(each.problem().sizes)), &each);
+        ranked.emplace(distance_between(logs, log_sizes(sizes)), &each);
     }
     const auto found = std::ranges::find_if(ranked, [&](const auto& each) {
       return valid_at(each.second->described(), on_->entry.kernel.config_bytes(config.data()).data());
@@ -81,13 +85,12 @@ class table_settler {
   /// Times each config beside the default config and the baselines. False if one fails.
   bool confirm(learned_table& table, std::set<std::string>& notes) {
     const kernel_view& kernel = on_->entry.kernel;
-    bool whole = true;
     for (table_member& member : table.members) {
+      if (!table.awaits_confirming(member) || interrupt_watch::interrupted()) continue;
       const row config = kernel.to_row(member.at_typical.config).value();
-      problem_state* work = interrupt_watch::interrupted() ? nullptr : problem_for(config, member.typical);
-      whole = whole && work != nullptr;
-      // Under a floor, the default config cannot be a trial's only entrant.
-      if (work == nullptr || (config == kernel.space().default_config && on_->options.least_occupancy > 0)) continue;
+      problem_state* work = problem_for(table, member, config);
+      member.confirmed = work != nullptr;
+      if (work == nullptr) continue;
       const std::optional<decision> made = decider(*work, {}, *evaluator_).beside_default(config, notes);
       if (!made) return false;
       if (work->problem().sizes != member.typical) continue;
@@ -95,7 +98,6 @@ class table_settler {
       std::tie(member.at_typical.time_ms, member.at_typical.speedup, member.baseline) =
           std::tie(timed.time_ms, timed.speedup, made->baselines.front());
     }
-    table.confirmed = whole;
     return true;
   }
 
