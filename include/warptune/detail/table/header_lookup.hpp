@@ -23,7 +23,7 @@ struct sizes {{{members} }};
 template <int Index> struct carrier {{ static constexpr config value = {variants}[Index]; }};
 inline constexpr auto logs = ::warptune_table_2::logs_of(entries);
 {captured}
-constexpr ::warptune_table_2::found find_entry(const device& on, [[maybe_unused]] const sizes& at,
+{inlined}constexpr ::warptune_table_2::found find_entry(const device& on, [[maybe_unused]] const sizes& at,
                                                [[maybe_unused]] bool in_this_build) {{
 {capture}  const auto usable = [&]([[maybe_unused]] const auto& entry, [[maybe_unused]] bool same_arch) -> bool {{
 {rules}    return true;
@@ -49,7 +49,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
 }}
 )",
                        fmt::arg("members", members), fmt::arg("captured", captured()), fmt::arg("capture", capture()),
-                       fmt::arg("ruled", ruled()),
+                       fmt::arg("ruled", ruled()), fmt::arg("inlined", has_rule(*table_) ? always_inline : ""),
                        fmt::arg("variants", has_run_time_members(*schema_) ? "variants" : "configs"),
                        fmt::arg("rules", rules()), fmt::arg("count", sizes_.size()),
                        fmt::arg("values", joined(sizes_, ", ")), fmt::arg("fallbacks", fallbacks()),

@@ -86,6 +86,9 @@ template <const auto& Rows, std::size_t N>
 #endif
 )text";
 
+/// At -O2 the calls to a rule would take a third of a look-up's time.
+inline constexpr std::string_view always_inline = "[[gnu::always_inline]]\n";
+
 inline bool has_rule(const kernel_table& table) {
   return std::ranges::any_of(table.devices, [](const device_table& each) { return each.learned.has_value(); });
 }
@@ -104,7 +107,8 @@ class rule_writer {
     parameters.reserve(table_->schema.sizes.size());
     for (const std::string& each : table_->schema.sizes)
       parameters.push_back("[[maybe_unused]] size_value " + identifier(each));
-    text += fmt::format("constexpr int rule_{}({}) {{\n{}}}\n", place_, joined(parameters, ", "), branch(0, "  "));
+    text += fmt::format("{}constexpr int rule_{}({}) {{\n{}}}\n", always_inline, place_, joined(parameters, ", "),
+                        branch(0, "  "));
     std::string rows;
     for (const served_size& each : learned.exceptions)
       rows += fmt::format("    {{{}, {}}},\n", number_list(each.sizes), config_of(each.member));
