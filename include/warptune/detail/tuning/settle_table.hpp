@@ -27,7 +27,7 @@ class table_settler {
       if (own == devices.end()) return std::nullopt;
       if (!own->learned && was_searched && measured) {
         notes.insert(
-            fmt::format("the table of {} was searched with other code, so the header lists only the sizes "
+            fmt::format("the table of {} was searched with other code or data, so the header lists only the sizes "
                         "that are tuned now; for a new table, tune with its sizes again",
                         kernel.schema.kernel));
       }
