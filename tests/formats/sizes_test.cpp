@@ -80,6 +80,7 @@ TEST_CASE("of too many sizes in a file, the heaviest count") {
 TEST_CASE("a range gives its ends and multiples between them, spread evenly on its scale") {
   const bool logarithmic = GENERATE(false, true);
   std::vector<std::int64_t> values;
+  values.reserve(range_points);
   for (std::size_t place = 0; place < range_points; ++place)
     values.push_back(value_in({50, 8200, 8, logarithmic}, place, 1));
   std::ranges::sort(values);

@@ -1,7 +1,10 @@
 // Reads NumPy's .npy files, versions 1 to 3.
 #pragma once
 
+#include <algorithm>
+
 #include <warptune/detail/support/files.hpp>
+#include <warptune/detail/support/format.hpp>
 #include <warptune/detail/support/hash.hpp>
 #include <warptune/problem/sources.hpp>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numbers>
+#include <tuple>
 
 #include <warptune/detail/rule/cover.hpp>
 #include <warptune/detail/rule/next.hpp>

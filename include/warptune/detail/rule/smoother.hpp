@@ -1,6 +1,8 @@
 // A Gaussian process over the logarithms of the sizes, with one covariance for all configs' losses.
 #pragma once
 
+#include <utility>
+
 #include <warptune/detail/rule/timings.hpp>
 
 namespace warptune::detail {
