@@ -82,7 +82,7 @@ inline exit_status run_fresh_bench(const arguments& given, const bench_limits& l
                     static_cast<std::size_t>(given.count("fresh", 0, 1, 1000)));
   fresh_check check;
   tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
-    if (!given.on("quiet")) fmt::print(stderr, "benchmarking {}\n", printable(work.title()));
+    if (!given.on("quiet")) tell(fmt::format("benchmarking {}\n", printable(work.title())));
     check.add(problem_bench(work, limits).run(configs, {}));
   });
   const exit_status status = check.answer(given);

@@ -1,6 +1,7 @@
 // What every warptune program shares: subcommands, options, help, and errors as exit statuses.
 #pragma once
 
+#include <csignal>
 #include <functional>
 
 #include <warptune/detail/support/files.hpp>
@@ -14,6 +15,14 @@ struct option {
   std::string value;  // what help calls the value; empty for a switch
   std::string help;
 };
+
+/// A reader that has had enough, as `head` has, ends the program in the usual silent way.
+inline void print_answer(std::string_view text) {
+  std::fflush(stdout);
+  if (write_all(STDOUT_FILENO, text)) return;
+  if (errno == EPIPE && std::signal(SIGPIPE, SIG_DFL) != SIG_ERR) std::raise(SIGPIPE);
+  refuse_file("write", "standard output");
+}
 
 /// A command's parsed arguments. Values stay text, so that each reader can word its own complaint.
 class arguments {
@@ -55,9 +64,7 @@ class arguments {
 
   /// Prints `value` under --json, and `text` otherwise.
   void answer(const json& value, std::string_view text) const {
-    const std::string shown = on("json") ? json_text(value, 2) + '\n' : std::string(text);
-    std::fflush(stdout);
-    if (!write_all(STDOUT_FILENO, shown)) refuse_file("write", "standard output");
+    print_answer(on("json") ? json_text(value, 2) + '\n' : std::string(text));
   }
 
  private:

@@ -5,9 +5,8 @@
 #define CXXOPTS_VECTOR_DELIMITER '\0'  // a file's name may hold a comma
 #include <cxxopts.hpp>
 
-#include <csignal>
-
 #include <warptune/detail/cli/command_line.hpp>
+#include <warptune/detail/process/standard_streams.hpp>
 
 namespace warptune::detail {
 
@@ -33,7 +32,7 @@ inline exit_status run_command(const std::string& program, const command& chosen
     }
   }();
   if (given.has("help")) {
-    fmt::print("{}", parser.help());
+    print_answer(parser.help());
     return exit_status::done;
   }
   const std::size_t most = chosen.files.empty()            ? 0
@@ -41,13 +40,19 @@ inline exit_status run_command(const std::string& program, const command& chosen
                                                            : split(chosen.files, ' ').size();
   if (given.files().size() > most) refuse("unexpected argument '{}'", given.files()[most]);
   if (most > 0 && given.files().empty()) refuse("{} needs {}", chosen.name, chosen.files);
-  return chosen.run(given);
+  try {
+    return chosen.run(given);
+  } catch (const std::bad_alloc& failure) {
+    if (given.files().empty()) throw;
+    refuse("{}: {}", joined(given.files(), ", "), cause_of(failure));
+  }
 }
 
 int run_program(std::string_view summary, const std::vector<command>& commands, int argc, const char* const* argv) {
   const std::string program = argc > 0 ? fs::path(argv[0]).filename().string() : "warptune";
   const std::string_view word = argc > 1 ? argv[1] : "";
-  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error to report, like a full disk
+  guard_standard_streams();
+  survive_failed_writes();
   try {
     std::vector<std::vector<std::string>> listing;
     for (const command& each : commands) {
@@ -55,11 +60,12 @@ int run_program(std::string_view summary, const std::vector<command>& commands, 
       listing.push_back({"  " + each.name, each.summary});
     }
     const bool asked = word == "--help" || word == "-h" || word == "help";
-    if (!asked && !word.empty()) fmt::print(stderr, "{}: there is no command '{}'\n\n", program, printable(word));
-    fmt::print(asked ? stdout : stderr, "{}\n\nUsage: {} COMMAND [--help]\n\n{}", summary, program, columns(listing));
+    if (!asked && !word.empty()) tell(fmt::format("{}: there is no command '{}'\n\n", program, printable(word)));
+    const std::string usage = fmt::format("{}\n\nUsage: {} COMMAND [--help]\n\n{}", summary, program, columns(listing));
+    asked ? print_answer(usage) : tell(usage);
     return static_cast<int>(asked ? exit_status::done : exit_status::bad_input);
   } catch (const std::exception& failure) {
-    fmt::print(stderr, "{}: {}\n", program, failure.what());
+    tell(fmt::format("{}: {}\n", program, cause_of(failure)));
     const auto* ours = dynamic_cast<const error*>(&failure);
     return static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input);
   }

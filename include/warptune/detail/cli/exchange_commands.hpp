@@ -32,10 +32,10 @@ inline command import_command() {
                 true,
                 "",
                 given.text("commit")};
-            record_lines lines = existing_records(output);
+            record_lines lines;
             const std::size_t count = import_file(lines, given.files().front(), options);
             if (count == 0) refuse("{} holds no result", given.files().front());
-            replace_file(output, lines.text());
+            lines.merge_into(output);
             given.answer(
                 {{"imported", count}},
                 fmt::format("imported {} into {}\n", counted(static_cast<std::int64_t>(count), "result"), output));
@@ -97,11 +97,11 @@ inline command export_command() {
             const std::string format = given.required("format");
             const std::string text = exported(given.files(), read_run_filter(given), format);
             if (given.has("output")) {
-              replace_file(separate_output(given), text);
+              replace_output(separate_output(given), text);
               given.answer({{"output", given.text("output")}}, fmt::format("wrote {}\n", given.text("output")));
             } else {
               given.answer(!given.on("json")    ? json()
-                           : json::accept(text) ? json::parse(text)
+                           : json::accept(text) ? parse_json(text)
                                                 : json{{contains(lowered(format), "csv") ? "csv" : "text", text}},
                            text);
             }

@@ -4,6 +4,7 @@
 #include <warptune/detail/cli/command_line.hpp>
 #include <warptune/detail/occupancy/pictures.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/records/writing.hpp>
 
 namespace warptune::detail {
 
@@ -55,7 +56,7 @@ class occupancy_answer {
     add_advice();
     for (const curve& each : given.on("plot") ? curves_of(arch_.limits, needs_) : std::vector<curve>{})
       text += "\n" + terminal_picture(each);
-    if (given.has("svg")) replace_file(given.text("svg"), svg_picture(arch_.limits, needs_, target_));
+    if (given.has("svg")) replace_output(given.text("svg"), svg_picture(arch_.limits, needs_, target_));
   }
 
   json value;

@@ -16,13 +16,6 @@ inline std::string separate_output(const arguments& given) {
   return output;
 }
 
-/// What an output already holds. It has to be records: any other file would be lost.
-inline record_lines existing_records(const std::string& output) {
-  record_lines lines;
-  if (file_exists(output)) lines.add_text(read_text(output), output);
-  return lines;
-}
-
 inline command emit_from_records_command() {
   return {"emit", "RECORDS...", "Write one header from the records of any number of devices",
           with_header_options({{"output", "HEADER", "The header to write"}}), [](const arguments& given) {
@@ -43,9 +36,9 @@ inline command merge_command() {
           {{"output", "FILE", "The file to write; records that it already holds are kept"}},
           [](const arguments& given) {
             const std::string output = given.required("output");
-            record_lines lines = existing_records(output);
+            record_lines lines;
             for (const std::string& each : given.files()) import_file(lines, each);
-            replace_file(output, lines.text());
+            lines.merge_into(output);
             given.answer({{"records", lines.size()}}, fmt::format("{} records in {}\n", lines.size(), output));
             return exit_status::done;
           }};

@@ -48,20 +48,9 @@ class batch {
   batch(const recipe& how, const variant_cache& cache, std::vector<row> rows, source_form form,
         const std::string& prologue)
       : how_(&how), cache_(&cache), rows_(std::move(rows)), form_(form) {
-    std::string pattern = (fs::temp_directory_path() / "warptune-XXXXXX").string();
-    if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create", pattern);
-    folder_ = pattern;
     replace_file(folder_ / how.source_name(), variant_text(how, rows_, form, prologue), durability::none);
-    compiler_.emplace(how.command(form == source_form::repeated), how.environment(), folder_, folder_ / "log");
+    compiler_.emplace(how.command(form == source_form::repeated), how.environment(), folder_.path(), folder_);
   }
-  batch(const batch&) = delete;
-  batch& operator=(const batch&) = delete;
-  ~batch() {
-    compiler_.reset();
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-
   const std::vector<row>& rows() const { return rows_; }
   source_form form() const { return form_; }
   std::string log() const { return read_file(folder_ / "log"); }
@@ -82,13 +71,15 @@ class batch {
     compiler_->kill(now ? SIGSTOP : SIGCONT);
   }
 
-  /// Whether the failure may be the machine's, and so must not be cached as the variant's.
+  /// Whether the failure may be the machine's, and so must not be cached as the variant's. On a full disk the compiler
+  /// cannot even write its complaint, so a failure counts only if there is one, and room.
   bool unlucky() {
     const std::string words = log();
-    const auto said = [&](std::string_view each) { return contains(words, each); };
-    return WIFSIGNALED(compiler_->ending().value_or(0)) || said("Killed") || said("signal") || said("No space left") ||
-           said("memory exhausted") || said("out of memory") || said("Cannot allocate memory") ||
-           said("quota exceeded");
+    std::error_code failure;
+    const fs::space_info disk = fs::space(folder_.path(), failure);
+    const bool cramped = failure || (disk.capacity > 0 && disk.available < (std::uintmax_t{16} << 20U));
+    return cramped || WIFSIGNALED(compiler_->ending().value_or(0)) || blames_machine(words) ||
+           std::ranges::none_of(split(words, '\n'), is_error_line);
   }
 
   /// An error in a repeated file may come from the repeating, unless it is the assembler's and names the kernel.
@@ -156,7 +147,7 @@ class batch {
   const variant_cache* cache_;
   std::vector<row> rows_;
   source_form form_;
-  fs::path folder_;
+  temporary_folder folder_;
   std::optional<child_process> compiler_;
   double looked_at_ = steady_seconds();
   double seconds_ = 0;

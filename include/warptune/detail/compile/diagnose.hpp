@@ -29,6 +29,30 @@ inline std::size_t error_position(std::string_view line) {
 
 inline bool is_error_line(std::string_view line) { return error_position(line) != std::string::npos; }
 
+/// Whether the log speaks of the machine's trouble, which may pass.
+inline bool blames_machine(std::string_view log) {
+  constexpr std::string_view signs[] = {"Killed",
+                                        "signal terminated",
+                                        "due to signal",
+                                        "with signal",
+                                        "No space left",
+                                        "memory exhausted",
+                                        "out of memory",
+                                        "Memory allocation failure",
+                                        "Cannot allocate memory",
+                                        "quota exceeded",
+                                        "File too large",
+                                        "File size limit",
+                                        "Too many open files",
+                                        "Input/output error",
+                                        "Stale file handle",
+                                        "Read-only file system",
+                                        "Permission denied",
+                                        "Resource temporarily unavailable",
+                                        "No such file or directory"};
+  return std::ranges::any_of(signs, [&](std::string_view each) { return contains(log, each); });
+}
+
 /// A line of the log as a record's reason: short, and with no folder in it.
 inline std::string reason_from(std::string_view line) {
   line = trimmed(line);

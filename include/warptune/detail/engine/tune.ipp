@@ -9,6 +9,8 @@
 #include <warptune/detail/formats/import.hpp>
 #include <warptune/detail/kernels/failures.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
+#include <warptune/detail/process/standard_streams.hpp>
+#include <warptune/detail/records/writing.hpp>
 #include <warptune/detail/tuning/device_run.hpp>
 
 namespace warptune::detail {
@@ -27,6 +29,7 @@ class tuning_run {
       refuse("--header and --records name the same file");
     }
     // A mistake in these should not wait for a device, or for the end of a long search.
+    refuse_to_overwrite_records(header.header);
     check_strategy_name(options_.search.strategy, options_.search.own_strategies);
     for (const std::string& each : options_.search.priors) priors_.push_back(load_records({each}));
     check_pins(header, kernels_.for_header());
@@ -287,6 +290,7 @@ class tuning_run {
 
 run_report run_tuning(const std::vector<registered_kernel>& registered, const run_options& options,
                       std::vector<agent_link> ranks) {
+  guard_standard_streams();
   return tuning_run(registered, options, std::move(ranks)).run();
 }
 

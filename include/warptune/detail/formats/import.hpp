@@ -21,8 +21,6 @@ struct import_options {
 
 std::string stem_of(const std::string& file);
 
-bool holds_records(std::string_view text);
-
 /// Adds the file's records to `lines`, and gives the number of its results.
 std::size_t import_file(record_lines& lines, const std::string& file, const import_options& options = {});
 

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/records/device.hpp>
 #include <warptune/detail/support/files.hpp>
 #include <warptune/detail/support/format.hpp>
@@ -27,8 +28,8 @@ class device_lock {
   void lock() {
     if (::flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
     if (!std::exchange(waited_, true))
-      fmt::print(stderr, "waiting for another tuner or rank that is using {}\n", printable(name_));
-    lock_file(file_.get());
+      tell(fmt::format("waiting for another tuner or rank that is using {}\n", printable(name_)));
+    interrupt_watch::during([this] { lock_file(file_.get()); });
   }
 
   void unlock() const { ::flock(file_.get(), LOCK_UN); }

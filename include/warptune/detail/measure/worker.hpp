@@ -27,7 +27,7 @@ struct heartbeat {
 /// An exception as an answer, which `throw_if_error` throws again in the process that asked.
 inline json error_answer(const std::exception& failure) {
   const auto* ours = dynamic_cast<const error*>(&failure);
-  return {{"error", failure.what()},
+  return {{"error", cause_of(failure)},
           {"exit", static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input)}};
 }
 

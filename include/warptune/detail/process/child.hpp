@@ -1,4 +1,4 @@
-// A compiler running in the background, with its output in a file.
+// A compiler running in the background, with its output in the file "log" of a temporary folder.
 #pragma once
 
 #include <sys/prctl.h>
@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include <warptune/detail/process/children.hpp>
+#include <warptune/detail/process/temporary_folder.hpp>
 #include <warptune/detail/support/clock.hpp>
 #include <warptune/detail/support/files.hpp>
 
@@ -19,7 +19,8 @@ class child_process {
   /// The command is never given to a shell. It gets its own process group, so Ctrl-C cannot pass for a compile error.
   /// Each of `environment` is "NAME=VALUE" to set a variable, or "NAME" to remove it.
   child_process(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-                const fs::path& folder, const fs::path& log) {
+                const fs::path& directory, const temporary_folder& folder) {
+    const fs::path log = folder / "log";
     std::vector<char*> arguments;
     arguments.reserve(command.size() + 1);
     for (const std::string& each : command) arguments.push_back(const_cast<char*>(each.c_str()));
@@ -30,14 +31,18 @@ class child_process {
     id_ = ::fork();
     if (id_ < 0) refuse_file("start", command.front());
     ::setpgid(id_, 0);
-    if (id_ != 0) return;
+    if (id_ != 0) {
+      folder.sweep_group(id_);
+      return;
+    }
+    std::signal(SIGPIPE, SIG_DFL);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::dup2(output.get(), STDOUT_FILENO);
     ::dup2(output.get(), STDERR_FILENO);
     for (const std::string& each : environment) ::putenv(const_cast<char*>(each.c_str()));
     ::setenv("LC_ALL", "C", 1);
-    ::setenv("TMPDIR", folder.c_str(), 1);  // what a killed compiler leaves goes with the folder
-    if (::chdir(folder.c_str()) == 0) ::execvp(arguments[0], arguments.data());
+    ::setenv("TMPDIR", folder.path().c_str(), 1);  // what a killed compiler leaves goes with the folder
+    if (::chdir(directory.c_str()) == 0) ::execvp(arguments[0], arguments.data());
     std::perror(arguments[0]);
     ::_exit(127);
   }

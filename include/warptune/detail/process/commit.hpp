@@ -7,15 +7,14 @@
 namespace warptune::detail {
 
 /// What git prints in `folder`, or nothing if it fails.
-inline std::optional<std::string> ask_git(const fs::path& folder, std::vector<std::string> words) {
-  std::string log = (fs::temp_directory_path() / "warptune-git-XXXXXX").string();
-  if (!descriptor(::mkstemp(log.data()))) return std::nullopt;
+inline std::optional<std::string> ask_git(const fs::path& folder, std::vector<std::string> words) try {
+  const temporary_folder scratch;
   words.insert(words.begin(), {"git", "--no-optional-locks"});
-  child_process git(words, {}, folder, log);
+  child_process git(words, {}, folder, scratch);
   while (!git.ending() && git.seconds() < 30) ::usleep(1000);
-  const std::string said(trimmed(read_file(log)));
-  ::unlink(log.c_str());
-  return git.ending() == 0 ? std::optional(said) : std::nullopt;
+  return git.ending() == 0 ? std::optional<std::string>(trimmed(read_file(scratch / "log"))) : std::nullopt;
+} catch (const error&) {
+  return std::nullopt;
 }
 
 /// Ends in "-dirty" if tracked files other than records have changed. Empty if neither git nor a CI service knows it.

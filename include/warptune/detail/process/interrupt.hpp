@@ -4,6 +4,8 @@
 #include <atomic>
 #include <csignal>
 
+#include <warptune/detail/process/temporary_folder.hpp>
+
 namespace warptune::detail {
 
 class interrupt_watch {
@@ -11,8 +13,14 @@ class interrupt_watch {
   interrupt_watch() {
     seen() = 0;
     struct sigaction action{};
-    action.sa_handler = [](int /*signal*/) { seen() = 1; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_handler = [](int signal) {
+      if (seen() != 0 || impatient()) return sweep_and_end(signal);
+      seen() = 1;
+      const int code = errno;
+      write_all(STDERR_FILENO, "\nfinishing with the best so far; press Ctrl-C again to end at once\n");
+      errno = code;
+    };
+    action.sa_flags = SA_RESTART;
     ::sigaction(SIGINT, &action, &before_);
   }
   interrupt_watch(const interrupt_watch&) = delete;
@@ -23,7 +31,19 @@ class interrupt_watch {
   static void halt(bool now) { halted() = now; }
   static bool interrupted() { return seen() != 0 || halted(); }
 
+  /// Runs a wait of unknown length, during which the first Ctrl-C ends the program.
+  template <class Wait>
+  static void during(Wait wait) {
+    impatient() = true;
+    wait();
+    impatient() = false;
+  }
+
  private:
+  static std::atomic<bool>& impatient() {
+    static std::atomic<bool> flag = false;
+    return flag;
+  }
   static std::atomic<bool>& halted() {
     static std::atomic<bool> flag = false;
     return flag;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <warptune/detail/records/read.hpp>
+#include <warptune/detail/records/writing.hpp>
 
 namespace warptune::detail {
 
@@ -27,6 +28,20 @@ class record_lines {
     std::string all;
     for (const auto& [at, line] : lines_) all += line + '\n';
     return all;
+  }
+
+  /// Writes these lines together with those that the file holds. That has to be records: any other file would be lost.
+  void merge_into(const std::string& file) {
+    std::error_code ignored;
+    if (fs::exists(file, ignored) && !file_exists(file)) {
+      replace_file(file, text());  // a pipe or a terminal
+      return;
+    }
+    const locked_records held(file);
+    if (!held.locked()) warn(file + " is on a file system without locks, so nothing else may write to it meanwhile");
+    add_text(read_text(file), file);
+    // Only the lock's holder writes this draft, so it also clears away that of a writer that was killed.
+    replace_file(file, text(), durability::on_disk, ".merging");
   }
 
  private:

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/records/read.hpp>
 #include <warptune/detail/records/store.hpp>
+#include <warptune/detail/records/writing.hpp>
 #include <warptune/detail/support/clock.hpp>
 
 namespace warptune::detail {
@@ -10,7 +11,7 @@ namespace warptune::detail {
 record_store::record_store(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;
   if (path_.empty() || !fs::exists(path_, ignored)) return;
-  std::string bytes = read_file(path_);
+  std::string bytes = read_between_writes(path_);
   appendable_ = !is_utf16(bytes);
   record_collector lines(tie_order::by_text);
   try {
@@ -43,10 +44,7 @@ void record_store::append_encoded(json object, bool durable) {
 /// The file is opened for each record, so that one which git or `merge` replaces meanwhile still gets it.
 void record_store::append_line(std::string line, bool durable) const {
   if (!appendable_) refuse("{} is saved as UTF-16; save it as UTF-8 to add records to it", path_.string());
-  make_parent_folder(path_);
-  const descriptor file(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (!file) refuse_file("write", path_);
-  lock_file(file.get());
+  const locked_records file(path_);
   off_t whole = ::lseek(file.get(), 0, SEEK_END);
   char last = '\n';
   if (whole > 0 && ::pread(file.get(), &last, 1, whole - 1) == 1 && last != '\n') {

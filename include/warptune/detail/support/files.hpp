@@ -57,8 +57,8 @@ inline bool write_all(int file, std::string_view bytes) {
   return true;
 }
 
-inline std::string read_file(const fs::path& path) {
-  const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+/// All that is left of an open file. `path` is its name in complaints.
+inline std::string read_rest(const descriptor& file, const fs::path& path) {
   struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) refuse_file("read", path);
   std::string content;
@@ -72,6 +72,10 @@ inline std::string read_file(const fs::path& path) {
     if (got < 0 && errno != EINTR) refuse_file("read", path);
     if (got > 0) content.append(block, static_cast<std::size_t>(got));
   }
+}
+
+inline std::string read_file(const fs::path& path) {
+  return read_rest(descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)), path);
 }
 
 inline bool file_exists(const fs::path& path) {
@@ -92,8 +96,15 @@ inline bool same_file(const fs::path& a, const fs::path& b) {
 
 enum class durability : bool { none, on_disk };
 
+/// Processes of different containers or machines may share a folder and a process id, hence the clock.
+inline std::string unique_suffix() {
+  return ".tmp" + std::to_string(::getpid()) + "-" +
+         std::to_string(fs::file_time_type::clock::now().time_since_epoch().count() & 0xffffffff);
+}
+
 /// Replaces the file in one step, and only if its content differs. Returns whether it changed.
-inline bool replace_file(const fs::path& named, std::string_view content, durability wanted = durability::on_disk) {
+inline bool replace_file(const fs::path& named, std::string_view content, durability wanted = durability::on_disk,
+                         const std::string& draft_suffix = unique_suffix()) {
   struct stat old{};
   const bool existed = ::stat(named.c_str(), &old) == 0;
   if (existed && !S_ISREG(old.st_mode)) {  // such as /dev/stdout, which a rename would destroy
@@ -104,7 +115,7 @@ inline bool replace_file(const fs::path& named, std::string_view content, durabi
   if (existed && read_file(named) == content) return false;
   const fs::path path = existed ? fs::canonical(named) : named;  // writes through a symbolic link
   make_parent_folder(path);
-  const std::string draft = path.string() + ".tmp" + std::to_string(::getpid());
+  const std::string draft = path.string() + draft_suffix;
   const descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) refuse_file("write", named);
   if (existed) ::fchmod(file.get(), old.st_mode & 0777U);
@@ -117,10 +128,19 @@ inline bool replace_file(const fs::path& named, std::string_view content, durabi
   return true;
 }
 
-/// Waits for the advisory lock on `file`. File systems without locks count as unlocked.
-inline void lock_file(int file) {
-  while (::flock(file, LOCK_EX) != 0 && errno == EINTR) {
+/// Waits for the advisory lock on `file`. False if its file system has no locks.
+inline bool lock_file(int file, int kind = LOCK_EX) {
+  while (::flock(file, kind) != 0) {
+    if (errno != EINTR) return false;
   }
+  return true;
+}
+
+/// Waits until no writer of records is in the middle of a line.
+inline std::string read_between_writes(const fs::path& path) {
+  const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file) lock_file(file.get(), LOCK_SH);
+  return read_rest(file, path);
 }
 
 }  // namespace warptune::detail

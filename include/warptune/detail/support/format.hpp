@@ -22,7 +22,17 @@ template <class... Arguments>
   throw error(fmt::format(message, std::forward<Arguments>(arguments)...));
 }
 
-inline void warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", message); }
+/// Writes to standard error. If that cannot be written, the work goes on without it.
+inline void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+inline void warn(std::string_view message) { tell(fmt::format("warning: {}\n", message)); }
+
+/// What went wrong, as a sentence.
+inline std::string cause_of(const std::exception& failure) {
+  const std::string said = failure.what();
+  return said == std::bad_alloc().what() ? "there is not enough memory; free some, or raise this process's limit"
+                                         : said;
+}
 
 /// 49152 as "49,152".
 inline std::string grouped(std::int64_t value) {

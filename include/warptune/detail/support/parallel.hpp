@@ -8,6 +8,7 @@
 #include <concepts>
 #include <exception>
 #include <functional>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -32,7 +33,10 @@ inline void in_parallel(std::size_t count, const std::function<void(std::size_t)
     }
   };
   std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < std::min(count, usable_cores())) helpers.emplace_back(take_pieces);
+  try {
+    while (helpers.size() + 1 < std::min(count, usable_cores())) helpers.emplace_back(take_pieces);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that there are do it all
+  }
   take_pieces();
   helpers.clear();
   for (const std::exception_ptr& each : failures) {

@@ -1,6 +1,7 @@
 // The functions of emit.hpp.
 #pragma once
 
+#include <warptune/detail/records/writing.hpp>
 #include <warptune/detail/support/files.hpp>
 #include <warptune/detail/table/build.hpp>
 #include <warptune/detail/table/defines.hpp>
@@ -68,7 +69,7 @@ kernel_table table_for(const record_set& records, const emitted_kernel& kernel, 
 
 bool write_header(const std::string& file, const std::vector<kernel_table>& tables,
                   const std::string& outer_namespace) {
-  return replace_file(file, header_text(tables, outer_namespace));
+  return replace_output(file, header_text(tables, outer_namespace));
 }
 
 emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels, emit_options options) {
@@ -102,7 +103,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
   if (!options.defines.empty()) {
     std::string text;
     for (const kernel_table& each : tables) text += defines_text(each);
-    replace_file(options.defines, text);
+    replace_output(options.defines, text);
   }
   summary.changed = write_header(options.header, tables, namespace_for(options));
   return summary;

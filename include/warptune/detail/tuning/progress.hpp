@@ -65,7 +65,7 @@ class progress {
       line.resize(std::min<std::size_t>(line.size(), window.ws_col - 1U));
     }
     bar_showing_ = on_terminal_ && !last;
-    fmt::print(stderr, "{}{}{}", on_terminal_ ? "\r\033[K" : "", line, bar_showing_ ? "" : "\n");
+    tell(fmt::format("{}{}{}", on_terminal_ ? "\r\033[K" : "", line, bar_showing_ ? "" : "\n"));
   }
 
  private:
