@@ -1,4 +1,5 @@
 #include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/support/csv.hpp>
 
 #include "../support/sample_results.hpp"
 
@@ -67,4 +68,68 @@ TEST_CASE("Nsight Compute's details and raw pages give the same launch") {
   CHECK(launch.result.time_ms == Approx(1.2505));
   CHECK(launch.achieved.memory == 81.5);
   CHECK(launch.achieved.occupancy == 62.5);
+}
+
+TEST_CASE("benchmarks that share a name stay apart, and a figure says which statistic it is") {
+  const auto row = [](const char* more, int time) {
+    return fmt::format(R"({{"name": "a", {}, "real_time": {}, "time_unit": "ms"}})", more, time);
+  };
+  for (const char* second : {R"("family_index": 1)", R"("repetition_index": 0)"}) {
+    const std::vector<benchmark> both =
+        results_in(google_file(row(R"("repetition_index": 0)", 1) + "," + row(second, 9)));
+    REQUIRE(both.size() == 2);
+    CHECK(fmt::format("{} {} {} {}", name_of(both[0]), both[0].result.time_ms, name_of(both[1]),
+                      both[1].result.time_ms) == "a 1 a/#2 9");
+  }
+  const std::string mean = row(R"("aggregate_name": "mean")", 5);
+  CHECK(results_in(google_file(mean)).at(0).is_mean);
+  const benchmark median = results_in(google_file(mean + "," + row(R"("aggregate_name": "median")", 4))).at(0);
+  CHECK((median.result.time_ms == 4 && !median.is_mean));
+}
+
+TEST_CASE("a benchmark that threw has failed, and only one that was meant to be skipped is") {
+  const auto nvbench = [](const char* reason) {
+    return results_in(
+               fmt::format(
+                   R"({{"devices": [], "benchmarks": [{{"name": "a", "states": [{{"is_skipped": true, "skip_reason": "{}"}}]}}]}})",
+                   reason))
+        .at(0)
+        .result.state;
+  };
+  CHECK(nvbench("Unexpected error: cudaErrorLaunchFailure") == status::launch_error);
+  CHECK(nvbench("Unexpected error: Warmup time did not meet skip_time limit") == status::pruned);
+  CHECK(nvbench("too large") == status::pruned);
+  CHECK(results_in(google_file(R"({"name": "a", "error_occurred": true, "skipped": false})")).at(0).result.state ==
+        status::launch_error);
+}
+
+TEST_CASE("a profile keeps kernels, overloads and shapes apart, in any locale") {
+  const auto listed = [](std::initializer_list<std::array<const char*, 3>> launches) {
+    std::string text = "ID,Process ID,Kernel Name,Block Size,Grid Size,Metric Name,Metric Unit,Metric Value\n";
+    for (const auto& [name, grid, time] : launches)
+      text +=
+          csv_row({std::to_string(text.size()), "1", name, "(16, 4, 1)", grid, "gpu__time_duration.avg", "ns", time});
+    std::set<std::string> all;
+    for (const benchmark& each : results_in(text)) all.insert(name_of(each) + " " + time_text(each.result.time_ms));
+    return replaced(joined(all, "; "), " block=64", "");
+  };
+  const char* const grid = "(6, 1, 1)";
+  CHECK(listed({{"io::<unnamed>::load(int *)", grid, "10"},
+                {"unnamed>::store(int *)", grid, "20"},
+                {"std::enable_if<(2 > 1), void>::type io::sum<pair<int, int>>(T1 *)", grid, "30"}}) ==
+        "io::load/grid=6 10.0 ns; io::sum/<pair<int, int>> grid=6 30.0 ns; store/grid=6 20.0 ns");
+  CHECK(listed({{"f(int *)", grid, "10"}, {"f(char *)", grid, "20"}}) ==
+        "f/grid=6 (char *) 20.0 ns; f/grid=6 (int *) 10.0 ns");
+  CHECK(listed({{"f", grid, "10"}, {"f", "(3, 2, 1)", "20"}, {"f", "(9, 2, 1)", "30"}}) ==
+        "f/grid=18 30.0 ns; f/grid=6 shape=3x2x1,16x4x1 20.0 ns; f/grid=6 shape=6x1x1,16x4x1 10.0 ns");
+  for (const char* time : {"7.500", "7,500", "7500"})
+    CHECK(listed({{"f", grid, "nan"}, {"f", grid, time}}) == "f/grid=6 7.50 us");
+}
+
+TEST_CASE("a profile's summary gives the mean and the number of launches") {
+  const benchmark read = results_in(
+                             "Process ID,Kernel Name,Invocations,Metric Name,Metric "
+                             "Unit,Minimum,Maximum,Average\n1,f,30,Duration,ms,1,5,2\n")
+                             .at(0);
+  CHECK((read.result.time_ms == 2 && read.work.calls == 30 && read.is_mean));
 }

@@ -122,3 +122,33 @@ TEST_CASE("what is exported imports again, and a name never becomes a formula") 
   CHECK_THAT(write_csv(run), mentions(",\"'=SUM("));
   CHECK(write_kernel_tuner(run).ends_with("}\n}\n"));
 }
+
+TEST_CASE("a CSV's titles, units and comments mean what they say") {
+  const auto [text, expected] = GENERATE(table<std::string, std::string>({
+      {"flops_per_item,time_ms,GFLOPS,energy_j\n4,2,9,1\n", "flops_per_item=4 2 ok"},
+      {"a,time,times,time_std\n1,2,\"[2, 2]\",0.1\n", "a=1 2 ok"},
+      {"a,time_steps,time_microbatch,timeUs\n1,8,2,500\n", "a=1,time_microbatch=2,time_steps=8 0.5 ok"},
+      {"a,time,unit\n1,500,us\n2,3,s\n", "a=1 0.5 ok; a=2 3000 ok"},
+      {"unit,time\nfma,2\n", "unit=fma 2 ok"},
+      {"a,min_ms,mean_ms,Median (us)\n1,1,3,2000\n", "a=1 2 ok"},
+      {"a,latency_us\n1,500\n", "a=1 0.5 ok"},
+      {"# a,time_ms\n1.0e+00,2.0e+00\n", "a=1 2 ok"},
+      {"# a time_ms\n1.0e+00 2.0e+00\n", "a=1 2 ok"},
+      {"# of a, time\nb,c,time_us\n# a 5,\"inch\n1,2,500\n", "b=1,c=2 0.5 ok"},
+      {"a;time_ns\n1;1.500.000\n2;2.500\n", "a=1 1.5 ok; a=2 0.0025 ok"},
+      {"a;size:n;time_us\n1;1.024;2.500\n", "a=1 2.5 ok"},
+  }));
+  INFO(text);
+  CHECK(results_of(imported(text)) == expected);
+}
+
+TEST_CASE("a unit or an encoding that cannot be known is refused by name") {
+  CHECK_THROWS_WITH(imported("a,times\n1,0.5\n"), mentions("a header that has time_ms"));
+  CHECK_THROWS_WITH(imported("a,time_ms,unit\n1,5,us\n"), mentions("line 2: its unit is not that of the title"));
+  CHECK_THROWS_WITH(imported("a,Time (\xb5s)\n1,5\n"), mentions("not UTF-8"));
+}
+
+TEST_CASE("JSON parses as the library would parse it") {
+  for (const char* text : {R"({"b": [1, -2, 2.5, {"": null}], "a": {"c": true, "c": "\u00e9"}, "d": [[], {}]})", "7"})
+    CHECK(parse_json(text) == json::parse(text));
+}

@@ -11,25 +11,25 @@ namespace warptune::detail {
 
 class results_csv {
  public:
-  explicit results_csv(std::string_view text) {
+  results_csv(std::string_view text, reader_notes& notes) {
     csv_reader reader = find_header(text);
     try {
       for (auto cells = reader.next(); cells; cells = reader.next()) {
         const bool blank =
             std::all_of(cells->begin(), cells->end(), [](const std::string& each) { return each.empty(); });
-        if (!blank && !cells->front().starts_with('#') && *cells != titles_)
-          rows_.emplace_back(reader.line(), std::move(*cells));
+        const bool comment = cells->front().starts_with('#');
+        if (comment && cells->size() == titles_.size()) notes.unused.count("row", "behind a #");
+        if (!blank && !comment && *cells != titles_) rows_.emplace_back(reader.line(), std::move(*cells));
       }
     } catch (const error& failure) {
       refuse("line {}: {}", reader.line(), failure.what());
     }
-    // Only the times decide what a comma means: a parameter may be text such as "4,4".
-    for (const auto& [line, cells] : rows_) {
-      for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
-        if (columns_[i].use == kind::time) style_.learn(cells[i]);
-      }
-    }
+    learn_style(notes);
     in_parallel(columns_.size(), [this](std::size_t column) { survey(column); });
+    notes.guessed_parameters = true;
+    for (const csv_column& each : columns_) {
+      if (each.use == kind::ignored && !each.name.empty()) notes.unused.name("column", each.name);
+    }
   }
 
   std::vector<measurement> measurements() const {
@@ -47,27 +47,83 @@ class results_csv {
  private:
   using kind = csv_column::kind;
 
-  /// The header is the first row, under any delimiter, that has a time column and another.
+  /// The header is the first row, under any delimiter, that has a time column and another. NumPy writes it as a
+  /// comment, so failing that it is a comment which has as many cells as the first row of data.
   csv_reader find_header(std::string_view text) {
-    for (const char delimiter : {',', ';', '\t', '|'}) {
-      csv_reader reader(text, delimiter);
-      for (int line = 0; line < 100; ++line) {
-        try {
-          titles_ = reader.next().value_or(std::vector<std::string>{});
-        } catch (const error&) {
-          break;  // the quotes make no sense with this delimiter
-        }
-        columns_.resize(titles_.size());
-        std::transform(titles_.begin(), titles_.end(), columns_.begin(), csv_column_named);
-        if (count(kind::time) == 0 || count(kind::parameter) + count(kind::cache) + count(kind::source) == 0) continue;
-        check_header(reader.line());
-        return reader;
+    for (const bool commented : {false, true}) {
+      for (const char delimiter : std::string_view(commented ? ",;\t| " : ",;\t|")) {
+        if (std::optional<csv_reader> reader = header_with(text, delimiter, commented)) return *reader;
       }
     }
     refuse(
         "this is not warptune records, a Kernel Tuner cache, T4, KTT, Google Benchmark or NVBench results in JSON, "
-        "Nsight Compute CSV, or CSV with a header that has "
-        "time_ms and a parameter");
+        "Nsight Compute CSV, or CSV with a header that has time_ms and a parameter");
+  }
+
+  std::optional<csv_reader> header_with(std::string_view text, char delimiter, bool commented) {
+    csv_reader reader(text, delimiter);
+    std::optional<csv_reader> found;
+    std::vector<std::string> titles;
+    for (int line = 0; line < 100 && (commented || !found); ++line) {
+      std::vector<std::string> cells;
+      try {
+        cells = reader.next().value_or(std::vector<std::string>{""});
+      } catch (const error&) {
+        break;  // the quotes make no sense with this delimiter
+      }
+      const bool comment = cells.front().starts_with('#');
+      if (found && !comment && !cells.front().empty()) {
+        if (cells.size() != titles.size()) found.reset();
+        break;
+      }
+      if (comment) cells.front() = trimmed(std::string_view(cells.front()).substr(1));
+      if (comment && delimiter == ' ' && cells.front().empty()) cells.erase(cells.begin());
+      if (comment != commented || !take_as_header(cells)) continue;
+      found = reader;
+      titles = std::move(cells);
+    }
+    if (!found) return found;
+    take_as_header(titles);
+    delimiter_ = delimiter;
+    check_header(found->line());
+    return found;
+  }
+
+  bool take_as_header(const std::vector<std::string>& cells) {
+    titles_ = cells;
+    columns_.resize(titles_.size());
+    std::ranges::transform(titles_, columns_.begin(), csv_column_named);
+    int best = INT32_MAX;
+    for (const csv_column& each : columns_) best = each.use == kind::time ? std::min(best, each.rank) : best;
+    for (csv_column& each : columns_) each.use = each.use == kind::time && each.rank > best ? kind::ignored : each.use;
+    return count(kind::time) > 0 &&
+           count(kind::parameter) + count(kind::cache) + count(kind::source) + count(kind::unit) > 0;
+  }
+
+  template <class Visit>
+  void for_each_cell(kind use, Visit visit) const {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      for (std::size_t at = 0; at < rows_.size() && columns_[i].use == use; ++at) {
+        if (i < rows_[at].second.size()) visit(rows_[at].second[i]);
+      }
+    }
+  }
+
+  /// Only times and sizes decide what a comma means: a parameter may be text such as "4,4".
+  void learn_style(reader_notes& notes) {
+    for_each_cell(kind::time, [this](const std::string& cell) { style_.learn(cell); });
+    if (style_.decided()) return;
+    for_each_cell(kind::size, [this](const std::string& cell) { style_.learn_from_whole(cell); });
+    // Semicolons are the delimiter of the locales in which a point groups thousands.
+    std::string doubted;
+    const auto doubt = [&](const std::string& cell) {
+      doubted = delimiter_ == ';' && style_.doubts(cell) ? cell : doubted;
+    };
+    for_each_cell(kind::time, doubt);
+    for_each_cell(kind::parameter, doubt);
+    if (!doubted.empty())
+      notes.warnings.insert(fmt::format(
+          "the point in '{}' is read as a decimal mark; if it groups thousands, save the file without them", doubted));
   }
 
   std::size_t count(kind use) const {
@@ -98,6 +154,10 @@ class results_csv {
         (column.use == kind::source && !holds_only(index, "||" + joined(origin_names, "|") + "|"))) {
       column.use = kind::parameter;
     }
+    const auto names_unit = [&](const auto& each) {
+      return index >= each.second.size() || each.second[index].empty() || time_unit(each.second[index]);
+    };
+    if (column.use == kind::unit && !std::ranges::all_of(rows_, names_unit)) column.use = kind::parameter;
     const auto numbers = std::count_if(rows_.begin(), rows_.end(), [&](const auto& each) {
       return index < each.second.size() && to_number<double>(style_.plain(each.second[index]));
     });
@@ -144,6 +204,7 @@ class results_csv {
     made.config.reserve(count(kind::parameter));
     made.where.problem.reserve(count(kind::size));
     std::size_t time = 0;
+    std::optional<double> unit;
     std::string state;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const csv_column& column = columns_[i];
@@ -156,9 +217,12 @@ class results_csv {
         made.where.source = origin::simulated;
       if (column.use == kind::status) state = cells[i];
       if (column.use == kind::time) time = i;
+      if (column.use == kind::unit) unit = time_unit(cells[i]);
     }
     check_sizes(made.where.problem);
-    made.result = read_outcome(cells[time], columns_[time].factor, state);
+    if (unit && lowered(columns_[time].name) != "time" && unit != columns_[time].factor)
+      refuse("its unit is not that of the title '{}'", printable(columns_[time].name));
+    made.result = read_outcome(cells[time], unit.value_or(columns_[time].factor), state);
     return made;
   }
 
@@ -166,6 +230,7 @@ class results_csv {
   std::vector<csv_column> columns_;
   std::vector<std::pair<std::size_t, std::vector<std::string>>> rows_;
   number_style style_;
+  char delimiter_ = ',';
 };
 
 }  // namespace warptune::detail

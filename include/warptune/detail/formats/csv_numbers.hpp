@@ -15,8 +15,21 @@ class number_style {
     const std::size_t last = cell.find_last_of(".,");
     if (last == std::string_view::npos) return;
     const bool both = comma != std::string_view::npos && point != std::string_view::npos;
-    if (both || !is_grouped(cell, cell[last])) (last == comma ? decimal_comma_ : decimal_point_) = true;
+    if (both || !is_grouped(cell, cell[last])) {
+      (last == comma ? decimal_comma_ : decimal_point_) = true;
+    } else if (cell.find(cell[last]) != last) {
+      learn_from_whole(cell);
+    }
   }
+
+  /// A mark in a number that has to be whole groups its thousands, so the other is the decimal mark.
+  void learn_from_whole(std::string_view cell) {
+    if (is_grouped(cell, '.')) decimal_comma_ = true;
+    if (is_grouped(cell, ',')) decimal_point_ = true;
+  }
+
+  /// Whether `cell` is a number such as 1.234, and nothing has shown what its point means.
+  bool doubts(std::string_view cell) const { return !decimal_comma_ && !decimal_point_ && is_grouped(cell, '.'); }
 
   bool decided() const { return decimal_comma_ != decimal_point_; }
 
@@ -41,7 +54,8 @@ class number_style {
     if (text.size() < 5 || text[text.size() - 4] != separator) return false;
     const std::vector<std::string_view> groups = split(text, separator);
     const auto three = [](std::string_view each) { return each.size() == 3; };
-    return groups.size() > 1 && !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
+    return text.find_first_not_of(std::string("0123456789+-") + separator) == std::string_view::npos &&
+           !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
            std::all_of(groups.begin() + 1, groups.end(), three);
   }
 

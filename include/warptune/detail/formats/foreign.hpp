@@ -6,16 +6,22 @@
 
 #include <warptune/detail/records/decode.hpp>
 #include <warptune/detail/records/runs.hpp>
+#include <warptune/detail/support/passed_over.hpp>
 
 namespace warptune::detail {
 
 /// The milliseconds in one `name`, such as "us" or "Microseconds".
 inline std::optional<double> time_unit(std::string_view name) {
-  const std::string unit = lowered(trimmed(name));
-  if (unit == "ms" || unit == "msec" || unit.starts_with("mili") || unit.starts_with("milli")) return 1;
-  if (unit == "us" || unit == "usec" || unit == "µs" || unit == "μs" || unit.starts_with("micro")) return 1e-3;
-  if (unit == "ns" || unit == "nsec" || unit.starts_with("nano")) return 1e-6;
-  if (unit == "s" || unit == "sec" || unit.starts_with("second")) return 1e3;
+  std::string unit = lowered(trimmed(name));
+  if (unit.ends_with("secs") || unit.ends_with("seconds")) unit.pop_back();
+  for (const std::string_view second : {"second", "sec", "s"}) {
+    if (!unit.ends_with(second)) continue;
+    const std::string prefix = unit.substr(0, unit.size() - second.size());
+    if (prefix.empty()) return 1e3;
+    if (prefix == "m" || prefix == "milli" || prefix == "mili") return 1;  // T4's own schema has the last
+    if (prefix == "u" || prefix == "µ" || prefix == "μ" || prefix == "micro") return 1e-3;
+    if (prefix == "n" || prefix == "nano") return 1e-6;
+  }
   return std::nullopt;
 }
 
@@ -78,6 +84,20 @@ inline std::vector<double> loose_times(const json& list, double factor) {
 inline scalar loose_scalar(const json& value, std::string_view name) {
   return value.is_primitive() && !value.is_null() ? decode_scalar(value, name) : scalar(json_text(value));
 }
+
+/// What a reader has to say of a file, besides its results.
+struct reader_notes {
+  passed_over unused;
+  std::set<std::string> warnings;
+  bool guessed_parameters = false;  // the file does not say which of its columns they are
+
+  /// Records hold times, so the winner for any other objective may be lost.
+  void check_objective(const std::string& objective) {
+    if (lowered(trimmed(objective)) == "time") return;
+    warnings.insert(fmt::format("it was tuned for '{}', but warptune ranks by time, so the winner may be another",
+                                printable(objective)));
+  }
+};
 
 /// Runs `read` on each entry, and puts the entry's place before any complaint.
 template <class Read>

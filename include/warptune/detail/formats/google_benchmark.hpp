@@ -20,16 +20,22 @@ class google_benchmark_case {
  public:
   void add(const json& entry, const std::string& name) {
     const std::string aggregate = member_or<std::string>(entry, "aggregate_name", "");
-    if (member_or(entry, "error_occurred", false) || member_or(entry, "skipped", false)) {
-      fault_ =
-          failed(entry.contains("skipped") ? status::pruned : status::launch_error,
-                 member_or<std::string>(entry, "error_message", member_or<std::string>(entry, "skip_message", "")));
+    if (member_or(entry, "error_occurred", false)) {
+      fault_ = failed(status::launch_error, member_or<std::string>(entry, "error_message", ""));
       return;
     }
-    if (!aggregate.empty() && aggregate != "mean" && aggregate != "stddev") return;
+    if (member_or(entry, "skipped", false)) {
+      if (!fault_) fault_ = failed(status::pruned, member_or<std::string>(entry, "skip_message", ""));
+      return;
+    }
+    if (!aggregate.empty() && aggregate != "mean" && aggregate != "median" && aggregate != "stddev") return;
     const double factor = required_time_unit(member_as<std::string>(entry, "time_unit"));
     member(entry, "real_time");
     const double time = factor * decode_amount(entry, "real_time");
+    if (aggregate == "median") {
+      median_ms_ = time;
+      return;
+    }
     if (aggregate == "stddev") {
       deviation_ms_ = time;
       repetitions_ = member_or<std::int64_t>(entry, "repetitions", 0);
@@ -47,11 +53,12 @@ class google_benchmark_case {
   /// False for a row that is no time, such as a fitted complexity.
   bool fill(benchmark& made) const {
     made.work = work_;
-    if (fault_ || !mean_ms_) {
+    if (fault_ || (!mean_ms_ && !median_ms_)) {
       made.result = fault_.value_or(outcome{});
       return fault_.has_value();
     }
-    const double time = samples_ms_.empty() ? *mean_ms_ : median(samples_ms_);
+    const double time = samples_ms_.empty() ? median_ms_.value_or(mean_ms_.value_or(0)) : median(samples_ms_);
+    made.is_mean = samples_ms_.empty() && !median_ms_;
     made.result = time > 0 ? timed_outcome(time) : failed(status::unstable, "the timer reads zero");
     if (samples_ms_.size() > 1) made.result.samples_ms = samples_ms_;
     if (samples_ms_.empty() && time > 0)
@@ -62,20 +69,38 @@ class google_benchmark_case {
  private:
   std::vector<double> samples_ms_;
   std::optional<double> mean_ms_;
+  std::optional<double> median_ms_;
   double deviation_ms_ = 0;
   std::int64_t repetitions_ = 0;
   workload work_;
   std::optional<outcome> fault_;
 };
 
-inline std::vector<benchmark> read_google_benchmark(const json& file) {
+inline void note_counters(const json& entry, reader_notes& notes) {
+  constexpr std::string_view known =
+      " family_index per_family_instance_index repetitions repetition_index threads iterations real_time cpu_time "
+      "items_per_second bytes_per_second flops_per_second cpu_coefficient real_coefficient rms ";
+  for (const auto& [key, value] : entry.items()) {
+    if (value.is_number() && !contains(known, " " + key + " ")) notes.unused.name("counter", key);
+  }
+}
+
+inline std::vector<benchmark> read_google_benchmark(const json& file, reader_notes& notes) {
   const json& about = part_of(file, "context");
-  std::map<std::string, google_benchmark_case> cases;
-  std::vector<std::string> names;
+  // Benchmarks may share a name. Then their indices differ, or the count of repetitions starts again.
+  std::map<std::tuple<std::string, int, int>, std::size_t> places;
+  std::vector<std::pair<std::string, google_benchmark_case>> cases;
   for_each_entry(elements(file, "benchmarks"), "benchmarks", [&](const json& entry) {
     const std::string name = member_or(entry, "run_name", member_as<std::string>(entry, "name"));
-    if (!cases.contains(name)) names.push_back(name);
-    cases[name].add(entry, name);
+    const auto [found, added] = places.try_emplace(
+        {name, member_or(entry, "family_index", 0), member_or(entry, "per_family_instance_index", 0)});
+    if (added || (member_or(entry, "repetition_index", 1) == 0 && !entry.contains("aggregate_name") &&
+                  !entry.contains("family_index"))) {
+      found->second = cases.size();
+      cases.emplace_back(name, google_benchmark_case());
+    }
+    cases[found->second].second.add(entry, name);
+    note_counters(entry, notes);
   });
   benchmark shared;
   shared.where.device.name = google_benchmark_device(about);
@@ -84,11 +109,15 @@ inline std::vector<benchmark> read_google_benchmark(const json& file) {
   if (const auto date = seconds_of(member_or<std::string>(about, "date", ""))) shared.where.at = timestamp({*date, 0});
   shared.commit = member_or<std::string>(about, "commit", "");
   std::vector<benchmark> all;
-  for (const std::string& name : names) {
+  for (const auto& [name, read] : cases) {
     benchmark made = shared;
     made.where.kernel = name.substr(0, name.find('/'));
     made.subject = name.substr(std::min(name.size(), made.where.kernel.size() + 1));
-    if (cases[name].fill(made)) all.push_back(std::move(made));
+    if (read.fill(made)) {
+      all.push_back(std::move(made));
+    } else {
+      notes.unused.count("row", "without a time, such as a fitted complexity");
+    }
   }
   return all;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory_resource>
+#include <unordered_map>
 #include <unordered_set>
 
 #include <warptune/detail/formats/csv.hpp>
@@ -40,11 +41,12 @@ inline std::string without_python_numbers(std::string_view text) {
   return plain;
 }
 
-inline record_set read_foreign(std::string_view given, const std::string& stem, const import_options& options) {
+inline record_set read_foreign(std::string_view given, const std::string& stem, const import_options& options,
+                               reader_notes& notes) {
   const auto tuning = [](std::vector<measurement> all) { return record_set{{}, std::move(all), {}}; };
   const auto timing = [](std::vector<benchmark> all) { return record_set{{}, {}, {}, std::move(all)}; };
-  if (is_nsight_csv(given)) return timing(nsight_csv(given).benchmarks());
-  if (!trimmed(given).starts_with('{')) return tuning(results_csv(given).measurements());
+  if (is_nsight_csv(given)) return timing(nsight_csv(given).benchmarks(notes));
+  if (!trimmed(given).starts_with('{')) return tuning(results_csv(given, notes).measurements());
   std::string text = without_python_numbers(given.substr(0, given.find_last_not_of(" \t\n") + 1));
   check_nesting(text);
   // The cache of an interrupted Kernel Tuner run lacks its last two braces.
@@ -54,12 +56,12 @@ inline record_set read_foreign(std::string_view given, const std::string& stem, 
   }
   const json file = parse_json(text);
   try {
-    if (file.contains("cache")) return tuning(read_kernel_tuner(file));
-    if (file.contains("results")) return tuning(read_t4(file));
-    if (file.contains("Results")) return tuning(read_ktt(file));
+    if (file.contains("cache")) return tuning(read_kernel_tuner(file, notes));
+    if (file.contains("results")) return tuning(read_t4(file, notes));
+    if (file.contains("Results")) return tuning(read_ktt(file, notes));
     if (is_vllm_table(file)) return {{}, {}, read_vllm(file, stem, options.problem)};
     if (file.contains("benchmarks"))
-      return timing(file.contains("devices") ? read_nvbench(file) : read_google_benchmark(file));
+      return timing(file.contains("devices") ? read_nvbench(file, notes) : read_google_benchmark(file, notes));
   } catch (const json::exception& failure) {
     refuse("{}", json_complaint(failure));
   }
@@ -116,15 +118,15 @@ inline std::string parameter_names(const kernel_schema& schema) {
   return text;
 }
 
-bool holds_records(std::string_view text) {
+inline bool holds_records(std::string_view text) {
   text = trimmed(text);
   const std::string_view first = text.substr(0, text.find('\n'));
   if (first.empty() || first.starts_with("<<<<<<<") || (first == text && is_cut_short(first))) return true;
-  return first.starts_with('{') && (contains(first, "\"warptune\":") || contains(first, "\"warptune\" :"));
+  return starts_as_records(first);
 }
 
 /// Keeps the last result of each config, and adds each kernel's schema.
-inline void settle_configs(record_set& records, const std::string& file, const import_options& options) {
+inline void settle_configs(record_set& records, const std::string& file, bool tells_parameters) {
   std::vector<measurement>& all = records.measurements;
   std::pmr::monotonic_buffer_resource memory;
   std::pmr::unordered_set<std::uint64_t> seen(all.size(), &memory);
@@ -146,30 +148,50 @@ inline void settle_configs(record_set& records, const std::string& file, const i
         &untimed.emplace_back(measurement{each.where, each.contenders.front().config, {}, {}}));
   for (const auto& [name, own] : kernels) {
     const kernel_schema& schema = records.schemas.emplace_back(decode_schema(encode(imported_schema(own))));
-    if (options.tells_parameters)
-      fmt::print(stderr, "{} has the parameters {}\n", printable(name), printable(parameter_names(schema)));
+    if (tells_parameters)
+      tell(fmt::format("{} has the parameters {}\n", printable(name), printable(parameter_names(schema))));
+  }
+}
+
+/// Benchmarks of one file that share a name are different ones, and only their order tells them apart.
+inline void number_namesakes(std::vector<benchmark>& all, reader_notes& notes) {
+  std::unordered_map<std::string, int> seen;
+  for (benchmark& each : all) {
+    const int number = ++seen[each.where.key() + '\n' + each.subject];
+    if (number == 1) continue;
+    each.subject += fmt::format("{}#{}", each.subject.empty() ? "" : " ", number);
+    notes.warnings.insert(
+        fmt::format("benchmarks of {} share a name, so the later ones are numbered", printable(each.where.kernel)));
   }
 }
 
 inline record_set foreign_records(std::string_view text, const std::string& file, const import_options& options) try {
-  record_set records = read_foreign(text, stem_of(file), options);
+  reader_notes notes;
+  record_set records = read_foreign(text, stem_of(file), options, notes);
   if (records.measurements.empty() && records.benchmarks.empty() && records.decisions.empty())
     refuse("it holds no result");
   complete(records.measurements, file, options);
   complete(records.benchmarks, file, options);
   complete(records.decisions, file, options);
-  settle_configs(records, file, options);
+  number_namesakes(records.benchmarks, notes);
+  notes.unused.tell_of(file);
+  if (!is_utf8(text)) notes.warnings.insert("it is not UTF-8, so letters outside ASCII may be lost; save it as UTF-8");
+  for (const std::string& each : notes.warnings) warn(fmt::format("{}: {}", file, each));
+  settle_configs(records, file, options.tells_parameters || notes.guessed_parameters);
   for (benchmark& each : records.benchmarks) {
     each.run = each.where.at.empty() ? stem_of(file) : each.where.at;
     if (!options.commit.empty()) each.commit = options.commit;
   }
   return records;
 } catch (const error& failure) {
+  if (!is_utf8(text))
+    refuse("{}: {}. The file is not UTF-8: if it is in Latin-1 or another encoding, save it as UTF-8", file,
+           failure.what());
   refuse("{}: {}", file, failure.what());
 }
 
 std::size_t import_file(record_lines& lines, const std::string& file, const import_options& options) {
-  const std::string text = normalized_text(read_unzipped(file));
+  const std::string text = read_input(file);
   if (holds_records(text)) {
     const std::size_t before = lines.results();
     lines.add_text(text, file);
@@ -193,7 +215,7 @@ record_set load_records(const std::vector<std::string>& files, const import_opti
   record_collector collected(options.for_header ? tie_order::by_text : tie_order::as_read);
   std::multimap<std::string, std::string> foreign;  // in the order of their text, which that of the files cannot change
   for (const std::string& file : files) {
-    std::string text = normalized_text(read_unzipped(file));
+    std::string text = read_input(file);
     if (holds_records(text)) {
       collected.add_text(std::move(text), file);
     } else if (options.for_header) {

@@ -5,6 +5,12 @@
 
 namespace warptune::detail {
 
+inline bool is_kernel_tuner_bookkeeping(const std::string& key) {
+  return contains(
+      " time times timestamp __error__ compile_time verification_time benchmark_time strategy_time framework_time ",
+      " " + key + " ");
+}
+
 inline outcome kernel_tuner_outcome(const json& entry) {
   const json& time = entry.contains("__error__") ? entry["__error__"]
                      : entry.contains("time")    ? entry["time"]
@@ -17,7 +23,8 @@ inline outcome kernel_tuner_outcome(const json& entry) {
   return result;
 }
 
-inline std::vector<measurement> read_kernel_tuner(const json& file) {
+inline std::vector<measurement> read_kernel_tuner(const json& file, reader_notes& notes) {
+  notes.check_objective(member_or<std::string>(file, "objective", "time"));
   context where;
   where.kernel = member_or<std::string>(file, "kernel_name", "");
   where.device.name = member_or<std::string>(file, "device_name", "");
@@ -27,6 +34,7 @@ inline std::vector<measurement> read_kernel_tuner(const json& file) {
         loose_number(each);  // a size that Kernel Tuner computes for each config is no size of the problem
     const std::string name = size.is_array() && size.size() > 1 ? fmt::format("size_{}", where.problem.size()) : "size";
     if (value && *value > 0 && *value < 1e18) where.problem.push_back({name, static_cast<std::int64_t>(*value)});
+    if (!value && each.is_string()) notes.unused.name("computed size", each.get<std::string>());
   }
   const auto keys = member_as<std::vector<std::string>>(file, "tune_params_keys");
   std::vector<measurement> all;
@@ -35,6 +43,9 @@ inline std::vector<measurement> read_kernel_tuner(const json& file) {
     for (const std::string& key : keys)
       config.push_back({key, loose_scalar(entry.contains(key) ? entry[key] : member(entry, key.c_str()), key)});
     all.push_back({where, std::move(config), kernel_tuner_outcome(entry), {}});
+    for (const auto& [key, value] : entry.items()) {
+      if (std::ranges::count(keys, key) == 0 && !is_kernel_tuner_bookkeeping(key)) notes.unused.name("metric", key);
+    }
   });
   return all;
 }

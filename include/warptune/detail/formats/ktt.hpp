@@ -5,7 +5,7 @@
 
 namespace warptune::detail {
 
-inline std::vector<measurement> read_ktt(const json& file) {
+inline std::vector<measurement> read_ktt(const json& file, reader_notes& notes) {
   const json& metadata = member(file, "Metadata");
   const double factor = required_time_unit(member_as<std::string>(metadata, "TimeUnit"));
   std::vector<measurement> all;
@@ -16,6 +16,11 @@ inline std::vector<measurement> read_ktt(const json& file) {
     for (const json& each : elements(entry, "Configuration")) {
       const auto name = member_as<std::string>(each, "Name");
       made.config.push_back({name, loose_scalar(member(each, "Value"), name)});
+    }
+    for (const json& each : elements(entry, "ComputationResults")) {
+      for (const char* key : {"ProfilingData", "PowerUsage", "EnergyConsumption"}) {
+        if (each.contains(key)) notes.unused.name("measurement", key);
+      }
     }
     made.result.state = required_status(member_as<std::string>(entry, "Status"));
     if (made.result.state != status::ok) return;

@@ -39,14 +39,20 @@ class nsight_table {
     try {
       titles_ = *reader.next();
       for (std::string& each : titles_) each = lowered(each);
+      // A summary has each metric's least, greatest and mean value over a kernel's launches.
+      summary_ = std::ranges::count(titles_, "invocations") > 0;
+      if (summary_) std::ranges::replace(titles_, std::string("average"), std::string("metric value"));
       for (auto cells = reader.next(); cells; cells = reader.next()) add(*cells, before + reader.line());
     } catch (const error& failure) {
       refuse("line {}: {}", before + reader.line(), failure.what());
     }
+    if (!style_.decided() && whole_style_.decided()) style_ = whole_style_;
     if (!style_.decided()) style_.learn("0.5");
   }
 
   const std::map<std::string, nsight_launch>& launches() const { return launches_; }
+
+  bool is_summary() const { return summary_; }
 
   double number(const nsight_cell& cell, std::string_view what) const {
     const auto value = to_number<double>(style_.plain(cell.value));
@@ -67,7 +73,7 @@ class nsight_table {
     };
     const auto cell = [&](std::string_view title) { return place(title) < cells.size() ? cells[place(title)] : ""; };
     const bool details = place("metric name") < titles_.size();
-    if (lowered(cell("id")) == "id") return;
+    if (lowered(cell("kernel name")) == "kernel name") return;
     if (details ? given <= place("metric value") && !cell("kernel name").empty()
                 : !whole && !cell("kernel name").empty())
       refuse("the row is cut short");
@@ -77,10 +83,17 @@ class nsight_table {
       return;
     }
     units_.resize(titles_.size());
-    nsight_launch& launch = launches_[cell("process id") + " " + cell("id")];
+    // Profiles that were joined may use an id again, and a summary has none.
+    nsight_launch& launch =
+        launches_[fmt::format("{} {:0>12} {} {} {} {}", cell("process id"), cell("id"), cell("kernel name"),
+                              cell("grid size"), cell("block size"), cell("device"))];
     const auto keep = [&](const std::string& name, const std::string& value, const std::string& unit) {
-      if (value.empty() || lowered(value) == "n/a") return;
+      if (contains("||n/a|(!) n/a|nan|-nan|inf|", "|" + lowered(value) + "|")) return;
       if (!unit.empty()) style_.learn(value);
+      // The profiler writes two decimals or none, so three digits after a mark in a count are thousands.
+      if (unit.empty() ? contains(name, "grid")
+                       : contains(" ns nsecond byte cycle inst thread ", " " + lowered(unit) + " "))
+        whole_style_.learn_from_whole(value);
       launch.insert({name, {value, lowered(unit), line}});
     };
     if (launch.empty()) {
@@ -94,6 +107,8 @@ class nsight_table {
   std::vector<std::string> units_;
   std::map<std::string, nsight_launch> launches_;
   number_style style_;
+  number_style whole_style_;
+  bool summary_ = false;
 };
 
 }  // namespace warptune::detail

@@ -23,9 +23,15 @@ inline double nvbench_summary(const json& state, std::string_view tag) {
   return 0;
 }
 
-inline void read_nvbench_times(const json& state, benchmark& made) {
+/// NVBench writes a state that threw as skipped. It also throws to skip a state that is faster than --skip-time.
+inline outcome nvbench_skip(const std::string& reason) {
+  const bool threw = lowered(trimmed(reason)).starts_with("unexpected error") && !contains(reason, "skip_time");
+  return failed(threw ? status::launch_error : status::pruned, reason);
+}
+
+inline void read_nvbench_times(const json& state, benchmark& made, reader_notes& notes) {
   if (member_or(state, "is_skipped", false)) {
-    made.result = failed(status::pruned, member_or<std::string>(state, "skip_reason", ""));
+    made.result = nvbench_skip(member_or<std::string>(state, "skip_reason", ""));
     return;
   }
   for (const auto& [mode, timer, cache] :
@@ -36,13 +42,17 @@ inline void read_nvbench_times(const json& state, benchmark& made) {
     const double seconds = summary(fmt::format("time/{}/mean", timer));
     if (seconds == 0) continue;
     made.where.cache = cache;
+    made.is_mean = true;
+    if (made.where.cache == "cold" && nvbench_summary(state, "nv/batch/time/gpu/mean") > 0)
+      notes.unused.count("batch time", "beside a cold one");
     made.result = timed_outcome(1e3 * seconds);
     made.noise = summary(fmt::format("time/{}/stdev/relative", timer));
     if (made.noise > 0) made.summarized = std::llround(summary("sample_size"));
     made.work = {rounded(seconds * summary("bw/item_rate")), rounded(seconds * summary("bw/global/bytes_per_second"))};
     return;
   }
-  refuse("it is not skipped, and has no summary tagged nv/cold/time/gpu/mean");
+  made.result = failed(status::unstable, "it is not skipped, and has no summary tagged nv/cold/time/gpu/mean");
+  notes.warnings.insert(printable(made.where.kernel) + " has a state with no time: " + made.result.reason);
 }
 
 /// Axes that are counts become the problem's sizes, and the others its subject.
@@ -57,7 +67,7 @@ inline void read_nvbench_axes(const json& state, benchmark& made) {
   made.subject = fields_text(others);
 }
 
-inline std::vector<benchmark> read_nvbench(const json& file) {
+inline std::vector<benchmark> read_nvbench(const json& file, reader_notes& notes) {
   std::map<int, benchmark> devices = {{-1, {}}};
   devices[-1].where.device.name = "unnamed CPU";
   std::map<std::string, int> equal;
@@ -78,7 +88,7 @@ inline std::vector<benchmark> read_nvbench(const json& file) {
       made.where.kernel = member_as<std::string>(family, "name");
       made.where.cache = "cold";
       read_nvbench_axes(state, made);
-      read_nvbench_times(state, made);
+      read_nvbench_times(state, made, notes);
     });
   });
   return all;

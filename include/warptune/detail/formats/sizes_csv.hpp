@@ -21,7 +21,7 @@ class sizes_csv {
 
   /// In order of size, with the weights of equal rows added up. It is empty if the file is not about this kernel.
   std::vector<listed_sizes> read() && {
-    const std::string text = normalized_text(read_unzipped(file_));
+    const std::string text = read_input(file_);
     std::optional<csv_reader> reader = find_header(text);
     if (!reader) return {};
     try {

@@ -7,7 +7,8 @@
 
 namespace warptune::detail {
 
-inline outcome t4_outcome(const json& entry, double factor) {
+inline outcome t4_outcome(const json& entry, double factor, reader_notes& notes) {
+  for (const json& each : elements(entry, "objectives")) notes.check_objective(each.get<std::string>());
   const status state = required_status(member_as<std::string>(entry, "invalidity"));
   if (state != status::ok) return failed(state, "");
   if (loose_number(entry.value("correctness", json(1))) == 0.0 || entry.value("correctness", json(1)) == false)
@@ -17,8 +18,12 @@ inline outcome t4_outcome(const json& entry, double factor) {
   for (const json& each : elements(entry, "measurements")) {
     const std::string unit = member_or<std::string>(each, "unit", "");
     const auto value = loose_number(each.value("value", json()));
-    if (value && lowered(trimmed(member_or<std::string>(each, "name", ""))) == "time")
+    const std::string name = member_or<std::string>(each, "name", "");
+    if (lowered(trimmed(name)) != "time") {
+      notes.unused.name("measurement", name);
+    } else if (value) {
       time = *value * (trimmed(unit).empty() ? factor : required_time_unit(unit));
+    }
   }
   if (!time && samples.empty()) refuse("a correct result has neither a \"time\" measurement nor \"runtimes\"");
   outcome result = timed_outcome(
@@ -27,7 +32,7 @@ inline outcome t4_outcome(const json& entry, double factor) {
   return result;
 }
 
-inline std::vector<measurement> read_t4(const json& file) {
+inline std::vector<measurement> read_t4(const json& file, reader_notes& notes) {
   const json metadata = file.value("metadata", json::object());
   const double factor = required_time_unit(member_or<std::string>(metadata, "timeunit", "ms"));
   context where;
@@ -39,7 +44,7 @@ inline std::vector<measurement> read_t4(const json& file) {
     fields config;
     for (const auto& [name, value] : member(entry, "configuration").items())
       config.push_back({name, loose_scalar(value, name)});
-    all.push_back({where, std::move(config), t4_outcome(entry, factor), {}});
+    all.push_back({where, std::move(config), t4_outcome(entry, factor, notes), {}});
   });
   return all;
 }

@@ -13,7 +13,8 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
   std::vector<std::string> cells = {"kernel", "device", "source", "cache"};
   for (const field& each : sizes) cells.push_back("size:" + each.name);
   for (const schema_parameter& each : parameters) {
-    if (csv_column_named(each.name).use != csv_column::kind::parameter)
+    const csv_column::kind use = csv_column_named(each.name).use;
+    if (use != csv_column::kind::parameter && use != csv_column::kind::unit)
       refuse("CSV cannot have a parameter called '{}'; export as t4", each.name);
     cells.push_back(each.name);
   }

@@ -65,6 +65,7 @@ inline outcome failed(status state, std::string reason, bool lasting = true) {
 struct candidate_failure {
   status state;
   std::string reason;
+  bool lasting = true;  // as in `outcome`
 };
 
 }  // namespace warptune::detail

@@ -9,6 +9,7 @@
 
 #include <warptune/detail/records/decode.hpp>
 #include <warptune/detail/support/parallel.hpp>
+#include <warptune/detail/support/passed_over.hpp>
 #include <warptune/detail/support/text_file.hpp>
 
 namespace warptune::detail {
@@ -65,11 +66,13 @@ class record_collector {
     std::vector<record_line> lines = lines_of_records(texts_.emplace_back(std::move(text)), file);
     if (seen_.empty()) seen_.reserve(lines.size());
     std::erase_if(lines, [this](const record_line& each) { return !seen_.insert(each.text).second; });
+    passed_over unused;
     for (std::size_t first = 0; first < lines.size(); first += lines_at_once) {
-      add_lines(std::span(lines).subspan(first, std::min(lines_at_once, lines.size() - first)), file);
+      add_lines(std::span(lines).subspan(first, std::min(lines_at_once, lines.size() - first)), file, unused);
       // A long file mostly goes on as it starts, and growing the list would take half as much memory again.
       if (first == 0 && all_.measurements.size() > lines_at_once / 2) all_.measurements.reserve(lines.size());
     }
+    unused.tell_of(file);
   }
 
   /// Records that have no text keep their order among themselves.
@@ -91,12 +94,14 @@ class record_collector {
  private:
   static constexpr std::size_t lines_at_once = 16'384;
 
-  void add_lines(std::span<const record_line> lines, const std::string& file) {
+  void add_lines(std::span<const record_line> lines, const std::string& file, passed_over& unused) {
     std::vector<record_set> decoded(lines.size());
     in_parallel_batches(lines.size(), [&](std::size_t i) {
       lines[i].parse(file, [&](const json& record) { decode_into(decoded[i], record); });
     });
     for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (decoded[i].empty())
+        unused.name("unknown record type", member_as<std::string>(parse_json(lines[i].text), "type"));
       move_records(decoded[i], all_);
       note_lines(ties_ == tie_order::by_text ? lines[i].text : "");
     }

@@ -149,7 +149,11 @@ struct benchmark {
   outcome result;
   std::int64_t summarized = 0;  // the number of samples, if only their mean and `noise` are known
   double noise = 0;
-  std::string baseline;  // what `speedup` is over; empty if there is none
+  bool is_mean = false;                // the time is a mean, and not the median
+  std::vector<std::size_t> processes;  // how many of the samples each process took; empty if that is not known
+  std::vector<double> probe_ms;  // beside each sample, the time of a fixed piece of work; empty if there was no probe
+  double run_noise = 0;          // the relative deviation between one run and the next, from the history; never stored
+  std::string baseline;          // what `speedup` is over; empty if there is none
   estimate speedup;
   workload work;
   device_peaks peaks;
@@ -223,6 +227,10 @@ struct record_set {
   std::vector<decision> decisions;
   std::vector<benchmark> benchmarks = {};
   std::vector<learned_table> tables = {};
+
+  bool empty() const {
+    return schemas.empty() && measurements.empty() && decisions.empty() && benchmarks.empty() && tables.empty();
+  }
 };
 
 inline void move_records(record_set& from, record_set& to) {

@@ -19,6 +19,13 @@ struct estimate {
   double relative_error() const { return bounded() ? (high - low) / 2 / value : infinity; }
 };
 
+/// How the times of the machine's probe are read.
+struct drift_rules {
+  static constexpr double calm = 1.08;     // a probe this much over the fastest has met other work, or a lower clock
+  static constexpr double drifted = 1.12;  // between two runs
+  static constexpr std::size_t least_calm = 6;
+};
+
 inline double median(std::vector<double> values) {
   if (values.empty()) return 0;
   std::sort(values.begin(), values.end());

@@ -19,9 +19,11 @@ class csv_reader {
     std::vector<std::string> cells(1);
     cells.reserve(width_);
     bool quoted = false;
+    const bool comment = text_.starts_with('#');  // a quote in it need never close
     for (std::size_t at = 0; at <= text_.size(); ++at) {
       const char c = at < text_.size() ? text_[at] : '\n';
       line_ += c == '\n' ? 1 : 0;
+      quoted = quoted && !(comment && c == '\n');
       if (quoted && at == text_.size()) refuse("a quote that opens here is never closed");
       if (quoted && text_.substr(at, 2) == "\"\"") {
         cells.back() += text_[at++];

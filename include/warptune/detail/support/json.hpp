@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <warptune/detail/support/format.hpp>
+#include <warptune/detail/support/json_builder.hpp>
 
 namespace warptune::detail {
 
@@ -37,7 +38,9 @@ inline std::string json_complaint(const json::exception& failure) {
 inline json parse_json(std::string_view text) {
   check_nesting(text);
   try {
-    return json::parse(text.data(), text.data() + text.size());
+    json_builder built;
+    json::sax_parse(text.data(), text.data() + text.size(), &built);
+    return built.result();
   } catch (const json::exception& failure) {
     refuse("this is not valid JSON: {}", json_complaint(failure));
   }
@@ -46,6 +49,13 @@ inline json parse_json(std::string_view text) {
 /// Bytes that are not UTF-8, as a compiler's message may hold, become U+FFFD instead of an exception.
 inline std::string json_text(const json& value, int indent = -1) {
   return value.dump(indent, ' ', false, json::error_handler_t::replace);
+}
+
+inline bool is_utf8(std::string_view text) try {
+  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; }) ||
+         !json(text).dump().empty();
+} catch (const json::type_error&) {
+  return false;
 }
 
 /// The member `key`, or `fallback` if it is absent or null. A member of the wrong type is an error that names it.

@@ -1,11 +1,13 @@
 // Reads a trace of allocations: a pool's own recording, or the log of RMM's logging adaptor.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <unordered_map>
 
 #include <warptune/detail/support/csv.hpp>
-#include <warptune/detail/support/text_file.hpp>
+#include <warptune/detail/support/gzip.hpp>
+#include <warptune/detail/support/passed_over.hpp>
 
 namespace warptune::detail {
 
@@ -53,18 +55,21 @@ class whole_numbers {
 class trace_reader {
  public:
   allocation_trace read(const fs::path& path) {
-    const std::string text = read_text(path);
+    const std::string text = read_input(path);
     csv_reader rows = find_header(text, path);
     try {
       for (auto cells = rows.next(); cells; cells = rows.next()) {
         const bool blank = std::ranges::all_of(*cells, &std::string::empty);
-        if (!blank && !cells->front().starts_with('#') && *cells != titles_) add(*cells, rows.line());
+        const bool comment = cells->front().starts_with('#');
+        if (comment && cells->size() == titles_.size()) unused_.count("row", "behind a #");
+        if (!blank && !comment && *cells != titles_) add(*cells, rows.line());
       }
     } catch (const error& failure) {
       refuse("{}:{}: {}", path.string(), rows.line(), printable(failure.what()));
     }
     if (trace_.blocks == 0) refuse("{} holds no allocation", path.string());
     trace_.streams = streams_.size();
+    unused_.tell_of(path.string());
     return std::move(trace_);
   }
 
@@ -83,7 +88,8 @@ class trace_reader {
       csv_reader rows(text, delimiter);
       try {
         for (int line = 0; line < most_title_lines; ++line) {
-          titles_ = rows.next().value_or(std::vector<std::string>{});
+          titles_ = rows.next().value_or(std::vector<std::string>{""});
+          if (titles_[0].starts_with('#')) titles_[0] = trimmed(titles_[0].substr(1));
           if (column({"op", "action"}) != absent && column({"id", "pointer"}) != absent &&
               column({"bytes", "size"}) != absent)
             break;
@@ -103,6 +109,11 @@ class trace_reader {
       id_ = only({"id", "pointer"});
       bytes_ = only({"bytes", "size"});
       stream_ = only({"stream"});
+      thread_ = only({"thread"});
+      for (std::size_t at = 0; at < titles_.size(); ++at) {
+        if (!titles_[at].empty() && std::ranges::count(std::array{operation_, id_, bytes_, stream_, thread_}, at) == 0)
+          unused_.name("column", titles_[at]);
+      }
       return rows;
     }
     refuse(
@@ -132,13 +143,13 @@ class trace_reader {
       refuse("the row has more cells than the header");
     cells.resize(titles_.size());
     const std::string operation = lowered(cells[operation_]);
-    if (operation == "allocate failure") return;
+    if (operation == "allocate failure") return unused_.count("allocation", "that failed");
     const bool frees = operation == "free" || operation == "deallocate";
     if (!frees && operation != "alloc" && operation != "allocate")
       refuse("expected alloc or free, not '{}'", cells[operation_]);
     const std::string id = key_of(cells[id_]);
     if (id.empty()) refuse("the id is missing");
-    if (id == "(nil)" || id == "0x0") return;  // RMM logs requests for nothing too
+    if (id == "(nil)" || id == "0x0") return unused_.count("request", "for nothing");  // as RMM logs them
     const std::optional<std::uint64_t> bytes = numbers_.read(cells[bytes_]);
     if (!bytes && !(frees && cells[bytes_].empty()))
       refuse("expected a whole number of bytes, not '{}'", cells[bytes_]);
@@ -161,9 +172,13 @@ class trace_reader {
   }
 
   std::uint32_t stream_of(const std::vector<std::string>& cells) {
-    const std::string name = stream_ == absent ? "0" : key_of(cells[stream_]);
+    std::string name = stream_ == absent ? "0" : key_of(cells[stream_]);
     if (name.empty()) refuse("the stream is missing");
     if (name == "none") return trace_step::no_stream;
+    // The handle cudaStreamPerThread stands for another stream in each thread.
+    if (thread_ != absent && name.starts_with("0x") &&
+        name.substr(std::min(name.find_first_not_of('0', 2), name.size())) == "2")
+      name += " " + key_of(cells[thread_]);
     return streams_.try_emplace(name, static_cast<std::uint32_t>(streams_.size())).first->second;
   }
 
@@ -172,6 +187,8 @@ class trace_reader {
   std::size_t id_ = absent;
   std::size_t bytes_ = absent;
   std::size_t stream_ = absent;
+  std::size_t thread_ = absent;
+  passed_over unused_;
   whole_numbers numbers_;
   std::unordered_map<std::string, live_block> live_;
   std::unordered_map<std::string, std::uint32_t> streams_;
