@@ -47,3 +47,27 @@ TEST_CASE("a cut, mixed or foreign log is refused with its line") {
                     mentions("'-4' cannot be a count of registers"));
   CHECK_THROWS_WITH(listing("hello"), mentions("-Xptxas -v"));
 }
+
+TEST_CASE("the functions that follow a kernel in a log spill on its behalf") {
+  const std::vector<kernel_resources> all = inspect_bytes(
+      ptxas_text +
+      "ptxas info : Function properties for _Z1gv\n 8 bytes stack frame, 4 bytes spill stores, 8 bytes spill loads\n");
+  CHECK((all.at(1).spills && all[1].spill_load_bytes == 8 && all[1].stage == code_stage::linked));
+}
+
+TEST_CASE("the linker's figures replace the assembler's, which are not final without them") {
+  const std::string apart = ptxas_text +
+                            "ptxas info : 0 bytes gmem\nptxas info : Function properties for _Z1gv\n 8 bytes stack "
+                            "frame, 8 bytes spill stores, 8 bytes spill loads\n";
+  CHECK(inspect_bytes(apart).at(1).stage == code_stage::relocatable);
+  const std::string linker =
+      "nvlink info : Function properties for 'plain':\nnvlink info : used 99 registers, used 1 barriers, 8 stack, 5120 "
+      "bytes smem, 0 bytes lmem\n";
+  CHECK(listing(apart + linker).starts_with("plain 75 99 5120 8 -1 1;"));
+  CHECK(inspect_bytes(apart + linker).at(0).spills_doubt != nullptr);
+  CHECK(listing(replaced(linker, "\n", " (target: sm_90)\n")) == "plain 90 99 4096 8 -1 1;");
+}
+
+TEST_CASE("a kernel's name loses its return type, whatever that is") {
+  CHECK(readable_name("_Z3dotILi1EENSt9enable_ifIXgtT_Li0EEvE4typeEPf") == "dot<1>");
+}

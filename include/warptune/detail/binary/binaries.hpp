@@ -13,17 +13,42 @@ inline void append_kernels(std::vector<kernel_resources>& all, const std::vector
   all.insert(all.end(), more.begin(), more.end());
 }
 
+/// PTX tells only the kernels' names. The driver decides the rest when it compiles them.
+inline std::vector<kernel_resources> read_ptx(std::string_view text, int arch) {
+  constexpr std::string_view marker = ".entry ";
+  std::vector<kernel_resources> all;
+  for (std::size_t at = text.find(marker); at != std::string_view::npos; at = text.find(marker, at)) {
+    at += marker.size();
+    kernel_resources& made = all.emplace_back();
+    made.symbol = text.substr(at, text.find_first_of("( \n", at) - at);
+    made.arch = arch;
+    made.stage = code_stage::ptx;
+  }
+  return all;
+}
+
+/// Relocatable code without a kernel gives one entry without a name, so that it does not go unseen.
+inline std::vector<kernel_resources> read_image(std::string_view bytes) {
+  std::vector<kernel_resources> all = read_cubin(bytes);
+  if (const elf_file file(bytes); all.empty() && file.header().e_type == ET_REL) {
+    all.emplace_back().arch = cubin_architecture(file);
+    all.back().stage = code_stage::relocatable;
+  }
+  return all;
+}
+
 inline std::vector<kernel_resources> read_fatbins(std::string_view bytes) {
   std::vector<kernel_resources> all;
   for (const fatbin_image& each : fatbin_images(bytes)) {
-    if (!each.is_ptx) append_kernels(all, read_cubin(each.content()));
+    if (!each.is_ptx) append_kernels(all, read_image(each.content()));
+    if (each.alone) append_kernels(all, read_ptx(each.content(), each.arch));
   }
   return all;
 }
 
 inline std::vector<kernel_resources> read_elf(std::string_view bytes) {
   const elf_file file(bytes);
-  if (is_cubin(file)) return cubin_reader(file).kernels();
+  if (is_cubin(file)) return read_image(bytes);
   const elf_file::section* code = file.find(".nv_fatbin");
   if (code == nullptr) code = file.find("__nv_relfatbin");
   return code == nullptr ? std::vector<kernel_resources>{} : read_fatbins(code->bytes);

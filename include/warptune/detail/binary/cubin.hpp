@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <warptune/detail/binary/elf.hpp>
 #include <warptune/detail/binary/resources.hpp>
@@ -20,11 +21,6 @@ inline int cubin_architecture(const elf_file& file) {
 class cubin_reader {
  public:
   explicit cubin_reader(const elf_file& file) : symbols_(file.symbols()), arch_(cubin_architecture(file)) {
-    if (file.header().e_type == ET_REL) {
-      throw error(
-          "it is relocatable device code, whose resources are final only when it is linked; give the linked program or "
-          "shared library");
-    }
     for (const elf_file::section& each : file.sections()) sections_.emplace(each.name, &each);
     constexpr unsigned entry_flag = 0x10;
     for (std::size_t i = 0; i < symbols_.size(); ++i) {
@@ -32,12 +28,14 @@ class cubin_reader {
       if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC && (entry.st_other & entry_flag) != 0 &&
           entry.st_shndx != SHN_UNDEF) {
         kernels_[i] = read_kernel(std::string(symbols_[i].name));
+        if (file.header().e_type == ET_REL) kernels_[i].stage = code_stage::relocatable;
       }
     }
     for_each_attribute(".nv.info", [&](unsigned code, std::string_view payload) {
       if (code != register_count && code != frame_size && code != least_stack) return;
       const auto found = kernels_.find(read_at<std::uint32_t>(payload, 0));
       const auto value = read_at<std::int32_t>(payload, 4);
+      if (code == frame_size && value != 0) framed_.insert(read_at<std::uint32_t>(payload, 0));
       if (found == kernels_.end()) return;
       if (code == register_count) {
         found->second.registers = static_cast<int>(in_range(value, 255, "register count"));
@@ -45,6 +43,8 @@ class cubin_reader {
       }
       if (code != register_count) found->second.stack_bytes = std::max<std::int64_t>(found->second.stack_bytes, value);
     });
+    read_calls();
+    for (auto& [index, each] : kernels_) find_spills(index, each);
   }
 
   std::vector<kernel_resources> kernels() const {
@@ -61,6 +61,7 @@ class cubin_reader {
     frame_size = 0x11,
     least_stack = 0x12,
     register_count = 0x2f,
+    toolkit_version = 0x37,
     cluster_dimensions = 0x3d,
     barrier_count = 0x4c,
     annotations = 0x55,
@@ -129,15 +130,62 @@ class cubin_reader {
         kernel.fixed_cluster = {length(0), length(4), length(8)};
         code.add(payload);
       }
-      // Annotations of kind 1 mark the instructions that spill or refill a register.
-      if (attribute_code == annotations && payload.size() >= 4)
-        kernel.spills = kernel.spills || read_at<std::uint32_t>(payload, 0) == 1;
     });
     kernel.code_hash =
         code.add(std::to_string(kernel.shared_bytes) + " " + std::to_string(kernel.launch_bound)).value();
     return kernel;
   }
 
+  /// A function that was compiled with its kernel is called $KERNEL$NAME. Linked code has a graph instead: pairs of
+  /// symbols, in parts that start with (0, -PART). Part 1 has the calls, and part 4 the targets of indirect ones.
+  void read_calls() {
+    std::map<std::string_view, std::size_t> by_name;
+    for (const auto& [index, each] : kernels_) by_name[symbols_[index].name] = index;
+    for (std::size_t i = 0; i < symbols_.size(); ++i) {
+      const std::string_view name = symbols_[i].name;
+      const auto caller = name.starts_with('$') ? by_name.find(name.substr(1, name.find('$', 1) - 1)) : by_name.end();
+      if (caller != by_name.end()) calls_.emplace(caller->second, i);
+    }
+    const elf_file::section* graph = find(".nv.callgraph");
+    std::int32_t part = 0;
+    for (std::size_t at = 0; graph != nullptr && at + 8 <= graph->bytes.size(); at += 8) {
+      const auto to = read_at<std::int32_t>(graph->bytes, at + 4);
+      if (to < 0) part = to;
+      if (to > 0 && (part == -1 || part == -4) && static_cast<std::size_t>(to) < symbols_.size())
+        calls_.emplace(read_at<std::uint32_t>(graph->bytes, at), to);
+    }
+  }
+
+  /// Annotations of kind 1 mark the instructions that spill or refill a register. Without one, a function that has a
+  /// stack frame may still spill: toolkits before 12.6 write no marks, and none marks the registers that a callee
+  /// saves.
+  void find_spills(std::size_t root, kernel_resources& kernel) const {
+    std::vector<std::size_t> reached = {root};
+    std::set<std::size_t> seen = {root};
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      const std::size_t function = reached[next];
+      const std::string name(symbols_[function].name);
+      bool marks = false;
+      for_each_attribute(".nv.info." + name, [&](unsigned code, std::string_view payload) {
+        if (code == toolkit_version && payload.size() >= 4) marks = read_at<std::uint32_t>(payload, 0) >= 126;
+        if (code == annotations && payload.size() >= 4)
+          kernel.spills = kernel.spills || read_at<std::uint32_t>(payload, 0) == 1;
+      });
+      if (function == root && !marks && kernel.stack_bytes > 0)
+        kernel.spills_doubt = "it has a stack, and toolkits before 12.6 do not mark spills in machine code";
+      // The maths library's slow paths keep arrays on the stack.
+      if (function != root && framed_.contains(function) && name.find("__internal_") == std::string::npos &&
+          kernel.spills_doubt == nullptr)
+        kernel.spills_doubt = "a function that it calls has a stack frame, which may hold saved registers";
+      for (auto [call, end] = calls_.equal_range(function); call != end; ++call) {
+        if (seen.insert(call->second).second) reached.push_back(call->second);
+      }
+    }
+    if (kernel.spills) kernel.spills_doubt = nullptr;
+  }
+
+  std::multimap<std::size_t, std::size_t> calls_;
+  std::set<std::size_t> framed_;  // the functions that have a stack frame
   std::vector<elf_file::symbol> symbols_;
   int arch_;
 

@@ -1,6 +1,9 @@
 // Takes the cubins and the PTX out of the fat binaries that nvcc embeds in objects and programs.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+
 #include <dlfcn.h>
 
 #include <warptune/detail/binary/elf.hpp>
@@ -29,6 +32,7 @@ struct fatbin_image {
   std::string_view stored;
   std::uint64_t flags = 0;
   std::uint64_t unpacked_bytes = 0;
+  bool alone = false;  // it is PTX, and its fat binary has no machine code
 
   std::string content() const {
     constexpr std::uint64_t lz4 = 0x2000;
@@ -59,6 +63,7 @@ inline std::vector<fatbin_image> fatbin_images(std::string_view bytes) {
     if (!is_fatbin(bytes) || header_bytes < 16) throw error("it is damaged: a fat binary has no header");
     std::string_view body = slice(bytes, header_bytes, read_at<std::uint64_t>(bytes, 8));
     bytes.remove_prefix(header_bytes + body.size());
+    const auto first = std::ssize(images);
     while (!body.empty()) {
       const std::string_view header = slice(body, 0, read_at<std::uint32_t>(body, 4));
       const std::string_view payload = slice(body, header.size(), read_at<std::uint64_t>(header, 8));
@@ -70,6 +75,8 @@ inline std::vector<fatbin_image> fatbin_images(std::string_view bytes) {
       if (kind == 1 || kind == 2) images.push_back(image);
       body.remove_prefix(header.size() + payload.size());
     }
+    if (std::ssize(images) > first)
+      images.back().alone = std::all_of(images.begin() + first, images.end(), std::mem_fn(&fatbin_image::is_ptx));
   }
   return images;
 }

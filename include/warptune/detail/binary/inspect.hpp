@@ -3,22 +3,15 @@
 
 #include <warptune/detail/binary/binaries.hpp>
 #include <warptune/detail/binary/ptxas_log.hpp>
-#include <warptune/detail/support/text_file.hpp>
+#include <warptune/detail/binary/signature.hpp>
+#include <warptune/detail/support/gzip.hpp>
 
 namespace warptune::detail {
 
 /// "scale<config{256, 4}>": no return type and no parameters.
 inline std::string readable_name(const std::string& symbol) {
-  std::string name = demangled(symbol);
-  if (name.starts_with("void ")) name.erase(0, 5);
-  int depth = 0;
-  for (std::size_t at = name.size(); name.ends_with(')') && at-- > 0;) {
-    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
-    if (depth != 0) continue;
-    name.erase(at);
-    break;
-  }
-  return replaced(name, "(anonymous namespace)::", "");
+  const signature_parts parts = split_signature(demangled(symbol));
+  return parts.name + parts.arguments;
 }
 
 /// Empty for a binary that has no machine code for a GPU.
@@ -31,7 +24,7 @@ inline std::vector<kernel_resources> inspect_bytes(const std::string& bytes) {
 }
 
 inline std::vector<kernel_resources> inspect_file(const std::string& file) {
-  const std::string bytes = read_file(file);
+  const std::string bytes = read_unzipped(file);
   try {
     return inspect_bytes(bytes);
   } catch (const error& failure) {

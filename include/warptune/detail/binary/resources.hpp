@@ -13,6 +13,9 @@
 
 namespace warptune::detail {
 
+/// Only the figures of linked machine code are final.
+enum class code_stage : std::uint8_t { linked, relocatable, ptx };
+
 struct kernel_resources {
   std::string symbol;
   int arch = 0;
@@ -23,9 +26,11 @@ struct kernel_resources {
   std::optional<std::int64_t> spill_store_bytes;  // only ptxas's text has the amounts
   std::optional<std::int64_t> spill_load_bytes;
   int barriers = 0;
-  int launch_bound = 0;              // threads per block; 0 if there is none, or it is not known
-  std::uint64_t code_hash = 0;       // 0 if the machine code is not at hand
-  extent fixed_cluster = {0, 0, 0};  // from __cluster_dims__
+  int launch_bound = 0;                // threads per block; 0 if there is none, or it is not known
+  std::uint64_t code_hash = 0;         // 0 if the machine code is not at hand
+  extent fixed_cluster = {0, 0, 0};    // from __cluster_dims__
+  const char* spills_doubt = nullptr;  // why `spills` may be false although the kernel does spill
+  code_stage stage = code_stage::linked;
 };
 
 inline std::string demangled(const std::string& symbol) {

@@ -10,16 +10,56 @@ namespace warptune::detail {
 
 /// A pattern matches the whole name, or the name without its template arguments or its namespace.
 inline bool name_matches(const std::string& pattern, const std::string& name) {
-  const std::string plain = name.substr(0, name.find('<'));
+  const std::string plain = name.substr(0, opening_of(name, '>'));
   const auto fits = [&](const std::string& each) { return matches(pattern, each, letter_case::exact); };
   return fits(name) || fits(plain) || fits(unqualified(plain));
 }
 
-inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
+inline const char* why_not_final(const kernel_resources& kernel) {
+  return kernel.stage == code_stage::ptx
+             ? "there is no machine code for a GPU here, only PTX; build for a real architecture"
+             : "it is relocatable device code, whose resources are final only when it is linked; give the linked "
+               "program or shared library, or a log with the lines of -Xnvlink -v";
+}
+
+/// A library may hold a kernel both before and after linking, and a log may leave the architecture to --arch.
+inline std::vector<kernel_resources> all_kernels(const arguments& given) {
   std::vector<kernel_resources> all;
   for (const std::string& file : given.files()) append_kernels(all, inspect_file(file));
   if (all.empty())
     refuse("{}: there is no machine code for a GPU here; a build with only PTX has none", joined(given.files(), ", "));
+  std::set<std::pair<std::string, int>> linked;
+  for (kernel_resources& each : all) {
+    if (each.arch == 0 && given.all("arch").size() == 1) {
+      each.arch = parse_target(given.text("arch")).limits.number;
+      if (each.arch >= 90 && each.shared_bytes >= 1024) each.shared_bytes -= 1024;
+    }
+    if (each.stage == code_stage::linked) linked.insert({{each.symbol, each.arch}, {each.symbol, 0}});
+  }
+  std::erase_if(all, [&](const kernel_resources& each) {
+    return each.stage != code_stage::linked &&
+           linked.contains({each.symbol, each.stage == code_stage::ptx ? 0 : each.arch});
+  });
+  if (linked.empty()) refuse("{}: {}", joined(given.files(), ", "), why_not_final(all.front()));
+  for (const code_stage stage : {code_stage::relocatable, code_stage::ptx}) {
+    std::set<std::string> parts;
+    const kernel_resources* last = nullptr;
+    for (const kernel_resources& each : all) {
+      if (each.stage != stage) continue;
+      last = &each;
+      parts.insert(fmt::format("{} for sm_{}", each.symbol.empty() ? "an image" : printable(readable_name(each.symbol)),
+                               each.arch));
+    }
+    if (last == nullptr) continue;
+    warn(fmt::format("{}: passed over {}{}: {}", joined(given.files(), ", "), *parts.begin(),
+                     parts.size() > 1 ? fmt::format(" and {} more", parts.size() - 1) : "", why_not_final(*last)));
+  }
+  std::erase_if(all, [](const kernel_resources& each) { return each.symbol.empty(); });
+  return all;
+}
+
+inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
+  std::vector<kernel_resources> all = all_kernels(given);
   // A filter that matches nothing would let a gate pass for ever.
   const auto keep = [&](const char* option, auto fits) {
     const std::vector<std::string> wanted = given.all(option);
@@ -38,9 +78,10 @@ inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
   keep("kernel", [](const std::string& pattern, const kernel_resources& each) {
     return name_matches(pattern, readable_name(each.symbol));
   });
-  std::set<std::tuple<std::string, int, int, std::int64_t, std::int64_t, bool>> seen;
+  std::set<std::tuple<std::string, int, int, std::int64_t, std::int64_t, bool, bool>> seen;
   std::erase_if(all, [&](const auto& each) {
-    return !seen.emplace(each.symbol, each.arch, each.registers, each.shared_bytes, each.stack_bytes, each.spills)
+    return !seen.emplace(each.symbol, each.arch, each.registers, each.shared_bytes, each.stack_bytes, each.spills,
+                         each.spills_doubt != nullptr)
                 .second;
   });
   std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
@@ -67,25 +108,35 @@ class inspection {
  private:
   void add(const kernel_resources& kernel) {
     const std::string name = readable_name(kernel.symbol);
+    const std::string target = kernel.arch > 0 ? fmt::format("sm_{}", kernel.arch) : "unknown";
+    const std::string who = printable(name) + (kernel.arch > 0 ? " on " + target : "");
+    if (kernel.stage != code_stage::linked) {
+      if (floor_ || forbids_spills_)
+        failures.push_back(fmt::format("the resources of {} are unknown: {}", who, why_not_final(kernel)));
+      return;
+    }
+    if (floor_ && kernel.arch == 0) refuse("the log does not name the architecture of {}; give --arch", who);
+    const bool unknown = kernel.spills_doubt != nullptr;
     const auto amount = [](const std::optional<std::int64_t>& bytes) { return bytes ? json(*bytes) : json(); };
     json entry = {{"name", name},
                   {"symbol", kernel.symbol},
-                  {"arch", fmt::format("sm_{}", kernel.arch)},
+                  {"arch", target},
                   {"registers", kernel.registers},
                   {"shared_bytes", kernel.shared_bytes},
                   {"stack_bytes", kernel.stack_bytes},
-                  {"spills", kernel.spills},
+                  {"spills", unknown ? json() : json(kernel.spills)},
                   {"spill_store_bytes", amount(kernel.spill_store_bytes)},
                   {"spill_load_bytes", amount(kernel.spill_load_bytes)},
                   {"barriers", kernel.barriers},
                   {"launch_bound", kernel.launch_bound > 0 ? json(kernel.launch_bound) : json()}};
-    const std::string spills = !kernel.spills ? "no"
+    const std::string spills = unknown          ? "unknown"
+                               : !kernel.spills ? "no"
                                : kernel.spill_store_bytes
                                    ? grouped(*kernel.spill_store_bytes + *kernel.spill_load_bytes) + " bytes"
                                    : "yes";
-    rows.push_back({fmt::format("sm_{}", kernel.arch), std::to_string(kernel.registers), grouped(kernel.shared_bytes),
-                    grouped(kernel.stack_bytes), spills, "-", "-", name});
-    const std::string who = fmt::format("{} on sm_{}", printable(name), kernel.arch);
+    rows.push_back({target, std::to_string(kernel.registers), grouped(kernel.shared_bytes), grouped(kernel.stack_bytes),
+                    spills, "-", "-", name});
+
     const kernel_needs needs{block_ > 0 ? block_ : kernel.launch_bound, kernel.registers, kernel.shared_bytes,
                              dynamic_bytes_, kernel.barriers};
     if (floor_ && needs.block == 0)
@@ -100,6 +151,11 @@ class inspection {
       failures.push_back(fmt::format(
           "{} spills with {} registers and {} bytes of stack; raise its register cap, or keep fewer values live{}", who,
           kernel.registers, grouped(kernel.stack_bytes), room));
+    }
+    if (forbids_spills_ && unknown) {
+      failures.push_back(fmt::format(
+          "it is unknown whether {} spills: {}; {}", who, kernel.spills_doubt,
+          kernel.code_hash != 0 ? "inspect a log of -Xptxas -v instead" : "inspect the linked binary instead"));
     }
     value["kernels"].push_back(std::move(entry));
   }
@@ -141,7 +197,7 @@ class inspection {
 inline command inspect_command() {
   return {"inspect",
           "FILE...",
-          "List the kernels of a cubin, object, library, program or ptxas -v log",
+          "List the kernels of a cubin, object, library, program or log of ptxas -v",
           {{"block", "N", "Threads per block (default: each kernel's launch bound)"},
            {"dynamic-shared", "BYTES", "Dynamic shared memory per block"},
            {"arch", "ARCH", "Only this architecture; may repeat"},
@@ -153,7 +209,7 @@ inline command inspect_command() {
             inspection found(given);
             found.value["failures"] = found.failures;
             given.answer(found.value, given.on("quiet") ? "" : columns(found.rows));
-            for (const std::string& each : found.failures) fmt::print(stderr, "error: {}\n", each);
+            for (const std::string& each : found.failures) tell(fmt::format("error: {}\n", each));
             return found.failures.empty() ? exit_status::done : exit_status::check_failed;
           }};
 }

@@ -51,7 +51,7 @@ class cuda_modules {
  private:
   void read_hashes(int arch) try {
     for (const kernel_resources& each : read_binary(read_file("/proc/self/exe"))) {
-      if (each.arch == arch) hashes_[each.symbol] = each.code_hash;
+      if (each.arch == arch && each.stage == code_stage::linked) hashes_[each.symbol] = each.code_hash;
     }
   } catch (const error&) {
     hashes_.clear();  // without hashes, equal variants are merely measured twice
