@@ -8,6 +8,7 @@ warptune_add_tuning(waiting_tuning SOURCE tune_waiting.cpp RECORDS "${CMAKE_CURR
 add_library(native INTERFACE)
 target_compile_options(native INTERFACE -march=native)
 warptune_add_tuning(race_c_tuning SOURCE race/tune_race_c.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp LINK native)
+warptune_add_tuning(gate_tuning SOURCE tune_gate.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp LINK native)
 if(OpenCL_FOUND)
   warptune_add_tuning(race_opencl_tuning OPENCL SOURCE race/tune_race_opencl.cpp RECORDS "${CMAKE_CURRENT_BINARY_DIR}/unused.jsonl" HEADER unused.hpp)
 endif()

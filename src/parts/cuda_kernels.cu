@@ -9,6 +9,13 @@ namespace warptune::detail {
 
 __global__ void do_nothing() {}
 
+/// One thread's chain of dependent operations, whose time follows the SM's clock.
+__global__ void count_cycles(float value, float* never_written) {
+#pragma unroll 64
+  for (int i = 0; i < 4096; ++i) value = fmaf(value, value, value);
+  if (value != 0) *never_written = value;
+}
+
 /// `words` holds only zeros, so nothing is ever written; but the compiler cannot know that.
 __global__ void read_through(uint4* words, unsigned count) {
   unsigned seen = 0;
@@ -74,6 +81,8 @@ __global__ void inspect_numbers(inspector work, tally* total) {
 
 void enqueue_nothing(cudaStream_t stream) { do_nothing<<<1, 1, 0, stream>>>(); }
 
+void enqueue_probe(cudaStream_t stream) { count_cycles<<<1, 1, 0, stream>>>(0, nullptr); }
+
 void enqueue_read(cudaStream_t stream, unsigned blocks, void* zeros, std::size_t bytes) {
   read_through<<<blocks, block_threads, 0, stream>>>(static_cast<uint4*>(zeros),
                                                      static_cast<unsigned>(bytes / sizeof(uint4)));
@@ -95,6 +104,7 @@ void enqueue_inspect(cudaStream_t stream, unsigned blocks, const inspector& work
 /// A tuner refers to this, and so links the kernels before the host half asks for them.
 const backend_traits& cuda_traits() {
   static const backend_traits traits{.open = open_cuda_backend,
+                                     .count_devices = count_cuda_devices,
                                      .is_simulated = runtime_is_simulated,
                                      .flush = "read",
                                      .has_architectures = true,

@@ -65,3 +65,36 @@ TEST_CASE("max_regression replaces the smallest change that matters") {
   CHECK(compared({sample_result(1, 1), sample_result(2, 1)}, {sample_result(1, 1.1), sample_result(2, 1.1)}, options) ==
         "pass fail");
 }
+
+TEST_CASE("a budget whose results were all skipped does not pass") {
+  benchmark skipped = sample_result(1, 1);
+  skipped.result = failed(status::pruned, "too large");
+  const gate_options options{parse_budgets("[a]\nmax_latency = 2ms", "b")};
+  CHECK(verdicts(check_results({skipped}, options)) == "missing");
+  CHECK(verdicts(check_results({skipped, sample_result(2, 1)}, options)) == "pass");
+}
+
+TEST_CASE("the index of budgets finds exactly those that cover a result") {
+  std::mt19937 random(2);
+  const auto maybe = [&](const char* key, std::initializer_list<const char*> patterns) {
+    return random() % 2 == 0 ? "" : fmt::format("{} = {}\n", key, std::data(patterns)[random() % patterns.size()]);
+  };
+  std::string text;
+  for (int i = 0; i < 300; ++i) {
+    text += fmt::format("[{}]\nmax_latency = 1ms\n", i);
+    text += maybe("kernel", {"COPY", "c*", "*o?y", "cop", "*"});
+    text += maybe("device", {"a100", "sm_80", "*A1*", "sm_9?"});
+    text += maybe("problem", {"n=12", "n=1*", "n=*2", "m=12"});
+    text += maybe("name", {"copy/n=12/tuned", "*/n=1/*", "*tuned", "copy/*2*"});
+  }
+  const std::vector<budget> all = parse_budgets(text, "b");
+  const budget_set indexed(all);
+  for (const int n : {1, 12, 120, 32}) {
+    std::string expected;
+    std::string found;
+    for (const budget& each : all) expected += each.covers(sample_result(n, 1)) ? each.title + " " : "";
+    for (const budget* each : indexed.covering(sample_result(n, 1))) found += each->title + " ";
+    CHECK(found == expected);
+    CHECK_FALSE(found.empty());
+  }
+}

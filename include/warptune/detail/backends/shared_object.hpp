@@ -14,7 +14,7 @@ inline void* exported_pointer(const std::string& module, const std::string& symb
   if (place == nullptr) {
     const std::string cause = ::dlerror();
     throw candidate_failure{status::launch_error,
-                            "its shared object does not load: " + cause.substr(cause.rfind('/') + 1)};
+                            "its shared object does not load: " + cause.substr(cause.rfind('/') + 1), false};
   }
   return *static_cast<void**>(place);
 }

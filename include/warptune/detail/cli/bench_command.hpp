@@ -21,7 +21,7 @@ inline bench_limits read_bench_limits(const arguments& given) {
   const bool fresh = given.has("fresh");
   return {static_cast<std::size_t>(given.count("samples", fresh ? 30 : 120, 1, 100'000)),
           given.has("time") ? given.seconds("time") : 10,
-          static_cast<std::size_t>(given.count("processes", fresh ? 1 : 3, 1, 100))};
+          static_cast<std::size_t>(given.count("processes", fresh ? 1 : 5, 1, 100)), !fresh};
 }
 
 inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::vector<kernel_failure>& failures) {
@@ -36,7 +36,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
   std::map<std::string, device_peaks> peaks;
   std::vector<benchmark> all;
   tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
-    if (!given.on("quiet")) fmt::print(stderr, "benchmarking {}\n", printable(work.title()));
+    if (!given.on("quiet")) tell(fmt::format("benchmarking {}\n", printable(work.title())));
     problem_bench bench(work, limits);
     const std::string place = place_of(work.where());
     if (!peaks.contains(place)) peaks[place] = bench.peaks();
@@ -89,8 +89,7 @@ inline exit_status run_bench(const arguments& given) {
       },
       [&](table_format format) {
         std::string text = results_text(results, format);
-        if (format == table_format::csv && !findings.empty())
-          fmt::print(stderr, "{}", findings_text(findings, table_format::table));
+        if (format == table_format::csv && !findings.empty()) tell(findings_text(findings, table_format::table));
         if (format != table_format::csv && spots.size() > 1) text += "\n" + hotspots_text(spots, format);
         if (format != table_format::csv && !findings.empty()) text += "\n" + findings_text(findings, format);
         return text;
@@ -114,7 +113,7 @@ inline command bench_command() {
                calls_option,
                {"samples", "N", "Samples of each result (default: 120, and 30 with --fresh)"},
                {"time", "TIME", "The device's time for one problem, after ten samples (default: 10s)"},
-               {"processes", "N", "Fresh processes that share the samples (default: 3, and 1 with --fresh)"},
+               {"processes", "N", "Fresh processes that share the samples (default: 5, and 1 with --fresh)"},
                {"cache", "cold|warm", "Whether caches are emptied before each launch (default: as in tuning)"},
                {"peak-bandwidth", "RATE", "The roof for memory, such as 900GB/s (default: the device's)"},
                {"peak-flops", "RATE",

@@ -25,9 +25,13 @@ inline exit_status run_compare(const arguments& given) {
   // Two files that name no kernel or device are about the same one, whatever they are called.
   import_options naming;
   naming.stem = stem_of(files[contains(stem_of(files[1]), "__") ? 1 : 0]);
-  const std::vector<benchmark> before = comparable_results(load_records({files[0]}, naming), !options.budgets.empty());
+  std::vector<benchmark> before = comparable_results(load_records({files[0]}, naming), !options.budgets.empty());
   std::vector<benchmark> after = comparable_results(load_records({files[1]}, naming), !options.budgets.empty(), before);
   drop_inherited(after, before);
+  if (const std::size_t retired = drop_retired(before, after); retired > 0) {
+    tell(fmt::format("{}: passed over {} that its last commit did not measure\n", files[0],
+                     counted(static_cast<std::int64_t>(retired), "result")));
+  }
   const std::vector<finding> findings = compare_results(before, after, options);
   if (findings.empty()) refuse("neither {} nor {} has a result with a time", files[0], files[1]);
   if (std::none_of(findings.begin(), findings.end(), [](const finding& each) { return each.ratio() > 0; }) &&
@@ -96,8 +100,7 @@ inline command report_command() {
         const std::string output = separate_output(given);
         if (given.has("budgets") && same_file(output, given.text("budgets")))
           refuse("--output would overwrite the budgets");
-        if (file_exists(output) && holds_records(read_text(output)) && fs::file_size(output) > 0)
-          refuse("--output would overwrite the records in {}", output);
+        refuse_to_overwrite_records(output);
         const gate_options options = read_gate_options(given);
         const auto [page, style, script, charts] = embedded_dashboard();
         if (charts.empty())

@@ -9,7 +9,8 @@ namespace warptune::detail {
 struct bench_limits {
   std::size_t samples = 120;
   double seconds = 10;  // of the device's time, for one problem
-  std::size_t processes = 3;
+  std::size_t processes = 5;
+  bool retakes = true;
 };
 
 struct named_config {
@@ -64,6 +65,12 @@ class problem_bench {
   }
 
  private:
+  struct samples {
+    std::vector<double> times;
+    std::vector<double> probes;
+    std::vector<std::size_t> processes;
+  };
+
   outcome check(const row& values) {
     if (auto absent = work_->on().variants.failure(values)) return std::move(*absent);
     const candidate next = work_->on().variants.get(values);
@@ -81,38 +88,78 @@ class problem_bench {
     times_.clear();
     baseline_times_.clear();
     const std::size_t processes = std::min(limits_.processes, limits_.samples);
-    for (std::size_t process = 0; process < processes; ++process) {
-      const std::size_t rounds = (limits_.samples + process) / processes;
-      const trial part = supervisor_.confirm(work_->index(), candidates, process + 1,
-                                             {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
-                                              1e3 * limits_.seconds / static_cast<double>(processes), false});
+    std::vector<trial> parts(processes);
+    const stopwatch watch;
+    for (std::size_t turn = 0; turn < 3 * processes; ++turn) {
+      // A process that other work has disturbed gets another try, while there is time.
+      const double calm_ms = drift_rules::calm * fastest_probe(parts);
+      const auto worst =
+          std::ranges::min_element(parts, {}, [&](const trial& each) { return calm_share(each, calm_ms); });
+      if (turn >= processes &&
+          (!limits_.retakes || calm_share(*worst, calm_ms) >= 0.5 || watch.seconds() > limits_.seconds))
+        break;
+      const std::size_t place = turn < processes ? turn : static_cast<std::size_t>(worst - parts.begin());
+      const std::size_t rounds = (limits_.samples + place) / processes;
+      trial part = supervisor_.confirm(work_->index(), candidates, turn + 1,
+                                       {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
+                                        1e3 * limits_.seconds / static_cast<double>(processes), false, true});
       supervisor_.restart();
-      if (part.fault.state != status::ok) {
-        const auto culprit = static_cast<std::size_t>(part.culprit);
-        if (culprit >= entrants.size())
-          throw error(fmt::format("{}: a baseline fails: {}", work_->title(), part.fault.reason),
-                      exit_status::check_failed);
-        checked_[entrants[culprit]] = part.fault;
-        return false;
-      }
-      for (std::size_t i = 0; i < part.times.size(); ++i) {
-        std::vector<double>& own =
-            i < entrants.size() ? times_[entrants[i]] : baseline_times_[part.baselines[i - entrants.size()]];
-        own.insert(own.end(), part.times[i].begin(), part.times[i].end());
-      }
-      throttling_.insert(part.throttling.begin(), part.throttling.end());
+      if (part.fault.state != status::ok) return blame(part, entrants);
+      if (turn < processes || calm_share(part, calm_ms) >= calm_share(parts[place], calm_ms))
+        parts[place] = std::move(part);
     }
+    for (const trial& part : parts) keep(part, entrants);
     return true;
   }
 
-  benchmark result(benchmark made, std::string subject, const outcome& checked,
-                   const std::vector<double>& times) const {
+  static double fastest_probe(const std::vector<trial>& parts) {
+    double fastest = infinity;
+    for (const trial& part : parts) {
+      for (const std::vector<double>& probes : part.probes) {
+        for (const double each : probes) fastest = std::min(fastest, each);
+      }
+    }
+    return fastest;
+  }
+
+  /// The least share of calm samples that any entrant has.
+  static double calm_share(const trial& part, double calm_ms) {
+    double least = 1;
+    for (const std::vector<double>& probes : part.probes) {
+      const auto calm = std::ranges::count_if(probes, [&](double each) { return each <= calm_ms; });
+      if (!probes.empty()) least = std::min(least, static_cast<double>(calm) / static_cast<double>(probes.size()));
+    }
+    return least;
+  }
+
+  bool blame(const trial& part, const std::vector<row>& entrants) {
+    const auto culprit = static_cast<std::size_t>(part.culprit);
+    if (culprit >= entrants.size())
+      throw error(fmt::format("{}: a baseline fails: {}", work_->title(), part.fault.reason),
+                  exit_status::check_failed);
+    checked_[entrants[culprit]] = part.fault;
+    return false;
+  }
+
+  void keep(const trial& part, const std::vector<row>& entrants) {
+    for (std::size_t i = 0; i < part.times.size(); ++i) {
+      samples& own = i < entrants.size() ? times_[entrants[i]] : baseline_times_[part.baselines[i - entrants.size()]];
+      own.times.insert(own.times.end(), part.times[i].begin(), part.times[i].end());
+      own.probes.insert(own.probes.end(), part.probes[i].begin(), part.probes[i].end());
+      own.processes.push_back(part.times[i].size());
+    }
+    throttling_.insert(part.throttling.begin(), part.throttling.end());
+  }
+
+  benchmark result(benchmark made, std::string subject, const outcome& checked, const samples& taken) const {
     const description& problem = work_->described();
     made.where = work_->where();
     made.subject = std::move(subject);
     made.result = checked;
-    made.result.samples_ms = times;
-    made.result.time_ms = rounded(median(times));
+    made.result.samples_ms = taken.times;
+    made.probe_ms = taken.probes;
+    made.processes = taken.processes;
+    made.result.time_ms = rounded(median(taken.times));
     if (checked.state == status::ok && !made.timed()) made.result = failed(status::unstable, "the timer reads zero");
     made.work = {items_of(problem), problem.bytes, problem.flops, work_->problem().facts.weight};
     made.throttled = joined(throttling_, ", ");
@@ -123,8 +170,8 @@ class problem_bench {
   bench_limits limits_;
   supervisor supervisor_;
   std::map<row, outcome> checked_;
-  std::map<row, std::vector<double>> times_;
-  std::map<std::size_t, std::vector<double>> baseline_times_;
+  std::map<row, samples> times_;
+  std::map<std::size_t, samples> baseline_times_;
   std::set<std::string> throttling_;
 };
 

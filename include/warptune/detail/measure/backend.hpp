@@ -102,6 +102,13 @@ class backend {
 
   /// May run a short probe.
   virtual device_peaks peaks(cache_mode /*cache*/) { return {}; }
+  /// The time of a short, fixed piece of work that touches no memory, or 0 if the backend has none. Records of
+  /// different releases compare these times, so the work must never change.
+  virtual double probe_ms() { return 0; }
+
+  /// How long the work so far has waited for a processor that something else was using, if that can be known.
+  virtual double preempted_ms() { return 0; }
+
   /// Adds the reasons for which the device's clocks are held back now, as far as they can be known.
   virtual void note_throttling(std::set<std::string>& /*reasons*/) {}
   /// Names the work from now on for a profiler. An empty name ends the last one's range.

@@ -12,6 +12,7 @@ enum class cache_mode : std::uint8_t { cold, warm };
 
 struct backend_traits {
   std::unique_ptr<backend> (*open)(int ordinal) = nullptr;
+  int (*count_devices)() = nullptr;  // without opening one; null if opening one disturbs nobody
   bool (*is_simulated)() = nullptr;  // whether devices would be, which takes none to tell
   const char* plans_for = "";        // what `plan` names in place of an architecture
   cache_mode default_cache = cache_mode::cold;

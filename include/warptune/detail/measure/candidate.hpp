@@ -54,9 +54,11 @@ inline outcome guarded(const std::function<outcome()>& work) {
   try {
     return work();
   } catch (const candidate_failure& failure) {
-    return failed(failure.state, failure.reason);
+    return failed(failure.state, failure.reason, failure.lasting);
   } catch (const error&) {
     throw;
+  } catch (const std::bad_alloc& failure) {
+    return failed(status::launch_error, cause_of(failure), false);
   } catch (const std::exception& failure) {
     return failed(status::crash, std::string("threw: ") + failure.what());
   }

@@ -22,6 +22,7 @@ struct round_limits {
   std::size_t most = confirmation_rules::most_rounds;
   double budget_ms = confirmation_rules::budget_ms;
   bool until_settled = true;  // ends as soon as the speed-ups are known well
+  bool probed = false;        // the speed of the machine is noted beside each sample
 };
 
 /// Times every entrant once in each round, in a new random order, so that drift falls on all alike.

@@ -38,6 +38,18 @@ class sampler {
     return {time, time * work.launches};
   }
 
+  /// Also notes how slow the machine was meanwhile: the slower of the probes before and after the sample, stretched by
+  /// the share of the sample that was spent waiting for a processor.
+  sample take_probed(pace& speed, std::vector<double>& probes) {
+    const double before = last_probe_ms_ > 0 ? last_probe_ms_ : device_->probe_ms();
+    const double preempted = device_->preempted_ms();
+    const sample taken = take(speed);
+    const double lost = taken.cost_ms > 0 ? std::min((device_->preempted_ms() - preempted) / taken.cost_ms, 0.9) : 0;
+    last_probe_ms_ = device_->probe_ms();
+    if (before > 0) probes.push_back(std::max(before, last_probe_ms_) / (1 - lost));
+    return taken;
+  }
+
   /// The default config's time about now. Keeping it current takes at most a tenth of the device's time.
   double anchor(bool fresh = false) {
     if (!fresh && since_anchor_ms_ < 10 * anchor_cost_ms_) return anchor_ms_;
@@ -70,6 +82,7 @@ class sampler {
   workspace* tuned_;
   heartbeat* pulse_;
   pace default_pace_;
+  double last_probe_ms_ = 0;
   double anchor_ms_ = 0;
   double anchor_cost_ms_ = 0;
   double since_anchor_ms_ = 0;

@@ -25,6 +25,7 @@ class session {
   const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
   const std::vector<std::string>& notes() const { return notes_; }
   const std::set<std::string>& throttling() const { return throttling_; }
+  const round_times& probes() const { return probes_; }
   double check_seconds() const { return check_seconds_; }
   bool spoiled() const { return tuned_.spoiled() || (ragged_ && ragged_->spoiled()); }
 
@@ -93,12 +94,14 @@ class session {
   round_times confirm(std::vector<candidate> entrants, std::uint64_t seed, const round_limits& limits) {
     for (const std::size_t index : baselines_) entrants.push_back(baseline_candidate(plan_->tuned, index));
     std::vector<pace> speeds(entrants.size());
+    probes_.assign(entrants.size(), {});
     const auto next = [&](std::size_t index) {
       pulse_->entrant = static_cast<int>(index);
       footprint uses;
       select(tuned_, entrants[index], uses);
       first_launch_seconds_ = 0;
-      const sample taken = sampler_.take(speeds[index]);
+      const sample taken =
+          limits.probed ? sampler_.take_probed(speeds[index], probes_[index]) : sampler_.take(speeds[index]);
       if (index == 0) device_->note_throttling(throttling_);
       return taken;
     };
@@ -137,7 +140,8 @@ class session {
                               fmt::format("at {}: {}{}", sizes_text(*plan_->ragged), failure.reason,
                                           is_fault(failure.state) && plan_->tuned.valid == nullptr
                                               ? "; if it does not support such sizes, say so with valid()"
-                                              : "")};
+                                              : ""),
+                              failure.lasting};
     }
   }
 
@@ -214,6 +218,7 @@ class session {
   std::vector<std::size_t> baselines_;
   std::vector<std::string> notes_;
   std::set<std::string> throttling_;
+  round_times probes_;
   double check_seconds_ = 0;
   double first_launch_seconds_ = 0;
   bool rehearsed_ = false;

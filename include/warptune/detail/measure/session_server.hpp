@@ -32,7 +32,7 @@ class session_server {
             : current.evaluate(candidate_from_wire(request["evaluate"]),
                                {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
                                request["timed"].get<bool>());
-    add_outcome(answer, result);
+    answer = to_wire(result);
     answer["restart"] = current.spoiled() || result.state == status::crash || result.state == status::launch_error;
     return answer;
   }
@@ -48,14 +48,14 @@ class session_server {
     std::vector<candidate> finalists;
     for (const json& each : request["confirm"]) finalists.push_back(candidate_from_wire(each));
     round_times times;
-    json answer = json::object();
-    add_outcome(answer, guarded([&] {
-                  const json& limits = request["limits"];
-                  times = current.confirm(finalists, request["seed"].get<std::uint64_t>(),
-                                          {limits[0], limits[1], limits[2], limits[3]});
-                  return outcome{};
-                }));
+    json answer = to_wire(guarded([&] {
+      const json& limits = request["limits"];
+      times = current.confirm(finalists, request["seed"].get<std::uint64_t>(),
+                              {limits[0], limits[1], limits[2], limits[3], limits[4]});
+      return outcome{};
+    }));
     answer["times"] = times;
+    answer["probes"] = current.probes();
     answer["throttling"] = current.throttling();
     return answer;
   }

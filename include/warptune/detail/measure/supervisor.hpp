@@ -71,10 +71,10 @@ class supervisor {
                 const round_limits& limits = {}) {
     json request = {{"confirm", json::array()},
                     {"seed", seed},
-                    {"limits", {limits.least, limits.most, limits.budget_ms, limits.until_settled}}};
+                    {"limits", {limits.least, limits.most, limits.budget_ms, limits.until_settled, limits.probed}}};
     for (const candidate& each : finalists) request["confirm"].push_back(to_wire(each));
     const worker::reply reply = ask(problem, request);
-    trial made{.fault = reply.state == status::ok ? decode_outcome(reply.value) : failed(reply.state, reply.reason),
+    trial made{.fault = reply.state == status::ok ? outcome_from_wire(reply.value) : failed(reply.state, reply.reason),
                .baselines = facts_[problem].baselines,
                .notes = facts_[problem].notes};
     if (made.fault.state != status::ok) {
@@ -82,6 +82,7 @@ class supervisor {
       restart();
     } else {
       reply.value["times"].get_to(made.times);
+      reply.value["probes"].get_to(made.probes);
       reply.value["throttling"].get_to(made.throttling);
     }
     return made;
@@ -99,7 +100,7 @@ class supervisor {
   outcome outcome_of(const worker::reply& reply) {
     if (reply.state != status::ok) return failed(reply.state, reply.reason);
     if (reply.value["restart"].get<bool>()) restart();
-    return decode_outcome(reply.value);
+    return outcome_from_wire(reply.value);
   }
 
   void send(std::size_t problem, json request) {

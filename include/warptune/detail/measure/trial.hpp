@@ -15,6 +15,7 @@ struct trial {
   std::vector<std::size_t> baselines = {};  // those that follow the entrants in `times`
   std::vector<std::string> notes = {};
   std::set<std::string> throttling = {};
+  round_times probes = {};  // beside `times`, if they were asked for and the backend has a probe
 };
 
 }  // namespace warptune::detail

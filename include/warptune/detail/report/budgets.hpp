@@ -44,7 +44,4 @@ std::vector<budget> parse_budgets(std::string_view text, const std::string& file
 /// No file gives no budgets.
 std::vector<budget> read_budgets(const std::string& file);
 
-/// A budget that matches nothing guards nothing, most likely through a slip or a kernel's new name.
-void require_matches(const std::vector<budget>& budgets, std::initializer_list<const std::vector<benchmark>*> lists);
-
 }  // namespace warptune::detail

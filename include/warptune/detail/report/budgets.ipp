@@ -4,7 +4,7 @@
 #include <set>
 
 #include <warptune/detail/report/budgets.hpp>
-#include <warptune/detail/support/text_file.hpp>
+#include <warptune/detail/support/gzip.hpp>
 
 namespace warptune::detail {
 
@@ -98,22 +98,7 @@ std::vector<budget> parse_budgets(std::string_view text, const std::string& file
 }
 
 std::vector<budget> read_budgets(const std::string& file) {
-  return file.empty() ? std::vector<budget>{} : budget_file::parse(read_text(file), file);
-}
-
-void require_matches(const std::vector<budget>& budgets, std::initializer_list<const std::vector<benchmark>*> lists) {
-  for (const budget& each : budgets) {
-    const auto in_list = [&](const std::vector<benchmark>* all) {
-      return std::any_of(all->begin(), all->end(), [&](const benchmark& result) { return each.covers(result); });
-    };
-    if (each.optional || std::any_of(lists.begin(), lists.end(), in_list)) continue;
-    const std::vector<benchmark>& some = **lists.begin();
-    refuse("{}: the budget [{}] matches no result{}; if it is for another machine, add 'optional = true'", each.place,
-           printable(each.title),
-           some.empty()
-               ? ""
-               : printable(fmt::format(" (one is {} on {})", name_of(some.front()), some.front().where.device.name)));
-  }
+  return file.empty() ? std::vector<budget>{} : budget_file::parse(read_input(file), file);
 }
 
 }  // namespace warptune::detail

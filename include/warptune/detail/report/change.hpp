@@ -1,7 +1,8 @@
-// Decides whether a result has become slower, from a rank test and the smallest change that matters.
+// Decides whether a result has become slower: by more than matters, and by more than noise or the machine explains.
 #pragma once
 
-#include <warptune/detail/report/metrics.hpp>
+#include <warptune/detail/report/drift.hpp>
+#include <warptune/detail/report/rank_test.hpp>
 
 namespace warptune::detail {
 
@@ -15,125 +16,164 @@ inline std::string_view name_of(verdict value) {
 
 struct change_rules {
   static constexpr double default_least = 0.05;
-  static constexpr double false_alarm = 0.01;    // for a whole suite
-  static constexpr double weakest_level = 0.02;  // samples that cannot even reach this are too few for the test
+  static constexpr double false_alarm = 0.01;  // for a whole suite
   static constexpr double untested_margin = 0.25;
-  static constexpr std::size_t most_samples = 300;
 };
-
-/// How many standard deviations a normal variable passes with the chance `tail`.
-inline double normal_quantile(double tail) {
-  double low = 0;
-  double high = 10;
-  for (int step = 0; step < 30; ++step)
-    (std::erfc((low + high) / std::sqrt(8.0)) / 2 > tail ? low : high) = (low + high) / 2;
-  return low;
-}
-
-/// The chance of each value of Mann and Whitney's U for samples of `m` and `n`: the coefficients of a q-binomial.
-inline std::vector<double> rank_chances(std::size_t m, std::size_t n) {
-  std::vector<double> chances(m * n + 1);
-  chances[0] = 1;
-  for (std::size_t i = 1; i <= m; ++i) {
-    for (std::size_t u = chances.size(); u-- > n + i;) chances[u] -= chances[u - n - i];
-    for (std::size_t u = i; u < chances.size(); ++u) chances[u] += chances[u - i];
-    for (double& each : chances) each *= static_cast<double>(i) / static_cast<double>(n + i);
-  }
-  return chances;
-}
-
-/// The largest U whose chance is at most `level`, or nothing if the samples are too few. Where they cannot reach that
-/// level but nearly so, the three most extreme orders count.
-inline std::optional<std::size_t> critical_rank(std::size_t m, std::size_t n, double level) {
-  const auto pairs = static_cast<double>(m * n);
-  if (m * n > 400 && std::min(m, n) > 8)
-    return static_cast<std::size_t>(
-        std::max(0.0, pairs / 2 - normal_quantile(level) * std::sqrt(pairs * static_cast<double>(m + n + 1) / 12)));
-  const std::vector<double> chances = rank_chances(std::min(m, n), std::max(m, n));
-  level = std::max(level, std::min(4.01 * chances[0], change_rules::weakest_level));
-  std::optional<std::size_t> found;
-  double sum = 0;
-  for (std::size_t u = 0; u < chances.size() && (sum += chances[u]) <= level; ++u) found = u;
-  return found;
-}
-
-/// The positive samples. Of very many, evenly spaced ranks stand for all.
-inline std::vector<double> usable_samples(const benchmark& result) {
-  std::vector<double> all = result.result.samples_ms;
-  std::erase_if(all, [](double each) { return each <= 0; });
-  std::sort(all.begin(), all.end());
-  if (all.size() <= change_rules::most_samples) return all;
-  std::vector<double> kept(change_rules::most_samples);
-  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = all[(2 * i + 1) * all.size() / (2 * kept.size())];
-  return kept;
-}
-
-/// The new time over the old, with a lower bound at the level `level` and an upper one at 2.5%. Unbounded if the
-/// samples are too few.
-inline estimate ratio_estimate(const benchmark& before, const benchmark& after, double level) {
-  const double ratio = after.result.time_ms / before.result.time_ms;
-  const std::vector<double> old_times = usable_samples(before);
-  const std::vector<double> new_times = usable_samples(after);
-  if (old_times.size() > 1 && new_times.size() > 1) {
-    const auto strict = critical_rank(old_times.size(), new_times.size(), level);
-    if (!strict) return {ratio};
-    // The rank test rejects exactly the shifts outside these order statistics of the pairs' ratios.
-    std::vector<double> pairs;
-    pairs.reserve(old_times.size() * new_times.size());
-    for (const double old_time : old_times) {
-      for (const double new_time : new_times) pairs.push_back(new_time / old_time);
-    }
-    const auto ranked = [&](std::size_t rank) {
-      std::nth_element(pairs.begin(), pairs.begin() + static_cast<std::ptrdiff_t>(rank), pairs.end());
-      return pairs[rank];
-    };
-    const std::size_t loose = critical_rank(old_times.size(), new_times.size(), 0.025).value_or(0);
-    return {ranked(pairs.size() / 2), ranked(*strict), ranked(pairs.size() - 1 - loose)};
-  }
-  const latency a = latency_of(before);
-  const latency b = latency_of(after);
-  if (a.samples < 5 || b.samples < 5) return {ratio};
-  const double spread = std::sqrt(a.noise * a.noise / static_cast<double>(a.samples) +
-                                  b.noise * b.noise / static_cast<double>(b.samples));
-  return {ratio, ratio * std::exp(-normal_quantile(level) * spread), ratio * std::exp(1.96 * spread)};
-}
 
 struct change_verdict {
   verdict state = verdict::pass;
   std::string reason;
+  double before_ms = 0;  // the two times that the verdict is about
+  double after_ms = 0;
 };
 
-/// With too few samples for a test, only a wide gap between all of them counts, and a lone sample never does.
-inline change_verdict judge_untested(const benchmark& before, const benchmark& after, double least) {
-  const auto range = [](const benchmark& each) {
-    std::vector<double> all = usable_samples(each);
-    if (all.empty()) all = {each.result.time_ms};
-    return std::pair(all.front(), all.back());
-  };
-  if (after.result.time_ms <= (1 + least) * before.result.time_ms) return {};
-  const bool lone = before.result.samples_ms.size() == 1 || after.result.samples_ms.size() == 1;
-  if (!lone && range(after).first > (1 + std::max(least, change_rules::untested_margin)) * range(before).second)
-    return {verdict::fail, "slower by far, though the samples are too few for a rank test"};
-  return {verdict::inconclusive, "the samples are too few for a rank test"};
-}
+/// Another config that was timed in the same rounds as the result, in each of the two runs.
+struct companions {
+  const benchmark* before = nullptr;
+  const benchmark* after = nullptr;
+};
 
-/// Both results are timed. `suite` is the number of results that share the chance of a false alarm.
-inline change_verdict judge_change(const benchmark& before, const benchmark& after, double least, std::size_t suite) {
-  const estimate ratio =
-      ratio_estimate(before, after, change_rules::false_alarm / static_cast<double>(std::max<std::size_t>(suite, 1)));
-  change_verdict made{verdict::inconclusive, "too noisy to tell"};
-  if (!ratio.bounded()) {
-    made = judge_untested(before, after, least);
-  } else if (ratio.low > 1 && ratio.value > 1 + least && after.result.time_ms > before.result.time_ms) {
-    made = {verdict::fail, fmt::format("slower by over {}", percent_text(100 * least))};
-  } else if (ratio.high <= 1 + least) {
-    made = {};
-  } else if (ratio.low > 1) {
-    made.reason = fmt::format("slower, but perhaps by under {}", percent_text(100 * least));
+class change_test {
+ public:
+  /// Both results are timed. `suite` is the number of results that share the chance of a false alarm.
+  change_test(const benchmark& before, const benchmark& after, double least, std::size_t suite, companions others)
+      : before_(&before),
+        after_(&after),
+        least_(least),
+        level_(change_rules::false_alarm / static_cast<double>(std::max<std::size_t>(suite, 1))) {
+    if (is_probed(before) && is_probed(after)) {
+      const double limit = std::max(calm_limit(before), calm_limit(after));
+      calm_.emplace(calm_part(before, limit), calm_part(after, limit));
+      machine_ = median(now().probe_ms) / median(then().probe_ms);
+      // A run that was never calm has no samples to stand for the code alone.
+      const double calm_ms =
+          drift_rules::calm * drift_rules::calm * std::min(fastest_probe(before), fastest_probe(after));
+      if (calm_limit(after) > calm_ms) machine_ = std::max(machine_, median(after.probe_ms) / median(then().probe_ms));
+      disturbed_ =
+          machine_ > drift_rules::drifted ||
+          (calm_limit(before) > calm_ms && median(before.probe_ms) > drift_rules::drifted * fastest_probe(before));
+    }
+    const std::optional<benchmark> was = relative_to(before, others.before);
+    const std::optional<benchmark> is = relative_to(after, others.after);
+    if (!was || !is) return;
+    const auto floor = [](const benchmark* each) { return range_of(*each).first; };
+    alike_ = std::min(is->result.time_ms / was->result.time_ms,
+                      floor(&after) / floor(&before) * floor(others.before) / floor(others.after)) <= 1 + least;
+    // A companion that has itself become faster makes any result look slower beside it.
+    const bool steady = others.after->result.time_ms * (1 + least) > others.before->result.time_ms;
+    alone_ = steady && is_clearly_slower(*was, *is, ratio_estimate(*was, *is, level_));
   }
-  if (made.state == verdict::fail && !after.throttled.empty() && before.throttled.empty())
-    return {verdict::inconclusive, "slower, but the clocks were throttled: " + after.throttled};
-  return made;
+
+  change_verdict run() const {
+    const estimate within = ratio_estimate(then(), now(), level_);
+    change_verdict made = within.bounded() ? tested(within) : untested();
+    if (made.state == verdict::fail) {
+      if (std::string excuse = this->excuse(); !excuse.empty()) made = {verdict::inconclusive, std::move(excuse)};
+    }
+    made.before_ms = then().result.time_ms;
+    made.after_ms = now().result.time_ms;
+    if (made.before_ms != before_->result.time_ms || made.after_ms != after_->result.time_ms) {
+      made.reason +=
+          fmt::format("{}the times are of the {} and {} samples that other work disturbed least",
+                      made.reason.empty() ? "" : "; ", then().result.samples_ms.size(), now().result.samples_ms.size());
+    }
+    return made;
+  }
+
+ private:
+  const benchmark& then() const { return calm_ ? calm_->first : *before_; }
+  const benchmark& now() const { return calm_ ? calm_->second : *after_; }
+  double ratio() const { return now().result.time_ms / then().result.time_ms; }
+  std::string least_text() const { return percent_text(100 * least_); }
+
+  static std::pair<double, double> range_of(const benchmark& result) {
+    const std::vector<double> all = usable_samples(result);
+    return all.empty() ? std::pair(result.result.time_ms, result.result.time_ms) : std::pair(all.front(), all.back());
+  }
+
+  /// The standard error that the processes give the logarithm of the ratio.
+  static double process_error(const benchmark& was, const benchmark& is) {
+    return std::sqrt(process_variance(was) + process_variance(is));
+  }
+
+  /// The slow-down has to pass the rank test, pass what matters by a standard error, and be three of those.
+  bool is_clearly_slower(const benchmark& was, const benchmark& is, const estimate& within) const {
+    const double error = process_error(was, is);
+    const double change = std::log(std::min(is.result.time_ms / was.result.time_ms, within.value));
+    return within.low > 1 && change > std::log1p(least_) + error && change > 3 * error;
+  }
+
+  change_verdict tested(const estimate& within) const {
+    if (ratio() > 1 + least_ && within.low > 1) {
+      if (std::log(ratio()) <= normal_quantile(level_) * before_->run_noise)
+        return {verdict::inconclusive, "slower, but earlier runs differ as much"};
+      if (alone_ || is_clearly_slower(then(), now(), within)) return {verdict::fail, "slower by over " + least_text()};
+      if (within.low > 1 + least_)
+        return {verdict::inconclusive, "slower, but one process differs from the next by as much"};
+    }
+    const double most = std::max(
+        within.value * std::exp(std::hypot(std::log(within.high / within.value), process_error(then(), now()))),
+        ratio());
+    if (most > 1 + least_)
+      return {verdict::inconclusive,
+              ratio() > 1 && within.low > 1 ? "slower, but perhaps by under " + least_text() : "too noisy to tell"};
+    if (alone_ && ratio() > 1)
+      return {verdict::inconclusive, "hardly slower, but it has lost ground to the config timed beside it"};
+    // A faster machine can hide a slow-down. A small step of its clock leaves the estimate's doubt alone.
+    if ((machine_ * drift_rules::drifted < 1 ? most : ratio()) <= (1 + least_) * std::min(machine_, 1.0)) return {};
+    return {verdict::inconclusive, fmt::format("hardly slower, but the machine has drifted: its probe ran {} faster",
+                                               percent_text(100 / machine_ - 100))};
+  }
+
+  /// With too few samples for a test, only a wide gap between all of them counts, and a lone sample never does.
+  change_verdict untested() const {
+    if (ratio() <= 1 + least_) return {};
+    const bool lone = then().result.samples_ms.size() == 1 || now().result.samples_ms.size() == 1;
+    const double margin =
+        std::max({least_, change_rules::untested_margin, std::expm1(normal_quantile(level_) * before_->run_noise)});
+    if (!lone && range_of(now()).first > (1 + margin) * range_of(then()).second)
+      return {verdict::fail, "slower by far, though the samples are too few for a rank test"};
+    return {verdict::inconclusive, "the samples are too few for a rank test"};
+  }
+
+  /// What else than the code may have made the result slower; empty if nothing is seen to.
+  std::string excuse() const {
+    if (!after_->throttled.empty() && before_->throttled.empty())
+      return "slower, but the clocks were throttled: " + after_->throttled;
+    if (before_->is_mean != after_->is_mean && ratio() < 1 + change_rules::untested_margin)
+      return "slower, but one time is a mean and the other a median";
+    // Other work may slow a kernel far more than the probe, unless its companion shows that it alone is slower.
+    if (ratio() <= (disturbed_ && !alone_ ? 2 : 1 + least_) * std::max(machine_, 1.0)) {
+      return machine_ > 1 ? fmt::format("slower, but the machine has drifted: its probe took {} longer",
+                                        percent_text(100 * machine_ - 100))
+                          : "slower, but other work disturbed all of the earlier run";
+    }
+    const auto is_noisy = [&](const benchmark& all, const benchmark& calm) {
+      return latency_of(all).noise > least_ || 4 * calm.result.samples_ms.size() < 3 * all.result.samples_ms.size();
+    };
+    if (after_->result.samples_ms.size() < 2 || (!is_noisy(*before_, then()) && !is_noisy(*after_, now()))) return "";
+    // Other work only ever adds time, so slower code shows in the fastest samples too.
+    const double floor = range_of(*after_).first / range_of(*before_).first;
+    if (floor <= std::sqrt(ratio() * std::max(machine_, 1.0)))
+      return "slower, but the samples are noisy, and the fastest of them have changed far less";
+    return alike_ && !calm_ && floor < 2 ? "slower, but so is the config timed beside it, and the samples are noisy"
+                                         : "";
+  }
+
+  const benchmark* before_;
+  const benchmark* after_;
+  double least_;
+  double level_;
+  std::optional<std::pair<benchmark, benchmark>> calm_;
+  double machine_ = 1;      // the probe's new time over its old
+  bool disturbed_ = false;  // the two runs have no samples from a machine in the same state
+  bool alike_ = false;      // its companion has slowed as much
+  bool alone_ = false;      // it has clearly become slower than its companion
+};
+
+inline change_verdict judge_change(const benchmark& before, const benchmark& after, double least, std::size_t suite,
+                                   companions others = {}) {
+  return change_test(before, after, least, suite, others).run();
 }
 
 }  // namespace warptune::detail

@@ -13,20 +13,19 @@ std::string failure_text(const benchmark& result) {
   return own.reason.empty() ? std::string(name_of(own.state)) : fmt::format("{}: {}", name_of(own.state), own.reason);
 }
 
-std::optional<double> allowed_regression(const benchmark& result, const std::vector<budget>& budgets) {
+std::optional<double> allowed_regression(const benchmark& result, const budget_set& budgets) {
   std::optional<double> least;
-  for (const budget& each : budgets) {
-    for (const limit& bound : each.limits) {
-      if (bound.what == limit::kind::regression && each.covers(result))
-        least = std::min(least.value_or(infinity), bound.amount / 100);
+  for (const budget* each : budgets.covering(result)) {
+    for (const limit& bound : each->limits) {
+      if (bound.what == limit::kind::regression) least = std::min(least.value_or(infinity), bound.amount / 100);
     }
   }
   return least;
 }
 
-inline void hold_to_budgets(finding& found, const std::vector<budget>& budgets) {
-  for (const budget& each : budgets) {
-    if (!each.covers(*found.after)) continue;
+inline void hold_to_budgets(finding& found, const budget_set& budgets) {
+  for (const budget* covering : budgets.covering(*found.after)) {
+    const budget& each = *covering;
     for (const limit& bound : each.limits) {
       const double value = bound.value_in(*found.after);
       const bool held = bound.what == limit::kind::occupancy ? meets(value, bound.amount)
@@ -43,7 +42,7 @@ inline void hold_to_budgets(finding& found, const std::vector<budget>& budgets) 
   }
 }
 
-void judge(finding& found, const gate_options& options, std::size_t suite) {
+void judge(finding& found, const gate_options& options, std::size_t suite, companions others) {
   const benchmark& now = *found.after;
   const bool had_time = found.before != nullptr && found.before->timed();
   if (!now.timed()) {
@@ -53,34 +52,77 @@ void judge(finding& found, const gate_options& options, std::size_t suite) {
   }
   if (had_time) {
     const change_verdict change = judge_change(
-        *found.before, now, allowed_regression(now, options.budgets).value_or(options.least_change), suite);
+        *found.before, now, allowed_regression(now, options.budgets).value_or(options.least_change), suite, others);
     found.add(change.state, change.reason);
+    found.before_ms = change.before_ms;
+    found.after_ms = change.after_ms;
   }
   hold_to_budgets(found, options.budgets);
 }
 
+/// A budget whose results were all skipped has been held against nothing.
+inline void add_unheld_budgets(std::vector<finding>& all, const std::vector<benchmark>& results,
+                               const budget_set& budgets) {
+  std::unordered_set<const budget*> held;
+  for (const finding& found : all) {
+    for (const budget* each : budgets.covering(found.result())) held.insert(each);
+  }
+  for (const benchmark& result : results) {
+    for (const budget* each : result.timed() ? std::vector<const budget*>{} : budgets.covering(result)) {
+      if (each->optional || !held.insert(each).second) continue;
+      all.emplace_back(finding{nullptr, &result})
+          .add(verdict::missing,
+               fmt::format("no result of [{}] has a time; this one is {}", each->title, failure_text(result)));
+    }
+  }
+}
+
 std::vector<finding> check_results(const std::vector<benchmark>& results, const gate_options& options) {
-  require_matches(options.budgets, {&results});
+  options.budgets.require_matches({&results});
   std::vector<finding> all;
   for (const benchmark& each : results) {
     finding found{nullptr, &each};
-    const auto covers = [&](const budget& one) { return one.covers(each); };
     if (!each.timed() && each.where.cache == profiled_mode) continue;
     judge(found, options, 1);
     if (each.timed() && allowed_regression(each, options.budgets))
       found.add(verdict::inconclusive,
                 found.blocks() ? "" : "no limit is broken, but max_regression needs earlier results");
-    if (found.blocks() || (each.timed() && std::any_of(options.budgets.begin(), options.budgets.end(), covers)))
-      all.push_back(std::move(found));
+    if (found.blocks() || (each.timed() && !options.budgets.covering(each).empty())) all.push_back(std::move(found));
   }
+  add_unheld_budgets(all, results, options.budgets);
   return all;
 }
+
+/// Finds, among one run's results, the config that was timed in the same rounds as another.
+class companion_finder {
+ public:
+  explicit companion_finder(const std::vector<benchmark>& results) {
+    for (const benchmark& each : results) {
+      if (each.subject == "default" || each.subject == "tuned") known_[key_of(each, each.subject)] = &each;
+    }
+  }
+
+  /// The default config, and for that the tuned one.
+  const benchmark* of(const benchmark* result) const {
+    if (result == nullptr || known_.empty()) return nullptr;
+    const auto found = known_.find(key_of(*result, result->subject == "default" ? "tuned" : "default"));
+    return found != known_.end() ? found->second : nullptr;
+  }
+
+ private:
+  static std::string key_of(const benchmark& result, std::string_view subject) {
+    return fmt::format("{}\n{}\n{}", problem_key(result.where), result.run, subject);
+  }
+
+  std::unordered_map<std::string, const benchmark*> known_;
+};
 
 class comparison {
  public:
   comparison(const std::vector<benchmark>& before, const std::vector<benchmark>& after, const gate_options& options)
-      : options_(&options) {
-    require_matches(options.budgets, {&after, &before});
+      : options_(&options), beside_before_(before), beside_after_(after) {
+    options.budgets.require_matches({&after, &before});
+
     for (const benchmark& each : after) {
       if (!unmatched_.emplace(key_of(each), &each).second)
         refuse("--across-devices needs one device on each side, but {} has several", printable(name_of(each)));
@@ -100,6 +142,7 @@ class comparison {
     for (const benchmark& each : after) {
       if (unmatched_.contains(key_of(each))) add(nullptr, &each, before.size());
     }
+    add_unheld_budgets(all_, after, options.budgets);
   }
 
   std::vector<finding> findings() && { return std::move(all_); }
@@ -129,7 +172,7 @@ class comparison {
     if (!timed(before) && timed(after)) found.add(verdict::pass, before == nullptr ? "new" : "it failed before");
     if (before != nullptr && before->where.device.name != after->where.device.name)
       found.add(verdict::pass, "before on " + before->where.device.name);
-    judge(found, *options_, suite);
+    judge(found, *options_, suite, {beside_before_.of(before), beside_after_.of(after)});
   }
 
   /// The two times cannot be compared, but the new one is still held to its budgets.
@@ -143,8 +186,11 @@ class comparison {
   }
 
   const gate_options* options_;
+  companion_finder beside_before_;
+  companion_finder beside_after_;
   std::unordered_map<std::string, const benchmark*> unmatched_;
   std::unordered_map<std::string, const benchmark*> elsewhere_;
+
   std::vector<finding> all_;
 };
 
@@ -176,6 +222,22 @@ std::vector<benchmark> comparable_results(record_set records, bool with_best, co
     }
   }
   return all;
+}
+
+std::size_t drop_retired(std::vector<benchmark>& before, const std::vector<benchmark>& after) {
+  std::unordered_map<std::string, const benchmark*> newest;
+  for (const benchmark& each : before) {
+    const benchmark*& known = newest[place_of(each.where)];
+    if (!each.commit.empty() && (known == nullptr || each.where.at >= known->where.at)) known = &each;
+  }
+  std::unordered_map<std::string, std::string> commits;
+  for (const auto& [place, last] : newest) commits[place] = last != nullptr ? replaced(last->commit, "-dirty", "") : "";
+  std::unordered_set<std::string> present;
+  for (const benchmark& each : after) present.insert(each.where.kernel);
+  return std::erase_if(before, [&](const benchmark& each) {
+    return !each.commit.empty() && replaced(each.commit, "-dirty", "") != commits[place_of(each.where)] &&
+           !present.contains(each.where.kernel);
+  });
 }
 
 void drop_inherited(std::vector<benchmark>& after, const std::vector<benchmark>& before) {

@@ -23,8 +23,9 @@ class dashboard {
         runs_(runs_of(records_, {})),
         all_(take_results(records_, runs_)),
         latest_(latest_of(all_)) {
-    require_matches(options.budgets, {&latest_});
+    options.budgets.require_matches({&latest_});
     set_calls(latest_, calls);
+    note_run_noise();
   }
 
   std::size_t results() const { return latest_.size(); }
@@ -43,25 +44,41 @@ class dashboard {
               json_text(row(each, histories[series_key(each)], spot == spots.end() ? nullptr : &spot->second));
     }
     text += "],\"tunings\":[";
-    for (const run_results& each : runs_) text += (&each == runs_.data() ? "" : ",") + json_text(run_summary(each));
+    std::unordered_map<std::string, const kernel_schema*> schemas;
+    for (const kernel_schema& each : records_.schemas) schemas[each.kernel + '\n' + each.code_hash] = &each;
+    for (const run_results& each : runs_) {
+      const context& where = each.front()->where;
+      text += (&each == runs_.data() ? "" : ",") +
+              json_text(run_summary(each, schemas[where.kernel + '\n' + where.code_hash]));
+    }
     return text + "],\"tables\":" + json_text(table_maps(records_, runs_)) + ",\"runs\":" + json_text(runs_seen_) +
            ",\"curves\":" + json_text(curves_) + "}";
   }
 
  private:
+  /// Each result gets the noise of the runs up to it, as `compare` would have known it then.
+  void note_run_noise() {
+    for (const std::vector<const benchmark*>& history : histories_of(all_)) {
+      for (std::size_t i = 0; i < history.size(); ++i)
+        all_[static_cast<std::size_t>(history[i] - all_.data())].run_noise =
+            run_noise_of(std::span(history).first(i + 1));
+    }
+  }
+
   std::size_t run_index(const benchmark& result) {
     const auto [found, added] = run_places_.try_emplace(result.commit + '\n' + result.run, runs_seen_.size());
     if (added) runs_seen_.push_back({result.commit, result.where.at, result.run});
     return found->second;
   }
 
-  /// 1 for a step up in time, -1 for one down, and 0 for none.
-  int step_between(const benchmark& before, const benchmark& after, double least) const {
+  /// The relative change in time if the test confirms one, and else 0.
+  double step_between(const benchmark& before, const benchmark& after, double least) const {
     const double ratio = after.result.time_ms / before.result.time_ms;
-    if (ratio <= 1 + least && 1 / ratio <= 1 + least) return 0;
-    const change_verdict change = ratio > 1 ? judge_change(before, after, least, latest_.size())
-                                            : judge_change(after, before, least, latest_.size());
-    return change.state != verdict::fail ? 0 : ratio > 1 ? 1 : -1;
+    if (ratio <= 1 + least && 1 / ratio <= 1 + least && !is_probed(after)) return 0;
+    const change_verdict up = judge_change(before, after, least, latest_.size());
+    const double step = up.after_ms / up.before_ms - 1;
+    const bool confirmed = (step > 0 ? up : judge_change(after, before, least, latest_.size())).state == verdict::fail;
+    return confirmed ? rounded(step) : 0;
   }
 
   json history_of(const std::vector<const benchmark*>& history) {
@@ -70,7 +87,7 @@ class dashboard {
     const benchmark* before = nullptr;
     for (const benchmark* each : history) {
       const estimate time = median_estimate(each->result.samples_ms);
-      const int step = before != nullptr && each->timed() ? step_between(*before, *each, least) : 0;
+      const double step = before != nullptr && each->timed() ? step_between(*before, *each, least) : 0;
       points.push_back({run_index(*each), each->timed() ? json(each->result.time_ms) : json(),
                         time.bounded() ? json(time.low) : json(), time.bounded() ? json(time.high) : json(), step});
       if (each->timed()) before = each;
@@ -133,8 +150,8 @@ class dashboard {
   /// The longest median that the budgets allow, whether they speak of time or of a rate.
   double latency_budget(const benchmark& result) const {
     double most = infinity;
-    for (const budget& each : options_->budgets) {
-      for (const limit& bound : each.covers(result) ? each.limits : std::vector<limit>{}) {
+    for (const budget* each : options_->budgets.covering(result)) {
+      for (const limit& bound : each->limits) {
         const bool is_rate = bound.what >= limit::kind::bandwidth && bound.what <= limit::kind::flops;
         if (bound.what == limit::kind::latency) most = std::min(most, bound.amount);
         if (is_rate && bound.value_in(result) > 0)

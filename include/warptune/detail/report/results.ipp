@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include <warptune/detail/report/drift.hpp>
 #include <warptune/detail/report/results.hpp>
 
 namespace warptune::detail {
@@ -115,36 +116,40 @@ inline std::vector<benchmark> tuning_results(const record_set& records, const st
   return all;
 }
 
-/// Whether a profile is of this result's launch. One that names no config has to have its block and registers.
-inline bool describes(const benchmark& profile, const benchmark& result) {
-  const footprint& seen = profile.result.uses;
-  const footprint& own = result.result.uses;
-  if (!profile.config.empty()) {
-    return profile.where.device.name == result.where.device.name &&
-           fields_key(profile.config) == fields_key(result.config) &&
-           fields_key(profile.where.problem) == fields_key(result.where.problem) &&
-           profile.where.code_hash == result.where.code_hash;
-  }
-  return profile.where.device.arch == result.where.device.arch && seen.block == own.block &&
-         seen.registers == own.registers && own.registers > 0 &&
-         (result.grid > 0 ? profile.grid == result.grid
-                          : fields_key(profile.where.problem) == fields_key(result.where.problem));
+/// A profile that names its config is of the results that have this key too.
+inline std::string config_key(const benchmark& each) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}", unqualified(each.where.kernel), each.where.device.name, each.where.code_hash,
+                     fields_key(each.config), fields_key(each.where.problem));
+}
+
+/// One that names none has to have the result's block and registers, and its grid or, if that is not known, its sizes.
+inline std::string launch_key(const benchmark& each, bool by_grid) {
+  return fmt::format("{} {} {} {}\n{}", each.where.device.arch, each.result.uses.block, each.result.uses.registers,
+                     unqualified(each.where.kernel),
+                     by_grid ? std::to_string(each.grid) : fields_key(each.where.problem));
 }
 
 void attach_profiles(std::vector<benchmark>& results) {
-  std::unordered_map<std::string, std::vector<const benchmark*>> profiles;
+  std::unordered_map<std::string, const benchmark*> profiles;
+  const auto offer = [](const benchmark*& chosen, const benchmark* next) {
+    if (chosen == nullptr || next->run != chosen->run || next->result.time_ms > chosen->result.time_ms) chosen = next;
+  };
   for (const benchmark& each : results) {
-    if (each.where.cache == profiled_mode) profiles[unqualified(each.where.kernel)].push_back(&each);
+    if (each.where.cache != profiled_mode) continue;
+    if (!each.config.empty()) {
+      offer(profiles[config_key(each)], &each);
+    } else if (each.result.uses.registers > 0) {
+      for (const bool by_grid : {false, true}) offer(profiles[launch_key(each, by_grid)], &each);
+    }
   }
   for (benchmark& each : results) {
-    const auto own = profiles.find(each.where.kernel);
-    if (own == profiles.end() || each.where.cache == profiled_mode) continue;
-    const benchmark* chosen = nullptr;
-    for (const benchmark* profile : own->second) {
-      const bool better =
-          chosen == nullptr || profile->run != chosen->run || profile->result.time_ms > chosen->result.time_ms;
-      if (better && describes(*profile, each)) chosen = profile;
+    if (profiles.empty() || each.where.cache == profiled_mode) continue;
+    std::set<const benchmark*> matching;  // in order of time
+    for (const std::string& key : {config_key(each), launch_key(each, each.grid > 0)}) {
+      if (const auto found = profiles.find(key); found != profiles.end()) matching.insert(found->second);
     }
+    const benchmark* chosen = nullptr;
+    for (const benchmark* profile : matching) offer(chosen, profile);
     if (chosen == nullptr) continue;
     each.achieved = chosen->achieved;
     if (each.result.uses.registers == 0)
@@ -177,6 +182,7 @@ std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
       place = cold_places.try_emplace(name_of(last) + '\n' + place_of(without_flush(last.where)), place).first->second;
     if (place == latest.size()) latest.push_back(last);
     if (last.where.at > latest[place].where.at) latest[place] = last;
+    if (last.where.at == latest[place].where.at) latest[place].run_noise = run_noise_of(history);
   }
   return latest;
 }

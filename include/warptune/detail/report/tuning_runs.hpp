@@ -54,19 +54,12 @@ inline json search_progress(const run_results& run) {
   return steps;
 }
 
-/// The median best time of a random order of the same configs, at a few numbers of them.
-inline json random_progress(const std::vector<double>& sorted, std::size_t tried) {
-  json steps = json::array();
-  for (std::size_t count = 1; count <= tried;
-       count = count == tried ? tried + 1 : std::min(tried, count + 1 + count / 4)) {
-    std::size_t rank = 0;
-    for (double missed = 1; rank < sorted.size(); ++rank) {
-      missed *= 1 - static_cast<double>(count) / static_cast<double>(tried - rank);
-      if (missed <= 0.5) break;
-    }
-    if (rank < sorted.size()) steps.push_back({count, rounded(sorted[rank])});
-  }
-  return steps;
+/// 0 if it was not timed, or if the results are imported and have no default config.
+inline double default_time(const run_results& run, const kernel_schema* schema) {
+  if (schema == nullptr || schema->code_hash.empty()) return 0;
+  const std::uint64_t wanted = fields_hash(schema->default_config);
+  const auto found = std::ranges::find(run, wanted, [](const measurement* each) { return fields_hash(each->config); });
+  return found != run.end() ? (*found)->result.time_ms : 0;
 }
 
 inline json fallen_candidates(const run_results& run) {
@@ -82,7 +75,7 @@ inline json fallen_candidates(const run_results& run) {
   return all;
 }
 
-inline json run_summary(const run_results& run) {
+inline json run_summary(const run_results& run, const kernel_schema* schema) {
   const context& where = run.front()->where;
   run_results ranked = run;
   std::erase_if(ranked, [](const measurement* each) { return each->result.time_ms <= 0; });
@@ -109,7 +102,7 @@ inline json run_summary(const run_results& run) {
           {"histogram", sorted.empty() ? json::array() : time_histogram(sorted)},
           {"effects", parameter_effects(run)},
           {"progress", search_progress(run)},
-          {"random", random_progress(sorted, run.size())},
+          {"default_ms", known(default_time(run, schema))},
           {"statuses", fallen_candidates(run)}};
 }
 

@@ -22,15 +22,15 @@ exit_status status_of(const std::vector<finding>& findings) {
 
 json findings_json(const std::vector<finding>& findings) {
   const std::size_t places = places_in(findings).size();
-  const auto time = [](const benchmark* each) { return known(each != nullptr ? each->result.time_ms : 0); };
+
   json all = json::array();
   for (const finding& each : findings) {
     all.push_back(identity_json(each.result()));
     all.back().update({{"name", full_name(each.result(), places)},
                        {"verdict", name_of(each.state)},
                        {"ratio", known(each.ratio())},
-                       {"old_ms", time(each.before)},
-                       {"new_ms", time(each.after)},
+                       {"old_ms", known(each.before_ms)},
+                       {"new_ms", known(each.after_ms)},
                        {"reason", joined(each.reasons, "; ")}});
   }
   return all;
@@ -52,9 +52,7 @@ std::string findings_text(std::vector<finding> findings, table_format format) {
   std::stable_sort(findings.begin(), findings.end(), [](const finding& a, const finding& b) {
     return std::pair(a.state, a.ratio()) > std::pair(b.state, b.ratio());
   });
-  const auto time = [](const benchmark* each) {
-    return each != nullptr && each->timed() ? time_text(each->result.time_ms) : "";
-  };
+  const auto time = [](double milliseconds) { return if_known(milliseconds, time_text(milliseconds)); };
   const auto rows_of = [&](auto first, auto last) {
     // A comment on a pull request holds 65,536 characters.
     constexpr std::ptrdiff_t most = 100;
@@ -62,8 +60,9 @@ std::string findings_text(std::vector<finding> findings, table_format format) {
         format == table_format::markdown ? std::max<std::ptrdiff_t>(last - first - most, 0) : 0;
     text_table rows = {{"verdict", "result", "old", "new", "change", "why"}};
     for (auto each = first; each != last - left_out; ++each) {
-      rows.push_back({std::string(name_of(each->state)), full_name(each->result(), places.size()), time(each->before),
-                      time(each->after), if_known(each->ratio(), fmt::format("{:+.1f}%", 100 * each->ratio() - 100)),
+      rows.push_back({std::string(name_of(each->state)), full_name(each->result(), places.size()),
+                      time(each->before_ms), time(each->after_ms),
+                      if_known(each->ratio(), fmt::format("{:+.1f}%", 100 * each->ratio() - 100)),
                       joined(each->reasons, "; ")});
     }
     return table_text(std::move(rows), format) +

@@ -29,6 +29,7 @@ json result_json(const benchmark& result) {
   add("status", name_of(result.result.state));
   add("reason", known(result.result.reason));
   add("median_ms", known(result.result.time_ms));
+  add("statistic", result.timed() ? json(result.is_mean ? "mean" : "median") : json());
   add("low_ms", known(bounded ? time.median_ms.low : 0));
   add("high_ms", known(bounded ? time.median_ms.high : 0));
   add("p95_ms", known(time.p95_ms));
@@ -134,6 +135,7 @@ std::string results_text(const std::vector<benchmark>& results, table_format for
           if_known(speed.roofline_percent(), percent_text(speed.roofline_percent())), occupancy_text(each),
           std::string(diagnose(each).bound),
           !each.timed()            ? failure_text(each)
+          : each.is_mean           ? "the time is a mean"
           : each.throttled.empty() ? ""
                                    : "throttled: " + each.throttled}});
   }

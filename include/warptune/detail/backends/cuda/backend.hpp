@@ -130,6 +130,15 @@ class cuda_backend : public backend {
 
   device_peaks peaks(cache_mode cache) override { return peaks_of(*this, properties_, cache); }
 
+  double probe_ms() override {
+    timed_work work{{}, [this] { enqueue_probe(stream_); }, {}};
+    if (!std::exchange(probe_loaded_, true)) {
+      work.run();
+      finish();
+    }
+    return time_ms(work);
+  }
+
   void note_throttling(std::set<std::string>& reasons) override {
     if (!clocks_) clocks_.emplace(std::string_view(properties_.uuid.bytes, sizeof properties_.uuid.bytes));
     clocks_->add_reasons(reasons);
@@ -159,6 +168,7 @@ class cuda_backend : public backend {
   std::shared_ptr<std::byte> total_;
   std::optional<clock_watch> clocks_;
   bool in_range_ = false;
+  bool probe_loaded_ = false;
 };
 
 }  // namespace warptune::detail

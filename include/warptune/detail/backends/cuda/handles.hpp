@@ -24,7 +24,8 @@ inline void check_cuda(cudaError_t code) {
   if (code == cudaSuccess) return;
   cudaGetLastError();
   const bool sticky = cudaDeviceSynchronize() != cudaSuccess;
-  throw candidate_failure{sticky ? status::crash : status::launch_error, cuda_error_text(code)};
+  throw candidate_failure{sticky ? status::crash : status::launch_error, cuda_error_text(code),
+                          code != cudaErrorMemoryAllocation};
 }
 
 template <auto Destroy>
@@ -52,8 +53,8 @@ class device_buffers {
       if (pool_.stats().largest_free_bytes < bytes) pool_.trim();
       return {static_cast<std::byte*>(pool_.allocate_sync(bytes)), [this](std::byte* block) { release(block); }};
     } catch (const std::bad_alloc&) {
-      throw candidate_failure{status::launch_error,
-                              std::to_string(bytes) + " bytes of device memory are not available"};
+      throw candidate_failure{status::launch_error, std::to_string(bytes) + " bytes of device memory are not available",
+                              false};
     } catch (const std::runtime_error& failure) {
       throw candidate_failure{status::crash, failure.what()};
     }

@@ -15,6 +15,11 @@ inline bool runtime_is_simulated() { return ::dlsym(RTLD_DEFAULT, "warptune_simu
 
 std::unique_ptr<backend> open_cuda_backend(int ordinal);
 
+inline int count_cuda_devices() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
 inline constexpr unsigned block_threads = 256;
 
 struct gate_flags {
@@ -23,6 +28,7 @@ struct gate_flags {
 };
 
 void enqueue_nothing(cudaStream_t stream);
+void enqueue_probe(cudaStream_t stream);
 void enqueue_read(cudaStream_t stream, unsigned blocks, void* zeros, std::size_t bytes);
 void enqueue_gate(cudaStream_t stream, unsigned blocks, unsigned threads, gate_flags* flags, std::uint64_t limit_ns,
                   std::uint64_t linger_ns);

@@ -17,7 +17,7 @@ inline double device_attribute(cudaDeviceAttr which) {
   return value;
 }
 
-inline double probe_ms(backend& device, cache_mode cache, std::function<void()> run) {
+inline double median_ms_of(backend& device, cache_mode cache, std::function<void()> run) {
   run();
   device.finish();
   timed_work work{{}, std::move(run), {}, cache, 8};
@@ -37,10 +37,10 @@ inline device_peaks peaks_of(backend& device, const cudaDeviceProp& properties, 
     const std::size_t bytes = 8 * static_cast<std::size_t>(properties.l2CacheSize);
     const std::shared_ptr<std::byte> memory = device.allocate(2 * bytes);
     const double copy_ms =
-        probe_ms(device, cache_mode::warm, [&] { device.copy(memory.get(), memory.get() + bytes, bytes); });
+        median_ms_of(device, cache_mode::warm, [&] { device.copy(memory.get(), memory.get() + bytes, bytes); });
     peaks.bytes_per_second = 2e3 * static_cast<double>(bytes) / copy_ms;
   }
-  peaks.launch_ms = probe_ms(device, cache, [&] { enqueue_nothing(static_cast<cudaStream_t>(device.stream())); });
+  peaks.launch_ms = median_ms_of(device, cache, [&] { enqueue_nothing(static_cast<cudaStream_t>(device.stream())); });
   return peaks;
 }
 

@@ -104,9 +104,23 @@ class host_backend : public backend {
 
   device_peaks peaks(cache_mode /*cache*/) override { return {probe_bandwidth(), probe_flops(), 0, 0}; }
 
+  double probe_ms() override { return probe_issue_ms(); }
+
+  /// The scheduler's second figure is the thread's time on the run queue, in nanoseconds.
+  double preempted_ms() override {
+    if (!scheduler_) scheduler_ = descriptor(::open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
+    char text[128];
+    const ssize_t got = ::pread(scheduler_.get(), text, sizeof text, 0);
+    const std::vector<std::string_view> figures =
+        split({text, static_cast<std::size_t>(std::max<ssize_t>(got, 0))}, ' ');
+    return figures.size() < 2 ? 0 : to_number<double>(figures[1]).value_or(0) / 1e6;
+  }
+
  private:
+  descriptor scheduler_;
+
   [[noreturn]] static void out_of_memory(std::size_t bytes) {
-    throw candidate_failure{status::launch_error, fmt::format("{} bytes of memory are not available", bytes)};
+    throw candidate_failure{status::launch_error, fmt::format("{} bytes of memory are not available", bytes), false};
   }
 };
 

@@ -53,4 +53,12 @@ inline double probe_flops() {
   return best;
 }
 
+/// Instructions that do nothing run as fast as the core can issue any. So they slow down with its clock, and with any
+/// other thread that shares the core, even one of another virtual machine.
+inline double probe_issue_ms() {
+  const stopwatch watch;
+  for (int turn = 0; turn < 1000; ++turn) asm volatile(".p2align 6\n.rept 512\nnop\n.endr");
+  return 1e3 * watch.seconds();
+}
+
 }  // namespace warptune::detail

@@ -34,7 +34,9 @@ inline std::string opencl_error_text(cl_int code) {
 
 /// OpenCL does not say whether a context has survived, so the worker is replaced after either status.
 inline void check_opencl(cl_int code, const char* action, status kind = status::launch_error) {
-  if (code != CL_SUCCESS) throw candidate_failure{kind, std::string(action) + " fails with " + opencl_error_text(code)};
+  if (code != CL_SUCCESS)
+    throw candidate_failure{kind, std::string(action) + " fails with " + opencl_error_text(code),
+                            code != CL_OUT_OF_HOST_MEMORY && code != CL_MEM_OBJECT_ALLOCATION_FAILURE};
 }
 
 template <auto Release>

@@ -25,9 +25,10 @@ class opencl_memory {
     owned_buffer made(bytes <= most_bytes_ ? clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, nullptr)
                                            : nullptr);
     if (!made) {
-      throw candidate_failure{status::launch_error, std::to_string(bytes) +
-                                                        " bytes are not available; the device allows " +
-                                                        std::to_string(most_bytes_) + " in one buffer"};
+      throw candidate_failure{status::launch_error,
+                              std::to_string(bytes) + " bytes are not available; the device allows " +
+                                  std::to_string(most_bytes_) + " in one buffer",
+                              bytes > most_bytes_};
     }
     const std::uintptr_t address = std::exchange(next_, next_ + (bytes / 4096 + 2) * 4096);
     all_[address] = {std::move(made), bytes, {}};
