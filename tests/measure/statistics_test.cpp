@@ -1,4 +1,5 @@
 #include <warptune/detail/measure/confirmation.hpp>
+#include <warptune/detail/tuning/finalists.hpp>
 
 #include "../support/scratch.hpp"
 
@@ -98,4 +99,15 @@ TEST_CASE("a long launch that loses needs two looks, of which the checked launch
   CHECK(samples(20, 20) == 1);
   CHECK(samples(20, 12) == 2);
   CHECK(samples(0.02, 20) == 6);
+}
+
+TEST_CASE("a fast config that met noise is still a finalist") {
+  std::map<row, outcome> known;
+  for (std::int64_t i = 0; i < 20; ++i) known[{i}].time_ms = 10;
+  known[{20}] = failed(status::unstable, "noise");
+  known[{20}].time_ms = 1;
+  known[{21}] = failed(status::unstable, "the timer reads zero");
+  const std::vector<row> finalists = finalists_of(known);
+  CHECK(finalists.front() == row{20});
+  CHECK(std::ranges::count(finalists, row{21}) == 0);
 }

@@ -1,6 +1,8 @@
 // Compiled variants on disk. Files appear in one step, so tuners may share a cache, and any of it may be deleted.
 #pragma once
 
+#include <set>
+
 #include <warptune/detail/binary/resources.hpp>
 #include <warptune/detail/compile/cache_root.hpp>
 #include <warptune/detail/compile/costs.hpp>
@@ -26,7 +28,8 @@ struct compile_profile {
 
 class variant_cache {
  public:
-  explicit variant_cache(const recipe& how) : folder_(cache_root() / how.key()), parameters_(how.members.size()) {}
+  explicit variant_cache(const recipe& how, bool forgets_failures = false)
+      : folder_(cache_root() / how.key()), parameters_(how.members.size()), forgets_failures_(forgets_failures) {}
 
   const fs::path& folder() const { return folder_; }
 
@@ -95,7 +98,7 @@ class variant_cache {
     const json entry = json::parse(read_file(path));
     const row values = entry.at("values");
     compiled_variant found{entry.at("failure"), entry.at("module"), entry.at("symbol"), entry.at("constants"), {}};
-    if (values.size() != parameters_) return std::nullopt;
+    if (values.size() != parameters_ || (forgets_failures_ && !found.failure.empty())) return std::nullopt;
     mark_used(path);
     if (!found.failure.empty()) return std::pair(values, found);
     found.module = (folder_ / found.module).string();
@@ -112,11 +115,17 @@ class variant_cache {
                        uses.at(8),
                        uses.at(9),
                        {uses.at(10).get<int>(), uses.at(11).get<int>(), uses.at(12).get<int>()}};
-    if (fs::file_size(found.module) != entry.at("bytes")) return std::nullopt;
+    if (fs::file_size(found.module) != entry.at("bytes") || !is_whole(found.module)) return std::nullopt;
     mark_used(found.module);
     return std::pair(values, found);
   } catch (const std::exception&) {
     return std::nullopt;  // an entry that is damaged, or was evicted meanwhile, only costs a compile
+  }
+
+  /// A module is named by the hash of its bytes.
+  bool is_whole(const fs::path& module) const {
+    if (!whole_.contains(module) && hasher().add(read_file(module)).text() == module.stem()) whole_.insert(module);
+    return whole_.contains(module);
   }
 
   fs::path entry_path(const row& values) const {
@@ -125,6 +134,8 @@ class variant_cache {
 
   fs::path folder_;
   std::size_t parameters_;
+  bool forgets_failures_;
+  mutable std::set<fs::path> whole_;  // the modules that have been checked
 };
 
 }  // namespace warptune::detail

@@ -17,12 +17,13 @@ inline constexpr double longest_compile_seconds = 1800;
 struct compile_limits {
   std::size_t jobs = 0;                              // 0 takes every core
   double timeout_seconds = longest_compile_seconds;  // for one variant; 0 follows the usual time
+  bool retry = false;                                // failures in the cache do not count
 };
 
 class variant_compiler {
  public:
   variant_compiler(recipe how, compile_limits limits)
-      : how_(std::move(how)), cache_(how_), limits_(limits), shortcut_(how_, false) {
+      : how_(std::move(how)), cache_(how_, limits.retry), limits_(limits), shortcut_(how_, false) {
     if (limits_.jobs == 0) limits_.jobs = usable_cores();
     compile_profile learnt = cache_.profile();
     shortcut_ = shortcut(how_, learnt.shortcut_fails);
@@ -228,19 +229,19 @@ class variant_compiler {
       return enqueue(rows, 2);
     }
     std::map<std::size_t, std::string> blamed = ended.blamed();
-    if (!ended.unlucky() && shortcut_.may_explain(ended.form(), ended.log())) {
+    const bool unlucky = ended.unlucky();
+    if (!unlucky && shortcut_.may_explain(ended.form(), ended.log())) {
       shortcut_.suspect(rows);
       return enqueue(rows, repeated ? rows.size() : 1);
     }
     if (blamed.empty() && !shortcut_.proven()) check_empty_batch();
     if (blamed.empty() && rows.size() == 1) {
       const std::string words = first_error(ended.log());
-      blamed[0] = words.empty() ? "the compiler ended without a word" : words;
-      if (ended.unlucky()) return finish(rows[0], {blamed[0], "", "", {}, {}, false}, false);
+      blamed[0] = words.empty() ? "the compiler ended without a word; is the temporary folder (TMPDIR) full?" : words;
     }
     std::vector<row> rest;
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-      if (blamed.contains(slot)) finish(rows[slot], {blamed[slot], "", "", {}, {}});
+      if (blamed.contains(slot)) finish(rows[slot], {blamed[slot], "", "", {}, {}, !unlucky}, !unlucky);
       if (!blamed.contains(slot)) rest.push_back(rows[slot]);
     }
     enqueue(rest, rest.size() == rows.size() ? 2 : 1);

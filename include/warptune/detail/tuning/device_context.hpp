@@ -23,7 +23,7 @@ struct run_context {
 /// A search that is to repeat must not depend on how long compiles take.
 inline compile_limits compile_limits_of(const run_options& options) {
   const bool unlimited = options.search.repeatable && options.compile_timeout_seconds == 0;
-  return {options.jobs, unlimited ? longest_compile_seconds : options.compile_timeout_seconds};
+  return {options.jobs, unlimited ? longest_compile_seconds : options.compile_timeout_seconds, options.retry};
 }
 
 struct device_context : run_context {

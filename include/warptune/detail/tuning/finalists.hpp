@@ -14,13 +14,14 @@ inline void add_unique(std::vector<row>& all, const row& next) {
   if (std::find(all.begin(), all.end(), next) == all.end()) all.push_back(next);
 }
 
-/// The `count` candidates with the lowest `score`, among those that ended ok. Of those with the same code, only one
-/// counts.
+/// The `count` candidates with the lowest `score`. Of those with the same code, only one counts. An unstable one was
+/// right and only met noise, which the rounds of confirming are made for.
 template <class Score>
 std::vector<row> leaders(const std::map<row, outcome>& known, std::size_t count, Score score) {
   std::vector<std::pair<double, const row*>> ranked;
   for (const auto& [values, result] : known) {
-    if (result.state == status::ok) ranked.emplace_back(score(result), &values);
+    if (result.state == status::ok || (result.state == status::unstable && result.time_ms > 0))
+      ranked.emplace_back(score(result), &values);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<row> best;
