@@ -26,6 +26,10 @@ cudaError_t cudaFree(void*) { return cudaSuccess; }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaSetDevice(int) { return cudaSuccess; }
+cudaError_t cudaGetDriverEntryPointByVersion(const char*, void** function, unsigned, unsigned long long,
+                                             cudaDriverEntryPointQueryResult*) {
+  return answer(function, std::bit_cast<void*>(+[] { return 0; }));  // the calls about contexts, which all succeed
+}
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 const char* cudaGetErrorName(cudaError_t) { return ""; }

@@ -62,6 +62,7 @@ std::pair<const char*, const char*> describe(cudaError_t code) {
     CASE(cudaErrorInvalidSymbol, "invalid device symbol");
     CASE(cudaErrorInvalidDeviceFunction, "invalid device function");
     CASE(cudaErrorNoDevice, "no CUDA-capable device is detected");
+    CASE(cudaErrorDevicesUnavailable, "CUDA-capable device(s) is/are busy or unavailable");
     CASE(cudaErrorInvalidDevice, "invalid device ordinal");
     CASE(cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device");
     CASE(cudaErrorInvalidResourceHandle, "invalid resource handle");
@@ -100,29 +101,31 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return api([&](context& state) {
+  return stand_in::query([&](context& state) {
     *count = static_cast<int>(state.devices.size());
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return api([&](context& state) {
+  return stand_in::query([&](context& state) {
     *device = state.current;
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return api([&](context& state) {
+  return stand_in::query([&](context& state) {
     if (!exists(state, device)) return cudaErrorInvalidDevice;
+    if (const cudaError_t code = context::open(device); code != cudaSuccess) return code;
     state.current = device;
+    state.has_context = true;
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return api([&](context& state) {
+  return stand_in::query([&](context& state) {
     if (!exists(state, device)) return cudaErrorInvalidDevice;
     *properties = state.devices[static_cast<std::size_t>(device)];
     return cudaSuccess;

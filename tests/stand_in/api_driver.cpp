@@ -1,4 +1,5 @@
-// The driver's calls about virtual memory, which programs find through the runtime. Unmapping waits for nothing.
+// The driver's calls about contexts and virtual memory, which programs find through the runtime. Unmapping waits for
+// nothing.
 
 #include <cuda.h>
 #include "kernels.hpp"
@@ -38,6 +39,36 @@ CUresult change_pages(stand_in::device_memory& memory, CUdeviceptr start, std::s
     ::madvise(range->bytes + first * page_bytes, bytes, MADV_DONTNEED);
     memory.refund(bytes);
   }
+  return CUDA_SUCCESS;
+}
+
+/// A context's handle is its device's ordinal plus one.
+CUcontext context_of(int device) { return std::bit_cast<CUcontext>(std::intptr_t{device} + 1); }
+
+/// The thread's device before each push, and whether it had a context. It outlives the thread's destructors.
+thread_local std::array<std::pair<int, bool>, 8> pushed_over;
+thread_local std::size_t pushes = 0;
+
+CUresult retain_context(CUcontext* context, CUdevice device) {
+  *context = context_of(device);
+  return stand_in::context::open(device) == cudaSuccess ? CUDA_SUCCESS : CUDA_ERROR_DEVICE_UNAVAILABLE;
+}
+
+CUresult current_context(CUcontext* context) {
+  *context = stand_in::context::has_context ? context_of(stand_in::context::current) : nullptr;
+  return CUDA_SUCCESS;
+}
+
+CUresult push_context(CUcontext context) {
+  pushed_over.at(pushes++) = {
+      std::exchange(stand_in::context::current, static_cast<int>(std::bit_cast<std::intptr_t>(context) - 1)),
+      std::exchange(stand_in::context::has_context, true)};
+  return CUDA_SUCCESS;
+}
+
+CUresult pop_context(CUcontext* context) {
+  current_context(context);
+  std::tie(stand_in::context::current, stand_in::context::has_context) = pushed_over.at(--pushes);
   return CUDA_SUCCESS;
 }
 
@@ -110,6 +141,10 @@ CUresult set_access(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* acce
 cudaError_t find_entry_point(const char* name, void** function) {
   using stand_in::entry;
   const std::map<std::string, void*> known = {
+      {"cuDevicePrimaryCtxRetain", entry<decltype(cuDevicePrimaryCtxRetain)>(retain_context)},
+      {"cuCtxGetCurrent", entry<decltype(cuCtxGetCurrent)>(current_context)},
+      {"cuCtxPushCurrent", entry<decltype(cuCtxPushCurrent)>(push_context)},
+      {"cuCtxPopCurrent", entry<decltype(cuCtxPopCurrent)>(pop_context)},
       {"cuDeviceGetAttribute", entry<decltype(cuDeviceGetAttribute)>(get_attribute)},
       {"cuMemGetAllocationGranularity", entry<decltype(cuMemGetAllocationGranularity)>(get_granularity)},
       {"cuMemAddressReserve", entry<decltype(cuMemAddressReserve)>(reserve_addresses)},
@@ -121,7 +156,7 @@ cudaError_t find_entry_point(const char* name, void** function) {
       {"cuMemSetAccess", entry<decltype(cuMemSetAccess)>(set_access)}};
   *function = known.contains(name) ? known.at(name) : stand_in::module_entry_point(name);
   if (*function == nullptr) stand_in::unsupported(name);
-  return stand_in::api([](stand_in::context&) { return cudaSuccess; });
+  return stand_in::query([](stand_in::context&) { return cudaSuccess; });
 }
 
 }  // namespace

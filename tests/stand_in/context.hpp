@@ -41,15 +41,23 @@ class context : public work_queue {
     return *only;
   }
 
-  /// Runs the body of an API call, with the checks that all calls share.
+  /// Runs the body of an API call, with the checks that all calls share. Most open the thread's device.
   template <class Body>
-  cudaError_t call(Body body) {
+  cudaError_t call(Body body, bool opens = true) {
     const std::scoped_lock lock(mutex_);
     cudaError_t code = start();
     if (code == cudaSuccess) code = sticky_;
+    if (code == cudaSuccess && opens) code = open(current);
+    has_context = has_context || (opens && code == cudaSuccess);
     if (code == cudaSuccess) code = body();
     if (code != cudaSuccess && code != cudaErrorNotReady) last_ = code;
     return code;
+  }
+
+  /// WARPTUNE_STAND_IN_OCCUPIED names a device that another process has to itself.
+  static cudaError_t open(int device) {
+    static const char* const occupied = std::getenv("WARPTUNE_STAND_IN_OCCUPIED");
+    return occupied != nullptr && std::to_string(device) == occupied ? cudaErrorDevicesUnavailable : cudaSuccess;
   }
 
   cudaError_t last_error(bool clear) {
@@ -60,6 +68,7 @@ class context : public work_queue {
 
   std::vector<cudaDeviceProp> devices;
   static inline thread_local int current = 0;
+  static inline thread_local bool has_context = false;
   bool profiling = false;
   device_memory memory;
   std::map<const void*, function> functions;
@@ -91,6 +100,12 @@ class context : public work_queue {
 template <class Body>
 cudaError_t api(Body body) {
   return context::get().call([&]() -> cudaError_t { return body(context::get()); });
+}
+
+/// The same for a call that needs no context on any device.
+template <class Body>
+cudaError_t query(Body body) {
+  return context::get().call([&]() -> cudaError_t { return body(context::get()); }, false);
 }
 
 /// The library's PTX for the current device, or null if it has none.

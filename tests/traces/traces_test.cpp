@@ -1,3 +1,4 @@
+#include <random>
 #include <sstream>
 
 #include <warptune/detail/traces/replay.hpp>
@@ -77,4 +78,37 @@ TEST_CASE("work that repeats calls the upstream only the first time, and the sma
   const std::size_t least = smallest_budget(trace, chosen, {}).value();
   CHECK(serves(trace, {chosen, least}, {}));
   CHECK_FALSE(serves(trace, {chosen, least - simulated_source::page_bytes}, {}));
+}
+
+TEST_CASE("the per-thread stream is another stream in each thread") {
+  const scratch folder;
+  const auto streams = [&](const char* handle) {
+    return read_trace(folder.write(
+                          "t.csv",
+                          fmt::format("Thread,Action,Pointer,Size,Stream\n5,allocate,0xa,8,{0}\n6,allocate,0xb,8,{0}\n",
+                                      handle)))
+        .streams;
+  };
+  CHECK(streams("0x2") == 2);
+  CHECK(streams("0x20") == 1);
+}
+
+TEST_CASE("a pool with very many blocks still serves a trace within its smallest budget") {
+  std::mt19937 random(1);
+  allocation_trace trace{{}, 6000, 4};
+  std::vector<trace_step> live;
+  for (std::uint32_t block = 0; block < trace.blocks; ++block) {
+    trace.steps.push_back(live.emplace_back(trace_step{std::size_t{300} << (random() % 14), block, block % 4}));
+    if (live.size() <= 2500) continue;
+    std::swap(live[random() % live.size()], live.back());
+    trace.steps.emplace_back(live.back()).frees = true;
+    live.pop_back();
+  }
+  for (const auto strategy : {warptune::memory::strategy::buddy, warptune::memory::strategy::best_fit}) {
+    const std::size_t budget = smallest_budget(trace, strategy, {}).value_or(0);
+    const pool_outcome within = replay_trace(trace, {strategy, budget}, {});
+    CHECK(within.end.failed_allocations == 0);
+    CHECK(within.end.peak_reserved_bytes <= budget);
+    CHECK(budget < replay_trace(trace, {strategy}, {}).end.peak_reserved_bytes);
+  }
 }

@@ -114,15 +114,22 @@ class agent {
       refuse("its tuner has other code or input data than the first rank's");
     // With no list, a machine's agents go round its devices.
     const std::vector<int>& listed = options_.devices.listed;
-    int ordinal = listed.empty() ? 0 : listed[rank_.index % listed.size()];
-    device_info device = known_ ? *known_ : identify_device(opener_for(*entry, options_, ordinal));
-    if (listed.empty()) ordinal = static_cast<int>(rank_.index) % device.among;
-    if (listed.empty() && ordinal != 0) device = identify_device(opener_for(*entry, options_, ordinal));
+    const int ordinal = !listed.empty()    ? listed[rank_.index % listed.size()]
+                        : rank_.index == 0 ? 0
+                                           : static_cast<int>(rank_.index) % device_count(*entry);
+    const device_info device = known_ ? *known_ : identify_device(opener_for(*entry, options_, ordinal));
     lock_.emplace(device);
     device_.emplace(run_context{options_, kernels_->build(), store_}, *entry, device, ordinal);
     states_ = problems_on(*device_);
     evaluator_ = make_local_evaluator(*device_, states_, &*lock_);
     answer({{"device", to_wire(device)}});
+  }
+
+  /// Opening the first GPU to ask would take memory there, and fail if another rank has it to itself.
+  int device_count(const kernel_entry& entry) const {
+    if (entry.traits->count_devices == nullptr) return identify_device(opener_for(entry, options_, 0)).among;
+    const worker::reply reply = run_apart([&] { return json{{"count", entry.traits->count_devices()}}; }, 120);
+    return reply.state == status::ok ? std::max(reply.value["count"].get<int>(), 1) : 1;
   }
 
   line_channel channel_;

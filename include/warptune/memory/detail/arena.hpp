@@ -35,6 +35,7 @@ class arena : public heap {
     }
   }
 
+  bool is_paged() const { return paged_; }
   bool is_backed(spot place, std::size_t bytes) const { return pages_.covers(place.address, place.address + bytes); }
 
   /// The bytes that the pool would have to take to use a place.
@@ -103,12 +104,23 @@ class arena : public heap {
       pages_.for_each_run(true, pages_.ceiling(start), pages_.floor(end),
                           [&](auto from, auto to) { idle.emplace_back(from, to); });
     };
-    for_each_run(any_lane, [&](block_id first, std::uintptr_t end) {
+    const auto add_around_kept = [&](block_id first, std::uintptr_t end) {
       const std::uintptr_t start = (*this)[first].address;
-      const bool holds = kept && kept.address >= start && kept.address < end;
-      if (holds) add(start, kept.address);
-      add(holds ? kept.address + kept_bytes : start, end);
-    });
+      if (kept) add(start, std::min(end, kept.address));
+      add(kept ? std::max(start, kept.address + kept_bytes) : start, end);
+    };
+    if (is_crowded()) {
+      // All free blocks have one owner by now, and so have merged: a smaller one is part of no idle page.
+      const auto add_block = [&](block_id id) {
+        if ((*this)[id].after != top) add_around_kept(id, (*this)[id].end());
+      };
+      for (std::size_t lane = 0; lane < bins_.size(); ++lane)
+        for_each_free(static_cast<lane_id>(lane), add_block, pages_.page_bytes());
+      const block_id last = (*this)[top].before;
+      add_around_kept((*this)[last].is_free() ? last : top, segments().front().start + segments().front().bytes);
+    } else {
+      for_each_run(any_lane, add_around_kept);
+    }
     std::ranges::sort(idle);
     for (; !idle.empty() && counts_.reserved_bytes > bytes; idle.pop_back()) {
       const auto [from, to] = idle.back();

@@ -1,6 +1,7 @@
 // Blocks, and lists of the free ones by size: two-level segregated fit, with 32 bins for each doubling.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -92,9 +93,20 @@ class bins {
   }
 
   template <class Visit>
-  void for_each(const block* blocks, Visit visit) const {
-    for (unsigned bin = bin_above(0); bin != 0; bin = bin_above(bin)) {
+  void for_each(const block* blocks, Visit visit, std::size_t least_bytes = granule) const {
+    for (unsigned bin = bin_above(bin_of(least_bytes) - 1); bin != 0; bin = bin_above(bin)) {
       for (block_id id = heads_[bin]; id != 0; id = blocks[id].next) visit(id);
+    }
+  }
+
+  /// A few blocks of each size from `bytes` up, the smallest first, until `visit` returns false.
+  template <class Visit>
+  void sample_from(const block* blocks, std::size_t bytes, Visit visit) const {
+    for (unsigned bin = bin_above(bin_of(std::max(bytes, granule)) - 1); bin != 0; bin = bin_above(bin)) {
+      int tries = 16;
+      for (block_id id = heads_[bin]; id != 0 && tries-- > 0; id = blocks[id].next) {
+        if (!visit(id)) return;
+      }
     }
   }
 

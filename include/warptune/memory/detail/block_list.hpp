@@ -22,6 +22,9 @@ class block_list {
     return !bins_[lane].empty() || (last.is_free() && lane_of(last.owner) == lane);
   }
 
+  /// Whether there are too many blocks to visit them all for one request.
+  bool is_crowded() const { return blocks_.size() - spare_count_ > 2048; }
+
   /// Frees a taken block.
   void give(block_id id, owner_id owner) {
     blocks_[id].owner = owner;
@@ -58,8 +61,8 @@ class block_list {
   explicit block_list(bool buddy) : buddy_(buddy) {}
 
   template <class Visit>
-  void for_each_free(lane_id lane, Visit visit) const {
-    bins_[lane].for_each(blocks_.data(), visit);
+  void for_each_free(lane_id lane, Visit visit, std::size_t least_bytes = granule) const {
+    bins_[lane].for_each(blocks_.data(), visit, least_bytes);
     const block_id last = blocks_[top].before;
     if (blocks_[last].is_free() && lane_of(blocks_[last].owner) == lane) visit(last);
   }

@@ -8,13 +8,13 @@ namespace warptune::memory::detail {
 class malloc_source : public cuda_source {
  public:
   void* allocate(std::size_t bytes) override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     void* start = nullptr;
     return succeeded(cudaMalloc(&start, bytes), "cudaMalloc") ? start : nullptr;
   }
 
   void deallocate(void* start, std::size_t /*bytes*/) noexcept override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     cudaFree(start);
   }
 };
@@ -24,13 +24,13 @@ class pinned_source : public cuda_source {
   traits describe() const override { return {.host_accessible = true, .device_accessible = true}; }
 
   void* allocate(std::size_t bytes) override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     void* start = nullptr;
     return succeeded(cudaHostAlloc(&start, bytes, cudaHostAllocPortable), "cudaHostAlloc") ? start : nullptr;
   }
 
   void deallocate(void* start, std::size_t /*bytes*/) noexcept override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     cudaFreeHost(start);
   }
 };
@@ -41,7 +41,7 @@ class driver_pool_source : public cuda_source {
   explicit driver_pool_source(std::uint64_t release_threshold_bytes) {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device_};
+    properties.location = {cudaMemLocationTypeDevice, context_.device()};
     require(cudaMemPoolCreate(&handles_.pool, &properties), "cudaMemPoolCreate");
     require(cudaMemPoolSetAttribute(handles_.pool, cudaMemPoolAttrReleaseThreshold, &release_threshold_bytes),
             "cudaMemPoolSetAttribute");
@@ -49,7 +49,7 @@ class driver_pool_source : public cuda_source {
   }
 
   void* allocate(std::size_t bytes) override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     void* start = nullptr;
     if (!succeeded(cudaMallocFromPoolAsync(&start, bytes, handles_.pool, handles_.stream), "cudaMallocFromPoolAsync"))
       return nullptr;
@@ -58,21 +58,23 @@ class driver_pool_source : public cuda_source {
   }
 
   void deallocate(void* start, std::size_t /*bytes*/) noexcept override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     cudaFreeAsync(start, handles_.stream);
     cudaStreamSynchronize(handles_.stream);  // the threshold applies only at a synchronisation
   }
 
  private:
   struct handles {
+    const device_context* context;
     cudaMemPool_t pool = nullptr;
     cudaStream_t stream = nullptr;
 
     ~handles() {
+      const context_scope lent(*context);
       if (stream != nullptr) cudaStreamDestroy(stream);
       if (pool != nullptr) cudaMemPoolDestroy(pool);
     }
-  } handles_;
+  } handles_{&context_};
 };
 
 }  // namespace warptune::memory::detail

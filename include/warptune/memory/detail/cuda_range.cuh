@@ -6,20 +6,6 @@
 
 namespace warptune::memory::detail {
 
-template <class Function>
-Function* driver_function(const char* name) {
-  void* found = nullptr;
-#if CUDART_VERSION >= 12050
-  constexpr unsigned first_with_these_signatures = 12000;
-  require(cudaGetDriverEntryPointByVersion(name, &found, first_with_these_signatures, cudaEnableDefault, nullptr),
-          name);
-#else
-  require(cudaGetDriverEntryPoint(name, &found, cudaEnableDefault, nullptr), name);
-#endif
-  if (found == nullptr) throw std::runtime_error(std::string("the CUDA driver has no ") + name);
-  return reinterpret_cast<Function*>(found);
-}
-
 class range_source : public cuda_source {
  public:
   static bool is_supported() {
@@ -33,9 +19,9 @@ class range_source : public cuda_source {
 
   range_source() {
     if (!is_supported()) throw std::runtime_error("this device cannot map virtual memory; use malloc_memory()");
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties_.location = {CU_MEM_LOCATION_TYPE_DEVICE, device_};
+    properties_.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_.device()};
     std::size_t free_bytes = 0;
     require(cudaMemGetInfo(&free_bytes, &traits_.capacity_bytes), "cudaMemGetInfo");
     const auto granularity = driver_function<decltype(cuMemGetAllocationGranularity)>("cuMemGetAllocationGranularity");
@@ -47,19 +33,19 @@ class range_source : public cuda_source {
   traits describe() const override { return traits_; }
 
   void* allocate(std::size_t bytes) override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     CUdeviceptr start = 0;
     return reserve_(&start, bytes, 0, 0, 0) == CUDA_SUCCESS ? pointer_to(start) : nullptr;
   }
 
   void deallocate(void* start, std::size_t bytes) noexcept override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     free_(address_of(start), bytes);
   }
 
   /// A mapping can only be undone whole, so each page is one. It keeps its memory alive without the handle.
   bool map(void* start, std::size_t bytes) override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     // A large request that has to fail must not first take all that others have left.
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
@@ -83,7 +69,7 @@ class range_source : public cuda_source {
   }
 
   void unmap(void* start, std::size_t bytes) noexcept override {
-    const device_scope scope(device_);
+    const device_scope scope(context_);
     for (std::size_t done = 0; done < bytes; done += traits_.page_bytes)
       unmap_(address_of(start) + done, traits_.page_bytes);
   }

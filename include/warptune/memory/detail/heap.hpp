@@ -87,20 +87,27 @@ class heap : public block_list {
 
   static constexpr lane_id any_lane = 0xffff;
 
+  enum class effort : bool { bounded, exhaustive };
+
   /// The tightest place that `accept` takes in a run of neighbours, which may differ in owner. It visits every free
-  /// block. For `any_lane`, the last resort, a buddy system waives its alignment.
+  /// block, unless the effort is bounded and the heap is crowded. For `any_lane` a buddy system waives its alignment.
   template <class Accept>
-  spot find_run(lane_id lane, request wanted, Accept accept) const {
+  spot find_run(lane_id lane, request wanted, effort how, Accept accept) const {
     spot best;
     std::size_t best_bytes = SIZE_MAX;
-    for_each_run(lane, [&](block_id first, std::uintptr_t end) {
+    const auto consider = [&](block_id first, std::uintptr_t end) {
       const bool anywhere = lane == any_lane;
       const spot found{first, anywhere ? round_up(blocks_[first].address, wanted.alignment) : start_in(first, wanted)};
       const std::size_t bytes = end - blocks_[first].address;
       if (found.address + wanted.bytes > end || bytes >= best_bytes || !accept(found)) return;
       best = found;
       best_bytes = bytes;
-    });
+    };
+    if (how == effort::bounded && is_crowded()) {
+      for_some_runs(lane, wanted.bytes / 2, consider);
+    } else {
+      for_each_run(lane, consider);
+    }
     return best;
   }
 
@@ -139,6 +146,23 @@ class heap : public block_list {
   }
 
  private:
+  /// Like `for_each_run`, for the near neighbours of a few blocks that have `bytes` or more.
+  template <class Visit>
+  void for_some_runs(lane_id lane, std::size_t bytes, Visit visit) const {
+    constexpr int reach = 16;
+    for (std::size_t each = 0; each < bins_.size(); ++each) {
+      if (lane != any_lane && each != lane && each != 0) continue;
+      int tries = 48;
+      bins_[each].sample_from(blocks_.data(), bytes, [&](block_id first) {
+        block_id last = first;
+        for (int step = 0; step < reach && usable(blocks_[first].before, lane); ++step) first = blocks_[first].before;
+        for (int step = 0; step < reach && usable(blocks_[last].after, lane); ++step) last = blocks_[last].after;
+        visit(first, blocks_[last].end());
+        return --tries > 0;
+      });
+    }
+  }
+
   [[gnu::noinline]] block_id take_across(spot place, std::size_t bytes, owner_id fresh) {
     block_id id = place.first;
     block_id passed = 0;

@@ -13,6 +13,7 @@ class page_map {
   page_map(std::uintptr_t start, std::size_t page_bytes)
       : start_(start), dense_end_(start), shift_(static_cast<unsigned>(std::countr_zero(page_bytes))) {}
 
+  std::size_t page_bytes() const { return std::size_t{1} << shift_; }
   std::uintptr_t floor(std::uintptr_t address) const { return address_of(page_of(address)); }
   std::uintptr_t ceiling(std::uintptr_t address) const { return floor(address + (std::size_t{1} << shift_) - 1); }
 

@@ -149,7 +149,7 @@ class placer {
     const auto backed = [&](spot place) { return index != 0 || arena_.is_backed(place, wanted.bytes); };
     if (const spot place = home.find(lane, wanted); place && backed(place)) return place;
     const bool one_owner = lane == 0 || (lanes_.count() == 2 && !home.holds_any(0));
-    return one_owner ? spot{} : home.find_run(lane, wanted, backed);
+    return one_owner ? spot{} : home.find_run(lane, wanted, heap::effort::bounded, backed);
   }
 
   spot grown(request wanted, lane_id lane) {
@@ -164,18 +164,23 @@ class placer {
     for (lane_id lane = 0; lane < lanes_.count(); ++lane) {
       if (const spot place = home.in_bins(lane, wanted); place && backed(place)) return place;
     }
-    if (const spot place = home.find_run(heap::any_lane, wanted, backed); place || index != 0) return place;
-    const spot place = home.find_run(
-        heap::any_lane, wanted, [&](spot each) { return arena_.missing_bytes(each, wanted.bytes) <= arena_.room(); });
+    // Pages can move to any place, so a range loses nothing by a search that misses one.
+    const heap::effort how = index == 0 && arena_.is_paged() ? heap::effort::bounded : heap::effort::exhaustive;
+    if (const spot place = home.find_run(heap::any_lane, wanted, how, backed); place || index != 0) return place;
+    const spot place = home.find_run(heap::any_lane, wanted, how, [&](spot each) {
+      return arena_.missing_bytes(each, wanted.bytes) <= arena_.room();
+    });
     return place && arena_.back(place, wanted.bytes) ? place : spot{};
   }
 
   /// Gives back just enough for the budget, and everything idle if the upstream itself is short.
   spot regrown(request wanted, lane_id lane) {
     spot place = arena_.find(lane, wanted);
-    if (!place) place = arena_.find_run(heap::any_lane, wanted, [](spot) { return true; });
+    if (!place) place = arena_.find_run(heap::any_lane, wanted, heap::effort::exhaustive, [](spot) { return true; });
     const std::size_t missing = place ? arena_.missing_bytes(place, wanted.bytes) : wanted.padded();
-    for (const std::size_t held : {counts_.budget_bytes - std::min(missing, counts_.budget_bytes), std::size_t{0}}) {
+    // Finding idle pages takes a visit to every free block, so a crowded heap makes room for many requests at once.
+    const std::size_t room = missing + (arena_.is_paged() && arena_.is_crowded() ? counts_.reserved_bytes / 32 : 0);
+    for (const std::size_t held : {counts_.budget_bytes - std::min(room, counts_.budget_bytes), std::size_t{0}}) {
       arena_.shrink_to(missing == 0 ? unlimited : held, place, wanted.bytes);
       if (place && arena_.back(place, wanted.bytes)) return place;
       if (const spot added = place ? spot{} : arena_.add_chunk(wanted, lanes_.owner(lane))) return added;
@@ -206,7 +211,8 @@ class placer {
   /// go on merging with those that it frees.
   void wait_and_merge(lane_id heir) {
     lanes_.wait_for_all();
-    for (owner_id owner = 0; owner < 2 * lanes_.count(); ++owner) hand_over(owner, lanes_.owner(heir));
+    hand_over(settled, lanes_.owner(heir));
+    for (owner_id owner = 2; owner < 2 * lanes_.count(); ++owner) hand_over(owner, lanes_.owner(heir));
   }
 
   /// Returns the caches' idle segments to the arena, and says whether there were any.
