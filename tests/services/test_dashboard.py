@@ -1,5 +1,7 @@
 """The dashboard in Chromium. Every test also fails on a console error or a network request."""
 
+import itertools
+import json
 import shutil
 
 import pytest
@@ -119,3 +121,42 @@ def test_a_table_shows_its_quality_and_paints_each_config_where_it_serves(browse
     expect(page.locator("label", has_text="With n at")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert faults == []
+
+
+@pytest.fixture
+def small_report(browser, tmp_path):
+    """Eleven commits of one kernel, a kernel with one point, and one that has only a baseline."""
+
+    def record(kernel, day, **more):
+        at = f"2026-01-{day:02}T00:00:00.000000Z"
+        where = {"kernel": kernel, "problem": {"n": 64}, "device": {"name": "L4"}, "source": "measured", "at": at}
+        result = {"subject": "tuned", "status": "ok", "time_ms": 0.004, "work": {"bytes": 1e3, "flops": 1e3 * day}}
+        return json.dumps({"warptune": 1, "type": "benchmark", "commit": f"{day:07}", **where, **result, **more}) + "\n"
+
+    lines = [record("long", day, baseline="the default config", speedup=2) for day in range(1, 12)]
+    lines += [record("once", 1, baseline="cuBLAS", speedup=0.5), record("rival", 2, subject="cub", is_baseline=True)]
+    (tmp_path / "r.jsonl").write_text("".join(lines))
+    warptune("report", tmp_path / "r.jsonl", "--output", tmp_path / "r.html")
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "r.html").as_uri())
+    yield page
+    page.close()
+
+
+def test_a_history_has_a_positive_axis_and_room_for_its_labels(small_report):
+    show(small_report, "history")
+    axes = small_report.evaluate(
+        "Object.values(Chart.instances).map(({ scales: { x, y } }) => [y.min, x.ticks.map((t) => x.getPixelForValue(t.value))])"
+    )
+    assert len(axes) == 3
+    for lowest, places in axes:
+        assert 0.003 < lowest < 0.004
+        assert all(b - a > 60 for a, b in itertools.pairwise(places))
+
+
+def test_speed_ups_keep_their_baselines_and_every_result_is_named(small_report):
+    expect(small_report.locator(".tiles")).to_contain_text("2.00×over the default config 0.50×over cuBLAS")
+    show(small_report, "kernels")
+    expect(small_report.locator("section", has_text="rival").locator("tbody tr")).to_have_text(["n=64 cub4.00 µs"])
+    show(small_report, "roofline")
+    assert small_report.evaluate("Object.values(Chart.instances)[0].labels") == ["n=64", "n=64"]

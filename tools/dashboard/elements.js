@@ -2,13 +2,17 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
+/** A long name may go on to the next line after a separator, and not in the middle of a word. */
+const breakable = (child) => (typeof child === "string" && child.length > 20
+  ? child.split(/(?<=[/,<]|::|\w{24}_)(?=\S)/).flatMap((part, index) => (index ? [document.createElement("wbr"), part] : [part])) : [child]);
+
 function element(tag, attributes, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
     else if (value !== undefined) made.setAttribute(name, value);
   }
-  for (const child of children.flat(3)) if (child || child === 0) made.append(child);
+  for (const child of children.flat(3)) if (child || child === 0) made.append(...(["a", "h2", "td", "small"].includes(tag) ? breakable(child) : [child]));
   return made;
 }
 

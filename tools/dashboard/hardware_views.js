@@ -7,9 +7,12 @@ function rooflineChart(results) {
   const across = placed.map((result) => result.flops_per_byte).concat(bandwidth ? [compute / bandwidth] : []);
   const [min, max] = [Math.min(...across) / 4, Math.max(...across) * 4];
   const families = [...groupBy(placed, (result) => result.kernel)];
+  const sizesOf = ({ problem }) => (problem.includes(" ") ? problem.split(" ").map((size) => size.split("=").at(-1)).join("×") : problem);
+  // The colours tell up to eight kernels apart.
+  const labelOf = (result) => !result.is_baseline && (families.length <= 8 && result.problem ? sizesOf(result) : result.name);
   const datasets = families.map(([kernel, own], index) => ({
     label: families.length <= 12 ? kernel : "",
-    data: own.map((result) => ({ x: result.flops_per_byte, y: result.flops_per_second, name: result.name })),
+    data: own.map((result) => ({ x: result.flops_per_byte, y: result.flops_per_second, name: result.name, label: labelOf(result) })),
     borderColor: seriesColour(index), backgroundColor: seriesColour(index), pointRadius: 5,
     pointStyle: own.map((result) => (result.is_baseline ? "crossRot" : "circle")), pointBorderWidth: 2,
   }));
@@ -21,7 +24,7 @@ function rooflineChart(results) {
   return [chart("The roofline", "scatter", { datasets }, {
     x: logAxis("operations for each byte", (value) => String(Number(value.toPrecision(2))), { min, max }),
     y: logAxis("", (value) => rate(value, "FLOP/s"), { min: Math.min(...heights) / 2, max: Math.max(...heights) * 2 }),
-  }, { kind: "tall", tooltip: { label: ({ raw }) => `${raw.name}: ${rate(raw.y, "FLOP/s")}` } }), note("Crosses do not ship: baselines, the default config and named configs. A point can pass the roof if its data stays in a cache, or if it uses tensor cores.")];
+  }, { kind: "tall", paint: paintLabels, tooltip: { label: ({ raw }) => `${raw.name}: ${rate(raw.y, "FLOP/s")}` } }), note("Crosses do not ship: baselines, the default config and named configs. A point can pass the roof if its data stays in a cache, or if it uses tensor cores.")];
 }
 
 function rooflineView({ results }) {

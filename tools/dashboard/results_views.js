@@ -16,13 +16,18 @@ function concernsOf(result) {
   return all;
 }
 
+function speedupTile(results) {
+  const mean = Math.exp(results.reduce((sum, result) => sum + Math.log(result.speedup), 0) / results.length);
+  const sources = [...new Set(results.map((result) => result.source))].filter((source) => source !== "measured");
+  return tile(`${mean.toFixed(2)}×`, [`over ${results[0].baseline} `, small(results.length > 1 ? `mean of ${results.length} ` : ""), sources.map((source) => badge(source, "warn"))]);
+}
+
 function attentionView({ results, tunings }) {
   const rows = results.flatMap((result) => concernsOf(result).map((concern) => ({ result, concern })));
   rows.sort((a, b) => a.concern[0] - b.concern[0] || (b.result.ratio ?? 0) - (a.result.ratio ?? 0));
   const failing = rows.filter((row) => row.concern[0] === 0).length;
-  const speedups = results.filter((result) => result.speedup && !result.is_baseline);
-  const mean = Math.exp(speedups.reduce((sum, result) => sum + Math.log(result.speedup), 0) / speedups.length);
-  const sources = [...new Set(speedups.map((result) => result.source))].filter((source) => source !== "measured");
+  // A speed-up over a library and one over the default config are different things, and have no common mean.
+  const speedups = groupBy(results.filter((result) => result.speedup && !result.is_baseline), (result) => result.baseline);
   const faults = tunings.flatMap((run) => run.statuses.filter((each) => ["wrong_result", "crash"].includes(each.status)).map((each) => ({ run, ...each })));
   const gains = results.filter((result) => result.hotspot?.[1] >= 1).sort((a, b) => b.hotspot[1] - a.hotspot[1]).slice(0, 5);
   return [
@@ -30,7 +35,7 @@ function attentionView({ results, tunings }) {
       tile(failing, "failing", failing ? "bad" : "good"),
       tile(rows.length - failing, "to look at", rows.length > failing ? "warn" : "good"),
       tile(results.length.toLocaleString("en"), "results"),
-      speedups.length > 0 && tile(`${mean.toFixed(2)}×`, ["mean speed-up ", sources.map((source) => badge(source, "warn"))])),
+      [...speedups.values()].sort((a, b) => b.length - a.length).slice(0, 4).map(speedupTile)),
     card("Needs attention", rows.length === 0 ? note("Nothing. No result is slower than before, over a budget or noisy.") : stackedTable([
       ["State", ({ concern }) => badge(concern[1], concern[2])],
       ["Result", ({ result }) => nameColumn[1](result), "text"],
@@ -60,7 +65,7 @@ function kernelsView({ results }) {
   const families = [...groupBy(results, (result) => result.kernel)].sort((a, b) => byText(a[0], b[0]));
   const list = element("div", {});
   return [list, paged(list, families, 12, ([kernel, own]) => {
-    const shipped = own.filter((result) => !result.is_baseline);
+    const shipped = own.some((result) => !result.is_baseline) ? own.filter((result) => !result.is_baseline) : own;
     const places = [...groupBy(shipped, placeOf)];
     const baselines = [...new Set(shipped.map((result) => result.baseline).filter(Boolean))];
     const caseOf = (result) => [result.problem, !["tuned", "best"].includes(result.subject) && result.subject].filter(Boolean).join(" ");
@@ -77,7 +82,7 @@ function kernelsView({ results }) {
 const figuresTable = (results) => table([
   nameColumn,
   ["Config", (result) => result.config, "text"],
-  ["Median", (result) => time(result.median_ms), "number"],
+  ["Median", (result) => [time(result.median_ms), result.statistic === "mean" && small("a mean")], "number"],
   ["p95", (result) => time(result.p95_ms), "number"],
   ["p99", (result) => time(result.p99_ms), "number"],
   ["Noise", (result) => percent(result.noise_percent), "number"],
@@ -95,8 +100,8 @@ function historyCard(result) {
   const points = result.history;
   const shade = (point) => colour(point[4] > 0 ? "bad" : point[4] < 0 ? "good" : "accent");
   const band = `${colour("accent")}28`;
-  const steps = points.map((point, index) => ({ point, index })).filter(({ point }) => point[4] !== 0);
-  const previous = (index) => points.slice(0, index).findLast((point) => point[1])[1];
+  const steps = points.filter((point) => point[4] !== 0);
+  const labels = points.map(versionOf);
   const datasets = [
     line("median", points.map((point) => point[1]), colour("accent"), {
       pointRadius: points.map((point) => (point[4] ? 7 : points.length > 60 ? 0 : 3)),
@@ -114,9 +119,9 @@ function historyCard(result) {
   const tooltip = { label: (item) => `${item.dataset.label || "95% interval"}: ${time(item.parsed.y)}`, footer: ([item]) => data.runs[points[item.dataIndex][0]][1] };
   return card(result.name,
     element("p", { class: "quiet" }, result.verdict !== "pass" && badge(result.verdict, result.verdict), placeLabel(result)),
-    chart(`The time of ${result.name} by version`, "line", { labels: points.map(versionOf), datasets },
-      { x: axis("", null, { offset: true, grid: { display: false } }), y: axis("", time, { grace: "15%" }) }, { tooltip }),
-    steps.slice(-3).map(({ point, index }) => badge(`${change(point[1] / previous(index))} at ${versionOf(point)}`, point[4] > 0 ? "bad" : "good")).flatMap((each) => [each, " "]));
+    chart(`The time of ${result.name} by version`, "line", { labels, datasets },
+      { x: categoryAxis(labels), y: timeAxis(datasets.flatMap((each) => each.data)) }, { tooltip }),
+    steps.slice(-3).map((point) => badge(`${change(1 + point[4])} at ${versionOf(point)}`, point[4] > 0 ? "bad" : "good")).flatMap((each) => [each, " "]));
 }
 
 function historyView({ results }, state) {
@@ -126,7 +131,7 @@ function historyView({ results }, state) {
   if (shown.every((result) => result.history.length === 1 && !result.budget_ms)) {
     return card("History", note("Each result has one point so far. Add the runs of later commits to the same records to see a history."), figuresTable(shown));
   }
-  return [note("A triangle marks a step that the rank test confirms: red is slower, and green faster."), cards(shown, 12, historyCard)];
+  return [note("A triangle marks a step that the test of compare confirms: red is slower, and green faster."), cards(shown, 12, historyCard)];
 }
 
 const hotspotColumns = (first) => [

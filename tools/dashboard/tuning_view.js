@@ -12,14 +12,13 @@ function spreadCard(run) {
 
 function progressCard(run) {
   const points = (steps) => steps.map(([x, y]) => ({ x, y }));
-  const datasets = [line("a random order, typically", points(run.random), colour("quiet"), { borderDash: [6, 4] })];
-  if (run.progress.length > 0) {
-    datasets.unshift(line("this search", points([...run.progress, [run.tried, run.progress.at(-1)[1]]]), colour("accent"), { stepped: "before" }));
+  const datasets = [line("this search", points([...run.progress, [run.tried, run.progress.at(-1)[1]]]), colour("accent"), { stepped: "before" })];
+  if (run.default_ms) {
+    datasets.push(line("the default config", points([[1, run.default_ms], [Math.max(2, run.tried), run.default_ms]]), colour("quiet"), { borderDash: [6, 4] }));
   }
   return card("Best time so far", chart("The best time by the number of configs tried", "scatter", { datasets },
-    { x: logAxis("configs tried", (value) => (Number.isInteger(value) ? value.toLocaleString("en") : ""), { min: 1, max: Math.max(2, run.tried) }), y: axis("", time, { grace: "5%" }) },
-    { tooltip: { label: ({ raw }) => `${time(raw.y)} after ${raw.x}` } }),
-    run.progress.length === 0 && small("These results do not say in which order they were tried."));
+    { x: logAxis("configs tried", (value) => (Number.isInteger(value) ? value.toLocaleString("en") : ""), { min: 1, max: Math.max(2, run.tried) }), y: timeAxis(datasets.flatMap((each) => each.data.map((point) => point.y))) },
+    { tooltip: { label: ({ raw }) => `${time(raw.y)} after ${raw.x}` } }));
 }
 
 function effectCard({ name, values }) {
@@ -47,7 +46,7 @@ function tuningView({ tunings }, state) {
     element("form", {}, element("label", {}, "Tuning run", chooser)),
     element("div", { class: "tiles" }, tile(run.tried.toLocaleString("en"), "configs tried"),
       best && [tile(time(best), ["the fastest ", run.source !== "measured" && badge(run.source, "warn")]), tile(`${(run.median / best).toFixed(2)}×`, "over the median config")]),
-    run.histogram.length > 0 && element("div", { class: "grid halves" }, spreadCard(run), progressCard(run)),
+    run.histogram.length > 0 && element("div", { class: "grid halves" }, spreadCard(run), run.progress.length > 0 && progressCard(run)),
     element("div", { class: "grid halves" },
       best && card("The fastest, before confirming", table([["Config", ([config]) => config, "text"], ["Time", ([, ms]) => time(ms), "number"]], run.leaders)),
       card("How candidates ended", table([
