@@ -38,7 +38,7 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           compile/cache_test.cpp compile/lean_includes_test.cpp schedule/pipeline_test.cpp engine/workers_test.cpp
           backends/host_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
-          report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
+          report/drift_test.cpp report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
@@ -50,7 +50,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/reports_test.cpp
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
-          system/valid_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
@@ -90,7 +90,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   endif()
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
                                       system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
-                                      system/cuda_pipeline_test.cpp system/installed_test.cpp
+                                      system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu)
   if(WARPTUNE_TEST_ON_GPU)

@@ -48,3 +48,7 @@ TEST_CASE("three shards, merged and confirmed, give the table of one process") {
   CHECK(run(search.on() + search.tune("merged")).value()["measured"] == 0);
   search.check_like_one_process("merged");
 }
+
+TEST_CASE("a thread that uses a pool opens no other device, and keeps its own") {
+  run(on_stand_in("86;86") + words{"WARPTUNE_STAND_IN_OCCUPIED=0", fixture("pool_threads")}).ok();
+}

@@ -12,3 +12,12 @@ TEST_CASE("three MPI ranks give the table of one process, even if a worker is ki
   search.check_like_one_process("ranks");
   if (!killed) CHECK(run(search.on("none") + mpirun + search.tune("ranks")).status == 3);
 }
+
+TEST_CASE("a rank opens only its own device") {
+  const shared_search search;
+  const words mpirun = {"mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "3"};
+  const ended result = run(search.on(fmt::format("{0};{0}", paths::arch)) + words{"WARPTUNE_STAND_IN_OCCUPIED=0"} +
+                           mpirun + search.tune("ranks"));
+  CHECK(result.value()["measured"] == 38);
+  CHECK_THAT(result.err, mentions("rank 1: the CUDA device does not open") && !mentions("rank 2"));
+}
