@@ -59,12 +59,17 @@ TEST_CASE("the linker's figures replace the assembler's, which are not final wit
   const std::string apart = ptxas_text +
                             "ptxas info : 0 bytes gmem\nptxas info : Function properties for _Z1gv\n 8 bytes stack "
                             "frame, 8 bytes spill stores, 8 bytes spill loads\n";
-  CHECK(inspect_bytes(apart).at(1).stage == code_stage::relocatable);
+  CHECK(inspect_bytes(apart).at(0).stage == code_stage::in_doubt);
+  CHECK(inspect_bytes(apart).at(1).stage == code_stage::linked);
+  CHECK(inspect_bytes("nvcc -G -c blur.cu\n" + apart + "nvcc -dc other.cu\n").at(0).stage == code_stage::linked);
+  for (const std::string flag : {"-dc", "--device-c", "-rdc true", "--relocatable-device-code=true"})
+    CHECK(inspect_bytes(fmt::format("nvcc blur.cu {}\n{}", flag, ptxas_text)).at(1).stage == code_stage::relocatable);
   const std::string linker =
       "nvlink info : Function properties for 'plain':\nnvlink info : used 99 registers, used 1 barriers, 8 stack, 5120 "
       "bytes smem, 0 bytes lmem\n";
   CHECK(listing(apart + linker).starts_with("plain 75 99 5120 8 -1 1;"));
   CHECK(inspect_bytes(apart + linker).at(0).spills_doubt != nullptr);
+  CHECK(inspect_bytes(apart + linker).at(1).stage == code_stage::in_doubt);
   CHECK(listing(replaced(linker, "\n", " (target: sm_90)\n")) == "plain 90 99 4096 8 -1 1;");
 }
 

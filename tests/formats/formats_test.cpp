@@ -129,6 +129,11 @@ TEST_CASE("a CSV's titles, units and comments mean what they say") {
       {"a,time,times,time_std\n1,2,\"[2, 2]\",0.1\n", "a=1 2 ok"},
       {"a,time_steps,time_microbatch,timeUs\n1,8,2,500\n", "a=1,time_microbatch=2,time_steps=8 0.5 ok"},
       {"a,time,unit\n1,500,us\n2,3,s\n", "a=1 0.5 ok; a=2 3000 ok"},
+      {"a,time,unit\n1,900,us\n2,,n/a\n", "a=1 0.9 ok; a=2 0 launch_error"},
+      {"flop_tile,pause_ns,time\n1,5,1\n2,5,2\n1,6,3\n2,6,4\n",
+       "flop_tile=1,pause_ns=5 1 ok; flop_tile=1,pause_ns=6 3 ok; flop_tile=2,pause_ns=5 2 ok; flop_tile=2,pause_ns=6 "
+       "4 ok"},
+      {"Sweep, latency (us)\n#,a,time,TFLOPS (fp16),notes\n0,1,2,3\n", "a=1 2 ok"},
       {"unit,time\nfma,2\n", "unit=fma 2 ok"},
       {"a,min_ms,mean_ms,Median (us)\n1,1,3,2000\n", "a=1 2 ok"},
       {"a,latency_us\n1,500\n", "a=1 0.5 ok"},

@@ -72,6 +72,9 @@ TEST_CASE("a result that stops working fails, and one that never worked is passe
   broken.result = failed(status::wrong_result, "item 3");
   CHECK(compared({sample_result(1, 1)}, {broken}) == "fail");
   CHECK(compared({broken}, {broken}).empty());
+  benchmark skipped = broken;
+  skipped.result.state = status::pruned;
+  CHECK(compared({skipped}, {broken}) == "fail");
   CHECK(compared({broken}, {sample_result(1, 1)}) == "pass");
 }
 

@@ -82,6 +82,7 @@ TEST_CASE("a step that is usual in a result's history is no failure, and one ear
     return compared(latest_of(history), {sample_result(1, 1.1)});
   };
   CHECK(after_history({1, 1.1, 1, 1.09, 1.11, 1}) == "inconclusive");
+  CHECK(after_history({4, 3, 2.2, 1.5, 1}) == "fail");
   CHECK(after_history({2, 2.01, 2, 1, 1.01, 1}) == "fail");
 }
 

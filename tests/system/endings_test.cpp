@@ -33,7 +33,11 @@ words small_matmul(const scratch& folder) {
           built("tune_matmul"),
           "tune",
           "--size",
-          "m=8,n=8,k=8",
+          "m=8",
+          "--size",
+          "n=8",
+          "--size",
+          "k=8",
           "--budget",
           "2",
           "--strategy",
@@ -74,7 +78,7 @@ TEST_CASE("Ctrl-C ends a tuner that waits for the device") {
   const scratch folder;
   const descriptor held(::creat((folder / ("warptune-" + hasher().add("host").text() + ".lock")).c_str(), 0600));
   ::fcntl(held.get(), F_SETFD, FD_CLOEXEC);
-  lock_file(held.get());
+  ::flock(held.get(), LOCK_EX);
   const process tuner(
       {"bash", "-c", R"(WARPTUNE_LOCK_DIR="$0" exec "$1" tune 2>"$0/err")", folder / "", fixture("tune_sleeper")});
   REQUIRE(

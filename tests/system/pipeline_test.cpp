@@ -22,7 +22,8 @@ TEST_CASE("a compile that takes too long is cut off and recorded, and the rest o
   const json report = run(with_stuck_assembler(folder, "flaky_configLi9E") + tune_flaky(folder) + limit).value();
   CHECK_THAT(recorded(folder / "r.jsonl")["9"], mentions("compile_error: its compile was cut off after 3.00 s"));
   CHECK(timed_in(report["results"][0]) == 8);
-  CHECK(run(with_cache(folder) + tune_flaky(folder) + words{"--retry"}).value()["compiled"] == 1);
+  CHECK(run(with_cache(folder) + tune_flaky(folder) + words{"--retry"}).value()["compiled"] ==
+        4);  // and the three that are broken
 }
 
 TEST_CASE("a run that ends before any challenger fails, says what time it needs, and writes no header") {

@@ -89,7 +89,9 @@ TEST_CASE("no header, export or picture takes the place of records") {
   const std::string csv = folder.write("k.csv", "a,time\n1,2\n");
   const std::string records = folder / "r.jsonl";
   run({built("warptune"), "import", csv, "--output", records}).ok();
-  const std::string before = read_file(records);
+  const std::string marker = GENERATE("", "<<<<<<< HEAD\n");
+  const std::string before = marker + read_file(records);
+  folder.write("r.jsonl", before);
   for (const words& command :
        {words{built("warptune"), "emit", csv, "--output"}, words{built("warptune"), "report", csv, "--output"},
         words{built("warptune"), "export", csv, "--format", "csv", "--output"},
@@ -98,4 +100,14 @@ TEST_CASE("no header, export or picture takes the place of records") {
     CHECK_THAT(run(command + words{records}).err, mentions("would overwrite the records"));
     CHECK(read_file(records) == before);
   }
+}
+
+TEST_CASE("a merge keeps comments, and does not wait for a script's own flock") {
+  const scratch folder;
+  const std::string records = folder / "r.jsonl";
+  run({built("warptune"), "import", folder.write("k.csv", "a,time\n1,2\n"), "--output", records}).ok();
+  folder.write("r.jsonl", "# by hand\n" + read_file(records));
+  run({"flock", records, built("warptune"), "merge", folder.write("j.csv", "a,time\n1,2\n"), "--output", records}).ok();
+  CHECK(read_file(records).starts_with("# by hand\n"));
+  CHECK(load_records({records}).measurements.size() == 2);
 }

@@ -172,11 +172,13 @@ class cubin_reader {
           kernel.spills = kernel.spills || read_at<std::uint32_t>(payload, 0) == 1;
       });
       if (function == root && !marks && kernel.stack_bytes > 0)
-        kernel.spills_doubt = "it has a stack, and toolkits before 12.6 do not mark spills in machine code";
+        kernel.spills_doubt =
+            "it has a stack, and toolkits before 12.6 do not mark spills in machine code; inspect a log of -Xptxas -v";
       // The maths library's slow paths keep arrays on the stack.
       if (function != root && framed_.contains(function) && name.find("__internal_") == std::string::npos &&
           kernel.spills_doubt == nullptr)
-        kernel.spills_doubt = "a function that it calls has a stack frame, which may hold saved registers";
+        kernel.spills_doubt =
+            "a function that it calls has a stack frame, which may hold saved registers; inline that function";
       for (auto [call, end] = calls_.equal_range(function); call != end; ++call) {
         if (seen.insert(call->second).second) reached.push_back(call->second);
       }

@@ -1,10 +1,7 @@
 // Reads kernels' resources from what ptxas -v and nvlink -v print, alone or among the other lines of a build log.
 #pragma once
 
-#include <map>
-#include <set>
-
-#include <warptune/detail/binary/resources.hpp>
+#include <warptune/detail/binary/log_facts.hpp>
 #include <warptune/detail/support/format.hpp>
 
 namespace warptune::detail {
@@ -28,7 +25,8 @@ class ptxas_log {
     if (log.linking_)
       refuse("line {}: the log is cut short: {} has no 'used N registers' line", log.opened_at_,
              printable(log.linking_->symbol));
-    return std::move(log).settled();
+    log.place_function(false);
+    return std::move(log.facts_).kernels();
   }
 
  private:
@@ -79,6 +77,8 @@ class ptxas_log {
     const auto arch = to_number<int>(target.substr(0, target.find_first_not_of("0123456789")));
     if (!arch || !contains(target, "'")) refuse("the kernel's name or architecture is cut short");
     open_.emplace();
+    own_frame_bytes_ = 0;
+    spills_itself_ = false;
     open_->symbol = rest.substr(0, rest.find('\''));
     open_->arch = *arch;
     opened_at_ = number;
@@ -94,27 +94,48 @@ class ptxas_log {
     open_->barriers = static_cast<int>(before(rest, " barriers", 16));
     open_->shared_bytes = before(rest, " bytes smem", 1 << 24);
     open_->stack_bytes = std::max(open_->stack_bytes, before(rest, " bytes cumulative stack", INT32_MAX));
-    kernels_.push_back(std::move(*open_));
+    facts_.assembled.push_back({std::move(*open_), mode_, own_frame_bytes_, spills_itself_});
     open_.reset();
     follows_kernel_ = true;
-    after_function_ = false;
   }
 
-  /// A function that was compiled with a kernel follows that kernel's lines. One that was compiled apart, as
-  /// relocatable code is, has a compile time of its own, or no kernel before it.
-  void read_function(std::string_view line) {
-    const std::int64_t stores = before(line, " bytes spill stores", INT32_MAX);
-    const std::int64_t loads = before(line, " bytes spill loads", INT32_MAX);
-    kernel_resources* kernel = open_ ? &*open_ : follows_kernel_ ? &kernels_.back() : nullptr;
-    after_function_ = !open_;
-    apart_ = apart_ || kernel == nullptr;
-    if (kernel == nullptr) return;
-    if (open_ && own_properties_)
-      own_frames_[{kernel->symbol, kernel->arch}] = kernel->stack_bytes = before(line, " bytes stack frame", INT32_MAX);
-    kernel->spill_store_bytes = kernel->spill_store_bytes.value_or(0) + stores;
-    kernel->spill_load_bytes = kernel->spill_load_bytes.value_or(0) + loads;
-    kernel->spills = kernel->spills || stores + loads > 0;
-    if (!open_ && stores + loads > 0) with_callees_.insert(kernels_.size() - 1);
+  struct spill_bytes {
+    std::int64_t stores;
+    std::int64_t loads;
+
+    void add_to(kernel_resources& kernel) const {
+      kernel.spill_store_bytes = kernel.spill_store_bytes.value_or(0) + stores;
+      kernel.spill_load_bytes = kernel.spill_load_bytes.value_or(0) + loads;
+      kernel.spills = kernel.spills || stores + loads > 0;
+    }
+  };
+
+  void read_frame(std::string_view line) {
+    const spill_bytes read{before(line, " bytes spill stores", INT32_MAX),
+                           before(line, " bytes spill loads", INT32_MAX)};
+    if (!open_) {
+      place_function(false);
+      function_ = read;
+      return;
+    }
+    read.add_to(*open_);
+    if (!own_properties_) return;
+    own_frame_bytes_ = open_->stack_bytes = before(line, " bytes stack frame", INT32_MAX);
+    spills_itself_ = read.stores + read.loads > 0;
+  }
+
+  /// A function that was compiled with a kernel follows that kernel's lines. One that was compiled apart has a compile
+  /// time of its own, or no kernel before it.
+  void place_function(bool has_own_time) {
+    if (!function_) return;
+    if (follows_kernel_ && !has_own_time && mode_ != compile_mode::relocatable) {
+      function_->add_to(facts_.assembled.back().resources);
+      facts_.assembled.back().has_callees = true;
+    } else {
+      facts_.has_lone_function = facts_.has_lone_function || mode_ == compile_mode::unknown;
+      facts_.lone_function_spills = facts_.lone_function_spills || function_->stores + function_->loads > 0;
+    }
+    function_.reset();
   }
 
   /// nvlink names the architecture only if it links for several.
@@ -126,73 +147,39 @@ class ptxas_log {
       linking_->arch = to_number<int>(target.substr(0, target.find_first_not_of("0123456789"))).value_or(0);
       opened_at_ = number;
     } else if (const auto name = after(line, "Stack size for entry function '")) {
-      recursive_.emplace(name->substr(0, name->find('\'')));
+      facts_.recursive.emplace(name->substr(0, name->find('\'')));
     } else if (linking_ && contains(line, " registers")) {
       if (!contains(line, " bytes lmem")) refuse("the list of resources is cut short");
       linking_->registers = static_cast<int>(before(line, " registers", 255));
       linking_->barriers = static_cast<int>(before(line, " barriers", 16));
       linking_->stack_bytes = before(line, " stack", INT32_MAX);
       linking_->shared_bytes = before(line, " bytes smem", 1 << 24);
-      linked_.push_back(std::move(*linking_));
+      facts_.linked.push_back(std::move(*linking_));
       linking_.reset();
     }
   }
 
   void read_line(std::string_view line, std::size_t number) {
+    if (contains(line, "ptxas") || contains(line, "nvcc")) place_function(contains(line, "Compile time = "));
     if (contains(line, "nvlink info") || contains(line, "nvlink warning")) return read_linker_line(line, number);
     if (const auto rest = after(line, "Compiling entry function '")) return open(*rest, number);
     if (const auto name = after(line, "Function properties for ")) own_properties_ = open_ && *name == open_->symbol;
-    if (contains(line, " bytes stack frame")) return read_function(line);
-    if (contains(line, "Compile time = ") && after_function_ && !open_) apart_ = true;
-    if (contains(line, " bytes gmem")) follows_kernel_ = after_function_ = false;
-    if (contains(line, "nvcc") &&
-        (contains(line, " -rdc=true") || contains(line, " -dc ") || contains(line, " --relocatable-device-code=true")))
-      apart_ = true;
+    if (contains(line, " bytes stack frame")) return read_frame(line);
+    if (contains(line, " bytes gmem")) follows_kernel_ = false;
+    if (const std::optional<compile_mode> mode = mode_of_command(line)) mode_ = *mode;
     if (const auto rest = after(line, "Used "); rest && open_ && contains(*rest, " registers")) close(*rest);
   }
 
-  /// The linker's figures replace the assembler's, which know nothing of functions in other files.
-  std::vector<kernel_resources> settled() && {
-    std::multimap<std::string, std::size_t> assembled;
-    for (std::size_t i = 0; i < kernels_.size(); ++i) {
-      assembled.emplace(kernels_[i].symbol, i);
-      if (!kernels_[i].spill_store_bytes && kernels_[i].stack_bytes > 0)
-        kernels_[i].spills_doubt = "the log lacks its line about spills";
-      if (apart_ && linked_.empty()) kernels_[i].stage = code_stage::relocatable;
-    }
-    std::set<std::size_t> replaced;
-    for (kernel_resources& each : linked_) {
-      std::int64_t own_frame = 0;
-      for (auto [own, end] = assembled.equal_range(each.symbol); own != end; ++own) {
-        const kernel_resources& earlier = kernels_[own->second];
-        if (each.arch != 0 && each.arch != earlier.arch) continue;
-        each.arch = earlier.arch;
-        each.spills = earlier.spills && !with_callees_.contains(own->second);
-        own_frame = with_callees_.contains(own->second) ? 0 : own_frames_[{each.symbol, each.arch}];
-        replaced.insert(own->second);
-      }
-      if (each.arch >= 90 && each.shared_bytes >= 1024) each.shared_bytes -= 1024;  // as in a cubin
-      if (!each.spills && (each.stack_bytes > own_frame || recursive_.contains(each.symbol)))
-        each.spills_doubt = "it has a stack, and nvlink does not say what for";
-    }
-    for (std::size_t i = 0; i < kernels_.size(); ++i) {
-      if (!replaced.contains(i)) linked_.push_back(std::move(kernels_[i]));
-    }
-    return std::move(linked_);
-  }
-
-  std::vector<kernel_resources> kernels_;
+  log_facts facts_;
+  compile_mode mode_ = compile_mode::unknown;
   std::optional<kernel_resources> open_;
+  std::optional<kernel_resources> linking_;
+  std::optional<spill_bytes> function_;  // the last one, until the next line shows whose it is
   std::size_t opened_at_ = 0;
+  std::int64_t own_frame_bytes_ = 0;
+  bool spills_itself_ = false;
   bool own_properties_ = false;
   bool follows_kernel_ = false;
-  bool after_function_ = false;
-  bool apart_ = false;                  // some code is relocatable
-  std::set<std::size_t> with_callees_;  // kernels whose spills include those of the functions after them
-  std::map<std::pair<std::string, int>, std::int64_t> own_frames_;
-  std::vector<kernel_resources> linked_;
-  std::optional<kernel_resources> linking_;
-  std::set<std::string> recursive_;
 };
 
 }  // namespace warptune::detail

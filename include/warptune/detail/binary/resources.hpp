@@ -13,8 +13,8 @@
 
 namespace warptune::detail {
 
-/// Only the figures of linked machine code are final.
-enum class code_stage : std::uint8_t { linked, relocatable, ptx };
+/// Only the figures of linked machine code are final. A log may leave it in doubt.
+enum class code_stage : std::uint8_t { linked, in_doubt, relocatable, ptx };
 
 struct kernel_resources {
   std::string symbol;

@@ -16,6 +16,10 @@ inline bool name_matches(const std::string& pattern, const std::string& name) {
 }
 
 inline const char* why_not_final(const kernel_resources& kernel) {
+  if (kernel.stage == code_stage::in_doubt) {
+    return "the log has functions that were compiled apart, so linking may change the figures; add -Xnvlink -v, keep "
+           "nvcc's command lines in the log, or give the binary";
+  }
   return kernel.stage == code_stage::ptx
              ? "there is no machine code for a GPU here, only PTX; build for a real architecture"
              : "it is relocatable device code, whose resources are final only when it is linked; give the linked "
@@ -40,7 +44,10 @@ inline std::vector<kernel_resources> all_kernels(const arguments& given) {
     return each.stage != code_stage::linked &&
            linked.contains({each.symbol, each.stage == code_stage::ptx ? 0 : each.arch});
   });
-  if (linked.empty()) refuse("{}: {}", joined(given.files(), ", "), why_not_final(all.front()));
+  if (const auto doubted = std::ranges::find(all, code_stage::in_doubt, &kernel_resources::stage); doubted != all.end())
+    warn(fmt::format("{}: {}", joined(given.files(), ", "), why_not_final(*doubted)));
+  if (std::ranges::all_of(all, [](const kernel_resources& each) { return each.stage > code_stage::in_doubt; }))
+    refuse("{}: {}", joined(given.files(), ", "), why_not_final(all.front()));
   for (const code_stage stage : {code_stage::relocatable, code_stage::ptx}) {
     std::set<std::string> parts;
     const kernel_resources* last = nullptr;
@@ -113,7 +120,7 @@ class inspection {
     if (kernel.stage != code_stage::linked) {
       if (floor_ || forbids_spills_)
         failures.push_back(fmt::format("the resources of {} are unknown: {}", who, why_not_final(kernel)));
-      return;
+      if (kernel.stage != code_stage::in_doubt) return;
     }
     if (floor_ && kernel.arch == 0) refuse("the log does not name the architecture of {}; give --arch", who);
     const bool unknown = kernel.spills_doubt != nullptr;
@@ -152,11 +159,8 @@ class inspection {
           "{} spills with {} registers and {} bytes of stack; raise its register cap, or keep fewer values live{}", who,
           kernel.registers, grouped(kernel.stack_bytes), room));
     }
-    if (forbids_spills_ && unknown) {
-      failures.push_back(fmt::format(
-          "it is unknown whether {} spills: {}; {}", who, kernel.spills_doubt,
-          kernel.code_hash != 0 ? "inspect a log of -Xptxas -v instead" : "inspect the linked binary instead"));
-    }
+    if (forbids_spills_ && unknown)
+      failures.push_back(fmt::format("it is unknown whether {} spills: {}", who, kernel.spills_doubt));
     value["kernels"].push_back(std::move(entry));
   }
 

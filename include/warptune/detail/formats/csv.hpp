@@ -25,6 +25,9 @@ class results_csv {
       refuse("line {}: {}", reader.line(), failure.what());
     }
     learn_style(notes);
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      if (columns_[column].guessed && tells_rows_apart(column)) columns_[column].use = kind::parameter;
+    }
     in_parallel(columns_.size(), [this](std::size_t column) { survey(column); });
     notes.guessed_parameters = true;
     for (const csv_column& each : columns_) {
@@ -47,12 +50,15 @@ class results_csv {
  private:
   using kind = csv_column::kind;
 
+  /// A title line may pass for one of the later forms, so they are tried in this order.
+  enum class header_form : std::uint8_t { plain, other_title, comment };
+
   /// The header is the first row, under any delimiter, that has a time column and another. NumPy writes it as a
   /// comment, so failing that it is a comment which has as many cells as the first row of data.
   csv_reader find_header(std::string_view text) {
-    for (const bool commented : {false, true}) {
-      for (const char delimiter : std::string_view(commented ? ",;\t| " : ",;\t|")) {
-        if (std::optional<csv_reader> reader = header_with(text, delimiter, commented)) return *reader;
+    for (const header_form form : {header_form::plain, header_form::other_title, header_form::comment}) {
+      for (const char delimiter : std::string_view(form == header_form::comment ? ",;\t| " : ",;\t|")) {
+        if (std::optional<csv_reader> reader = header_with(text, delimiter, form)) return *reader;
       }
     }
     refuse(
@@ -60,7 +66,8 @@ class results_csv {
         "Nsight Compute CSV, or CSV with a header that has time_ms and a parameter");
   }
 
-  std::optional<csv_reader> header_with(std::string_view text, char delimiter, bool commented) {
+  std::optional<csv_reader> header_with(std::string_view text, char delimiter, header_form form) {
+    const bool commented = form == header_form::comment;
     csv_reader reader(text, delimiter);
     std::optional<csv_reader> found;
     std::vector<std::string> titles;
@@ -71,14 +78,17 @@ class results_csv {
       } catch (const error&) {
         break;  // the quotes make no sense with this delimiter
       }
-      const bool comment = cells.front().starts_with('#');
+      const bool comment =
+          cells.front().starts_with('#') && (cells.front() != "#" || delimiter == ' ' || cells.size() == 1);
       if (found && !comment && !cells.front().empty()) {
         if (cells.size() != titles.size()) found.reset();
         break;
       }
       if (comment) cells.front() = trimmed(std::string_view(cells.front()).substr(1));
       if (comment && delimiter == ' ' && cells.front().empty()) cells.erase(cells.begin());
+      if (cells.size() > 1 && cells.front() == "#") cells.front().clear();  // a column of row numbers
       if (comment != commented || !take_as_header(cells)) continue;
+      if (form == header_form::plain && std::ranges::find(columns_, kind::time, &csv_column::use)->rank > 0) continue;
       found = reader;
       titles = std::move(cells);
     }
@@ -148,6 +158,25 @@ class results_csv {
     });
   }
 
+  /// Whether a column behaves as a parameter does: its whole numbers each come several times, and without it two rows
+  /// would be one config.
+  bool tells_rows_apart(std::size_t index) const {
+    std::map<std::string_view, int> uses;
+    std::map<std::string, std::string_view> configs;
+    bool needed = false;
+    for (const auto& [line, cells] : rows_) {
+      if (index >= cells.size() || !to_number<std::int64_t>(cells[index])) return false;
+      ++uses[cells[index]];
+      std::string key;
+      for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
+        const kind use = columns_[i].use;
+        if (use != kind::ignored && use != kind::time && use != kind::status) key += cells[i] + '\n';
+      }
+      needed = configs.try_emplace(key, cells[index]).first->second != cells[index] || needed;
+    }
+    return needed && std::ranges::all_of(uses, [](const auto& each) { return each.second > 1; });
+  }
+
   void survey(std::size_t index) {
     csv_column& column = columns_[index];
     if ((column.use == kind::cache && !holds_only(index, "||cold|cold-read|warm|")) ||
@@ -155,9 +184,9 @@ class results_csv {
       column.use = kind::parameter;
     }
     const auto names_unit = [&](const auto& each) {
-      return index >= each.second.size() || each.second[index].empty() || time_unit(each.second[index]);
+      return index < each.second.size() && time_unit(each.second[index]);
     };
-    if (column.use == kind::unit && !std::ranges::all_of(rows_, names_unit)) column.use = kind::parameter;
+    if (column.use == kind::unit && std::ranges::none_of(rows_, names_unit)) column.use = kind::parameter;
     const auto numbers = std::count_if(rows_.begin(), rows_.end(), [&](const auto& each) {
       return index < each.second.size() && to_number<double>(style_.plain(each.second[index]));
     });
@@ -204,7 +233,7 @@ class results_csv {
     made.config.reserve(count(kind::parameter));
     made.where.problem.reserve(count(kind::size));
     std::size_t time = 0;
-    std::optional<double> unit;
+    std::string unit;
     std::string state;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const csv_column& column = columns_[i];
@@ -217,12 +246,14 @@ class results_csv {
         made.where.source = origin::simulated;
       if (column.use == kind::status) state = cells[i];
       if (column.use == kind::time) time = i;
-      if (column.use == kind::unit) unit = time_unit(cells[i]);
+      if (column.use == kind::unit) unit = cells[i];
     }
     check_sizes(made.where.problem);
-    if (unit && lowered(columns_[time].name) != "time" && unit != columns_[time].factor)
+    const bool own_unit = !unit.empty() && std::ranges::any_of(cells[time], is_digit);
+    const double factor = own_unit ? required_time_unit(unit) : columns_[time].factor;
+    if (factor != columns_[time].factor && lowered(columns_[time].name) != "time")
       refuse("its unit is not that of the title '{}'", printable(columns_[time].name));
-    made.result = read_outcome(cells[time], unit.value_or(columns_[time].factor), state);
+    made.result = read_outcome(cells[time], factor, state);
     return made;
   }
 

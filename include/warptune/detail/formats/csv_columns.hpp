@@ -21,6 +21,7 @@ struct csv_column {
   std::string name;
   double factor = 1;
   int rank = 0;          // of several columns of times, the one with the lowest counts
+  bool guessed = false;  // it is ignored only because its title sounds like a measurement
   bool numeric = false;  // most of its cells are numbers, so one that is not is a mistake
 };
 
@@ -66,15 +67,15 @@ inline std::optional<csv_column> time_column(const std::string& title, std::vect
 
 /// "GFLOP/s" and "energy_j" are, and "flops_per_thread" is not.
 inline bool is_other_measurement(const std::string& title, const std::vector<std::string>& words) {
+  const std::string lower = lowered(title);
   const std::string& last = words.back();
-  const bool rate = last.ends_with("flops") || last.ends_with("flop") || last == "bandwidth" ||
-                    words[0] == "bandwidth" || lowered(title).ends_with("/s") || contains(title, "/s)") ||
-                    contains(title, "/s]") || contains(title, "/sec") || is_one_of(" gbps gbs ", last);
-  const bool named = words.size() > 1 &&
-                     (is_one_of(" ms us ns joules watts ", last) ||
-                      (last == "s" && is_one_of(" time per flop flops gflop tflop gb ", words[words.size() - 2])) ||
-                      (words[0] == "energy" && is_one_of(" j mj ", last)) || (words[0] == "power" && last == "w"));
-  return rate || named;
+  const auto per = std::ranges::find(words, "per");
+  const bool per_item = per != words.end() && per + 1 != words.end() && !time_unit(*(per + 1));
+  const bool rate = ((contains(lower, "flop") || contains(lower, "bandwidth")) && !per_item) || contains(title, "/s") ||
+                    is_one_of(" gbps gbs ", last);
+  return rate || (words.size() > 1 &&
+                  (is_one_of(" ms us joules watts ", last) || (words[0] == "energy" && is_one_of(" j mj ", last)) ||
+                   (words[0] == "power" && last == "w")));
 }
 
 inline csv_column csv_column_named(const std::string& title) {
@@ -93,9 +94,10 @@ inline csv_column csv_column_named(const std::string& title) {
   if (key == "cache") return {kind::cache, title};
   const bool remark = contains(
       "|times|timestamp|compile time|verification time|benchmark time|strategy time|framework "
-      "time|std|stdev|stddev|speedup|reason|note|notes|comment|comments|",
+      "time|std|stdev|stddev|speedup|reason|note|notes|comment|comments|remark|remarks|",
       "|" + key + "|");
-  return {remark || is_other_measurement(title, words) ? kind::ignored : kind::parameter, title};
+  const bool guessed = !remark && is_other_measurement(title, words);
+  return {.use = remark || guessed ? kind::ignored : kind::parameter, .name = title, .guessed = guessed};
 }
 
 }  // namespace warptune::detail

@@ -122,7 +122,7 @@ inline bool holds_records(std::string_view text) {
   text = trimmed(text);
   const std::string_view first = text.substr(0, text.find('\n'));
   if (first.empty() || first.starts_with("<<<<<<<") || (first == text && is_cut_short(first))) return true;
-  return starts_as_records(first);
+  return starts_as_records(text);
 }
 
 /// Keeps the last result of each config, and adds each kernel's schema.

@@ -31,7 +31,10 @@ class nsight_csv {
       benchmark& kept = found->second;
       if (!added) kept.work.calls += one.work.calls;
       if (one.timed()) kept.result.samples_ms.push_back(one.result.time_ms);
-      if (!one.timed()) notes.unused.count("profiled launch", "without a duration");
+      if (!one.timed()) notes.unused.count("call", "without a duration");
+      for (const auto& [name, cell] : launch) {
+        if (!cell.used && (!cell.unit.empty() || contains(name, "__"))) notes.unused.name("metric", name);
+      }
     }
     std::vector<benchmark> all;
     for (auto& [key, alike] : namesakes) {
@@ -82,7 +85,9 @@ class nsight_csv {
   static const nsight_cell* find(const nsight_launch& launch, names any, std::string_view unit = "") {
     for (const char* name : any) {
       for (auto [each, end] = launch.equal_range(name); each != end; ++each) {
-        if (contains(each->second.unit, unit)) return &each->second;
+        if (!contains(each->second.unit, unit)) continue;
+        each->second.used = true;
+        return &each->second;
       }
     }
     return nullptr;
@@ -136,9 +141,12 @@ class nsight_csv {
     if (!marked_) made.where.kernel = kernel.name;
     if (const nsight_cell* device = find(launch, {"device__attribute_display_name"}); device != nullptr && !marked_)
       made.where.device.name = device->value;
-    if (const nsight_cell* version = find(launch, {"column cc", "cc"}))
-      made.where.device.arch =
-          static_cast<int>(std::lround(10 * to_number<double>(replaced(version->value, ",", ".")).value_or(0)));
+    if (const nsight_cell* version = find(launch, {"column cc", "cc"})) {
+      const std::optional<double> number = to_number<double>(replaced(version->value, ",", "."));
+      if (!(number > 0 && number < 1000))
+        refuse("line {}: '{}' is no compute capability", version->line, printable(version->value));
+      made.where.device.arch = static_cast<int>(std::lround(10 * *number));
+    }
   }
 
   benchmark read(const nsight_launch& launch) const {

@@ -12,6 +12,7 @@ struct nsight_cell {
   std::string value;
   std::string unit;
   std::size_t line = 0;
+  mutable bool used = false;
 };
 
 /// A launch's columns and metrics, by their names in lower case.
@@ -73,7 +74,10 @@ class nsight_table {
     };
     const auto cell = [&](std::string_view title) { return place(title) < cells.size() ? cells[place(title)] : ""; };
     const bool details = place("metric name") < titles_.size();
-    if (lowered(cell("kernel name")) == "kernel name") return;
+    if (lowered(cell("kernel name")) == "kernel name") {
+      ++profiles_;
+      return;
+    }
     if (details ? given <= place("metric value") && !cell("kernel name").empty()
                 : !whole && !cell("kernel name").empty())
       refuse("the row is cut short");
@@ -85,8 +89,8 @@ class nsight_table {
     units_.resize(titles_.size());
     // Profiles that were joined may use an id again, and a summary has none.
     nsight_launch& launch =
-        launches_[fmt::format("{} {:0>12} {} {} {} {}", cell("process id"), cell("id"), cell("kernel name"),
-                              cell("grid size"), cell("block size"), cell("device"))];
+        launches_[fmt::format("{} {} {:0>12} {} {} {} {}", profiles_, cell("process id"), cell("id"),
+                              cell("kernel name"), cell("grid size"), cell("block size"), cell("device"))];
     const auto keep = [&](const std::string& name, const std::string& value, const std::string& unit) {
       if (contains("||n/a|(!) n/a|nan|-nan|inf|", "|" + lowered(value) + "|")) return;
       if (!unit.empty()) style_.learn(value);
@@ -109,6 +113,7 @@ class nsight_table {
   number_style style_;
   number_style whole_style_;
   bool summary_ = false;
+  int profiles_ = 0;
 };
 
 }  // namespace warptune::detail

@@ -78,6 +78,8 @@ class sizes_csv {
       try {
         for (auto cells = reader.next(); cells && (!best || reader.line() <= best->line() + 100);
              cells = reader.next()) {
+          if (cells->front().starts_with('#'))
+            cells->front() = trimmed(cells->front().substr(1));  // as NumPy writes it
           if (!is_header(*cells)) continue;
           if (cells->size() > titles_.size())
             std::tie(best, titles_, delimiter_) = std::tuple(reader, *cells, delimiter);

@@ -29,7 +29,10 @@ class device_lock {
     if (::flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
     if (!std::exchange(waited_, true))
       tell(fmt::format("waiting for another tuner or rank that is using {}\n", printable(name_)));
-    interrupt_watch::during([this] { lock_file(file_.get()); });
+    interrupt_watch::during([this] {
+      while (::flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) {
+      }
+    });
   }
 
   void unlock() const { ::flock(file_.get(), LOCK_UN); }

@@ -44,7 +44,7 @@ inline std::vector<record_line> lines_of_records(std::string_view text, const st
     const std::string_view each = trimmed(all[number - 1]);
     if (number == all.size() && is_cut_short(each)) {
       warn(fmt::format("{}:{}: the last record is cut short, and is left out", file, number));
-    } else if (!each.empty()) {
+    } else if (!each.empty() && !each.starts_with('#')) {
       lines.push_back({each, number});
     }
   }

@@ -12,6 +12,9 @@ namespace warptune::detail {
 class record_lines {
  public:
   void add_text(std::string_view text, const std::string& file) {
+    for (const std::string_view line : split(text, '\n')) {
+      if (trimmed(line).starts_with('#')) comments_.emplace(line);
+    }
     for (const record_line& each : lines_of_records(text, file))
       each.parse(file, [&](const json& record) { add(record, each.text); });
   }
@@ -23,9 +26,10 @@ class record_lines {
   /// How many measurements and benchmarks have been added, repeats too.
   std::size_t results() const { return results_; }
 
-  /// In the order of `record_collector`.
+  /// In the order of `record_collector`, after any comments.
   std::string text() const {
     std::string all;
+    for (const std::string& each : comments_) all += each + '\n';
     for (const auto& [at, line] : lines_) all += line + '\n';
     return all;
   }
@@ -53,6 +57,7 @@ class record_lines {
   }
 
   std::set<std::pair<std::string, std::string>> lines_;
+  std::set<std::string> comments_;
   std::size_t results_ = 0;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/support/format.hpp>
-#include <warptune/detail/support/text_file.hpp>
+#include <warptune/detail/support/gzip.hpp>
 
 namespace warptune::detail {
 
@@ -15,7 +15,7 @@ class locked_records {
     for (bool current = false; !current;) {
       file_ = descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
       if (!file_) refuse_file("write", path);
-      locked_ = lock_file(file_.get());
+      locked_ = lock_file(file_.get(), F_WRLCK);
       struct stat held{};
       struct stat named{};
       current = ::fstat(file_.get(), &held) == 0 && ::stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino &&
@@ -24,7 +24,7 @@ class locked_records {
   }
   locked_records(const locked_records&) = delete;
   locked_records& operator=(const locked_records&) = delete;
-  ~locked_records() { ::flock(file_.get(), LOCK_UN); }  // closing would not do, if a fork has copied the descriptor
+  ~locked_records() { lock_file(file_.get(), F_UNLCK); }  // closing would not do, if a fork has copied the descriptor
 
   int get() const { return file_.get(); }
   bool locked() const { return locked_; }
@@ -34,14 +34,17 @@ class locked_records {
   bool locked_ = false;
 };
 
+/// Comments and the marker of a git conflict may come first.
 inline bool starts_as_records(std::string_view text) {
   text = trimmed(text);
+  while (text.starts_with('#') || text.starts_with("<<<<<<<") || text.starts_with("======="))
+    text = trimmed(text.substr(std::min(text.find('\n'), text.size())));
   const std::string_view first = text.substr(0, text.find('\n'));
   return first.starts_with('{') && (contains(first, "\"warptune\":") || contains(first, "\"warptune\" :"));
 }
 
 inline void refuse_to_overwrite_records(const fs::path& path) {
-  if (file_exists(path) && starts_as_records(read_text(path)))
+  if (file_exists(path) && starts_as_records(read_input(path)))
     refuse("the output would overwrite the records in {}", path.string());
 }
 

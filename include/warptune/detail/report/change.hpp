@@ -121,8 +121,9 @@ class change_test {
       return {verdict::inconclusive, "hardly slower, but it has lost ground to the config timed beside it"};
     // A faster machine can hide a slow-down. A small step of its clock leaves the estimate's doubt alone.
     if ((machine_ * drift_rules::drifted < 1 ? most : ratio()) <= (1 + least_) * std::min(machine_, 1.0)) return {};
-    return {verdict::inconclusive, fmt::format("hardly slower, but the machine has drifted: its probe ran {} faster",
-                                               percent_text(100 / machine_ - 100))};
+    return {verdict::inconclusive,
+            fmt::format("the machine has drifted: its probe ran {} faster, which may hide a slow-down",
+                        percent_text(100 / machine_ - 100))};
   }
 
   /// With too few samples for a test, only a wide gap between all of them counts, and a lone sample never does.

@@ -157,9 +157,15 @@ class comparison {
   void add(const benchmark* before, const benchmark* after, std::size_t suite) {
     const auto timed = [](const benchmark* each) { return each != nullptr && each->timed(); };
     // A config that a search merely tried may well fail, but a benchmark that is new must not.
-    const bool new_fault = before == nullptr && !after->run.empty() && after->result.state != status::pruned &&
+    const bool new_fault = after != nullptr && (before == nullptr || before->result.state == status::pruned) &&
+                           !after->run.empty() && after->result.state != status::pruned &&
                            after->where.cache != profiled_mode;
-    if (!timed(before) && !timed(after) && !new_fault) return;
+    if (!timed(before) && !timed(after) && !new_fault) {
+      if (after != nullptr && !after->run.empty() && after->result.state != status::pruned &&
+          after->where.cache != profiled_mode)
+        warn(printable(fmt::format("{} fails in both runs: {}", name_of(*after), failure_text(*after))));
+      return;
+    }
     finding& found = all_.emplace_back(finding{before, after});
     if (after == nullptr) {
       const auto other = elsewhere_.find(name_of(*before));

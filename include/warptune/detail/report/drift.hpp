@@ -98,19 +98,22 @@ inline double process_variance(const benchmark& result) {
   return std::max(0.0, squares / (count - 1) - by_chance / count) / count;
 }
 
-/// The typical relative step from one run to the next, among the last twenty of `history`. Few steps are real changes,
-/// so the median is of noise. It is 0 with under four steps.
+/// The typical relative step from one run to the next, among the last twenty of `history`; 0 with under four steps.
+/// Noise goes both ways and real changes are few, so it is the smaller of the median steps up and down.
 inline double run_noise_of(std::span<const benchmark* const> history) {
-  std::vector<double> steps;
+  std::vector<double> up;
+  std::vector<double> down;
   double last = 0;
   for (const benchmark* each : history.last(std::min<std::size_t>(history.size(), 20))) {
     if (!each->timed()) continue;
     const double time = is_probed(*each) ? calm_part(*each, calm_limit(*each)).result.time_ms : each->result.time_ms;
-    if (last > 0) steps.push_back(std::abs(std::log(time / last)));
+    if (last > 0) (time > last ? up : down).push_back(std::abs(std::log(time / last)));
     last = time;
   }
-  std::ranges::sort(steps);
-  return steps.size() < 4 ? 0 : 1.4826 * steps[(steps.size() - 1) / 2];
+  if (up.size() + down.size() < 4 || up.empty() || down.empty()) return 0;
+  std::ranges::sort(up);
+  std::ranges::sort(down);
+  return 1.4826 * std::min(up[(up.size() - 1) / 2], down[(down.size() - 1) / 2]);
 }
 
 }  // namespace warptune::detail

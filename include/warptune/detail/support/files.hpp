@@ -128,9 +128,12 @@ inline bool replace_file(const fs::path& named, std::string_view content, durabi
   return true;
 }
 
-/// Waits for the advisory lock on `file`. False if its file system has no locks.
-inline bool lock_file(int file, int kind = LOCK_EX) {
-  while (::flock(file, kind) != 0) {
+/// Waits for a lock of `kind` on all of `file`. False if its file system has no locks. It is not `flock`'s lock, which
+/// a script may hold around a command that writes the same file.
+inline bool lock_file(int file, short kind) {
+  struct flock whole{};
+  whole.l_type = kind;
+  while (::fcntl(file, F_OFD_SETLKW, &whole) != 0) {
     if (errno != EINTR) return false;
   }
   return true;
@@ -139,7 +142,7 @@ inline bool lock_file(int file, int kind = LOCK_EX) {
 /// Waits until no writer of records is in the middle of a line.
 inline std::string read_between_writes(const fs::path& path) {
   const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file) lock_file(file.get(), LOCK_SH);
+  if (file) lock_file(file.get(), F_RDLCK);
   return read_rest(file, path);
 }
 

@@ -35,7 +35,7 @@ class passed_over {
   }
 
  private:
-  static constexpr std::size_t most_names = 12;
+  static constexpr std::size_t most_names = 8;
 
   std::map<std::string, std::vector<std::string>> names_;
   std::map<std::pair<std::string, std::string>, std::int64_t> counts_;
