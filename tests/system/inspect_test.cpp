@@ -13,6 +13,14 @@ __global__ void calls(float* data) { reverse(data); }
 __global__ void plain(float* data) { data[0] = 1; }
 )";
 
+const std::string stack_source = R"(__global__ void with_stack(int* data) {
+  int counts[200] = {};
+  for (int i = 1; i < data[0]; ++i) ++counts[data[i]];
+  data[0] = counts[data[1]];
+}
+__global__ void plain(float* data) { data[0] = 1; }
+)";
+
 ended run_inspect(const words& options) { return run(words{built("warptune"), "inspect"} + options); }
 
 }  // namespace
@@ -33,7 +41,7 @@ TEST_CASE("a kernel whose callee spills never passes, before or after linking") 
 
 TEST_CASE("a stack in the code of a toolkit that marks no spills is unknown, and does not pass") {
   const scratch folder;
-  run({paths::nvcc, "-arch=sm_80", "-cubin", in_source("tests/tuners/resources.cu"), "-o", folder / "k.cubin"}).ok();
+  run({paths::nvcc, "-arch=sm_80", "-cubin", folder.write("k.cu", stack_source), "-o", folder / "k.cubin"}).ok();
   const words with_stack = {folder / "k.cubin", "--no-spills", "--kernel", "with_stack"};
   CHECK(run_inspect(with_stack).status == 0);
   std::string cubin = folder.read("k.cubin");
@@ -44,7 +52,7 @@ TEST_CASE("a stack in the code of a toolkit that marks no spills is unknown, and
   const ended old = run_inspect(with_stack);
   CHECK(old.status == 1);
   CHECK_THAT(old.out, mentions("unknown"));
-  CHECK(run_inspect({folder / "k.cubin", "--no-spills", "--kernel", "dynamic"}).status == 0);
+  CHECK(run_inspect({folder / "k.cubin", "--no-spills", "--kernel", "plain"}).status == 0);
 }
 
 TEST_CASE("code that is not final is passed over with a warning, and passes no gate") {

@@ -47,3 +47,11 @@ TEST_CASE("warptune hotspots ranks by time, by calls, or by what could be gained
   CHECK_THAT(run(command).ok().out, mentions("to gain") && !mentions("library"));
   CHECK(run(command + words{"--by", "size"}).status == 2);
 }
+
+TEST_CASE("bench notes the processes, and the machine's probe beside each sample") {
+  const scratch folder;
+  run({fixture("tune_sleeper"), "bench", "--samples", "20", "--records", folder / "r.jsonl"}).ok();
+  const benchmark read = decode_benchmark(json_lines(folder / "r.jsonl", "benchmark").at(0));
+  CHECK(read.processes == std::vector<std::size_t>(5, 4));
+  CHECK(is_probed(read));
+}

@@ -148,7 +148,7 @@ benchmark decode_benchmark(const json& object) {
   if (record.result.state == status::ok && !record.timed()) refuse("an ok result needs a \"time_ms\" above 0");
   record.summarized = member_or<std::int64_t>(part_of(object, "summary"), "samples", 0);
   record.noise = decode_amount(part_of(object, "summary"), "noise");
-  record.is_mean = text("statistic") == "mean" || (record.summarized > 0 && !object.contains("statistic"));
+  record.is_mean = member_or<std::string>(object, "statistic", record.summarized > 0 ? "mean" : "median") == "mean";
   record.processes = member_or<std::vector<std::size_t>>(object, "processes", {});
   record.probe_ms = member_or<std::vector<double>>(object, "probe_ms", {});
   record.baseline = text("baseline");

@@ -115,7 +115,7 @@ json encode(const benchmark& record) {
   if (!record.config.empty()) object["config"] = encode(record.config);
   add_outcome(object, record.result);
   add_amounts(object, "summary", {{"samples", static_cast<double>(record.summarized)}, {"noise", record.noise}});
-  if (record.is_mean || record.summarized > 0) object["statistic"] = record.is_mean ? "mean" : "median";
+  if (record.is_mean != (record.summarized > 0)) object["statistic"] = record.is_mean ? "mean" : "median";
   if (!record.processes.empty()) object["processes"] = record.processes;
   for (const double each : record.probe_ms)
     object["probe_ms"].push_back(to_number<double>(fmt::format("{:.4g}", each)).value_or(0));
