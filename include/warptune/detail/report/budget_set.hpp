@@ -8,7 +8,7 @@
 
 namespace warptune::detail {
 
-/// Each budget is filed under the text that a result must have: that of its plain patterns, and of up to two others the
+/// Each budget is filed under the text that a result must have: that of its plain patterns, and of each other the
 /// longest stretch without a wildcard. Budgets that ask for the same fields share a shelf.
 class budget_set {
  public:
@@ -55,21 +55,32 @@ class budget_set {
   }
 
  private:
-  /// Fields by name, each with the length of the stretch that is asked for, or 0 for all of its text.
-  using shape_type = std::map<std::string, std::size_t>;
+  /// The part of a field's text that is asked for.
+  struct stretch {
+    enum class anchor : std::uint8_t { whole, start, end, anywhere } at;
+    std::size_t length;  // 0 for the whole
+
+    friend auto operator<=>(const stretch&, const stretch&) = default;
+  };
+
+  using shape_type = std::map<std::string, stretch>;
 
   void file(std::size_t index) {
     std::map<std::string, std::string> patterns = all_[index].patterns;
     for (const field& each : all_[index].sizes) patterns["=" + each.name] = scalar_text(each.value);
     shape_type shape;
     std::string key;
-    int stretches = 0;  // each multiplies the keys that a result has
+    int loose = 0;  // each multiplies the keys that a result has
     for (const auto& [name, pattern] : patterns) {
       const std::string starred = lowered(replaced(pattern, "?", "*"));
       const std::string_view longest = std::ranges::max(split(starred, '*'), {}, &std::string_view::size);
-      const bool plain = longest.size() == starred.size();
-      if (!plain && (longest.empty() || ++stretches > 2)) continue;
-      shape[name] = plain ? 0 : longest.size();
+      using enum stretch::anchor;
+      const stretch::anchor at = longest.size() == starred.size() ? whole
+                                 : starred.starts_with(longest)   ? start
+                                 : starred.ends_with(longest)     ? end
+                                                                  : anywhere;
+      if (longest.empty() || (at == anywhere && ++loose > 2)) continue;
+      shape[name] = {at, at == whole ? 0 : longest.size()};
       key.append(longest).push_back('\n');
     }
     shelves_[shape].emplace(key, index);
@@ -88,12 +99,15 @@ class budget_set {
 
   static std::vector<std::string> keys_of(const benchmark& result, const shape_type& shape) {
     std::vector<std::string> keys(1);
-    for (const auto& [name, length] : shape) {
+    using enum stretch::anchor;
+    for (const auto& [name, part] : shape) {
       std::vector<std::string> longer;
       for (const std::string& given : texts_of(result, name)) {
         const std::string text = lowered(given);
-        const std::size_t taken = length > 0 ? length : text.size();
-        for (std::size_t at = 0; at + taken <= text.size(); ++at) {
+        const std::size_t taken = part.at == whole ? text.size() : part.length;
+        if (taken > text.size()) continue;
+        const std::size_t last = part.at == start ? 0 : text.size() - taken;
+        for (std::size_t at = part.at == end ? last : 0; at <= last; ++at) {
           for (const std::string& key : keys) longer.push_back(key + text.substr(at, taken) + '\n');
         }
       }

@@ -113,23 +113,22 @@ inline void add_values(kernel_schema& schema, const kernel_schema& other) {
   for (schema_parameter& own : schema.parameters) {
     for (const schema_parameter& theirs : other.parameters) {
       if (theirs.name != own.name) continue;
+      std::set<scalar> known(own.values.begin(), own.values.end());
       for (const scalar& value : theirs.values) {
-        if (std::find(own.values.begin(), own.values.end(), value) == own.values.end()) own.values.push_back(value);
+        if (known.insert(value).second) own.values.push_back(value);
       }
     }
   }
 }
 
 std::vector<kernel_schema> current_schemas(const record_set& records) {
-  std::map<std::string, const kernel_schema*> latest;
-  for (const kernel_schema& each : records.schemas) latest[each.kernel] = &each;
+  std::map<std::string, std::vector<const kernel_schema*>> versions;
+  for (const kernel_schema& each : records.schemas) versions[each.kernel].push_back(&each);
   std::vector<kernel_schema> all;
-  for (const auto& [name, each] : latest) {
-    kernel_schema& schema = all.emplace_back(*each);
-    if (!schema.code_hash.empty()) continue;
-    for (const kernel_schema& other : records.schemas) {
-      if (other.kernel == name) add_values(schema, other);
-    }
+  for (const auto& [name, own] : versions) {
+    kernel_schema& schema = all.emplace_back(*own.back());
+    if (!schema.code_hash.empty() || own.size() == 1) continue;
+    for (const kernel_schema* other : own) add_values(schema, *other);
   }
   return all;
 }

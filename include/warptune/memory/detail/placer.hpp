@@ -164,10 +164,12 @@ class placer {
     for (lane_id lane = 0; lane < lanes_.count(); ++lane) {
       if (const spot place = home.in_bins(lane, wanted); place && backed(place)) return place;
     }
-    // Pages can move to any place, so a range loses nothing by a search that misses one.
-    const heap::effort how = index == 0 && arena_.is_paged() ? heap::effort::bounded : heap::effort::exhaustive;
-    if (const spot place = home.find_run(heap::any_lane, wanted, how, backed); place || index != 0) return place;
-    const spot place = home.find_run(heap::any_lane, wanted, how, [&](spot each) {
+    using enum heap::effort;
+    if (const spot place = home.find_run(heap::any_lane, wanted, bounded, backed)) return place;
+    // Pages can move to any place, so only a range loses nothing by a search that misses one.
+    if (index != 0 || !arena_.is_paged())
+      return home.is_crowded() ? home.find_run(heap::any_lane, wanted, exhaustive, backed) : spot{};
+    const spot place = home.find_run(heap::any_lane, wanted, bounded, [&](spot each) {
       return arena_.missing_bytes(each, wanted.bytes) <= arena_.room();
     });
     return place && arena_.back(place, wanted.bytes) ? place : spot{};
