@@ -17,7 +17,7 @@ class interrupt_watch {
       if (seen() != 0 || impatient()) return sweep_and_end(signal);
       seen() = 1;
       const int code = errno;
-      write_all(STDERR_FILENO, "\nfinishing with the best so far; press Ctrl-C again to end at once\n");
+      write_all(STDERR_FILENO, "\nfinishing; press Ctrl-C again to end at once\n");
       errno = code;
     };
     action.sa_flags = SA_RESTART;

@@ -20,7 +20,7 @@ struct timeline_point {
 struct pool_outcome {
   memory::settings chosen;
   memory::statistics end;
-  double fragmentation = 0;  // the mean over the timeline
+  double fragmentation = 0;  // the mean over points of the timeline
   std::uint64_t warm_upstream_calls = 0;
   std::optional<std::size_t> smallest_budget;
   std::vector<timeline_point> timeline;
