@@ -77,6 +77,7 @@ inline bool serves(const allocation_trace& trace, const memory::settings& chosen
 inline pool_outcome replay_trace(const allocation_trace& trace, const memory::settings& chosen, pool_model model) {
   const std::size_t points = std::min<std::size_t>(trace.steps.size(), 480);
   const std::size_t stride = std::clamp<std::size_t>(trace.steps.size() / 4096, 1, 30);
+  const std::size_t measured_points = (points + stride - 1) / stride;
   trace_player player(trace, chosen, model);
   pool_outcome result;
   result.chosen = chosen;
@@ -90,7 +91,7 @@ inline pool_outcome replay_trace(const allocation_trace& trace, const memory::se
     // It takes a visit to every free block, so a long trace has it at fewer points, of which the last is the end.
     if ((points - 1 - point) % stride != 0) continue;
     result.end = player.stats();
-    result.fragmentation += result.end.fragmentation() / static_cast<double>((points + stride - 1) / stride);
+    result.fragmentation += result.end.fragmentation() / static_cast<double>(measured_points);
   }
   for (const trace_step& step : trace.steps) player.play({step.bytes, step.block, step.stream, true});
   for (const trace_step& step : trace.steps) player.play(step);
