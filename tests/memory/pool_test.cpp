@@ -66,6 +66,36 @@ TEST_CASE("a buffer is freed on the stream that set_stream names, so that stream
 
 // The loops make 10 runs of 110,000 operations. ThreadSanitizer has nothing to find in one thread.
 #ifndef __SANITIZE_THREAD__
+TEST_CASE("a pool with thousands of blocks, which bounds its searches, stays safe at the edge of its budget") {
+  const std::string strategy = GENERATE("buddy", "best-fit");
+  const bool paged = GENERATE(true, false);
+  CAPTURE(strategy, paged);
+  strict_pool tested(strategy + ", 512MB", paged);
+  std::mt19937 random(9);
+  std::vector<strict_pool::held> live;
+  for (unsigned step = 0; step < 12'000; ++step) {
+    const std::size_t stream = random() % strict_source::streams;
+    bool frees = live.size() > 3000;
+    try {
+      live.push_back(tested.take(1 + random() % (std::size_t{256} << (step % 25 == 0 ? 15 : random() % 8)), stream));
+    } catch (const memory::out_of_memory&) {
+      frees = !live.empty();
+    }
+    if (step % 50 == 0) tested.source->finish(stream);
+    if (!frees) continue;
+    std::swap(live[random() % live.size()], live.back());
+    tested.give(live.back(), stream);
+    live.pop_back();
+  }
+  CHECK(live.size() > 2500);
+  CHECK(tested.source->peak_bytes <= std::size_t{512} << 20U);
+  CHECK(tested.pool.stats().host_waits > 0);
+  const std::size_t held = tested.source->held_bytes;
+  for (; live.size() > 2100; live.pop_back()) tested.give(live.back(), 0);
+  tested.pool.trim();
+  if (paged) CHECK(tested.source->held_bytes < held);
+}
+
 TEST_CASE("over a million random operations no block overlaps or comes early, the budget holds, and all coalesces") {
   const std::string strategy = GENERATE(from_range(strategies));
   const bool paged = GENERATE(true, false);
