@@ -30,7 +30,8 @@ inline std::vector<kernel_resources> read_ptx(std::string_view text, int arch) {
 /// Relocatable code without a kernel gives one entry without a name, so that it does not go unseen.
 inline std::vector<kernel_resources> read_image(std::string_view bytes) {
   std::vector<kernel_resources> all = read_cubin(bytes);
-  if (const elf_file file(bytes); all.empty() && file.header().e_type == ET_REL) {
+  if (!all.empty()) return all;
+  if (const elf_file file(bytes); file.header().e_type == ET_REL) {
     all.emplace_back().arch = cubin_architecture(file);
     all.back().stage = code_stage::relocatable;
   }

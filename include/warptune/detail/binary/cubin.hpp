@@ -112,8 +112,7 @@ class cubin_reader {
     }
     if (const elf_file::section* shared = find(".nv.shared." + symbol)) {
       const std::int64_t bytes = in_range(static_cast<std::int64_t>(shared->header.sh_size), 1 << 24, "shared memory");
-      // From sm_90 on, a cubin counts the block's reserved kilobyte in this section.
-      kernel.shared_bytes = arch_ >= 90 && bytes >= 1024 ? bytes - 1024 : bytes;
+      kernel.shared_bytes = without_reserved_shared(bytes, arch_);
     }
     for_each_attribute(".nv.info." + symbol, [&](unsigned attribute_code, std::string_view payload) {
       if (attribute_code == barrier_count) kernel.barriers = read_at<std::uint8_t>(payload, 0);

@@ -51,7 +51,7 @@ struct log_facts {
         own_frame_bytes = own->second->own_frame_bytes;
         outdated.insert(own->second);
       }
-      if (each.arch >= 90 && each.shared_bytes >= 1024) each.shared_bytes -= 1024;  // as in a cubin
+      each.shared_bytes = without_reserved_shared(each.shared_bytes, each.arch);
       if (!each.spills && (each.stack_bytes > own_frame_bytes || recursive.contains(each.symbol)))
         each.spills_doubt = lone_function_spills
                                 ? callee_doubt

@@ -33,6 +33,11 @@ struct kernel_resources {
   code_stage stage = code_stage::linked;
 };
 
+/// From sm_90 on, a cubin and nvlink count the block's reserved kilobyte among the kernel's shared memory.
+inline std::int64_t without_reserved_shared(std::int64_t bytes, int arch) {
+  return arch >= 90 && bytes >= 1024 ? bytes - 1024 : bytes;
+}
+
 inline std::string demangled(const std::string& symbol) {
   // The demangler recurses, so a name of no plausible length stays as it is.
   if (!symbol.starts_with("_Z") || symbol.size() > 8192) return symbol;

@@ -37,7 +37,7 @@ inline std::vector<kernel_resources> all_kernels(const arguments& given) {
   for (kernel_resources& each : all) {
     if (each.arch == 0 && given.all("arch").size() == 1) {
       each.arch = parse_target(given.text("arch")).limits.number;
-      if (each.arch >= 90 && each.shared_bytes >= 1024) each.shared_bytes -= 1024;
+      each.shared_bytes = without_reserved_shared(each.shared_bytes, each.arch);
     }
     if (each.stage == code_stage::linked) linked.insert({{each.symbol, each.arch}, {each.symbol, 0}});
   }

@@ -10,8 +10,6 @@ namespace warptune::detail {
 
 using token_list = std::vector<std::string>;
 
-inline bool is_among(std::string_view words, const std::string& token) { return contains(words, " " + token + " "); }
-
 inline bool declares(const token_list& tokens, const std::string& name) {
   for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
     if (tokens[at] != name || !is_among(" ( = { : ; [ final ", tokens[at + 1])) continue;

@@ -15,11 +15,7 @@ class results_csv : csv_header {
     csv_reader reader = find_header(text);
     try {
       for (auto cells = reader.next(); cells; cells = reader.next()) {
-        const bool blank =
-            std::all_of(cells->begin(), cells->end(), [](const std::string& each) { return each.empty(); });
-        const bool comment = cells->front().starts_with('#');
-        if (comment && cells->size() == titles_.size()) notes.unused.count("row", "behind a #");
-        if (!blank && !comment && *cells != titles_) rows_.emplace_back(reader.line(), std::move(*cells));
+        if (is_data_row(*cells, titles_, notes.unused)) rows_.emplace_back(reader.line(), std::move(*cells));
       }
     } catch (const error& failure) {
       refuse("line {}: {}", reader.line(), failure.what());

@@ -40,8 +40,6 @@ inline std::vector<std::string> title_words(const std::string& title) {
   return words;
 }
 
-inline bool is_one_of(std::string_view list, const std::string& word) { return contains(list, " " + word + " "); }
-
 /// A column of times, or of another statistic of them. Only a plain "time" may leave out its unit.
 inline std::optional<csv_column> time_column(const std::string& title, std::vector<std::string> words) {
   using kind = csv_column::kind;
@@ -51,7 +49,7 @@ inline std::optional<csv_column> time_column(const std::string& title, std::vect
   if (words == std::vector<std::string>{"time"}) return csv_column{kind::time, title, factor > 0 ? factor : 1};
   const auto count = [&](std::string_view list) {
     return static_cast<std::size_t>(
-        std::ranges::count_if(words, [&](const std::string& each) { return is_one_of(list, each); }));
+        std::ranges::count_if(words, [&](const std::string& each) { return is_among(list, each); }));
   };
   const std::size_t times = count(" time latency duration runtime elapsed ");
   const std::size_t medians = count(" median p50 ");
@@ -72,9 +70,9 @@ inline bool is_other_measurement(const std::string& title, const std::vector<std
   const auto per = std::ranges::find(words, "per");
   const bool per_item = per != words.end() && per + 1 != words.end() && !time_unit(*(per + 1));
   const bool rate = ((contains(lower, "flop") || contains(lower, "bandwidth")) && !per_item) || contains(title, "/s") ||
-                    is_one_of(" gbps gbs ", last);
+                    is_among(" gbps gbs ", last);
   return rate || (words.size() > 1 &&
-                  (is_one_of(" ms us joules watts ", last) || (words[0] == "energy" && is_one_of(" j mj ", last)) ||
+                  (is_among(" ms us joules watts ", last) || (words[0] == "energy" && is_among(" j mj ", last)) ||
                    (words[0] == "power" && last == "w")));
 }
 

@@ -46,7 +46,7 @@ inline std::optional<status> foreign_status(std::string_view name) {
   std::string word = lowered(name);
   std::erase_if(word, [](char c) { return c == '_' || c == ' ' || c == '-'; });
   for (std::size_t i = 0; i < std::size(names); ++i) {
-    if (contains(names[i], " " + word + " ")) return static_cast<status>(i);
+    if (is_among(names[i], word)) return static_cast<status>(i);
   }
   return std::nullopt;
 }

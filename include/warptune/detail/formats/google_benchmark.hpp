@@ -81,7 +81,7 @@ inline void note_counters(const json& entry, reader_notes& notes) {
       " family_index per_family_instance_index repetitions repetition_index threads iterations real_time cpu_time "
       "items_per_second bytes_per_second flops_per_second cpu_coefficient real_coefficient rms ";
   for (const auto& [key, value] : entry.items()) {
-    if (value.is_number() && !contains(known, " " + key + " ")) notes.unused.name("counter", key);
+    if (value.is_number() && !is_among(known, key)) notes.unused.name("counter", key);
   }
 }
 

@@ -6,9 +6,9 @@
 namespace warptune::detail {
 
 inline bool is_kernel_tuner_bookkeeping(const std::string& key) {
-  return contains(
+  return is_among(
       " time times timestamp __error__ compile_time verification_time benchmark_time strategy_time framework_time ",
-      " " + key + " ");
+      key);
 }
 
 inline outcome kernel_tuner_outcome(const json& entry) {

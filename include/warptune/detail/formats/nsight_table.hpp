@@ -95,8 +95,7 @@ class nsight_table {
       if (contains("||n/a|(!) n/a|nan|-nan|inf|", "|" + lowered(value) + "|")) return;
       if (!unit.empty()) style_.learn(value);
       // The profiler writes two decimals or none, so three digits after a mark in a count are thousands.
-      if (unit.empty() ? contains(name, "grid")
-                       : contains(" ns nsecond byte cycle inst thread ", " " + lowered(unit) + " "))
+      if (unit.empty() ? contains(name, "grid") : is_among(" ns nsecond byte cycle inst thread ", lowered(unit)))
         whole_style_.learn_from_whole(value);
       launch.insert({name, {value, lowered(unit), line}});
     };

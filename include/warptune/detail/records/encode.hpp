@@ -9,7 +9,7 @@ namespace warptune::detail {
 inline constexpr int format_version = 1;
 
 /// Six significant digits are more than any timer resolves, and keep the files small.
-double rounded(double value);
+double rounded(double value, int digits = 6);
 
 json encode(const scalar& value);
 

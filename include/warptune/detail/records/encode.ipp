@@ -5,7 +5,9 @@
 
 namespace warptune::detail {
 
-double rounded(double value) { return to_number<double>(fmt::format("{:.6g}", value)).value_or(0); }
+double rounded(double value, int digits) {
+  return to_number<double>(fmt::format("{:.{}g}", value, digits)).value_or(0);
+}
 
 json encode(const scalar& value) {
   return std::visit([](const auto& held) { return json(held); }, value);
@@ -117,8 +119,7 @@ json encode(const benchmark& record) {
   add_amounts(object, "summary", {{"samples", static_cast<double>(record.summarized)}, {"noise", record.noise}});
   if (record.is_mean != (record.summarized > 0)) object["statistic"] = record.is_mean ? "mean" : "median";
   if (!record.processes.empty()) object["processes"] = record.processes;
-  for (const double each : record.probe_ms)
-    object["probe_ms"].push_back(to_number<double>(fmt::format("{:.4g}", each)).value_or(0));
+  for (const double each : record.probe_ms) object["probe_ms"].push_back(rounded(each, 4));
   add_text("baseline", record.baseline);
   if (!record.baseline.empty()) object["speedup"] = rounded(record.speedup.value);
   if (record.speedup.bounded()) object["interval"] = {rounded(record.speedup.low), rounded(record.speedup.high)};

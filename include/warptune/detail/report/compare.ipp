@@ -24,19 +24,19 @@ std::optional<double> allowed_regression(const benchmark& result, const budget_s
 }
 
 inline void hold_to_budgets(finding& found, const budget_set& budgets) {
-  for (const budget* covering : budgets.covering(*found.after)) {
-    const budget& each = *covering;
-    for (const limit& bound : each.limits) {
+  for (const budget* each : budgets.covering(*found.after)) {
+    for (const limit& bound : each->limits) {
       const double value = bound.value_in(*found.after);
       const bool held = bound.what == limit::kind::occupancy ? meets(value, bound.amount)
                         : bound.is_most()                    ? value <= bound.amount * (1 + 1e-9)
                                                              : value >= bound.amount * (1 - 1e-9);
       if (bound.what == limit::kind::regression || (value > 0 && held)) continue;
       if (value <= 0) {
-        found.add(verdict::missing, fmt::format("it has no {} to hold to [{}]", bound.name(), each.title));
+        found.add(verdict::missing, fmt::format("it has no {} to hold to [{}]", bound.name(), each->title));
       } else {
-        found.add(verdict::fail, fmt::format("its {} of {} is {} the {} of [{}]", bound.name(), bound.text(value),
-                                             bound.is_most() ? "over" : "under", bound.text(bound.amount), each.title));
+        found.add(verdict::fail,
+                  fmt::format("its {} of {} is {} the {} of [{}]", bound.name(), bound.text(value),
+                              bound.is_most() ? "over" : "under", bound.text(bound.amount), each->title));
       }
     }
   }
@@ -157,12 +157,11 @@ class comparison {
   void add(const benchmark* before, const benchmark* after, std::size_t suite) {
     const auto timed = [](const benchmark* each) { return each != nullptr && each->timed(); };
     // A config that a search merely tried may well fail, but a benchmark that is new must not.
-    const bool new_fault = after != nullptr && (before == nullptr || before->result.state == status::pruned) &&
-                           !after->run.empty() && after->result.state != status::pruned &&
-                           after->where.cache != profiled_mode;
+    const bool benchmark_ran = after != nullptr && !after->run.empty() && after->result.state != status::pruned &&
+                               after->where.cache != profiled_mode;
+    const bool new_fault = benchmark_ran && (before == nullptr || before->result.state == status::pruned);
     if (!timed(before) && !timed(after) && !new_fault) {
-      if (after != nullptr && !after->run.empty() && after->result.state != status::pruned &&
-          after->where.cache != profiled_mode)
+      if (benchmark_ran)
         warn(printable(fmt::format("{} fails in both runs: {}", name_of(*after), failure_text(*after))));
       return;
     }

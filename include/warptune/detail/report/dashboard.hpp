@@ -59,9 +59,10 @@ class dashboard {
   /// Each result gets the noise of the runs up to it, as `compare` would have known it then.
   void note_run_noise() {
     for (const std::vector<const benchmark*>& history : histories_of(all_)) {
+      const std::vector<double> times = calm_times(history);
       for (std::size_t i = 0; i < history.size(); ++i)
         all_[static_cast<std::size_t>(history[i] - all_.data())].run_noise =
-            run_noise_of(std::span(history).first(i + 1));
+            run_noise_of(std::span(times).first(i + 1));
     }
   }
 

@@ -98,15 +98,32 @@ inline double process_variance(const benchmark& result) {
   return std::max(0.0, squares / (count - 1) - by_chance / count) / count;
 }
 
-/// The typical relative step from one run to the next, among the last twenty of `history`; 0 with under four steps.
+/// Only so many of the latest runs say what the noise between runs is now.
+template <class Run>
+std::span<const Run> recent(std::span<const Run> history) {
+  return history.last(std::min<std::size_t>(history.size(), 20));
+}
+
+/// Each run's time from its calm samples, and 0 for a run without a time.
+inline std::vector<double> calm_times(std::span<const benchmark* const> history) {
+  std::vector<double> times;
+  times.reserve(history.size());
+  for (const benchmark* each : history) {
+    const double time =
+        each->timed() && is_probed(*each) ? calm_part(*each, calm_limit(*each)).result.time_ms : each->result.time_ms;
+    times.push_back(each->timed() ? time : 0);
+  }
+  return times;
+}
+
+/// The typical relative step from one run to the next, among the recent `times`; 0 with under four steps.
 /// Noise goes both ways and real changes are few, so it is the smaller of the median steps up and down.
-inline double run_noise_of(std::span<const benchmark* const> history) {
+inline double run_noise_of(std::span<const double> times) {
   std::vector<double> up;
   std::vector<double> down;
   double last = 0;
-  for (const benchmark* each : history.last(std::min<std::size_t>(history.size(), 20))) {
-    if (!each->timed()) continue;
-    const double time = is_probed(*each) ? calm_part(*each, calm_limit(*each)).result.time_ms : each->result.time_ms;
+  for (const double time : recent(times)) {
+    if (time == 0) continue;
     if (last > 0) (time > last ? up : down).push_back(std::abs(std::log(time / last)));
     last = time;
   }

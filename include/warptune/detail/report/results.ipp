@@ -182,7 +182,8 @@ std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
       place = cold_places.try_emplace(name_of(last) + '\n' + place_of(without_flush(last.where)), place).first->second;
     if (place == latest.size()) latest.push_back(last);
     if (last.where.at > latest[place].where.at) latest[place] = last;
-    if (last.where.at == latest[place].where.at) latest[place].run_noise = run_noise_of(history);
+    if (last.where.at == latest[place].where.at)
+      latest[place].run_noise = run_noise_of(calm_times(recent<const benchmark*>(history)));
   }
   return latest;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/support/format.hpp>
+#include <warptune/detail/support/passed_over.hpp>
 
 namespace warptune::detail {
 
@@ -71,6 +72,14 @@ inline std::string csv_row(const std::vector<std::string>& cells) {
                                                                           : '"' + replaced(each, "\"", "\"\"") + '"');
   }
   return joined(written, ",") + '\n';
+}
+
+/// Whether a row is neither blank, a comment nor the header again. A comment as wide as the table is counted.
+inline bool is_data_row(const std::vector<std::string>& cells, const std::vector<std::string>& titles,
+                        passed_over& unused) {
+  const bool comment = cells.front().starts_with('#');
+  if (comment && cells.size() == titles.size()) unused.count("row", "behind a #");
+  return !comment && !std::ranges::all_of(cells, &std::string::empty) && cells != titles;
 }
 
 }  // namespace warptune::detail

@@ -30,6 +30,9 @@ inline std::string lowered(std::string_view text) {
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+/// Each of `words` stands between spaces: " a b c ".
+inline bool is_among(std::string_view words, const std::string& word) { return contains(words, " " + word + " "); }
+
 inline std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

@@ -59,10 +59,7 @@ class trace_reader {
     csv_reader rows = find_header(text, path);
     try {
       for (auto cells = rows.next(); cells; cells = rows.next()) {
-        const bool blank = std::ranges::all_of(*cells, &std::string::empty);
-        const bool comment = cells->front().starts_with('#');
-        if (comment && cells->size() == titles_.size()) unused_.count("row", "behind a #");
-        if (!blank && !comment && *cells != titles_) add(*cells, rows.line());
+        if (is_data_row(*cells, titles_, unused_)) add(*cells, rows.line());
       }
     } catch (const error& failure) {
       refuse("{}:{}: {}", path.string(), rows.line(), printable(failure.what()));
