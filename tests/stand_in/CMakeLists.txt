@@ -3,7 +3,7 @@
 set(soname "libcudart.so.${CUDAToolkit_VERSION_MAJOR}")
 file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cuda*; __cuda*; warptune_*; local: *; };\n")
 
-add_library(stand_in SHARED api_devices.cpp api_driver.cpp api_kernels.cpp api_launches.cpp api_memory.cpp
+add_library(stand_in SHARED api_devices.cpp api_driver.cpp api_graphs.cpp api_kernels.cpp api_launches.cpp api_memory.cpp
                             api_modules.cpp api_per_thread.cpp api_streams.cpp arithmetic.cpp decode.cpp execute.cpp module.cpp movement.cpp)
 target_include_directories(stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(stand_in PRIVATE warptune::warptune warptune_warnings ${CMAKE_DL_LIBS})

@@ -124,6 +124,30 @@ cudaError_t cudaSetDevice(int device) {
   });
 }
 
+/// Devices of one architecture are peers.
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return stand_in::query([&](context& state) {
+    if (!exists(state, device) || !exists(state, peer)) return cudaErrorInvalidDevice;
+    const auto architecture = [&](int each) { return state.devices[static_cast<std::size_t>(each)].major; };
+    *can = device != peer && architecture(device) == architecture(peer) ? 1 : 0;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+  return api([&](context& state) {
+    return state.peers.emplace(state.current, peer).second ? cudaSuccess : cudaErrorPeerAccessAlreadyEnabled;
+  });
+}
+
+/// For tests: whether a device may use an address of device `owner`.
+int warptune_reaches(int device, int owner, const void* address) {
+  const context& state = context::get();
+  const auto* mapped = state.pieces.around(reinterpret_cast<std::uint64_t>(address));
+  return mapped != nullptr ? static_cast<int>(mapped->devices >> device & 1U)
+                           : static_cast<int>(state.peers.contains({device, owner}));
+}
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return stand_in::query([&](context& state) {
     if (!exists(state, device)) return cudaErrorInvalidDevice;

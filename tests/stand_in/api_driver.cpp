@@ -1,45 +1,20 @@
-// The driver's calls about contexts and virtual memory, which programs find through the runtime. Unmapping waits for
-// nothing.
+// The driver's calls about contexts and virtual memory, which programs find through the runtime.
 
 #include <cuda.h>
 #include "kernels.hpp"
 
 namespace {
 
-using stand_in::allocation;
-using page = allocation::page;
-constexpr std::size_t page_bytes = allocation::page_bytes;
-
-/// Handles that are not yet released, and whether each is mapped. Only handles of one page are modelled.
-std::map<CUmemGenericAllocationHandle, bool>& page_handles() {
-  static auto* all = new std::map<CUmemGenericAllocationHandle, bool>;
-  return *all;
-}
+constexpr std::size_t page_bytes = stand_in::allocation::page_bytes;
 
 template <class Body>
 CUresult driver(Body body) {
   CUresult result = CUDA_ERROR_DEINITIALIZED;
   stand_in::api([&](stand_in::context& state) {
-    result = body(state.memory);
+    result = body(state);
     return cudaSuccess;
   });
   return result;
-}
-
-/// Changes whole pages of a range, which all have to be absent or all present.
-CUresult change_pages(stand_in::device_memory& memory, CUdeviceptr start, std::size_t bytes, bool absent, page to) {
-  allocation* range = memory.around(start);
-  if (range == nullptr || start % page_bytes != 0 || bytes % page_bytes != 0) return CUDA_ERROR_INVALID_VALUE;
-  const std::size_t first = (start - range->address) / page_bytes;
-  if (first + bytes / page_bytes > range->pages.size()) return CUDA_ERROR_INVALID_VALUE;
-  for (page& each : std::span(range->pages).subspan(first, bytes / page_bytes)) {
-    if ((std::exchange(each, to) == page::absent) != absent) stand_in::unsupported("a page in the wrong state");
-  }
-  if (to == page::absent) {
-    ::madvise(range->bytes + first * page_bytes, bytes, MADV_DONTNEED);
-    memory.refund(bytes);
-  }
-  return CUDA_SUCCESS;
 }
 
 /// A context's handle is its device's ordinal plus one.
@@ -72,8 +47,19 @@ CUresult pop_context(CUcontext* context) {
   return CUDA_SUCCESS;
 }
 
+CUresult stream_context(CUstream handle, CUcontext* context) {
+  return driver([&](auto& state) {
+    const CUstream_st* stream = state.find_stream(handle);
+    if (stream == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+    *context = context_of(stream->device == CUstream_st::any_device ? state.current : stream->device);
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
-  if (attribute != CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) stand_in::unsupported("a driver attribute");
+  if (attribute != CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED &&
+      attribute != CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)
+    stand_in::unsupported("a driver attribute");
   *value = 1;
   return CUDA_SUCCESS;
 }
@@ -86,56 +72,50 @@ CUresult get_granularity(size_t* bytes, const CUmemAllocationProp* /*properties*
 
 CUresult reserve_addresses(CUdeviceptr* start, size_t bytes, size_t /*alignment*/, CUdeviceptr /*hint*/,
                            unsigned long long /*flags*/) {
-  return driver([&](auto& memory) {
+  return driver([&](auto& state) {
     if (bytes == 0 || bytes % page_bytes != 0) return CUDA_ERROR_INVALID_VALUE;
-    *start = memory.reserve_range(bytes);
+    *start = state.memory.reserve_range(bytes);
     return CUDA_SUCCESS;
   });
 }
 
-CUresult free_addresses(CUdeviceptr start, size_t /*bytes*/) {
-  return driver(
-      [&](auto& memory) { return memory.release(start, false, true) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; });
-}
-
-CUresult create_page(CUmemGenericAllocationHandle* handle, size_t bytes, const CUmemAllocationProp* properties,
-                     unsigned long long /*flags*/) {
-  if (bytes != page_bytes) stand_in::unsupported("a handle of several pages");
-  return driver([&](auto& memory) {
-    static CUmemGenericAllocationHandle last = 0;
-    if (properties->type != CU_MEM_ALLOCATION_TYPE_PINNED || properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
-      return CUDA_ERROR_INVALID_VALUE;
-    if (!memory.charge(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
-    page_handles()[*handle = ++last] = false;
-    return CUDA_SUCCESS;
+CUresult free_addresses(CUdeviceptr start, size_t bytes) {
+  return driver([&](auto& state) {
+    if (state.pieces.maps_any(start, bytes)) stand_in::unsupported("freeing addresses that are mapped");
+    return state.memory.release(start, false, true) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
-CUresult release_page(CUmemGenericAllocationHandle handle) {
-  return driver([&](auto& memory) {
-    const auto found = page_handles().extract(handle);
-    if (found && !found.mapped()) memory.refund(page_bytes);
-    return found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-  });
+CUresult create_piece(CUmemGenericAllocationHandle* handle, size_t bytes, const CUmemAllocationProp* properties,
+                      unsigned long long /*flags*/) {
+  return driver([&](auto& state) { return state.pieces.create(handle, bytes, *properties); });
 }
 
-CUresult map_page(CUdeviceptr start, size_t bytes, size_t /*offset*/, CUmemGenericAllocationHandle handle,
-                  unsigned long long /*flags*/) {
-  return driver([&](auto& memory) {
-    if (bytes != page_bytes || !page_handles().contains(handle)) return CUDA_ERROR_INVALID_VALUE;
-    const CUresult result = change_pages(memory, start, bytes, true, page::mapped);
-    page_handles()[handle] = result == CUDA_SUCCESS;
-    return result;
-  });
+CUresult release_piece(CUmemGenericAllocationHandle handle) {
+  return driver([&](auto& state) { return state.pieces.release(handle); });
+}
+
+CUresult map_piece(CUdeviceptr start, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
+                   unsigned long long /*flags*/) {
+  return driver([&](auto& state) { return state.pieces.map(start, bytes, offset, handle); });
 }
 
 CUresult unmap_pages(CUdeviceptr start, size_t bytes) {
-  return driver([&](auto& memory) { return change_pages(memory, start, bytes, false, page::absent); });
+  return driver([&](auto& state) { return state.pieces.unmap(start, bytes); });
 }
 
-CUresult set_access(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* access, size_t /*count*/) {
-  const page to = access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? page::accessible : page::mapped;
-  return driver([&](auto& memory) { return change_pages(memory, start, bytes, false, to); });
+CUresult set_access(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* access, size_t count) {
+  return driver([&](auto& state) { return state.pieces.set_access(start, bytes, {access, count}); });
+}
+
+/// What cudaMalloc gives is capable of RDMA, as on an H100.
+CUresult pointer_attribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  if (attribute != CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE) stand_in::unsupported("an attribute of a pointer");
+  return driver([&](auto& state) {
+    const auto* mapped = state.pieces.around(address);
+    *static_cast<bool*>(value) = mapped == nullptr || mapped->memory->for_rdma;
+    return state.memory.find(address, 1) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  });
 }
 
 cudaError_t find_entry_point(const char* name, void** function) {
@@ -145,14 +125,16 @@ cudaError_t find_entry_point(const char* name, void** function) {
       {"cuCtxGetCurrent", entry<decltype(cuCtxGetCurrent)>(current_context)},
       {"cuCtxPushCurrent", entry<decltype(cuCtxPushCurrent)>(push_context)},
       {"cuCtxPopCurrent", entry<decltype(cuCtxPopCurrent)>(pop_context)},
+      {"cuStreamGetCtx", entry<decltype(cuStreamGetCtx)>(stream_context)},
       {"cuDeviceGetAttribute", entry<decltype(cuDeviceGetAttribute)>(get_attribute)},
       {"cuMemGetAllocationGranularity", entry<decltype(cuMemGetAllocationGranularity)>(get_granularity)},
       {"cuMemAddressReserve", entry<decltype(cuMemAddressReserve)>(reserve_addresses)},
       {"cuMemAddressFree", entry<decltype(cuMemAddressFree)>(free_addresses)},
-      {"cuMemCreate", entry<decltype(cuMemCreate)>(create_page)},
-      {"cuMemRelease", entry<decltype(cuMemRelease)>(release_page)},
-      {"cuMemMap", entry<decltype(cuMemMap)>(map_page)},
+      {"cuMemCreate", entry<decltype(cuMemCreate)>(create_piece)},
+      {"cuMemRelease", entry<decltype(cuMemRelease)>(release_piece)},
+      {"cuMemMap", entry<decltype(cuMemMap)>(map_piece)},
       {"cuMemUnmap", entry<decltype(cuMemUnmap)>(unmap_pages)},
+      {"cuPointerGetAttribute", entry<decltype(cuPointerGetAttribute)>(pointer_attribute)},
       {"cuMemSetAccess", entry<decltype(cuMemSetAccess)>(set_access)}};
   *function = known.contains(name) ? known.at(name) : stand_in::module_entry_point(name);
   if (*function == nullptr) stand_in::unsupported(name);

@@ -34,6 +34,7 @@ std::uint64_t transfer_ns(context& state, const void* target, std::size_t size) 
 cudaError_t allocate(void** pointer, std::size_t size, bool on_host) {
   return api([&](context& state) {
     if (pointer == nullptr) return cudaErrorInvalidValue;
+    if (const cudaError_t code = state.refuse_in_capture(); code != cudaSuccess) return code;
     *pointer = size == 0 ? nullptr : std::bit_cast<void*>(state.memory.allocate(size, on_host));
     return size != 0 && *pointer == nullptr ? cudaErrorMemoryAllocation : cudaSuccess;
   });
@@ -41,6 +42,7 @@ cudaError_t allocate(void** pointer, std::size_t size, bool on_host) {
 
 cudaError_t release(void* pointer, bool on_host) {
   return api([&](context& state) {
+    if (const cudaError_t code = state.refuse_in_capture(); code != cudaSuccess) return code;
     if (const cudaError_t code = state.drain(); code != cudaSuccess || pointer == nullptr) return code;
     return state.memory.release(address_of(pointer), on_host) ? cudaSuccess : cudaErrorInvalidValue;
   });
@@ -95,6 +97,13 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) {
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr attribute, void* /*value*/) {
   if (attribute != cudaMemPoolAttrReleaseThreshold) stand_in::unsupported("an attribute of a pool");
   return api([](context&) { return cudaSuccess; });
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t /*pool*/, const cudaMemAccessDesc* access, size_t /*count*/) {
+  return api([&](context& state) {
+    state.peers.emplace(access->location.id, state.current);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t /*stream*/) { return cudaMalloc(pointer, size); }

@@ -4,16 +4,9 @@
 
 using stand_in::api;
 using stand_in::context;
+using stand_in::with_stream;
 
 namespace {
-
-template <class Body>
-cudaError_t with_stream(cudaStream_t handle, Body body) {
-  return api([&](context& state) {
-    CUstream_st* stream = state.find_stream(handle);
-    return stream == nullptr ? cudaErrorInvalidResourceHandle : body(state, *stream);
-  });
-}
 
 template <class Body>
 cudaError_t with_event(cudaEvent_t event, Body body) {
@@ -22,7 +15,21 @@ cudaError_t with_event(cudaEvent_t event, Body body) {
 }
 
 bool is_pending(cudaEvent_t event) { return event->recorded && !event->recorded->ended_ns; }
-std::uint64_t takes_no_time(std::uint64_t now) { return now; }
+
+/// For the calls that ask after an event on the host.
+cudaError_t check_outside_capture(const context& state, cudaEvent_t event) {
+  if (event->captured) return event->captured.spoil(cudaErrorCapturedEvent);
+  return event->captured.in ? cudaErrorInvalidValue : state.refuse_in_capture();
+}
+
+/// An event of a capture draws a stream into it. No other event can be waited for there.
+cudaError_t join_capture(CUstream_st& stream, const CUevent_st& event) {
+  if (!event.captured) return stream.captured.spoil(cudaErrorStreamCaptureIsolation);
+  if (!stream.captured) stream.captured = {event.captured.in, {}};
+  if (stream.captured.in != event.captured.in) return stream.captured.spoil(cudaErrorStreamCaptureMerge);
+  stream.captured.last_nodes.insert(event.captured.last_nodes.begin(), event.captured.last_nodes.end());
+  return cudaSuccess;
+}
 
 }  // namespace
 
@@ -31,13 +38,23 @@ extern "C" {
 /// For tests: how often the whole device was waited for, by `cudaFree` too.
 int warptune_device_synchronizations() { return context::get().device_synchronizations; }
 
+/// For tests: how many calls of the runtime and the driver there were.
+std::uint64_t warptune_cuda_calls() { return context::get().calls; }
+
+/// For tests that cause a fault on purpose.
+void warptune_forget_fault() { context::get().forget_fault(); }
+
 cudaError_t cudaDeviceSynchronize() {
-  return api([](context& state) { return state.drain(); });
+  return api([](context& state) {
+    const cudaError_t code = state.refuse_in_capture(true);
+    return code != cudaSuccess ? code : state.drain();
+  });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return api([&](context& state) {
     *stream = state.create_stream((flags & cudaStreamNonBlocking) == 0);
+    (*stream)->device = context::current;
     return cudaSuccess;
   });
 }
@@ -53,51 +70,30 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
-  return with_stream(handle,
-                     [](context& state, CUstream_st& stream) { return state.wait_for(state.ahead_of(stream)); });
+  return with_stream(handle, [](context& state, CUstream_st& stream) {
+    return stream.captured ? stream.captured.spoil(cudaErrorStreamCaptureUnsupported)
+                           : state.wait_for(state.ahead_of(stream));
+  });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* id) {
   return with_stream(handle, [&](context&, CUstream_st& stream) {
     *id = stream.id;
-    return stream.capturing ? cudaErrorStreamCaptureUnsupported : cudaSuccess;
+    return stream.captured ? stream.captured.spoil(cudaErrorStreamCaptureUnsupported) : cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
-  return with_event(event, [&](context& state) { return state.enqueue(stream, takes_no_time, event->recorded); });
-}
-
-// A capture can begin and end, with nothing in it.
-cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode /*mode*/) {
-  return with_stream(handle, [](context&, CUstream_st& stream) {
-    return std::exchange(stream.capturing, true) ? cudaErrorIllegalState : cudaSuccess;
+  return with_event(event, [&](context& state) {
+    CUstream_st* on = state.find_stream(stream);
+    if (on != nullptr && (on->captured || event->captured)) return join_capture(*on, *event);
+    return state.enqueue(stream, std::identity(), event->recorded);
   });
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
-  *graph = nullptr;
-  return with_stream(handle, [](context&, CUstream_st& stream) {
-    return std::exchange(stream.capturing, false) ? cudaSuccess : cudaErrorIllegalState;
-  });
-}
-
-cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
-  return with_stream(handle, [&](context&, CUstream_st& stream) {
-    *status = stream.capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
-  std::swap(current, *mode);
-  return cudaSuccess;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return api([&](context& state) {
-    *event = new CUevent_st{nullptr, (flags & cudaEventDisableTiming) == 0};
+    *event = new CUevent_st{nullptr, (flags & cudaEventDisableTiming) == 0, 0, {}, context::current};
     state.events[*event].reset(*event);
     return cudaSuccess;
   });
@@ -113,22 +109,32 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return with_event(event, [&](context& state) {
     CUstream_st* on = state.find_stream(stream);
+    if (on != nullptr && (on->device == CUstream_st::any_device ? context::current : on->device) != event->device)
+      return cudaErrorInvalidResourceHandle;
+    if (on != nullptr && on->captured) {
+      *event = {nullptr, event->timed, 0, on->captured, event->device};
+      return cudaSuccess;
+    }
     const cudaError_t code = state.enqueue(stream, [on](std::uint64_t now) {
       return on->last_event_ns = std::max(now, on->last_event_ns + context::empty_span_ns);
     });
-    if (code == cudaSuccess) *event = {on->last, event->timed};
+    if (code == cudaSuccess) *event = {on->last, event->timed, 0, {}, event->device};
     return code;
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return with_event(event, [&](context& state) { return state.wait_for({event->recorded}); });
+  return with_event(event, [&](context& state) {
+    const cudaError_t code = check_outside_capture(state, event);
+    return code != cudaSuccess ? code : state.wait_for({event->recorded});
+  });
 }
 
 /// A host that keeps asking is waiting.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return with_event(event, [&](context& state) {
-    if (!is_pending(event)) return cudaSuccess;
+    if (const cudaError_t code = check_outside_capture(state, event); code != cudaSuccess || !is_pending(event))
+      return code;
     return ++event->vain_queries < 1000 ? cudaErrorNotReady : state.wait_for({event->recorded});
   });
 }

@@ -11,6 +11,7 @@
 
 #include "execute.hpp"
 #include "module.hpp"
+#include "pieces.hpp"
 #include "queue.hpp"
 
 namespace stand_in {
@@ -45,6 +46,7 @@ class context : public work_queue {
   template <class Body>
   cudaError_t call(Body body, bool opens = true) {
     const std::scoped_lock lock(mutex_);
+    ++calls;
     cudaError_t code = start();
     if (code == cudaSuccess) code = sticky_;
     if (code == cudaSuccess && opens) code = open(current);
@@ -70,7 +72,10 @@ class context : public work_queue {
   static inline thread_local int current = 0;
   static inline thread_local bool has_context = false;
   bool profiling = false;
+  std::uint64_t calls = 0;
   device_memory memory;
+  piece_table pieces{memory};
+  std::set<std::pair<int, int>> peers;  // the first may reach the second's allocations
   std::map<const void*, function> functions;
   std::map<const void*, function> variables;
 
@@ -106,6 +111,14 @@ cudaError_t api(Body body) {
 template <class Body>
 cudaError_t query(Body body) {
   return context::get().call([&]() -> cudaError_t { return body(context::get()); }, false);
+}
+
+template <class Body>
+cudaError_t with_stream(cudaStream_t handle, Body body) {
+  return api([&](context& state) {
+    CUstream_st* stream = state.find_stream(handle);
+    return stream == nullptr ? cudaErrorInvalidResourceHandle : body(state, *stream);
+  });
 }
 
 /// The library's PTX for the current device, or null if it has none.

@@ -5,13 +5,14 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include "graph.hpp"
 #include "memory.hpp"
 
 namespace stand_in {
 
 struct operation {
   std::uint64_t issued_ns = 0;
-  std::function<std::uint64_t(std::uint64_t)> work;  // takes the time at which it starts, and gives its end
+  timed_work work;
   std::vector<std::shared_ptr<operation>> after;
   std::optional<std::uint64_t> ended_ns;
   bool needed = false;
@@ -24,15 +25,20 @@ struct CUevent_st {
   std::shared_ptr<stand_in::operation> recorded;
   bool timed = true;
   int vain_queries = 0;
+  stand_in::capture_point captured = {};
+  int device = 0;
 };
 
 struct CUstream_st {
   unsigned long long id = 0;
   bool blocking = true;  // it keeps its order with the legacy default stream
-  bool capturing = false;
   bool destroyed = false;
   std::shared_ptr<stand_in::operation> last;
   std::uint64_t last_event_ns = 0;
+  stand_in::capture_point captured;
+  int device = any_device;
+
+  static constexpr int any_device = -1;  // of a default stream
 };
 
 namespace stand_in {
@@ -51,7 +57,7 @@ class work_queue {
   CUstream_st* create_stream(bool blocking) {
     auto made = std::ranges::find(streams_, true, &CUstream_st::destroyed);
     CUstream_st& stream = made != streams_.end() ? *made : streams_.emplace_back();
-    stream = {++last_id_, blocking, false, false, nullptr, 0};
+    stream = {++last_id_, blocking, false, nullptr, 0, {}};
     return &stream;
   }
 
@@ -64,17 +70,55 @@ class work_queue {
     return found != streams_.end() && !found->destroyed ? handle : nullptr;
   }
 
-  cudaError_t enqueue(cudaStream_t handle, std::function<std::uint64_t(std::uint64_t)> work,
-                      std::shared_ptr<operation> awaited = nullptr) {
+  cudaError_t enqueue(cudaStream_t handle, timed_work work, std::shared_ptr<operation> awaited = nullptr) {
     CUstream_st* stream = find_stream(handle);
     if (stream == nullptr) return cudaErrorInvalidResourceHandle;
-    if (stream->capturing) unsupported("work in a graph");
+    if (const capture_point* other = implicit_capture(*stream)) return other->spoil(cudaErrorStreamCaptureImplicit);
+    if (capture_point& point = stream->captured) {
+      if (point.in->invalidated) return cudaErrorStreamCaptureInvalidated;
+      std::vector<graph::node>& nodes = point.in->made->nodes;
+      nodes.push_back({std::move(work), std::exchange(point.last_nodes, {nodes.size()})});
+      return cudaSuccess;
+    }
     host_ns_ += call_ns;
     std::vector after = ahead_of(*stream);
     after.push_back(std::move(awaited));
     stream->last = queue_.emplace_back(
         std::make_shared<operation>(operation{host_ns_, std::move(work), std::move(after), std::nullopt}));
     return cudaSuccess;
+  }
+
+  /// Queues each node, as far out of order as the graph allows. Its user objects live until all have run.
+  cudaError_t launch(cudaStream_t handle, const graph& launched) {
+    CUstream_st* stream = find_stream(handle);
+    if (stream != nullptr && stream->captured) unsupported("a graph in a graph");
+    if (const cudaError_t code = enqueue(handle, std::identity()); code != cudaSuccess) return code;
+    std::vector<std::shared_ptr<operation>> nodes(launched.nodes.size());
+    for (const std::size_t index : launched.most_backward_order()) {
+      nodes[index] = queue_.emplace_back(
+          std::make_shared<operation>(operation{host_ns_, launched.nodes[index].run, {stream->last}, std::nullopt}));
+      for (const std::size_t before : launched.nodes[index].after) nodes[index]->after.push_back(nodes[before]);
+    }
+    enqueue(handle, [kept = launched.user_objects](std::uint64_t now) { return now; });
+    stream->last->after.insert(stream->last->after.end(), nodes.begin(), nodes.end());
+    return cudaSuccess;
+  }
+
+  /// The capture of a blocking stream, which work on the legacy stream would have to join.
+  const capture_point* implicit_capture(const CUstream_st& stream) const {
+    const auto found = std::ranges::find_if(streams_, [](const auto& each) { return each.blocking && each.captured; });
+    return &stream == &legacy_ && found != streams_.end() ? &found->captured : nullptr;
+  }
+
+  /// For calls that may wait for the device. They spoil every capture, unless it or the thread is relaxed.
+  cudaError_t refuse_in_capture(bool even_if_relaxed = false) const {
+    cudaError_t code = cudaSuccess;
+    for (const CUstream_st& each : streams_) {
+      if (each.captured && (even_if_relaxed || (capture_mode != cudaStreamCaptureModeRelaxed &&
+                                                each.captured.in->mode != cudaStreamCaptureModeRelaxed)))
+        code = each.captured.spoil(cudaErrorStreamCaptureUnsupported);
+    }
+    return code;
   }
 
   /// What new work on the stream would have to wait for.
@@ -119,7 +163,9 @@ class work_queue {
   }
 
   std::uint64_t host_ns() const { return host_ns_; }
+  void forget_fault() { sticky_ = cudaSuccess; }
 
+  static inline thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
   std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
   int device_synchronizations = 0;
   std::shared_ptr<operation> filling_kernel;  // the last whose one wave took every thread of the device
@@ -138,6 +184,7 @@ class work_queue {
   std::uint64_t run(operation& next, std::uint64_t earliest_ns) {
     next.ended_ns = next.work(std::max({earliest_ns, next.issued_ns, last_end(next.after)}));
     next.after.clear();
+    next.work = nullptr;
     idle_ns_ = std::max(idle_ns_, *next.ended_ns);
     return *next.ended_ns;
   }
