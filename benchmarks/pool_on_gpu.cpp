@@ -36,6 +36,26 @@ double pass(const allocator& tested, cudaStream_t stream, int replacements) {
   return time.count() / (2 * (replacements + 64));
 }
 
+/// Growing by 1 GiB, and then putting a block together from two holes: the first time, and with the kept addresses.
+void time_mapping(cudaStream_t stream) {
+  constexpr std::size_t quarter = std::size_t{256} << 20U;
+  memory::device_pool pool;
+  const auto timed = [&](const char* what, std::size_t bytes) {
+    const auto start = std::chrono::steady_clock::now();
+    void* block = pool.allocate(bytes, stream);
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    std::printf("%-28s %9.3f ms\n", what, time.count());
+    pool.deallocate(block, stream);
+  };
+  timed("growing by 1 GiB", 4 * quarter);
+  std::array<void*, 4> quarters{};
+  for (void*& each : quarters) each = pool.allocate(quarter, stream);
+  pool.deallocate(quarters[0], stream);
+  pool.deallocate(quarters[2], stream);
+  timed("stitching 512 MiB", 2 * quarter);
+  timed("stitching it again", 2 * quarter);
+}
+
 }  // namespace
 
 int main() try {
@@ -47,9 +67,13 @@ int main() try {
   require(cudaMemPoolSetAttribute(builtin, cudaMemPoolAttrReleaseThreshold, &keep_everything),
           "cudaMemPoolSetAttribute");
   memory::device_pool pool;
+  memory::device_pool other_pool;
+  memory::registered_stream fast(other_pool, stream);
   void* made = nullptr;
   const allocator all[] = {{"warptune", [&](std::size_t bytes) { return pool.allocate(bytes, stream); },
                             [&](void* block) { pool.deallocate(block, stream); }},
+                           {"registered", [&](std::size_t bytes) { return fast.allocate(bytes); },
+                            [&](void* block) { fast.deallocate(block); }},
                            {"cudaMallocAsync",
                             [&](std::size_t bytes) {
                               require(cudaMallocAsync(&made, bytes, stream), "cudaMallocAsync");
@@ -67,12 +91,13 @@ int main() try {
   if (simulated) std::puts("This is the CUDA stand-in, so these times say nothing of a GPU.");
   std::array<std::array<double, 6>, std::size(all)> times{};
   for (std::size_t turn = 0; turn < 6 * times.size(); ++turn)
-    times[turn % 3][turn / 3] = pass(all[turn % 3], stream, simulated ? 10 : 5000);
+    times[turn % times.size()][turn / times.size()] = pass(all[turn % times.size()], stream, simulated ? 10 : 5000);
   for (std::size_t i = 0; i < times.size(); ++i) {
     std::sort(times[i].begin() + 1, times[i].end());
     std::printf("%-16s %9.3f us in the first pass, %9.3f us once warm: %.2f times warptune's\n", all[i].name,
                 times[i][0], times[i][3], times[i][3] / times[0][3]);
   }
+  time_mapping(stream);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "pool_on_gpu: %s\n", failure.what());
   return 3;

@@ -1,7 +1,9 @@
-// Times pools side by side over null_runtime.cpp, and prints nanoseconds for each operation: pool_speed TRACE...
+// Times pools side by side over null_runtime.cpp, and prints nanoseconds for each operation:
+// pool_speed [--recorded-costs] TRACE...
 
 #include <chrono>
 #include <cub/util_allocator.cuh>
+#include <map>
 #include <random>
 #include <thread>
 #include <warptune/detail/traces/read.hpp>
@@ -15,6 +17,8 @@
 rmm::cuda_device_id rmm::get_current_cuda_device() { return cuda_device_id{0}; }
 #endif
 
+extern "C" void spend_recorded_costs();
+
 namespace {
 
 using warptune::detail::trace_step;
@@ -23,9 +27,12 @@ namespace memory = warptune::memory;
 /// The range, with the same calls about streams as on a GPU.
 struct null_range : memory::detail::malloc_source {
   traits describe() const override {
-    return {.page_bytes = std::size_t{2} << 20U, .capacity_bytes = std::size_t{1} << 38U};
+    return {.page_bytes = std::size_t{2} << 20U, .capacity_bytes = std::size_t{1} << 38U, .has_pieces = true};
   }
-  bool map(void* /*start*/, std::size_t /*bytes*/) override { return true; }
+  bool map(memory::detail::extent /*pages*/, std::size_t /*piece_bytes*/) override { return true; }
+  void* map_again(std::span<const memory::detail::extent> /*pieces*/) override {
+    return allocate(std::size_t{1} << 38U);
+  }
 };
 
 template <memory::strategy Strategy, class Source = null_range>
@@ -34,6 +41,31 @@ struct ours {
   void free(void* block, std::size_t /*bytes*/, cudaStream_t stream) { pool.deallocate(block, stream); }
 
   memory::pool pool{{Strategy}, std::make_unique<Source>()};
+};
+
+cudaStream_t stream_of(std::size_t thread, std::uint32_t number) {
+  return std::bit_cast<cudaStream_t>(4096 + 1024 * thread + number);
+}
+
+/// For traces with one stream.
+struct ours_registered {
+  void* allocate(std::size_t bytes, cudaStream_t stream) { return on(stream).allocate(bytes); }
+  void free(void* block, std::size_t /*bytes*/, cudaStream_t stream) { on(stream).deallocate(block); }
+  memory::registered_stream& on(cudaStream_t stream) { return stream == first.get() ? first : second; }
+
+  memory::pool pool{memory::settings{}, std::make_unique<null_range>()};
+  memory::registered_stream first{pool, stream_of(0, 0)};
+  memory::registered_stream second{pool, stream_of(1, 0)};
+};
+
+/// It only spends its recorded time.
+struct malloc_async {
+  static void* allocate(std::size_t bytes, cudaStream_t stream) {
+    void* block = nullptr;
+    cudaMallocAsync(&block, bytes, stream);
+    return block;
+  }
+  static void free(void* block, std::size_t /*bytes*/, cudaStream_t stream) { cudaFreeAsync(block, stream); }
 };
 
 /// CUB's defaults cache nothing over 2 MiB, which costs nothing here and much on a GPU. This one caches everything.
@@ -97,7 +129,7 @@ std::function<double()> timer(const workload& work) {
     Pool& tested = *pool;
     void** const own = (*blocks)[thread].data();
     for (const trace_step& step : steps) {
-      const auto stream = std::bit_cast<cudaStream_t>(4096 + 1024 * thread + step.stream);
+      cudaStream_t stream = stream_of(thread, step.stream);
       void*& block = own[step.block];
       if (step.frees) {
         tested.free(block, step.bytes, stream);
@@ -124,10 +156,22 @@ std::function<double()> timer(const workload& work) {
   return pass;
 }
 
-void compare(const workload& work) {
+/// Ends a trace with the frees that it lacks, so that it can be repeated.
+workload closed_trace(const char* path, std::size_t threads) {
+  auto trace = warptune::detail::read_trace(path);
+  std::map<std::uint32_t, trace_step> live;
+  for (const trace_step& step : trace.steps) {
+    if (live.erase(step.block) == 0) live[step.block] = step;
+  }
+  for (const auto& [block, step] : live) trace.steps.emplace_back(step).frees = true;
+  return {path, {}, std::move(trace.steps), trace.blocks, threads};
+}
+
+void compare(const workload& work, bool recorded_costs) {
   using enum memory::strategy;
-  const std::vector<std::pair<std::string, std::function<double()>>> pools = {
+  std::vector<std::pair<std::string, std::function<double()>>> pools = {
       {"best-fit", timer<ours<best_fit>>(work)},
+      {"registered", timer<ours_registered>(work)},
       {"on chunks", timer<ours<best_fit, memory::detail::malloc_source>>(work)},
       {"buddy", timer<ours<buddy>>(work)},
       {"caching", timer<ours<caching>>(work)},
@@ -137,6 +181,7 @@ void compare(const workload& work) {
       {"RMM", timer<rmm_pool>(work)},
 #endif
   };
+  if (recorded_costs) pools.emplace_back("cudaMallocAsync", timer<malloc_async>(work));
   constexpr std::size_t rounds = 9;
   std::vector<std::vector<double>> times(pools.size());
   for (std::size_t turn = 0; turn < rounds * pools.size(); ++turn)
@@ -152,14 +197,13 @@ void compare(const workload& work) {
 int main(int argc, char** argv) {
   std::jthread([] {
   }).join();  // the C library's locks are cheaper in a process that never had a thread, and CUDA has some
-  for (const std::size_t threads : {1U, 2U}) {
-    for (int i = 1; i < argc; ++i) {
-      auto trace = warptune::detail::read_trace(argv[i]);
-      compare({argv[i], {}, std::move(trace.steps), trace.blocks, threads});
-    }
+  const bool recorded_costs = argc > 1 && std::string_view(argv[1]) == "--recorded-costs";
+  if (recorded_costs) spend_recorded_costs();
+  for (std::size_t threads = 1; threads <= (recorded_costs ? 1 : 2); ++threads) {
+    for (int i = recorded_costs ? 2 : 1; i < argc; ++i) compare(closed_trace(argv[i], threads), recorded_costs);
   }
-  for (const std::uint32_t live : {1000U, 10'000U, 100'000U, 1'000'000U}) {
-    compare(churn(live, 1000));
-    if (live > 1000) compare(churn(live, live));
+  for (std::uint32_t live = 1000; live <= (recorded_costs ? 1000 : 1'000'000); live *= 10) {
+    compare(churn(live, 1000), recorded_costs);
+    if (live > 1000) compare(churn(live, live), recorded_costs);
   }
 }

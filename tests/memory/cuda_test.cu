@@ -1,27 +1,16 @@
 // The pool on CUDA's upstreams and streams, and under CCCL.
-#include <dlfcn.h>
 #include <thrust/device_vector.h>
 
 #include <warptune/memory/resource.cuh>
 #include <warptune/memory/thrust.cuh>
 
 #include "contract.hpp"
+#include "cuda_streams.cuh"
 
 namespace {
 
 namespace memory = warptune::memory;
 using pool_contract::mebibyte;
-
-cudaStream_t independent_stream() {
-  cudaStream_t stream = nullptr;
-  REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
-  return stream;
-}
-
-/// Long enough on a GPU for the host to get far ahead.
-__global__ void dawdle() {
-  for (int i = 0; i < 100; ++i) __nanosleep(500'000);
-}
 
 /// One stream still has to read a block when it frees it, and another then writes what it is given. The budget leaves
 /// no other memory.
@@ -50,7 +39,9 @@ struct never_waits : memory::detail::malloc_source {
 };
 
 struct trusts_handles : memory::detail::malloc_source {
-  std::uint64_t identify(cudaStream_t stream) override { return memory::detail::address_of(stream); }
+  memory::detail::stream_identity identify(cudaStream_t stream) override {
+    return {memory::detail::address_of(stream)};
+  }
 };
 
 }  // namespace
@@ -79,7 +70,7 @@ TEST_CASE("the stand-in catches a pool that was broken to hand a block out early
 }
 
 TEST_CASE("streams that share a tight budget never wait for the whole device", "[model]") {
-  const auto synchronizations = reinterpret_cast<int (*)()>(::dlsym(RTLD_DEFAULT, "warptune_device_synchronizations"));
+  const auto synchronizations = stand_in_function<int()>("warptune_device_synchronizations");
   const int before = synchronizations();
   memory::device_pool pool("8MB");
   const std::array streams = {independent_stream(), independent_stream(), cudaStreamPerThread};
@@ -101,16 +92,28 @@ TEST_CASE("a full device is out of memory, and leaves no error behind", "[model]
   CHECK(pool.allocate(mebibyte, nullptr) != nullptr);
 }
 
-TEST_CASE("use during a capture is refused, and the capture is unharmed") {
+TEST_CASE("a warm registered stream calls CUDA for nothing, unless it is the per-thread stream", "[model]") {
+  const auto calls = stand_in_function<std::uint64_t()>("warptune_cuda_calls");
+  const cudaStream_t stream = GENERATE(independent_stream(), cudaStreamLegacy, cudaStreamPerThread);
   memory::device_pool pool;
-  const cudaStream_t stream = independent_stream();
-  void* block = pool.allocate(64, stream);
-  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-  CHECK_THROWS_WITH(pool.allocate(64, stream), mentions("being captured"));
-  CHECK_THROWS_AS(pool.deallocate(block, stream), std::logic_error);
-  cudaGraph_t graph = nullptr;
-  CHECK(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
-  pool.deallocate(block, stream);
+  memory::registered_stream fast(pool, stream);
+  fast.deallocate(fast.allocate(mebibyte));
+  const std::uint64_t before = calls();
+  fast.deallocate(fast.allocate(1000));
+  CHECK(calls() - before == (stream == cudaStreamPerThread ? 5 : 0));
+}
+
+TEST_CASE("the range's memory is capable of RDMA where the device allows that") {
+  using memory::detail::driver_function;
+  memory::device_pool pool;
+  int allowed = 0;
+  int capable = 0;
+  driver_function<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute")(
+      &allowed, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, 0);
+  REQUIRE(driver_function<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute")(
+              &capable, CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE,
+              memory::detail::address_of(pool.allocate(1, nullptr))) == CUDA_SUCCESS);
+  CHECK(capable == allowed);
 }
 
 TEST_CASE("a pool serves Thrust's vectors, and passes for a cuda::mr resource") {

@@ -182,3 +182,7 @@ TEST_CASE("the inference engine gives the same tokens on streams as on host memo
 TEST_CASE("a static pool that outlives the CUDA runtime ends quietly", "[device]") {
   CHECK(run(on_device() + words{fixture("static_pool")}).ok().err.empty());
 }
+
+TEST_CASE("the manual's graphs share their memory", "[device]") {
+  CHECK(run(on_device() + words{fixture("pool_in_graphs")}).status == 0);
+}

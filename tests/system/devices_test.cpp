@@ -52,3 +52,9 @@ TEST_CASE("three shards, merged and confirmed, give the table of one process") {
 TEST_CASE("a thread that uses a pool opens no other device, and keeps its own") {
   run(on_stand_in("86;86") + words{"WARPTUNE_STAND_IN_OCCUPIED=0", fixture("pool_threads")}).ok();
 }
+
+TEST_CASE("a peer reaches a pool's blocks, present and future, and a stranger is refused") {
+  const auto result = run(on_stand_in("86;86;90") + words{fixture("pool_peers")});
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out, mentions("CUDA device 2 cannot reach the memory of device 0"));
+}

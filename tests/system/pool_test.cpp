@@ -16,6 +16,9 @@ TEST_CASE("warptune pool replays, draws, and writes settings that compile with t
   CHECK(run(pool + words{"--json", "--strategy", "buddy", "--budget", "4M"}).value()["failed_allocations"] == 1);
   CHECK(run(pool + words{"--budget", "4M", "--header", folder / "my-pool.hpp"}).status == 1);
   CHECK_THAT(run(pool + words{"--budget", "lots"}).err, mentions("--budget needs a size"));
+  CHECK(result["modelled_driver_ms"][0] > 0.09);
+  CHECK(run(pool + words{"--json", "--alignment", "2 MiB"}).value()["peak_reserved_bytes"] == 10 << 20);
+  CHECK_THAT(run(pool + words{"--alignment", "300"}).err, mentions("--alignment needs a power of two"));
 
   fs::create_directories(folder / "warptune");
   fs::copy(in_source("include/warptune/memory"), folder / "warptune/memory", fs::copy_options::recursive);

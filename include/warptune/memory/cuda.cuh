@@ -4,15 +4,17 @@
 #include "buffer.hpp"
 #include "detail/cuda_chunks.cuh"
 #include "detail/cuda_range.cuh"
+#include "graph_memory.hpp"
+#include "registered_stream.hpp"
 
 namespace warptune::memory {
 
 // Each upstream belongs to the device that is current when it is made.
 
-/// One range of addresses that grows and shrinks by pages (`cuMemMap`). It wastes least.
+/// One range of addresses that grows and shrinks by pieces (`cuMemMap`). It wastes least.
 inline upstream virtual_memory() { return std::make_unique<detail::range_source>(); }
 
-/// Chunks from `cudaMalloc`, which CUDA's IPC and peer access can share.
+/// Chunks from `cudaMalloc`, which CUDA's IPC can share.
 inline upstream malloc_memory() { return std::make_unique<detail::malloc_source>(); }
 
 /// Chunks from a stream-ordered pool of CUDA's own. That keeps up to the threshold of what it is given back, which

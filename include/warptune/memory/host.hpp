@@ -24,10 +24,12 @@ class host_source : public source {
     return start == MAP_FAILED ? nullptr : start;
   }
   void deallocate(void* start, std::size_t bytes) noexcept override { ::munmap(start, bytes); }
-  bool map(void* start, std::size_t bytes) override { return ::mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0; }
-  void unmap(void* start, std::size_t bytes) noexcept override {
-    ::madvise(start, bytes, MADV_DONTNEED);
-    ::mprotect(start, bytes, PROT_NONE);
+  bool map(extent pages, std::size_t /*piece_bytes*/) override {
+    return ::mprotect(pointer_to(pages.start), pages.bytes(), PROT_READ | PROT_WRITE) == 0;
+  }
+  void unmap(extent pages) noexcept override {
+    ::madvise(pointer_to(pages.start), pages.bytes(), MADV_DONTNEED);
+    ::mprotect(pointer_to(pages.start), pages.bytes(), PROT_NONE);
   }
 };
 

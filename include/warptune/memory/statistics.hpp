@@ -14,14 +14,16 @@ struct statistics {
   std::size_t reserved_bytes = 0;  ///< held from the upstream
   std::size_t peak_reserved_bytes = 0;
   std::size_t budget_bytes = unlimited;
-  std::size_t free_bytes = 0;          ///< reserved, and in no live block
+  std::size_t free_bytes = 0;          ///< reserved, and free for any stream to use
   std::size_t largest_free_bytes = 0;  ///< the longest stretch of those
   std::size_t live_blocks = 0;
   std::uint64_t allocations = 0;
   std::uint64_t failed_allocations = 0;
-  std::uint64_t upstream_calls = 0;  ///< a run of pages that is mapped or unmapped counts once
-  std::uint64_t stream_waits = 0;    ///< how often a stream was made to wait for another
-  std::uint64_t host_waits = 0;      ///< how often the calling thread waited for a stream
+  std::uint64_t upstream_calls = 0;        ///< a run of pages that is mapped or unmapped counts once
+  std::uint64_t stream_waits = 0;          ///< how often a stream was made to wait for another
+  std::uint64_t host_waits = 0;            ///< how often the calling thread waited for a stream
+  std::size_t graph_bytes = 0;             ///< in no live block, but kept for the launches of graphs
+  std::uint64_t stitched_allocations = 0;  ///< put together from scattered memory, at a second address
 
   /// The share of the free bytes that lies outside the largest free block, from 0 to 1.
   double fragmentation() const {
@@ -51,8 +53,10 @@ class out_of_memory : public std::bad_alloc {
     using detail::size_text;
     message_ = std::make_shared<const std::string>(
         "the pool cannot allocate " + size_text(requested_bytes) + " (" + std::to_string(requested_bytes) +
-        " bytes): " + size_text(state.live_bytes) + " are live, " + size_text(state.reserved_bytes) +
-        " are reserved, the largest free block has " + std::to_string(state.largest_free_bytes) + " bytes, and " +
+        " bytes): " + size_text(state.live_bytes) + " are live, " +
+        (state.graph_bytes == 0 ? "" : size_text(state.graph_bytes) + " are kept for graphs, ") +
+        size_text(state.reserved_bytes) + " are reserved, the largest free block has " +
+        std::to_string(state.largest_free_bytes) + " bytes, and " +
         (state.budget_bytes == unlimited ? "there is no budget" : "the budget is " + size_text(state.budget_bytes)));
   }
 
@@ -85,6 +89,7 @@ inline std::string prometheus_text(std::initializer_list<std::pair<std::string_v
   family("peak_live_bytes", "The most bytes that were live.", field(&statistics::peak_live_bytes));
   family("reserved_bytes", "Bytes held from the upstream.", field(&statistics::reserved_bytes));
   family("peak_reserved_bytes", "The most bytes that were held.", field(&statistics::peak_reserved_bytes));
+  family("graph_bytes", "Bytes in no live block that are kept for graphs.", field(&statistics::graph_bytes));
   family("budget_bytes", "The most bytes that may be held.", [](const statistics& state) {
     return state.budget_bytes == unlimited ? "+Inf" : std::to_string(state.budget_bytes);
   });
@@ -95,6 +100,8 @@ inline std::string prometheus_text(std::initializer_list<std::pair<std::string_v
   family("live_blocks", "Blocks that are live.", field(&statistics::live_blocks));
   family("allocations_total", "Requests that were served.", field(&statistics::allocations));
   family("failed_allocations_total", "Requests that were refused.", field(&statistics::failed_allocations));
+  family("stitched_allocations_total", "Requests that were served from scattered memory.",
+         field(&statistics::stitched_allocations));
   family("upstream_calls_total", "Calls that took memory or gave it back.", field(&statistics::upstream_calls));
   family("stream_waits_total", "Waits of one stream for another.", field(&statistics::stream_waits));
   family("host_waits_total", "Waits of a thread for a stream.", field(&statistics::host_waits));

@@ -26,6 +26,16 @@ inline memory::settings pool_settings(const arguments& given) {
   return chosen;
 }
 
+inline std::size_t pool_alignment(const arguments& given) {
+  if (!given.has("alignment")) return 0;
+  const std::string text(trimmed(given.text("alignment")));
+  memory::detail::settings_reader words(text);
+  const std::size_t bytes = words.size().value_or(0);
+  if (!is_alignment(bytes) || !words.rest().empty())
+    refuse("--alignment needs a power of two up to 2 MiB, such as 512, not '{}'", printable(text));
+  return bytes;
+}
+
 inline json outcome_json(const pool_outcome& each) {
   return {{"strategy", name_of(each.chosen.strategy)},
           {"peak_live_bytes", each.end.peak_live_bytes},
@@ -35,6 +45,8 @@ inline json outcome_json(const pool_outcome& each) {
           {"reserved_over_live", each.overhead()},
           {"fragmentation", each.fragmentation},
           {"warm_upstream_calls", each.warm_upstream_calls},
+          {"stitched_allocations", each.end.stitched_allocations},
+          {"modelled_driver_ms", each.driver_ms},
           {"stream_waits", each.end.stream_waits},
           {"host_waits", each.end.host_waits},
           {"smallest_budget_bytes", each.smallest_budget ? json(*each.smallest_budget) : json()}};
@@ -43,17 +55,19 @@ inline json outcome_json(const pool_outcome& each) {
 inline std::string outcomes_text(const std::vector<pool_outcome>& all) {
   using memory::detail::size_text;
   std::vector<std::vector<std::string>> rows = {{"strategy", "peak live", "peak reserved", "ratio", "fragmentation",
-                                                 "upstream calls", "once warm", "waits", "failed", "smallest budget"}};
+                                                 "driver ms", "upstream calls", "once warm", "waits", "failed",
+                                                 "smallest budget"}};
   for (const pool_outcome& each : all) {
     rows.push_back({std::string(name_of(each.chosen.strategy)), size_text(each.end.peak_live_bytes),
                     size_text(each.end.peak_reserved_bytes), fmt::format("{:.3f}", each.overhead()),
-                    fmt::format("{:.0f}%", 100 * each.fragmentation), std::to_string(each.end.upstream_calls),
-                    std::to_string(each.warm_upstream_calls),
+                    fmt::format("{:.0f}%", 100 * each.fragmentation),
+                    fmt::format("{:.1f}, {:.1f}, {:.1f}", each.driver_ms[0], each.driver_ms[1], each.driver_ms[2]),
+                    std::to_string(each.end.upstream_calls), std::to_string(each.warm_upstream_calls),
                     std::to_string(each.end.stream_waits + each.end.host_waits),
                     std::to_string(each.end.failed_allocations),
                     each.smallest_budget ? fmt::format("{} MiB", *each.smallest_budget >> 20U) : "none"});
   }
-  return columns(rows);
+  return columns(rows) + "The driver's time, for three passes, is modelled from the costs of its calls on an H100.\n";
 }
 
 /// Reserving the peak at the start saves the calls of growing, unless the strategy would leave those pages unused.
@@ -73,7 +87,7 @@ namespace {2} {{
 inline constexpr ::warptune::memory::settings settings = {{
     ::warptune::memory::strategy::{3}, /*budget_bytes=*/{4}, /*reserve_bytes=*/{5}U}};
 
-/// A budget under which this strategy served the trace on {7}, where 2 MiB less did not.
+/// A budget under which this strategy served the trace on {7}, as did all larger ones that were tried.
 inline constexpr ::std::size_t smallest_budget_bytes = {6}U;
 
 }}  // namespace {2}
@@ -91,7 +105,8 @@ inline exit_status run_pool(const arguments& given) {
   const std::string upstream = lowered(given.text("upstream", "range"));
   if (upstream != "range" && upstream != "chunks")
     refuse("--upstream is range or chunks, not '{}'", printable(upstream));
-  const pool_model model{upstream == "range", static_cast<std::uint64_t>(given.count("lag", 64, 0, 1'000'000'000))};
+  const pool_model model{upstream == "range", static_cast<std::uint64_t>(given.count("lag", 64, 0, 1'000'000'000)),
+                         pool_alignment(given)};
   const memory::settings asked = pool_settings(given);
   const fs::path header = given.text("header");
   if (given.has("header") && given.has("svg") && same_file(header, given.text("svg")))
@@ -145,6 +160,7 @@ inline command pool_command() {
           "Replay a trace of allocations through the memory pool's strategies",
           {{"strategy", "S", "best-fit, buddy, caching, caching+best-fit or caching+buddy (default: each)"},
            {"budget", "SIZE", "The most that the pool may hold, such as 4GB"},
+           {"alignment", "BYTES", "Give every block this alignment, such as PyTorch's 512 (default: as in the trace)"},
            {"upstream", "KIND", "range, as cuMemMap gives (default), or chunks, as cudaMalloc does"},
            {"lag", "N", "How many frees the streams run behind the host (default: 64)"},
            {"svg", "FILE", "Draw the timeline"},

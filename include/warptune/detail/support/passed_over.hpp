@@ -22,7 +22,7 @@ class passed_over {
   std::string text() const {
     std::vector<std::string> parts;
     for (auto [noun, known] : names_) {
-      for (std::string& each : known) each = "'" + each.substr(0, 60) + "'";
+      for (std::string& each : known) each = fmt::format("'{}'", each.substr(0, 60));
       if (known.size() > most_names) known.back() = "and more";
       parts.push_back(fmt::format("the {}{} {}", noun, known.size() > 1 ? "s" : "", joined(known, ", ")));
     }

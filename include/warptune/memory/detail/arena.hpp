@@ -1,10 +1,9 @@
-// A heap with memory behind it. Only this class calls the upstream for memory, so only it guards the budget.
+// A heap with memory behind it. Only this class takes memory from the upstream, so only it guards the budget.
 #pragma once
 
 #include "../statistics.hpp"
 #include "heap.hpp"
 #include "pages.hpp"
-#include "source.hpp"
 
 namespace warptune::memory::detail {
 
@@ -21,7 +20,7 @@ class arena : public heap {
       const std::uintptr_t start = address_of(system.allocate(bytes));
       if (start == 0) continue;
       open_range(start, bytes);
-      pages_ = page_map(start, kind.page_bytes);
+      pages_ = page_map(start, kind.page_bytes, kind.has_pieces);
       paged_ = true;
     }
   }
@@ -30,118 +29,121 @@ class arena : public heap {
 
   ~arena() {
     for (const auto& each : segments()) {
-      if (paged_) unmap(each.start, each.start + each.bytes);
+      if (paged_)
+        pages_.for_each_run(true, {each.start, each.start + each.bytes}, [&](extent run) { system_.unmap(run); });
       if (each.bytes != 0) system_.deallocate(pointer_to(each.start), each.bytes);
     }
   }
 
   bool is_paged() const { return paged_; }
+  const page_map& pages() const { return pages_; }
   bool is_backed(spot place, std::size_t bytes) const { return pages_.covers(place.address, place.address + bytes); }
+  std::size_t room() const { return counts_.budget_bytes - counts_.reserved_bytes; }
 
   /// The bytes that the pool would have to take to use a place.
   std::size_t missing_bytes(spot place, std::size_t bytes) const {
     std::size_t missing = 0;
     if (paged_)
-      pages_.for_each_run(false, place.address, place.address + bytes,
-                          [&](auto from, auto to) { missing += to - from; });
+      pages_.for_each_run(false, {place.address, place.address + bytes}, [&](extent run) { missing += run.bytes(); });
     return missing;
   }
 
-  std::size_t room() const { return counts_.budget_bytes - counts_.reserved_bytes; }
-
   /// Maps the pages that a place lacks, if the budget and the upstream allow it.
   bool back(spot place, std::size_t bytes) {
-    bool mapped = missing_bytes(place, bytes) <= room();
-    if (!mapped || !paged_) return mapped;
-    pages_.for_each_run(false, place.address, place.address + bytes,
-                        [&](auto from, auto to) { mapped = mapped && map(from, to); });
-    return mapped;
+    const std::size_t missing = missing_bytes(place, bytes);
+    if (missing == 0 || missing > room()) return missing == 0;
+    if (stepped(missing) > missing && grow(place.address, stepped(missing))) return true;
+    return grow(place.address, missing_bytes(place, bytes));
+  }
+
+  /// Maps `bytes` more, in the first pages from `start` on that have no memory.
+  bool grow(std::uintptr_t start, std::size_t bytes) {
+    bytes = round_up(bytes, pages_.page_bytes());
+    bool mapped = bytes <= room();
+    pages_.for_each_run(false, {start, range().end}, [&](extent run) {
+      run.end = run.start + std::min(run.bytes(), bytes);
+      bytes -= run.bytes();
+      mapped = mapped && (run.bytes() == 0 || map(run));
+    });
+    return mapped && bytes == 0;
   }
 
   /// A place in a new chunk. Chunks grow with the pool, and shrink as it nears its budget.
   spot add_chunk(request wanted, owner_id owner) {
-    if (paged_ || wanted.padded() > room()) return {};
+    const std::size_t least = wanted.alignment <= chunk_alignment_ ? wanted.bytes : wanted.padded();
+    if (paged_ || least > room()) return {};
     const std::size_t step = std::clamp(std::bit_floor(counts_.reserved_bytes / 8), least_chunk, most_step);
-    const std::size_t generous = std::max(step, round_up(span(wanted), least_chunk));
-    const std::size_t bytes = generous <= room() ? generous : std::max(wanted.padded(), std::bit_floor(room() / 2));
+    const std::size_t generous = std::max(step, round_up(span({least}), least_chunk));
+    const std::size_t bytes = generous <= room() ? generous : std::max(least, std::bit_floor(room() / 2));
     block_id first = allocate_chunk(bytes, owner);
-    if (first == 0 && bytes > wanted.padded()) first = allocate_chunk(wanted.padded(), owner);
-    return {first, round_up((*this)[first].address, wanted.alignment)};
+    if (first == 0 && bytes > least) first = allocate_chunk(least, owner);
+    const spot place{first, round_up((*this)[first].address, wanted.alignment)};
+    if (first == 0 || wanted.alignment > chunk_alignment_ || place.address == (*this)[first].address) return place;
+    chunk_alignment_ = granule;
+    const auto& chunk = segments()[(*this)[first].segment];
+    return place.address + wanted.bytes <= chunk.start + chunk.bytes ? place : add_chunk(wanted, owner);
   }
 
   /// Takes memory until `bytes` are held, which is within the budget.
   bool reserve(std::size_t bytes) {
     if (bytes <= counts_.reserved_bytes) return true;
-    if (!paged_) {
-      const std::size_t missing =
-          std::min(round_up(bytes - counts_.reserved_bytes, granule), room() / granule * granule);
-      return missing == 0 || allocate_chunk(missing, settled) != 0;
-    }
-    const auto& range = segments().front();
-    bool mapped = bytes <= range.bytes;
-    pages_.for_each_run(false, range.start, range.start + range.bytes, [&](auto from, auto to) {
-      if (!mapped || bytes <= counts_.reserved_bytes) return;
-      const std::uintptr_t enough = pages_.ceiling(from + bytes - counts_.reserved_bytes);
-      to = std::min({to, enough, pages_.floor(from + std::min(room(), range.bytes))});
-      mapped = from == to || map(from, to);
-    });
-    return mapped;
+    const std::size_t unit = paged_ ? pages_.page_bytes() : granule;
+    const std::size_t missing = std::min(round_up(bytes - counts_.reserved_bytes, unit), room() / unit * unit);
+    return missing == 0 || (paged_ ? grow(range().start, missing) : allocate_chunk(missing, settled) != 0);
   }
 
-  /// Gives back idle memory, the highest first, until at most `bytes` are held. It spares the pages under `kept`.
-  /// No queued work may touch any free block.
-  void shrink_to(std::size_t bytes, spot kept = {}, std::size_t kept_bytes = 0) {
-    if (!paged_) {
-      return drop_idle_segments([&](const auto& chunk, owner_id) {
-        if (counts_.reserved_bytes <= bytes) return false;
-        system_.deallocate(pointer_to(chunk.start), chunk.bytes);
-        note(counts_.reserved_bytes - chunk.bytes);
-        return true;
-      });
-    }
-    std::vector<std::pair<std::uintptr_t, std::uintptr_t>> idle;
-    const auto add = [&](std::uintptr_t start, std::uintptr_t end) {
-      pages_.for_each_run(true, pages_.ceiling(start), pages_.floor(end),
-                          [&](auto from, auto to) { idle.emplace_back(from, to); });
-    };
-    const auto add_around_kept = [&](block_id first, std::uintptr_t end) {
-      const std::uintptr_t start = (*this)[first].address;
-      if (kept) add(start, std::min(end, kept.address));
-      add(kept ? std::max(start, kept.address + kept_bytes) : start, end);
-    };
-    if (is_crowded()) {
-      // All free blocks have one owner by now, and so have merged: a smaller one is part of no idle page.
-      const auto add_block = [&](block_id id) {
-        if ((*this)[id].after != top) add_around_kept(id, (*this)[id].end());
-      };
-      for (std::size_t lane = 0; lane < bins_.size(); ++lane)
-        for_each_free(static_cast<lane_id>(lane), add_block, pages_.page_bytes());
-      const block_id last = (*this)[top].before;
-      add_around_kept((*this)[last].is_free() ? last : top, segments().front().start + segments().front().bytes);
-    } else {
-      for_each_run(any_lane, add_around_kept);
-    }
-    std::ranges::sort(idle);
-    for (; !idle.empty() && counts_.reserved_bytes > bytes; idle.pop_back()) {
-      const auto [from, to] = idle.back();
-      unmap(pages_.floor(to - std::min(to - from, counts_.reserved_bytes - bytes)), to);
-    }
+  /// Gives a run of pieces or a chunk to the upstream. It may wait for the device, and changes nothing here.
+  void release(extent idle) const noexcept {
+    paged_ ? system_.unmap(idle) : system_.deallocate(pointer_to(idle.start), idle.bytes());
   }
 
-  /// Calls `visit` with the length of each stretch of free memory that is held.
+  void note_released(extent idle) {
+    if (paged_) pages_.remove(idle);
+    note(counts_.reserved_bytes - idle.bytes());
+  }
+
+  /// Calls `visit` with each stretch of free memory that is held, in blocks of `least_bytes` or next to them.
   template <class Visit>
-  void for_each_stretch(Visit visit) const {
-    for_each_run(any_lane, [&](block_id first, std::uintptr_t end) {
-      const std::uintptr_t start = (*this)[first].address;
-      if (!paged_) return visit(end - start);
-      pages_.for_each_run(true, start, end,
-                          [&](auto from, auto to) { visit(std::min(to, end) - std::max(from, start)); });
-    });
+  void for_each_stretch(reach lanes, Visit visit, std::size_t least_bytes = granule) const {
+    const auto in_run = [&](block_id first, std::uintptr_t end) {
+      const extent run{(*this)[first].address, end};
+      if (!paged_) return visit(stretch{run, first});
+      pages_.for_each_run(true, run, [&](extent held) {
+        visit(stretch{{std::max(held.start, run.start), std::min(held.end, run.end)}, first});
+      });
+    };
+    for_each_run(lanes, in_run, least_bytes);
+  }
+
+  /// The stretches that hold a whole page or the edge of one, by address. It skips those of small blocks alone.
+  void list_stretches(reach lanes, std::vector<stretch>& all) const {
+    all.clear();
+    const auto add = [&](stretch each) {
+      if (pages_.page_ceiling(each.start) <= each.end) all.push_back(each);
+    };
+    for_each_stretch(lanes, add, pages_.page_bytes() / 4);
+    std::ranges::sort(all, {}, &stretch::start);
   }
 
  private:
   static constexpr std::size_t least_chunk = std::size_t{2} << 20U;
   static constexpr std::size_t most_step = std::size_t{1} << 30U;
+  static constexpr std::size_t usual_piece = std::size_t{16} << 20U;
+
+  extent range() const { return {segments().front().start, segments().front().start + segments().front().bytes}; }
+
+  /// A large pool does not grow by single pages, if it fills its range from the bottom.
+  std::size_t stepped(std::size_t missing) const {
+    if (!pages_.has_pieces() || buddy_) return missing;
+    return std::max(missing, std::min(counts_.reserved_bytes / 256, room() / 2) & ~(pages_.page_bytes() - 1));
+  }
+
+  /// The driver's time goes with the number of pieces, and the memory that a small block pins with their size.
+  std::size_t piece_bytes(std::size_t added) const {
+    const std::size_t wanted = std::max(usual_piece, (counts_.reserved_bytes + added) / 128);
+    return std::max(pages_.page_bytes(),
+                    std::bit_floor(std::min(wanted, std::max(counts_.budget_bytes / 1024, added / 64))));
+  }
 
   void note(std::size_t reserved_bytes) {
     counts_.reserved_bytes = reserved_bytes;
@@ -155,26 +157,20 @@ class arena : public heap {
     return start != 0 ? add_segment(start, bytes, owner) : 0;
   }
 
-  bool map(std::uintptr_t from, std::uintptr_t to) {
-    pages_.prepare(to);
-    const bool mapped = system_.map(pointer_to(from), to - from);
-    if (mapped) pages_.set(true, from, to);
-    note(counts_.reserved_bytes + (mapped ? to - from : 0));
+  bool map(extent run) {
+    const std::size_t piece = piece_bytes(run.bytes());
+    pages_.prepare(run.end);
+    const bool mapped = system_.map(run, piece);
+    if (mapped) pages_.add(run, piece);
+    note(counts_.reserved_bytes + (mapped ? run.bytes() : 0));
     return mapped;
-  }
-
-  void unmap(std::uintptr_t start, std::uintptr_t end) {
-    pages_.for_each_run(true, start, end, [&](auto from, auto to) {
-      system_.unmap(pointer_to(from), to - from);
-      pages_.set(false, from, to);
-      note(counts_.reserved_bytes - (to - from));
-    });
   }
 
   source& system_;
   statistics& counts_;
   page_map pages_;
   bool paged_ = false;
+  std::size_t chunk_alignment_ = 512;  // what cudaMalloc gives, though it promises less; until a chunk shows otherwise
 };
 
 }  // namespace warptune::memory::detail

@@ -22,6 +22,12 @@ class block_list {
     return !bins_[lane].empty() || (last.is_free() && lane_of(last.owner) == lane);
   }
 
+  std::size_t free_bytes(lane_id lane) const {
+    std::size_t bytes = 0;
+    for_each_free(lane, [&](block_id id) { bytes += blocks_[id].bytes; });
+    return bytes;
+  }
+
   /// Whether there are too many blocks to visit them all for one request.
   bool is_crowded() const { return blocks_.size() - spare_count_ > 2048; }
 
@@ -34,14 +40,15 @@ class block_list {
     file(id);
   }
 
-  /// Gives the free blocks of one owner to another.
-  void hand_over(owner_id from, owner_id to) {
+  /// Gives the free blocks of one owner to another, and says whether there were any.
+  bool hand_over(owner_id from, owner_id to) {
     moving_.clear();
     for_each_free(lane_of(from), [&](block_id id) {
       if (blocks_[id].owner == from) moving_.push_back(id);
     });
     for (const block_id id : moving_) unfile(id);
     for (const block_id id : moving_) give(id, to);
+    return !moving_.empty();
   }
 
   /// Makes room for all that one `take` or `give` can add, so that neither fails halfway.
@@ -64,7 +71,8 @@ class block_list {
   void for_each_free(lane_id lane, Visit visit, std::size_t least_bytes = granule) const {
     bins_[lane].for_each(blocks_.data(), visit, least_bytes);
     const block_id last = blocks_[top].before;
-    if (blocks_[last].is_free() && lane_of(blocks_[last].owner) == lane) visit(last);
+    if (blocks_[last].is_free() && lane_of(blocks_[last].owner) == lane && blocks_[last].bytes >= least_bytes)
+      visit(last);
   }
 
   block_id create(const block& value) {

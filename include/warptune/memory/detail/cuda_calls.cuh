@@ -52,12 +52,17 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(found);
 }
 
+inline int current_device() {
+  int device = 0;
+  require(cudaGetDevice(&device), "cudaGetDevice");
+  return device;
+}
+
 /// A device's primary context. To go back from `cudaSetDevice` would create a context on the thread's own device, which
 /// is device 0 in a new thread and costs hundreds of megabytes there. Pushing and popping creates none.
 class device_context {
  public:
-  device_context() {
-    require(cudaGetDevice(&device_), "cudaGetDevice");
+  explicit device_context(int device = current_device()) : device_(device) {
     // It is never released: the runtime keeps the context to the end too.
     if (driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&context_, device_) !=
         CUDA_SUCCESS)
@@ -72,6 +77,16 @@ class device_context {
     pop_(&popped);
   }
 
+  int device_of(CUcontext other) const {
+    if (other == context_) return device_;
+    if (push_(other) != CUDA_SUCCESS) throw std::runtime_error("a stream's context does not open");
+    int device = 0;
+    const cudaError_t code = cudaGetDevice(&device);
+    pop();
+    require(code, "cudaGetDevice");
+    return device;
+  }
+
   bool is_elsewhere() const noexcept {
     int current = 0;
     return cudaGetDevice(&current) == cudaSuccess && current != device_;
@@ -84,7 +99,7 @@ class device_context {
   }
 
  private:
-  int device_ = 0;
+  int device_;
   CUcontext context_ = nullptr;
   decltype(cuCtxPushCurrent)* push_ = driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
   decltype(cuCtxPopCurrent)* pop_ = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");

@@ -17,6 +17,17 @@ class malloc_source : public cuda_source {
     const device_scope scope(context_);
     cudaFree(start);
   }
+
+  /// CUDA grants this for all that `cudaMalloc` gives on the device, and not only for the pool's chunks.
+  void allow_peer(int device) override {
+    if (device == context_.device()) return;
+    require_peer(device);
+    const device_context peer(device);
+    const device_scope scope(peer);
+    const cudaError_t code = cudaDeviceEnablePeerAccess(context_.device(), 0);
+    if (code == cudaErrorPeerAccessAlreadyEnabled) return static_cast<void>(cudaGetLastError());
+    require(code, "cudaDeviceEnablePeerAccess");
+  }
 };
 
 class pinned_source : public cuda_source {
@@ -33,9 +44,13 @@ class pinned_source : public cuda_source {
     const device_scope scope(context_);
     cudaFreeHost(start);
   }
+
+  /// Every device reaches portable memory.
+  void allow_peer(int /*device*/) override {}
 };
 
-/// Chunks come and go on a stream that does nothing else, so waiting for it makes them usable everywhere.
+/// Chunks come and go on a stream that does nothing else, so waiting for it makes them usable everywhere, and waits
+/// for no work.
 class driver_pool_source : public cuda_source {
  public:
   explicit driver_pool_source(std::uint64_t release_threshold_bytes) {
@@ -61,6 +76,13 @@ class driver_pool_source : public cuda_source {
     const device_scope scope(context_);
     cudaFreeAsync(start, handles_.stream);
     cudaStreamSynchronize(handles_.stream);  // the threshold applies only at a synchronisation
+  }
+
+  void allow_peer(int device) override {
+    if (device == context_.device()) return;
+    require_peer(device);
+    const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, device}, cudaMemAccessFlagsProtReadWrite};
+    require(cudaMemPoolSetAccess(handles_.pool, &access, 1), "cudaMemPoolSetAccess");
   }
 
  private:

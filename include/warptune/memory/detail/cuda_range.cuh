@@ -2,26 +2,26 @@
 #pragma once
 
 #include <cuda.h>
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <vector>
 #include "cuda_source.cuh"
 
 namespace warptune::memory::detail {
 
 class range_source : public cuda_source {
  public:
-  static bool is_supported() {
-    int device = 0;
-    int supported = 0;
-    require(cudaGetDevice(&device), "cudaGetDevice");
-    const auto attribute = driver_function<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute");
-    return attribute(&supported, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device) == CUDA_SUCCESS &&
-           supported != 0;
-  }
+  static bool is_supported() { return device_has(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED); }
 
   range_source() {
     if (!is_supported()) throw std::runtime_error("this device cannot map virtual memory; use malloc_memory()");
     const device_scope scope(context_);
     properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties_.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_.device()};
+    properties_.allocFlags.gpuDirectRDMACapable =
+        device_has(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED) ? 1 : 0;
+    access_.push_back({properties_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE});
     std::size_t free_bytes = 0;
     require(cudaMemGetInfo(&free_bytes, &traits_.capacity_bytes), "cudaMemGetInfo");
     const auto granularity = driver_function<decltype(cuMemGetAllocationGranularity)>("cuMemGetAllocationGranularity");
@@ -43,45 +43,115 @@ class range_source : public cuda_source {
     free_(address_of(start), bytes);
   }
 
-  /// A mapping can only be undone whole, so each page is one. It keeps its memory alive without the handle.
-  bool map(void* start, std::size_t bytes) override {
+  bool map(extent pages, std::size_t piece_bytes) override {
     const device_scope scope(context_);
     // A large request that has to fail must not first take all that others have left.
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
-    if (bytes >= 32 * traits_.page_bytes && cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess &&
-        bytes > free_bytes)
+    if (pages.bytes() >= 32 * traits_.page_bytes && cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess &&
+        pages.bytes() > free_bytes)
       return false;
     CUresult code = CUDA_SUCCESS;
-    std::size_t done = 0;
-    while (done < bytes && code == CUDA_SUCCESS) {
-      CUmemGenericAllocationHandle page = 0;
-      code = create_(&page, traits_.page_bytes, &properties_, 0);
-      if (code != CUDA_SUCCESS) break;
-      code = map_(address_of(start) + done, traits_.page_bytes, 0, page, 0);
-      release_(page);
-      if (code == CUDA_SUCCESS) done += traits_.page_bytes;
+    for (std::uintptr_t at = pages.start; at < pages.end && code == CUDA_SUCCESS; at += piece_bytes) {
+      mapping piece{.bytes = std::min(piece_bytes, pages.end - at), .is_first = true};
+      code = create_(&piece.memory, piece.bytes, &properties_, 0);
+      if (code == CUDA_SUCCESS) code = map_piece(at, piece);
     }
-    const CUmemAccessDesc access{properties_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    if (code == CUDA_SUCCESS) code = set_access_(address_of(start), bytes, &access, 1);
-    if (code != CUDA_SUCCESS) unmap(start, done);
-    return worked(code, "mapping device memory");
+    return finish(pages, code);
   }
 
-  void unmap(void* start, std::size_t bytes) noexcept override {
+  void unmap(extent pages) noexcept override {
     const device_scope scope(context_);
-    for (std::size_t done = 0; done < bytes; done += traits_.page_bytes)
-      unmap_(address_of(start) + done, traits_.page_bytes);
+    while (const auto piece = take_mapping(pages)) {
+      unmap_(piece.key(), piece.mapped().bytes);
+      if (piece.mapped().is_first) release_(piece.mapped().memory);
+    }
+  }
+
+  void* map_again(std::span<const extent> pieces) override {
+    const device_scope scope(context_);
+    std::size_t bytes = 0;
+    for (const extent each : pieces) bytes += each.bytes();
+    const auto give_back = [&](void* addresses) { range_source::deallocate(addresses, bytes); };
+    std::unique_ptr<void, decltype(give_back)> start(range_source::allocate(bytes), give_back);
+    if (!start) return nullptr;
+    extent view{address_of(start.get()), address_of(start.get())};
+    CUresult code = CUDA_SUCCESS;
+    for (const extent each : pieces) {
+      if (code == CUDA_SUCCESS) code = map_piece(view.end, {.bytes = each.bytes(), .memory = memory_at(each.start)});
+      view.end += each.bytes();
+    }
+    return finish(view, code) ? start.release() : nullptr;
+  }
+
+  void unmap_again(extent view) noexcept override {
+    range_source::unmap(view);
+    range_source::deallocate(pointer_to(view.start), view.bytes());
+  }
+
+  void allow_peer(int device) override {
+    if (std::ranges::count(access_, device, [](const CUmemAccessDesc& each) { return each.location.id; }) > 0) return;
+    require_peer(device);
+    const device_scope scope(context_);
+    const CUmemAccessDesc added{{CU_MEM_LOCATION_TYPE_DEVICE, device}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [start, piece] : mappings_) {
+      if (!worked(set_access_(start, piece.bytes, &added, 1), "granting peer access")) throw std::bad_alloc();
+    }
+    access_.push_back(added);
   }
 
  private:
+  struct mapping {
+    std::size_t bytes = 0;
+    CUmemGenericAllocationHandle memory = 0;
+    bool is_first = false;  // it owns the handle
+  };
+  using mapping_table = std::map<std::uintptr_t, mapping>;
+
+  static bool device_has(CUdevice_attribute feature) {
+    int value = 0;
+    const auto attribute = driver_function<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute");
+    return attribute(&value, feature, current_device()) == CUDA_SUCCESS && value != 0;
+  }
+
+  CUresult map_piece(std::uintptr_t start, mapping piece) {
+    const CUresult code = map_(start, piece.bytes, 0, piece.memory, 0);
+    if (code != CUDA_SUCCESS && piece.is_first) release_(piece.memory);
+    const std::scoped_lock lock(mutex_);
+    if (code == CUDA_SUCCESS) mappings_[start] = piece;
+    return code;
+  }
+
+  /// Opens new mappings to the devices, or undoes them after a failure.
+  bool finish(extent pages, CUresult code) {
+    if (code == CUDA_SUCCESS) code = set_access_(pages.start, pages.bytes(), access_.data(), access_.size());
+    if (code != CUDA_SUCCESS) range_source::unmap(pages);
+    return worked(code, "mapping device memory");
+  }
+
+  CUmemGenericAllocationHandle memory_at(std::uintptr_t start) {
+    const std::scoped_lock lock(mutex_);
+    return mappings_.at(start).memory;
+  }
+
+  mapping_table::node_type take_mapping(extent within) {
+    const std::scoped_lock lock(mutex_);
+    const auto first = mappings_.lower_bound(within.start);
+    return first != mappings_.end() && first->first < within.end ? mappings_.extract(first)
+                                                                 : mapping_table::node_type();
+  }
+
   static bool worked(CUresult code, const char* what) {
     if (code == CUDA_SUCCESS || code == CUDA_ERROR_OUT_OF_MEMORY) return code == CUDA_SUCCESS;
     throw std::runtime_error(std::string(what) + " failed with the CUDA driver's error " + std::to_string(code));
   }
 
-  traits traits_{.device_accessible = true};
+  traits traits_{.device_accessible = true, .has_pieces = true};
   CUmemAllocationProp properties_{};
+  std::vector<CUmemAccessDesc> access_;
+  std::mutex mutex_;  // of `mappings_`; never held while the device may be waited for
+  mapping_table mappings_;
   decltype(cuMemAddressReserve)* reserve_ = driver_function<decltype(cuMemAddressReserve)>("cuMemAddressReserve");
   decltype(cuMemAddressFree)* free_ = driver_function<decltype(cuMemAddressFree)>("cuMemAddressFree");
   decltype(cuMemCreate)* create_ = driver_function<decltype(cuMemCreate)>("cuMemCreate");

@@ -1,6 +1,7 @@
 // What all upstreams of CUDA share: their device, and the order of streams.
 #pragma once
 
+#include <tuple>
 #include "cuda_calls.cuh"
 #include "source.hpp"
 
@@ -11,16 +12,47 @@ class cuda_source : public source {
   traits describe() const override { return {.device_accessible = true}; }
 
   /// A handle is used again after its stream is destroyed, and `cudaStreamPerThread` is many streams. Ids are unique.
-  std::uint64_t identify(stream_handle stream) override {
+  stream_identity identify(stream_handle stream) override {
     const context_scope lent(context_);
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     const cudaError_t code = cudaStreamIsCapturing(stream, &capture);
-    if (code == cudaErrorStreamCaptureImplicit) refuse_capture();
-    if (!succeeded(code, "cudaStreamIsCapturing")) return no_stream;
-    if (capture != cudaStreamCaptureStatusNone) refuse_capture();
-    unsigned long long id = no_stream;
+    if (code == cudaErrorStreamCaptureImplicit) refuse_legacy_stream();
+    if (!succeeded(code, "cudaStreamIsCapturing")) return {};
+    if (capture != cudaStreamCaptureStatusNone) return identify_in_capture(stream);
+    unsigned long long id = stream_identity::no_stream;
     require(cudaStreamGetId(stream, &id), "cudaStreamGetId");
-    return id;
+    return {id};
+  }
+
+  bool is_shared_by_threads(stream_handle stream) const final {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    if (stream == nullptr) return false;
+#endif
+    return stream != cudaStreamPerThread;
+  }
+
+  bool is_captured(stream_handle stream) override {
+    const context_scope lent(context_);
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    const cudaError_t code = cudaStreamIsCapturing(stream, &capture);
+    if (code == cudaErrorStreamCaptureImplicit) return cudaGetLastError(), true;
+    return succeeded(code, "cudaStreamIsCapturing") && capture != cudaStreamCaptureStatusNone;
+  }
+
+  /// CUDA copies a graph's user objects into its clones and executables, and keeps them until their launches end.
+  void tie_to_graph(stream_handle stream, const std::shared_ptr<void>& token) override {
+    const context_scope lent(context_);
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaGraph_t graph = nullptr;
+    require(cudaStreamGetCaptureInfo(stream, &capture, nullptr, &graph), "cudaStreamGetCaptureInfo");
+    auto copy = std::make_unique<std::shared_ptr<void>>(token);
+    const auto drop = [](void* kept) { delete static_cast<std::shared_ptr<void>*>(kept); };
+    cudaUserObject_t object = nullptr;
+    require(cudaUserObjectCreate(&object, copy.get(), drop, 1, cudaUserObjectNoDestructorSync), "cudaUserObjectCreate");
+    std::ignore = copy.release();
+    const cudaError_t code = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
+    if (code != cudaSuccess) cudaUserObjectRelease(object, 1);
+    require(code, "cudaGraphRetainUserObject");
   }
 
   event_handle create_event() override {
@@ -64,14 +96,36 @@ class cuda_source : public source {
   }
 
  protected:
+  void require_peer(int device) const {
+    int devices = 0;
+    int can = 0;
+    require(cudaGetDeviceCount(&devices), "cudaGetDeviceCount");
+    if (device >= 0 && device < devices)
+      require(cudaDeviceCanAccessPeer(&can, device, context_.device()), "cudaDeviceCanAccessPeer");
+    if (can == 0) {
+      throw std::invalid_argument("CUDA device " + std::to_string(device) + " cannot reach the memory of device " +
+                                  std::to_string(context_.device()));
+    }
+  }
+
   device_context context_;
 
  private:
-  [[noreturn]] static void refuse_capture() {
+  /// To ask for the stream's id would spoil the capture, and within one capture its handle serves as well.
+  [[gnu::noinline]] stream_identity identify_in_capture(stream_handle stream) const {
+    thread_local const char own_stream = 0;
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    unsigned long long id = 0;
+    require(cudaStreamGetCaptureInfo(stream, &capture, &id), "cudaStreamGetCaptureInfo");
+    return {is_shared_by_threads(stream) ? address_of(stream) : address_of(&own_stream),
+            capture == cudaStreamCaptureStatusActive ? id + 1 : stream_identity::failed_capture};
+  }
+
+  [[noreturn]] static void refuse_legacy_stream() {
     cudaGetLastError();
     throw std::logic_error(
-        "a pool cannot allocate or free on a stream that is being captured, because the graph would use the block at "
-        "every launch; allocate before the capture begins, and free after the graph's last launch");
+        "a pool cannot use the legacy default stream while a blocking stream is being captured, because CUDA would "
+        "end that capture; capture a stream that was made with cudaStreamNonBlocking");
   }
 };
 

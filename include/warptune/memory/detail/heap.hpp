@@ -3,11 +3,14 @@
 
 #include <utility>
 #include "block_list.hpp"
+#include "source.hpp"
 
 namespace warptune::memory::detail {
 
+inline constexpr std::size_t most_rounding = 4096;
+
 struct request {
-  std::size_t bytes = 0;  // a multiple of the granule
+  std::size_t bytes = 0;  // a multiple of the alignment, or of `most_rounding`
   std::size_t alignment = granule;
 
   /// What any stretch of this length can serve.
@@ -20,6 +23,11 @@ struct spot {
   std::uintptr_t address = 0;
 
   explicit operator bool() const { return first != 0; }
+};
+
+/// Free addresses, which lie in `first` or in the free blocks that follow it.
+struct stretch : extent {
+  block_id first = 0;
 };
 
 /// Its space is either separate segments, or one range that is used from the bottom.
@@ -66,37 +74,53 @@ class heap : public block_list {
   const std::vector<segment>& segments() const { return segments_; }
   std::size_t segment_count() const { return segments_.size() - unused_.size(); }
 
-  std::size_t span(request wanted) const { return buddy_ ? std::bit_ceil(wanted.padded()) : wanted.padded(); }
+  std::size_t span(request wanted) const {
+    return buddy_ ? std::bit_ceil(std::max(wanted.bytes, wanted.alignment)) : wanted.bytes;
+  }
 
-  /// A place among the holes of one lane, in constant time.
+  /// A place among the holes of one lane, in constant time. Only if the best hole is badly aligned does it take a
+  /// larger.
   spot in_bins(lane_id lane, request wanted) const {
-    const block_id id = buddy_ ? bins_[lane].find_lowest(blocks_.data(), span(wanted))
-                               : bins_[lane].find(blocks_.data(), wanted.padded());
+    block_id id = hole_for(lane, wanted.bytes);
+    if ((blocks_[id].address & (wanted.alignment - 1)) != 0) [[unlikely]] {
+      if (round_up(blocks_[id].address, wanted.alignment) + wanted.bytes > blocks_[id].end())
+        id = hole_for(lane, wanted.padded());
+    }
     return {id, round_up(blocks_[id].address, wanted.alignment)};
+  }
+
+  /// The first of the free blocks at the range's end.
+  block_id free_end(reach lanes) const {
+    block_id first = top;
+    while (usable(blocks_[first].before, lanes)) first = blocks_[first].before;
+    return first;
   }
 
   /// A place that `lane` may use at once: in its own holes, in settled ones, or last at the range's free end.
   spot find(lane_id lane, request wanted) const {
     if (const spot own = in_bins(lane, wanted)) return own;
     if (const spot shared = bins_[0].empty() ? spot{} : in_bins(0, wanted)) return shared;
-    block_id first = top;
-    while (usable(blocks_[first].before, lane)) first = blocks_[first].before;
+    const block_id first = free_end({lane});
     const std::uintptr_t address = range_end_ == 0 ? 0 : start_in(first, wanted);
     return address + wanted.bytes <= range_end_ ? spot{first, address} : spot{};
   }
 
-  static constexpr lane_id any_lane = 0xffff;
+  /// Whether a place that `find` gave is no hole.
+  bool is_at_end(spot place, request wanted) const {
+    return blocks_[place.first].bin >= block::at_end || blocks_[place.first].bytes < wanted.bytes;
+  }
 
   enum class effort : bool { bounded, exhaustive };
 
-  /// The tightest place that `accept` takes in a run of neighbours, which may differ in owner. It visits every free
-  /// block, unless the effort is bounded and the heap is crowded. For `any_lane` a buddy system waives its alignment.
+  /// The tightest place that `accept` takes in a run of neighbours, which may differ in owner. A bounded search
+  /// starts only from large blocks, and in a crowded heap from a few. With other lanes a buddy system waives its
+  /// alignment.
   template <class Accept>
-  spot find_run(lane_id lane, request wanted, effort how, Accept accept) const {
+  spot find_run(reach lanes, request wanted, effort how, Accept accept) const {
     spot best;
     std::size_t best_bytes = SIZE_MAX;
     const auto consider = [&](block_id first, std::uintptr_t end) {
-      const bool anywhere = lane == any_lane;
+      const bool anywhere = lanes.others != nullptr;
       const spot found{first, anywhere ? round_up(blocks_[first].address, wanted.alignment) : start_in(first, wanted)};
       const std::size_t bytes = end - blocks_[first].address;
       if (found.address + wanted.bytes > end || bytes >= best_bytes || !accept(found)) return;
@@ -104,25 +128,29 @@ class heap : public block_list {
       best_bytes = bytes;
     };
     if (how == effort::bounded && is_crowded()) {
-      for_some_runs(lane, wanted.bytes / 2, consider);
+      for_some_runs(lanes, wanted.bytes / 2, consider);
     } else {
-      for_each_run(lane, consider);
+      for_each_run(lanes, consider,
+                   how == effort::bounded ? std::max(granule, std::bit_floor(wanted.bytes / 4)) : granule);
     }
     return best;
   }
 
-  /// Calls `visit(first block, end)` for each longest run of blocks that `lane` may use. The last run of a range
-  /// reaches to its end.
+  /// Calls `visit(first block, end)` for each longest run of blocks in `lanes` of which one has `least_bytes`, a power
+  /// of two. The last run of a range always counts, and reaches to its end.
   template <class Visit>
-  void for_each_run(lane_id lane, Visit visit) const {
+  void for_each_run(reach lanes, Visit visit, std::size_t least_bytes = granule) const {
     const auto from = [&](block_id first) {
-      if (usable(blocks_[first].before, lane)) return;
       block_id last = first;
-      while (usable(blocks_[last].after, lane)) last = blocks_[last].after;
-      visit(first, first == top || blocks_[last].after == top ? range_end_ : blocks_[last].end());
+      while (usable(blocks_[first].before, lanes)) {
+        first = blocks_[first].before;
+        if (blocks_[first].bytes >= least_bytes) return;
+      }
+      while (usable(blocks_[last].after, lanes)) last = blocks_[last].after;
+      visit(first, last == top || blocks_[last].after == top ? range_end_ : blocks_[last].end());
     };
     for (std::size_t each = 0; each < bins_.size(); ++each) {
-      if (lane == any_lane || each == lane || each == 0) for_each_free(static_cast<lane_id>(each), from);
+      if (lanes.has(each)) for_each_free(static_cast<lane_id>(each), from, least_bytes);
     }
     if (range_end_ != 0) from(top);
   }
@@ -145,18 +173,35 @@ class heap : public block_list {
     return place.first;
   }
 
+  /// Takes several places that were found together, and sorts them by address.
+  void take_all(std::vector<stretch>& places, owner_id fresh, std::vector<block_id>& taken) {
+    std::ranges::sort(places, {}, &stretch::start);
+    taken.reserve(places.size());
+    for (std::size_t at = 0; at < places.size(); ++at) {
+      const bool same_run = at > 0 && places[at].first == places[at - 1].first;
+      prepare();
+      taken.push_back(take({same_run ? blocks_[taken.back()].after : places[at].first, places[at].start},
+                           places[at].bytes(), fresh));
+    }
+  }
+
  private:
+  block_id hole_for(lane_id lane, std::size_t bytes) const {
+    return buddy_ ? bins_[lane].find_lowest(blocks_.data(), std::bit_ceil(bytes))
+                  : bins_[lane].find(blocks_.data(), bytes);
+  }
+
   /// Like `for_each_run`, for the near neighbours of a few blocks that have `bytes` or more.
   template <class Visit>
-  void for_some_runs(lane_id lane, std::size_t bytes, Visit visit) const {
-    constexpr int reach = 16;
+  void for_some_runs(reach lanes, std::size_t bytes, Visit visit) const {
+    constexpr int near = 16;
     for (std::size_t each = 0; each < bins_.size(); ++each) {
-      if (lane != any_lane && each != lane && each != 0) continue;
+      if (!lanes.has(each)) continue;
       int tries = 48;
       bins_[each].sample_from(blocks_.data(), bytes, [&](block_id first) {
         block_id last = first;
-        for (int step = 0; step < reach && usable(blocks_[first].before, lane); ++step) first = blocks_[first].before;
-        for (int step = 0; step < reach && usable(blocks_[last].after, lane); ++step) last = blocks_[last].after;
+        for (int step = 0; step < near && usable(blocks_[first].before, lanes); ++step) first = blocks_[first].before;
+        for (int step = 0; step < near && usable(blocks_[last].after, lanes); ++step) last = blocks_[last].after;
         visit(first, blocks_[last].end());
         return --tries > 0;
       });
@@ -186,10 +231,7 @@ class heap : public block_list {
     return id;
   }
 
-  bool usable(block_id id, lane_id lane) const {
-    const block& each = blocks_[id];
-    return each.is_free() && (lane_of(each.owner) == lane || each.owner == settled || lane == any_lane);
-  }
+  bool usable(block_id id, reach lanes) const { return blocks_[id].is_free() && lanes.has(lane_of(blocks_[id].owner)); }
 
   std::uintptr_t start_in(block_id first, request wanted) const {
     std::uintptr_t address = blocks_[first].address;

@@ -1,19 +1,36 @@
-// Knows which streams' queued work may still touch freed blocks, by two events for each stream.
+// Knows which streams' queued work may still touch freed blocks, by a few events for each stream.
 #pragma once
 
 #include <vector>
-#include "../statistics.hpp"
 #include "bins.hpp"
 #include "source.hpp"
 
 namespace warptune::memory::detail {
 
+/// A point in a lane's work. The default has always passed.
+struct ticket {
+  lane_id lane = 0;
+  std::uint64_t generation = 0;
+};
+
+/// Keeps the latest ticket of each lane.
+inline void add_ticket(std::vector<ticket>& all, ticket added) {
+  const auto same = std::ranges::find(all, added.lane, &ticket::lane);
+  if (same == all.end()) return all.push_back(added);
+  same->generation = std::max(same->generation, added.generation);
+}
+
 /// Each free records the event of its lane's open generation. It cannot be left until later, when the stream may be
-/// gone. A stream that is always busy never reaches its newest event, so a poll closes the generation and opens the
-/// other; the closed one's blocks settle once its event is reached.
+/// gone, unless the stream is registered. A stream that is always busy never reaches its newest event, so a poll closes
+/// the generation and opens the next; a closed one's blocks settle once its event is reached.
+///
+/// A graph's lane has no events. Its one generation lasts as long as the graph.
 class lanes {
  public:
-  lanes(source& system, statistics& counts) : system_(system), counts_(counts) {}
+  static constexpr std::size_t most = 16000;
+  static constexpr lane_id none = 0xffff;
+
+  explicit lanes(source& system) : system_(system) {}
   lanes(const lanes&) = delete;
   lanes& operator=(const lanes&) = delete;
   ~lanes() {
@@ -25,88 +42,158 @@ class lanes {
   }
 
   lane_id count() const { return static_cast<lane_id>(all_.size()); }
-  owner_id owner(lane_id id) const { return static_cast<owner_id>(2 * id + all_[id].open); }
-  bool is_quiet(lane_id id) const { return !all_[id].pending[0] && !all_[id].pending[1]; }
+  owner_id owner(lane_id id) const { return owner_of(id, all_[id].open); }
+  std::uint64_t stream(lane_id id) const { return streams_[id]; }
+  bool is_graph(lane_id id) const { return all_[id].of_graph; }
+  bool is_vacant(lane_id id) const { return streams_[id] == nobody && !is_graph(id); }
+  bool is_movable(lane_id id) const { return all_[id].pins == 0 && !is_graph(id); }
+  bool is_quiet(lane_id id) const { return all_[id].last == event_state::needless && has_passed(newest(id)); }
 
-  /// The stream's lane, or `count()` if it has none.
+  /// The blocks of `own`, and those of every lane whose work can be waited for.
+  reach all_from(lane_id own) const { return {own, awaitable_.data()}; }
+
+  /// The stream's lane, or `none`.
   lane_id find(std::uint64_t stream) {
-    if (all_[recent_].stream == stream) return recent_;
-    lane_id id = 0;
-    while (id < count() && all_[id].stream != stream) ++id;
-    if (id < count()) recent_ = id;
-    return id;
+    if (streams_[recent_] == stream) [[likely]]
+      return recent_;
+    const auto found = std::ranges::find(streams_, stream);
+    return found == streams_.end() ? none : recent_ = static_cast<lane_id>(found - streams_.begin());
   }
 
-  /// Gives a stream a new lane, or a quiet one that holds no blocks.
+  void add() {
+    all_.reserve(std::bit_ceil(all_.size() + 1));
+    streams_.reserve(all_.capacity());
+    awaitable_.reserve(all_.capacity());
+    all_.push_back({.done = generations - 1, .open = generations});
+    streams_.push_back(nobody);
+    awaitable_.push_back(1);
+  }
+
   void assign(lane_id id, std::uint64_t stream) {
-    if (id == count()) all_.emplace_back();
     for (event_handle& event : all_[id].events) {
       if (event == nullptr) event = system_.create_event();
     }
-    all_[id].stream = stream;
+    streams_[id] = stream;
   }
+
+  void assign_to_graph(lane_id id) {
+    streams_[id] = nobody;
+    all_[id].of_graph = true;
+    awaitable_[id] = 0;
+  }
+
+  void end_graph(lane_id id) {
+    all_[id].done = all_[id].open++;
+    all_[id].of_graph = false;
+    awaitable_[id] = 1;
+  }
+
+  /// A pinned lane stays with its stream.
+  void pin(lane_id id) { ++all_[id].pins; }
+  void unpin(lane_id id) { --all_[id].pins; }
 
   /// Notes that all work now on the stream may touch the blocks of the lane's open generation.
   void mark(lane_id id, stream_handle stream) {
     if (id == 0) return;
     lane& own = all_[id];
-    system_.record(own.events[own.open], stream);
-    own.pending[own.open] = true;
+    system_.record(own.events[own.open % generations], stream);
+    own.last = event_state::recorded;
+  }
+
+  /// The same with no call, for a stream that lives until the next `flush`.
+  void mark_later(lane_id id, stream_handle stream) {
+    all_[id].last = event_state::owed;
+    all_[id].owing = stream;
+  }
+
+  /// Records the event that a lane owes. False if a capture stands in the way.
+  bool flush(lane_id id) {
+    if (is_graph(id)) return false;
+    if (all_[id].last == event_state::owed && !system_.is_captured(all_[id].owing)) mark(id, all_[id].owing);
+    awaitable_[id] = all_[id].last != event_state::owed ? 1 : 0;
+    return awaitable_[id] != 0;
+  }
+
+  /// Covers all that the lane has freed so far.
+  ticket newest(lane_id id) const {
+    const lane& own = all_[id];
+    return {id, id == 0 || own.of_graph || own.last != event_state::needless ? own.open : own.open - 1};
+  }
+
+  ticket ticket_of(owner_id owner) const {
+    const std::uint64_t open = all_[lane_of(owner)].open;
+    const std::uint64_t age = (open - owner) % generations;
+    return age == 0 ? newest(lane_of(owner)) : ticket{lane_of(owner), open - age};
+  }
+
+  bool has_passed(ticket point) const { return point.generation <= all_[point.lane].done; }
+  bool have_passed(const std::vector<ticket>& points) const {
+    return std::ranges::all_of(points, [&](ticket each) { return has_passed(each); });
+  }
+
+  event_handle event_of(ticket point) {
+    if (point.generation == all_[point.lane].open && !flush(point.lane))
+      throw std::logic_error("a registered stream is being captured outside a capture_scope");
+    return all_[point.lane].events[point.generation % generations];
   }
 
   /// Calls `settle` with each of the lane's owners whose work is done. It never waits.
   template <class Settle>
   void poll(lane_id id, Settle settle) {
     lane& own = all_[id];
-    for (const unsigned generation : {own.open ^ 1U, own.open}) {
-      if (own.pending[generation] && !system_.finished(own.events[generation])) {
-        own.open = generation ^ 1U;
-        return;
-      }
-      own.pending[generation] = false;
-      settle(static_cast<owner_id>(2 * id + generation));
+    if (own.of_graph) return;
+    const auto advance = [&] {
+      while (own.done + 1 < own.open && system_.finished(own.events[(own.done + 1) % generations]))
+        settle(owner_of(id, ++own.done));
+    };
+    const bool closes = own.last == event_state::recorded;
+    const bool full = own.open - own.done == generations;
+    if (full) advance();
+    if (closes && own.open - own.done < generations) {
+      ++own.open;
+      own.last = event_state::needless;
     }
-  }
-
-  /// Puts the stream's later work, or for lane 0 the calling thread, behind the work of `other`.
-  void follow(lane_id id, stream_handle stream, owner_id other) {
-    if (lane_of(other) == id) return;
-    const lane& theirs = all_[lane_of(other)];
-    const unsigned generation = theirs.pending[other % 2] ? other % 2U : theirs.open ^ 1U;
-    if (!theirs.pending[generation]) return;
-    if (id == 0) return wait_on_host(theirs.events[generation]);
-    system_.make_wait(stream, theirs.events[generation]);
-    ++counts_.stream_waits;
-    mark(id, stream);
-  }
-
-  void wait_for_all() {
-    for (lane& each : all_) {
-      for (const unsigned generation : {0U, 1U}) {
-        if (each.pending[generation]) wait_on_host(each.events[generation]);
-        each.pending[generation] = false;
-      }
-    }
+    advance();
+    if (is_quiet(id)) settle(owner(id));
   }
 
  private:
+  static constexpr std::uint64_t nobody = stream_identity::no_stream - 1;
+
+  /// Of the open generation. If it is needless, the generation before covers the blocks.
+  enum class event_state : std::uint8_t { needless, recorded, owed };
+
   struct lane {
-    std::uint64_t stream = source::no_stream;
-    std::array<event_handle, 2> events{};
-    std::array<bool, 2> pending{};
-    unsigned open = 0;
+    std::uint64_t done = 0;
+    std::uint64_t open = 0;
+    stream_handle owing = nullptr;
+    event_state last = event_state::needless;
+    bool of_graph = false;
+    unsigned pins = 0;
+    std::array<event_handle, generations> events{};
   };
 
-  void wait_on_host(event_handle event) {
-    if (system_.finished(event)) return;
-    system_.wait_for(event);
-    ++counts_.host_waits;
+  static owner_id owner_of(lane_id id, std::uint64_t generation) {
+    return static_cast<owner_id>(generations * id + generation % generations);
   }
 
   source& system_;
-  statistics& counts_;
   std::vector<lane> all_ = std::vector<lane>(1);
+  std::vector<std::uint64_t> streams_ = {stream_identity::no_stream};
+  std::vector<std::uint8_t> awaitable_ = {1};
   lane_id recent_ = 0;
+};
+
+class lane_pin {
+ public:
+  lane_pin(lanes& all, lane_id id) : all_(all), id_(id) { all_.pin(id_); }
+  lane_pin(const lane_pin&) = delete;
+  lane_pin& operator=(const lane_pin&) = delete;
+  ~lane_pin() { all_.unpin(id_); }
+
+ private:
+  lanes& all_;
+  lane_id id_;
 };
 
 }  // namespace warptune::memory::detail

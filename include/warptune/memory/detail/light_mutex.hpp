@@ -29,4 +29,16 @@ class light_mutex {
   std::atomic<bool> held_ = false;
 };
 
+/// Lets go of a lock that is held, for a while.
+class unlocked {
+ public:
+  explicit unlocked(light_mutex& held) : mutex_(held) { mutex_.unlock(); }
+  unlocked(const unlocked&) = delete;
+  unlocked& operator=(const unlocked&) = delete;
+  ~unlocked() { mutex_.lock(); }
+
+ private:
+  light_mutex& mutex_;
+};
+
 }  // namespace warptune::memory::detail

@@ -1,255 +1,220 @@
 // Decides where a request goes, trying ever more costly means.
 #pragma once
 
-#include "arena.hpp"
-#include "lanes.hpp"
+#include <mutex>
+#include "taker.hpp"
 
 namespace warptune::memory::detail {
 
-struct placed {
-  block_id id = 0;
-  std::uint16_t heap = 0;
-
-  explicit operator bool() const { return id != 0; }
-};
-
-/// The means, in order: blocks that the stream may use at once; blocks whose streams have finished; more memory;
-/// other streams' blocks, behind their events; and last, waiting on the host to give idle memory back and take it anew.
-/// Growing comes before waiting so that independent streams stay independent.
-///
-/// Heap 0 is the arena. With caching, heaps 1 and 2 serve small and large requests from segments of the arena.
+/// The means, in order: blocks that the stream may use at once; blocks whose streams have finished; more memory, while
+/// the pool holds little more than was ever live; other streams' blocks, behind their events; scattered memory,
+/// stitched together; more memory within the budget; and last, waiting on the host to give idle memory back and take it
+/// anew.
 class placer {
  public:
   placer(source& system, strategy chosen, statistics& counts)
-      : arena_(system, chosen == strategy::buddy || chosen == strategy::caching_buddy, counts),
-        caches_(chosen == strategy::best_fit || chosen == strategy::buddy ? 0 : 2),
-        lanes_(system, counts),
-        counts_(counts),
-        hoards_(chosen == strategy::caching),
-        cached_(!caches_.empty()) {}
-  placer(const placer&) = delete;
-  placer& operator=(const placer&) = delete;
+      : all_(system, chosen == strategy::buddy || chosen == strategy::caching_buddy,
+             chosen != strategy::best_fit && chosen != strategy::buddy, counts),
+        chosen_(chosen),
+        cached_(!all_.caches.empty()) {}
 
-  ~placer() {
-    try {
-      lanes_.wait_for_all();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost device runs no more work
-    }
+  stock& all() { return all_; }
+
+  /// For the host and for streams that are not being captured. It may let go of the lock.
+  placed allocate(request wanted, client who) {
+    if (cached_) return allocate_cached(wanted, who);
+    arena& main = all_.main;
+    const spot place = main.find(who.lane, wanted);
+    if (!place || !main.is_backed(place, wanted.bytes) ||
+        (main.is_at_end(place, wanted) && all_.seconds.may_recall(wanted) && all_.seconds.recall(wanted, place)))
+        [[unlikely]]
+      return allocate_slowly(0, wanted, who);
+    main.prepare();
+    return {main.take(place, wanted.bytes, all_.order.owner(who.lane)), 0, place.address};
   }
 
-  heap& operator[](std::size_t index) { return !cached_ || index == 0 ? arena_ : caches_[index - 1]; }
-
-  lane_id lane_for(std::uint64_t stream) {
-    const lane_id known = lanes_.find(stream);
-    return known < lanes_.count() ? known : add_lane(stream);
-  }
-
-  placed allocate(request wanted, lane_id lane, stream_handle stream) {
-    const auto index = static_cast<std::uint16_t>(!cached_ ? 0 : wanted.padded() <= most_small ? 1 : 2);
-    const spot place = (*this)[index].find(lane, wanted);
-    if (place && (cached_ ? !would_pin(index, place, wanted) : arena_.is_backed(place, wanted.bytes))) [[likely]]
-      return take(index, place, wanted, lane);
-    return allocate_slowly(index, wanted, lane, stream);
-  }
-
-  /// If it throws, the block is still live.
-  void deallocate(placed gone, lane_id lane, stream_handle stream) {
-    heap& home = (*this)[gone.heap];
-    home.prepare();
-    lanes_.mark(lane, stream);
-    home.give(gone.id, lanes_.owner(lane));
-  }
+  /// A graph would hold on to the caches' segments, so its blocks come from the arena.
+  placed allocate_for_graph(request wanted, client who) { return allocate_slowly(0, wanted, who); }
 
   /// Tells that no block is live. The caches then start afresh, so that work which repeats lands where it did before.
   void note_idle() {
-    if (!hoards_ && cached_ && caches_[0].segment_count() + caches_[1].segment_count() > 2) empty_caches();
+    if (cached_ && chosen_ != strategy::caching && all_[1].segment_count() + all_[2].segment_count() > 2)
+      all_.empty_caches();
   }
-
-  bool reserve(std::size_t bytes) { return arena_.reserve(bytes); }
 
   void trim(std::size_t bytes) {
-    if (counts_.reserved_bytes <= bytes) return;
-    wait_and_merge(lanes_.count() == 2 ? 1 : 0);
-    empty_caches();
-    arena_.shrink_to(bytes);
-  }
-
-  template <class Visit>
-  void for_each_stretch(Visit visit) const {
-    arena_.for_each_stretch(visit);
-    for (const heap& cache : caches_) {
-      cache.for_each_run(heap::any_lane,
-                         [&](block_id first, std::uintptr_t end) { visit(end - cache[first].address); });
-    }
+    if (all_.counts.reserved_bytes <= bytes) return;
+    const auto turn = turn_to_release();
+    all_.wait_for_all();
+    all_.empty_caches();
+    release_idle(all_, bytes);
+    leave_to_lone_stream();
   }
 
  private:
   static constexpr std::size_t mebibyte = std::size_t{1} << 20U;
   static constexpr std::size_t most_small = mebibyte;
-  static constexpr lane_id usual_lanes = 32;
-  static constexpr lane_id most_lanes = 1024;
+  static constexpr int most_rounds = 32;
 
   static request segment_for(request wanted) {
-    const std::size_t bytes = wanted.padded();
-    return {bytes <= most_small ? 2 * mebibyte : bytes < 8 * mebibyte ? 16 * mebibyte : round_up(bytes, 2 * mebibyte)};
+    const std::size_t bytes = wanted.bytes;
+    return {bytes <= most_small    ? 2 * mebibyte
+            : bytes < 8 * mebibyte ? 16 * mebibyte
+                                   : round_up(bytes, 2 * mebibyte),
+            wanted.alignment};
   }
 
   /// Whether a small block would hold on to an idle segment that is much of the budget.
-  bool would_pin(std::uint16_t index, spot place, request wanted) const {
-    const block& found = caches_[index - 1][place.first];
-    return found.bytes > counts_.budget_bytes / 8 && found.before == 0 && found.after == 0 &&
+  bool would_pin(std::uint8_t index, spot place, request wanted) {
+    const block& found = all_[index][place.first];
+    return found.bytes > all_.counts.budget_bytes / 8 && found.before == 0 && found.after == 0 &&
            found.bytes / 4 > segment_for(wanted).bytes;
   }
 
-  placed take(std::uint16_t index, spot place, request wanted, lane_id lane) {
-    heap& home = (*this)[index];
+  [[gnu::flatten, gnu::noinline]] placed allocate_cached(request wanted, client who) {
+    const std::uint8_t index = wanted.bytes <= most_small ? 1 : 2;
+    heap& home = all_[index];
+    const spot place = home.find(who.lane, wanted);
+    if (!place || would_pin(index, place, wanted)) [[unlikely]]
+      return allocate_slowly(index, wanted, who);
     home.prepare();
-    return {home.take(place, wanted.bytes, lanes_.owner(lane)), index};
+    return {home.take(place, wanted.bytes, all_.order.owner(who.lane)), index, place.address};
   }
 
-  [[gnu::noinline]] placed allocate_slowly(std::uint16_t index, request wanted, lane_id lane, stream_handle stream) {
-    const auto from = [&](std::uint16_t home, spot place, request size) {
-      if (place) follow_owners((*this)[home], place, size, lane, stream);
-      return place ? take(home, place, size, lane) : placed{};
-    };
-    // With caching, what the arena gives becomes a new segment.
-    const auto from_arena = [&](spot place, request size) {
-      const placed found = from(0, place, size);
-      if (!found || !cached_) return found;
-      const block_id first = (*this)[index].add_segment(place.address, size.bytes, lanes_.owner(lane), found.id);
-      return take(index, {first, round_up(place.address, wanted.alignment)}, wanted, lane);
-    };
-    const request whole = cached_ ? segment_for(wanted) : wanted;
-    const request least = cached_ ? request{wanted.padded()} : wanted;
-
-    poll_others(lane);
-    if (const spot idle = cached_ ? (*this)[index].find(lane, wanted) : spot{}; idle && would_pin(index, idle, wanted))
-      empty_caches();
-    if (const placed found = from(index, cached_ ? at_hand(index, wanted, lane) : spot{}, wanted)) return found;
-    if (!hoards_) empty_caches();
-    if (const placed found = from_arena(at_hand(0, whole, lane), whole)) return found;
-    if (const placed found = from_arena(grown(whole, lane), whole)) return found;
-
-    if (wanted.bytes > counts_.budget_bytes - counts_.live_bytes) return {};
-    if (const placed found = from(index, cached_ ? anywhere(index, wanted) : spot{}, wanted)) return found;
-    empty_caches();
-    if (const placed found = from_arena(anywhere(0, least), least)) return found;
-    if (const placed found = from_arena(cached_ ? grown(least, lane) : spot{}, least)) return found;
-    const auto other = static_cast<std::uint16_t>(3 - index);
-    if (const placed found = from(other, cached_ ? anywhere(other, wanted) : spot{}, wanted)) return found;
-
-    wait_and_merge(lanes_.count() == 2 ? lane : 0);
-    empty_caches();
-    return from_arena(regrown(least, lane), least);
-  }
-
-  /// A place that needs no wait and no more memory.
-  spot at_hand(std::uint16_t index, request wanted, lane_id lane) {
-    const heap& home = (*this)[index];
-    const auto backed = [&](spot place) { return index != 0 || arena_.is_backed(place, wanted.bytes); };
-    if (const spot place = home.find(lane, wanted); place && backed(place)) return place;
-    const bool one_owner = lane == 0 || (lanes_.count() == 2 && !home.holds_any(0));
-    return one_owner ? spot{} : home.find_run(lane, wanted, heap::effort::bounded, backed);
-  }
-
-  spot grown(request wanted, lane_id lane) {
-    if (const spot place = arena_.find(lane, wanted)) return arena_.back(place, wanted.bytes) ? place : spot{};
-    return arena_.add_chunk(wanted, lanes_.owner(lane));
-  }
-
-  /// A place among the blocks of all streams. One in a single block means the fewest waits.
-  spot anywhere(std::uint16_t index, request wanted) {
-    const heap& home = (*this)[index];
-    const auto backed = [&](spot place) { return index != 0 || arena_.is_backed(place, wanted.bytes); };
-    for (lane_id lane = 0; lane < lanes_.count(); ++lane) {
-      if (const spot place = home.in_bins(lane, wanted); place && backed(place)) return place;
+  [[gnu::noinline]] placed allocate_slowly(std::uint8_t index, request wanted, client who) {
+    const lane_pin pinned(all_.order, who.lane);
+    if (const spot usual = index == 0 && all_.seconds.may_recall(wanted) ? all_.main.find(who.lane, wanted) : spot{}) {
+      if (const placed found = taker_.stitch_as_before(wanted, usual, who)) return found;
     }
-    using enum heap::effort;
-    if (const spot place = home.find_run(heap::any_lane, wanted, bounded, backed)) return place;
+    if (const spot idle = index != 0 ? all_[index].find(who.lane, wanted) : spot{};
+        idle && would_pin(index, idle, wanted))
+      all_.empty_caches();
+    if (const placed found = from_held(index, wanted, who, {who.lane})) return found;
+
+    const request whole = index != 0 ? segment_for(wanted) : wanted;
+    const bool near_limit = excess_bytes(whole, who) > sharing_slack() / 2 || !taker_.can_follow(who);
+    const bool settled_any = all_.poll(who.lane, near_limit ? stock::urgency::high : stock::urgency::low);
+    if (const placed found = settled_any ? from_held(index, wanted, who, {who.lane}) : placed{}) return found;
+    if (const placed found = without_growing(index, wanted, who)) return found;
+    if (const placed found = from_arena(index, taker_.new_place(whole, who), wanted, who)) return found;
+    return wanted.bytes > all_.counts.budget_bytes - all_.counts.live_bytes ? placed{} : under_pressure(wanted, who);
+  }
+
+  /// With caching, what the arena gives becomes a new segment.
+  placed from_arena(std::uint8_t index, spot place, request wanted, client who) {
+    const std::size_t bytes = index != 0 ? segment_for(wanted).bytes : wanted.bytes;
+    const placed found = taker_.take(0, place, bytes, who);
+    if (!found || index == 0) return found;
+    const block_id first = all_[index].add_segment(place.address, bytes, all_.order.owner(who.lane), found.id);
+    return taker_.take(index, {first, place.address}, wanted.bytes, who);
+  }
+
+  placed from_held(std::uint8_t index, request wanted, client who, reach lanes) {
+    if (const spot place = index != 0 ? taker_.held_place(index, wanted, lanes) : spot{})
+      return taker_.take(index, place, wanted.bytes, who);
+    if (chosen_ != strategy::caching || index == 0) all_.empty_caches();
+    return from_arena(index, taker_.held_place(0, index != 0 ? segment_for(wanted) : wanted, lanes), wanted, who);
+  }
+
+  std::size_t growth_for(request wanted, client who) const {
+    const spot place = all_.main.is_paged() ? all_.main.find(who.lane, wanted) : spot{};
+    return place ? all_.main.missing_bytes(place, wanted.bytes) : wanted.bytes;
+  }
+
+  /// By how much growing would leave the pool above what it ever needed.
+  std::size_t excess_bytes(request wanted, client who) {
+    const statistics& now = all_.counts;
+    const std::size_t needed =
+        std::max(now.peak_live_bytes, now.live_bytes + wanted.bytes + all_.graph_bytes(who.lane));
+    return std::max(now.reserved_bytes + growth_for(wanted, who), needed) - needed;
+  }
+
+  /// The excess that keeps streams independent of each other.
+  std::size_t sharing_slack() const { return all_.counts.peak_live_bytes / 10 + 32 * mebibyte; }
+
+  /// The excess that saves stitching. It rises with the time spent on that, so work that never repeats stops paying.
+  std::size_t stitching_slack() const {
+    const std::size_t doublings = std::min<std::size_t>(all_.seconds.pieces_ever_mapped() / 2048, 4);
+    return (all_.counts.peak_live_bytes / 128) << doublings;
+  }
+
+  placed without_growing(std::uint8_t index, request wanted, client who) {
+    bool shares = false;
+    for (lane_id lane = 1; lane < all_.order.count() && !shares; ++lane)
+      shares = lane != who.lane && !all_.order.is_graph(lane) && !all_.order.is_quiet(lane);
+    const std::size_t slack = std::max(shares ? sharing_slack() : 0, stitching_slack());
+    if (excess_bytes(index != 0 ? segment_for(wanted) : wanted, who) <= slack) return {};
+    const bool borrows = shares && taker_.can_follow(who);
+    if (const placed found = borrows ? from_held(index, wanted, who, all_.order.all_from(who.lane)) : placed{})
+      return found;
+    const std::size_t growth = growth_for(wanted, who);
+    const std::size_t least_saving = std::max(all_.main.pages().page_bytes(), all_.counts.peak_live_bytes / 256);
+    if (chosen_ != strategy::best_fit || growth < least_saving || wanted.bytes < least_saving) return {};
+    return taker_.stitch(wanted, who, borrows, growth - least_saving);
+  }
+
+  /// Any idle memory, and any new memory that the budget allows. The caches get no new segment.
+  placed by_any_means(request wanted, client who) {
+    arena& main = all_.main;
+    all_.empty_caches();
+    const reach lanes = all_.order.all_from(who.lane);
     // Pages can move to any place, so only a range loses nothing by a search that misses one.
-    if (index != 0 || !arena_.is_paged())
-      return home.is_crowded() ? home.find_run(heap::any_lane, wanted, exhaustive, backed) : spot{};
-    const spot place = home.find_run(heap::any_lane, wanted, bounded, [&](spot each) {
-      return arena_.missing_bytes(each, wanted.bytes) <= arena_.room();
-    });
-    return place && arena_.back(place, wanted.bytes) ? place : spot{};
-  }
-
-  /// Gives back just enough for the budget, and everything idle if the upstream itself is short.
-  spot regrown(request wanted, lane_id lane) {
-    spot place = arena_.find(lane, wanted);
-    if (!place) place = arena_.find_run(heap::any_lane, wanted, heap::effort::exhaustive, [](spot) { return true; });
-    const std::size_t missing = place ? arena_.missing_bytes(place, wanted.bytes) : wanted.padded();
-    // Finding idle pages takes a visit to every free block, so a crowded heap makes room for many requests at once.
-    const std::size_t room = missing + (arena_.is_paged() && arena_.is_crowded() ? counts_.reserved_bytes / 32 : 0);
-    for (const std::size_t held : {counts_.budget_bytes - std::min(room, counts_.budget_bytes), std::size_t{0}}) {
-      arena_.shrink_to(missing == 0 ? unlimited : held, place, wanted.bytes);
-      if (place && arena_.back(place, wanted.bytes)) return place;
-      if (const spot added = place ? spot{} : arena_.add_chunk(wanted, lanes_.owner(lane))) return added;
+    const auto effort = [&](std::size_t index) {
+      return index == 0 && main.is_paged() ? heap::effort::bounded : heap::effort::exhaustive;
+    };
+    for (std::size_t index = taker_.can_follow(who) || who.lane == 0 ? all_.caches.size() + 1 : 1; index-- > 0;) {
+      if (const spot place = taker_.held_place(static_cast<std::uint8_t>(index), wanted, lanes, effort(index)))
+        return taker_.take(static_cast<std::uint8_t>(index), place, wanted.bytes, who);
     }
-    return {};
+    if (const spot place = taker_.new_place(wanted, who)) return taker_.take(0, place, wanted.bytes, who);
+    if (!main.is_paged()) return {};
+    const auto affordable = [&](spot each) { return main.missing_bytes(each, wanted.bytes) <= main.room(); };
+    if (const spot place = main.find_run(lanes, wanted, heap::effort::bounded, affordable);
+        place && main.back(place, wanted.bytes))
+      return taker_.take(0, place, wanted.bytes, who);
+    return taker_.stitch(wanted, who, true, main.room());
   }
 
-  void follow_owners(const heap& home, spot place, request wanted, lane_id lane, stream_handle stream) {
-    owner_id last = settled;
-    home.for_each_owner(place, wanted.bytes, [&](owner_id owner) {
-      if (owner != std::exchange(last, owner)) lanes_.follow(lane, stream, owner);
-    });
-  }
-
-  void hand_over(owner_id from, owner_id to) {
-    if (from == to) return;
-    arena_.hand_over(from, to);
-    for (heap& cache : caches_) cache.hand_over(from, to);
-  }
-
-  void poll_others(lane_id own) {
-    for (lane_id lane = 1; lane < lanes_.count(); ++lane) {
-      if (lane != own) lanes_.poll(lane, [&](owner_id done) { hand_over(done, settled); });
+  /// Gives back just enough for the budget, and then all that is idle, for an upstream that is short itself.
+  placed under_pressure(request wanted, client who) {
+    all_.poll(who.lane, stock::urgency::high);
+    if (const placed found = by_any_means(wanted, who)) return found;
+    const auto turn = turn_to_release();
+    placed found;
+    // While this thread waits, others may free blocks that it has to wait for in turn.
+    for (int round = 0; !found && (round < 2 || (round < most_rounds && all_.holds_for_streams())); ++round) {
+      all_.wait_for_all();
+      found = by_any_means(wanted, who);
+      if (found || round >= 2) continue;
+      const statistics& now = all_.counts;
+      // Finding idle pages takes a visit to every large block, so a crowded heap makes room for many requests at once.
+      const std::size_t room = growth_for(wanted, who) + (all_.main.is_crowded() ? now.reserved_bytes / 32 : 0);
+      const spot place = round == 0 && all_.main.is_paged() ? all_.main.find(who.lane, wanted) : spot{};
+      release_idle(all_, round == 0 ? now.budget_bytes - std::min(room, now.budget_bytes) : 0,
+                   place ? extent{place.address, place.address + wanted.bytes} : extent{});
+      found = place && round == 0 ? taker_.take(0, taker_.new_place(wanted, who), wanted.bytes, who) : placed{};
+      if (!found) found = by_any_means(wanted, who);
     }
+    leave_to_lone_stream();
+    return found;
   }
 
-  /// Waits for every stream's freed blocks, and gives them all to one lane. A lone stream keeps its own, so that they
-  /// go on merging with those that it frees.
-  void wait_and_merge(lane_id heir) {
-    lanes_.wait_for_all();
-    hand_over(settled, lanes_.owner(heir));
-    for (owner_id owner = 2; owner < 2 * lanes_.count(); ++owner) hand_over(owner, lanes_.owner(heir));
+  /// One thread at a time gives memory back, so that none fails for lack of what another has on its way back.
+  std::unique_lock<std::mutex> turn_to_release() {
+    const unlocked meanwhile(all_.mutex);
+    return std::unique_lock(releasing_);
   }
 
-  /// Returns the caches' idle segments to the arena, and says whether there were any.
-  [[gnu::noinline]] bool empty_caches() {
-    bool any = false;
-    for (heap& cache : caches_) {
-      cache.drop_idle_segments([&](const auto& idle, owner_id owner) {
-        arena_.prepare();
-        arena_.give(idle.parent, owner);
-        return any = true;
-      });
-    }
-    return any;
+  /// Settled blocks do not merge with those that a stream frees.
+  void leave_to_lone_stream() {
+    if (all_.order.count() == 2 && taker_.can_follow({1})) all_.hand_over(settled, all_.order.owner(1));
   }
 
-  /// Programs that make streams without end get the lanes of those that have finished.
-  [[gnu::noinline]] lane_id add_lane(std::uint64_t stream) {
-    lane_id lane = lanes_.count();
-    if (lane >= usual_lanes) {
-      lane < most_lanes ? poll_others(0) : wait_and_merge(0);
-      for (lane = 1; lane < lanes_.count() && !lanes_.is_quiet(lane);) ++lane;
-    }
-    for (std::size_t index = 0; index <= caches_.size(); ++index)
-      (*this)[index].set_lanes(std::max<std::size_t>(lanes_.count(), lane + 1U));
-    lanes_.assign(lane, stream);
-    return lane;
-  }
-
-  arena arena_;
-  std::vector<heap> caches_;
-
-  lanes lanes_;
-  statistics& counts_;
-  bool hoards_;
+  stock all_;
+  taker taker_{all_};
+  strategy chosen_;
   bool cached_;
+  std::mutex releasing_;
 };
 
 }  // namespace warptune::memory::detail

@@ -4,21 +4,23 @@
 #include <ostream>
 #include <string>
 #include <unordered_map>
-#include "source.hpp"
+#include "stock.hpp"
 
 namespace warptune::memory::detail {
 
 class recorder {
  public:
-  explicit recorder(std::ostream& out) : out_(out) { out_ << "op,id,bytes,stream\n"; }
+  explicit recorder(std::ostream& out) : out_(out) { out_ << "op,id,bytes,stream,alignment\n"; }
 
-  [[gnu::noinline]] void allocated(std::uintptr_t address, std::size_t bytes, std::uint64_t stream) {
-    guarded([&] { write("alloc,", ids_[address] = next_id_++, bytes, stream); });
+  [[gnu::noinline]] void allocated(std::uintptr_t address, std::size_t bytes, const stock& all, lane_id lane,
+                                   std::size_t alignment) {
+    guarded([&] { write("alloc,", ids_[address] = next_id_++, bytes, name_of(all, lane), std::to_string(alignment)); });
   }
 
   /// Blocks that are older than the recording are left out.
-  [[gnu::noinline]] void freed(std::uintptr_t address, std::size_t bytes, std::uint64_t stream) {
-    if (const auto found = ids_.extract(address)) guarded([&] { write("free,", found.mapped(), bytes, stream); });
+  [[gnu::noinline]] void freed(std::uintptr_t address, std::size_t bytes, const stock& all, lane_id lane) {
+    if (const auto found = ids_.extract(address))
+      guarded([&] { write("free,", found.mapped(), bytes, name_of(all, lane), ""); });
   }
 
  private:
@@ -32,11 +34,19 @@ class recorder {
     }
   }
 
-  void write(const char* operation, std::uint64_t id, std::size_t bytes, std::uint64_t stream) {
-    const std::string name = stream == source::no_stream
-                                 ? "none"
-                                 : std::to_string(streams_.try_emplace(stream, streams_.size()).first->second);
-    out_ << operation + std::to_string(id) + ',' + std::to_string(bytes) + ',' + name + '\n';
+  /// "graph2.0" is the first stream of the second group of graphs.
+  std::string name_of(const stock& all, lane_id lane) {
+    if (lane == 0) return "none";
+    if (!all.order.is_graph(lane))
+      return std::to_string(streams_.try_emplace(all.order.stream(lane), streams_.size()).first->second);
+    const graph_group& group = all.graphs.group_of(lane);
+    return "graph" + std::to_string(group.number) + '.' +
+           std::to_string(std::ranges::find(group.lanes, lane) - group.lanes.begin());
+  }
+
+  void write(const char* operation, std::uint64_t id, std::size_t bytes, const std::string& stream,
+             const std::string& alignment) {
+    out_ << operation + std::to_string(id) + ',' + std::to_string(bytes) + ',' + stream + ',' + alignment + '\n';
   }
 
   std::ostream& out_;

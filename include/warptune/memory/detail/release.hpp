@@ -1,0 +1,66 @@
+// Gives memory back to the upstream. That may wait for the device, so the lock is not held meanwhile.
+#pragma once
+
+#include "stock.hpp"
+
+namespace warptune::memory::detail {
+
+inline void unmap_views(stock& all, const std::vector<extent>& gone) {
+  if (gone.empty()) return;
+  const unlocked meanwhile(all.mutex);
+  for (const extent each : gone) all.system.unmap_again(each);
+}
+
+/// Runs of settled pieces outside `kept` with `excess` bytes or as many as there are, the highest first.
+inline std::vector<stretch> idle_pieces(const arena& main, std::size_t excess, extent kept) {
+  const page_map& pages = main.pages();
+  std::vector<stretch> idle;
+  std::vector<stretch> chosen;
+  main.list_stretches({}, idle);
+  for (auto each = idle.rbegin(); each != idle.rend(); ++each) {
+    for (const extent side :
+         {extent{std::max(each->start, kept.end), each->end}, extent{each->start, std::min(each->end, kept.start)}}) {
+      if (side.start >= side.end || excess == 0) continue;
+      extent run{pages.ceiling(side.start), pages.floor(side.end)};
+      if (run.start >= run.end) continue;
+      run.start = pages.floor(run.end - std::min(run.bytes(), excess));
+      excess -= std::min(excess, run.bytes());
+      chosen.push_back({run, each->first});
+    }
+  }
+  return chosen;
+}
+
+/// Gives back settled memory until at most `bytes` are held, and spares the pages under `kept`. What is on its way back
+/// is taken meanwhile, like a live block, and still counts towards the budget.
+inline void release_idle(stock& all, std::size_t bytes, extent kept = {}) {
+  std::size_t excess = all.counts.reserved_bytes - std::min(all.counts.reserved_bytes, bytes);
+  std::vector<stretch> gone;
+  std::vector<block_id> taken;
+  std::vector<extent> seconds;
+  if (all.main.is_paged()) {
+    gone = idle_pieces(all.main, excess, kept);
+    all.main.take_all(gone, settled, taken);
+    const auto goes = [&](extent run) {
+      const auto next = std::ranges::upper_bound(gone, run.start, {}, &stretch::end);
+      return next != gone.end() && next->start < run.end;
+    };
+    seconds = all.seconds.remove_if([&](const views::view& each) { return std::ranges::any_of(each.runs, goes); });
+  } else {
+    all.main.drop_idle_segments([&](const auto& chunk, owner_id owner) {
+      if (excess == 0 || owner != settled) return false;
+      gone.push_back({{chunk.start, chunk.start + chunk.bytes}});
+      excess -= std::min(excess, chunk.bytes);
+      return true;
+    });
+  }
+  unmap_views(all, seconds);
+  {
+    const unlocked meanwhile(all.mutex);
+    for (const extent each : gone) all.main.release(each);
+  }
+  for (const extent each : gone) all.main.note_released(each);
+  for (const block_id each : taken) all.give({each}, 0);
+}
+
+}  // namespace warptune::memory::detail

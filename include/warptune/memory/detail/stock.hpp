@@ -1,0 +1,220 @@
+// All memory that a pool holds, and how freed blocks pass from their streams to everyone.
+#pragma once
+
+#include "graph_lanes.hpp"
+#include "light_mutex.hpp"
+#include "views.hpp"
+
+namespace warptune::memory::detail {
+
+/// Who asks. The lane is 0 for the host.
+struct client {
+  lane_id lane = 0;
+  stream_handle stream = nullptr;
+};
+
+/// Heap 0 is the arena. With caching, heaps 1 and 2 serve small and large requests from segments of the arena.
+struct placed {
+  static constexpr std::uint8_t stitched = 3;  // `id` then numbers a view
+
+  block_id id = 0;
+  std::uint8_t heap = 0;
+  std::uintptr_t address = 0;
+
+  explicit operator bool() const { return id != 0; }
+};
+
+/// Its users hold `mutex`. What waits for the device lets go of it meanwhile, and says so.
+class stock {
+ public:
+  stock(source& upstream, bool buddy, bool cached, statistics& totals)
+      : system(upstream), counts(totals), main(upstream, buddy, totals), caches(cached ? 2 : 0) {}
+  stock(const stock&) = delete;
+  stock& operator=(const stock&) = delete;
+
+  heap& operator[](std::size_t index) { return index == 0 ? main : caches[index - 1]; }
+
+  std::size_t bytes_of(placed taken) {
+    if (taken.heap == 0) return main[taken.id].bytes;
+    return taken.heap == placed::stitched ? seconds[taken.id].block_bytes : (*this)[taken.heap][taken.id].bytes;
+  }
+
+  /// The lane of a stream that is not being captured.
+  lane_id lane_for(std::uint64_t id, stream_handle stream) {
+    const lane_id known = order.find(id);
+    return known != lanes::none ? known : add_lane(id, stream);
+  }
+
+  lane_id lane_for(stream_identity who, stream_handle stream) {
+    return who.capture == 0 ? lane_for(who.stream, stream)
+                            : graphs.lane_for(who, stream, [&] { return vacant_lane(); });
+  }
+
+  /// Frees a block into the open generation of a lane, which has been marked.
+  void give(placed gone, lane_id lane) {
+    if (gone.heap == placed::stitched) [[unlikely]]
+      return give_parts(seconds[gone.id], lane);
+    heap& home = (*this)[gone.heap];
+    home.prepare();
+    home.give(gone.id, order.owner(lane));
+  }
+
+  /// Frees a block that the work of several lanes may touch, once all of it is done. It then goes to the graph that it
+  /// was born in, if that still exists.
+  void hold(placed gone, std::vector<ticket> until, ticket birth) { held_.push_back({gone, std::move(until), birth}); }
+
+  /// Whether waiting for streams would free any of those.
+  bool holds_for_streams() const {
+    return std::ranges::any_of(held_, [&](const held_block& each) { return !is_for_graph(each); });
+  }
+
+  enum class urgency : bool { low, high };
+
+  /// Settles what other lanes are done with. Only at high urgency are registered streams given an event for that.
+  /// False if no block changed hands.
+  bool poll(lane_id own, urgency how) {
+    bool any = false;
+    const bool own_too = !held_.empty() || seconds.is_full() || graphs.needs_polls();
+    for (lane_id lane = 1; lane < order.count(); ++lane) {
+      if (lane == own && !own_too) continue;
+      if (how == urgency::high || own_too) order.flush(lane);
+      order.poll(lane, [&](owner_id done) { any |= hand_over(done, lane == own ? order.owner(own) : settled); });
+    }
+    graphs.collect([&](owner_id done) { any |= hand_over(done, settled); });
+    const std::size_t given = std::erase_if(held_, [&](const held_block& each) {
+      const bool passed = order.have_passed(each.until);
+      if (passed) give(each.block, order.has_passed(each.birth) ? 0 : each.birth.lane);
+      return passed;
+    });
+    return any || given > 0;
+  }
+
+  /// Makes the calling thread wait, without the lock.
+  void wait_for(const std::vector<ticket>& points) {
+    std::vector<event_handle> events;
+    for (const ticket each : points) {
+      if (!order.has_passed(each) && !system.finished(order.event_of(each))) events.push_back(order.event_of(each));
+    }
+    counts.host_waits += events.size();
+    if (events.empty()) return;
+    const unlocked meanwhile(mutex);
+    for (const event_handle each : events) system.wait_for(each);
+  }
+
+  /// Waits without the lock for all that streams have freed so far, and settles it.
+  void wait_for_all() {
+    poll(0, urgency::high);
+    std::vector<ticket> points;
+    for (lane_id lane = 1; lane < order.count(); ++lane) {
+      if (order.flush(lane)) points.push_back(order.newest(lane));
+    }
+    wait_for(points);
+    poll(0, urgency::low);
+  }
+
+  /// False if `from` had no block.
+  bool hand_over(owner_id from, owner_id to) {
+    bool any = false;
+    for (std::size_t index = 0; index <= caches.size() && from != to; ++index)
+      any |= (*this)[index].hand_over(from, to);
+    return any;
+  }
+
+  /// Returns the caches' idle segments to the arena.
+  [[gnu::noinline]] void empty_caches() {
+    for (heap& cache : caches) {
+      cache.drop_idle_segments([&](const auto& idle, owner_id owner) {
+        main.prepare();
+        main.give(idle.parent, owner);
+        return true;
+      });
+    }
+  }
+
+  /// The bytes in no live block that only graphs may use, apart from those in one lane.
+  std::size_t graph_bytes(lane_id except = 0) {
+    std::size_t bytes = 0;
+    for (lane_id lane = 1; lane < order.count() && !graphs.empty(); ++lane) {
+      if (order.is_graph(lane) && lane != except) bytes += main.free_bytes(lane);
+    }
+    for (const held_block& each : held_) {
+      if (is_for_graph(each)) bytes += bytes_of(each.block);
+    }
+    return bytes;
+  }
+
+  source& system;
+  statistics& counts;
+  light_mutex mutex;
+  arena main;
+  std::vector<heap> caches;
+  views seconds{system, counts};
+  lanes order{system};
+  graph_lanes graphs{system, order};
+
+ private:
+  static constexpr lane_id usual_lanes = 32;
+  static constexpr lane_id most_stream_lanes = 1024;
+
+  struct held_block {
+    placed block;
+    std::vector<ticket> until;
+    ticket birth;
+  };
+
+  bool is_for_graph(const held_block& held) const {
+    const auto of_graph = [&](ticket each) { return order.is_graph(each.lane) && !order.has_passed(each); };
+    return of_graph(held.birth) || std::ranges::any_of(held.until, of_graph);
+  }
+
+  [[gnu::noinline]] void give_parts(views::view& gone, lane_id lane) {
+    gone.freed = order.newest(lane);
+    for (; !gone.parts.empty(); gone.parts.pop_back()) {
+      main.prepare();
+      main.give(gone.parts.back(), order.owner(lane));
+    }
+  }
+
+  /// Programs that make streams or graphs without end get the lanes of those that have finished. 0 if there is none.
+  lane_id finished_lane() {
+    const bool many = order.count() >= usual_lanes;
+    if (many) poll(0, urgency::low);
+    for (lane_id lane = 1; lane < order.count(); ++lane) {
+      if (order.is_vacant(lane) || (many && order.is_movable(lane) && order.is_quiet(lane))) return lane;
+    }
+    return 0;
+  }
+
+  lane_id new_lane() {
+    const lane_id lane = order.count();
+    if (lane >= lanes::most) throw std::length_error("a pool serves at most 16,000 graphs and streams at a time");
+    for (std::size_t index = 0; index <= caches.size(); ++index) (*this)[index].set_lanes(lane + 1U);
+    order.add();
+    return lane;
+  }
+
+  lane_id vacant_lane() {
+    const lane_id lane = finished_lane();
+    return lane != 0 ? lane : new_lane();
+  }
+
+  /// Among very many busy streams, a new one takes over the lane of another, behind that one's work.
+  [[gnu::noinline]] lane_id add_lane(std::uint64_t id, stream_handle stream) {
+    lane_id lane = finished_lane();
+    for (lane_id tries = order.count(); lane == 0 && order.count() >= most_stream_lanes && tries > 0; --tries) {
+      last_taken_over_ = static_cast<lane_id>(last_taken_over_ % (order.count() - 1) + 1);
+      if (!order.is_movable(last_taken_over_)) continue;
+      lane = last_taken_over_;
+      system.make_wait(stream, order.event_of(order.newest(lane)));
+      ++counts.stream_waits;
+    }
+    if (lane == 0) lane = new_lane();
+    order.assign(lane, id);
+    return lane;
+  }
+
+  std::vector<held_block> held_;
+  lane_id last_taken_over_ = 0;
+};
+
+}  // namespace warptune::memory::detail

@@ -1,0 +1,58 @@
+// Lets several CUDA graphs use the same memory of a pool.
+#pragma once
+
+#include "pool.hpp"
+
+namespace warptune::memory {
+
+/// Names memory that graphs share: a capture reuses what earlier ones have freed. So these graphs must never run at the
+/// same time. The memory returns to the pool when the last of them is destroyed, whether or not this object lives.
+class graph_memory {
+ public:
+  explicit graph_memory(pool& from) : pool_(&from) {}
+
+ private:
+  friend class capture_scope;
+
+  pool* pool_;
+  std::shared_ptr<detail::graph_group> group_ = std::make_shared<detail::graph_group>();
+};
+
+/// Gives one capture a `graph_memory`. Make it before `cudaStreamBeginCapture`, and end it after
+/// `cudaStreamEndCapture`.
+class capture_scope {
+ public:
+  /// For the capture that begins on `origin`, with all streams that join it.
+  capture_scope(const graph_memory& shared, stream_handle origin)
+      : capture_scope(shared, [origin, system = shared.pool_->source_.get()](stream_handle stream) {
+          return system->identify(stream).capture == system->identify(origin).capture;
+        }) {
+    const detail::stream_identity who = shared_.pool_->source_->identify(origin);
+    if (who.capture != 0) throw std::logic_error("a capture_scope has to begin before its capture");
+    shared_.pool_->ledger_.with_stock([&](detail::stock& all) {
+      const detail::lane_id lane = all.lane_for(who, origin);
+      all.order.mark(lane, origin);
+      add_ticket(shared_.group_->outside, all.order.newest(lane));
+    });
+  }
+
+  /// For the first capture with a stream that `belongs` accepts. That must not call the pool.
+  template <std::predicate<stream_handle> Belongs>
+  capture_scope(const graph_memory& shared, Belongs belongs) : shared_(shared) {
+    shared_.pool_->ledger_.with_stock([&](detail::stock& all) {
+      for (detail::lane_id lane = 1; lane < all.order.count(); ++lane) all.order.flush(lane);
+      all.graphs.open_scope(shared_.group_, std::move(belongs));
+    });
+  }
+  capture_scope(const capture_scope&) = delete;
+  capture_scope& operator=(const capture_scope&) = delete;
+
+  ~capture_scope() {
+    shared_.pool_->ledger_.with_stock([&](detail::stock& all) { all.graphs.close_scope(*shared_.group_); });
+  }
+
+ private:
+  graph_memory shared_;
+};
+
+}  // namespace warptune::memory

@@ -1,0 +1,171 @@
+// Registered streams, blocks that two streams use, graphs, and waiting without the lock.
+#include <future>
+#include <sstream>
+
+#include "strict_pool.hpp"
+
+using namespace pool_contract;
+
+TEST_CASE("a registered stream makes no call while its blocks stay with it, and others still get them safely") {
+  sound_pool tested("4MB");
+  tested.register_stream(0);
+  tested.give(tested.take(4 * mebibyte, 0), 0);
+  const std::size_t calls = tested.source->stream_calls;
+  for (std::size_t step = 1; step <= 100; ++step) tested.give(tested.take(step * 4000, 0), 0);
+  CHECK(tested.source->stream_calls == calls);
+  if (GENERATE(true, false)) tested.registered[0].reset();
+  tested.take(4 * mebibyte, 1);
+  CHECK(tested.pool.stats().stream_waits == 1);
+}
+
+TEST_CASE("two registered streams that keep to themselves end up making no call") {
+  sound_pool tested("");
+  tested.register_stream(0);
+  tested.register_stream(1);
+  tested.take(512 * mebibyte, 0);
+  std::size_t calls = 0;
+  for (std::size_t step = 0; step < 100; ++step) {
+    if (step == 10) calls = tested.source->stream_calls;
+    tested.give(tested.take(8 * mebibyte, step % 2), step % 2);
+    tested.source->finish(step % 2);
+  }
+  CHECK(tested.source->stream_calls == calls);
+}
+
+TEST_CASE("a block that a second stream uses is not reused until that is done, and holds up nobody") {
+  sound_pool tested("");
+  auto both = tested.take(2 * mebibyte, 0);
+  tested.pool.record_stream(both.block, strict_source::stream(both.also_on = 1));
+  tested.give(both, 0);
+  tested.source->finish(0);
+  CHECK(tested.take(2 * mebibyte, 0).block != both.block);
+  tested.source->finish(1);
+  CHECK(tested.take(2 * mebibyte, 0).block == both.block);
+  CHECK(tested.pool.stats().stream_waits + tested.pool.stats().host_waits == 0);
+  CHECK_THROWS_AS(tested.pool.record_stream(&both, strict_source::stream(1)), std::invalid_argument);
+}
+
+TEST_CASE("a graph reuses its own blocks, keeps them from everyone else, and gives them back when it is gone") {
+  sound_pool tested(GENERATE(from_range(strategies)) + ", 8MB", GENERATE(true, false));
+  strict_source::graph graph{1, 1};
+  tested.source->captures[0] = &graph;
+  const auto scratch = tested.take(6 * mebibyte, 0);
+  tested.give(scratch, 0);
+  const auto output = tested.take(6 * mebibyte, 0);
+  CHECK(output.block == scratch.block);
+  tested.source->captures[0] = nullptr;
+
+  tested.give(output, 1);
+  tested.pool.trim();
+  CHECK(tested.pool.stats().graph_bytes == 6 * mebibyte);
+  CHECK_THROWS_WITH(tested.take(6 * mebibyte, 0), mentions("6.00 MiB are kept for graphs"));
+  graph.token.reset();
+  tested.take(8 * mebibyte, 0);
+  CHECK(tested.pool.stats().graph_bytes == 0);
+}
+
+TEST_CASE("graphs use the same memory only if they are given one graph_memory") {
+  sound_pool tested("");
+  const bool shares = GENERATE(true, false);
+  const memory::graph_memory shared(tested.pool);
+  std::ostringstream trace;
+  tested.pool.record(&trace);
+  std::array<strict_source::graph, 3> graphs;
+  for (std::uint64_t number = 1; number <= graphs.size(); ++number) {
+    const memory::capture_scope scope(shares ? shared : memory::graph_memory(tested.pool), strict_source::stream(0));
+    if (shares)
+      CHECK_THROWS_WITH(memory::capture_scope(shared, strict_source::stream(1)), mentions("one capture at a time"));
+    tested.source->captures[0] = &(graphs[number - 1] = {number, shares ? 1 : number});
+    tested.give(tested.take(64 * mebibyte, 0), 0);
+    tested.source->captures[0] = nullptr;
+  }
+  tested.pool.record(nullptr);
+  CHECK_THAT(trace.str(), mentions(shares ? "alloc,2,67108864,graph1.0,256" : "alloc,2,67108864,graph3.0,256"));
+  graphs[0] = graphs[1] = {};
+  CHECK(tested.source->peak_bytes == (shares ? 64 : 192) * mebibyte);
+  tested.pool.trim();
+  CHECK(tested.source->held_bytes == 64 * mebibyte);
+  graphs[2] = {};
+  tested.pool.trim();
+  CHECK(tested.source->held_bytes == 0);
+}
+
+TEST_CASE("no thread waits for the device while it holds the pool's lock") {
+  sound_pool tested("8MB", GENERATE(true, false));
+  int waits = 0;
+  int blocked = 0;
+  std::vector<std::future<memory::statistics>> others;
+  tested.source->on_waiting = [&] {
+    others.push_back(std::async(std::launch::async, [&] { return tested.pool.stats(); }));
+    ++waits;
+    if (others.back().wait_for(std::chrono::seconds(10)) == std::future_status::timeout) ++blocked;
+  };
+  tested.give(tested.take(8 * mebibyte, 0), 0);
+  tested.give(tested.take(8 * mebibyte, strict_source::streams), 1);
+  CHECK(waits == 1);
+  tested.pool.trim();
+  CHECK(waits == 3);
+  CHECK(blocked == 0);
+  tested.source->on_waiting = [] {};
+}
+
+namespace {
+
+/// Streams that never finish unless they are waited for, and pieces with nothing behind them. Any thread may call it.
+struct slow_source : memory::detail::source {
+  using event_handle = memory::detail::event_handle;
+
+  traits describe() const override {
+    return {.page_bytes = 2 * mebibyte, .capacity_bytes = 1024 * mebibyte, .has_pieces = true};
+  }
+  void* allocate(std::size_t bytes) override { return memory::detail::pointer_to(next.fetch_add(bytes)); }
+  void deallocate(void* /*start*/, std::size_t /*bytes*/) noexcept override {}
+  bool map(memory::detail::extent /*pages*/, std::size_t /*piece_bytes*/) override { return true; }
+  void unmap(memory::detail::extent /*pages*/) noexcept override { std::this_thread::yield(); }
+  void* map_again(std::span<const memory::detail::extent> /*pieces*/) override { return allocate(1024 * mebibyte); }
+  memory::detail::stream_identity identify(memory::stream_handle stream) override { return {address_of(stream)}; }
+  event_handle create_event() override { return reinterpret_cast<event_handle>(&events.emplace_back()); }
+  void record(event_handle event, memory::stream_handle /*stream*/) override { time_of(event) = ++now; }
+  bool finished(event_handle event) override { return time_of(event) <= done; }
+  void wait_for(event_handle /*event*/) override { done = now.load(), std::this_thread::yield(); }
+
+  static std::atomic<int>& time_of(event_handle event) { return *reinterpret_cast<std::atomic<int>*>(event); }
+
+  std::atomic<std::uintptr_t> next = std::uintptr_t{1} << 40U;
+  std::atomic<int> now = 0;
+  std::atomic<int> done = 0;
+  std::deque<std::atomic<int>> events;
+};
+
+}  // namespace
+
+TEST_CASE("threads that allocate, wait and trim at once never fail while the budget has room for all") {
+  memory::pool pool(GENERATE("best-fit, 64MB", "buddy, 64MB"), std::make_unique<slow_source>());
+  std::atomic<int> failures = 0;
+  const auto work = [&](unsigned thread) {
+    std::mt19937 random(thread);
+    const memory::stream_handle stream = strict_source::stream(thread);
+    memory::registered_stream fast(pool, stream);
+    for (int step = 0; step < 3000; ++step) {
+      const std::size_t bytes = (1 + random() % 8) * 2 * mebibyte;
+      try {
+        void* block = step % 3 == 0   ? fast.allocate(bytes)
+                      : step % 3 == 1 ? pool.allocate(bytes, stream)
+                                      : pool.allocate_sync(bytes);
+        if (step % 7 == 0) pool.record_stream(block, strict_source::stream(9));
+        if (step % 50 == 0) pool.trim();
+        step % 2 == 0 ? fast.deallocate(block) : pool.deallocate(block, stream);
+      } catch (const memory::out_of_memory&) {
+        ++failures;
+      }
+    }
+  };
+  {
+    const std::array threads = {std::jthread(work, 0U), std::jthread(work, 1U), std::jthread(work, 2U),
+                                std::jthread(work, 3U)};
+  }
+  CHECK(failures == 0);
+  CHECK(pool.stats().peak_reserved_bytes <= 64 * mebibyte);
+  pool.trim();
+  CHECK(pool.stats().reserved_bytes == 0);
+}
