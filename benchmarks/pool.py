@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The pool's waste and speed: pool.py FOLDER [waste] [speed], where FOLDER holds traces that end with nothing live."""
+"""The pool's figures: pool.py FOLDER [waste] [speed] [costs], where FOLDER holds traces with one stream."""
 
 import random
 import subprocess
@@ -8,10 +8,11 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
-from common import BUILD, ROOT, TOOL, build, output
+from common import BUILD, TOOL, build, output
 
-RMM = ["librmm-cu13==25.10.0", "rapids-logger==0.1.19"]  # later pools are compiled against a runtime of their own
+MIB = 1 << 20
 
 
 def write_decoding(path: Path, streams: int) -> Path:
@@ -42,51 +43,68 @@ def write_decoding(path: Path, streams: int) -> Path:
     return path
 
 
+def write_growth(path: Path, step: int) -> Path:
+    """Takes 1 GiB in blocks of one size."""
+    path.write_text("\n".join(["op,id,bytes", *(f"alloc,{at},{step}" for at in range(0, 1024 * MIB, step))]))
+    return path
+
+
+def replay(trace: Path, *options: str) -> Any:
+    return output([TOOL, "pool", trace, "--json", "--alignment", "512", *options])
+
+
+def driver_time(trace: Path) -> None:
+    run = replay(trace, "--strategy", "best-fit")
+    passes = ", ".join(f"{each:.1f}" for each in run["modelled_driver_ms"])
+    print(f"  {trace.stem:24} reserved {run['reserved_over_live']:.3f}, modelled driver time {passes} ms")
+
+
 def waste(title: str, traces: list[Path]) -> None:
     for upstream in ("range", "chunks"):
         print(f"{title}, on {upstream}: geometric mean / worst")
-        for runs in zip(
-            *(output([TOOL, "pool", each, "--json", "--upstream", upstream])["strategies"] for each in traces)
-        ):
+        for runs in zip(*(replay(each, "--upstream", upstream)["strategies"] for each in traces)):
             ratios = [run["reserved_over_live"] for run in runs]
             least = [run["smallest_budget_bytes"] / run["peak_live_bytes"] for run in runs]
             warm = sum(run["warm_upstream_calls"] for run in runs)
             print(f"  {runs[0]['strategy']:17} reserved {geometric_mean(ratios):.3f} / {max(ratios):.3f}", end=", ")
             print(f"smallest budget {geometric_mean(least):.3f} / {max(least):.3f}, {warm} calls once warm")
+    print(f"{title}, best-fit on range: three passes")
+    for each in traces:
+        driver_time(each)
 
 
-def rmm_options() -> list[str]:
-    folder = BUILD / "rmm"
-    if not folder.exists():
-        subprocess.run([BUILD / "venv/bin/pip", "install", "-q", "--no-deps", "--target", folder, *RMM], check=False)
-    return [f"-DWARPTUNE_RMM_WHEELS={folder}"] if folder.exists() else []
-
-
-def speed(traces: list[Path]) -> None:
-    subprocess.run(["cmake", "-S", ROOT, "-B", BUILD, *rmm_options()], check=True, capture_output=True)
+def speed(traces: list[Path], *options: str) -> None:
+    """RMM is a peer if scripts/test has installed it."""
     build("pool_speed")
     rows: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-    for line in subprocess.check_output([BUILD / "benchmarks/bin/pool_speed", *traces], text=True).splitlines():
+    command: list[str | Path] = [BUILD / "benchmarks/bin/pool_speed", *options, *traces]
+    for line in subprocess.check_output(command, text=True).splitlines():
         name, threads, pool, time = line.split("\t")
         rows[Path(name).stem, threads][pool] = float(time)
     pools = list(next(iter(rows.values())))
-    for threads in "12":
+    for threads in sorted({threads for _, threads in rows}):
         rows["geometric mean of the traces", threads] = {
             pool: geometric_mean(rows[each.stem, threads][pool] for each in traces) for pool in pools
         }
+    unit = "registered" if options else "best-fit"
     print(f"{'ns for each operation (ratio)':32} threads", *(f"{pool:>16}" for pool in pools))
     for (name, threads), times in rows.items():
-        print(f"{name:38} {threads}", *(f"{time:8.1f} ({time / times['best-fit']:5.2f})" for time in times.values()))
+        print(f"{name:38} {threads}", *(f"{time:8.1f} ({time / times[unit]:5.2f})" for time in times.values()))
 
 
 if __name__ == "__main__":
     found = [each for each in sorted(Path(sys.argv[1]).glob("*.csv")) if each.read_text().startswith("op,")]
-    parts = sys.argv[2:] or ["waste", "speed"]
+    parts = sys.argv[2:] or ["waste", "speed", "costs"]
     if "waste" in parts:
         build("warptune_tool")
         waste(f"{len(found)} traces", found)
         with tempfile.TemporaryDirectory() as scratch:
             for count in (1, 4):
                 waste(f"decoding on {count} streams", [write_decoding(Path(scratch) / "decoding.csv", count)])
+            print("growing by 1 GiB")
+            for size in (1024, 64, 16, 1):
+                driver_time(write_growth(Path(scratch) / f"in blocks of {size} MiB.csv", size * MIB))
     if "speed" in parts:
         speed(found)
+    if "costs" in parts:
+        speed(found, "--recorded-costs")

@@ -41,3 +41,13 @@ if(WARPTUNE_WARNINGS_AS_ERRORS)
   target_compile_options(warptune_warnings INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
+
+# Links a release of RMM that install_rmm of scripts/common.sh has fetched. Each brings its own CCCL.
+function(link_rmm target release)
+  set(folder "${PROJECT_BINARY_DIR}/rmm/${release}")
+  target_compile_definitions(${target} PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
+  target_include_directories(${target} SYSTEM BEFORE PRIVATE "${folder}/librmm/include" "${folder}/librmm/include/rapids"
+                                                             "${folder}/rapids_logger/include")
+  target_link_libraries(${target} PRIVATE "${folder}/librmm/lib64/librmm.so" "${folder}/rapids_logger/lib64/librapids_logger.so")
+  target_link_options(${target} PRIVATE LINKER:--no-as-needed) # librmm finds its logger only if that is loaded already
+endfunction()

@@ -39,6 +39,28 @@ install_python_tools() {
   echo "${wanted[*]}" >build/venv/installed
 }
 
+# install_rmm puts two releases of RMM into build/rmm, for the tests of the pool's resource and as a peer in benchmarks.
+install_rmm() {
+  local each folder
+  for each in 25.10:0.1.19 26.10:0.3.0; do
+    folder=build/rmm/${each%:*}
+    [ -e "$folder/installed" ] && continue
+    rm -rf "$folder"
+    build/venv/bin/pip install -q --no-deps --target "$folder" "librmm-cu13==${each%:*}.0" "rapids-logger==${each#*:}"
+    touch "$folder/installed"
+  done
+}
+
+# Two scripts may want these at once.
+install_test_libraries() {
+  mkdir -p build
+  (
+    flock 9
+    install_python_tools
+    if command -v nvcc >/dev/null; then install_rmm; fi
+  ) 9>build/install.lock
+}
+
 build() { cmake --build build --parallel "$jobs" "$@"; }
 
 has_cuda() { grep -q '^CMAKE_CUDA_ARCHITECTURES:' build/CMakeCache.txt; }

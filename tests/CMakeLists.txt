@@ -64,7 +64,8 @@ foreach(sanitizer address thread)
   if(sanitizer STREQUAL "thread" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     continue()
   endif()
-  add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp LAUNCHER ${fixed_addresses})
+  add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp memory/properties_test.cpp memory/stitching_test.cpp
+            memory/streams_test.cpp LAUNCHER ${fixed_addresses})
   string(REPLACE "address" "address,undefined" flags "-fsanitize=${sanitizer};-fno-sanitize-recover=all")
   target_compile_options(pool_${sanitizer}_tests PRIVATE ${flags})
   target_link_options(pool_${sanitizer}_tests PRIVATE ${flags})
@@ -85,6 +86,22 @@ endif()
 
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(stand_in)
+  set(stand_in_path "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand-in")
+  add_test(NAME "services: torch" COMMAND "${PROJECT_BINARY_DIR}/venv/bin/pytest" -q -p no:cacheprovider
+                                          "${CMAKE_CURRENT_SOURCE_DIR}/services/test_torch.py")
+  set_tests_properties("services: torch" PROPERTIES TIMEOUT 300 ENVIRONMENT
+    "WARPTUNE=$<TARGET_FILE:warptune_tool>;STAND_IN=$<TARGET_FILE:stand_in>;PYTHONPATH=${PROJECT_BINARY_DIR}/python;${stand_in_path}")
+
+  # scripts/test installs the oldest release of RMM that works, and one whose resources have no base class.
+  foreach(release 25.10 26.10)
+    if(EXISTS "${PROJECT_BINARY_DIR}/rmm/${release}/installed")
+      add_executable(rmm_client_${release} tuners/rmm_client.cpp)
+      link_rmm(rmm_client_${release} ${release})
+      target_link_libraries(rmm_client_${release} PRIVATE warptune::warptune warptune_warnings CUDA::cudart)
+      add_test(NAME "rmm: a pool serves release ${release}" COMMAND "${CMAKE_COMMAND}" -E env ${stand_in_path} $<TARGET_FILE:rmm_client_${release}>)
+    endif()
+  endforeach()
+
   if(WARPTUNE_MPI)
     target_sources(system_tests PRIVATE system/mpi_test.cpp)
   endif()
@@ -92,7 +109,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
-  set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu)
+  set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
+                   memory/cuda_graph_test.cu)
   if(WARPTUNE_TEST_ON_GPU)
     set(on_gpu ENVIRONMENT WARPTUNE_TEST_ON_GPU=1)
     add_tests(cuda SOURCES ${cuda_sources} SPEC "~[model]" PROPERTIES ${on_gpu})
@@ -109,5 +127,5 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
                    tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
-                   tune_library_kernels tune_launches launches_app static_pool)
+                   tune_library_kernels tune_launches launches_app static_pool pool_in_graphs)
 endif()
