@@ -157,3 +157,10 @@ TEST_CASE("JSON parses as the library would parse it") {
   for (const char* text : {R"({"b": [1, -2, 2.5, {"": null}], "a": {"c": true, "c": "\u00e9"}, "d": [[], {}]})", "7"})
     CHECK(parse_json(text) == json::parse(text));
 }
+
+TEST_CASE("a unit of time may be its prefix alone") {
+  CHECK(time_unit("Milli") == 1);
+  CHECK(time_unit("micro") == 1e-3);
+  CHECK(time_unit("nano") == 1e-6);
+  CHECK_FALSE(time_unit("m"));
+}

@@ -13,6 +13,7 @@ namespace warptune::detail {
 /// The milliseconds in one `name`, such as "us" or "Microseconds".
 inline std::optional<double> time_unit(std::string_view name) {
   std::string unit = lowered(trimmed(name));
+  if (unit == "milli" || unit == "mili" || unit == "micro" || unit == "nano") unit += 's';
   if (unit.ends_with("secs") || unit.ends_with("seconds")) unit.pop_back();
   for (const std::string_view second : {"second", "sec", "s"}) {
     if (!unit.ends_with(second)) continue;
