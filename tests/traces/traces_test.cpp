@@ -96,7 +96,9 @@ TEST_CASE("a trace of PyTorch's profiler reads in the order of time, with what w
                   event(3, 1, 0, 64, -512, 1000), event(1, 1, 0, 64, 512, 3560), event(2, 1, 0, 8, -2048, 1512),
                   event(2, 0, -1, 9, 77, 77), event(2, 1, 1, 9, 512, 512));
   const std::string text =
-      GENERATE_COPY(list, "\xef\xbb\xbf{\"deviceProperties\": [{\"name\": \"x\"}],\r\n\"traceEvents\": " + list + "}");
+      GENERATE(true, false)
+          ? list
+          : "\xef\xbb\xbf{\"deviceProperties\": [{\"name\": \"x\"}],\r\n\"traceEvents\": " + list + "}";
   CHECK(steps_in(text) == "+2:1000@0 +1:2048@0 +0:512@0 -1:2048@0 -0:512@0 ");
   CHECK(trace_in(text).steps[0].alignment == 512);
 }
