@@ -65,7 +65,7 @@ foreach(sanitizer address thread)
     continue()
   endif()
   add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp memory/properties_test.cpp memory/stitching_test.cpp
-            memory/streams_test.cpp LAUNCHER ${fixed_addresses})
+            memory/streams_test.cpp memory/graphs_test.cpp LAUNCHER ${fixed_addresses})
   string(REPLACE "address" "address,undefined" flags "-fsanitize=${sanitizer};-fno-sanitize-recover=all")
   target_compile_options(pool_${sanitizer}_tests PRIVATE ${flags})
   target_link_options(pool_${sanitizer}_tests PRIVATE ${flags})

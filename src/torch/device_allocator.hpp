@@ -104,23 +104,38 @@ class device_allocator {
     return context_.device_of(owner);
   }
 
-  /// The pool's events work only on its own device's streams.
+  /// The pool's events work only on its own device's streams. A capture cannot wait for work outside it, so the host
+  /// does.
   void put_behind_other_devices(void* block, cudaStream_t stream) {
     using memory::detail::require;
-    const std::scoped_lock lock(mutex_);
-    const auto users = elsewhere_.extract(block);
+    const auto users = [&] {
+      const std::scoped_lock lock(mutex_);
+      return elsewhere_.extract(block);
+    }();
     if (!users) return;
     for (const auto& [device, user] : users.mapped()) {
-      cudaEvent_t event = nullptr;
+      std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event(nullptr, cudaEventDestroy);
+      const bool in_capture = is_captured(stream);
       {
         const memory::detail::device_context other(device);
         const memory::detail::device_scope there(other);
-        require(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-        require(cudaEventRecord(event, user), "cudaEventRecord");
+        cudaEvent_t made = nullptr;
+        require(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "cudaEventCreate");
+        event.reset(made);
+        require(cudaEventRecord(made, user), "cudaEventRecord");
+        if (in_capture && !is_captured(user)) {
+          require(cudaEventSynchronize(made), "cudaEventSynchronize");
+          continue;
+        }
       }
-      require(cudaStreamWaitEvent(stream, event, 0), "cudaStreamWaitEvent");
-      cudaEventDestroy(event);
+      require(cudaStreamWaitEvent(stream, event.get(), 0), "cudaStreamWaitEvent");
     }
+  }
+
+  static bool is_captured(cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    memory::detail::require(cudaStreamIsCapturing(stream, &status), "cudaStreamIsCapturing");
+    return status != cudaStreamCaptureStatusNone;
   }
 
   memory::detail::device_context context_;

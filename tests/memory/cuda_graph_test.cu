@@ -1,4 +1,5 @@
 // The pool in CUDA graphs, its stitched blocks, and what the stand-in catches when either is broken.
+#include <optional>
 #include <warptune/memory/cuda.cuh>
 
 #include "contract.hpp"
@@ -216,11 +217,27 @@ TEST_CASE("blocks can be freed after their capture has failed, and their memory 
   void* block = pool.allocate(64, stream);
   REQUIRE(cudaStreamSynchronize(stream) == cudaErrorStreamCaptureUnsupported);
   cudaGetLastError();
+  CHECK_THROWS_WITH(pool.allocate(64, stream), mentions("has failed"));
   pool.deallocate(block, stream);
   cudaGraph_t graph = nullptr;
   CHECK(cudaStreamEndCapture(stream, &graph) == cudaErrorStreamCaptureInvalidated);
   cudaGetLastError();
   CHECK(empties(pool));
+}
+
+TEST_CASE("a scope on the per-thread stream takes no other thread's capture") {
+  memory::device_pool pool;
+  const memory::graph_memory shared(pool);
+  const auto scratch_of = [&](std::optional<captured_graph>& graph) {
+    void* scratch = nullptr;
+    graph.emplace(cudaStreamPerThread, [&] { scratch = memory::buffer<char>(pool, 64, cudaStreamPerThread).data(); });
+    return scratch;
+  };
+  std::array<std::optional<captured_graph>, 3> graphs;
+  void* first = (memory::capture_scope(shared, cudaStreamPerThread), scratch_of(graphs[0]));
+  const memory::capture_scope scope(shared, cudaStreamPerThread);
+  std::thread([&] { CHECK(scratch_of(graphs[1]) != first); }).join();
+  CHECK(scratch_of(graphs[2]) == first);
 }
 
 TEST_CASE("the legacy stream is refused while a blocking stream is captured, and the capture is unharmed") {

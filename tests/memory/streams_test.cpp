@@ -1,10 +1,39 @@
-// Registered streams, blocks that two streams use, graphs, and waiting without the lock.
+// Registered streams, blocks that two streams use, and waiting without the lock.
 #include <future>
-#include <sstream>
 
 #include "strict_pool.hpp"
 
 using namespace pool_contract;
+
+namespace {
+
+/// Streams that never finish unless they are waited for, and pieces with nothing behind them. Any thread may call it.
+struct slow_source : memory::detail::source {
+  using event_handle = memory::detail::event_handle;
+
+  traits describe() const override {
+    return {.page_bytes = 2 * mebibyte, .capacity_bytes = 1024 * mebibyte, .has_pieces = true};
+  }
+  void* allocate(std::size_t bytes) override { return memory::detail::pointer_to(next.fetch_add(bytes)); }
+  void deallocate(void* /*start*/, std::size_t /*bytes*/) noexcept override {}
+  bool map(memory::detail::extent /*pages*/, std::size_t /*piece_bytes*/) override { return true; }
+  void unmap(memory::detail::extent /*pages*/) noexcept override { std::this_thread::yield(); }
+  void* map_again(std::span<const memory::detail::extent> /*pieces*/) override { return allocate(1024 * mebibyte); }
+  memory::detail::stream_identity identify(memory::stream_handle stream) override { return {address_of(stream)}; }
+  event_handle create_event() override { return reinterpret_cast<event_handle>(&events.emplace_back()); }
+  void record(event_handle event, memory::stream_handle /*stream*/) override { time_of(event) = ++now; }
+  bool finished(event_handle event) override { return time_of(event) <= done; }
+  void wait_for(event_handle /*event*/) override { done = now.load(), std::this_thread::yield(); }
+
+  static std::atomic<int>& time_of(event_handle event) { return *reinterpret_cast<std::atomic<int>*>(event); }
+
+  std::atomic<std::uintptr_t> next = std::uintptr_t{1} << 40U;
+  std::atomic<int> now = 0;
+  std::atomic<int> done = 0;
+  std::deque<std::atomic<int>> events;
+};
+
+}  // namespace
 
 TEST_CASE("a registered stream makes no call while its blocks stay with it, and others still get them safely") {
   sound_pool tested("4MB");
@@ -45,49 +74,57 @@ TEST_CASE("a block that a second stream uses is not reused until that is done, a
   CHECK_THROWS_AS(tested.pool.record_stream(&both, strict_source::stream(1)), std::invalid_argument);
 }
 
-TEST_CASE("a graph reuses its own blocks, keeps them from everyone else, and gives them back when it is gone") {
-  sound_pool tested(GENERATE(from_range(strategies)) + ", 8MB", GENERATE(true, false));
-  strict_source::graph graph{1, 1};
-  tested.source->captures[0] = &graph;
-  const auto scratch = tested.take(6 * mebibyte, 0);
-  tested.give(scratch, 0);
-  const auto output = tested.take(6 * mebibyte, 0);
-  CHECK(output.block == scratch.block);
-  tested.source->captures[0] = nullptr;
-
-  tested.give(output, 1);
-  tested.pool.trim();
-  CHECK(tested.pool.stats().graph_bytes == 6 * mebibyte);
-  CHECK_THROWS_WITH(tested.take(6 * mebibyte, 0), mentions("6.00 MiB are kept for graphs"));
-  graph.token.reset();
-  tested.take(8 * mebibyte, 0);
-  CHECK(tested.pool.stats().graph_bytes == 0);
+TEST_CASE("blocks that can only be waited for do not make the pool grow while their stream stays a little behind") {
+  const bool on_host = GENERATE(true, false);
+  auto made = std::make_unique<slow_source>();
+  slow_source& source = *made;
+  memory::pool pool("", std::move(made));
+  const memory::stream_handle own = strict_source::stream(1);
+  std::mt19937 random(1);
+  for (int step = 0; step < 20'000; ++step) {
+    const std::size_t bytes = (1 + random() % 16) * mebibyte;
+    void* block = on_host ? pool.allocate_sync(bytes) : pool.allocate(bytes, own);
+    if (!on_host) pool.record_stream(block, strict_source::stream(2));
+    pool.deallocate(block, own);
+    source.done = source.now - (on_host ? 10 : 30);  // ten blocks, so at most 160 MiB
+  }
+  CHECK(pool.stats().peak_reserved_bytes < 320 * mebibyte);
+  CHECK(pool.stats().host_waits == 0);
 }
 
-TEST_CASE("graphs use the same memory only if they are given one graph_memory") {
+TEST_CASE("record_stream covers a stream's work outside a capture, whichever of the two comes first") {
+  sound_pool tested("2MB");
+  strict_source::graph graph{1, 1};
+  auto both = tested.take(2 * mebibyte, 0);
+  const bool recorded_in_capture = GENERATE(true, false);
+  both.also_on = 1;
+  tested.source->captures[1] = recorded_in_capture ? &graph : nullptr;
+  if (!recorded_in_capture) tested.source->about_to_free(both.block, both.bytes, 0, 1);
+  tested.pool.record_stream(both.block, strict_source::stream(1));
+  tested.source->captures[1] = recorded_in_capture ? nullptr : &graph;
+  recorded_in_capture ? tested.give(both, 0) : tested.pool.deallocate(both.block, strict_source::stream(0));
+  tested.source->captures[1] = nullptr;
+  graph.token.reset();
+  CHECK(tested.take(2 * mebibyte, 0).block == both.block);
+}
+
+TEST_CASE("freeing on the host and reading the statistics make no call, so that a host function may") {
   sound_pool tested("");
-  const bool shares = GENERATE(true, false);
-  const memory::graph_memory shared(tested.pool);
-  std::ostringstream trace;
-  tested.pool.record(&trace);
-  std::array<strict_source::graph, 3> graphs;
-  for (std::uint64_t number = 1; number <= graphs.size(); ++number) {
-    const memory::capture_scope scope(shares ? shared : memory::graph_memory(tested.pool), strict_source::stream(0));
-    if (shares)
-      CHECK_THROWS_WITH(memory::capture_scope(shared, strict_source::stream(1)), mentions("one capture at a time"));
-    tested.source->captures[0] = &(graphs[number - 1] = {number, shares ? 1 : number});
-    tested.give(tested.take(64 * mebibyte, 0), 0);
-    tested.source->captures[0] = nullptr;
-  }
-  tested.pool.record(nullptr);
-  CHECK_THAT(trace.str(), mentions(shares ? "alloc,2,67108864,graph1.0,256" : "alloc,2,67108864,graph3.0,256"));
-  graphs[0] = graphs[1] = {};
-  CHECK(tested.source->peak_bytes == (shares ? 64 : 192) * mebibyte);
-  tested.pool.trim();
-  CHECK(tested.source->held_bytes == 64 * mebibyte);
-  graphs[2] = {};
-  tested.pool.trim();
-  CHECK(tested.source->held_bytes == 0);
+  void* block = tested.take(64, 0).block;
+  tested.pool.record_stream(block, strict_source::stream(1));
+  const std::size_t calls = tested.source->stream_calls;
+  tested.pool.deallocate_sync(block);
+  CHECK(tested.pool.stats().live_blocks == 0);
+  CHECK(tested.source->stream_calls == calls);
+}
+
+TEST_CASE("a wait that fails loses no memory") {
+  sound_pool tested("8MB");
+  tested.give(tested.take(8 * mebibyte, 0), 0);
+  tested.source->on_waiting = [] { throw std::runtime_error("interrupted"); };
+  CHECK_THROWS_WITH(tested.take(8 * mebibyte, strict_source::streams), "interrupted");
+  tested.source->on_waiting = [] {};
+  CHECK_NOTHROW(tested.take(8 * mebibyte, strict_source::streams));
 }
 
 TEST_CASE("no thread waits for the device while it holds the pool's lock") {
@@ -108,36 +145,6 @@ TEST_CASE("no thread waits for the device while it holds the pool's lock") {
   CHECK(blocked == 0);
   tested.source->on_waiting = [] {};
 }
-
-namespace {
-
-/// Streams that never finish unless they are waited for, and pieces with nothing behind them. Any thread may call it.
-struct slow_source : memory::detail::source {
-  using event_handle = memory::detail::event_handle;
-
-  traits describe() const override {
-    return {.page_bytes = 2 * mebibyte, .capacity_bytes = 1024 * mebibyte, .has_pieces = true};
-  }
-  void* allocate(std::size_t bytes) override { return memory::detail::pointer_to(next.fetch_add(bytes)); }
-  void deallocate(void* /*start*/, std::size_t /*bytes*/) noexcept override {}
-  bool map(memory::detail::extent /*pages*/, std::size_t /*piece_bytes*/) override { return true; }
-  void unmap(memory::detail::extent /*pages*/) noexcept override { std::this_thread::yield(); }
-  void* map_again(std::span<const memory::detail::extent> /*pieces*/) override { return allocate(1024 * mebibyte); }
-  memory::detail::stream_identity identify(memory::stream_handle stream) override { return {address_of(stream)}; }
-  event_handle create_event() override { return reinterpret_cast<event_handle>(&events.emplace_back()); }
-  void record(event_handle event, memory::stream_handle /*stream*/) override { time_of(event) = ++now; }
-  bool finished(event_handle event) override { return time_of(event) <= done; }
-  void wait_for(event_handle /*event*/) override { done = now.load(), std::this_thread::yield(); }
-
-  static std::atomic<int>& time_of(event_handle event) { return *reinterpret_cast<std::atomic<int>*>(event); }
-
-  std::atomic<std::uintptr_t> next = std::uintptr_t{1} << 40U;
-  std::atomic<int> now = 0;
-  std::atomic<int> done = 0;
-  std::deque<std::atomic<int>> events;
-};
-
-}  // namespace
 
 TEST_CASE("threads that allocate, wait and trim at once never fail while the budget has room for all") {
   memory::pool pool(GENERATE("best-fit, 64MB", "buddy, 64MB"), std::make_unique<slow_source>());

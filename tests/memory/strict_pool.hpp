@@ -41,7 +41,8 @@ struct strict_pool {
   }
 
   void give(held gone, std::size_t stream) {
-    source->about_to_free(gone.block, gone.bytes, stream, gone.also_on);
+    // The host frees only what no queued work uses.
+    source->about_to_free(gone.block, gone.bytes, stream, stream == strict_source::streams ? stream : gone.also_on);
     registered[stream] ? registered[stream]->deallocate(gone.block)
                        : pool.deallocate(gone.block, strict_source::stream(stream));
     source->keep_for_graph(gone.block, gone.bytes, stream, gone.group == group_on(stream));

@@ -164,6 +164,20 @@ def test_graphs_of_one_pool_share_memory_and_give_it_back():
     in_new_process(captures)
 
 
+def frees_in_a_capture(process):
+    stream = process.stream()
+    block = process.allocate(1, stream)
+    process.cuda("cudaSetDevice", 1)
+    process.library.warptune_torch_record_stream(block, process.stream())
+    process.cuda("cudaSetDevice", 0)
+    process.capture(GraphPool(0, 1), stream, lambda: process.free(block, stream))
+    assert warptune_torch.stats()["live_blocks"] == 0
+
+
+def test_a_block_that_another_device_used_can_be_freed_in_a_capture():
+    in_new_process(frees_in_a_capture, WARPTUNE_STAND_IN="86;86")
+
+
 def uses_two_devices(process):
     process.library.warptune_torch_set_fraction(c_double(0.25), 1)
     stream = process.stream()

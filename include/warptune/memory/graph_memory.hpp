@@ -1,6 +1,7 @@
 // Lets several CUDA graphs use the same memory of a pool.
 #pragma once
 
+#include <thread>
 #include "pool.hpp"
 
 namespace warptune::memory {
@@ -24,15 +25,17 @@ class capture_scope {
  public:
   /// For the capture that begins on `origin`, with all streams that join it.
   capture_scope(const graph_memory& shared, stream_handle origin)
-      : capture_scope(shared, [origin, system = shared.pool_->source_.get()](stream_handle stream) {
-          return system->identify(stream).capture == system->identify(origin).capture;
+      : capture_scope(shared, [origin, system = shared.pool_->source_.get(),
+                               thread = std::this_thread::get_id()](stream_handle stream) {
+          return (system->is_shared_by_threads(origin) || std::this_thread::get_id() == thread) &&
+                 system->identify(stream).capture == system->identify(origin).capture;
         }) {
     const detail::stream_identity who = shared_.pool_->source_->identify(origin);
     if (who.capture != 0) throw std::logic_error("a capture_scope has to begin before its capture");
     shared_.pool_->ledger_.with_stock([&](detail::stock& all) {
       const detail::lane_id lane = all.lane_for(who, origin);
       all.order.mark(lane, origin);
-      add_ticket(shared_.group_->outside, all.order.newest(lane));
+      shared_.group_->before = all.order.newest(lane);
     });
   }
 
@@ -41,6 +44,7 @@ class capture_scope {
   capture_scope(const graph_memory& shared, Belongs belongs) : shared_(shared) {
     shared_.pool_->ledger_.with_stock([&](detail::stock& all) {
       for (detail::lane_id lane = 1; lane < all.order.count(); ++lane) all.order.flush(lane);
+      all.collect();
       all.graphs.open_scope(shared_.group_, std::move(belongs));
     });
   }

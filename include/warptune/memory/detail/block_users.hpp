@@ -12,12 +12,19 @@ class block_users {
 
   void note_birth(std::uintptr_t block, lane_id graph_lane) { notes_[block].birth = all_.order.newest(graph_lane); }
 
+  /// A stream that is being captured at the free takes no event then, so it gets one now as well.
   void note_use(std::uintptr_t block, client user) {
     note& known = notes_[block];
-    if (all_.order.is_graph(user.lane)) return add_ticket(known.graphs, all_.order.newest(user.lane));
-    if (std::ranges::count(known.streams, user.lane, &client::lane) > 0) return;
-    known.streams.push_back(user);
-    all_.order.pin(user.lane);
+    const auto same = std::ranges::find(known.streams, user.stream, &client::stream);
+    client& entry = same != known.streams.end() ? *same : known.streams.emplace_back(client{0, user.stream});
+    if (all_.order.is_graph(user.lane)) return add_graph(known.graphs, user.lane);
+    entry.lane = user.lane;
+    all_.order.mark(user.lane, user.stream);
+  }
+
+  bool is_in_graph(std::uintptr_t block) const {
+    const auto found = notes_.find(block);
+    return found != notes_.end() && !all_.order.has_passed(found->second.birth);
   }
 
   /// A block is free at once only where it belongs: on any stream, or if it is a graph's own, in a capture of that
@@ -25,43 +32,49 @@ class block_users {
   void free(placed gone, client who) {
     lanes& order = all_.order;
     const lane_pin pinned(order, who.lane);
+    const bool is_captured = order.is_graph(who.lane);
     const note& known = notes_[gone.address];
-    if (!order.is_graph(who.lane)) order.mark(who.lane, who.stream);
-    std::vector<ticket> others = known.graphs;
-    for (const client user : known.streams) {
-      if (user.lane != who.lane) add_ticket(others, ticket_for(user));
-    }
-    std::erase_if(others, [&](ticket each) { return each.lane == who.lane || order.has_passed(each); });
+    held_block held{gone, {}, known.graphs, known.birth};
+    // The host frees only what no queued work uses, and may be a host function, which must not call CUDA.
+    for (const client user : who.lane != 0 ? std::span(known.streams) : std::span<const client>()) add_user(held, user);
+    std::erase_if(held.work, [&](ticket each) { return each.lane == who.lane || order.has_passed(each); });
+    std::erase_if(held.graphs, [&](const graph_use& each) {
+      return each.alive.expired() || (is_captured && each == all_.graphs.use_in(who.lane));
+    });
+    if (!is_captured) order.mark(who.lane, who.stream);
 
-    if (others.empty() && group_of(known.birth) == group_of(order.newest(who.lane))) {
+    const bool is_home = all_.graphs.group_at(known.birth) == all_.graphs.group_at(order.newest(who.lane));
+    if (is_home && held.work.empty() && held.graphs.empty()) {
       all_.give(gone, who.lane);
     } else {
-      add_ticket(others, order.newest(who.lane));
-      all_.hold(gone, std::move(others), known.birth);
+      is_captured ? add_graph(held.graphs, who.lane) : add_ticket(held.work, order.newest(who.lane));
+      for (const graph_use& each : held.graphs) add_ticket(held.work, each.before);
+      all_.hold(std::move(held));
     }
-    for (const client user : known.streams) order.unpin(user.lane);
     notes_.erase(gone.address);
   }
 
  private:
   struct note {
     ticket birth;  // in a graph
-    std::vector<ticket> graphs;
-    std::vector<client> streams;
+    std::vector<graph_use> graphs;
+    std::vector<client> streams;  // with the lane that each had outside a capture, if any
   };
 
-  /// Null unless it is the ticket of a graph that exists.
-  const graph_group* group_of(ticket point) const {
-    return all_.order.is_graph(point.lane) && !all_.order.has_passed(point) ? &all_.graphs.group_of(point.lane)
-                                                                            : nullptr;
+  void add_graph(std::vector<graph_use>& all, lane_id lane) const {
+    if (const graph_use use = all_.graphs.use_in(lane); std::ranges::count(all, use) == 0) all.push_back(use);
   }
 
-  /// Covers the work that a stream has now, which during a capture is a graph.
-  ticket ticket_for(client user) {
+  /// Covers the work that a stream has now.
+  void add_user(held_block& held, client user) {
     const stream_identity who = all_.system.identify(user.stream);
-    if (who.capture != 0) return all_.order.newest(all_.lane_for(who, user.stream));
-    all_.order.mark(user.lane, user.stream);
-    return all_.order.newest(user.lane);
+    if (who.capture == 0) {
+      user.lane = all_.lane_for(who.stream, user.stream);
+      all_.order.mark(user.lane, user.stream);
+    }
+    if (!all_.order.is_graph(user.lane)) add_ticket(held.work, all_.order.newest(user.lane));
+    if (who.capture != 0 && who.capture != stream_identity::failed_capture)
+      add_graph(held.graphs, all_.lane_for(who, user.stream));
   }
 
   stock& all_;

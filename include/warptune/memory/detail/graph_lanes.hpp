@@ -11,14 +11,26 @@ namespace warptune::memory::detail {
 struct graph_group {
   std::uint64_t number = 0;
   std::vector<lane_id> lanes;
-  std::weak_ptr<void> alive;    // each graph holds it
-  std::vector<ticket> outside;  // work from before the captures, which may touch blocks that were freed in them
+  std::weak_ptr<void> alive;  // each graph holds it
 
-  std::uint64_t capture = 0;  // the latest, and its streams
+  std::uint64_t capture = 0;  // the latest
   std::vector<std::uint64_t> streams;
+  std::weak_ptr<void> graph_alive;
+  ticket before;  // the work on the stream of its scope
 
   bool in_scope = false;
   std::function<bool(stream_handle)> awaits;  // until the scope's capture shows up
+};
+
+/// One stream of one capture has used a block.
+struct graph_use {
+  std::weak_ptr<void> alive;
+  std::uint64_t group = 0;
+  std::uint64_t capture = 0;
+  lane_id lane = 0;
+  ticket before;
+
+  bool operator==(const graph_use& other) const { return capture == other.capture && lane == other.lane; }
 };
 
 class graph_lanes {
@@ -45,7 +57,8 @@ class graph_lanes {
   /// `vacant_lane` gives a lane that no stream has. It may `collect`.
   template <class VacantLane>
   lane_id lane_for(stream_identity who, stream_handle stream, VacantLane vacant_lane) {
-    graph_group& group = group_for(who, stream);
+    std::shared_ptr<void> alive;  // so that the group is not collected meanwhile
+    graph_group& group = group_for(who, stream, alive);
     const auto index = static_cast<std::size_t>(std::ranges::find(group.streams, who.stream) - group.streams.begin());
     if (index == group.lanes.size()) {
       group.lanes.reserve(index + 1);
@@ -58,18 +71,23 @@ class graph_lanes {
     return group.lanes[index];
   }
 
-  graph_group& group_of(lane_id lane) const { return *by_lane_[lane]; }
+  const graph_group& group_of(lane_id lane) const { return *by_lane_[lane]; }
 
-  /// Whether a group whose graphs are gone waits for other work.
-  bool needs_polls() const {
-    return std::ranges::any_of(groups_, [](const auto& group) { return is_over(*group); });
+  /// Null unless it is the ticket of a graph that exists.
+  const graph_group* group_at(ticket point) const {
+    return lanes_.is_graph(point.lane) && !lanes_.has_passed(point) ? by_lane_[point.lane] : nullptr;
+  }
+
+  graph_use use_in(lane_id lane) const {
+    const graph_group& group = group_of(lane);
+    return {group.graph_alive, group.number, group.capture, lane, group.before};
   }
 
   /// Calls `settle` with the owner of each lane whose graphs are gone, and ends the lane.
   template <class Settle>
   void collect(Settle settle) {
     std::erase_if(groups_, [&](const std::shared_ptr<graph_group>& group) {
-      if (!is_over(*group) || !lanes_.have_passed(group->outside)) return false;
+      if (group->in_scope || !group->alive.expired()) return false;
       for (const lane_id lane : group->lanes) {
         settle(lanes_.owner(lane));
         lanes_.end_graph(lane);
@@ -80,30 +98,27 @@ class graph_lanes {
   }
 
  private:
-  static bool is_over(const graph_group& group) { return !group.in_scope && group.alive.expired(); }
-
   void add(const std::shared_ptr<graph_group>& group) {
     groups_.push_back(group);
     group->number = ++last_number_;
   }
 
-  graph_group& group_for(stream_identity who, stream_handle stream) {
-    const bool failed = who.capture == stream_identity::failed_capture;
+  graph_group& group_for(stream_identity who, stream_handle stream, std::shared_ptr<void>& token) {
+    if (who.capture == stream_identity::failed_capture)
+      throw std::logic_error("the capture of this stream has failed; end it before you use the pool");
     for (auto each = groups_.rbegin(); each != groups_.rend(); ++each) {
-      graph_group& known = **each;
-      if (failed ? !is_over(known) && std::ranges::count(known.streams, who.stream) > 0 : known.capture == who.capture)
-        return known;
+      if ((*each)->capture == who.capture && (token = (*each)->alive.lock())) return **each;
     }
-    if (failed) throw std::logic_error("the capture of this stream has failed; end it before you use the pool");
-
     const auto scoped =
         std::ranges::find_if(groups_, [&](const auto& each) { return each->awaits && each->awaits(stream); });
     const std::shared_ptr<graph_group> group = scoped != groups_.end() ? *scoped : std::make_shared<graph_group>();
-    std::shared_ptr<void> token = group->alive.lock();
+    token = group->alive.lock();
     if (!token) token = std::make_shared<char>();
-    system_.tie_to_graph(stream, token);
+    const std::shared_ptr<void> own_token = std::make_shared<std::shared_ptr<void>>(token);
+    system_.tie_to_graph(stream, own_token);
     if (scoped == groups_.end()) add(group);
     group->alive = token;
+    group->graph_alive = own_token;
     group->capture = who.capture;
     group->streams.clear();
     group->awaits = nullptr;

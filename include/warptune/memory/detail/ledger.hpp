@@ -33,7 +33,10 @@ class ledger {
     const std::scoped_lock lock(all().mutex);
     if (who.capture != 0) [[unlikely]]
       return allocate_in_capture(who, stream, bytes, alignment);
-    return allocate_in({all().lane_for(who.stream, stream), stream}, bytes, alignment);
+    const lane_id lane = all().lane_for(who.stream, stream);
+    if (lane == 0 && all().order.count() > 1) [[unlikely]]
+      poll_for_host(bytes);
+    return allocate_in({lane, stream}, bytes, alignment);
   }
 
   [[gnu::flatten, gnu::noinline]] void deallocate(stream_identity who, stream_handle stream, void* block) {
@@ -162,12 +165,18 @@ class ledger {
       recorder_->freed(gone.address, bytes, all(), lane);
   }
 
+  [[gnu::noinline]] void poll_for_host(std::size_t bytes) { all().poll_now_and_then(0, bytes); }
+
+  /// A failed capture makes no graph, and does not tell which it was. A graph's block then just goes back to its own.
   [[gnu::noinline]] void deallocate_with_users(stream_identity who, stream_handle stream, live_table::entry& found) {
+    if (who.capture == stream_identity::failed_capture && users_.is_in_graph(found.address)) who = {};
     const lane_id lane = all().lane_for(who, stream);
     strike(found, lane, [&](placed gone) { users_.free(gone, {lane, stream}); });
+    if (lane != 0) all().poll_now_and_then(lane);
   }
 
   statistics measured() {
+    all().collect();
     statistics now = counts_;
     now.live_blocks = live_.size();
     now.graph_bytes = all().graph_bytes();

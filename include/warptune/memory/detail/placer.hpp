@@ -182,7 +182,7 @@ class placer {
     const auto turn = turn_to_release();
     placed found;
     // While this thread waits, others may free blocks that it has to wait for in turn.
-    for (int round = 0; !found && (round < 2 || (round < most_rounds && all_.holds_for_streams())); ++round) {
+    for (int round = 0; !found && (round < 2 || (round < most_rounds && all_.held.wait_for_streams())); ++round) {
       all_.wait_for_all();
       found = by_any_means(wanted, who);
       if (found || round >= 2) continue;
@@ -207,7 +207,8 @@ class placer {
 
   /// Settled blocks do not merge with those that a stream frees.
   void leave_to_lone_stream() {
-    if (all_.order.count() == 2 && taker_.can_follow({1})) all_.hand_over(settled, all_.order.owner(1));
+    if (all_.order.count() == 2 && taker_.can_follow({1}) && !all_.order.is_vacant(1))
+      all_.hand_over(settled, all_.order.owner(1));
   }
 
   stock all_;

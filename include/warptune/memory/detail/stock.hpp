@@ -1,7 +1,7 @@
 // All memory that a pool holds, and how freed blocks pass from their streams to everyone.
 #pragma once
 
-#include "graph_lanes.hpp"
+#include "held_blocks.hpp"
 #include "light_mutex.hpp"
 #include "views.hpp"
 
@@ -11,17 +11,6 @@ namespace warptune::memory::detail {
 struct client {
   lane_id lane = 0;
   stream_handle stream = nullptr;
-};
-
-/// Heap 0 is the arena. With caching, heaps 1 and 2 serve small and large requests from segments of the arena.
-struct placed {
-  static constexpr std::uint8_t stitched = 3;  // `id` then numbers a view
-
-  block_id id = 0;
-  std::uint8_t heap = 0;
-  std::uintptr_t address = 0;
-
-  explicit operator bool() const { return id != 0; }
 };
 
 /// Its users hold `mutex`. What waits for the device lets go of it meanwhile, and says so.
@@ -59,13 +48,9 @@ class stock {
     home.give(gone.id, order.owner(lane));
   }
 
-  /// Frees a block that the work of several lanes may touch, once all of it is done. It then goes to the graph that it
-  /// was born in, if that still exists.
-  void hold(placed gone, std::vector<ticket> until, ticket birth) { held_.push_back({gone, std::move(until), birth}); }
-
-  /// Whether waiting for streams would free any of those.
-  bool holds_for_streams() const {
-    return std::ranges::any_of(held_, [&](const held_block& each) { return !is_for_graph(each); });
+  void hold(held_block gone) {
+    unpolled_bytes_ += bytes_of(gone.block);
+    held.add(std::move(gone));
   }
 
   enum class urgency : bool { low, high };
@@ -74,19 +59,28 @@ class stock {
   /// False if no block changed hands.
   bool poll(lane_id own, urgency how) {
     bool any = false;
-    const bool own_too = !held_.empty() || seconds.is_full() || graphs.needs_polls();
+    const bool own_too = seconds.is_full() || held.wait_for_streams();
+    unpolled_bytes_ = 0;
     for (lane_id lane = 1; lane < order.count(); ++lane) {
       if (lane == own && !own_too) continue;
       if (how == urgency::high || own_too) order.flush(lane);
       order.poll(lane, [&](owner_id done) { any |= hand_over(done, lane == own ? order.owner(own) : settled); });
     }
+    return collect() || any;
+  }
+
+  /// The host and held blocks cannot follow an event, but only wait until it is reached. Were lanes polled only once
+  /// memory has run out, all that was freed since the last time would hang on the newest event, and the pool would
+  /// grow.
+  void poll_now_and_then(lane_id own, std::size_t more_bytes = 0) {
+    if ((unpolled_bytes_ += more_bytes) > counts.reserved_bytes / 16) poll(own, urgency::low);
+  }
+
+  /// Frees what waited for graphs that are gone, or for work that is known to be done. It makes no call.
+  bool collect() {
+    bool any = false;
     graphs.collect([&](owner_id done) { any |= hand_over(done, settled); });
-    const std::size_t given = std::erase_if(held_, [&](const held_block& each) {
-      const bool passed = order.have_passed(each.until);
-      if (passed) give(each.block, order.has_passed(each.birth) ? 0 : each.birth.lane);
-      return passed;
-    });
-    return any || given > 0;
+    return held.release([&](placed block, lane_id heir) { give(block, heir); }) || any;
   }
 
   /// Makes the calling thread wait, without the lock.
@@ -137,9 +131,7 @@ class stock {
     for (lane_id lane = 1; lane < order.count() && !graphs.empty(); ++lane) {
       if (order.is_graph(lane) && lane != except) bytes += main.free_bytes(lane);
     }
-    for (const held_block& each : held_) {
-      if (is_for_graph(each)) bytes += bytes_of(each.block);
-    }
+    held.for_each_of_graphs([&](placed each) { bytes += bytes_of(each); });
     return bytes;
   }
 
@@ -151,21 +143,11 @@ class stock {
   views seconds{system, counts};
   lanes order{system};
   graph_lanes graphs{system, order};
+  held_blocks held{order, graphs};
 
  private:
   static constexpr lane_id usual_lanes = 32;
   static constexpr lane_id most_stream_lanes = 1024;
-
-  struct held_block {
-    placed block;
-    std::vector<ticket> until;
-    ticket birth;
-  };
-
-  bool is_for_graph(const held_block& held) const {
-    const auto of_graph = [&](ticket each) { return order.is_graph(each.lane) && !order.has_passed(each); };
-    return of_graph(held.birth) || std::ranges::any_of(held.until, of_graph);
-  }
 
   [[gnu::noinline]] void give_parts(views::view& gone, lane_id lane) {
     gone.freed = order.newest(lane);
@@ -177,8 +159,8 @@ class stock {
 
   /// Programs that make streams or graphs without end get the lanes of those that have finished. 0 if there is none.
   lane_id finished_lane() {
-    const bool many = order.count() >= usual_lanes;
-    if (many) poll(0, urgency::low);
+    const bool many = order.of_streams() >= usual_lanes;
+    many ? poll(0, urgency::low) : collect();
     for (lane_id lane = 1; lane < order.count(); ++lane) {
       if (order.is_vacant(lane) || (many && order.is_movable(lane) && order.is_quiet(lane))) return lane;
     }
@@ -201,7 +183,7 @@ class stock {
   /// Among very many busy streams, a new one takes over the lane of another, behind that one's work.
   [[gnu::noinline]] lane_id add_lane(std::uint64_t id, stream_handle stream) {
     lane_id lane = finished_lane();
-    for (lane_id tries = order.count(); lane == 0 && order.count() >= most_stream_lanes && tries > 0; --tries) {
+    for (lane_id tries = order.of_streams() >= most_stream_lanes ? order.count() : 0; lane == 0 && tries > 0; --tries) {
       last_taken_over_ = static_cast<lane_id>(last_taken_over_ % (order.count() - 1) + 1);
       if (!order.is_movable(last_taken_over_)) continue;
       lane = last_taken_over_;
@@ -213,7 +195,7 @@ class stock {
     return lane;
   }
 
-  std::vector<held_block> held_;
+  std::size_t unpolled_bytes_ = 0;
   lane_id last_taken_over_ = 0;
 };
 

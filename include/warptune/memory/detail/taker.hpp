@@ -24,9 +24,7 @@ class taker {
     note_work_on(home, place, bytes, who, ahead);
     put_stream_behind(ahead, who);
     home.prepare();
-    const placed found{home.take(place, bytes, fresh_owner(who)), index, place.address};
-    all_.wait_for(ahead);
-    return found;
+    return once_done({home.take(place, bytes, fresh_owner(who)), index, place.address}, ahead);
   }
 
   /// A place that needs no more memory, in the blocks of `lanes`. One in a single block means the fewest waits, and an
@@ -118,11 +116,19 @@ class taker {
     views::view& chosen = all_.seconds[place.view];
     all_.main.take_all(parts_, fresh_owner(who), chosen.parts);
     chosen.block_bytes = wanted.bytes;
-    const placed found{place.view, placed::stitched, chosen.addresses.start + place.offset};
     all_.seconds.note_use(chosen);
     ++all_.counts.stitched_allocations;
-    all_.wait_for(ahead);
-    return found;
+    return once_done({place.view, placed::stitched, chosen.addresses.start + place.offset}, ahead);
+  }
+
+  placed once_done(placed found, const std::vector<ticket>& ahead) {
+    try {
+      all_.wait_for(ahead);
+      return found;
+    } catch (...) {
+      all_.hold({found, ahead});
+      throw;
+    }
   }
 
   stock& all_;
