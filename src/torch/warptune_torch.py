@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-LIBRARY = Path(__file__).with_name("libwarptune_torch.so")
+LIBRARY = str(Path(__file__).with_name("libwarptune_torch.so"))
 
 # PyTorch's setter for each hook, and the library's function.
 HOOKS = {
@@ -31,7 +31,7 @@ def install() -> None:
     import torch  # first, so that the library finds PyTorch's CUDA runtime
 
     _call("warptune_torch_check_settings")
-    allocator = torch.cuda.memory.CUDAPluggableAllocator(str(LIBRARY), "warptune_torch_allocate", "warptune_torch_free")
+    allocator = torch.cuda.memory.CUDAPluggableAllocator(LIBRARY, "warptune_torch_allocate", "warptune_torch_free")
     for setter, name in HOOKS.items():
         getattr(allocator.allocator(), setter)(ctypes.cast(ctypes.CDLL(LIBRARY)[name], ctypes.c_void_p).value)
     torch.cuda.memory.change_current_allocator(allocator)

@@ -18,8 +18,8 @@ TEST_CASE("blocks with the same alignment leave no gaps, and reuse each other's 
 TEST_CASE("scattered idle memory becomes one block, and the same work again calls no upstream") {
   sound_pool tested("");
   const auto round = [&] {
-    std::vector<strict_pool::held> blocks;
-    for (int i = 0; i < 8; ++i) blocks.push_back(tested.take(64 * mebibyte, 0));
+    std::array<strict_pool::held, 8> blocks;
+    for (strict_pool::held& each : blocks) each = tested.take(64 * mebibyte, 0);
     for (std::size_t i = 0; i < 8; i += 2) tested.give(blocks[i], 0);
     tested.give(tested.take(256 * mebibyte, 0), 0);
     for (std::size_t i = 1; i < 8; i += 2) tested.give(blocks[i], 0);

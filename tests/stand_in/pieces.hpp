@@ -34,7 +34,8 @@ class piece_table {
     if (!memory_.charge(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
     const piece made{file_bytes_, bytes, properties.location.id, properties.allocFlags.gpuDirectRDMACapable != 0};
     if (file_ < 0) file_ = ::memfd_create("device memory", MFD_CLOEXEC);
-    if (::ftruncate(file_, file_bytes_ += static_cast<off_t>(bytes)) != 0) unsupported("no file for device memory");
+    file_bytes_ += static_cast<off_t>(bytes);
+    if (::ftruncate(file_, file_bytes_) != 0) unsupported("no file for device memory");
     handles_[*handle = ++last_handle_].reset(new piece(made), [this](const piece* gone) {
       ::fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, gone->offset, static_cast<off_t>(gone->bytes));
       memory_.refund(gone->bytes);

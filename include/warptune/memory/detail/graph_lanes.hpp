@@ -107,7 +107,9 @@ class graph_lanes {
     if (who.capture == stream_identity::failed_capture)
       throw std::logic_error("the capture of this stream has failed; end it before you use the pool");
     for (auto each = groups_.rbegin(); each != groups_.rend(); ++each) {
-      if ((*each)->capture == who.capture && (token = (*each)->alive.lock())) return **each;
+      if ((*each)->capture != who.capture) continue;
+      token = (*each)->alive.lock();
+      if (token) return **each;
     }
     const auto scoped =
         std::ranges::find_if(groups_, [&](const auto& each) { return each->awaits && each->awaits(stream); });

@@ -73,7 +73,8 @@ class stock {
   /// memory has run out, all that was freed since the last time would hang on the newest event, and the pool would
   /// grow.
   void poll_now_and_then(lane_id own, std::size_t more_bytes = 0) {
-    if ((unpolled_bytes_ += more_bytes) > counts.reserved_bytes / 16) poll(own, urgency::low);
+    unpolled_bytes_ += more_bytes;
+    if (unpolled_bytes_ > counts.reserved_bytes / 16) poll(own, urgency::low);
   }
 
   /// Frees what waited for graphs that are gone, or for work that is known to be done. It makes no call.
