@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/cli/command_line.hpp>
+#include <warptune/detail/support/parallel.hpp>
 #include <warptune/detail/table/identifiers.hpp>
 #include <warptune/detail/traces/pictures.hpp>
 
@@ -123,10 +124,13 @@ inline exit_status run_pool(const arguments& given) {
   using enum memory::strategy;
   std::vector<pool_outcome> all;
   for (const memory::strategy each : {best_fit, buddy, caching, caching_best_fit, caching_buddy}) {
-    if (given.has("strategy") && each != asked.strategy) continue;
-    all.push_back(replay_trace(trace, {each, asked.budget_bytes, asked.reserve_bytes}, model));
-    all.back().smallest_budget = smallest_budget(trace, each, model);
+    if (!given.has("strategy") || each == asked.strategy)
+      all.emplace_back().chosen = {each, asked.budget_bytes, asked.reserve_bytes};
   }
+  in_parallel(all.size(), [&](std::size_t at) {
+    all[at] = replay_trace(trace, all[at].chosen, model);
+    all[at].smallest_budget = smallest_budget(trace, all[at].chosen.strategy, model);
+  });
   const pool_outcome& best = *std::ranges::min_element(all, {}, [](const pool_outcome& each) {
     return std::tuple(each.end.failed_allocations, each.end.peak_reserved_bytes, each.end.host_waits,
                       each.end.upstream_calls);

@@ -115,13 +115,14 @@ class arena : public heap {
     for_each_run(lanes, in_run, least_bytes);
   }
 
-  /// The stretches that hold a whole page or the edge of one, by address. It skips those of small blocks alone.
+  /// The stretches that hold a whole page or the edge of one, by address. It skips those of small blocks alone, and in
+  /// a crowded heap all that have no block of a page.
   void list_stretches(reach lanes, std::vector<stretch>& all) const {
     all.clear();
     const auto add = [&](stretch each) {
       if (pages_.page_ceiling(each.start) <= each.end) all.push_back(each);
     };
-    for_each_stretch(lanes, add, pages_.page_bytes() / 4);
+    for_each_stretch(lanes, add, pages_.page_bytes() / (is_crowded() ? 1 : 4));
     std::ranges::sort(all, {}, &stretch::start);
   }
 
