@@ -176,3 +176,17 @@ TEST_CASE("threads that allocate, wait and trim at once never fail while the bud
   pool.trim();
   CHECK(pool.stats().reserved_bytes == 0);
 }
+
+TEST_CASE("a stream takes a tight hole whose work is done before a loose one of its own, and a graph never") {
+  sound_pool tested("");
+  strict_source::graph graph{1, 1};
+  const bool captured = GENERATE(true, false);
+  tested.source->captures[0] = captured ? &graph : nullptr;
+  const auto tight = tested.take(4096, strict_source::streams);
+  tested.take(256, 0);
+  const auto loose = tested.take(mebibyte, 0);
+  tested.take(256, 0);
+  tested.give(loose, 0);
+  tested.give(tight, strict_source::streams);
+  CHECK(tested.take(4096, 0).block == (captured ? loose : tight).block);
+}

@@ -96,10 +96,9 @@ class heap : public block_list {
     return first;
   }
 
-  /// A place that `lane` may use at once: in its own holes, in settled ones, or last at the range's free end.
+  /// A place that `lane` may use at once: in its own or settled holes, or else at the range's free end.
   spot find(lane_id lane, request wanted) const {
-    if (const spot own = in_bins(lane, wanted)) return own;
-    if (const spot shared = bins_[0].empty() ? spot{} : in_bins(0, wanted)) return shared;
+    if (const spot hole = bins_[0].empty() ? in_bins(lane, wanted) : in_own_or_settled(lane, wanted)) return hole;
     const block_id first = free_end({lane});
     const std::uintptr_t address = range_end_ == 0 ? 0 : start_in(first, wanted);
     return address + wanted.bytes <= range_end_ ? spot{first, address} : spot{};
@@ -189,6 +188,14 @@ class heap : public block_list {
   block_id hole_for(lane_id lane, std::size_t bytes) const {
     return buddy_ ? bins_[lane].find_lowest(blocks_.data(), std::bit_ceil(bytes))
                   : bins_[lane].find(blocks_.data(), bytes);
+  }
+
+  /// The tighter of the two. Otherwise small blocks would cut up the large holes that their own stream has just left.
+  [[gnu::noinline]] spot in_own_or_settled(lane_id lane, request wanted) const {
+    const spot own = in_bins(lane, wanted);
+    if (lane == 0 || blocks_[own.first].bytes == wanted.bytes) return own;
+    const spot shared = in_bins(0, wanted);
+    return !own || (shared && blocks_[shared.first].bytes < blocks_[own.first].bytes) ? shared : own;
   }
 
   /// Like `for_each_run`, for the near neighbours of a few blocks that have `bytes` or more.

@@ -33,8 +33,12 @@ class placer {
     return {main.take(place, wanted.bytes, all_.order.owner(who.lane)), 0, place.address};
   }
 
-  /// A graph would hold on to the caches' segments, so its blocks come from the arena.
-  placed allocate_for_graph(request wanted, client who) { return allocate_slowly(0, wanted, who); }
+  /// A graph keeps all that it has ever used. So its own holes come first, and it takes none of the caches' segments.
+  placed allocate_for_graph(request wanted, client who) {
+    const spot own = all_.main.in_bins(who.lane, wanted);
+    return own && all_.main.is_backed(own, wanted.bytes) ? taker_.take(0, own, wanted.bytes, who)
+                                                         : allocate_slowly(0, wanted, who);
+  }
 
   /// Tells that no block is live. The caches then start afresh, so that work which repeats lands where it did before.
   void note_idle() {
