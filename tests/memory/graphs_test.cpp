@@ -86,3 +86,74 @@ TEST_CASE("graphs use the same memory only if they are given one graph_memory") 
   tested.pool.trim();
   CHECK(tested.source->held_bytes == 0);
 }
+
+TEST_CASE("a scope covers the work on an older block that its capture frees, even one from an earlier graph") {
+  sound_pool tested("16MB");
+  const memory::graph_memory shared(tested.pool);
+  std::array<strict_source::graph, 2> graphs = {{{1, 1}, {2, 1}}};
+  std::optional<memory::capture_scope> scope(std::in_place, shared, strict_source::stream(0));
+  tested.source->captures[0] = GENERATE(true, false) ? graphs.data() : nullptr;
+  const auto older = tested.take(16 * mebibyte, 0);
+  tested.source->captures = {};
+  tested.source->about_to_free(older.block, older.bytes, 0);
+  scope.emplace(shared, strict_source::stream(0));
+  tested.source->captures[0] = &graphs[1];
+  tested.pool.deallocate(older.block, strict_source::stream(0));
+  tested.source->captures = {};
+  scope.reset();
+  graphs = {};
+  CHECK(tested.take(16 * mebibyte, 1).block == older.block);
+}
+
+TEST_CASE("a capture takes what earlier ones have left before any idle memory") {
+  sound_pool tested("reserve 1GB");
+  const memory::graph_memory shared(tested.pool);
+  const bool freed_within = GENERATE(true, false);
+  std::deque<strict_source::graph> graphs;
+  for (std::uint64_t number = 1; number <= 20; ++number) {
+    const memory::capture_scope scope(shared, strict_source::stream(0));
+    tested.source->captures[0] = tested.source->captures[1] = &graphs.emplace_back(strict_source::graph{number, 1});
+    const auto output = tested.take(4 * mebibyte, 0);
+    if (freed_within) tested.pool.record_stream(output.block, strict_source::stream(1));
+    if (!freed_within) tested.source->captures = {};
+    tested.give(output, 0);
+    tested.source->captures = {};
+    tested.source->finish(0);
+  }
+  CHECK(tested.pool.stats().graph_bytes <= 8 * mebibyte);
+}
+
+TEST_CASE("a capture reuses its block at the end of the range before a hole") {
+  sound_pool tested("");
+  const auto hole = tested.take(60 * mebibyte, strict_source::streams);
+  tested.take(mebibyte, strict_source::streams);
+  strict_source::graph graph{1, 1};
+  tested.source->captures[0] = &graph;
+  const auto last = tested.take(64 * mebibyte, 0);
+  tested.give(hole, strict_source::streams);
+  tested.give(last, 0);
+  CHECK(tested.take(60 * mebibyte, 0).block == last.block);
+}
+
+TEST_CASE("streams keep their lanes after many graphs have ended") {
+  sound_pool tested("");
+  std::deque<strict_source::graph> graphs;
+  const auto take_turns = [&] {
+    const std::size_t before = tested.source->stream_calls;
+    for (std::size_t step = 0; step < 20; ++step) {
+      tested.give(tested.take(256, step % 2), step % 2);
+      tested.source->finish(step % 2);
+    }
+    return tested.source->stream_calls - before;
+  };
+  tested.give(tested.take(256, 0), 0);
+  for (std::uint64_t number = 1; number <= 40; ++number) {
+    tested.source->captures[2] = &graphs.emplace_back(strict_source::graph{number, number});
+    tested.give(tested.take(256, 2), 2);
+  }
+  tested.source->captures = {};
+  graphs.clear();
+  tested.pool.trim();
+  take_turns();
+  CHECK(take_turns() == std::size_t{20} * 3);  // two questions and an event for each block
+}

@@ -108,14 +108,16 @@ TEST_CASE("record_stream covers a stream's work outside a capture, whichever of 
   CHECK(tested.take(2 * mebibyte, 0).block == both.block);
 }
 
-TEST_CASE("freeing on the host and reading the statistics make no call, so that a host function may") {
+TEST_CASE("freeing on the host and reading the statistics make no call, and still respect record_stream") {
   sound_pool tested("");
-  void* block = tested.take(64, 0).block;
+  void* block = tested.take(256, strict_source::streams).block;
+  tested.source->about_to_free(block, 256, strict_source::streams, 1);
   tested.pool.record_stream(block, strict_source::stream(1));
   const std::size_t calls = tested.source->stream_calls;
   tested.pool.deallocate_sync(block);
   CHECK(tested.pool.stats().live_blocks == 0);
   CHECK(tested.source->stream_calls == calls);
+  CHECK(tested.take(256, strict_source::streams).block != block);
 }
 
 TEST_CASE("a wait that fails loses no memory") {

@@ -6,6 +6,10 @@
 
 namespace warptune::memory {
 
+namespace detail {
+class graph_keeper;
+}
+
 /// Names memory that graphs share: a capture reuses what earlier ones have freed. So these graphs must never run at the
 /// same time. The memory returns to the pool when the last of them is destroyed, whether or not this object lives.
 class graph_memory {
@@ -14,9 +18,19 @@ class graph_memory {
 
  private:
   friend class capture_scope;
+  friend class detail::graph_keeper;
 
   pool* pool_;
   std::shared_ptr<detail::graph_group> group_ = std::make_shared<detail::graph_group>();
+};
+
+/// Counts as one more graph of a `graph_memory` that no capture has used yet.
+class detail::graph_keeper {
+ public:
+  explicit graph_keeper(const graph_memory& shared) { shared.group_->alive = token_; }
+
+ private:
+  std::shared_ptr<void> token_ = std::make_shared<char>();
 };
 
 /// Gives one capture a `graph_memory`. Make it before `cudaStreamBeginCapture`, and end it after
@@ -43,8 +57,7 @@ class capture_scope {
   template <std::predicate<stream_handle> Belongs>
   capture_scope(const graph_memory& shared, Belongs belongs) : shared_(shared) {
     shared_.pool_->ledger_.with_stock([&](detail::stock& all) {
-      for (detail::lane_id lane = 1; lane < all.order.count(); ++lane) all.order.flush(lane);
-      all.collect();
+      all.poll(0, detail::stock::urgency::high);
       all.graphs.open_scope(shared_.group_, std::move(belongs));
     });
   }

@@ -10,7 +10,9 @@ class block_users {
  public:
   explicit block_users(stock& all) : all_(all) {}
 
-  void note_birth(std::uintptr_t block, lane_id graph_lane) { notes_[block].birth = all_.order.newest(graph_lane); }
+  void note_birth(std::uintptr_t block, lane_id graph_lane) {
+    notes_[block] = {all_.order.newest(graph_lane), all_.graphs.group_of(graph_lane).capture, {}, {}};
+  }
 
   /// A stream that is being captured at the free takes no event then, so it gets one now as well.
   void note_use(std::uintptr_t block, client user) {
@@ -35,8 +37,7 @@ class block_users {
     const bool is_captured = order.is_graph(who.lane);
     const note& known = notes_[gone.address];
     held_block held{gone, {}, known.graphs, known.birth};
-    // The host frees only what no queued work uses, and may be a host function, which must not call CUDA.
-    for (const client user : who.lane != 0 ? std::span(known.streams) : std::span<const client>()) add_user(held, user);
+    for (const client user : known.streams) add_user(held, user, who.lane != 0);
     std::erase_if(held.work, [&](ticket each) { return each.lane == who.lane || order.has_passed(each); });
     std::erase_if(held.graphs, [&](const graph_use& each) {
       return each.alive.expired() || (is_captured && each == all_.graphs.use_in(who.lane));
@@ -45,6 +46,8 @@ class block_users {
 
     const bool is_home = all_.graphs.group_at(known.birth) == all_.graphs.group_at(order.newest(who.lane));
     if (is_home && held.work.empty() && held.graphs.empty()) {
+      if (is_captured && known.capture != all_.graphs.group_of(who.lane).capture)
+        all_.graphs.note_older_block(who.lane);
       all_.give(gone, who.lane);
     } else {
       is_captured ? add_graph(held.graphs, who.lane) : add_ticket(held.work, order.newest(who.lane));
@@ -57,6 +60,7 @@ class block_users {
  private:
   struct note {
     ticket birth;  // in a graph
+    std::uint64_t capture = 0;
     std::vector<graph_use> graphs;
     std::vector<client> streams;  // with the lane that each had outside a capture, if any
   };
@@ -65,10 +69,11 @@ class block_users {
     if (const graph_use use = all_.graphs.use_in(lane); std::ranges::count(all, use) == 0) all.push_back(use);
   }
 
-  /// Covers the work that a stream has now.
-  void add_user(held_block& held, client user) {
-    const stream_identity who = all_.system.identify(user.stream);
-    if (who.capture == 0) {
+  /// Covers the work that a stream has now. A free on the host may be in a host function, which must not call CUDA. It
+  /// covers the work that the stream had at `note_use`.
+  void add_user(held_block& held, client user, bool may_call) {
+    const stream_identity who = may_call ? all_.system.identify(user.stream) : stream_identity{};
+    if (may_call && who.capture == 0) {
       user.lane = all_.lane_for(who.stream, user.stream);
       all_.order.mark(user.lane, user.stream);
     }

@@ -11,7 +11,8 @@ namespace warptune::memory::detail {
 struct graph_group {
   std::uint64_t number = 0;
   std::vector<lane_id> lanes;
-  std::weak_ptr<void> alive;  // each graph holds it
+  std::weak_ptr<void> alive;    // each graph holds it
+  std::vector<ticket> outside;  // work that may touch blocks which outlived one capture, and were freed in another
 
   std::uint64_t capture = 0;  // the latest
   std::vector<std::uint64_t> streams;
@@ -83,11 +84,19 @@ class graph_lanes {
     return {group.graph_alive, group.number, group.capture, lane, group.before};
   }
 
+  /// A block from an earlier capture is freed in that of `lane`.
+  void note_older_block(lane_id lane) { add_ticket(by_lane_[lane]->outside, by_lane_[lane]->before); }
+
+  /// Whether a group whose graphs are gone has to wait for streams.
+  bool wait_for_streams() const {
+    return std::ranges::any_of(groups_, [](const auto& group) { return !group->outside.empty() && is_over(*group); });
+  }
+
   /// Calls `settle` with the owner of each lane whose graphs are gone, and ends the lane.
   template <class Settle>
   void collect(Settle settle) {
     std::erase_if(groups_, [&](const std::shared_ptr<graph_group>& group) {
-      if (group->in_scope || !group->alive.expired()) return false;
+      if (!is_over(*group) || !lanes_.have_passed(group->outside)) return false;
       for (const lane_id lane : group->lanes) {
         settle(lanes_.owner(lane));
         lanes_.end_graph(lane);
@@ -98,6 +107,8 @@ class graph_lanes {
   }
 
  private:
+  static bool is_over(const graph_group& group) { return !group.in_scope && group.alive.expired(); }
+
   void add(const std::shared_ptr<graph_group>& group) {
     groups_.push_back(group);
     group->number = ++last_number_;

@@ -42,7 +42,7 @@ class lanes {
   }
 
   lane_id count() const { return static_cast<lane_id>(all_.size()); }
-  lane_id of_streams() const { return static_cast<lane_id>(std::ranges::count(all_, false, &lane::of_graph)); }
+  lane_id of_streams() const { return static_cast<lane_id>(count() - std::ranges::count(streams_, nobody)); }
   owner_id owner(lane_id id) const { return owner_of(id, all_[id].open); }
   std::uint64_t stream(lane_id id) const { return streams_[id]; }
   bool is_graph(lane_id id) const { return all_[id].of_graph; }

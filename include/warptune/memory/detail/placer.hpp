@@ -35,7 +35,8 @@ class placer {
 
   /// A graph keeps all that it has ever used. So its own holes come first, and it takes none of the caches' segments.
   placed allocate_for_graph(request wanted, client who) {
-    const spot own = all_.main.in_bins(who.lane, wanted);
+    spot own = all_.main.in_own(who.lane, wanted);
+    if (!own && all_.collect()) own = all_.main.in_own(who.lane, wanted);
     return own && all_.main.is_backed(own, wanted.bytes) ? taker_.take(0, own, wanted.bytes, who)
                                                          : allocate_slowly(0, wanted, who);
   }

@@ -49,7 +49,8 @@ class stock {
   }
 
   void hold(held_block gone) {
-    unpolled_bytes_ += bytes_of(gone.block);
+    gone.bytes = bytes_of(gone.block);
+    unpolled_bytes_ += gone.bytes;
     held.add(std::move(gone));
   }
 
@@ -59,10 +60,10 @@ class stock {
   /// False if no block changed hands.
   bool poll(lane_id own, urgency how) {
     bool any = false;
-    const bool own_too = seconds.is_full() || held.wait_for_streams();
+    const bool own_too = seconds.is_full() || held.wait_for_streams() || graphs.wait_for_streams();
     unpolled_bytes_ = 0;
     for (lane_id lane = 1; lane < order.count(); ++lane) {
-      if (lane == own && !own_too) continue;
+      if ((lane == own && !own_too) || order.is_vacant(lane)) continue;
       if (how == urgency::high || own_too) order.flush(lane);
       order.poll(lane, [&](owner_id done) { any |= hand_over(done, lane == own ? order.owner(own) : settled); });
     }
@@ -132,8 +133,7 @@ class stock {
     for (lane_id lane = 1; lane < order.count() && !graphs.empty(); ++lane) {
       if (order.is_graph(lane) && lane != except) bytes += main.free_bytes(lane);
     }
-    held.for_each_of_graphs([&](placed each) { bytes += bytes_of(each); });
-    return bytes;
+    return bytes + held.graph_bytes();
   }
 
   source& system;
@@ -160,10 +160,14 @@ class stock {
 
   /// Programs that make streams or graphs without end get the lanes of those that have finished. 0 if there is none.
   lane_id finished_lane() {
-    const bool many = order.of_streams() >= usual_lanes;
-    many ? poll(0, urgency::low) : collect();
+    collect();
     for (lane_id lane = 1; lane < order.count(); ++lane) {
-      if (order.is_vacant(lane) || (many && order.is_movable(lane) && order.is_quiet(lane))) return lane;
+      if (order.is_vacant(lane)) return lane;
+    }
+    if (order.of_streams() < usual_lanes) return 0;
+    poll(0, urgency::low);
+    for (lane_id lane = 1; lane < order.count(); ++lane) {
+      if (order.is_movable(lane) && order.is_quiet(lane)) return lane;
     }
     return 0;
   }
