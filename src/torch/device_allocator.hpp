@@ -5,13 +5,9 @@
 #include <set>
 #include <system_error>
 
-#include <warptune/memory/cuda.cuh>
+#include "graph_pools.hpp"
 
 namespace warptune::torch {
-
-/// PyTorch's `MempoolId_t`: graphs that are captured with the same one share memory.
-using graph_pool_id = std::pair<unsigned long long, unsigned long long>;
-using stream_filter = std::function<bool(cudaStream_t)>;
 
 class device_allocator {
  public:
@@ -22,13 +18,19 @@ class device_allocator {
 
   void* allocate(std::size_t bytes, cudaStream_t stream) {
     const auto here = on_device();
-    return stream == nullptr ? default_stream_.allocate(bytes, alignment) : pool.allocate(bytes, stream, alignment);
+    try {
+      return allocate_on(stream, bytes);
+    } catch (const memory::out_of_memory&) {
+      if (!reclaim()) throw;
+      return allocate_on(stream, bytes);
+    }
   }
 
   void deallocate(void* block, cudaStream_t stream) {
     const auto here = on_device();
-    if (has_siblings_) put_behind_other_devices(block, stream);
-    stream == nullptr ? default_stream_.deallocate(block) : pool.deallocate(block, stream);
+    if (has_siblings_ && !put_behind_other_devices(block, stream)) return;
+    if (stream == nullptr) return default_stream_.deallocate(block);
+    if (!graphs.retires(block)) pool.deallocate(block, stream);
   }
 
   /// PyTorch does not say whose default stream it means, so that counts as the current device's.
@@ -44,28 +46,13 @@ class device_allocator {
 
   void trim() {
     const auto here = on_device();
+    reclaim();
     pool.trim();
   }
 
-  /// An empty filter takes any stream.
   void begin_capture(graph_pool_id id, const stream_filter& filter) {
     const auto here = on_device();
-    const std::scoped_lock lock(mutex_);
-    graph_pool& shared = graph_pools_.try_emplace(id, pool).first->second;
-    shared.scope = std::make_unique<memory::capture_scope>(
-        shared.memory, [filter](cudaStream_t stream) { return !filter || filter(stream); });
-    ++shared.graphs;
-  }
-
-  void end_capture(graph_pool_id id) {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = graph_pools_.find(id); found != graph_pools_.end()) found->second.scope.reset();
-  }
-
-  void release_graph(graph_pool_id id) {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = graph_pools_.find(id); found != graph_pools_.end() && --found->second.graphs == 0)
-      graph_pools_.erase(found);
+    graphs.begin_capture(id, filter);
   }
 
   /// Ends the trace that is being written, and begins one in `path` unless that is null.
@@ -83,15 +70,25 @@ class device_allocator {
   }
 
   memory::device_pool pool;
+  graph_pools graphs{pool};
 
  private:
-  struct graph_pool {
-    explicit graph_pool(memory::pool& from) : memory(from) {}
+  void* allocate_on(cudaStream_t stream, std::size_t bytes) {
+    if (stream == nullptr) return default_stream_.allocate(bytes, alignment);
+    void* block = pool.allocate(bytes, stream, alignment);
+    graphs.note_allocation(block, stream);
+    return block;
+  }
 
-    memory::graph_memory memory;
-    std::unique_ptr<memory::capture_scope> scope;
-    int graphs = 0;
-  };
+  /// False if there was nothing to try.
+  bool reclaim() {
+    const auto again = [&] {
+      const std::scoped_lock lock(mutex_);
+      return std::exchange(put_off_, {});
+    }();
+    for (const auto& [block, stream] : again) deallocate(block, stream);
+    return graphs.reclaim() || !again.empty();
+  }
 
   /// PyTorch frees a tensor whichever device is current.
   memory::detail::context_scope on_device() const { return {context_, has_siblings_ && context_.is_elsewhere()}; }
@@ -105,17 +102,21 @@ class device_allocator {
   }
 
   /// The pool's events work only on its own device's streams. A capture cannot wait for work outside it, so the host
-  /// does.
-  void put_behind_other_devices(void* block, cudaStream_t stream) {
+  /// does. A stream that waited for a capture would join it, so that free is put off, and the answer is false.
+  bool put_behind_other_devices(void* block, cudaStream_t stream) {
     using memory::detail::require;
-    const auto users = [&] {
-      const std::scoped_lock lock(mutex_);
-      return elsewhere_.extract(block);
-    }();
-    if (!users) return;
+    std::unique_lock lock(mutex_);
+    auto users = elsewhere_.extract(block);
+    if (!users) return true;
+    const bool in_capture = is_captured(stream);
+    if (!in_capture && std::ranges::any_of(users.mapped(), [](const auto& each) { return is_captured(each.second); })) {
+      elsewhere_.insert(std::move(users));
+      put_off_.emplace_back(block, stream);
+      return false;
+    }
+    lock.unlock();
     for (const auto& [device, user] : users.mapped()) {
       std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event(nullptr, cudaEventDestroy);
-      const bool in_capture = is_captured(stream);
       {
         const memory::detail::device_context other(device);
         const memory::detail::device_scope there(other);
@@ -130,6 +131,7 @@ class device_allocator {
       }
       require(cudaStreamWaitEvent(stream, event.get(), 0), "cudaStreamWaitEvent");
     }
+    return true;
   }
 
   static bool is_captured(cudaStream_t stream) {
@@ -145,8 +147,8 @@ class device_allocator {
   // Other streams may be the user's own, which can be destroyed or captured without PyTorch's telling.
   memory::registered_stream default_stream_{pool, nullptr};
   std::mutex mutex_;
-  std::map<graph_pool_id, graph_pool> graph_pools_;
   std::map<void*, std::set<std::pair<int, cudaStream_t>>> elsewhere_;
+  std::vector<std::pair<void*, cudaStream_t>> put_off_;
   std::ofstream trace_;
   std::string trace_path_;
 };

@@ -144,8 +144,8 @@ void warptune_torch_begin_capture(int device, graph_pool_id id, warptune::torch:
   devices()[device].begin_capture(id, filter);
 }
 
-void warptune_torch_end_capture(int device, graph_pool_id id) { devices()[device].end_capture(id); }
-void warptune_torch_release_graph(int device, graph_pool_id id) { devices()[device].release_graph(id); }
+void warptune_torch_end_capture(int device, graph_pool_id id) { devices()[device].graphs.end_capture(id); }
+void warptune_torch_release_graph(int device, graph_pool_id id) { devices()[device].graphs.release_graph(id); }
 
 const char* warptune_torch_check_settings() { return failure_of(settings_from_environment); }
 

@@ -164,6 +164,49 @@ def test_graphs_of_one_pool_share_memory_and_give_it_back():
     in_new_process(captures)
 
 
+def reads_a_deleted_graph_s_output(process, emptied_first):
+    """The copy is still queued on a stream that the allocator was never told of."""
+    stream, reader, shared = process.stream(), process.stream(), GraphPool(0, 1)
+    result = process.allocate(2 * MIB)
+    executable, output = process.capture(shared, stream, lambda: process.allocate(2 * MIB, stream))
+    process.fill(output, 1)
+    process.cuda("cudaDeviceSynchronize")
+    process.cuda("cudaGraphExecDestroy", executable)
+    process.library.warptune_torch_release_graph(0, shared)
+    if emptied_first:
+        process.library.warptune_torch_empty_cache()
+    process.copy(result, output, reader)
+    process.free(output, stream)
+    successor = process.allocate(2 * MIB, stream)
+    process.fill(successor, 2, stream)
+    process.cuda("cudaStreamSynchronize", stream)
+    assert (successor.value, process.read(result)) == (output.value, 1)
+
+
+@pytest.mark.parametrize("emptied_first", [True, False])
+def test_a_graph_s_output_is_safe_on_any_stream_and_returns_when_memory_runs_short(emptied_first):
+    in_new_process(reads_a_deleted_graph_s_output, emptied_first, WARPTUNE_POOL="4MB")
+
+
+def frees_while_its_user_is_captured(process):
+    stream, status, graph = process.stream(), ctypes.c_int(), c_void_p()
+    block = process.allocate(1, stream)
+    process.cuda("cudaSetDevice", 1)
+    user = process.stream()
+    process.library.warptune_torch_record_stream(block, user)
+    process.cuda("cudaStreamBeginCapture", user, 0)
+    process.free(block, stream)
+    process.cuda("cudaStreamIsCapturing", stream, byref(status))
+    assert status.value == 0
+    process.cuda("cudaStreamEndCapture", user, byref(graph))
+    process.library.warptune_torch_empty_cache()
+    assert warptune_torch.stats()["reserved_bytes"] == 0
+
+
+def test_a_free_draws_no_stream_into_another_device_s_capture():
+    in_new_process(frees_while_its_user_is_captured, WARPTUNE_STAND_IN="86;86")
+
+
 def frees_in_a_capture(process):
     stream = process.stream()
     block = process.allocate(1, stream)
