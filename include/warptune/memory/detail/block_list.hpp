@@ -67,12 +67,16 @@ class block_list {
 
   explicit block_list(bool buddy) : buddy_(buddy) {}
 
+  /// The lane's free block at the range's end, which is in no bin, or 0.
+  block_id free_at_end(lane_id lane) const {
+    const block_id last = blocks_[top].before;
+    return blocks_[last].is_free() && lane_of(blocks_[last].owner) == lane ? last : 0;
+  }
+
   template <class Visit>
   void for_each_free(lane_id lane, Visit visit, std::size_t least_bytes = granule) const {
     bins_[lane].for_each(blocks_.data(), visit, least_bytes);
-    const block_id last = blocks_[top].before;
-    if (blocks_[last].is_free() && lane_of(blocks_[last].owner) == lane && blocks_[last].bytes >= least_bytes)
-      visit(last);
+    if (const block_id last = free_at_end(lane); last != 0 && blocks_[last].bytes >= least_bytes) visit(last);
   }
 
   block_id create(const block& value) {

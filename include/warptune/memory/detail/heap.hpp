@@ -89,11 +89,11 @@ class heap : public block_list {
     return {id, round_up(blocks_[id].address, wanted.alignment)};
   }
 
-  /// A place in the lane's own blocks alone, of which the one at the range's end is in no bin.
+  /// A place in the lane's own blocks alone.
   spot in_own(lane_id lane, request wanted) const {
     if (const spot hole = in_bins(lane, wanted)) return hole;
-    const block_id last = blocks_[top].before;
-    if (!blocks_[last].is_free() || lane_of(blocks_[last].owner) != lane) return {};
+    const block_id last = free_at_end(lane);
+    if (last == 0) return {};
     const spot place{last, round_up(blocks_[last].address, wanted.alignment)};
     return place.address + wanted.bytes <= blocks_[last].end() ? place : spot{};
   }

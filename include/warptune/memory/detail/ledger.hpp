@@ -35,7 +35,7 @@ class ledger {
       return allocate_in_capture(who, stream, bytes, alignment);
     const lane_id lane = all().lane_for(who.stream, stream);
     if (lane == 0 && all().order.count() > 1) [[unlikely]]
-      poll_for_host(bytes);
+      all().poll_now_and_then(0, bytes);
     return allocate_in({lane, stream}, bytes, alignment);
   }
 
@@ -164,8 +164,6 @@ class ledger {
     if (recorder_) [[unlikely]]
       recorder_->freed(gone.address, bytes, all(), lane);
   }
-
-  [[gnu::noinline]] void poll_for_host(std::size_t bytes) { all().poll_now_and_then(0, bytes); }
 
   /// A failed capture makes no graph, and does not tell which it was. A graph's block then just goes back to its own.
   [[gnu::noinline]] void deallocate_with_users(stream_identity who, stream_handle stream, live_table::entry& found) {

@@ -73,7 +73,7 @@ class stock {
   /// The host and held blocks cannot follow an event, but only wait until it is reached. Were lanes polled only once
   /// memory has run out, all that was freed since the last time would hang on the newest event, and the pool would
   /// grow.
-  void poll_now_and_then(lane_id own, std::size_t more_bytes = 0) {
+  [[gnu::noinline]] void poll_now_and_then(lane_id own, std::size_t more_bytes = 0) {
     unpolled_bytes_ += more_bytes;
     if (unpolled_bytes_ > counts.reserved_bytes / 16) poll(own, urgency::low);
   }
