@@ -130,7 +130,7 @@ TEST_CASE("graphs, registered streams and blocks on two streams keep every block
     work.step(stream, step);
     if (strict_pool::held* last = work.live.empty() ? nullptr : &work.live.back();
         last != nullptr && last->also_on == strict_source::streams && work.happens(8))
-      tested.pool.record_stream(last->block, strict_source::stream(last->also_on = work.random() % 2));
+      tested.use_on(*last, work.random() % 2);
 
     if (capturing[2] != nullptr && work.happens(40)) {
       capturing = {};

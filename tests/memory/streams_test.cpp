@@ -64,7 +64,7 @@ TEST_CASE("two registered streams that keep to themselves end up making no call"
 TEST_CASE("a block that a second stream uses is not reused until that is done, and holds up nobody") {
   sound_pool tested("");
   auto both = tested.take(2 * mebibyte, 0);
-  tested.pool.record_stream(both.block, strict_source::stream(both.also_on = 1));
+  tested.use_on(both, 1);
   tested.give(both, 0);
   tested.source->finish(0);
   CHECK(tested.take(2 * mebibyte, 0).block != both.block);

@@ -26,6 +26,7 @@ struct strict_pool {
     std::size_t bytes = 0;
     std::uint64_t group = 0;                       // of the graph that allocated it
     std::size_t also_on = strict_source::streams;  // a stream that `record_stream` has named
+    strict_source::vector_clock recorded{};        // the work that it had then
   };
 
   /// From now on the stream's blocks come and go through a handle.
@@ -40,9 +41,16 @@ struct strict_pool {
     return {block, bytes, group_on(stream)};
   }
 
+  void use_on(held& used, std::size_t stream) {
+    used.also_on = stream;
+    used.recorded = source->queue_work(stream);
+    pool.record_stream(used.block, strict_source::stream(stream));
+  }
+
   void give(held gone, std::size_t stream) {
-    // The host frees only what no queued work uses.
-    source->about_to_free(gone.block, gone.bytes, stream, stream == strict_source::streams ? stream : gone.also_on);
+    // A free on the host covers only the work from before `record_stream`.
+    source->about_to_free(gone.block, gone.bytes, stream, stream == strict_source::streams ? stream : gone.also_on,
+                          gone.recorded);
     registered[stream] ? registered[stream]->deallocate(gone.block)
                        : pool.deallocate(gone.block, strict_source::stream(stream));
     source->keep_for_graph(gone.block, gone.bytes, stream, gone.group == group_on(stream));

@@ -32,10 +32,18 @@ class strict_source : public warptune::memory::detail::source {
   /// The number `streams` is the host.
   static stream_handle stream(std::size_t number) { return static_cast<stream_handle>(pointer_to(number)); }
 
-  void about_to_free(void* block, std::size_t bytes, std::size_t on, std::size_t also_on = streams) {
-    use last;
+  /// Puts work on a stream, and gives the clock that covers it.
+  vector_clock queue_work(std::size_t on) {
+    vector_clock work{};
+    if (captures[on] == nullptr) work[on] = ++known_[on][on];
+    return work;
+  }
+
+  void about_to_free(void* block, std::size_t bytes, std::size_t on, std::size_t also_on = streams,
+                     vector_clock earlier = {}) {
+    use last{earlier};
     for (const std::size_t each : {on, also_on}) {
-      if (each < streams && captures[each] == nullptr) last.work[each] = ++known_[each][each];
+      if (each < streams) join(last.work, queue_work(each));
     }
     if (on < streams && captures[on] != nullptr) last.in = {captures[on]->capture, on};
     for (const extent each : extents_of(block, bytes)) {
