@@ -103,18 +103,21 @@ function(_warptune_fingerprint tuner source language folder linked_sources)
   string(APPEND text "compiler_arguments\t${CMAKE_${language}_COMPILER_ARG1}\n")
   string(APPEND text "toolchain\t${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   if(language STREQUAL "CUDA")
-    string(APPEND text " nvcc ${CMAKE_CUDA_COMPILER_VERSION}\nhost_compiler\t${CMAKE_CUDA_HOST_COMPILER}")
+    string(APPEND text " nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
   endif()
-  get_target_property(standard ${tuner} ${language}_STANDARD)
-  get_target_property(extensions ${tuner} CXX_EXTENSIONS)
-  if(NOT standard MATCHES "^2")
-    set(standard 20)
+
+  # Variants are compiled with the very command that the build runs, which CMake writes down on request.
+  set_target_properties(${tuner} PROPERTIES EXPORT_COMPILE_COMMANDS ON UNITY_BUILD OFF)
+  set(commands "${CMAKE_BINARY_DIR}/compile_commands.json")
+  string(APPEND text "\ncompile_commands\t${commands}\nobject_folder\tCMakeFiles/${tuner}.dir/")
+  get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(multi_config)
+    string(APPEND text "$<CONFIG>/")
   endif()
-  if(language STREQUAL "CXX" AND (extensions OR extensions MATCHES "NOTFOUND"))
-    string(APPEND text "\nstandard\tgnu++${standard}")
-  else()
-    string(APPEND text "\nstandard\tc++${standard}")
-  endif()
+  get_property(own_include GLOBAL PROPERTY WARPTUNE_INCLUDE_DIR)
+  string(APPEND text "\nwarptune_include\t${own_include}/warptune")
+
+  # The declared flags give the hash its order.
   string(APPEND text "\nflags\t${CMAKE_${language}_FLAGS}")
   foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
     string(TOUPPER "${config}" upper)
@@ -124,8 +127,7 @@ function(_warptune_fingerprint tuner source language folder linked_sources)
     list(APPEND seen "${config}")
   endforeach()
   string(APPEND text "\nroot\t${CMAKE_BINARY_DIR}\nroot\t${CMAKE_SOURCE_DIR}\n")
-  foreach(pair "include;INCLUDE_DIRECTORIES" "define;COMPILE_DEFINITIONS" "option;COMPILE_OPTIONS"
-               "architecture;CUDA_ARCHITECTURES")
+  foreach(pair "define;COMPILE_DEFINITIONS" "option;COMPILE_OPTIONS")
     list(GET pair 0 key)
     list(GET pair 1 property)
     string(APPEND text "${key}\t$<JOIN:$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${tuner},${property}>>,\n${key}\t>\n")
@@ -139,10 +141,12 @@ function(_warptune_fingerprint tuner source language folder linked_sources)
 
   set(stem "${folder}/build_info$<CONFIG>")
   file(GENERATE OUTPUT "${stem}.txt" CONTENT "${text}" CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${tuner})
-  add_custom_command(OUTPUT "${stem}.cpp" COMMAND warptune_scan "${stem}.txt" "${stem}.cpp" "${stem}.d" "${stem}.files"
-                     DEPENDS warptune_scan "${stem}.txt" "${source}" DEPFILE "${stem}.d"
+  # Each run of CMake writes the commands anew. The source keeps its time while its text stays, so nothing is rebuilt.
+  add_custom_command(OUTPUT "${stem}.stamp" BYPRODUCTS "${stem}.cpp"
+                     COMMAND warptune_scan "${stem}" COMMAND "${CMAKE_COMMAND}" -E touch "${stem}.stamp"
+                     DEPENDS warptune_scan "${stem}.txt" "${source}" "${commands}" DEPFILE "${stem}.d"
                      COMMENT "Fingerprinting ${tuner}" VERBATIM)
-  target_sources(${tuner} PRIVATE "${stem}.cpp")
+  target_sources(${tuner} PRIVATE "${stem}.stamp" "${stem}.cpp")
 endfunction()
 
 function(_warptune_add_tuner tuner source language folder links opencl)

@@ -1,25 +1,27 @@
-// The build step that fingerprints a tuner: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE FILE_LIST.
+// The build step that fingerprints a tuner: warptune_scan STEM. It reads the description STEM.txt, and writes the
+// source STEM.cpp, the list STEM.files, and in STEM.d what STEM.stamp depends on.
 #include <cstdio>
 
-#include <warptune/detail/fingerprint/build_info.hpp>
+#include <warptune/detail/fingerprint/real_command.hpp>
 
 int main(int argc, char** argv) {
   using namespace warptune::detail;
   try {
-    if (argc != 5) throw warptune::error("usage: warptune_scan DESCRIPTION OUTPUT.cpp DEPFILE FILE_LIST");
-    const build_info info = scanned(with_environment(build_info(read_text(argv[1]))));
+    if (argc != 2) throw warptune::error("usage: warptune_scan STEM");
+    const std::string stem = argv[1];
+    const build_info declared(read_text(stem + ".txt"));
+    const build_info info = scanned(with_compiler_inputs(with_environment(with_real_command(declared))));
     const auto escaped = [](const std::string& path) {
       return replaced(replaced(replaced(path, " ", "\\ "), "#", "\\#"), "$", "$$");
     };
-    std::string dependencies = escaped(argv[2]) + ":";
+    std::string dependencies = escaped(stem + ".stamp") + ":";
     for (const std::string& each : info.all("file")) dependencies += " " + escaped(each);
-    replace_file(argv[3], dependencies + "\n");
-    replace_file(argv[4], joined(info.all("file"), "\n") + "\n");
+    replace_file(stem + ".d", dependencies + "\n");
+    replace_file(stem + ".files", joined(info.all("file"), "\n") + "\n");
     std::string source = "extern \"C\" const char* warptune_build_info() {\n  return";
     const std::string text = info.text();
     for (const std::string_view line : split(text, '\n')) source += "\n      " + cpp_literal(std::string(line) + "\n");
-    // Make runs a step again for as long as its output is older than its inputs.
-    if (!replace_file(argv[2], source + ";\n}\n")) fs::last_write_time(argv[2], fs::file_time_type::clock::now());
+    replace_file(stem + ".cpp", source + ";\n}\n");
     return 0;
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "warptune_scan: %s\n", failure.what());

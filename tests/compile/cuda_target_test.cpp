@@ -4,8 +4,23 @@
 
 namespace {
 
-build_info built_for(const std::string& architectures, const std::string& more = "") {
-  return build_info("language\tCUDA\narchitecture\t" + replaced(architectures, ";", "\narchitecture\t") + "\n" + more);
+build_info built_with(const std::string& command, const std::string& more = "") {
+  build_info made("language\tCUDA\n" + more);
+  for (const std::string& each : shell_words(command)) made.add("argument", each);
+  return made;
+}
+
+/// The flags that CMake makes of CUDA_ARCHITECTURES.
+std::string flags_for(const std::string& architectures) {
+  std::string flags;
+  for (const std::string_view each : split(architectures, ';')) {
+    const std::string_view name = each.substr(0, each.find('-'));
+    if (each == "native" || each == "all-major") flags += fmt::format(" -arch={}", each);
+    if (!is_digit(each.front())) continue;
+    if (!each.ends_with("-virtual")) flags += fmt::format(" --generate-code=arch=compute_{0},code=[sm_{0}]", name);
+    if (!each.ends_with("-real")) flags += fmt::format(" --generate-code=arch=compute_{0},code=[compute_{0}]", name);
+  }
+  return flags;
 }
 
 std::string compiled_as(const build_info& build, int arch) {
@@ -34,19 +49,21 @@ TEST_CASE("a variant gets the target that the driver would load from CUDA_ARCHIT
       {"OFF", 86, "86 86"},
   }));
   INFO(architectures << " on " << arch);
-  CHECK(compiled_as(built_for(architectures), arch) == wanted);
+  CHECK(compiled_as(built_with(flags_for(architectures)), arch) == wanted);
 }
 
 TEST_CASE("targets in any of nvcc's flags count, however they are spelled") {
-  const std::string setting =
-      GENERATE("flags\t-O3 -gencode arch=compute_90a,code=sm_90a",
-               "flags\t--generate-code=arch=compute_90a,code=[compute_90a,sm_90a]",
-               "flags\t-gencode=arch=compute_90a,code=\\\"sm_90a,compute_90a\\\"", "option\t-arch=sm_90a",
-               "option\tSHELL:-arch compute_90a -code sm_90a", "compiler_arguments\t -arch=sm_90a",
-               "environment\tNVCC_APPEND_FLAGS=-DX -gencode=arch=compute_90a,code=sm_90a");
-  INFO(setting);
+  const auto [flags, setting] = GENERATE(table<std::string, std::string>({
+      {"-O3 -gencode arch=compute_90a,code=sm_90a", ""},
+      {"--generate-code=arch=compute_90a,code=[compute_90a,sm_90a]", ""},
+      {"-gencode=arch=compute_90a,code=\\\"sm_90a,compute_90a\\\"", ""},
+      {"-arch=sm_90a", ""},
+      {"-arch compute_90a -code sm_90a", ""},
+      {"", "environment\tNVCC_APPEND_FLAGS=-DX -gencode=arch=compute_90a,code=sm_90a\n"},
+  }));
+  INFO(flags << setting);
   recipe how;
-  how.build = built_for("80", setting + "\n");
+  how.build = built_with(flags_for("80") + " " + flags, setting);
   how.for_gpu = true;
   how.target = target_for(how.build, 90);
   const std::string all = joined(how.command(1), " ") + joined(how.environment(), " ");
@@ -54,10 +71,14 @@ TEST_CASE("targets in any of nvcc's flags count, however they are spelled") {
   CHECK_THAT(replaced(all, "-gencode=arch=compute_90a,code=[sm_90a]", ""), !mentions("90"));
 }
 
-TEST_CASE("a variant's command keeps the arguments in CXX, and drops an older standard") {
+TEST_CASE("a variant's command is the build's own, with its relative paths made whole") {
+  const scratch folder;
+  folder.write("made/prefix.h", "");
   recipe how;
-  how.build = build_info(
-      "compiler\t/usr/bin/ccache\ncompiler_arguments\t g++ -march=native\nstandard\tc++20\nflags\t-std=c++17 -O2 "
-      "--keep-dir x -std=c++23\n");
-  CHECK_THAT(joined(how.command(1), " "), mentions("/usr/bin/ccache g++ -march=native -std=c++20 -O2 -std=c++23 -w"));
+  how.build =
+      built_with("g++ -march=native -isystem /opt/a -Imade -include made/prefix.h --keep-dir x -rdc=true -std=c++23",
+                 "compiler\t/usr/bin/ccache\ndirectory\t" + folder / "" + "\n");
+  CHECK_THAT(joined(how.command(false), " "),
+             mentions("/usr/bin/ccache g++ -march=native -isystem /opt/a -I" + folder / "made" + " -include " +
+                      folder / "made/prefix.h" + " -std=c++23 -DWARPTUNE_VARIANTS_ONLY=1 -w"));
 }

@@ -1,4 +1,4 @@
-#include <warptune/detail/fingerprint/build_info.hpp>
+#include <warptune/detail/fingerprint/code_hash.hpp>
 
 #include "../support/scratch.hpp"
 
@@ -18,7 +18,7 @@ struct project {
     const scratch folder;
     folder.write("include/lib/kernel.cuh", kernel);
     folder.write("include/lib/part.cuh", part);
-    return scanned(build_info("source\t" + folder.write("tune.cu", tuner) + "\ninclude\t" + folder / "include" +
+    return scanned(build_info("source\t" + folder.write("tune.cu", tuner) + "\nargument\t-I" + folder / "include" +
                               "\nroot\t" + folder / "" + "\ndefine\tDATA=" + folder / "data" + "\n" + settings));
   }
 };
@@ -43,6 +43,7 @@ TEST_CASE("a change of source, include, flag or compiler makes records stale") {
   CHECK(stale_after(&project::settings, "architecture", "define\tTILE=4\narchitecture"));
   CHECK(stale_after(&project::settings, "flags", "compiler_arguments\t g++ -march=native\nflags"));
   CHECK(stale_after(&project::settings, "nvcc 13", "nvcc 14"));
+  CHECK(stale_after(&project::settings, "flags", "argument\t-ffast-math\nflags"));
 }
 
 TEST_CASE("spaces, sizes, architectures, comments, warnings and the checkout's path make nothing stale") {
@@ -56,12 +57,19 @@ TEST_CASE("spaces, sizes, architectures, comments, warnings and the checkout's p
   CHECK_FALSE(stale_after(&project::settings, "-O3", "-O3 -gencode arch=compute_90a,code=sm_90a -arch=sm_80 -Wall -g"));
 }
 
+TEST_CASE("what CMake adds to the declared flags leaves the hash that the first release gave") {
+  project built;
+  built.settings += "argument\t-DNDEBUG\nargument\t-O3\nargument\t-std=c++20\nargument\t-Xcompiler=-fPIE\n";
+  CHECK(built.scan().one("code") == "2f29d591bd39d534");
+}
+
 TEST_CASE("the scan follows every way to name an include folder") {
   const scratch folder;
   folder.write("lib/a.h", "");
-  const std::string source = "source\t" + folder.write("t.cu", "#include <a.h>\n") + "\nflags\t";
+  const std::string source = "source\t" + folder.write("t.cu", "#include <a.h>\n") + "\nargument\t";
   for (const char* flag : {"-I", "-I ", "-isystem ", "-isystem", "-isystem=", "--include-path "}) {
-    CHECK(scanned(build_info(source + flag + "'" + folder / "lib" + "'\n")).all("file").size() == 2);
+    const std::string arguments = replaced(flag, " ", "\nargument\t") + folder / "lib";
+    CHECK(scanned(build_info(source + arguments + "\n")).all("file").size() == 2);
   }
 }
 

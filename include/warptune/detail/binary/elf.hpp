@@ -82,9 +82,9 @@ class elf_file {
     return nullptr;
   }
 
-  std::vector<symbol> symbols() const {
+  std::vector<symbol> symbols(std::string_view table_name = ".symtab") const {
     std::vector<symbol> all;
-    const section* table = find(".symtab");
+    const section* table = find(table_name);
     for (std::size_t offset = 0; table != nullptr && offset < table->bytes.size(); offset += sizeof(Elf64_Sym)) {
       const auto entry = read_at<Elf64_Sym>(table->bytes, offset);
       all.push_back({text_at(at(table->header.sh_link).bytes, entry.st_name), entry});

@@ -5,6 +5,7 @@
 #include <warptune/detail/binary/ptxas_log.hpp>
 #include <warptune/detail/compile/cache.hpp>
 #include <warptune/detail/compile/diagnose.hpp>
+#include <warptune/detail/compile/shared_variables.hpp>
 #include <warptune/detail/compile/variant_text.hpp>
 #include <warptune/detail/process/child.hpp>
 
@@ -49,6 +50,7 @@ class batch {
         const std::string& prologue)
       : how_(&how), cache_(&cache), rows_(std::move(rows)), form_(form) {
     replace_file(folder_ / how.source_name(), variant_text(how, rows_, form, prologue), durability::none);
+    if (how.shares_variables()) replace_file(folder_ / exports_file, exports_text(how), durability::none);
     compiler_.emplace(how.command(form == source_form::repeated), how.environment(), folder_.path(), folder_);
   }
   const std::vector<row>& rows() const { return rows_; }
@@ -93,6 +95,7 @@ class batch {
   std::vector<compiled_variant> harvest() const {
     const std::string bytes = read_file(folder_ / ("module" + how_->extension()));
     std::vector<compiled_variant> all(rows_.size(), {"", cache_->store_module(bytes, how_->extension()), "", {}, {}});
+    for (compiled_variant& each : all) each.as_built = form_ == source_form::whole;
     if (how_->makes_cubin) {
       describe_kernels(bytes, all);
       return all;

@@ -17,7 +17,8 @@ struct compiled_variant {
   std::string symbol;                  // the kernel in a cubin, or the pointer to the function in a shared object
   std::vector<std::string> constants;  // the module's symbol for each of the recipe's; empty where it has none
   kernel_resources resources;
-  bool lasting = true;  // false if the failure may be the machine's
+  bool lasting = true;   // false if the failure may be the machine's
+  bool as_built = true;  // false for a module from a lean or a repeated source, which may differ from the build's code
 };
 
 /// What earlier runs have learnt about compiling a kernel.
@@ -76,6 +77,7 @@ class variant_cache {
         {"failure", made.failure},
         {"module", fs::path(made.module).filename().string()},
         {"bytes", made.module.empty() ? 0 : fs::file_size(made.module)},
+        {"as_built", made.as_built},
         {"symbol", made.symbol},
         {"constants", made.constants},
         {"resources",
@@ -102,6 +104,7 @@ class variant_cache {
     mark_used(path);
     if (!found.failure.empty()) return std::pair(values, found);
     found.module = (folder_ / found.module).string();
+    found.as_built = entry.at("as_built");
     const json& uses = entry.at("resources");
     found.resources = {found.symbol,
                        uses.at(0),

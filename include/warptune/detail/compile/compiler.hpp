@@ -58,9 +58,13 @@ class variant_compiler {
 
   /// Null unless the variant has compiled or failed, now or in the cache.
   const compiled_variant* result(const row& values) {
-    if (const auto found = done_.find(values); found != done_.end()) return &found->second;
+    const auto serves = [&](const compiled_variant& made) { return made.as_built || !shortcut_.needs_whole(values); };
+    if (const auto found = done_.find(values); found != done_.end()) {
+      if (serves(found->second)) return &found->second;
+      done_.erase(found);
+    }
     auto cached = compiling_.contains(values) ? std::nullopt : cache_.find(values);
-    return cached ? &(done_[values] = std::move(*cached)) : nullptr;
+    return cached && serves(*cached) ? &(done_[values] = std::move(*cached)) : nullptr;
   }
 
   const std::map<row, compiled_variant>& results() {
@@ -85,6 +89,21 @@ class variant_compiler {
     poll();
   }
 
+  /// From now on, these variants count as compiled only in the form that the build itself gives them. While every job
+  /// is busy, they join others of their kind.
+  void request_as_built(const std::vector<row>& rows) {
+    for (const row& each : rows) shortcut_.require_whole(each);
+    request(rows);
+    const auto is_whole = [this](const std::vector<row>& waiting) { return shortcut_.needs_whole(waiting); };
+    while (waiting_.size() > 1 && is_whole(waiting_.back()) && is_whole(waiting_[waiting_.size() - 2])) {
+      std::ranges::copy(waiting_.back(), std::back_inserter(waiting_[waiting_.size() - 2]));
+      waiting_.pop_back();
+    }
+  }
+
+  /// A variant has failed in the cheaper form of its source, and not as it is built.
+  void give_up_shortcut() { shortcut_.give_up(); }
+
   /// A variant that cannot be done without is given all the time there is.
   void spare(const row& values) {
     spared_.insert(values);
@@ -107,8 +126,8 @@ class variant_compiler {
     while (running_.size() < jobs() && !waiting_.empty()) {
       const std::vector<row> next = std::move(waiting_.front());
       waiting_.pop_front();
-      if (next.size() > largest_batch()) {
-        enqueue(next, tiles(next.size(), largest_batch()));
+      if (const std::size_t largest = shortcut_.largest_batch(next); next.size() > largest) {
+        enqueue(next, tiles(next.size(), largest));
       } else {
         const source_form form = shortcut_.form_for(next);
         running_.emplace_back(how_, cache_, next, form, shortcut_.prologue());
@@ -141,8 +160,7 @@ class variant_compiler {
     if (const compiled_variant* old = result(values);
         old != nullptr && old->failure.empty() && !file_exists(old->module))
       done_.erase(values);
-    request({values});
-    while (result(values) == nullptr) wait_a_moment();
+    for (request({values}); result(values) == nullptr; request({values})) wait_a_moment();
     return *result(values);
   }
 
@@ -221,6 +239,17 @@ class variant_compiler {
     if (ended.timed_well()) costs_.learn({rows, std::max(ended.seconds(), 1e-3)});
   }
 
+  /// A failure in a cheaper form may be that form's own. Where the log names variants, only those are in doubt.
+  void try_whole(const std::vector<row>& rows, const std::map<std::size_t, std::string>& blamed) {
+    std::vector<row> suspects;
+    std::vector<row> rest;
+    for (std::size_t slot = 0; slot < rows.size(); ++slot)
+      (blamed.empty() || blamed.contains(slot) ? suspects : rest).push_back(rows[slot]);
+    shortcut_.suspect(suspects);
+    enqueue(suspects, 1);
+    enqueue(rest, 1);
+  }
+
   void collect_failure(batch& ended) {
     const std::vector<row>& rows = ended.rows();
     const bool repeated = ended.form() == source_form::repeated;
@@ -230,10 +259,7 @@ class variant_compiler {
     }
     std::map<std::size_t, std::string> blamed = ended.blamed();
     const bool unlucky = ended.unlucky();
-    if (!unlucky && shortcut_.may_explain(ended.form(), ended.log())) {
-      shortcut_.suspect(rows);
-      return enqueue(rows, repeated ? rows.size() : 1);
-    }
+    if (!unlucky && ended.form() != source_form::whole) return try_whole(rows, blamed);
     if (blamed.empty() && !shortcut_.proven()) check_empty_batch();
     if (blamed.empty() && rows.size() == 1) {
       const std::string words = first_error(ended.log());

@@ -1,7 +1,7 @@
 // Finds which of a build's targets the driver would load on a device, so that variants are compiled for the same one.
 #pragma once
 
-#include <warptune/detail/fingerprint/build_info.hpp>
+#include <warptune/detail/fingerprint/code_hash.hpp>
 
 namespace warptune::detail {
 
@@ -48,17 +48,10 @@ inline void add_targets(std::vector<cuda_target>& all, const std::vector<archite
   all.push_back({arch.starts_with("compute_") ? bare(arch) : without_suffix(bare(arch)), ""});
 }
 
-/// From CUDA_ARCHITECTURES, and from every place that can give nvcc flags.
+/// From the build's command, and from the variables that give nvcc flags.
 inline std::vector<cuda_target> targets_of(const build_info& build) {
   std::vector<cuda_target> all;
-  for (const std::string& each : build.all("architecture")) {
-    const std::string name = is_digit(each.front()) ? each.substr(0, each.find('-')) : each;
-    if (!is_digit(name.front()) && name != "native" && !name.starts_with("all")) continue;  // OFF, or its like
-    if (!each.ends_with("-virtual")) all.push_back(plain_target(name));
-    if (!each.ends_with("-real")) all.push_back({name, ""});
-  }
-  std::vector<architecture_option> options = compiler_arguments(build).architectures;
-  std::ranges::copy(compile_flags(build).architectures, std::back_inserter(options));
+  std::vector<architecture_option> options = real_arguments(build).architectures;
   for (const std::string& each : build.all("environment")) {
     if (sets_nvcc_flags(each))
       std::ranges::copy(parse_flags(shell_words(each.substr(each.find('=') + 1))).architectures,

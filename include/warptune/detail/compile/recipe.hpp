@@ -21,20 +21,21 @@ inline std::string usable_name(std::string name) {
   return name;
 }
 
-/// Leaves out a standard before C++20, which the tuner's file cannot have, and a folder that would take its
-/// by-products.
-inline void add_flags(std::vector<std::string>& words, const std::vector<std::string>& flags) {
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    const std::string name = flags[i].substr(0, flags[i].find('='));
-    const std::size_t last = name == flags[i] && i + 1 < flags.size() ? i + 1 : i;
-    const bool old_standard = (name == "-std" || name == "--std") && !contains(flags[last], "++2");
-    if (old_standard || name == "-keep-dir" || name == "--keep-dir") {
-      i = last;
-    } else {
-      words.push_back(flags[i]);
+/// Leaves out a folder that would take a batch's by-products, and relocatable device code, which no module can load.
+inline std::vector<std::string> for_one_module(const std::vector<std::string>& command) {
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    const std::string name = command[i].substr(0, command[i].find('='));
+    if (is_among(" -keep-dir --keep-dir -rdc --relocatable-device-code ", name)) {
+      if (name == command[i]) ++i;
+    } else if (name != "-dlto") {
+      words.push_back(command[i]);
     }
   }
+  return words;
 }
+
+inline constexpr const char* exports_file = "exports.map";
 
 struct recipe {
   build_info build;
@@ -60,21 +61,13 @@ struct recipe {
       named_constants;  // each with the type of its values, if those are numbers
 
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
+  bool shares_variables() const { return !makes_cubin && macro_file.empty(); }
   std::string extension() const { return makes_cubin ? ".cubin" : ".so"; }
 
   /// Runs in a folder of its own. Warnings are off, so that all that mentions a variant is an error.
   std::vector<std::string> command(bool repeated) const {
-    std::vector<std::string> words = {build.one("compiler")};
-    add_flags(words, compiler_arguments(build).flags);
-    words.push_back("-std=" + build.one("standard"));
-    if (!build.one("host_compiler").empty()) words.push_back("-ccbin=" + build.one("host_compiler"));
-    if (uses_nvcc()) words.emplace_back("-forward-unknown-to-host-compiler");
-    add_flags(words, compile_flags(build).flags);
-    const std::vector<std::string> own = build.all("toolchain_include");
-    for (const std::string& each : build.all("include")) {
-      if (std::find(own.begin(), own.end(), each) == own.end()) words.push_back("-I" + each);
-    }
-    words.insert(words.end(), {"-w", source_name(), "-o", "module" + extension()});
+    std::vector<std::string> words = for_one_module(compiler_command(build));
+    words.insert(words.end(), {"-DWARPTUNE_VARIANTS_ONLY=1", "-w", source_name(), "-o", "module" + extension()});
     // -arch=sm_90a would also make PTX for plain sm_90, in which wgmma is an error.
     if (for_gpu && uses_nvcc()) {
       words.push_back(fmt::format("-gencode=arch=compute_{},code=[sm_{}{}]", target.virtual_arch, target.real_arch,
@@ -85,12 +78,19 @@ struct recipe {
       if (with_ptx) words.emplace_back("-lineinfo");
       return words;
     }
-    // Hidden symbols bind inside the object, as they do in a program, and never to another variant's.
-    words.insert(words.end(), {"-shared", "-fPIC", "-fvisibility=hidden"});
-    if (uses_nvcc()) words.insert(words.end(), {"-cudart=shared", "-Xlinker=-Bsymbolic"});
-    if (!uses_nvcc()) words.emplace_back("-Wl,-Bsymbolic");
+    // Symbols bind inside the object, as they do in a program, and never to another variant's. Only the variables that
+    // it shares with the tuner do not. With macros, each variant gives the same names another meaning.
+    const std::string to_linker = uses_nvcc() ? "-Xlinker=" : "-Wl,";
+    words.insert(words.end(), {"-shared", "-fPIC"});
+    if (uses_nvcc()) words.emplace_back("-cudart=shared");
+    if (shares_variables()) {
+      words.insert(words.end(), {"-fno-semantic-interposition", to_linker + "--version-script=" + exports_file,
+                                 to_linker + "--undefined-version"});
+    } else {
+      words.insert(words.end(), {"-fvisibility=hidden", to_linker + "-Bsymbolic"});
+    }
     // Inside a namespace, a declaration of one of the tuner's functions would name one that does not exist.
-    if (repeated) words.emplace_back(uses_nvcc() ? "-Xlinker=--no-undefined" : "-Wl,--no-undefined");
+    if (repeated) words.push_back(to_linker + "--no-undefined");
     return words;
   }
 
@@ -102,7 +102,7 @@ struct recipe {
       const parsed_flags given = parse_flags(shell_words(each.substr(value)));
       if (!sets_nvcc_flags(each) || given.architectures.empty()) continue;
       each.resize(value);
-      for (const std::string& flag : given.flags) each += contains(flag, " ") ? " \"" + flag + "\"" : " " + flag;
+      for (const std::string& flag : given.words) each += contains(flag, " ") ? " \"" + flag + "\"" : " " + flag;
     }
     return settings;
   }
@@ -112,7 +112,10 @@ struct recipe {
   /// Names a cache folder. Like the hash in records it holds no path, so checkouts share their compiles.
   std::string key() const {
     hasher all;
-    all.add("layout 2").add(build.one("code")).add(build.one("standard")).add(declaration).add(extension());
+    all.add("layout 3").add(build.one("code")).add(declaration).add(extension());
+    for (const std::string& each : real_arguments(build).flags) {
+      if (follows_properties(each)) all.add(each);
+    }
     all.add(target.virtual_arch).add(target.real_arch).add(processor);
     all.add(joined(members, ",")).add(joined(macros, ",")).add(joined(constants, ",")).add(with_ptx ? "ptx" : "");
     return all.text();

@@ -1,7 +1,7 @@
 // Variants come from the files as they are now, and records carry the hash from when the tuner was built.
 #pragma once
 
-#include <warptune/detail/fingerprint/build_info.hpp>
+#include <warptune/detail/fingerprint/code_hash.hpp>
 #include <warptune/detail/support/format.hpp>
 
 namespace warptune::detail {

@@ -112,7 +112,6 @@ inline std::string repeated_variant(const recipe& how, std::size_t slot, const r
 inline std::string variant_text(const recipe& how, const std::vector<row>& rows, source_form form,
                                 const std::string& prologue) {
   std::string text = how.named_constants.empty() ? "" : "#include <type_traits>\n";
-  text += "#define WARPTUNE_VARIANTS_ONLY 1\n";
   if (form == source_form::repeated) {
     text += how.repeats->includes;
     for (std::size_t slot = 0; slot < rows.size(); ++slot) text += repeated_variant(how, slot, rows[slot]);

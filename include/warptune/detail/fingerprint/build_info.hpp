@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/fingerprint/flags.hpp>
-#include <warptune/detail/fingerprint/sources.hpp>
+#include <warptune/detail/support/files.hpp>
 
 namespace warptune::detail {
 
@@ -43,21 +43,8 @@ class build_info {
   std::vector<std::pair<std::string, std::string>> lines_;
 };
 
-/// What follows the program in CXX or CUDACXX: the real compiler after a launcher such as ccache, and any flags.
-inline parsed_flags compiler_arguments(const build_info& info) {
-  return parse_flags(shell_words(info.one("compiler_arguments")));
-}
-
-/// The flags that the project and the tuner's target add.
-inline parsed_flags compile_flags(const build_info& info) {
-  std::vector<std::string> given = shell_words(info.one("flags"));
-  for (const std::string& each : info.all("option")) {
-    const std::vector<std::string> words = each.starts_with("SHELL:") ? shell_words(each.substr(6)) : std::vector{each};
-    given.insert(given.end(), words.begin(), words.end());
-  }
-  for (const std::string& each : info.all("define")) given.push_back("-D" + each);
-  return parse_flags(given);
-}
+/// The arguments with which the build compiles the tuner, less its source and its output.
+inline parsed_flags real_arguments(const build_info& info) { return parse_flags(info.all("argument")); }
 
 /// Whether an "environment" line sets flags for nvcc.
 inline bool sets_nvcc_flags(std::string_view setting) {
@@ -81,66 +68,38 @@ inline build_info with_environment(build_info info) {
   return info;
 }
 
-inline std::vector<std::string> all_flags(const build_info& info) {
-  std::vector<std::string> flags = compiler_arguments(info).flags;
-  flags.erase(flags.begin(),
-              std::ranges::find_if(flags, [](const std::string& each) { return each.starts_with('-'); }));
-  std::ranges::copy(compile_flags(info).flags, std::back_inserter(flags));
-  return flags;
-}
-
 /// The include folders that are not the toolchain's.
 inline std::vector<fs::path> user_folders(const build_info& info) {
   std::vector<fs::path> folders;
-  for (const std::string& each : info.all("include")) folders.push_back(fs::weakly_canonical(each));
-  for (const std::string& each : all_flags(info)) {
-    if (each.starts_with("-I")) folders.push_back(fs::weakly_canonical(each.substr(2)));
-  }
+  for (const std::string& each : real_arguments(info).folders)
+    folders.push_back(fs::weakly_canonical(fs::path(info.one("directory")) / each));
   for (const std::string& each : info.all("toolchain_include")) std::erase(folders, fs::weakly_canonical(each));
   return folders;
 }
 
-/// Adds "code", the hash; "file" for each file read; "type" with each struct's name and the header to include; and
-/// "valid" likewise.
-inline build_info scanned(build_info info) {
-  const fs::path source = fs::weakly_canonical(info.one("source"));
-  const std::vector<std::string> flags = all_flags(info);
-  std::vector<fs::path> folders = user_folders(info);
-  source_scan scan(folders);
-  scan.add(source);
-  for (const std::string& each : info.all("linked_source")) {
-    if (file_exists(each)) scan.add(each);
-  }
-  hasher code;
-  code.add(info.one("toolchain"));
-  for (const std::string& each : info.all("environment")) {
-    if (sets_nvcc_flags(each) && info.one("language") == "CUDA") code.add(each);
-  }
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    if (i > 0 && (flags[i - 1] == "-include" || flags[i - 1] == "--pre-include"))
-      scan.follow('"' + flags[i] + '"', source.parent_path());
-    if (flags[i].starts_with("-D")) scan.follow(flags[i].substr(flags[i].find('=') + 1), source.parent_path());
-    std::string portable = flags[i];
-    for (const std::string& root : info.all("root")) portable = replaced(portable, root, "");
-    if (shapes_code(portable)) code.add(portable);
-  }
-  scan.add_to(code);
-  info.add("code", code.text());
-  for (const fs::path& each : scan.files()) info.add("file", each.string());
-
-  folders.push_back(source.parent_path());
-  const auto add_places = [&](const char* key, const std::string& name, const std::vector<fs::path>& files) {
-    for (const fs::path& file : files) {
-      const auto inside = std::find_if(folders.begin(), folders.end(), [&](const fs::path& each) {
-        return *file.lexically_relative(each).begin() != "..";
-      });
-      const std::string include = file.lexically_relative(inside != folders.end() ? *inside : folders.back()).string();
-      info.add(key, name + "\t" + (file == source ? "" : include) + "\t" + file.string());
-    }
+/// The compiler and the build's arguments, as they work from any folder and for no particular architecture.
+inline std::vector<std::string> compiler_command(const build_info& info) {
+  const auto anchored = [&](const std::string& path) {
+    const fs::path whole = fs::path(info.one("directory")) / path;
+    std::error_code ignored;
+    return fs::exists(whole, ignored) ? whole.string() : path;
   };
-  for (const auto& [name, files] : scan.types()) add_places("type", name, files);
-  for (const auto& [word, files] : scan.valid_functions()) add_places("valid", word, files);
-  return info;
+  const std::string path_options =
+      " -I -iquote -isystem -idirafter -include -imacros --include-path --system-include --pre-include ";
+  std::vector<std::string> words = {info.one("compiler")};
+  for (const std::string& each : real_arguments(info).words) {
+    const std::string name = each.substr(0, each.find('='));
+    if (is_among(path_options, words.back())) {
+      words.push_back(anchored(each));
+    } else if (name != each && is_among(path_options, name)) {
+      words.push_back(name + "=" + anchored(each.substr(name.size() + 1)));
+    } else if (each.starts_with("-I") && each.size() > 2) {
+      words.push_back("-I" + anchored(each.substr(2)));
+    } else {
+      words.push_back(each);
+    }
+  }
+  return words;
 }
 
 }  // namespace warptune::detail

@@ -1,7 +1,7 @@
 // What a tuner knows of itself: the hash of its code, and each kernel's C++ names.
 #pragma once
 
-#include <warptune/detail/fingerprint/build_info.hpp>
+#include <warptune/detail/fingerprint/code_hash.hpp>
 #include <warptune/detail/kernels/problems.hpp>
 
 /// Defined by the file that warptune_add_tuning generates, and absent from a tuner built without CMake.

@@ -56,7 +56,7 @@ inline std::vector<bool> code_parameters(const kernel_view& kernel, const recipe
   for (const parameter_view& each : kernel.space().parameters) shapes.push_back(!each.run_time);
   if (!how.repeats) return shapes;
   user_headers headers(user_folders(how.build));
-  std::string text = joined(all_flags(how.build), " ") + joined(how.build.all("environment"), " ");
+  std::string text = joined(real_arguments(how.build).flags, " ") + joined(how.build.all("environment"), " ");
   if (contains(text, "-include")) return shapes;
   for (const fs::path& each : headers.reached_from(how.macro_file)) text += joined(headers.read(each).tokens, " ");
   if (contains(text, "# #")) return shapes;  // pasting can make any name

@@ -89,6 +89,33 @@ class variant_source : public compiler_pool {
     for (const row& each : variants_of(configs)) compiler_->get(each);
   }
 
+  /// Whether the config's code, which is compiled, is surely what the build makes of it.
+  bool is_as_built(const row& values) {
+    return !needs_compiling(values) || compiler_->get(variant_of(values)).as_built;
+  }
+
+  /// Whether the config's code is compiled apart from the tuner, whose default config is built in.
+  bool is_apart(const row& values) const { return needs_compiling(values) && !needs_compiling(default_config()); }
+
+  /// From now on these configs get their code from the tuner's whole source.
+  void request_as_built(const std::vector<row>& configs) {
+    for (const row& each : variants_of(configs)) compiler_->spare(each);
+    if (compiler_) compiler_->request_as_built(variants_of(configs));
+  }
+
+  void compile_as_built(const std::vector<row>& configs) {
+    request_as_built(configs);
+    compile_all(configs);
+  }
+
+  /// The default config, compiled apart as the others are. Nothing if it does not compile so.
+  std::optional<candidate> default_apart() {
+    compiler_->request_as_built({default_config()});
+    const compiled_variant& compiled = compiler_->get(default_config());
+    if (!compiled.failure.empty()) return std::nullopt;
+    return with_code(entry_->kernel.built_in(default_config()), compiled);
+  }
+
   /// Why the config has no code, or nothing. It waits for the compile, as `get` does.
   std::optional<outcome> failure(const row& values) {
     const bool absent = !compiler_ && !for_driver_ && !entry_->kernel.is_built_in(values);
@@ -111,13 +138,15 @@ class variant_source : public compiler_pool {
           made.code.options += fmt::format(" -D{}={}", for_driver_->macros[i], values[i]);
       }
     }
-    if (!needs_compiling(values)) return made;
-    const compiled_variant& compiled = compiler_->get(variant_of(values));
+    return needs_compiling(values) ? with_code(std::move(made), compiler_->get(variant_of(values))) : made;
+  }
+
+ private:
+  static candidate with_code(candidate made, const compiled_variant& compiled) {
     made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
     return made;
   }
 
- private:
   static code_state state_of(const compiled_variant& done) {
     return done.failure.empty() ? code_state::ready : code_state::failed;
   }
