@@ -19,7 +19,7 @@ void write_list(const std::string& header) {
       const std::int64_t id = step + arch;
       schema.parameters[0].values.emplace_back(id);
       const context where{
-          "kernel", {name, arch, "", "", true}, {{"n", std::int64_t{1} << (6 * step)}}, "", "", "", origin::simulated,
+          "kernel", {name, arch, "", "", true}, {{"n", std::int64_t{1} << (6 * step)}}, {}, "", "", origin::simulated,
           ""};
       records.decisions.push_back({where, false, {{{{"id", id}}, 1, {}, 0, {}}}, {}});
     }
@@ -43,7 +43,7 @@ void write_rule(const std::string& header) {
     const context where{"kernel",
                         {"NVIDIA H100 80GB HBM3", 90, "", "", true},
                         {{"m", m}, {"n", n}, {"k", 64 * step}},
-                        "",
+                        {},
                         "",
                         "",
                         origin::simulated,

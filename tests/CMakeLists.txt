@@ -42,11 +42,12 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
-          engine/verification_test.cpp traces/traces_test.cpp)
+          engine/verification_test.cpp engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
+          validation/size_plan_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
-add_tests(system SOURCES system/arguments_test.cpp system/reports_test.cpp
+add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp system/reports_test.cpp
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
@@ -108,7 +109,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
                                       system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
-                                      system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp)
+                                      system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
+                                      system/cuda_validation_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)
   if(WARPTUNE_TEST_ON_GPU)
@@ -127,5 +129,5 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
                    tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
-                   tune_library_kernels tune_launches launches_app static_pool pool_in_graphs)
+                   tune_library_kernels tune_validated tune_launches launches_app static_pool pool_in_graphs)
 endif()

@@ -74,6 +74,16 @@ inline void check_comparisons(backend& device) {
   CHECK(found.first == 12'345);
 }
 
+inline void check_margins(backend& device) {
+  const auto actual = holding<float>(device, {1.5F, 1.5F, 1.5F, 1.5F, 1.5F});
+  const auto expected = holding<float>(device, {1, 1, 1, 1, 1});
+  const auto margins = holding<double>(device, {0.6, 0.4, 0.6});
+  const tally found = device.inspect(
+      {{actual.get(), element::f32, 5}, expected.get(), {}, 0, reinterpret_cast<const double*>(margins.get()), 1});
+  CHECK(found.count == 2);
+  CHECK(found.first == 2);
+}
+
 inline void check_timing(backend& device) {
   const auto memory = device.allocate(1 << 20);
   for (const cache_mode cache : {cache_mode::warm, cache_mode::cold}) {
@@ -99,6 +109,7 @@ inline void check(backend& device) {
   check_memory(device);
   check_fills(device);
   check_comparisons(device);
+  check_margins(device);
   check_timing(device);
 }
 

@@ -38,7 +38,7 @@ description describe_numbers() {
   warptune::problem p(described, choice);
   p.input<T>(1000, warptune::uniform(2, 3));
   p.output<T>(1000);
-  for (std::size_t i = 0; i < 2; ++i) settle_number_format(described.buffers[i], i);
+  for (buffer_spec& each : described.buffers) settle_number_format(each);
   return described;
 }
 
@@ -47,27 +47,28 @@ description describe_numbers() {
 TEST_CASE("a library's number is filled, poisoned and compared with a tolerance through its trait") {
   const description described = describe_numbers<fixed_point>();
   host_backend device;
-  const checked_buffer input(device, described.buffers[0], 0);
-  checked_buffer output(device, described.buffers[1], 1);
+  const checked_buffer input(device, described.buffers[0], 0, 0);
+  checked_buffer output(device, described.buffers[1], 1, 0);
   const std::span in(reinterpret_cast<const fixed_point*>(input.data()), 1000);
   auto* out = reinterpret_cast<fixed_point*>(output.data());
   CHECK(std::ranges::min(in, {}, &fixed_point::raw).raw / 8 == 512 / 8);
   CHECK(std::ranges::max(in, {}, &fixed_point::raw).raw / 8 == 767 / 8);
 
   std::ranges::copy(in, out);
-  CHECK(output.keep_as_expected().count == 1000);
+  CHECK(output.keep_as_expected(false).count == 1000);
   out[3].raw += 2;
-  CHECK(output.mismatch().empty());
+  CHECK_FALSE(output.mismatch());
   out[7].raw = 1024;
-  CHECK_THAT(output.mismatch(), mentions("1 of 1000 values") && mentions("value 7 is 4 and should be 2."));
+  CHECK_THAT(output.mismatch().value().reason,
+             mentions("1 of 1000 values") && mentions("value 7 is 4 and should be 2."));
   output.poison();
-  CHECK_THAT(output.mismatch(), mentions("1000 of 1000") && mentions("never written"));
+  CHECK_THAT(output.mismatch().value().reason, mentions("1000 of 1000") && mentions("never written"));
 }
 
 TEST_CASE("a library's number in a known format stays on the device, and a whole number is compared exactly") {
   CHECK(describe_numbers<upper_half>().buffers[1].type == element::bf16);
   const description indices = describe_numbers<row_index>();
-  CHECK(default_tolerance(indices.buffers[1], 1).relative == 0);
+  CHECK(default_tolerance(indices.buffers[1]).relative == 0);
   CHECK(indices.buffers[1].codec.read == nullptr);
 }
 
@@ -155,7 +156,7 @@ TEST_CASE("set-up runs once for a candidate's checks and samples, and may fail o
   CHECK_THAT(run.result_of(1).reason, mentions("on a later launch"));
   CHECK(run.result_of(2).state == status::pruned);
   CHECK(run.result_of(2).reason == "its set-up declined: two is too few");
-  CHECK(run.result_of(3).reason == "at n=61: its set-up returned the error code 22");
+  CHECK(run.result_of(3).reason == "its set-up returned the error code 22");
   CHECK(run.result_of(4).time_ms == 14);
 }
 

@@ -77,6 +77,19 @@ class bench {
   }
 
   int winner(std::string_view name = "small") const { return tune(name)["results"][0]["config"]["id"].get<int>(); }
+  /// The header that the records alone give.
+  std::string emit(bool strict = false) const {
+    emit_options header = options.header;
+    header.strict = strict;
+    const record_set all = records();
+    emit_header(all, {{all.schemas.back(), {}}}, header);
+    return read_file(header.header);
+  }
+
+  void rewrite(const std::string& from, const std::string& to) const {
+    REQUIRE(replace_file(options.records, replaced(read_file(options.records), from, to)));
+  }
+
   record_set records() const { return record_store(options.records).records(); }
 
   outcome result_of(std::int64_t id) const {

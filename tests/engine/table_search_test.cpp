@@ -1,4 +1,5 @@
 #include <warptune/detail/kernels/catalogue.hpp>
+#include <warptune/detail/table/faults.hpp>
 
 #include "scripted.hpp"
 
@@ -130,7 +131,8 @@ TEST_CASE("a config that is wrong only at the ragged sizes near some tuned ones 
   };
   run.tune("ranged");
   const record_set records = run.records();
-  const std::map<std::string, fields> wrong = faulty_configs(records, records.schemas.back());
+  const kernel_schema& schema = records.schemas.back();
+  const std::map<std::string, fault> wrong = configs_at_fault(records, schema, resolver_of(schema), {});
   CHECK(std::ranges::any_of(records.measurements, [&](const measurement& each) {
     return each.result.time_ms > 0 && wrong.contains(fields_key(each.config));
   }));

@@ -111,8 +111,8 @@ TEST_CASE("cold and warm runs never reuse each other's times") {
   run.tune();
   run.options.header.table.cache = "cold";
   CHECK(run.tune()["measured"] == 10);
-  CHECK(run.records().measurements.front().where.cache == "warm");
-  CHECK(run.records().measurements.back().where.cache == "cold");
+  CHECK(run.records().measurements.front().where.how.cache == "warm");
+  CHECK(run.records().measurements.back().where.how.cache == "cold");
 }
 
 TEST_CASE("when no candidate gives a usable time the old header is untouched") {

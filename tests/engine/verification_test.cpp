@@ -108,7 +108,7 @@ TEST_CASE("speed-ups are stated against a callable baseline, and one that is una
   CHECK(result["baselines"].size() == 2);
 }
 
-TEST_CASE("a slow reference runs once for each size, however many workers crash") {
+TEST_CASE("a slow reference runs once for each size of a search, however many workers crash") {
   const bench run;
   run.folder.write("calls", "");
   current.compute = [](int id, float* y, const float* x, int n) {
@@ -116,7 +116,8 @@ TEST_CASE("a slow reference runs once for each size, however many workers crash"
   };
   current.extra = [&](warptune::problem& p, auto& y, auto x, int n) {
     const auto counted_copy = [&](float* to, const float* from, int count) {
-      run.folder.write("calls", run.folder.read("calls") + "x");
+      const bool validating = contains(run.folder.read("records.jsonl"), "decision");
+      if (!validating) run.folder.write("calls", run.folder.read("calls") + "x");
       std::copy_n(from, count, to);
     };
     p.reference(counted_copy, y, x, n);

@@ -2,7 +2,7 @@
 
 namespace scripted {
 
-TEST_CASE("one worker searches all problems, and one fresh worker confirms them") {
+TEST_CASE("one worker searches all problems, one fresh worker confirms them, and one more validates the winner") {
   bench run;
   run.options.selection.sizes = {"n=64,96,128"};
   run.options.backend = [&] {
@@ -10,7 +10,7 @@ TEST_CASE("one worker searches all problems, and one fresh worker confirms them"
     return std::make_unique<clock_backend>();
   };
   CHECK(run.tune()["measured"] == 30);
-  CHECK(std::distance(fs::directory_iterator(run.folder / "workers"), {}) == 3);  // the first only names the device
+  CHECK(std::distance(fs::directory_iterator(run.folder / "workers"), {}) == 4);  // the first only names the device
 }
 
 TEST_CASE("a baseline that keeps the size of its first call gets a worker for each problem") {

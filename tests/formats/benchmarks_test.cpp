@@ -64,7 +64,7 @@ TEST_CASE("Nsight Compute's details and raw pages give the same launch") {
 )csv";
   const benchmark launch = results_in(GENERATE_REF(details, raw)).at(0);
   CHECK(launch.where.kernel == "copy");
-  CHECK(launch.where.cache == "profiled");
+  CHECK(launch.where.how.cache == "profiled");
   CHECK(launch.result.time_ms == Approx(1.2505));
   CHECK(launch.achieved.memory == 81.5);
   CHECK(launch.achieved.occupancy == 62.5);

@@ -57,7 +57,7 @@ TEST_CASE("other devices, modes and simulated times are never compared in silenc
   const std::vector<benchmark> before = {sample_result(1, 1)};
   std::vector<benchmark> after(3, sample_result(1, 2));
   after[0].where.device.name = "H100";
-  after[1].where.cache = "warm";
+  after[1].where.how.cache = "warm";
   after[2].where.source = origin::simulated;
   for (const benchmark& each : after) {
     CHECK(compared(before, {each}) == "missing pass");
@@ -89,7 +89,7 @@ TEST_CASE("a result that a later run in the same file left out is missing") {
 
 TEST_CASE("times from the two flushes never meet in a verdict, and the later flush ends the other's series") {
   benchmark read = sample_result(1, 0.7);
-  read.where.flush = "read";
+  read.where.how.flush = "read";
   read.where.at = "2026-02-01T00:00:00.000000Z";
   const std::vector<benchmark> before = {sample_result(1, 1)};
   const std::vector<benchmark> after = {read};
@@ -100,5 +100,5 @@ TEST_CASE("times from the two flushes never meet in a verdict, and the later flu
   CHECK(compared(after, after) == "pass");
   CHECK(histories_of({sample_result(1, 1), read}).size() == 2);
   const std::vector<benchmark> latest = latest_of({sample_result(1, 1), read});
-  CHECK((latest.size() == 1 && latest.front().where.flush == "read"));
+  CHECK((latest.size() == 1 && latest.front().where.how.flush == "read"));
 }

@@ -21,7 +21,7 @@ inline kernel_schema sample_schema() {
 }
 
 inline context sample_context(std::int64_t n, int arch = 80, const std::string& name = "A100") {
-  return {"copy",           {name, arch, "", "", false},  {{"n", n}}, "cold", "now", "nvcc",
+  return {"copy",           {name, arch, "", "", false},  {{"n", n}}, {"cold"}, "now", "nvcc",
           origin::measured, "2026-01-01T00:00:00.000000Z"};
 }
 

@@ -33,3 +33,18 @@ class scratch {
  private:
   fs::path root_;
 };
+
+/// Holds what this process writes to standard error while it lives.
+class captured_errors {
+ public:
+  captured_errors() { ::dup2(descriptor(::creat((folder_ / "errors").c_str(), 0600)).get(), STDERR_FILENO); }
+  captured_errors(const captured_errors&) = delete;
+  captured_errors& operator=(const captured_errors&) = delete;
+  ~captured_errors() { ::dup2(original_.get(), STDERR_FILENO); }
+
+  std::string text() const { return folder_.read("errors"); }
+
+ private:
+  scratch folder_;
+  descriptor original_{::dup(STDERR_FILENO)};
+};

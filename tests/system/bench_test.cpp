@@ -30,6 +30,7 @@ TEST_CASE("at a size that was not tuned, bench times the config that the header 
   std::string records = json_text(json_lines(folder / "r.jsonl", "schema").at(0)) + '\n';
   for (json each : json_lines(folder / "r.jsonl", "decision")) {
     each["contenders"][0]["config"]["block"] = each["problem"]["n"] == 1 ? 64 : 512;
+    each.erase("validation");
     records += json_text(each) + '\n';
   }
   const ended result = run(scale_tuner() + words{"bench", "--json", "--size", "n=2,3", "--samples", "2", "--records",

@@ -36,6 +36,6 @@ TEST_CASE("a CUDA file with macros shares a compile, with the machine code that 
   for (const kernel_resources& each : inspect_file(folder / "alone.cubin")) CHECK(batched.contains(each.code_hash));
 
   const json report = run(tuner + words{"tune", "--json"}).value();
-  CHECK(report["compiled"] == 0);
+  CHECK(report["compiled"] <= report["validations"].size());  // each winner once more, alone
   for (const json& each : report["results"]) CHECK(timed_in(each) == 16);
 }

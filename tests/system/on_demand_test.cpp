@@ -35,7 +35,9 @@ TEST_CASE("compiles take the build's environment, also under an ignored SIGCHLD,
   folder.write("poison/stdc-predef.h", "#error this is not the build's environment\n");
   CHECK(run(with_cache(folder) + odd + tune + words{"--budget", "1"}).value()["measured"] == 1);
   folder.write("armed", "");
-  CHECK(run(with_cache(folder) + odd + tune).value()["results"][0]["statuses"]["compile_error"] == 2);
+  const ended unchallenged = run(with_cache(folder) + odd + tune);
+  CHECK(unchallenged.status == 1);
+  CHECK_THAT(unchallenged.err, mentions("no config but the default one could run") && mentions("compile_error"));
   CHECK_FALSE(recorded(folder / "r.jsonl").contains("1"));
   CHECK(run(with_cache(folder) + tune).value()["results"][0]["config"]["REPEATS"] == 1);
 }

@@ -69,7 +69,7 @@ TEST_CASE("a project tunes at build time through FetchContent with Ninja, and on
   project.edit("include/my/sum.hpp", "2 * C.repeats", "FROM_CXX * C.repeats");
   CHECK_THAT(run({"env", "WARPTUNE_CACHE_DIR=" + project.folder / "empty", project.path("build/tune_sum"), "tune"}).err,
              mentions("has changed since this tuner was built"));
-  CHECK_THAT(project.build(), mentions("5 measured, 0 reused, 4 compiled") && !mentions("_error"));
+  CHECK_THAT(project.build(), mentions("5 measured, 0 reused, 5 compiled") && !mentions("_error"));
 }
 
 TEST_CASE("prebuilt parts are passed over if their sources or the flags that matter differ") {

@@ -143,7 +143,7 @@ TEST_CASE("a stale table stays whole and says so, until the new code has a table
   CHECK(renewed.devices[0].learned->tuned_count == 14);
 }
 
-TEST_CASE("a config that was wrong stays out of a stale or imported table, until other code runs it") {
+TEST_CASE("a config that was wrong stays out of a stale or imported table, until a validation clears its fault") {
   record_set records = results(sizes(20, 1));
   const fields used = table_from(records).configs.back().values;
   const auto holds_it = [&](const char* code) {
@@ -153,12 +153,16 @@ TEST_CASE("a config that was wrong stays out of a stale or imported table, until
   };
   measurement mended = *std::ranges::find(records.measurements, used, &measurement::config);
   std::ranges::find(records.measurements, used, &measurement::config)->result = failed(status::wrong_result, "");
+  const std::string id = fault_id(mended.where, used);
   CHECK(!holds_it("later"));
   mended.where.code_hash = "later";
   records.measurements.push_back(mended);
+  CHECK(!holds_it("later"));
+  records.validations.push_back({.where = mended.where, .config = used, .clears = {id}});
   CHECK(holds_it("later"));
   CHECK(!holds_it("now"));
   records.measurements.pop_back();
+  records.validations.clear();
   for (measurement& each : records.measurements) {
     each.where.code_hash.clear();
     each.where.source = origin::imported;
@@ -225,7 +229,7 @@ TEST_CASE("the tiles of a grid are found from the recorded grids, or else from t
     if (grids) each.result.uses.grid = blocks(ordered_sizes(schema(), each.where.problem), tile[1], tile[0]);
   }
   const kernel_schema described = schema();
-  current_configs configs(records, described, resolver_of(described));
+  current_configs configs(described, resolver_of(described), {});
   const tiling found =
       tiling_search(lesson(current_winners(records, described, configs, {})[0], described, configs, 0).given).run();
   CHECK((found[0].in_grid && found[1].in_grid));

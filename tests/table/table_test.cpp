@@ -1,9 +1,9 @@
 #include <bit>
 
 #include <warptune/detail/support/random.hpp>
-#include <warptune/detail/table/build.hpp>
 #include <warptune/detail/table/header.hpp>
 #include <warptune/detail/table/lookup.hpp>
+#include <warptune/detail/table/shipped.hpp>
 
 #include "../support/sample_records.hpp"
 
@@ -106,7 +106,7 @@ TEST_CASE("stale winners stay in use while they are in the space") {
 
 TEST_CASE("cold and warm results never share a device's table") {
   context warm = sample_context(10'000);
-  warm.cache = "warm";
+  warm.how.cache = "warm";
   warm.at = "2027";
   const record_set records{
       {}, {}, {sample_decision(sample_context(100), {{64, 5}}), sample_decision(warm, {{512, 1}})}};
@@ -116,7 +116,7 @@ TEST_CASE("cold and warm results never share a device's table") {
 
 TEST_CASE("the kernel's default mode outranks a later run in the other") {
   context warm = sample_context(10'000);
-  warm.cache = "warm";
+  warm.how.cache = "warm";
   warm.at = "2027";
   kernel_schema schema = sample_schema();
   schema.cache = "cold";
@@ -178,7 +178,7 @@ TEST_CASE("a record cannot put code into a header") {
 TEST_CASE(
     "times from the two flushes never meet in a ranking, and a size keeps its old winner until it is tuned again") {
   context read = sample_context(100);
-  read.flush = "read";
+  read.how.flush = "read";
   const record_set records{{},
                            {sample_measurement(read, 256, 9), sample_measurement(sample_context(100), 64, 1),
                             sample_measurement(sample_context(10'000), 512, 1)},

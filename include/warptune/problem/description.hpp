@@ -66,6 +66,7 @@ struct buffer_spec {
   callback<void(void* items)> write;  // replaces the seeded range
   callback<std::uint64_t()> digest;   // of what `write` gives, if that is the user's
   number_codec codec;
+  void (*write_drawn)(void* item, float value) = nullptr;  // if the seeded range is filled on the host
   bool has_tolerance = false;
   tolerance allowed;
   callback<bool(const void* actual, const void* expected)> equal;

@@ -54,7 +54,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
   if (all.empty()) throw_failures(failures);
   const std::size_t fresh = all.size();
   std::copy_if(output.records().benchmarks.begin(), output.records().benchmarks.end(), std::back_inserter(all),
-               [](const benchmark& each) { return each.where.cache == profiled_mode; });
+               [](const benchmark& each) { return each.where.how.cache == profiled_mode; });
   attach_profiles(all);
   all.resize(fresh);
   return all;

@@ -25,7 +25,7 @@ inline std::vector<option> with_header_options(std::vector<option> options) {
                   {"cache", "cold|warm",
                    "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
                   {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
-                  {"strict", "", "Fail if a winner is stale or missing"},
+                  {"strict", "", "Fail if a winner is stale, missing or held back, or a config has a fault"},
                   {"allow-simulated", "", "For tests: accept times from a simulated device"}});
   return options;
 }

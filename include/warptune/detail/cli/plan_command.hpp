@@ -118,7 +118,7 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
     const context where{kernel.name(),
                         {"", arch, "", "", false},
                         each.facts.sizes,
-                        "",
+                        {},
                         plan.entry->schema.code_hash,
                         kernel.source().compiler,
                         origin::estimated,

@@ -10,6 +10,7 @@
 namespace warptune::detail {
 
 inline void profile_config(problem_state& work, const row& values) {
+  work.on().variants.compile_as_built({values});
   if (const auto absent = work.on().variants.failure(values)) refuse("{}: {}", work.title(), absent->reason);
   const candidate chosen = work.on().variants.get(values);
   if (!valid_at(work.described(), chosen.config.data())) refuse("{}: valid() rules this config out", work.title());

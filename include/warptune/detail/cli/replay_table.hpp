@@ -15,7 +15,7 @@ inline std::vector<run_results> runs_at_all_sizes(const record_set& records, con
   const auto without_sizes = [](const run_results& run) {
     context where = run.front()->where;
     for (field& each : where.problem) each.value = {};
-    return std::tuple(where.kernel, where.device.name, where.cache, where.source, fields_key(where.problem));
+    return std::tuple(where.kernel, where.device.name, where.how.cache, where.source, fields_key(where.problem));
   };
   if (std::ranges::count(runs, without_sizes(runs.front()), without_sizes) != std::ssize(runs))
     refuse("there are several kernels, devices or cache modes; choose one with --kernel, --device or --cache");

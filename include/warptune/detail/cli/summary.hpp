@@ -1,6 +1,7 @@
 // A tuning run's results, for people and as JSON.
 #pragma once
 
+#include <warptune/detail/cli/validation_summary.hpp>
 #include <warptune/detail/engine/tune.hpp>
 #include <warptune/detail/records/encode.hpp>
 #include <warptune/detail/table/quality_text.hpp>
@@ -28,11 +29,14 @@ inline json summary_json(const run_report& report) {
                 {"measuring", std::max(0.0, report.work.measuring_seconds - report.work.set_up_seconds)},
                 {"setting_up", report.work.set_up_seconds},
                 {"choosing", report.choosing_seconds},
-                {"confirming", report.confirming_seconds}}},
+                {"confirming", report.confirming_seconds},
+                {"validating", report.validating_seconds}}},
+              {"validating_share", validating_share(report)},
               {"busy_share", busy_share(report)},
               {"results", json::array()},
               {"tables", json::array()},
-              {"failures", json::array()}};
+              {"validations", validation_list(report)},
+              {"failures", failure_list(report)}};
   for (const learned_table& each : report.tables) all["tables"].push_back(quality_json(each));
   for (const problem_report& each : report.problems) {
     const context& where = each.result.where;
@@ -47,8 +51,8 @@ inline json summary_json(const run_report& report) {
                   {"interval", winner.speedup.bounded() ? json{winner.speedup.low, winner.speedup.high} : json()},
                   {"baselines", encode(each.result)["baselines"]},
                   {"device", encode(where.device)},
-                  {"cache", where.cache},
-                  {"flush", where.flush.empty() ? json() : json(where.flush)},
+                  {"cache", where.how.cache},
+                  {"flush", where.how.flush.empty() ? json() : json(where.how.flush)},
                   {"tried", each.extent.tried},
                   {"configs", each.extent.configs},
                   {"still_improving", still_improving(each.extent)},
@@ -56,8 +60,6 @@ inline json summary_json(const run_report& report) {
     for (const auto& [state, count] : each.statuses) entry["statuses"][std::string(name_of(state))] = count;
     all["results"].push_back(std::move(entry));
   }
-  for (const kernel_failure& each : report.failures)
-    all["failures"].push_back({{"kernel", each.kernel}, {"reason", each.reason}});
   if (report.header) all["header_changed"] = report.header->changed;
   return all;
 }
@@ -82,7 +84,9 @@ inline std::string account_text(const run_report& report) {
                                  shown(work.measuring_seconds - work.set_up_seconds), shown(report.choosing_seconds));
   if (work.compile_seconds > 0)
     text += fmt::format(", {} compiling (jobs {:.0f}% busy)", shown(work.compile_seconds), 100 * busy_share(report));
-  return fmt::format("{}; confirmed in {}\n", text, shown(report.confirming_seconds));
+  return fmt::format("{}; confirmed in {}; validated in {} ({:.0f}% of the run)\n", text,
+                     shown(report.confirming_seconds), shown(report.validating_seconds),
+                     100 * validating_share(report));
 }
 
 inline std::string problem_text(const problem_report& report) {
@@ -107,7 +111,7 @@ inline std::string problem_text(const problem_report& report) {
   for (const std::string& each : report.examples)
     rows.push_back({"", each.substr(0, std::min<std::size_t>(each.find('\n'), 240))});
   return fmt::format("{} on {}, {} cache{}\n{}", trimmed(where.kernel + " " + fields_text(where.problem)),
-                     printable(device_text(where.device)), where.cache,
+                     printable(device_text(where.device)), where.how.cache,
                      where.source == origin::simulated ? " (SIMULATED times)" : "", columns(rows));
 }
 
@@ -115,7 +119,7 @@ inline std::string members_text(const learned_table& table) {
   std::vector<std::vector<std::string>> rows = {{"  config", "typical sizes", "time", "speed-up"}};
   for (const table_member& each : table.members) {
     rows.push_back(
-        {"  " + fields_text(each.at_typical.config), fields_text(named_sizes(table, each.typical)),
+        {"  " + fields_text(each.at_typical.config), fields_text(named_sizes(table.sizes, each.typical)),
          time_text(each.at_typical.time_ms),
          each.baseline.time_ms > 0 ? speedup_text(each.at_typical.speedup) + " over " + each.baseline.name : ""});
     if (table.awaits_confirming(each)) rows.back().back() += " (unconfirmed)";
@@ -123,19 +127,25 @@ inline std::string members_text(const learned_table& table) {
   return columns(rows);
 }
 
-inline std::string summary_text(const run_report& report, const run_options& options) {
-  std::string text;
-  for (const problem_report& each : report.problems) text += problem_text(each);
-  for (const learned_table& each : report.tables) text += quality_text(each) + members_text(each);
-  if (report.counts.measured > 0) text += account_text(report);
-  text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
-  if (report.work.compiled > 0) text += fmt::format(", {} compiled", report.work.compiled);
-  text += options.records.empty() ? "; no records kept (see --records)" : "; records in " + options.records;
+/// The summary's last line, from the place of the records on.
+inline std::string destinations_text(const run_report& report, const run_options& options) {
+  std::string text = options.records.empty() ? "no records kept (see --records)" : "records in " + options.records;
   if (options.shard.count > 1)
     text += fmt::format("; this is shard {} of {}: merge them all, and tune once more to confirm", options.shard.index,
                         options.shard.count);
   if (report.header) text += fmt::format("; {} {}", report.header->changed ? "wrote" : "kept", options.header.header);
   return text + "\n";
+}
+
+inline std::string summary_text(const run_report& report, const run_options& options) {
+  std::string text;
+  for (const problem_report& each : report.problems) text += problem_text(each);
+  for (const learned_table& each : report.tables) text += quality_text(each) + members_text(each);
+  text += validations_text(report);
+  if (report.counts.measured > 0 || !report.validations.empty()) text += account_text(report);
+  text += fmt::format("{} measured, {} reused", report.counts.measured, report.counts.reused);
+  if (report.work.compiled > 0) text += fmt::format(", {} compiled", report.work.compiled);
+  return text + "; " + destinations_text(report, options);
 }
 
 }  // namespace warptune::detail

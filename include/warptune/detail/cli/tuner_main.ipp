@@ -35,7 +35,7 @@ std::vector<tune_result> tune(const tune_options& options) {
     };
     if (std::ranges::any_of(report.problems, listed)) continue;
     for (const detail::table_member& each : table.members) {
-      results.push_back({table.where.kernel, detail::fields_text(detail::named_sizes(table, each.typical)),
+      results.push_back({table.where.kernel, detail::fields_text(detail::named_sizes(table.sizes, each.typical)),
                          detail::fields_text(each.at_typical.config), each.baseline.time_ms, each.at_typical.time_ms,
                          each.at_typical.speedup.value});
     }
@@ -48,8 +48,8 @@ int run(int argc, const char* const* argv, const std::vector<named_strategy>& st
   for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
   return detail::run_program(
       "Tunes " + detail::joined(names, ", ") + ".",
-      {detail::plan_command(), detail::compile_command(), detail::tune_command(strategies), detail::emit_command(),
-       detail::bench_command(), detail::profile_command(), detail::replay_command(strategies)},
+      {detail::plan_command(), detail::compile_command(), detail::tune_command(strategies), detail::validate_command(),
+       detail::emit_command(), detail::bench_command(), detail::profile_command(), detail::replay_command(strategies)},
       argc, argv);
 }
 

@@ -11,6 +11,12 @@ namespace warptune::detail {
 inline const option compile_timeout_option = {
     "compile-timeout", "TIME", "When one variant's compile is cut off (default: 15 times the usual, and at least 20s)"};
 
+inline const option timeout_option = {"timeout", "TIME",
+                                      "When one launch counts as hung (default: from the default config's time)"};
+
+inline const option validation_time_option = {
+    "validation-time", "TIME", "Each config's time for sizes that are not declared (default: from the search's time)"};
+
 inline const option sizes_option = {"sizes", "FILE",
                                     "The sizes in this CSV file instead, with their calls or weights; may repeat"};
 
@@ -47,6 +53,7 @@ inline run_options read_run_options(const arguments& given) {
   options.timeout_seconds = given.seconds("timeout");
   options.compile_timeout_seconds = given.seconds("compile-timeout");
   if (given.has("worker-timeout")) options.worker_timeout_seconds = given.seconds("worker-timeout");
+  options.validation_seconds = given.seconds("validation-time");
   options.least_gain = given.percent("min-gain", 2) / 100;
   options.least_occupancy = given.percent("min-occupancy", 0);
   options.jobs = static_cast<std::size_t>(given.count("jobs", 0, 1, 1024));

@@ -27,6 +27,8 @@ inline std::string version_of(const kernel_entry& entry) {
 /// | `stop` | `stopped` |
 /// | `rest`: the search is over | |
 /// | `confirm`: configs, and `problem` | `trial` |
+/// | `prepare`: configs that will be validated | |
+/// | `validate`: an order | `validation` |
 ///
 /// Answers also carry its `account` and `queue_depth`. Any may be `error` instead. It keeps no records, and ends with
 /// its channel.
@@ -76,6 +78,11 @@ class agent {
     if (order.contains("rest")) return evaluator_->end_search();
     if (order.contains("confirm"))
       return answer({{"trial", to_wire(evaluator_->run_trial(order["problem"], order["confirm"]))}});
+    if (order.contains("prepare")) return evaluator_->prepare_validation(order["prepare"]);
+    if (order.contains("validate")) {
+      const validation made = evaluator_->run_validation(order_from_wire(order["validate"]));
+      return answer({{"validation", encode(made)}, {"lasting", made.result.lasting}});
+    }
     const std::size_t problem = order["search"];
     best_ = {{problem, {}}};
     evaluator_->begin({problem});

@@ -75,17 +75,31 @@ class remote_evaluator : public evaluator {
     return std::exchange(results_, {});
   }
 
-  /// All of a trial runs on the first agent's device, or anew on the next one's if that is lost.
   trial run_trial(std::size_t problem, const std::vector<row>& entrants) override {
-    if (!std::exchange(confirming_, true)) tell_all({{"rest", true}});
-    for (const agent_link* asked = nullptr; !trial_; listen()) {
-      if (std::exchange(asked, agents_.front()) != agents_.front())
-        asked->channel.send({{"confirm", entrants}, {"problem", problem}});
-    }
-    return *std::exchange(trial_, std::nullopt);
+    return trial_from_wire(ask_first({{"confirm", entrants}, {"problem", problem}}).at("trial"));
+  }
+
+  void prepare_validation(const std::vector<row>& configs) override {
+    agents_.front()->channel.send({{"prepare", configs}});
+  }
+
+  validation run_validation(const validation_order& order) override {
+    const json answer = ask_first({{"validate", to_wire(order)}});
+    validation made = decode_validation(answer.at("validation"));
+    made.result.lasting = answer.at("lasting");
+    return made;
   }
 
  private:
+  /// All of a trial or a validation runs on the first agent's device, or anew on the next one's if that is lost.
+  json ask_first(const json& order) {
+    if (!std::exchange(confirming_, true)) tell_all({{"rest", true}});
+    for (const agent_link* asked = nullptr; !awaited_; listen()) {
+      if (std::exchange(asked, agents_.front()) != agents_.front()) asked->channel.send(order);
+    }
+    return *std::exchange(awaited_, std::nullopt);
+  }
+
   void tell_all(const json& order) const {
     for (const agent_link* each : agents_) each->channel.send(order);
   }
@@ -138,7 +152,7 @@ class remote_evaluator : public evaluator {
       from.account = account_from_wire(answer["account"]);
       from.depths = depth_from_wire(answer["queue_depth"]);
     }
-    if (answer.contains("trial")) trial_ = trial_from_wire(answer["trial"]);
+    if (answer.contains("trial") || answer.contains("validation")) awaited_ = answer;
     if (answer.contains("measured")) {
       results_.push_back({problem_, answer["measured"], outcome_from_wire(answer["outcome"])});
       std::erase(from.held, results_.back().values);
@@ -167,7 +181,7 @@ class remote_evaluator : public evaluator {
   std::vector<measured_config> results_;
   std::set<agent_link*> stopping_;
   std::set<agent_link*> excused_;
-  std::optional<trial> trial_;
+  std::optional<json> awaited_;
   std::size_t problem_ = 0;
   bool confirming_ = false;
   double longest_answer_seconds_ = 0;

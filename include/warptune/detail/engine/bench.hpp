@@ -39,7 +39,7 @@ class problem_bench {
   std::vector<benchmark> run(const std::vector<named_config>& configs, const benchmark& shared) {
     std::vector<row> wanted;
     for (const named_config& each : configs) add_unique(wanted, each.values);
-    work_->on().variants.compile_all(wanted);
+    work_->on().variants.compile_as_built(wanted);
     for (const row& each : wanted) checked_[each] = check(each);
     while (!sample()) {
     }
@@ -154,6 +154,7 @@ class problem_bench {
   benchmark result(benchmark made, std::string subject, const outcome& checked, const samples& taken) const {
     const description& problem = work_->described();
     made.where = work_->where();
+    made.where.how.validation = validation_need::unstated;
     made.subject = std::move(subject);
     made.result = checked;
     made.result.samples_ms = taken.times;

@@ -16,8 +16,11 @@ struct run_report {
   double search_seconds = 0;
   double choosing_seconds = 0;
   double confirming_seconds = 0;
+  double validating_seconds = 0;
+  double run_seconds = 0;
   std::vector<problem_report> problems;
   std::vector<learned_table> tables;
+  std::vector<validation> validations;
   std::vector<kernel_failure> failures;
   std::optional<emit_summary> header;
 };

@@ -1,4 +1,5 @@
-// A whole tuning run: for each kernel, search every problem, confirm the finalists, and then write the header.
+// A whole tuning run: for each kernel, search every problem, confirm the finalists, validate the winners, and write the
+// header.
 #pragma once
 
 #include <list>
@@ -55,6 +56,7 @@ class tuning_run {
 
   run_report run() {
     const interrupt_watch watch;
+    const stopwatch run_watch;
     std::vector<const kernel_entry*> selected;
     for (const kernel_entry& each : kernels_.kernels()) {
       if (each.selected) selected.push_back(&each);
@@ -68,10 +70,11 @@ class tuning_run {
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
-    if (report_.problems.empty() && report_.tables.empty()) throw_failures(report_.failures);
+    if (report_.problems.empty() && report_.tables.empty() && !options_.validate_only) throw_failures(report_.failures);
     if (!options_.header.header.empty() && options_.shard.count == 1 &&
         (report_.failures.empty() || !options_.header.strict))
-      report_.header = write_header();
+      report_.header = emit_header(store().records(), kernels_, options_.header, fallbacks_);
+    report_.run_seconds = run_watch.seconds();
     return std::move(report_);
   }
 
@@ -83,17 +86,6 @@ class tuning_run {
     fallback_choice fallbacks;
     std::list<device_run> runs;
   };
-
-  /// What a kernel measured before it failed was never confirmed, so it gives no winner.
-  emit_summary write_header() {
-    if (report_.failures.empty()) return emit_header(store().records(), kernels_, options_.header, fallbacks_);
-    record_set records = store().records();
-    std::erase_if(records.measurements, [&](const measurement& each) {
-      return each.result.state == status::ok &&
-             std::ranges::count(report_.failures, each.where.kernel, &kernel_failure::kernel) > 0;
-    });
-    return emit_header(records, kernels_, options_.header);
-  }
 
   record_store& store() {
     if (!store_) store_.emplace(options_.records);
@@ -200,27 +192,55 @@ class tuning_run {
                          static_cast<double>(std::exchange(problems_left_, problems_left_ - time_shares(entry)));
     const std::unique_ptr<kernel_run> current = early_ ? std::move(early_) : open(entry);
     if (!current) return;
-    search(current->runs, share);
-    start_early(*current, entry, next);
     const stopwatch watch;
-    std::vector<row> usable_fallbacks;
-    if (!current->fallbacks.configs.empty()) {
-      const fallback_choice now = fallbacks_for(entry, store().records());
-      usable_fallbacks.assign(now.configs.begin(), now.configs.begin() + static_cast<std::ptrdiff_t>(now.usable));
+    if (!options_.validate_only) {
+      search(current->runs, share);
+      start_early(*current, entry, next);
     }
     // Only now, since a config that is wrong on one device cannot win on another.
-    if (options_.shard.count == 1)
-      side_by_side(current->runs, [&](device_run& each) { each.confirm(usable_fallbacks, notes_); });
-    report_.confirming_seconds += watch.seconds();
-    fallback_choice& fallbacks = fallbacks_[entry.schema.kernel];
-    fallbacks = current->fallbacks.configs.empty() ? current->fallbacks : fallbacks_for(entry, store().records());
+    if (options_.shard.count == 1) settle(entry, current->runs, watch);
+    const fallback_choice fallbacks = fallbacks_for(entry, store().records());
     store().keep_current(schema_with(entry, fallbacks));
+    fallbacks_[entry.schema.kernel] = fallbacks;
     for (const device_run& each : current->runs) {
       report_.counts += each.counts();
       report_.work += each.account();
       report_.choosing_seconds += each.choosing_seconds();
       report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
       if (each.table()) report_.tables.push_back(*each.table());
+      report_.validations.insert(report_.validations.end(), each.validations().begin(), each.validations().end());
+      if (!options_.validate_only && options_.shard.count == 1) each.conclude(notes_);
+    }
+  }
+
+  /// Those that a header may hold if the reopened faults are cleared.
+  fallback_choice proposed_fallbacks(const kernel_entry& entry, const std::list<device_run>& runs) {
+    std::set<std::string> reopened;
+    for (const device_run& each : runs) reopened.insert(each.reopened_faults().begin(), each.reopened_faults().end());
+    fallback_choice made = fallbacks_for(entry, store().records(), reopened);
+    made.configs.resize(made.usable);
+    return made;
+  }
+
+  /// Confirms and validates, until no device rules out another config. `since_search` started with the kernel's search.
+  void settle(const kernel_entry& entry, std::list<device_run>& runs, const stopwatch& since_search) {
+    std::optional<double> finding_seconds;
+    for (bool again = true; again;) {
+      const stopwatch confirming;
+      if (!options_.validate_only) {
+        const std::vector<row> fallbacks = proposed_fallbacks(entry, runs).configs;
+        side_by_side(runs, [&](device_run& each) { each.confirm(fallbacks, notes_); });
+      }
+      report_.confirming_seconds += confirming.seconds();
+      if (!finding_seconds) finding_seconds = since_search.seconds();
+
+      const stopwatch validating;
+      emitted_kernel kernel = entry.for_header();
+      kernel.schema = schema_with(entry, proposed_fallbacks(entry, runs));
+      const std::scoped_lock turn(running_);
+      again = false;
+      for (device_run& each : runs) again = each.validate(kernel, *finding_seconds, notes_) || again;
+      report_.validating_seconds += validating.seconds();
     }
   }
 

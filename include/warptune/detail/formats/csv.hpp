@@ -159,7 +159,7 @@ class results_csv : csv_header {
       if (column.use == kind::size) made.where.problem.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::kernel) made.where.kernel = cells[i];
       if (column.use == kind::device) made.where.device.name = cells[i];
-      if (column.use == kind::cache) made.where.set_mode(lowered(cells[i]));
+      if (column.use == kind::cache) made.where.how.set_mode(lowered(cells[i]));
       if (column.use == kind::source && lowered(cells[i]) == name_of(origin::simulated))
         made.where.source = origin::simulated;
       if (column.use == kind::status) state = cells[i];

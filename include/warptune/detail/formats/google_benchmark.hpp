@@ -104,7 +104,7 @@ inline std::vector<benchmark> read_google_benchmark(const json& file, reader_not
   });
   benchmark shared;
   shared.where.device.name = google_benchmark_device(about);
-  shared.where.set_mode(member_or<std::string>(about, "cache", ""));
+  shared.where.how.set_mode(member_or<std::string>(about, "cache", ""));
   if (member_or<std::string>(about, "source", "") == "simulated") shared.where.source = origin::simulated;
   if (const auto date = seconds_of(member_or<std::string>(about, "date", ""))) shared.where.at = timestamp({*date, 0});
   shared.commit = member_or<std::string>(about, "commit", "");

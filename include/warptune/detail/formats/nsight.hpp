@@ -153,7 +153,7 @@ class nsight_csv {
     benchmark made;
     if (marked_)
       std::tie(made.where, made.config, made.commit) = std::tie(marked_->where, marked_->config, marked_->commit);
-    made.where.cache = profiled_mode;
+    made.where.how.cache = profiled_mode;
     made.is_mean = table_.is_summary();
     if (table_.is_summary()) made.work.calls = amount(launch, {"column invocations"});
     made.result = failed(status::unstable, "the profile has no duration");

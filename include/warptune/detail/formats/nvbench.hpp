@@ -41,9 +41,9 @@ inline void read_nvbench_times(const json& state, benchmark& made, reader_notes&
     };
     const double seconds = summary(fmt::format("time/{}/mean", timer));
     if (seconds == 0) continue;
-    made.where.cache = cache;
+    made.where.how.cache = cache;
     made.is_mean = true;
-    if (made.where.cache == "cold" && nvbench_summary(state, "nv/batch/time/gpu/mean") > 0)
+    if (made.where.how.cache == "cold" && nvbench_summary(state, "nv/batch/time/gpu/mean") > 0)
       notes.unused.count("batch time", "beside a cold one");
     made.result = timed_outcome(1e3 * seconds);
     made.noise = summary(fmt::format("time/{}/stdev/relative", timer));
@@ -86,7 +86,7 @@ inline std::vector<benchmark> read_nvbench(const json& file, reader_notes& notes
       if (device == devices.end()) refuse("its device is not among \"devices\"");
       benchmark& made = all.emplace_back(device->second);
       made.where.kernel = member_as<std::string>(family, "name");
-      made.where.cache = "cold";
+      made.where.how.cache = "cold";
       read_nvbench_axes(state, made);
       read_nvbench_times(state, made, notes);
     });

@@ -21,7 +21,8 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
   cells.insert(cells.end(), {"time_ms", "status"});
   std::string text = csv_row(cells);
   for (const measurement* each : all) {
-    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)), each->where.mode()};
+    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)),
+             each->where.how.mode()};
     for (const field& size : sizes) {
       const scalar* value = find_field(each->where.problem, size.name);
       if (value == nullptr)

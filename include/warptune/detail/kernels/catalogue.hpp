@@ -17,6 +17,7 @@ struct kernel_entry {
   std::string objection;                    // why no header can be written; empty if one can
   bool is_table = false;                    // one search serves all its sizes, of which `problems` are a sample
   std::vector<schema_problem> wanted = {};  // all that this command is about
+  std::string checks = {};                  // as in `method`
 
   emitted_kernel for_header() const {
     const auto resolve = [this](const fields& config) {
@@ -106,6 +107,7 @@ class catalogue {
     kernel_entry& entry = kernels_.emplace_back(kernel_entry{
         std::move(kernel), std::move(schema), std::move(problems), first.traits, static_cast<bool>(first.shape_for),
         true, std::move(objection), wanted.is_table(selection.as_table)});
+    entry.checks = checks_of(first, declared.all.front().facts.inputs);
     for (const problem_summary& each : wanted.all) entry.wanted.push_back(each.facts);
     return entry;
   }

@@ -5,6 +5,7 @@
 #include <warptune/detail/measure/worker.hpp>
 #include <warptune/detail/records/runs.hpp>
 #include <warptune/detail/search/sweep.hpp>
+#include <warptune/detail/table/faults.hpp>
 
 namespace warptune::detail {
 
@@ -37,7 +38,8 @@ struct fallback_choice {
 
 class fallback_search {
  public:
-  fallback_search(const kernel_entry& entry, const record_set& records) : kernel_(&entry.kernel) {
+  fallback_search(const kernel_entry& entry, const record_set& records, const std::set<std::string>& reopened)
+      : kernel_(&entry.kernel) {
     problem_ = describe(entry.kernel, ordered_sizes(entry.schema, entry.schema.problems.front().sizes));
     const auto default_config = kernel_->config_bytes(kernel_->space().default_config.data());
     for (const size_row& each : probe_sizes(entry.schema, problem_)) {
@@ -48,10 +50,12 @@ class fallback_search {
         const std::optional<row> values = kernel_->to_row(each->config);
         if (values && each->result.time_ms > 0 && each->only_on.empty()) checked_.insert(*values);
         if (values && each->result.time_ms <= 0 && each->where.code_hash == entry.schema.code_hash &&
-            each->result.reason != not_valid_here)
+            !is_fault(each->result) && each->result.reason != not_valid_here)
           failed_.insert(*values);
       }
     }
+    for (const auto& [key, each] : configs_at_fault(records, entry.schema, entry.for_header().resolve, reopened))
+      failed_.insert(kernel_->to_row(each.config).value());
   }
 
   /// Configs that have been checked come first, and others follow for the sizes that are left. One that is compiled on
@@ -132,10 +136,11 @@ class fallback_search {
 };
 
 /// It runs in a worker, since valid() meets sizes there that its author may never have thought of.
-inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records) {
+inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records,
+                                     const std::set<std::string>& reopened = {}) {
   if (entry.schema.valid_sizes <= 0) return {};
   const auto search = [&] {
-    const fallback_choice made = fallback_search(entry, records).run();
+    const fallback_choice made = fallback_search(entry, records, reopened).run();
     return json{{"configs", made.configs}, {"usable", made.usable}, {"gap", made.gap}};
   };
   const worker::reply reply = run_apart(search, 60);

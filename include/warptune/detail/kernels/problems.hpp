@@ -72,7 +72,7 @@ inline description run_body(const kernel_view& kernel, size_choice& choice) {
   problem handle(described, choice);
   try {
     kernel.source().describe(handle);
-    for (std::size_t i = 0; i < described.buffers.size(); ++i) settle_number_format(described.buffers[i], i);
+    for (buffer_spec& each : described.buffers) settle_number_format(each);
     check_description(kernel, described);
   } catch (const std::exception& failure) {
     refuse("{}{}: {}", kernel.name(), described.sizes.empty() ? "" : ", at " + sizes_text(described), failure.what());
@@ -108,11 +108,27 @@ inline std::string inputs_of(const description& problem) {
   return digests.empty() ? "" : hasher().add(digests).text();
 }
 
+/// The hash of what judges a result and is not surely in the hash of the code, since the body may compute it.
+inline std::string checks_of(const description& problem, const std::string& inputs) {
+  hasher all;
+  all.add(fmt::format("{} {} {}", static_cast<bool>(problem.reference), problem.baselines.size(), inputs));
+  for (const buffer_spec& each : problem.buffers) {
+    all.add(fmt::format("{} {} {} {} {}", each.has_tolerance, each.allowed.absolute, each.allowed.relative,
+                        static_cast<bool>(each.equal), each.partly_written));
+  }
+  return all.text();
+}
+
 inline double buffer_bytes(const description& problem) {
   double bytes = 0;
   for (const buffer_spec& each : problem.buffers)
     bytes += static_cast<double>(each.count) * static_cast<double>(each.item_bytes);
   return bytes;
+}
+
+inline double bulk_of(const description& problem) {
+  if (problem.flops > 0) return problem.flops;
+  return problem.bytes > 0 ? problem.bytes : buffer_bytes(problem);
 }
 
 /// Data that is drawn anew each time, as with `rand()`, says nothing about a change, so it gets no hash.
@@ -125,7 +141,7 @@ inline void hash_inputs(const kernel_view& kernel, const description& problem, p
 
 inline problem_summary summarize(const kernel_view& kernel, const description& problem, bool hashed) {
   problem_summary made{{size_fields(problem), problem.weight, problem.bytes, problem.flops}, size_values(problem)};
-  made.bulk = problem.flops > 0 ? problem.flops : problem.bytes > 0 ? problem.bytes : buffer_bytes(problem);
+  made.bulk = bulk_of(problem);
   made.tunable = valid_at(problem, kernel.config_bytes(kernel.space().default_config.data()).data());
   if (hashed) hash_inputs(kernel, problem, made);
   return made;

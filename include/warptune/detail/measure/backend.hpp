@@ -56,6 +56,13 @@ class backend {
 
   /// Memory that is aligned to at least 256 bytes.
   virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
+
+  /// The unit in which it can map memory between unmapped pages, or 0 if it cannot.
+  virtual std::size_t page_bytes() { return 0; }
+
+  /// Whole pages. A candidate that touches the page before or after them crashes.
+  virtual std::shared_ptr<std::byte> allocate_between_unmapped_pages(std::size_t bytes) { return allocate(bytes); }
+
   virtual void set(void* target, int byte, std::size_t bytes) = 0;
   virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
   virtual void upload(void* target, const void* host, std::size_t bytes) = 0;
@@ -79,6 +86,11 @@ class backend {
   /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
   virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;
   virtual void launch(entry_point kernel, const shape& size, void** arguments) = 0;
+
+  /// Whether the error code that a host function has returned says that a limit of the device refused its launch.
+  /// `call` runs the function once more.
+  virtual bool is_over_limit(int /*code*/, const std::function<void()>& /*call*/) { return false; }
+
   virtual void* stream() = 0;
 
   /// Waits for all work, and throws if any of it failed.

@@ -54,7 +54,7 @@ inline outcome guarded(const std::function<outcome()>& work) {
   try {
     return work();
   } catch (const candidate_failure& failure) {
-    return failed(failure.state, failure.reason, failure.lasting);
+    return failed(failure);
   } catch (const error&) {
     throw;
   } catch (const std::bad_alloc& failure) {

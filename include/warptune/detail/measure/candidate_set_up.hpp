@@ -1,6 +1,7 @@
 // What the set-up of the selected candidate made. It lives until another candidate is selected.
 #pragma once
 
+#include <warptune/detail/measure/backend.hpp>
 #include <warptune/detail/records/outcome.hpp>
 #include <warptune/detail/support/format.hpp>
 #include <warptune/problem/description.hpp>
@@ -28,15 +29,16 @@ class candidate_set_up {
     done_ = false;
   }
 
-  void run(const description& problem, frame& now, bool is_candidate) try {
+  void run(backend& device, const description& problem, frame& now, bool is_candidate) try {
     clear();
     values_.assign(problem.set_ups.size(), nullptr);
     now.set_up_values = values_.data();
     for (std::size_t i = 0; i < values_.size(); ++i) {
       set_up_result made = problem.set_ups[i](now);
       if (made.error_code != 0)
-        throw candidate_failure{status::launch_error,
-                                fmt::format("its set-up returned the error code {}", made.error_code)};
+        throw candidate_failure{.state = status::launch_error,
+                                .reason = fmt::format("its set-up returned the error code {}", made.error_code),
+                                .over_limit = device.is_over_limit(made.error_code, [&] { problem.set_ups[i](now); })};
       if (made.value) values_[i] = owners_.emplace_back(std::move(made.value))();
     }
     if (is_candidate && problem.prepare) {

@@ -1,66 +1,74 @@
 // One buffer of a problem on the device: how it is filled, restored and checked.
 #pragma once
 
+#include <bit>
+
+#include <warptune/detail/measure/expected_answer.hpp>
 #include <warptune/detail/measure/guarded_buffer.hpp>
-#include <warptune/detail/measure/library_numbers.hpp>
+#include <warptune/detail/support/hash.hpp>
 
 namespace warptune::detail {
 
-inline std::string buffer_name(const buffer_spec& spec, std::size_t index) {
-  constexpr const char* roles[] = {"input", "output", "in-out", "accumulator", "scratch"};
-  const std::string name = spec.name != nullptr ? "'" + printable(spec.name) + "'" : std::to_string(index + 1);
-  return fmt::format("buffer {} ({})", name, roles[static_cast<std::size_t>(spec.use)]);
-}
-
-inline bool holds_result(const buffer_spec& spec) { return spec.use != role::input && spec.use != role::scratch; }
-
-/// The absolute part shrinks with the output's own scale, or a tiny right answer could not be told from zero.
-inline tolerance default_tolerance(const buffer_spec& spec, double largest) {
-  const double relative = spec.codec.relative > 0      ? spec.codec.relative
-                          : spec.type == element::f64  ? 1e-9
-                          : spec.type == element::f32  ? 1e-4
-                          : spec.type == element::f16  ? 1e-2
-                          : spec.type == element::bf16 ? 4e-2
-                                                       : 0;
-  return {std::min(relative, 4e-2) * (largest > 0 ? std::min(1.0, largest) : 1), relative};
-}
+/// What a buffer holds before a launch that must not read it. NaN alone would not do, since a maximum ignores it.
+enum class poison_kind : std::uint8_t { usual, large, large_negative };
 
 class checked_buffer {
  public:
-  checked_buffer(backend& device, const buffer_spec& spec, std::size_t index)
-      : device_(&device), spec_(&spec), index_(index), poison_byte_(choose_poison(spec)) {
+  checked_buffer(backend& device, const buffer_spec& spec, std::size_t index, std::uint64_t seed)
+      : device_(&device), spec_(&spec), index_(index), format_(spec) {
     resize(spec.count);
-    if (spec.use != role::input && spec.use != role::in_out) return;
-    if (spec.write) {
+    if (spec.write && holds_data(spec)) {
       host_bytes items(bytes());
       spec.write(items.data());
       device.upload(data(), items.data(), bytes());
-    } else {
-      device.fill({as_numbers(data()), spec.low, spec.high, random_bits(0, index)});
+      note_data();
     }
-    if (spec.use == role::input) {
-      checksum_ = device_->checksum(as_numbers(data()));
-    } else {
-      initial_ = device.allocate(bytes() + 1);
-      device.copy(initial_.get(), data(), bytes());
-    }
+    draw(seed);
   }
 
   const buffer_spec& spec() const { return *spec_; }
   std::byte* data() const { return memory_.data(); }
   std::size_t bytes() const { return memory_.bytes(); }
   std::size_t count() const { return bytes() / spec_->item_bytes; }
+  std::string name() const { return buffer_name(*spec_, index_); }
   bool needs_restoring() const { return spec_->use == role::in_out || spec_->use == role::accumulator; }
+
+  /// Empty until `keep_as_expected`.
+  std::optional<expected_answer>& expected() { return expected_; }
+
+  /// Fills it from `seed`, unless the user supplies its data.
+  void draw(std::uint64_t seed) {
+    if (spec_->write || !holds_data(*spec_)) return;
+    if (spec_->write_drawn != nullptr) {
+      host_bytes items(bytes());
+      fill_library_numbers(*spec_, items.data(), random_bits(seed, index_));
+      device_->upload(data(), items.data(), bytes());
+    } else {
+      device_->fill({as_numbers(), spec_->low, spec_->high, random_bits(seed, index_)});
+    }
+    note_data();
+  }
 
   void resize(std::int64_t items) {
     if (items < 0 || static_cast<std::uint64_t>(items) > (std::uint64_t{1} << 46U) / spec_->item_bytes) {
-      throw candidate_failure{status::launch_error, fmt::format("{} cannot hold {} items", name(), items)};
+      throw candidate_failure{status::launch_error, fmt::format("{} cannot hold {} items", name(), items), true,
+                              items > 0};
     }
     const std::size_t wanted = static_cast<std::size_t>(items) * spec_->item_bytes;
     if (memory_ && wanted == bytes()) return;
     memory_ = {};
-    memory_ = guarded_buffer(*device_, wanted, index_);
+    memory_ = guarded_buffer(*device_, wanted, index_, placement_);
     poison();  // also touches the pages, whose faults would otherwise be timed
+  }
+
+  /// Its items keep the alignment of their type, whatever `where` says.
+  void move_to(placement where) {
+    const std::size_t natural = std::size_t{1} << std::countr_zero(spec_->item_bytes);
+    where.alignment = std::min(std::max(where.alignment, natural), placement::full_alignment);
+    placement_ = where;
+    guarded_buffer moved(*device_, bytes(), index_, placement_);
+    if (spec_->use == role::input) device_->copy(moved.data(), data(), bytes());
+    memory_ = std::move(moved);
   }
 
   void restore() const {
@@ -68,116 +76,104 @@ class checked_buffer {
     if (spec_->use == role::accumulator) device_->set(data(), 0, bytes());
   }
 
-  void poison() const {
-    if (spec_->use == role::output || spec_->use == role::scratch) device_->set(data(), poison_byte_, bytes());
+  /// An output that may keep some of its poison gets the usual one, which its expected answer holds.
+  void poison(poison_kind kind = poison_kind::usual) const {
+    if (spec_->use != role::output && spec_->use != role::scratch) return;
+    const bool overwritten = spec_->use == role::scratch || (poison_tells() && !spec_->partly_written);
+    device_->set(data(), poison_byte(overwritten ? kind : poison_kind::usual), bytes());
   }
 
   /// Takes what the buffer holds now as the right answer. Returns a summary of it.
-  tally keep_as_expected() {
-    expected_ = device_->allocate(bytes() + 1);
-    device_->copy(expected_.get(), data(), bytes());
-    const tally summary = inspect(expected_.get(), nullptr);
-    allowed_ = spec_->has_tolerance ? spec_->allowed : default_tolerance(*spec_, summary.largest);
-    return summary;
+  tally keep_as_expected(bool has_draws) {
+    expected_.reset();
+    return expected_.emplace(*device_, *spec_, data(), bytes(), has_draws).summary();
   }
 
   /// Whether an item that still holds the poison was surely never written. A narrow integer may hold those bits by
   /// right.
   bool poison_tells() const {
     if (spec_->use != role::output) return false;
-    return converts() ? !inspector::finite(value_in(poison_bits()))
-                      : is_floating(spec_->type) || bytes_of(spec_->type) >= 4;
+    if (format_.converts()) return !inspector::finite(format_.value_in(format_.poison_bits()));
+    return is_floating(spec_->type) || bytes_of(spec_->type) >= 4;
   }
 
   /// What a run did to memory that it must leave alone, or nothing.
   std::string trespass() const {
     const std::string damage = memory_.damage(*device_);
     if (!damage.empty()) return fmt::format("wrote {} of {}", damage, name());
-    if (spec_->use == role::input && device_->checksum(as_numbers(data())) != checksum_) {
+    if (spec_->use == role::input && device_->checksum(as_numbers()) != checksum_) {
       return fmt::format("changed {}; declare it with in_out if that is meant", name());
     }
     return "";
   }
 
   /// How the result differs from the right answer, or nothing.
-  std::string mismatch() const {
-    if (!expected_) return "";
+  std::optional<candidate_failure> mismatch() {
+    if (!expected_) return std::nullopt;
     if (spec_->equal) return mismatch_on_host();
-    const tally wrong = inspect(data(), expected_.get());
-    if (wrong.count == 0) return "";
+    const tally wrong = expected_->compare(data());
+    if (wrong.count == 0) return std::nullopt;
     const std::uint64_t got = bits_at(data(), wrong.first);
-    const std::string seen = got == poison_bits() ? "was never written" : fmt::format("is {:.9g}", value_in(got));
-    return fmt::format("{} of {} values of {} are wrong; value {} {} and should be {:.9g}", wrong.count,
-                       bytes() / value_bytes(), name(), wrong.first, seen,
-                       value_in(bits_at(expected_.get(), wrong.first)));
+    const std::string seen = is_poison(got) ? "was never written" : fmt::format("is {:.9g}", format_.value_in(got));
+    const double wanted = format_.value_in(bits_at(expected_->values(), wrong.first));
+    const bool nearly = !spec_->has_tolerance && std::fabs(format_.value_in(got) - wanted) < 0.01 * std::fabs(wanted);
+    return wrong_result(wrong.count, wrong.first,
+                        fmt::format("{} of {} values of {} are wrong; value {} {} and should be {:.9g}{}", wrong.count,
+                                    expected_->count(), name(), wrong.first, seen, wanted,
+                                    nearly ? "; if that is close enough, say so with within()" : ""));
   }
-
-  std::string name() const { return buffer_name(*spec_, index_); }
 
  private:
-  /// NaN for floating-point items. For integers, all ones would be -1, which right answers often hold.
-  static int choose_poison(const buffer_spec& spec) {
-    return spec.codec.read != nullptr ? poison_byte_of(spec) : is_floating(spec.type) ? 0xff : 0xa5;
+  int poison_byte(poison_kind kind) const {
+    if (kind == poison_kind::usual) return format_.poison_byte();
+    return kind == poison_kind::large ? 0x7b : 0xfb;
   }
 
-  /// Whether its values are a library's numbers. Their bits, below, are those of the floats that they convert to.
-  bool converts() const { return spec_->codec.read != nullptr; }
-  std::size_t value_bytes() const { return converts() ? spec_->item_bytes : bytes_of(spec_->type); }
-  double value_in(std::uint64_t bits) const { return value_of(converts() ? element::f32 : spec_->type, bits); }
-
-  std::uint64_t bits_in(const std::byte* value) const {
-    if (converts()) return bits_as<std::uint32_t>(spec_->codec.read(value));
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, value, value_bytes());
-    return bits;
+  bool is_poison(std::uint64_t bits) const {
+    return bits == format_.poison_bits() ||
+           (poison_tells() && (bits == format_.bits_of_bytes(poison_byte(poison_kind::large)) ||
+                               bits == format_.bits_of_bytes(poison_byte(poison_kind::large_negative))));
   }
 
-  std::uint64_t poison_bits() const {
-    host_bytes value(value_bytes());
-    std::memset(value.data(), poison_byte_, value_bytes());
-    return bits_in(value.data());
-  }
-
-  host_bytes downloaded(const std::byte* items, std::size_t length) const {
-    host_bytes copy(length);
-    if (length > 0) device_->download(copy.data(), items, length);
-    return copy;
+  void note_data() {
+    if (spec_->use == role::input) {
+      checksum_ = device_->checksum(as_numbers());
+      return;
+    }
+    if (!initial_) initial_ = device_->allocate(bytes() + 1);
+    device_->copy(initial_.get(), data(), bytes());
   }
 
   std::uint64_t bits_at(const std::byte* items, std::uint64_t index) const {
-    return bits_in(downloaded(items + index * value_bytes(), value_bytes()).data());
+    return format_.bits_in(downloaded(*device_, items + index * format_.value_bytes(), format_.value_bytes()).data());
   }
 
-  numbers as_numbers(void* items) const { return {items, spec_->type, bytes() / bytes_of(spec_->type)}; }
+  numbers as_numbers() const { return {data(), spec_->type, bytes() / bytes_of(spec_->type)}; }
 
-  /// Compares `items`, or with nothing `expected` summarises them.
-  tally inspect(std::byte* items, std::byte* expected) const {
-    if (!converts()) return device_->inspect({as_numbers(items), expected, allowed_, poison_bits()});
-    host_bytes wanted = downloaded(expected, expected != nullptr ? bytes() : 0);
-    return inspect_library_numbers(*spec_, downloaded(items, bytes()).data(),
-                                   expected != nullptr ? wanted.data() : nullptr, count(), allowed_, poison_bits());
+  candidate_failure wrong_result(std::uint64_t wrong, std::uint64_t first, std::string reason) const {
+    const std::string places = fmt::format("{} {} {} {}", index_, count(), wrong, first);
+    return {.state = status::wrong_result, .reason = std::move(reason), .difference = hasher().add(places).text()};
   }
 
-  std::string mismatch_on_host() const {
-    host_bytes actual = downloaded(data(), bytes());
-    host_bytes expected = downloaded(expected_.get(), bytes());
+  std::optional<candidate_failure> mismatch_on_host() const {
+    host_bytes actual = downloaded(*device_, data(), bytes());
+    host_bytes expected = downloaded(*device_, expected_->values(), bytes());
     for (std::size_t item = 0; item < count(); ++item) {
       const std::size_t at = item * spec_->item_bytes;
-      if (!spec_->equal(actual.data() + at, expected.data() + at)) {
-        return fmt::format("the comparator rejects item {} of {}", item, name());
-      }
+      if (!spec_->equal(actual.data() + at, expected.data() + at))
+        return wrong_result(1, item, fmt::format("the comparator rejects item {} of {}", item, name()));
     }
-    return "";
+    return std::nullopt;
   }
 
   backend* device_;
   const buffer_spec* spec_;
   std::size_t index_;
-  int poison_byte_;
+  value_format format_;
+  placement placement_;
   guarded_buffer memory_;
   std::shared_ptr<std::byte> initial_;
-  std::shared_ptr<std::byte> expected_;
-  tolerance allowed_;
+  std::optional<expected_answer> expected_;
   std::uint64_t checksum_ = 0;
 };
 

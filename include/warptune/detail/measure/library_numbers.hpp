@@ -48,20 +48,13 @@ inline double relative_tolerance_of(const buffer_spec& spec) {
 
 /// Decides how a buffer of a library's numbers is handled. One in a format that backends know stays on the device. Any
 /// other is filled and compared on the host, and one that holds only whole numbers is compared exactly.
-inline void settle_number_format(buffer_spec& spec, std::size_t index) {
+inline void settle_number_format(buffer_spec& spec) {
   if (spec.codec.read == nullptr) return;
   for (const element native : {element::f16, element::bf16, element::f32}) {
     if (reads_like(spec, native)) spec.type = native;
   }
   const bool fractional = round_trip(spec, 0.5F) == 0.5F || spec.codec.relative > 0;
-  if (spec.type == element::opaque && !spec.write) {
-    spec.write = [codec = spec.codec, bytes = spec.item_bytes, count = static_cast<std::uint64_t>(spec.count),
-                  low = spec.low, high = spec.high, seed = random_bits(0, index)](void* items) {
-      for (std::uint64_t i = 0; i < count; ++i)
-        codec.write(static_cast<std::byte*>(items) + i * bytes,
-                    static_cast<float>(low + unit_interval(random_bits(seed, i)) * (high - low)));
-    };
-  }
+  if (spec.type == element::opaque && !spec.write) spec.write_drawn = spec.codec.write;
   if (spec.type == element::opaque && fractional) {
     if (spec.codec.relative == 0) spec.codec.relative = relative_tolerance_of(spec);
   } else {
@@ -83,15 +76,25 @@ inline int poison_byte_of(const buffer_spec& spec) {
   return worst.second;
 }
 
-/// What an `inspector` would find among `count` items on the host: a comparison, or with nothing `expected` a summary.
-inline tally inspect_library_numbers(const buffer_spec& spec, const std::byte* actual, const std::byte* expected,
-                                     std::size_t count, tolerance allowed, std::uint64_t blank) {
+/// A seeded fill of a buffer that has `write_drawn`.
+inline void fill_library_numbers(const buffer_spec& spec, std::byte* items, std::uint64_t seed) {
+  for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(spec.count); ++i) {
+    const double value = spec.low + unit_interval(random_bits(seed, i)) * (spec.high - spec.low);
+    spec.write_drawn(items + i * spec.item_bytes, static_cast<float>(value));
+  }
+}
+
+/// What `work` would find among items on the host: a comparison, or with nothing expected a summary.
+inline tally inspect_library_numbers(const buffer_spec& spec, const inspector& work) {
+  const auto* actual = static_cast<const std::byte*>(work.actual.data);
+  const auto* expected = static_cast<const std::byte*>(work.expected);
   tally total;
-  for (std::size_t i = 0, at = 0; i < count; ++i, at += spec.item_bytes) {
+  for (std::size_t i = 0, at = 0; i < work.actual.count; ++i, at += spec.item_bytes) {
     if (expected != nullptr && std::memcmp(actual + at, expected + at, spec.item_bytes) == 0) continue;
     float got = spec.codec.read(actual + at);
     float wanted = expected != nullptr ? spec.codec.read(expected + at) : 0;
-    tally found = inspector{{&got, element::f32, 1}, expected != nullptr ? &wanted : nullptr, allowed, blank}(0);
+    const tolerance allowed{work.margin_at(i), work.allowed.relative};
+    tally found = inspector{{&got, element::f32, 1}, expected != nullptr ? &wanted : nullptr, allowed, work.blank}(0);
     if (found.count > 0) found.first = i;
     total = add_tallies{}(total, found);
   }

@@ -127,7 +127,13 @@ struct inspector {
   numbers actual;
   void* expected = nullptr;
   tolerance allowed;
-  std::uint64_t blank = 0;  // bits that count as nothing written
+  std::uint64_t blank = 0;          // bits that count as nothing written
+  const double* margins = nullptr;  // if given, each replaces `allowed.absolute` for 2^margin_shift numbers
+  unsigned margin_shift = 0;
+
+  WARPTUNE_HOST_DEVICE double margin_at(std::uint64_t index) const {
+    return margins != nullptr ? margins[index >> margin_shift] : allowed.absolute;
+  }
 
   WARPTUNE_HOST_DEVICE tally operator()(std::uint64_t index) const {
     const std::uint64_t bits = actual.bits(index);
@@ -138,7 +144,7 @@ struct inspector {
       found.unwritten = bits == blank ? 1 : 0;
       if (!finite(magnitude) || magnitude == 0 || bits == blank) return found;
       found.largest = magnitude;
-    } else if (agrees(bits, numbers{expected, actual.type, actual.count}.bits(index))) {
+    } else if (agrees(bits, numbers{expected, actual.type, actual.count}.bits(index), margin_at(index))) {
       return found;
     }
     found.count = 1;
@@ -148,14 +154,14 @@ struct inspector {
 
   WARPTUNE_HOST_DEVICE static bool finite(double value) { return fabs(value) <= 0x1.fffffffffffffp1023; }
 
-  WARPTUNE_HOST_DEVICE bool agrees(std::uint64_t got_bits, std::uint64_t wanted_bits) const {
+  WARPTUNE_HOST_DEVICE bool agrees(std::uint64_t got_bits, std::uint64_t wanted_bits, double margin) const {
     if (got_bits == wanted_bits) return true;
     // A double cannot tell all 64-bit integers apart.
-    if (actual.type < element::f16 && allowed.absolute == 0 && allowed.relative == 0) return false;
+    if (actual.type < element::f16 && margin == 0 && allowed.relative == 0) return false;
     const double got = value_of(actual.type, got_bits);
     const double wanted = value_of(actual.type, wanted_bits);
     if (!finite(wanted)) return got != got && wanted != wanted;  // NOLINT(misc-redundant-expression): both are NaN
-    return fabs(got - wanted) <= allowed.absolute + allowed.relative * fabs(wanted);
+    return fabs(got - wanted) <= margin + allowed.relative * fabs(wanted);
   }
 };
 

@@ -15,13 +15,16 @@ inline void fill_on_host(const filler& work) {
 /// Only the numbers that a quick test cannot pass take the general way.
 inline tally inspect_on_host(const inspector& work) {
   tally total;
+  const std::size_t bytes = work.actual.count * bytes_of(work.actual.type);
+  if (bytes == 0 || (work.expected != nullptr && std::memcmp(work.actual.data, work.expected, bytes) == 0))
+    return total;
   const numbers expected{work.expected, work.actual.type, work.actual.count};
   const bool floats = work.expected != nullptr && work.actual.type == element::f32;
   for (std::uint64_t i = 0; i < work.actual.count; ++i) {
     if (floats) {
       const auto wanted = static_cast<double>(expected.at<float>(i));
       const double error = std::fabs(static_cast<double>(work.actual.at<float>(i)) - wanted);
-      if (error < work.allowed.absolute + work.allowed.relative * std::fabs(wanted)) continue;
+      if (error < work.margin_at(i) + work.allowed.relative * std::fabs(wanted)) continue;
     }
     total = add_tallies{}(total, work(i));
   }

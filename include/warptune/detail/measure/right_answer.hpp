@@ -34,12 +34,23 @@ inline void run_reference(backend& device, const description& problem, workspace
   }
 }
 
+/// A baseline is part of the tuner, and so are the constants that it reads.
+inline candidate baseline_candidate(const description& problem, std::size_t index, const candidate& default_config) {
+  return {default_config.config, {}, problem.baselines[index].name, &problem.baselines[index].call};
+}
+
+inline void run_once(workspace& place, const candidate& next) {
+  footprint uses;
+  place.select(next, uses);
+  place.verify();
+}
+
 /// Takes the buffers' content as the right answer. Returns what makes that doubtful, or nothing.
-inline std::string keep_as_expected(std::vector<checked_buffer>& buffers, bool zeros_suffice) {
+inline std::string keep_as_expected(workspace& place, bool zeros_suffice) {
   std::string doubt;
-  for (checked_buffer& each : buffers) {
+  for (checked_buffer& each : place.buffers()) {
     if (!holds_result(each.spec())) continue;
-    const tally summary = each.keep_as_expected();
+    const tally summary = each.keep_as_expected(place.has_draws());
     if (each.poison_tells() && summary.unwritten > 0 && !each.spec().partly_written) {
       doubt = fmt::format("leaves {} values of {} unwritten; if that is right, call partly_written() on the buffer",
                           summary.unwritten, each.name());
@@ -55,12 +66,13 @@ inline std::string keep_as_expected(std::vector<checked_buffer>& buffers, bool z
 }
 
 /// The in-out buffers whose right answer is within the tolerance of what they start with.
-inline std::vector<std::string> unchanged_buffers(const std::vector<checked_buffer>& buffers) {
+inline std::vector<std::string> unchanged_buffers(workspace& place) {
   std::vector<std::string> names;
-  for (const checked_buffer& each : buffers) {
+  for (std::size_t index = 0; index < place.buffers().size(); ++index) {
+    const checked_buffer& each = place.buffers()[index];
     if (each.spec().use != role::in_out || each.spec().may_be_zero) continue;
     each.restore();
-    if (each.mismatch().empty()) names.push_back(each.name());
+    if (!place.mismatch_of(index)) names.push_back(each.name());
   }
   return names;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/measure/confirmation.hpp>
+#include <warptune/detail/measure/default_failure.hpp>
 #include <warptune/detail/measure/right_answer.hpp>
 #include <warptune/detail/measure/sampler.hpp>
 
@@ -9,6 +10,9 @@ namespace warptune::detail {
 
 class session {
  public:
+  /// In the heartbeat, while the default config runs at the tuned sizes during the set-up.
+  static constexpr int default_entrant = 0;
+
   /// Throws `error` if the right answer cannot be had, or if the default config or a baseline does not give it.
   session(const session_plan& plan, backend& device, heartbeat& pulse)
       : plan_(&plan),
@@ -19,7 +23,8 @@ class session {
     set_up(tuned_, plan.tuned, plan.answers ? &plan.answers->front() : nullptr);
     if (plan.ragged)
       set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, plan.answers ? &plan.answers->back() : nullptr);
-    sampler_.warm_up();
+    pulse.entrant = default_entrant;
+    require(plan.tuned, default_name(), [this] { sampler_.warm_up(); });
   }
 
   const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
@@ -92,7 +97,8 @@ class session {
 
   /// Interleaves the candidates, which are already checked, and then the usable baselines.
   round_times confirm(std::vector<candidate> entrants, std::uint64_t seed, const round_limits& limits) {
-    for (const std::size_t index : baselines_) entrants.push_back(baseline_candidate(plan_->tuned, index));
+    for (const std::size_t index : baselines_)
+      entrants.push_back(baseline_candidate(plan_->tuned, index, plan_->default_config));
     std::vector<pace> speeds(entrants.size());
     probes_.assign(entrants.size(), {});
     const auto next = [&](std::size_t index) {
@@ -100,8 +106,8 @@ class session {
       footprint uses;
       select(tuned_, entrants[index], uses);
       first_launch_seconds_ = 0;
-      const sample taken =
-          limits.probed ? sampler_.take_probed(speeds[index], probes_[index]) : sampler_.take(speeds[index]);
+      const sample taken = limits.probed ? sampler_.take_probed(speeds[index], probes_[index])
+                                         : take_checked(speeds[index], entrants[index]);
       if (index == 0) device_->note_throttling(throttling_);
       return taken;
     };
@@ -109,11 +115,6 @@ class session {
   }
 
  private:
-  candidate baseline_candidate(const description& problem, std::size_t index) const {
-    // A baseline is part of the tuner, and so are the constants that it reads.
-    return {plan_->default_config.config, {}, problem.baselines[index].name, &problem.baselines[index].call};
-  }
-
   /// A driver may compile here, and some compile more at the first launch. Neither is a hang.
   void select(workspace& place, const candidate& next, footprint& uses) {
     const bool compiles = plan_->tuned.traits->builds_in_worker;
@@ -131,25 +132,34 @@ class session {
     return place.verify();
   }
 
+  std::string default_name() const { return fmt::format("the default config ({})", plan_->default_text); }
+
+  sample take_checked(pace& speed, const candidate& entrant) {
+    if (entrant.baseline != nullptr) return sampler_.take(speed);
+    tuned_.reset();
+    const sample taken = sampler_.take(speed);
+    tuned_.check();
+    return taken;
+  }
+
+  /// A config that fails at the tuned sizes too is reported there, since valid() would be no cure.
   void verify_ragged(const candidate& next) {
     try {
       verify(*ragged_, next);
     } catch (const candidate_failure& failure) {
-      if (failure.state == status::pruned) return;  // it would not launch there, so it gives no wrong answer
-      throw candidate_failure{failure.state,
-                              fmt::format("at {}: {}{}", sizes_text(*plan_->ragged), failure.reason,
-                                          is_fault(failure.state) && plan_->tuned.valid == nullptr
-                                              ? "; if it does not support such sizes, say so with valid()"
-                                              : ""),
-                              failure.lasting};
+      // It would not launch there, so it gives no wrong answer.
+      if (failure.state == status::pruned || (failure.state == status::launch_error && failure.over_limit)) return;
+      if (failure.state != status::crash) verify(tuned_, next);
+      candidate_failure told = failure.after("at " + sizes_text(*plan_->ragged));
+      if (is_fault(failed(failure)) && plan_->tuned.valid == nullptr)
+        told.reason += "; if it does not support such sizes, say so with valid()";
+      throw told;
     }
   }
 
-  void require(workspace& place, const description& problem, const candidate& next, const std::string& who,
-               bool again = false) {
+  void require(const description& problem, const std::string& who, const std::function<void()>& work) {
     const outcome result = guarded([&] {
-      verify(place, next);
-      if (again) place.verify_again(false);
+      work();
       return outcome{};
     });
     if (result.state == status::ok) return;
@@ -160,7 +170,15 @@ class session {
           ". These sizes fit no tile on purpose; if the kernel does not support them, say so with "
           "valid(config, sizes...) or exact_size()";
     }
-    throw error(message, exit_status::check_failed);
+    fail_set_up(message, problem, result, pulse_->entrant == default_entrant);
+  }
+
+  void require(workspace& place, const description& problem, const candidate& next, const std::string& who,
+               bool again = false) {
+    require(problem, who, [&] {
+      verify(place, next);
+      if (again) place.verify_again(false);
+    });
   }
 
   /// A candidate that did nothing would pass on such a buffer. That is an error if the problem has no other result.
@@ -177,13 +195,14 @@ class session {
 
   void set_up(workspace& place, const description& problem, answer_cache* cache) {
     const bool tuned = &problem == &plan_->tuned;
+    place.solve_draws_with([this](workspace& other) { run_once(other, plan_->default_config); });
     bool known = false;
     const auto keep_answer = [&](const std::string& who) {
       if (std::exchange(known, true)) return;
-      const std::string doubt = keep_as_expected(place.buffers(), !tuned);
+      const std::string doubt = keep_as_expected(place, !tuned);
       if (!doubt.empty())
         throw error(fmt::format("at {}, {} {}", sizes_text(problem), who, doubt), exit_status::check_failed);
-      if (tuned) object_to_unchanged(unchanged_buffers(place.buffers()), problem, who);
+      if (tuned) object_to_unchanged(unchanged_buffers(place), problem, who);
     };
     if (problem.reference) {
       run_reference(*device_, problem, place, plan_->default_config.config.data(), cache);
@@ -192,21 +211,23 @@ class session {
     for (std::size_t index = 0; index < problem.baselines.size() && (tuned || !known); ++index) {
       const std::string who = fmt::format("the baseline {}", problem.baselines[index].name);
       try {
-        require(place, problem, baseline_candidate(problem, index), who);
+        require(place, problem, baseline_candidate(problem, index, plan_->default_config), who);
         keep_answer(who);
         if (tuned && problem.traits->has_streams)
-          require(place, problem, baseline_candidate(problem, index), who, true);
+          require(place, problem, baseline_candidate(problem, index, plan_->default_config), who, true);
         if (tuned) baselines_.push_back(index);
       } catch (const unavailable& skipped) {
         if (tuned) notes_.push_back(fmt::format("{} is left out: {}", who, skipped.reason));
       }
     }
-    const std::string who = fmt::format("the default config ({})", plan_->default_text);
+    const std::string who = default_name();
+    if (tuned) pulse_->entrant = default_entrant;
     require(place, problem, plan_->default_config, who);
     keep_answer(who);
     const stopwatch watch;
     if (tuned) require(place, problem, plan_->default_config, who, true);
     check_seconds_ = std::max(check_seconds_, watch.seconds() / 2);
+    pulse_->entrant = -1;
   }
 
   const session_plan* plan_;

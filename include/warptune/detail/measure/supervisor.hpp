@@ -150,8 +150,9 @@ class supervisor {
 
   /// A candidate may also fail because of another problem. The first few such failures have to show in a fresh worker.
   bool doubts(const worker::reply& reply) {
-    const status state = reply.value.contains("status") ? decode_outcome(reply.value).state : reply.state;
-    const bool fails = is_fault(state) || state == status::launch_error;
+    const outcome result = reply.value.contains("status") ? decode_outcome(reply.value) : failed(reply.state, "");
+    const bool fails =
+        result.state == status::wrong_result || result.state == status::crash || result.state == status::launch_error;
     if (std::exchange(doubted_, false)) {
       one_problem_each_ = one_problem_each_ || !fails;
       return false;
@@ -175,11 +176,13 @@ class supervisor {
   void note_set_up(const worker::reply& reply) {
     const session_plan& plan = *plans_.at(problem_);
     if (reply.state != status::ok) {
-      throw error(
-          fmt::format("the reference, a baseline or the default config ({}) fails at {}{}: {}: {}", plan.default_text,
-                      sizes_text(plan.tuned), plan.ragged ? " or at " + sizes_text(*plan.ragged) : "",
-                      name_of(reply.state), reply.reason),
-          exit_status::check_failed);
+      const bool by_default_config = reply.entrant == session::default_entrant && !reply.killed;
+      const std::string who =
+          by_default_config ? "the default config" : "the reference, a baseline or the default config";
+      const std::string also = plan.ragged && !by_default_config ? " or at " + sizes_text(*plan.ragged) : "";
+      fail_set_up(fmt::format("{} ({}) fails at {}{}: {}: {}", who, plan.default_text, sizes_text(plan.tuned), also,
+                              name_of(reply.state), reply.reason),
+                  plan.tuned, failed(reply.state, reply.reason), by_default_config);
     }
     facts_[problem_] = {reply.value["check_seconds"], reply.value["baselines"], reply.value["notes"]};
     set_up_.insert(problem_);

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <functional>
 
+#include <warptune/detail/measure/default_failure.hpp>
+#include <warptune/detail/measure/wire.hpp>
 #include <warptune/detail/process/children.hpp>
 #include <warptune/detail/process/line_channel.hpp>
 #include <warptune/detail/records/outcome.hpp>
@@ -19,7 +21,7 @@ namespace warptune::detail {
 /// Memory that both processes see. The worker says what it is starting, and that restarts the time limit.
 struct heartbeat {
   std::atomic<double> at{0};
-  std::atomic<int> entrant{-1};  // during a trial, the one that is running
+  std::atomic<int> entrant{-1};  // what is running, in the numbering of whoever made the request
 
   void beat(double extra_seconds = 0) { at = steady_seconds() + extra_seconds; }
 };
@@ -27,13 +29,18 @@ struct heartbeat {
 /// An exception as an answer, which `throw_if_error` throws again in the process that asked.
 inline json error_answer(const std::exception& failure) {
   const auto* ours = dynamic_cast<const error*>(&failure);
-  return {{"error", cause_of(failure)},
-          {"exit", static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input)}};
+  json answer = {{"error", cause_of(failure)},
+                 {"exit", static_cast<int>(ours != nullptr ? ours->status() : exit_status::bad_input)}};
+  if (const auto* fault = dynamic_cast<const default_failure*>(&failure))
+    answer.update({{"sizes", fault->sizes()}, {"fault", to_wire(fault->result())}});
+  return answer;
 }
 
 inline void throw_if_error(const json& answer, const std::string& prefix = "") {
-  if (answer.contains("error"))
-    throw error(prefix + answer["error"].get<std::string>(), static_cast<exit_status>(answer["exit"].get<int>()));
+  if (!answer.contains("error")) return;
+  const std::string message = prefix + answer["error"].get<std::string>();
+  if (answer.contains("fault")) throw default_failure(message, answer["sizes"], outcome_from_wire(answer["fault"]));
+  throw error(message, static_cast<exit_status>(answer["exit"].get<int>()));
 }
 
 class worker {

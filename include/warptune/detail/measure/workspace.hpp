@@ -18,16 +18,34 @@ struct checked_launch {
 
 class workspace {
  public:
-  workspace(backend& device, const description& problem) : device_(&device), problem_(&problem) {
-    for (const buffer_spec& spec : problem.buffers) buffers_.emplace_back(device, spec, buffers_.size());
+  workspace(backend& device, const description& problem, std::uint64_t seed = 0)
+      : device_(&device), problem_(&problem) {
+    for (const buffer_spec& spec : problem.buffers) buffers_.emplace_back(device, spec, buffers_.size(), seed);
   }
   workspace(const workspace&) = delete;
   workspace& operator=(const workspace&) = delete;
+
+  /// `solve` leaves a right answer in the workspace that it is given. Other draws of the data are solved with it, if a
+  /// tolerance needs their scale.
+  void solve_draws_with(std::function<void(workspace&)> solve) { solve_ = std::move(solve); }
+  bool has_draws() const { return solve_ && has_seeded_data(*problem_); }
+
+  /// Puts other data into the same buffers. The expected answers stay.
+  void draw(std::uint64_t seed) {
+    for (checked_buffer& each : buffers_) each.draw(seed);
+  }
+
+  /// A candidate has to be selected again afterwards.
+  void move_to(const placement& where) {
+    set_up_.clear();
+    for (checked_buffer& each : buffers_) each.move_to(where);
+  }
 
   /// Makes `next` the candidate that the calls below run. Throws if it cannot launch.
   void select(const candidate& next, footprint& uses) {
     device_->name_work(next.name);
     set_up_.clear();
+    last_right_.reset();
     call_ = next.baseline != nullptr ? next.baseline : &problem_->call;
     config_ = next.config;
     now_.config = config_.data();
@@ -59,9 +77,9 @@ class workspace {
   }
 
   /// Runs the candidate once, from poisoned outputs, and throws if anything about the result is wrong.
-  checked_launch verify() {
+  checked_launch verify(poison_kind poison = poison_kind::usual) {
     set_up();
-    reset();
+    reset(poison);
     device_->finish();
     const double busy_before = thread_seconds();
     const stopwatch watch;
@@ -70,6 +88,18 @@ class workspace {
     checked_ = {1e3 * watch.seconds(), 1e3 * (thread_seconds() - busy_before)};
     check();
     return checked_;
+  }
+
+  /// Like `verify`, for many launches in a row. Small results that repeat the last right ones to the bit need no look.
+  void verify_repeat() {
+    set_up();
+    reset();
+    device_->finish();
+    run();
+    device_->finish();
+    std::optional<std::string> results = small_results();
+    if (!results || results != last_right_) check_results();
+    last_right_ = std::move(results);
   }
 
   /// Checks more launches after `verify`, made as the timed ones are. It finds a candidate that skips its work once it
@@ -99,20 +129,26 @@ class workspace {
       spoiled_ = spoiled_ || !harm.empty();
       if (!harm.empty()) throw candidate_failure{status::wrong_result, harm};
     }
-    for (const checked_buffer& each : buffers_) {
-      const std::string difference = each.mismatch();
-      if (!difference.empty()) throw candidate_failure{status::wrong_result, difference};
-    }
+    check_results();
+  }
+
+  /// How one buffer differs from its right answer, by more than its whole tolerance.
+  std::optional<candidate_failure> mismatch_of(std::size_t index) {
+    checked_buffer& buffer = buffers_[index];
+    std::optional<candidate_failure> wrong = buffer.mismatch();
+    if (!wrong || buffer.spec().equal || !buffer.expected()->may_pass_with_draws(buffer.data())) return wrong;
+    learn_scales(index);
+    return buffer.mismatch();
   }
 
   /// Whether a candidate has damaged inputs or guards, after which no check here can be trusted.
   bool spoiled() const { return spoiled_; }
 
   /// Poisons the outputs, and gives the buffers that were declared `in_out` their first content.
-  void reset() const {
+  void reset(poison_kind poison = poison_kind::usual) const {
     restore();
     for (const checked_buffer& each : buffers_) {
-      if (each.spec().use != role::scratch || !has_set_up(*problem_)) each.poison();
+      if (each.spec().use != role::scratch || !has_set_up(*problem_)) each.poison(poison);
     }
   }
 
@@ -143,15 +179,52 @@ class workspace {
     restore();
     for (const checked_buffer& each : buffers_) each.poison();
     device_->finish();
-    set_up_.run(*problem_, now_, call_ == &problem_->call);
+    set_up_.run(*device_, *problem_, now_, call_ == &problem_->call);
     device_->finish();
+  }
+
+  void check_results() {
+    for (std::size_t index = 0; index < buffers_.size(); ++index) {
+      if (std::optional<candidate_failure> wrong = mismatch_of(index)) throw std::move(*wrong);
+    }
+  }
+
+  /// Solving the draws may undo what the selected candidate's set-up did, so that runs again.
+  void learn_scales(std::size_t index) {
+    expected_answer& expected = *buffers_[index].expected();
+    set_up_.clear();
+    std::vector<double> largest;
+    const outcome drawn = guarded([&] {
+      constexpr std::uint64_t first_seed = 1;
+      workspace other(*device_, *problem_, first_seed);
+      for (std::uint64_t seed = first_seed; seed < first_seed + (expected.has_few_values() ? 8 : 4); ++seed) {
+        if (seed != first_seed) other.draw(seed);
+        solve_(other);
+        expected.add_draw(largest, other.buffers_[index].data());
+      }
+      return outcome{};
+    });
+    if (!drawn.lasting) throw candidate_failure{drawn.state, drawn.reason, false};
+    expected.take_draws(std::move(largest));
+  }
+
+  std::optional<std::string> small_results() const {
+    constexpr std::size_t most_bytes = std::size_t{256} << 10U;
+    std::string all;
+    for (const checked_buffer& each : buffers_) {
+      if (!holds_result(each.spec()) || each.bytes() == 0) continue;
+      if (all.size() + each.bytes() > most_bytes) return std::nullopt;
+      all.resize(all.size() + each.bytes());
+      device_->download(all.data() + all.size() - each.bytes(), each.data(), each.bytes());
+    }
+    return all;
   }
 
   void check_later_launch() {
     try {
       check();
     } catch (const candidate_failure& failure) {
-      throw candidate_failure{failure.state, "on a later launch: " + failure.reason};
+      throw failure.after("on a later launch");
     }
   }
 
@@ -167,6 +240,7 @@ class workspace {
   /// that does not wait for that stream has its results wiped out, and work that the stream does not wait for changes
   /// them after their snapshot.
   void verify_held_launch() {
+    set_up();
     std::vector<snapshot> snapshots;
     for (const checked_buffer& each : buffers_) {
       if (holds_result(each.spec())) snapshots.emplace_back(*device_, each);
@@ -183,6 +257,7 @@ class workspace {
       check_later_launch();
     } catch (const candidate_failure&) {
       if (spoiled_) throw;
+      set_up();
       reset();
       device_->finish();
       run();
@@ -201,10 +276,13 @@ class workspace {
   }
 
   void run() {
-    const int code = (set_up_.launch() ? set_up_.launch() : *call_)(now_);
+    const bound_call& call = set_up_.launch() ? set_up_.launch() : *call_;
+    const int code = call(now_);
     if (code == 0) return;
     device_->finish();
-    throw candidate_failure{status::launch_error, fmt::format("returned the error code {}", code)};
+    throw candidate_failure{.state = status::launch_error,
+                            .reason = fmt::format("returned the error code {}", code),
+                            .over_limit = device_->is_over_limit(code, [&] { call(now_); })};
   }
 
   backend* device_;
@@ -218,6 +296,8 @@ class workspace {
   candidate_set_up set_up_;
   shape shape_;
   checked_launch checked_;
+  std::function<void(workspace&)> solve_;
+  std::optional<std::string> last_right_;
   bool picks_streams_ = false;  // the candidate is a host function, which may use any stream
   bool spoiled_ = false;
 };

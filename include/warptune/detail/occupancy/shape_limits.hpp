@@ -31,15 +31,25 @@ inline std::string extent_text(const extent& given) {
   return given.z != 1 ? text + " x " + std::to_string(given.z) : text;
 }
 
-/// `size` has been fitted to a device. `shared_limit` is what one block can opt in to.
-inline excesses shape_excesses(const shape& size, std::int64_t static_shared_bytes, int arch,
-                               std::int64_t shared_limit) {
+/// What no device could launch, whatever its limits. `size` has been fitted to a device.
+inline excesses shape_mistakes(const shape& size) {
   excesses found;
   if (!is_positive(size.block)) found.add("its block is empty");
   if (!is_positive(size.grid)) found.add("its grid is empty");
   if (!is_positive(size.cluster)) found.add("its cluster is empty");
   if (size.shared_bytes < 0) found.add("its shared memory is negative");
   if (size.most_blocks_per_sm < 0 || size.most_waves < 0) found.add("the limit on its grid is negative");
+  if (is_positive(size.cluster) &&
+      (size.grid.x % size.cluster.x != 0 || size.grid.y % size.cluster.y != 0 || size.grid.z % size.cluster.z != 0)) {
+    found.add("its cluster of " + extent_text(size.cluster) + " does not divide its grid of " + extent_text(size.grid));
+  }
+  return found;
+}
+
+/// `size` has been fitted to a device. `shared_limit` is what one block can opt in to.
+inline excesses shape_excesses(const shape& size, std::int64_t static_shared_bytes, int arch,
+                               std::int64_t shared_limit) {
+  excesses found = shape_mistakes(size);
   const auto count = [](const extent& each) {
     const auto capped = [](std::int64_t length) { return std::clamp<std::int64_t>(length, 0, 1 << 20); };
     return capped(each.x) * capped(each.y) * capped(each.z);
@@ -51,10 +61,6 @@ inline excesses shape_excesses(const shape& size, std::int64_t static_shared_byt
   found.check("blocks along z", size.grid.z, 65535);
   found.check("bytes of shared memory", static_shared_bytes + size.shared_bytes, shared_limit);
   found.check("blocks in a cluster", count(size.cluster), most_cluster_blocks(arch), arch < 90 ? " before sm_90" : "");
-  if (is_positive(size.cluster) &&
-      (size.grid.x % size.cluster.x != 0 || size.grid.y % size.cluster.y != 0 || size.grid.z % size.cluster.z != 0)) {
-    found.add("its cluster of " + extent_text(size.cluster) + " does not divide its grid of " + extent_text(size.grid));
-  }
   return found;
 }
 

@@ -26,6 +26,7 @@ device_peaks decode_peaks(const json& object);
 
 benchmark decode_benchmark(const json& object);
 
+validation decode_validation(const json& object);
 kernel_schema decode_schema(const json& object);
 
 context decode_context(const json& object);

@@ -61,10 +61,14 @@ context decode_context(const json& object) {
   where.kernel = member_as<std::string>(object, "kernel");
   where.device = decode_device(member(object, "device"));
   where.problem = decode_sizes(member(object, "problem"), "problem");
-  where.cache = member_or<std::string>(object, "cache", "");
-  where.flush = member_or<std::string>(object, "flush", "");
+  where.how.cache = member_or<std::string>(object, "cache", "");
+  where.how.flush = member_or<std::string>(object, "flush", "");
   where.code_hash = member_or<std::string>(object, "code", "");
-  where.streams_checked = member_or(object, "streams_checked", false);
+  where.how.streams_checked = member_or(object, "streams_checked", false);
+  where.how.checks = member_or<std::string>(object, "checks", "");
+  where.how.retried = member_or(object, "retried", false);
+  if (object.contains("validation"))
+    where.how.validation = decode_name<validation_need>(object, "validation", validation_need_names);
   where.inputs = member_or<std::string>(object, "inputs", "");
   where.toolchain = member_or<std::string>(object, "toolchain", "");
   where.source = decode_name<origin>(object, "source", origin_names);
@@ -76,6 +80,8 @@ outcome decode_outcome(const json& object) {
   outcome result;
   result.state = decode_name<status>(object, "status", status_names);
   result.reason = member_or<std::string>(object, "reason", "");
+  result.over_limit = member_or(object, "limit", true);
+  result.difference = member_or<std::string>(object, "difference", "");
   result.time_ms = decode_amount(object, "time_ms");
   result.samples_ms = member_or<std::vector<double>>(object, "samples_ms", {});
   result.anchor_ms = decode_amount(object, "anchor_ms");
@@ -167,6 +173,31 @@ benchmark decode_benchmark(const json& object) {
   return record;
 }
 
+validation decode_validation(const json& object) {
+  validation record{.where = decode_context(object),
+                    .config = decode_fields(member(object, "config"), "config"),
+                    .result = decode_outcome(object),
+                    .sizes = member_or<std::vector<std::string>>(object, "sizes", {}),
+                    .launches = member_or<std::int64_t>(object, "launches", 0),
+                    .unmapped_pages = member_or(object, "unmapped_pages", false),
+                    .pinned = member_or(object, "pinned", false),
+                    .clears = member_or<std::vector<std::string>>(object, "clears", {})};
+  const auto rows_in = [&](const json& holder, const char* key) {
+    auto rows = member_or<std::vector<size_row>>(holder, key, {});
+    for (const size_row& each : rows) {
+      if (each.size() != record.sizes.size()) refuse("each row of \"{}\" needs one value for each size", key);
+    }
+    return rows;
+  };
+  record.passed = rows_in(object, "passed");
+  record.unchecked = rows_in(object, "unchecked");
+  for (const json& each : elements(object, "skipped"))
+    record.skipped.push_back({member_as<std::string>(each, "reason"), rows_in(each, "sizes")});
+  for (const json& each : elements(object, "bounds"))
+    record.bounds.push_back({member_as<std::string>(each, "reason"), rows_in(each, "sizes")});
+  return record;
+}
+
 kernel_schema decode_schema(const json& object) {
   kernel_schema record;
   record.kernel = member_as<std::string>(object, "kernel");
@@ -213,6 +244,7 @@ void decode_into(record_set& records, const json& object) {
   if (type == "decision" || type == "tie") records.decisions.push_back(decode_decision(object, type == "tie"));
   if (type == "benchmark") records.benchmarks.push_back(decode_benchmark(object));
   if (type == "table") records.tables.push_back(decode_table(object));
+  if (type == "validation") records.validations.push_back(decode_validation(object));
   if (type == "schema") records.schemas.push_back(decode_schema(object));
 }
 

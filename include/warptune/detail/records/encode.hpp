@@ -35,6 +35,7 @@ void add_peaks(json& object, const device_peaks& peaks);
 
 json encode(const benchmark& record);
 
+json encode(const validation& record);
 json encode(const kernel_schema& record);
 
 json encode(const learned_table& record);

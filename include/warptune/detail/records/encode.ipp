@@ -32,9 +32,13 @@ json record_head(std::string_view type, const std::string& kernel) {
 
 void add_context(json& object, const context& where) {
   object["device"] = encode(where.device);
-  if (!where.cache.empty()) object["cache"] = where.cache;
-  if (!where.flush.empty()) object["flush"] = where.flush;
-  if (where.streams_checked) object["streams_checked"] = true;
+  if (!where.how.cache.empty()) object["cache"] = where.how.cache;
+  if (!where.how.flush.empty()) object["flush"] = where.how.flush;
+  if (where.how.streams_checked) object["streams_checked"] = true;
+  if (!where.how.checks.empty()) object["checks"] = where.how.checks;
+  if (where.how.retried) object["retried"] = true;
+  if (where.how.validation != validation_need::unstated)
+    object["validation"] = validation_need_names[static_cast<std::size_t>(where.how.validation)];
   object["source"] = name_of(where.source);
   if (!where.code_hash.empty()) object["code"] = where.code_hash;
   if (!where.inputs.empty()) object["inputs"] = where.inputs;
@@ -45,6 +49,8 @@ void add_context(json& object, const context& where) {
 void add_outcome(json& object, const outcome& result) {
   object["status"] = name_of(result.state);
   if (!result.reason.empty()) object["reason"] = result.reason;
+  if (result.state == status::launch_error) object["limit"] = result.over_limit;
+  if (!result.difference.empty()) object["difference"] = result.difference;
   if (result.time_ms > 0) object["time_ms"] = result.anchor_ms > 0 ? rounded(result.time_ms) : result.time_ms;
   for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
   if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
@@ -135,6 +141,26 @@ json encode(const benchmark& record) {
   add_text("throttled", record.throttled);
   add_text("commit", record.commit);
   add_text("run", record.run);
+  add_context(object, record.where);
+  return object;
+}
+
+json encode(const validation& record) {
+  json object = record_head("validation", record.where.kernel);
+  object["problem"] = encode(record.where.problem);
+  object["config"] = encode(record.config);
+  add_outcome(object, record.result);
+  object["launches"] = record.launches;
+  if (record.unmapped_pages) object["unmapped_pages"] = true;
+  if (record.pinned) object["pinned"] = true;
+  if (!record.clears.empty()) object["clears"] = record.clears;
+  object["sizes"] = record.sizes;
+  object["passed"] = record.passed;
+  if (!record.unchecked.empty()) object["unchecked"] = record.unchecked;
+  for (const size_group& each : record.skipped)
+    object["skipped"].push_back({{"reason", each.reason}, {"sizes", each.sizes}});
+  for (const size_group& each : record.bounds)
+    object["bounds"].push_back({{"reason", each.reason}, {"sizes", each.sizes}});
   add_context(object, record.where);
   return object;
 }

@@ -26,9 +26,6 @@ inline constexpr std::array<std::string_view, 9> status_names = {
 
 inline std::string_view name_of(status value) { return status_names[static_cast<std::size_t>(value)]; }
 
-/// Whether the status shows a bug in the candidate, and not a limit of one device or size.
-inline bool is_fault(status value) { return value == status::wrong_result || value == status::crash; }
-
 /// What a kernel takes from the device. All zero on the host.
 struct footprint {
   int registers = 0;
@@ -51,7 +48,16 @@ struct outcome {
   footprint uses;
   bool lasting = true;         // false for what holds only in this run or build, and so is never recorded
   std::uint64_t identity = 0;  // equal for candidates with the same machine code and launch shape; 0 if not known
+  bool over_limit = true;      // of a launch error: false only if it is known that no limit of the device caused it
+  std::string difference;      // equal for wrong results that are wrong in the same places; may be empty
 };
+
+/// Whether the outcome shows a bug in the candidate, and not a limit of one device or a trouble of one run.
+inline bool is_fault(const outcome& result) {
+  if (!result.lasting) return false;
+  if (result.state == status::launch_error) return !result.over_limit;
+  return result.state == status::wrong_result || result.state == status::crash || result.state == status::timeout;
+}
 
 inline outcome failed(status state, std::string reason, bool lasting = true) {
   outcome result;
@@ -65,7 +71,23 @@ inline outcome failed(status state, std::string reason, bool lasting = true) {
 struct candidate_failure {
   status state;
   std::string reason;
-  bool lasting = true;  // as in `outcome`
+  bool lasting = true;  // these three are as in `outcome`
+  bool over_limit = false;
+  std::string difference = {};
+
+  /// The same failure, with the circumstances before its reason.
+  candidate_failure after(const std::string& circumstances) const {
+    candidate_failure told = *this;
+    told.reason = circumstances + ": " + reason;
+    return told;
+  }
 };
+
+inline outcome failed(const candidate_failure& failure) {
+  outcome result = failed(failure.state, failure.reason, failure.lasting);
+  result.over_limit = failure.over_limit;
+  result.difference = failure.difference;
+  return result;
+}
 
 }  // namespace warptune::detail

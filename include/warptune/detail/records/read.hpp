@@ -88,6 +88,7 @@ class record_collector {
     put_in_order(all_.decisions, lines_[2], taken);
     put_in_order(all_.benchmarks, lines_[3], taken);
     put_in_order(all_.tables, lines_[4], taken);
+    put_in_order(all_.validations, lines_[5], taken);
     return std::move(all_);
   }
 
@@ -113,6 +114,7 @@ class record_collector {
     lines_[2].resize(all_.decisions.size(), line);
     lines_[3].resize(all_.benchmarks.size(), line);
     lines_[4].resize(all_.tables.size(), line);
+    lines_[5].resize(all_.validations.size(), line);
   }
 
   template <class Record, class Time>
@@ -139,7 +141,7 @@ class record_collector {
   std::deque<std::string> texts_;
   std::pmr::monotonic_buffer_resource seen_memory_;
   std::pmr::unordered_set<std::string_view> seen_{&seen_memory_};
-  std::array<std::vector<std::string_view>, 5> lines_;  // of each list's records
+  std::array<std::vector<std::string_view>, 6> lines_;  // of each list's records
 };
 
 }  // namespace warptune::detail

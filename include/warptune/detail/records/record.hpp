@@ -1,8 +1,11 @@
 // The kinds of record. docs/records.md describes them as they are stored.
 #pragma once
 
+#include <set>
+
 #include <warptune/detail/records/device.hpp>
 #include <warptune/detail/records/fields.hpp>
+#include <warptune/detail/records/method.hpp>
 #include <warptune/detail/records/outcome.hpp>
 #include <warptune/detail/records/size_rule.hpp>
 #include <warptune/detail/records/statistics.hpp>
@@ -20,35 +23,25 @@ struct context {
   std::string kernel;
   device_info device;
   fields problem;
-  std::string cache;      // "cold" or "warm"; empty when it is not known
+  method how;
   std::string code_hash;  // of all that shapes the code
   std::string toolchain;
   origin source = origin::measured;
   std::string at;
-  std::string flush = {};   // "read" if a cold cache was emptied by reading; empty if by writing, or in any other way
   std::string inputs = {};  // as in `schema_problem`
-  bool streams_checked = false;  // it is of a CUDA host function, and no work on other streams could have gone untimed
-
-  /// The cache mode with its flush, as one word: "warm", "cold" or "cold-read".
-  std::string mode() const { return flush.empty() ? cache : cache + "-" + flush; }
-
-  void set_mode(std::string_view word) {
-    const bool read = word == "cold-read";
-    cache = read ? "cold" : word;
-    flush = read ? "read" : "";
-  }
 
   /// Equal for times that may be compared with each other.
   std::string key() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, mode(), code_hash, inputs,
+    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, how.mode(), code_hash, inputs,
                        name_of(source), fields_key(problem));
   }
 
   /// A quick test for equal keys. It misses only those whose sizes are in another order.
   bool repeats(const context& other) const {
     return problem == other.problem && source == other.source && device.arch == other.device.arch &&
-           std::tie(kernel, device.name, cache, flush, code_hash, inputs) ==
-               std::tie(other.kernel, other.device.name, other.cache, other.flush, other.code_hash, other.inputs);
+           how.has_mode_of(other.how) &&
+           std::tie(kernel, device.name, code_hash, inputs) ==
+               std::tie(other.kernel, other.device.name, other.code_hash, other.inputs);
   }
 };
 
@@ -214,11 +207,49 @@ struct learned_table {
   }
 };
 
-inline fields named_sizes(const learned_table& table, const size_row& sizes) {
+inline fields named_sizes(const std::vector<std::string>& names, const size_row& sizes) {
   fields named;
-  for (std::size_t i = 0; i < sizes.size(); ++i) named.push_back({table.sizes[i], sizes[i]});
+  for (std::size_t i = 0; i < sizes.size(); ++i) named.push_back({names[i], sizes[i]});
   return named;
 }
+
+/// Sizes at which a validation has no verdict, all for one reason.
+struct size_group {
+  std::string reason;
+  std::vector<size_row> sizes;
+};
+
+/// The thorough check of one config on one device.
+struct validation {
+  context where = {};  // its problem is the one at which the config failed, and else empty
+  fields config = {};
+  outcome result = {};
+  std::vector<std::string> sizes = {};
+  std::vector<size_row> passed = {};
+  std::vector<size_row> unchecked = {};  // it ran without a fault there, but nothing gave an answer to compare with
+  std::vector<size_group> skipped = {};
+  std::vector<size_group> bounds = {};  // a limit of the device refused its launch there
+  std::int64_t launches = 0;            // that were checked
+  bool unmapped_pages = false;
+  bool pinned = false;                   // it was checked as the config of all sizes
+  std::vector<std::string> clears = {};  // the ids of the faults at whose sizes it has now passed
+
+  bool ok() const { return result.state == status::ok; }
+
+  std::set<size_row> skipped_for(std::string_view reason) const {
+    const auto found = std::ranges::find(skipped, reason, &size_group::reason);
+    return found != skipped.end() ? std::set(found->sizes.begin(), found->sizes.end()) : std::set<size_row>{};
+  }
+
+  /// Every size that it dealt with, in whatever way.
+  std::set<size_row> covered() const {
+    std::set<size_row> all(passed.begin(), passed.end());
+    all.insert(unchecked.begin(), unchecked.end());
+    for (const size_group& each : skipped) all.insert(each.sizes.begin(), each.sizes.end());
+    for (const size_group& each : bounds) all.insert(each.sizes.begin(), each.sizes.end());
+    return all;
+  }
+};
 
 /// Each list is in order of time, so the last match is the current one.
 struct record_set {
@@ -227,9 +258,11 @@ struct record_set {
   std::vector<decision> decisions;
   std::vector<benchmark> benchmarks = {};
   std::vector<learned_table> tables = {};
+  std::vector<validation> validations = {};
 
   bool empty() const {
-    return schemas.empty() && measurements.empty() && decisions.empty() && benchmarks.empty() && tables.empty();
+    return schemas.empty() && measurements.empty() && decisions.empty() && benchmarks.empty() && tables.empty() &&
+           validations.empty();
   }
 };
 
@@ -243,6 +276,7 @@ inline void move_records(record_set& from, record_set& to) {
   move_all(from.decisions, to.decisions);
   move_all(from.benchmarks, to.benchmarks);
   move_all(from.tables, to.tables);
+  move_all(from.validations, to.validations);
   from = {};
 }
 

@@ -22,7 +22,7 @@ struct run_filter {
       const scalar* own = find_field(where.problem, each.name);
       return own != nullptr && *own == each.value;
     };
-    return (kernel.empty() || where.kernel == kernel) && (cache.empty() || where.cache == cache) &&
+    return (kernel.empty() || where.kernel == kernel) && (cache.empty() || where.how.cache == cache) &&
            (device.empty() || contains(lowered(where.device.name), lowered(device))) &&
            std::all_of(sizes.begin(), sizes.end(), has);
   }
@@ -38,9 +38,5 @@ run_results only_run(const record_set& records, const run_filter& filter);
 
 /// Each parameter's values in order, the parameters as the first config has them.
 std::vector<schema_parameter> parameters_of(const std::vector<const measurement*>& all);
-
-/// The configs that the current code has shown to be wrong or to crash. An entry also serves untuned sizes and devices,
-/// so a fault anywhere rules a config out everywhere.
-std::map<std::string, fields> faulty_configs(const record_set& records, const kernel_schema& schema);
 
 }  // namespace warptune::detail

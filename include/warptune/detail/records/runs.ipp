@@ -35,7 +35,7 @@ std::vector<run_results> latest_runs(const record_set& records, const run_filter
     context where = each.front()->where;
     where.code_hash.clear();
     where.inputs.clear();
-    where.flush.clear();
+    where.how.flush.clear();
     latest[where.key()] = std::move(each);
   }
   if (latest.empty()) refuse("no measurement matches");
@@ -52,7 +52,7 @@ run_results only_run(const record_set& records, const run_filter& filter) {
   for (std::size_t i = 0; i < std::min<std::size_t>(runs.size(), 20); ++i) {
     const context& where = runs[i].front()->where;
     choices += "\n  " + printable(fmt::format("{} on {} {} {}", where.kernel, where.device.name,
-                                              fields_text(where.problem), where.cache));
+                                              fields_text(where.problem), where.how.cache));
   }
   refuse("there are {} runs; choose one with --kernel, --device, --size or --cache:{}", runs.size(), choices);
 }
@@ -77,18 +77,6 @@ std::vector<schema_parameter> parameters_of(const std::vector<const measurement*
   }
   if (parameters.empty()) refuse("a config has no parameter");
   return parameters;
-}
-
-std::map<std::string, fields> faulty_configs(const record_set& records, const kernel_schema& schema) {
-  std::map<std::string, fields> faulty;
-  for (const run_results& run :
-       schema.code_hash.empty() ? std::vector<run_results>{} : runs_of(records, {schema.kernel, "", "", {}})) {
-    for (const measurement* each : run) {
-      if (each->where.code_hash == schema.code_hash && is_fault(each->result.state))
-        faulty[fields_key(each->config)] = each->config;
-    }
-  }
-  return faulty;
 }
 
 }  // namespace warptune::detail

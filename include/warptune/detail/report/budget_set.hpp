@@ -90,7 +90,7 @@ class budget_set {
     const context& where = result.where;
     if (name == "kernel") return {where.kernel};
     if (name == "subject") return {result.subject};
-    if (name == "cache") return {where.cache};
+    if (name == "cache") return {where.how.cache};
     if (name == "name") return {name_of(result)};
     if (name == "device") return {where.device.name, "sm_" + std::to_string(where.device.arch)};
     const scalar* size = find_field(where.problem, std::string_view(name).substr(1));

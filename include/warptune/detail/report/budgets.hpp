@@ -27,11 +27,11 @@ struct budget {
       const scalar* own = find_field(where.problem, each.name);
       return own != nullptr && matches(scalar_text(each.value), scalar_text(*own));
     };
-    const bool aside = result.is_baseline || where.cache == profiled_mode;
+    const bool aside = result.is_baseline || where.how.cache == profiled_mode;
     if (aside && !patterns.contains("subject") && !patterns.contains("name") &&
         !(patterns.contains("cache") && !result.is_baseline))
       return false;
-    return fits("kernel", where.kernel) && fits("subject", result.subject) && fits("cache", where.cache) &&
+    return fits("kernel", where.kernel) && fits("subject", result.subject) && fits("cache", where.how.cache) &&
            (fits("device", where.device.name) || fits("device", "sm_" + std::to_string(where.device.arch))) &&
            std::all_of(sizes.begin(), sizes.end(), has) &&
            (!patterns.contains("name") || fits("name", name_of(result)));

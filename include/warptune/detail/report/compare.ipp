@@ -82,7 +82,7 @@ std::vector<finding> check_results(const std::vector<benchmark>& results, const 
   std::vector<finding> all;
   for (const benchmark& each : results) {
     finding found{nullptr, &each};
-    if (!each.timed() && each.where.cache == profiled_mode) continue;
+    if (!each.timed() && each.where.how.cache == profiled_mode) continue;
     judge(found, options, 1);
     if (each.timed() && allowed_regression(each, options.budgets))
       found.add(verdict::inconclusive,
@@ -133,7 +133,7 @@ class comparison {
       const auto match = now.find(key_of(each));
       if (match != now.end() && unmatched_.erase(match->first) == 0)
         refuse("--across-devices needs one device on each side, but {} has several", printable(name_of(each)));
-      if (match == now.end() || match->second->where.flush == each.where.flush) {
+      if (match == now.end() || match->second->where.how.flush == each.where.how.flush) {
         add(&each, match != now.end() ? match->second : nullptr, before.size());
       } else {
         add_after_other_flush(each, *match->second);
@@ -158,7 +158,7 @@ class comparison {
     const auto timed = [](const benchmark* each) { return each != nullptr && each->timed(); };
     // A config that a search merely tried may well fail, but a benchmark that is new must not.
     const bool benchmark_ran = after != nullptr && !after->run.empty() && after->result.state != status::pruned &&
-                               after->where.cache != profiled_mode;
+                               after->where.how.cache != profiled_mode;
     const bool new_fault = benchmark_ran && (before == nullptr || before->result.state == status::pruned);
     if (!timed(before) && !timed(after) && !new_fault) {
       if (benchmark_ran)
@@ -186,7 +186,7 @@ class comparison {
     finding& found = all_.emplace_back(finding{nullptr, &after});
     found.add(verdict::inconclusive,
               fmt::format("it was measured {} before and {} now, and the two flushes give different times",
-                          before.where.mode(), after.where.mode()));
+                          before.where.how.mode(), after.where.how.mode()));
     judge(found, *options_, 1);
   }
 

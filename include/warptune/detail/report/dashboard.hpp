@@ -115,7 +115,7 @@ class dashboard {
           (each->commit.empty() || each->commit != result.commit || result.commit.ends_with("-dirty")))
         found.before = each;
     }
-    if (result.timed() || result.where.cache != profiled_mode) judge(found, *options_, latest_.size());
+    if (result.timed() || result.where.how.cache != profiled_mode) judge(found, *options_, latest_.size());
     return found;
   }
 

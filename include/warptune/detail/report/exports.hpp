@@ -16,10 +16,10 @@ inline std::string prometheus_label(const std::string& text) {
 
 inline std::string prometheus_labels(const benchmark& result) {
   const context& where = result.where;
-  const std::string flush = where.flush.empty() ? "" : ",flush=" + prometheus_label(where.flush);
+  const std::string flush = where.how.flush.empty() ? "" : ",flush=" + prometheus_label(where.how.flush);
   return fmt::format("kernel={},problem={},subject={},device={},cache={}{},source={}", prometheus_label(where.kernel),
                      prometheus_label(fields_text(where.problem)), prometheus_label(result.subject),
-                     prometheus_label(where.device.name), prometheus_label(where.cache), flush,
+                     prometheus_label(where.device.name), prometheus_label(where.how.cache), flush,
                      prometheus_label(std::string(name_of(where.source))));
 }
 
@@ -114,7 +114,8 @@ inline json write_google_benchmark(const std::vector<benchmark>& results) {
                 {"device", places.size() == 1 ? newest->where.device.name : "several devices"}};
   if (!newest->where.at.empty()) about["date"] = newest->where.at.substr(0, 19) + "+00:00";
   if (!newest->commit.empty()) about["commit"] = newest->commit;
-  if (places.size() == 1) about.update({{"cache", newest->where.mode()}, {"source", name_of(newest->where.source)}});
+  if (places.size() == 1)
+    about.update({{"cache", newest->where.how.mode()}, {"source", name_of(newest->where.source)}});
   json rows = json::array();
   for (const benchmark& each : results) {
     const std::string name = full_name(each, places.size());

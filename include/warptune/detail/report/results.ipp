@@ -20,12 +20,12 @@ std::string name_of(const benchmark& result) {
 
 std::string place_of(const context& where) {
   std::string place = where.device.name;
-  if (!where.cache.empty()) place += ", " + where.mode();
+  if (!where.how.cache.empty()) place += ", " + where.how.mode();
   return where.source == origin::simulated ? place + ", simulated" : place;
 }
 
 context without_flush(context where) {
-  where.flush.clear();
+  where.how.flush.clear();
   return where;
 }
 
@@ -135,7 +135,7 @@ void attach_profiles(std::vector<benchmark>& results) {
     if (chosen == nullptr || next->run != chosen->run || next->result.time_ms > chosen->result.time_ms) chosen = next;
   };
   for (const benchmark& each : results) {
-    if (each.where.cache != profiled_mode) continue;
+    if (each.where.how.cache != profiled_mode) continue;
     if (!each.config.empty()) {
       offer(profiles[config_key(each)], &each);
     } else if (each.result.uses.registers > 0) {
@@ -143,7 +143,7 @@ void attach_profiles(std::vector<benchmark>& results) {
     }
   }
   for (benchmark& each : results) {
-    if (profiles.empty() || each.where.cache == profiled_mode) continue;
+    if (profiles.empty() || each.where.how.cache == profiled_mode) continue;
     std::set<const benchmark*> matching;  // in order of time
     for (const std::string& key : {config_key(each), launch_key(each, each.grid > 0)}) {
       if (const auto found = profiles.find(key); found != profiles.end()) matching.insert(found->second);
@@ -178,7 +178,7 @@ std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
     const benchmark& last = *history.back();
     if (!last.commit.empty() && last.commit != newest[family(last)]->commit) continue;
     std::size_t place = latest.size();
-    if (last.where.cache == "cold")
+    if (last.where.how.cache == "cold")
       place = cold_places.try_emplace(name_of(last) + '\n' + place_of(without_flush(last.where)), place).first->second;
     if (place == latest.size()) latest.push_back(last);
     if (last.where.at > latest[place].where.at) latest[place] = last;

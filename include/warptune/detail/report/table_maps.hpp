@@ -10,14 +10,14 @@ inline json table_map(const learned_table& table) {
   json made = quality_json(table);
   json record = encode(table);
   made.update({{"device", table.where.device.name},
-               {"cache", table.where.cache},
+               {"cache", table.where.how.cache},
                {"sizes", table.sizes},
                {"rule", record["rule"]},
                {"tuned", record["tuned"]},
                {"members", json::array()}});
   for (const table_member& each : table.members) {
     made["members"].push_back({{"config", fields_text(each.at_typical.config)},
-                               {"typical", fields_text(named_sizes(table, each.typical))},
+                               {"typical", fields_text(named_sizes(table.sizes, each.typical))},
                                {"time_ms", each.at_typical.time_ms},
                                {"speedup", each.baseline.time_ms > 0 ? json(each.at_typical.speedup.value) : json()}});
   }
@@ -28,7 +28,7 @@ inline json table_map(const learned_table& table) {
 inline json table_maps(const record_set& records, const std::vector<run_results>& runs) {
   std::map<std::string, const learned_table*> latest;
   for (const learned_table& each : records.tables)
-    latest[fmt::format("{}\n{}\n{}", each.where.kernel, device_text(each.where.device), each.where.cache)] = &each;
+    latest[fmt::format("{}\n{}\n{}", each.where.kernel, device_text(each.where.device), each.where.how.cache)] = &each;
   json maps = json::array();
   for (const auto& [key, each] : latest) maps.push_back(table_map(*each));
   std::map<std::string, std::size_t> imported;

@@ -29,6 +29,9 @@ class device_queue {
   virtual void add(std::size_t problem, const std::vector<row>& rows) = 0;
   virtual std::size_t pending() const = 0;
 
+  /// Whether it has nothing to measure now. What is pending may be waiting for a compile.
+  virtual bool idle() { return pending() == 0; }
+
   /// Works or waits for a moment, and gives the results that came of it.
   virtual std::vector<measured_config> step(const times_to_beat& best) = 0;
 

@@ -53,9 +53,9 @@ class pipeline : public scheduler {
   bool feed(phase now) override {
     note(pool_->poll());
     open(now <= phase::draining);
-    if (device_->pending() == 0) feed_device(now);
+    if (device_->idle()) feed_device(now);
     if (now == phase::asking) start_batches();
-    if (device_->pending() == 0) feed_device(now);
+    if (device_->idle()) feed_device(now);
     if (device_->pending() > 0 || now > phase::draining) return device_->pending() > 0;
     const bool more_to_come = now == phase::asking && pool_->compiling() > 0;
     return std::ranges::any_of(lanes_, [&](const lane& each) {

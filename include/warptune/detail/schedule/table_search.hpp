@@ -136,7 +136,7 @@ class table_search {
     for (std::size_t s = 0; s < sizes_.size(); ++s) {
       for (const auto& [config, result] : device_.known(s)) {
         if (result.time_ms > 0) timed.insert(config);
-        if (is_fault(result.state)) faulty.insert(config);
+        if (is_fault(result)) faulty.insert(config);
       }
     }
     std::erase_if(timed, [&](const row& each) { return faulty.contains(each); });

@@ -20,10 +20,10 @@ inline std::size_t add_config(kernel_table& table, const contender& chosen) {
 class table_builder {
  public:
   table_builder(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,
-                const table_options& options)
+                const std::map<std::string, fault>& faults, const table_options& options)
       : records_(&records),
         options_(&options),
-        configs_(records, schema, resolve),
+        configs_(schema, resolve, faults),
         declared_(schema),
         table_{schema, {{schema.default_config, {}}}, {}} {}
 
@@ -32,7 +32,7 @@ class table_builder {
       std::ranges::sort(winners, {},
                         [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
       const context& where = winners.front().where;
-      device_table device{where.device, where.cache, {}, where.source == origin::estimated};
+      device_table device{where.device, where.how.cache, {}, where.source == origin::estimated};
       device.learned = learn(winners, device);
       if (device.learned) add_learned(winners, *device.learned, device);
       if (!device.learned) add_listed(winners, device);
@@ -109,8 +109,8 @@ class table_builder {
       table_.schema.default_config = table_.configs[0].values = learned.members[0].at_typical.config;
     for (std::size_t m = 0; m < learned.members.size(); ++m) {
       const table_member& each = learned.members[m];
-      table_entry& entry = device.entries.emplace_back(
-          table_entry{each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}});
+      table_entry& entry = device.entries.emplace_back(table_entry{
+          each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}, learned.where});
       for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
       if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
       if (learned.awaits_confirming(each)) entry.marks.emplace_back("unconfirmed");
@@ -120,7 +120,8 @@ class table_builder {
 
   void add_listed(std::vector<winner>& winners, device_table& device) {
     const std::vector<const contender*> chosen = choose(winners);
-    const bool some_read = std::ranges::any_of(winners, [](const winner& each) { return !each.where.flush.empty(); });
+    const bool some_read =
+        std::ranges::any_of(winners, [](const winner& each) { return !each.where.how.flush.empty(); });
     for (std::size_t i = 0; i < winners.size(); ++i) {
       const winner& each = winners[i];
       table_entry entry{ordered_sizes(schema(), each.where.problem),
@@ -128,9 +129,10 @@ class table_builder {
                         *chosen[i],
                         each.baseline,
                         declared_.weight_of(each.where.problem),
-                        {}};
+                        {},
+                        each.where};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
-      if (each.where.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
+      if (each.where.how.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       if (each.stale) entry.marks.emplace_back("stale");
       device.entries.push_back(std::move(entry));
@@ -152,36 +154,5 @@ class table_builder {
   declared_sizes declared_;
   kernel_table table_;
 };
-
-inline kernel_table build_table(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,
-                                const table_options& options) {
-  return table_builder(records, schema, resolve, options).run();
-}
-
-inline kernel_table pinned_table(const kernel_schema& schema, const fields& config) {
-  return {schema, {{config, {}}}, {}, true};
-}
-
-inline void add_fallbacks(kernel_table& table, const record_set& records, const config_resolver& resolve) {
-  const kernel_schema& schema = table.schema;
-  if (schema.valid_sizes <= 0 || schema.config_type.empty()) return;
-  const std::set<std::string> faulty = configs_at_fault(records, schema, resolve);
-  const auto add = [&](const fields& config) {
-    const std::size_t index = add_config(table, {config, 0, {}, 0, {}});
-    if (index != 0 && table.configs[index].only_on.empty()) table.fallbacks.push_back(index);
-    return index;
-  };
-  add(schema.default_config);
-  for (const fields& each : schema.fallbacks) {
-    const std::optional<fields> config = resolve(each);
-    if (!config || faulty.contains(fields_key(*config))) continue;
-    const std::size_t known = table.configs.size();
-    if (add(*config) < known) continue;
-    table.configs.back().checked =
-        std::ranges::any_of(records.measurements, [&, key = fields_key(*config)](const measurement& one) {
-          return one.where.kernel == schema.kernel && one.result.time_ms > 0 && fields_key(one.config) == key;
-        });
-  }
-}
 
 }  // namespace warptune::detail

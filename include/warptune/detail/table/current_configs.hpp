@@ -5,45 +5,20 @@
 #include <set>
 #include <unordered_map>
 
-#include <warptune/detail/table/table.hpp>
+#include <warptune/detail/table/faults.hpp>
 
 namespace warptune::detail {
 
-/// A stale or imported table serves untuned sizes too, so a fault holds until the config has run with other code. The
-/// current code's verdict stands, or else the last one.
-inline std::set<std::string> configs_at_fault(const record_set& records, const kernel_schema& schema,
-                                              const config_resolver& resolve) {
-  if (std::ranges::none_of(records.measurements, [](const measurement& each) { return is_fault(each.result.state); }))
-    return {};
-  std::unordered_map<std::uint64_t, const measurement*> verdicts;
-  std::set<std::pair<std::uint64_t, std::string>> faults;
-  for (const run_results& run : runs_of(records, {schema.kernel, "", "", {}})) {
-    for (const measurement* each : run) {
-      if (each->result.time_ms <= 0 && !is_fault(each->result.state)) continue;
-      const std::uint64_t config = fields_hash(each->config);
-      if (is_fault(each->result.state)) faults.emplace(config, each->where.code_hash);
-      const measurement*& verdict = verdicts[config];
-      if (verdict == nullptr || verdict->where.code_hash != schema.code_hash) verdict = each;
-    }
-  }
-  std::set<std::string> keys;
-  for (const auto& [config, code] : faults) {
-    if (verdicts[config]->where.code_hash != code) continue;
-    // Since a new parameter was added, the config may have run under its longer name.
-    const std::optional<fields> now = resolve(verdicts[config]->config);
-    if (now && (code == schema.code_hash || fields_hash(*now) == config || !verdicts.contains(fields_hash(*now))))
-      keys.insert(fields_key(*now));
-  }
-  if (!schema.code_hash.empty()) keys.erase(fields_key(schema.default_config));
-  return keys;
-}
-
 class current_configs {
  public:
-  current_configs(const record_set& records, const kernel_schema& schema, config_resolver resolve)
-      : resolve_(std::move(resolve)), faulty_(configs_at_fault(records, schema, resolve_)) {}
+  /// A tuner's default config is in every header, whatever its faults.
+  current_configs(const kernel_schema& schema, config_resolver resolve, const std::map<std::string, fault>& faults)
+      : resolve_(std::move(resolve)) {
+    for (const auto& [key, each] : faults) faulty_.insert(key);
+    if (!schema.code_hash.empty()) faulty_.erase(fields_key(schema.default_config));
+  }
 
-  /// Nothing if the config has left the space, or is wrong or crashes anywhere.
+  /// Nothing if the config has left the space, or has a fault.
   std::optional<std::size_t> find(const fields& recorded) {
     const auto [place, is_new] = recorded_.try_emplace(fields_hash(recorded));
     if (!is_new) return place->second;

@@ -3,9 +3,9 @@
 
 #include <warptune/detail/records/writing.hpp>
 #include <warptune/detail/support/files.hpp>
-#include <warptune/detail/table/build.hpp>
 #include <warptune/detail/table/defines.hpp>
 #include <warptune/detail/table/emit.hpp>
+#include <warptune/detail/table/shipped.hpp>
 
 namespace warptune::detail {
 
@@ -58,13 +58,48 @@ inline void report_shortfalls(const kernel_table& table, bool strict) {
   }
 }
 
+/// A table has faults only in its default config and in a pinned one.
+inline void report_validation(const kernel_table& table, bool strict) {
+  const auto complain = [&](const std::string& complaint) {
+    if (strict) throw error(complaint, exit_status::check_failed);
+    warn(complaint);
+  };
+  const std::string name = printable(table.schema.kernel);
+  for (const table_config& each : table.configs) {
+    if (each.fault.empty()) continue;
+    const bool is_pin = table.pinned && &each == &table.configs.front();
+    complain(printable(fmt::format("the {} config of {} ({}) has a recorded fault, {}; it has to pass there again",
+                                   is_pin ? "pinned" : "default", name, fields_text(each.values), each.fault)));
+  }
+  if (table.held_back > 0 && table.configs.front().fault.empty()) {
+    complain(fmt::format("the header leaves out {} of {} that no validation has passed; run the tuner's 'validate'",
+                         counted(static_cast<std::int64_t>(table.held_back), "config"), name));
+  }
+  bool released = false;
+  bool moved = false;
+  for (const device_table& device : table.devices) {
+    for (const table_entry& each : device.entries) {
+      released = released || each.validated.state == validation_state::released;
+      moved = moved || is_validated_elsewhere(each);
+    }
+  }
+  if (released)
+    warn(
+        fmt::format("some winners of {} were recorded without validation; they stay in use, and the tuner's "
+                    "'validate' checks them",
+                    name));
+  if (moved)
+    warn(
+        fmt::format("some configs of {} now serve other sizes than those that they were validated for; run the "
+                    "tuner's 'validate' with this header's options",
+                    name));
+}
+
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options) {
   const config_resolver resolve = kernel.resolve ? kernel.resolve : resolver_of(kernel.schema);
   const std::optional<fields> pinned = pinned_config(options.pins, kernel.schema, resolve);
-  kernel_table table =
-      pinned ? pinned_table(kernel.schema, *pinned) : build_table(records, kernel.schema, resolve, options.table);
-  add_fallbacks(table, records, resolve);
-  return table;
+  if (!pinned) return build_table(records, kernel.schema, resolve, options.table);
+  return table_vetting(records, kernel.schema, resolve, options.table).pinned_to(*pinned);
 }
 
 bool write_header(const std::string& file, const std::vector<kernel_table>& tables,
@@ -86,6 +121,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
                        printable(schema.kernel)));
     }
     const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
+    report_validation(table, options.strict);
     if (table.pinned) continue;
     const std::size_t held = schema.code_hash.empty() ? 0 : 1 + table.fallbacks.size();
     if (options.table.most_configs > 0 && options.table.most_configs <= held) {

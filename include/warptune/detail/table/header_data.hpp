@@ -3,6 +3,7 @@
 
 #include <warptune/detail/table/identifiers.hpp>
 #include <warptune/detail/table/table.hpp>
+#include <warptune/detail/table/validated.hpp>
 
 namespace warptune::detail {
 
@@ -77,8 +78,9 @@ class data_writer {
   std::string config_note(std::size_t index) const {
     const table_config& each = table_->configs[index];
     std::string note = index == 0 && !table_->pinned ? ": the default" : "";
-    if (std::ranges::count(table_->fallbacks, index) > 0)
-      note += each.checked ? ": a fallback" : ": a fallback, never run";
+    if (std::ranges::count(table_->fallbacks, index) > 0) note += ": a fallback";
+    if (each.validated) note += (note.empty() ? ": " : ", ") + validation_text(*each.validated);
+    if (!each.fault.empty()) note += printable(fmt::format(" (FAULT: {})", each.fault));
     return each.only_on.empty() ? note : fmt::format("{}: only on sm_{}", note, fmt::join(each.only_on, ", sm_"));
   }
 
@@ -96,8 +98,25 @@ class data_writer {
 
   bool defines_config() const { return schema_->config_type.empty(); }
 
+  /// An initialiser list would also recompute each member whose default value depends on a tuned one.
+  std::string config_maker() const {
+    std::string members;
+    std::string assignments;
+    for (const schema_parameter& each : schema_->parameters) {
+      members += fmt::format(" decltype(::{}::{}) {};", checked_type(schema_->config_type), identifier(each.member),
+                             identifier(each.member));
+      assignments += fmt::format("  made.{0} = given.{0};\n", identifier(each.member));
+    }
+    return fmt::format(
+        "\n// As in the tuner, a config is the default struct with its tuned members assigned.\n"
+        "struct tuned_members {{{} }};\n"
+        "constexpr config make_config(const tuned_members& given) {{\n  config made{{}};\n{}  return made;\n}}\n",
+        members, assignments);
+  }
+
   std::string config_type() const {
-    if (!defines_config()) return fmt::format("using config = ::{};\n", checked_type(schema_->config_type));
+    if (!defines_config())
+      return fmt::format("using config = ::{};\n", checked_type(schema_->config_type)) + config_maker();
     std::string text = "struct config {\n";
     for (const schema_parameter& each : schema_->parameters)
       text += fmt::format("  {} {};\n", member_type(each), identifier(each.member));
@@ -124,7 +143,8 @@ class data_writer {
       parts.push_back(
           fmt::format(".{} = {}", identifier(each.member), member_value(each, *find_field(config, each.name))));
     }
-    return "{" + joined(parts, ", ") + "}";
+    const std::string members = "{" + joined(parts, ", ") + "}";
+    return defines_config() ? members : "make_config(" + members + ")";
   }
 
   static std::string entry_line(const table_entry& entry) {
@@ -134,6 +154,7 @@ class data_writer {
       notes.push_back(fmt::format("{} against {} for {}", speedup_text(entry.chosen.speedup),
                                   time_text(entry.baseline.time_ms), entry.baseline.name));
     }
+    notes.push_back(is_validated_elsewhere(entry) ? "validated at other sizes" : validation_text(entry.validated));
     if (!entry.marks.empty()) notes.push_back("(" + joined(entry.marks, ", ") + ")");
     return fmt::format("    {{{}, {}, {}}},  // {}\n", number_list(entry.sizes), entry.config,
                        entry.chosen.shared_bytes, printable(joined(notes, "  ")));

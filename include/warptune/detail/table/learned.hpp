@@ -67,7 +67,7 @@ class table_learner {
   static std::vector<schema_problem> problems_of(const learned_table& table) {
     std::vector<schema_problem> all;
     all.reserve(table.tuned.size());
-    for (const served_size& each : table.tuned) all.push_back({named_sizes(table, each.sizes), each.weight});
+    for (const served_size& each : table.tuned) all.push_back({named_sizes(table.sizes, each.sizes), each.weight});
     return all;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include <warptune/detail/records/runs.hpp>
 
@@ -18,6 +19,23 @@ struct winner {
   run_results run = {};  // all that was measured there
 };
 
+/// Of several states that hold for a config, the last one counts.
+enum class validation_state : std::uint8_t {
+  never_run,
+  pending,   // it is newly measured, and may not ship before it has passed
+  released,  // a release that had no validation measured it
+  waived,    // it is imported, estimated, sharded or pinned
+  passed,
+};
+
+struct validation_status {
+  validation_state state = validation_state::waived;
+  std::set<size_row> covered = {};  // the sizes that were checked or skipped
+  bool compared = false;            // with a right answer, at some of them
+  bool unchecked = false;           // at some there was none
+  bool unmapped_pages = false;
+};
+
 struct table_entry {
   std::vector<std::int64_t> sizes;
   std::size_t config = 0;
@@ -25,6 +43,8 @@ struct table_entry {
   baseline_time baseline;
   double weight = 1;
   std::vector<std::string> marks;  // such as "stale" or "unconfirmed"
+  context where = {};
+  validation_status validated = {};
 };
 
 struct device_table {
@@ -49,7 +69,8 @@ inline std::vector<size_row> tuned_sizes(const device_table& device) {
 struct table_config {
   fields values;
   std::vector<int> only_on;
-  bool checked = true;  // false for a fallback that has never run
+  std::optional<validation_status> validated = {};  // of a fallback or a pinned config, which have no entry
+  std::string fault = {};  // only the default config and a pinned one are in a table despite a fault
 };
 
 struct kernel_table {
@@ -60,6 +81,7 @@ struct kernel_table {
   std::size_t stale_entries = 0;
   std::vector<std::string> gaps = {};       // declared problems that a tuned device has no entry for
   std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
+  std::size_t held_back = 0;                // configs that would be in the table if they were validated
 };
 
 struct table_options {
@@ -70,14 +92,16 @@ struct table_options {
   bool reweighs = false;         // the schema's weights replace those that a table on record was learned with
   std::optional<tuning_terms> tuning = {};  // of the run that has just measured, if there is one
   std::vector<learned_table> earlier = {};  // tables to keep if they still hold, beside those on record
+  bool proposed = false;  // the table is about to be validated, so it may hold configs that have not passed yet
+  std::set<std::string> reopened = {};  // the ids of the faults that this validation will look at again
 };
 
 /// The last of the tables that are of this kernel, device, cache mode and source.
 inline const learned_table* latest_table(const std::vector<learned_table>& tables, const context& where) {
   const auto found = std::find_if(tables.rbegin(), tables.rend(), [&](const learned_table& each) {
-    return std::tie(each.where.kernel, each.where.device.name, each.where.device.arch, each.where.cache,
+    return std::tie(each.where.kernel, each.where.device.name, each.where.device.arch, each.where.how.cache,
                     each.where.source) ==
-           std::tie(where.kernel, where.device.name, where.device.arch, where.cache, where.source);
+           std::tie(where.kernel, where.device.name, where.device.arch, where.how.cache, where.source);
   });
   return found == tables.rend() ? nullptr : &*found;
 }

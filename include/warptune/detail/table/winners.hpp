@@ -100,8 +100,8 @@ inline void drop_forsaken(std::vector<winner>& winners, const kernel_schema& sch
 /// outranks earlier.
 inline bool outranks(const winner& a, const winner& b, const kernel_schema& schema) {
   const auto rank = [&](const winner& each) {
-    return std::tuple(-static_cast<int>(each.where.source), each.where.cache == schema.cache, each.confirmed,
-                      !each.stale, !each.where.flush.empty(), std::string_view(each.where.at));
+    return std::tuple(-static_cast<int>(each.where.source), each.where.how.cache == schema.cache, each.confirmed,
+                      !each.stale, !each.where.how.flush.empty(), std::string_view(each.where.at));
   };
   return rank(a) > rank(b);
 }
@@ -119,7 +119,8 @@ inline std::vector<std::vector<winner>> current_winners(const record_set& record
           schema.kernel, device_text(each.where.device));
     }
     each.stale = is_stale(each.where, schema, declared.find(each.where.problem));
-    const bool other_mode = !options.cache.empty() && !each.where.cache.empty() && each.where.cache != options.cache;
+    const bool other_mode =
+        !options.cache.empty() && !each.where.how.cache.empty() && each.where.how.cache != options.cache;
     if (has_sizes_of(schema, each.where.problem) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
@@ -138,7 +139,7 @@ inline std::vector<std::vector<winner>> current_winners(const record_set& record
     std::set<std::string> problems;
     const context leader = winners.front().where;
     for (winner& each : winners) {
-      const bool alike = each.where.cache == leader.cache && each.where.source == leader.source;
+      const bool alike = each.where.how.cache == leader.how.cache && each.where.source == leader.source;
       if (alike && problems.insert(fields_key(each.where.problem)).second) kept.push_back(std::move(each));
     }
   }

@@ -20,7 +20,7 @@ class decider {
         tried_.clear();
       }
       for (const contender& other : each.contenders) tried_.insert(fields_key(other.config));
-      if (!work.trusts(each.where)) tried_.clear();
+      if (!work.where().how.trusts(each.where.how)) tried_.clear();
       latest_ = each;
     }
   }
@@ -55,7 +55,7 @@ class decider {
 
   bool disqualified(const row& values) const {
     const auto found = work_->known().find(values);
-    return found != work_->known().end() && found->second.time_ms <= 0;
+    return work_->is_ruled_out(values) || (found != work_->known().end() && found->second.time_ms <= 0);
   }
 
   [[noreturn]] void give_up() const {
@@ -100,8 +100,8 @@ class decider {
   std::nullopt_t blame(const row& values, outcome fault) {
     fault.reason = "when it was confirmed: " + fault.reason;
     if (values == default_config())
-      throw error(fmt::format("{}: the default config fails {}", work_->title(), fault.reason),
-                  exit_status::check_failed);
+      throw default_failure(fmt::format("{}: the default config fails {}", work_->title(), fault.reason),
+                            work_->problem().sizes, fault);
     work_->record(values, fault);
     return std::nullopt;
   }

@@ -39,6 +39,24 @@ struct device_context : run_context {
     return options.header.table.cache.empty() ? entry.schema.cache : options.header.table.cache;
   }
 
+  /// Of this run's results, at no one problem.
+  context where() const {
+    const method how{.cache = cache(),
+                     .flush = cache() == "cold" ? entry.traits->flush : "",
+                     .streams_checked = entry.picks_streams(),
+                     .checks = entry.checks,
+                     .retried = options.retry,
+                     .validation = options.shard.count > 1 ? validation_need::sharded : validation_need::required};
+    return {.kernel = entry.kernel.name(),
+            .device = device,
+            .problem = {},
+            .how = how,
+            .code_hash = entry.schema.code_hash,
+            .toolchain = entry.kernel.source().compiler,
+            .source = device.simulated ? origin::simulated : origin::measured,
+            .at = ""};
+  }
+
   const kernel_entry& entry;
   device_info device;
   backend_opener open;

@@ -1,9 +1,12 @@
-// Tunes one kernel on one kind of device: searches every problem, and then confirms each one's finalists.
+// Tunes one kernel on one kind of device: searches every problem, confirms each one's finalists, and validates what
+// ships.
 #pragma once
 
 #include <warptune/detail/tuning/prebuilding_evaluator.hpp>
+#include <warptune/detail/tuning/search_notes.hpp>
 #include <warptune/detail/tuning/settle_table.hpp>
 #include <warptune/detail/tuning/table_run.hpp>
+#include <warptune/detail/tuning/table_validator.hpp>
 
 namespace warptune::detail {
 
@@ -14,18 +17,24 @@ class device_run {
              std::unique_ptr<evaluator> remote, std::vector<row> fallbacks, std::string label)
       : on_(run, entry, device, run.options.devices.first()),
         states_(problems_on(on_)),
+        faults_(on_),
         evaluator_(std::move(remote)),
         fallbacks_(std::move(fallbacks)),
         label_(std::move(label)) {
-    if (evaluator_) return;
-    std::unique_ptr<local_evaluator> made = make_local_evaluator(on_, states_);
-    local_ = made.get();
-    evaluator_ = std::move(made);
+    rule_out_faults();
+    if (!evaluator_) {
+      std::unique_ptr<local_evaluator> made = make_local_evaluator(on_, states_);
+      local_ = made.get();
+      evaluator_ = std::move(made);
+    }
+    validator_.emplace(on_, *evaluator_, faults_);
   }
 
   const search_counts& counts() const { return counts_; }
   const std::vector<problem_report>& reports() const { return reports_; }
   const std::optional<learned_table>& table() const { return table_; }
+  const std::vector<validation>& validations() const { return validator_->results(); }
+  const std::set<std::string>& reopened_faults() const { return faults_.reopened(); }
   const work_account& account() const { return account_; }
   double choosing_seconds() const { return choosing_seconds_; }
 
@@ -39,6 +48,43 @@ class device_run {
 
   /// Each problem gets an equal share of the time until `kernel_end`. Both moments are on the steady clock.
   void search(double kernel_end, double run_end, std::set<std::string>& notes) {
+    recording_default([&] { search_problems(kernel_end, run_end, notes); });
+  }
+
+  /// The header may use the `fallbacks`. It may be called again, once more configs are ruled out.
+  void confirm(const std::vector<row>& fallbacks, std::set<std::string>& notes) {
+    recording_default([&] { confirm_problems(fallbacks, notes); });
+  }
+
+  /// Returns whether it has ruled out a config. It may fork, so it is for the main thread.
+  bool validate(const emitted_kernel& kernel, double run_seconds, std::set<std::string>& notes) {
+    bool ruled_out = false;
+    recording_default([&] { ruled_out = validator_->run(kernel, run_seconds, notes); });
+    account_.compiled = evaluator_->account().compiled;
+    rule_out_faults();
+    return ruled_out;
+  }
+
+  /// Says what the run's results add up to.
+  void conclude(std::set<std::string>& notes) const {
+    if (on_.entry.is_table && !table_ && !interrupt_watch::interrupted())
+      notes.insert(fmt::format("too few sizes of {} were timed to learn a rule; give it more time or measurements",
+                               on_.entry.kernel.name()));
+    if (on_.entry.is_table) note_failures(states_, notes);
+    note_untried_limits(states_, notes);
+    doubt_default_config(states_, validations(), notes);
+  }
+
+ private:
+  static constexpr std::size_t most_together = 4;
+  static constexpr double most_bytes_together = 0x1p31;
+
+  compiler_pool* pool() {
+    return local_ != nullptr && on_.variants.compiler() != nullptr && !on_.options.search.repeatable ? &on_.variants
+                                                                                                     : nullptr;
+  }
+
+  void search_problems(double kernel_end, double run_end, std::set<std::string>& notes) {
     const stopwatch watch;
     bool challenged = on_.entry.is_table && search_table(kernel_end, run_end);
     while (!on_.entry.is_table && extents_.size() < states_.size() && !interrupt_watch::interrupted()) {
@@ -62,41 +108,22 @@ class device_run {
     }
     if (local_ != nullptr) local_->end_search();
     account_ = evaluator_->account();
-    if (!interrupt_watch::interrupted()) complain_of_time(challenged, watch.seconds(), notes);
+    if (interrupt_watch::interrupted()) return;
+    complain_of_time(challenged, watch.seconds(), notes);
+    if (on_.options.shard.count == 1) require_challenger(states_);
   }
 
-  /// The header may use the `fallbacks`.
-  void confirm(const std::vector<row>& fallbacks, std::set<std::string>& notes) {
-    const auto faulty = faulty_configs(on_.store.records(), on_.entry.schema);
+  void confirm_problems(const std::vector<row>& fallbacks, std::set<std::string>& notes) {
+    reports_.clear();
     for (problem_state& work : states_) {
       if (work.index() >= extents_.size() || work.known().empty()) continue;
-      work.rule_out(faulty);
+      work.rule_out(faults_.standing());
       const decision result = decider(work, other_winners_, *evaluator_).run(notes);
       if (const auto winner = work.kernel().to_row(result.contenders.front().config))
         other_winners_.insert(other_winners_.begin(), *winner);
       reports_.push_back(report_on(work, result));
     }
-    table_ = table_settler(on_, states_, *evaluator_).run(fallbacks, counts_.measured > 0, notes);
-    if (on_.entry.is_table && !table_ && !interrupt_watch::interrupted())
-      notes.insert(fmt::format("too few sizes of {} were timed to learn a rule; give it more time or measurements",
-                               on_.entry.kernel.name()));
-    if (on_.entry.is_table) note_failures(notes);
-    account_.compiled = evaluator_->account().compiled;
-    if (limits_untried()) {
-      notes.insert(
-          fmt::format("no size of {} was large enough for the limit on its grid to apply, so nothing checked that the "
-                      "kernel strides over its work; add a larger size",
-                      on_.entry.kernel.name()));
-    }
-  }
-
- private:
-  static constexpr std::size_t most_together = 4;
-  static constexpr double most_bytes_together = 0x1p31;
-
-  compiler_pool* pool() {
-    return local_ != nullptr && on_.variants.compiler() != nullptr && !on_.options.search.repeatable ? &on_.variants
-                                                                                                     : nullptr;
+    table_ = table_settler(on_, states_, *evaluator_, faults_).run(fallbacks, counts_.measured > 0, notes);
   }
 
   /// Returns whether any config but the default one has run.
@@ -142,51 +169,48 @@ class device_run {
     notes.insert(text);
   }
 
-  /// A table has no report for each size, which would name these.
-  void note_failures(std::set<std::string>& notes) const {
-    std::map<status, std::pair<std::set<row>, std::string>> failures;  // the configs, and an example
-    for (const problem_state& work : states_) {
-      for (const auto& [values, result] : work.known()) {
-        if (result.time_ms > 0 || result.state == status::pruned) continue;
-        auto& [configs, example] = failures[result.state];
-        configs.insert(values);
-        if (example.empty())
-          example = fmt::format("{} at {}: {}", fields_text(work.kernel().to_fields(values)),
-                                fields_text(work.where().problem), result.reason);
+  /// Records a failure of the default config, which then ends the kernel's run.
+  void recording_default(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const default_failure& failure) {
+      context where = on_.where();
+      where.problem = named_sizes(on_.entry.schema.sizes, failure.sizes());
+      for (const problem_state& each : states_) {
+        if (each.problem().sizes == failure.sizes()) where = each.where();
       }
-    }
-    for (const auto& [state, found] : failures) {
-      notes.insert(fmt::format("{}: {} had the status {}, such as {}", on_.entry.kernel.name(),
-                               counted(std::ssize(found.first), "config"), name_of(state), printable(found.second)));
+      if (is_fault(failure.result()))
+        on_.store.append(measurement{where, on_.entry.schema.default_config, failure.result(), {}});
+      throw;
     }
   }
 
-  bool limits_untried() const {
-    bool limited = false;
-    for (const problem_state& work : states_) {
-      for (const auto& [values, result] : work.known()) {
-        if (result.time_ms <= 0 || !work.described().shape_for) continue;
-        const shape asked = shape_of(work.kernel(), work.described(), values.data());
-        if (follows_device(asked) && result.uses.grid < asked.grid.count()) return false;
-        limited = limited || follows_device(asked);
-      }
+  /// Throws if the default config is among them.
+  void rule_out_faults() {
+    const std::map<row, fault> standing = faults_.standing();
+    if (const auto own = standing.find(on_.entry.kernel.space().default_config); own != standing.end()) {
+      throw error(printable(fmt::format(
+                      "the default config ({}) has a recorded fault, {}: {}. Mend it, or look at it again with --retry",
+                      fields_text(own->second.config), fault_text(own->second), own->second.result.reason)),
+                  exit_status::check_failed);
     }
-    return limited;
+    for (problem_state& work : states_) work.rule_out(standing);
   }
 
   problem_report report_on(const problem_state& work, const decision& result) const {
     problem_report report{result, work.problem().facts, {}, {}, extents_[work.index()]};
     for (const auto& [values, each] : work.known()) {
       if (++report.statuses[each.state] > 1 || each.state == status::ok || each.state == status::abandoned) continue;
-      report.examples.push_back(
-          fmt::format("{}: {}: {}", fields_text(work.kernel().to_fields(values)), name_of(each.state), each.reason));
+      report.examples.push_back(failure_text(work, values, each));
     }
     return report;
   }
 
   device_context on_;
   std::deque<problem_state> states_;
+  fault_review faults_;
   std::unique_ptr<evaluator> evaluator_;
+  std::optional<table_validator> validator_;
   local_evaluator* local_ = nullptr;  // the same, unless agents measure
   std::vector<row> fallbacks_;
   std::string label_;

@@ -6,6 +6,7 @@
 #include <warptune/detail/measure/trial.hpp>
 #include <warptune/detail/schedule/device_queue.hpp>
 #include <warptune/detail/tuning/problem_report.hpp>
+#include <warptune/detail/validation/config_validation.hpp>
 
 namespace warptune::detail {
 
@@ -27,6 +28,12 @@ class evaluator : public device_queue {
 
   /// Times the entrants in turns, all on one device. The first is the default config.
   virtual trial run_trial(std::size_t problem, const std::vector<row>& entrants) = 0;
+
+  /// Starts to compile configs that are about to be validated, side by side.
+  virtual void prepare_validation(const std::vector<row>& configs) = 0;
+
+  /// On the device of the trials. Throws `default_failure`.
+  virtual validation run_validation(const validation_order& order) = 0;
 
   virtual work_account account() const = 0;
 };

@@ -15,12 +15,17 @@ inline void add_unique(std::vector<row>& all, const row& next) {
 }
 
 /// The `count` candidates with the lowest `score`. Of those with the same code, only one counts. An unstable one was
-/// right and only met noise, which the rounds of confirming are made for.
+/// right and only met noise, which the rounds of confirming are made for. An abandoned one counts only if what
+/// it lost to has failed since.
 template <class Score>
 std::vector<row> leaders(const std::map<row, outcome>& known, std::size_t count, Score score) {
   std::vector<std::pair<double, const row*>> ranked;
+  double best_ms = infinity;
   for (const auto& [values, result] : known) {
-    if (result.state == status::ok || (result.state == status::unstable && result.time_ms > 0))
+    if (result.state == status::ok) best_ms = std::min(best_ms, result.time_ms);
+  }
+  for (const auto& [values, result] : known) {
+    if (result.time_ms > 0 && (result.state != status::abandoned || result.time_ms < best_ms))
       ranked.emplace_back(score(result), &values);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first < b.first; });

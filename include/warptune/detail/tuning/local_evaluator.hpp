@@ -59,6 +59,12 @@ class local_evaluator : public evaluator {
 
   std::size_t pending() const override { return queue_.size() + (current_ ? 1 : 0); }
 
+  bool idle() override {
+    return !current_ && std::ranges::all_of(queue_, [this](const measured_config& each) {
+      return doubted_.contains(each.values) && on_->variants.state_of(each.values) == code_state::compiling;
+    });
+  }
+
   std::vector<measured_config> step(const times_to_beat& best) override {
     variant_compiler* compiler = on_->variants.compiler();
     if (compiler != nullptr) compiler->poll();
@@ -78,9 +84,9 @@ class local_evaluator : public evaluator {
   }
 
   std::vector<measured_config> stop() override {
-    queue_.clear();
     std::vector<measured_config> last;
     while (current_) last = collect();
+    queue_.clear();
     if (variant_compiler* compiler = on_->variants.compiler()) compiler->pause(false);
     return last;
   }
@@ -92,19 +98,32 @@ class local_evaluator : public evaluator {
     on_->variants.compile_all(entrants);
     if (!confirmer_) confirmer_ = make_supervisor();
     confirmer_->while_waiting(while_confirming_);
-    std::vector<candidate> candidates;
-    std::vector<footprint> uses;
-    for (const row& each : entrants) {
-      const std::optional<outcome> absent = on_->variants.failure(each);
-      const outcome checked =
-          absent ? *absent : confirmer_->check(problem, candidates.emplace_back(on_->variants.get(each)));
-      if (checked.state != status::ok || (!uses.empty() && (*problems_)[problem].under_floor(checked.uses)))
-        return {static_cast<int>(uses.size()), checked};
-      uses.push_back(checked.uses);
+    while (true) {
+      trial made = try_entrants(problem, entrants);
+      const auto culprit = static_cast<std::size_t>(made.culprit);
+      if (made.culprit < 0 || culprit >= entrants.size() || !doubts(entrants[culprit], made.fault)) return made;
+      confirmer_->restart();
     }
-    trial made = confirmer_->confirm(problem, candidates, on_->options.search.seed);
-    made.uses = std::move(uses);
-    return made;
+  }
+
+  void prepare_validation(const std::vector<row>& configs) override {
+    end_search();
+    if (confirmer_) confirmer_->restart();
+    on_->variants.request_as_built(configs);
+  }
+
+  validation run_validation(const validation_order& order) override {
+    const kernel_view& kernel = on_->entry.kernel;
+    validation blank{.where = on_->where(), .config = kernel.to_fields(order.config), .sizes = on_->entry.schema.sizes};
+    on_->variants.compile_as_built({order.config});
+    if (std::optional<outcome> absent = on_->variants.failure(order.config)) {
+      blank.result = std::move(*absent);
+      return blank;
+    }
+    const device_turn turn(shared_);
+    size_worker place(kernel, on_->open, problems_->front().plan().default_config, on_->options.timeout_seconds);
+    size_judge judge(place, on_->variants.get(order.config), order.config == default_config());
+    return config_validation(std::move(judge), order, std::move(blank)).run();
   }
 
   void while_confirming(std::function<void()> work) { while_confirming_ = std::move(work); }
@@ -170,6 +189,14 @@ class local_evaluator : public evaluator {
       return {};
     }
     measuring_seconds_ += now->watch.seconds();
+    if (doubts(now->asked.values, *result)) {
+      now->place->restart();
+      queue_.push_front({now->asked.problem, now->asked.values, {}});
+      return {};
+    }
+    if (doubted_.erase(now->asked.values) > 0 && result->time_ms > 0) on_->variants.compiler()->give_up_shortcut();
+    if (has_failed(*result) && on_->variants.is_apart(now->asked.values))
+      check_default_apart(*now->place, now->asked.problem);
     return {{now->asked.problem, now->asked.values, std::move(*result)}};
   }
 
@@ -195,6 +222,48 @@ class local_evaluator : public evaluator {
     bool probing = false;
   };
 
+  static bool has_failed(const outcome& result) {
+    return is_fault(result) || (result.state == status::launch_error && result.lasting);
+  }
+
+  /// A failure of a variant from a lean source may be that source's own, so the variant is compiled as it is built.
+  bool doubts(const row& values, const outcome& result) {
+    if (!has_failed(result) || on_->variants.is_as_built(values)) return false;
+    doubted_.insert(values);
+    on_->variants.request_as_built({values});
+    return true;
+  }
+
+  /// Before the first variant is blamed, the default config has to pass when it is compiled as the variants are.
+  void check_default_apart(supervisor& place, std::size_t problem) {
+    if (std::exchange(checked_apart_, true)) return;
+    const std::optional<candidate> apart = on_->variants.default_apart();
+    const outcome result = apart ? place.check(problem, *apart) : outcome{};
+    if (!is_fault(result)) return;
+    throw error(
+        fmt::format("the default config passes as part of the tuner, but not when it is compiled on demand ({}: {}). "
+                    "Such a variant has its own copy of each variable that is not inline, and of each on the "
+                    "device; make the variable inline, pass it as an argument, or set it with p.constant",
+                    name_of(result.state), result.reason),
+        exit_status::check_failed);
+  }
+
+  trial try_entrants(std::size_t problem, const std::vector<row>& entrants) {
+    std::vector<candidate> candidates;
+    std::vector<footprint> uses;
+    for (const row& each : entrants) {
+      const std::optional<outcome> absent = on_->variants.failure(each);
+      const outcome checked =
+          absent ? *absent : confirmer_->check(problem, candidates.emplace_back(on_->variants.get(each)));
+      if (checked.state != status::ok || (!uses.empty() && (*problems_)[problem].under_floor(checked.uses)))
+        return {static_cast<int>(uses.size()), checked};
+      uses.push_back(checked.uses);
+    }
+    trial made = confirmer_->confirm(problem, candidates, on_->options.search.seed);
+    made.uses = std::move(uses);
+    return made;
+  }
+
   supervisor& searcher() {
     if (supervisors_.empty()) supervisors_.emplace_back(make_supervisor())->keep(searched_);
     return *supervisors_.front();
@@ -216,6 +285,8 @@ class local_evaluator : public evaluator {
   std::unique_ptr<supervisor> confirmer_;
   std::function<void()> while_confirming_;
   double measuring_seconds_ = 0;
+  std::set<row> doubted_;
+  bool checked_apart_ = false;
 };
 
 }  // namespace warptune::detail

@@ -4,6 +4,7 @@
 #include <warptune/detail/kernels/ragged.hpp>
 #include <warptune/detail/measure/supervisor.hpp>
 #include <warptune/detail/occupancy/advice.hpp>
+#include <warptune/detail/table/faults.hpp>
 #include <warptune/detail/tuning/device_context.hpp>
 
 namespace warptune::detail {
@@ -13,17 +14,9 @@ class problem_state {
   /// `index` is the problem's place among the kernel's.
   problem_state(device_context& device, std::size_t index)
       : device_(&device), index_(index), plan_{describe(kernel(), problem().sizes)} {
-    where_ = {kernel().name(),
-              device.device,
-              problem().facts.sizes,
-              device.cache(),
-              device.entry.schema.code_hash,
-              kernel().source().compiler,
-              device.device.simulated ? origin::simulated : origin::measured,
-              ""};
-    where_.streams_checked = device.entry.picks_streams();
+    where_ = device.where();
+    where_.problem = problem().facts.sizes;
     where_.inputs = problem().facts.inputs;
-    if (device.cache() == "cold") where_.flush = device.entry.traits->flush;
     if (options().remeasure && !options().confirm_only) return;
     const std::string key = where_.key();
     const std::uint64_t sizes = fields_hash(where_.problem);
@@ -31,7 +24,8 @@ class problem_state {
       if (each.where.code_hash != where_.code_hash || each.where.kernel != where_.kernel ||
           fields_hash(each.where.problem) != sizes)
         continue;
-      if (each.where.key() != key || !trusts(each.where) || each.config.size() != kernel().space().parameters.size())
+      if (each.where.key() != key || !where_.how.trusts(each.where.how) ||
+          each.config.size() != kernel().space().parameters.size())
         continue;
       const std::optional<row> values = kernel().to_row(each.config);
       if (values) learn(*values, each.result);
@@ -52,9 +46,6 @@ class problem_state {
   const std::map<row, outcome>& known() const { return known_; }
   const std::vector<row>& recorded_order() const { return recorded_order_; }
   std::string title() const { return std::string(trimmed(kernel().name() + " " + fields_text(where_.problem))); }
-
-  /// A record of a host function from before streams were checked may hold any time at all.
-  bool trusts(const context& recorded) const { return recorded.streams_checked || !where_.streams_checked; }
 
   /// Throws if the problem cannot be tuned, as far as that shows without a compiler or a device.
   void check() const {
@@ -81,12 +72,15 @@ class problem_state {
     check();
     plan_.ragged = describe_ragged(kernel(), plan_.tuned);
     plan_.default_text = default_text();
-    plan_.cache = where_.cache == "cold" ? cache_mode::cold : cache_mode::warm;
+    plan_.cache = where_.how.cache == "cold" ? cache_mode::cold : cache_mode::warm;
     // A table has too many sizes to keep every answer in memory and in an open file.
     const bool keeps = !device_->entry.is_table || (buffer_bytes() < 0x1p25 && index_ < 128);
     if (problem().repeats && keeps) plan_.answers = std::make_shared<answer_caches>();
     return plan_;
   }
+
+  /// Whether some config but the default one has run here, or was left out by the user's own rules.
+  bool challenged() const { return challenged_; }
 
   double buffer_bytes() const { return detail::buffer_bytes(described()); }
 
@@ -102,17 +96,33 @@ class problem_state {
                          : failed(status::pruned, fmt::format("its occupancy of {} is under the floor of {}",
                                                               percent_text(result.uses.occupancy_percent),
                                                               percent_text(options().least_occupancy)));
+    if (result.time_ms > 0 && is_ruled_out(values)) known_[values] = ruled_out_.at(values);
+    if (values != kernel().space().default_config && counts_as_challenge(result)) challenged_ = true;
   }
 
-  /// Keeps the configs that are faulty elsewhere from winning here.
-  void rule_out(const std::map<std::string, fields>& faulty) {
-    for (const auto& [key, config] : faulty) {
-      const std::optional<row> values = kernel().to_row(config);
-      if (!values || values == kernel().space().default_config) continue;
-      const bool fails_here = known_.contains(*values) && known_[*values].time_ms <= 0;
-      if (!fails_here)
-        known_[*values] = failed(status::pruned, "it is wrong or crashes at another size, or on another device");
+  /// Keeps the configs with a `standing` fault from winning here, and forgets all other faults, so that they are
+  /// measured again.
+  void rule_out(const std::map<row, fault>& standing) {
+    std::erase_if(known_, [&](const auto& each) { return is_fault(each.second) && !standing.contains(each.first); });
+    ruled_out_.clear();
+    for (const auto& [values, found] : standing) {
+      if (values == kernel().space().default_config) continue;
+      outcome& result = ruled_out_[values] = found.result;
+      if (!found.where.problem.empty())
+        result.reason = fmt::format("at {}: {}", fields_text(found.where.problem), result.reason);
+      if (found.where.device.name != where_.device.name)
+        result.reason = fmt::format("on {}: {}", device_text(found.where.device), result.reason);
+      result.identity = 0;
+      result.time_ms = 0;
+      if (known_.contains(values) && known_[values].time_ms > 0) known_[values] = result;
     }
+  }
+
+  bool is_ruled_out(const row& values) const { return ruled_out_.contains(values); }
+
+  /// Whether its outcome here is that of a fault which names its own sizes.
+  bool has_failed_elsewhere(const row& values) const {
+    return is_ruled_out(values) && known_.at(values).reason == ruled_out_.at(values).reason;
   }
 
   /// Returns whether the outcome was stored. One that the floor prunes is not, since the next run may have none.
@@ -125,6 +135,12 @@ class problem_state {
   }
 
  private:
+  /// A config that only_on() leaves out is the one kind that is pruned for this run alone.
+  bool counts_as_challenge(const outcome& result) const {
+    if (under_floor(result.uses) || result.time_ms > 0 || is_fault(result)) return true;
+    return result.state == status::unstable || (result.state == status::pruned && !result.lasting);
+  }
+
   std::string default_text() const { return fields_text(kernel().to_fields(kernel().space().default_config)); }
 
   device_context* device_;
@@ -132,6 +148,8 @@ class problem_state {
   session_plan plan_;
   context where_;
   std::map<row, outcome> known_;
+  std::map<row, outcome> ruled_out_;
+  bool challenged_ = false;
   std::vector<row> recorded_order_;
 };
 

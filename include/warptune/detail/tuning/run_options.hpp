@@ -52,6 +52,7 @@ struct run_options {
   double timeout_seconds = 0;
   double compile_timeout_seconds = 0;  // 0 follows the usual time of a compile
   double worker_timeout_seconds = 120;
+  double validation_seconds = 0;  // for each config; 0 follows the time of the search
   double least_gain = 0.02;
   double least_occupancy = 0;
   std::size_t jobs = 0;  // 0 takes every core
@@ -59,6 +60,7 @@ struct run_options {
   bool retry = false;
   bool remeasure = false;
   bool confirm_only = false;
+  bool validate_only = false;
   bool allow_no_device = false;
   backend_opener backend;  // replaces the kernels' own, for tests of the engine
 

@@ -4,13 +4,15 @@
 #include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/rule/timings.hpp>
 #include <warptune/detail/tuning/decide.hpp>
+#include <warptune/detail/tuning/fault_review.hpp>
 
 namespace warptune::detail {
 
 class table_settler {
  public:
-  table_settler(device_context& on, std::deque<problem_state>& problems, evaluator& measuring)
-      : on_(&on), problems_(&problems), evaluator_(&measuring) {}
+  table_settler(device_context& on, std::deque<problem_state>& problems, evaluator& measuring,
+                const fault_review& faults)
+      : on_(&on), problems_(&problems), evaluator_(&measuring), faults_(&faults) {}
 
   /// Nothing if the device's table simply lists its sizes, or is still that of older code. A config that fails is
   /// recorded, and the table made anew. `measured` says whether this run has added results.
@@ -59,6 +61,8 @@ class table_settler {
     made.table = on_->options.header.table;
     made.table.cache = on_->cache();
     made.table.allow_simulated = true;
+    made.table.proposed = true;
+    made.table.reopened = faults_->reopened();
     made.table.reweighs = many();
     made.table.tuning = {on_->entry.is_table, on_->options.least_occupancy};
     return made;
@@ -104,6 +108,7 @@ class table_settler {
   device_context* on_;
   std::deque<problem_state>* problems_;
   evaluator* evaluator_;
+  const fault_review* faults_;
 };
 
 }  // namespace warptune::detail

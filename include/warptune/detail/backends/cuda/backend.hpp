@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <warptune/detail/backends/cuda/fenced_memory.hpp>
 #include <warptune/detail/backends/cuda/limits.hpp>
 #include <warptune/detail/backends/cuda/modules.hpp>
 #include <warptune/detail/backends/cuda/nvml.hpp>
@@ -59,6 +60,11 @@ class cuda_backend : public backend {
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return buffers_.allocate(bytes); }
 
+  std::size_t page_bytes() override { return fenced_.page_bytes(); }
+  std::shared_ptr<std::byte> allocate_between_unmapped_pages(std::size_t bytes) override {
+    return fenced_.allocate(bytes);
+  }
+
   void set(void* target, int byte, std::size_t bytes) override {
     check_cuda(cudaMemsetAsync(target, byte, bytes, stream_));
   }
@@ -109,6 +115,15 @@ class cuda_backend : public backend {
   void launch(entry_point kernel, const shape& size, void** arguments) override {
     check_cuda(modules_.with_kernel(kernel,
                                     [&](const auto& typed) { return launch_erased(typed, size, stream_, arguments); }));
+  }
+
+  /// Functions also return an invalid value for arguments that they do not support. Such a one leaves the runtime's
+  /// last error as it found it, which a harmless error that is planted there shows.
+  bool is_over_limit(int code, const std::function<void()>& call) override {
+    if (code != cudaErrorInvalidValue) return names_device_limit(code);
+    const cudaError_t planted = cudaSetDevice(-1);
+    call();
+    return cudaGetLastError() != planted;
   }
 
   void* stream() override { return stream_; }
@@ -163,6 +178,7 @@ class cuda_backend : public backend {
   // with which this one keeps its order, or the thread's own.
   cudaStream_t stream_ = cudaStreamPerThread;
   device_buffers buffers_;
+  fenced_memory fenced_;
   cuda_timer timer_;
   cuda_modules modules_;
   std::shared_ptr<std::byte> total_;

@@ -19,13 +19,20 @@ inline std::string cuda_error_text(cudaError_t code) {
   return std::string(cudaGetErrorString(code)) + " (" + cudaGetErrorName(code) + ")" + cure;
 }
 
+/// CUDA reports too much dynamic shared memory as an invalid value.
+inline bool names_device_limit(int code) {
+  return code == cudaErrorInvalidConfiguration || code == cudaErrorLaunchOutOfResources ||
+         code == cudaErrorCooperativeLaunchTooLarge || code == cudaErrorInvalidClusterSize ||
+         code == cudaErrorInvalidValue;
+}
+
 /// An error that outlives a synchronisation has poisoned the context, so it counts as a crash.
 inline void check_cuda(cudaError_t code) {
   if (code == cudaSuccess) return;
   cudaGetLastError();
   const bool sticky = cudaDeviceSynchronize() != cudaSuccess;
   throw candidate_failure{sticky ? status::crash : status::launch_error, cuda_error_text(code),
-                          code != cudaErrorMemoryAllocation};
+                          code != cudaErrorMemoryAllocation, names_device_limit(code)};
 }
 
 template <auto Destroy>
@@ -44,6 +51,11 @@ inline owned_event make_event() {
   return owned_event(event);
 }
 
+[[noreturn]] inline void lack_memory(std::size_t bytes) {
+  throw candidate_failure{status::launch_error, std::to_string(bytes) + " bytes of device memory are not available",
+                          false};
+}
+
 /// The tuner's buffers. Chunks of `cudaMalloc` work under every driver and tool.
 class device_buffers {
  public:
@@ -53,8 +65,7 @@ class device_buffers {
       if (pool_.stats().largest_free_bytes < bytes) pool_.trim();
       return {static_cast<std::byte*>(pool_.allocate_sync(bytes)), [this](std::byte* block) { release(block); }};
     } catch (const std::bad_alloc&) {
-      throw candidate_failure{status::launch_error, std::to_string(bytes) + " bytes of device memory are not available",
-                              false};
+      lack_memory(bytes);
     } catch (const std::runtime_error& failure) {
       throw candidate_failure{status::crash, failure.what()};
     }

@@ -52,6 +52,8 @@ class host_backend : public backend {
     return usable;
   }
 
+  std::size_t page_bytes() override { return static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)); }
+
   void set(void* target, int byte, std::size_t bytes) override { std::memset(target, byte, bytes); }
   void copy(void* target, const void* source, std::size_t bytes) override {
     if (bytes > 0) std::memcpy(target, source, bytes);

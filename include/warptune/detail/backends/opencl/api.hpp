@@ -36,7 +36,8 @@ inline std::string opencl_error_text(cl_int code) {
 inline void check_opencl(cl_int code, const char* action, status kind = status::launch_error) {
   if (code != CL_SUCCESS)
     throw candidate_failure{kind, std::string(action) + " fails with " + opencl_error_text(code),
-                            code != CL_OUT_OF_HOST_MEMORY && code != CL_MEM_OBJECT_ALLOCATION_FAILURE};
+                            code != CL_OUT_OF_HOST_MEMORY && code != CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                            code == CL_OUT_OF_RESOURCES || code == CL_INVALID_WORK_GROUP_SIZE};
 }
 
 template <auto Release>

@@ -101,8 +101,13 @@ class opencl_backend : public backend {
   tally inspect(const inspector& work) override {
     const std::shared_ptr<void> actual = mapped(work.actual.data, work.actual, CL_MAP_READ);
     const std::shared_ptr<void> expected = mapped(work.expected, work.actual, CL_MAP_READ);
-    return inspect_on_host(
-        {{actual.get(), work.actual.type, work.actual.count}, expected.get(), work.allowed, work.blank});
+    const numbers margin_list{nullptr, element::f64, ((work.actual.count - 1) >> work.margin_shift) + 1};
+    const std::shared_ptr<void> margins = mapped(const_cast<double*>(work.margins), margin_list, CL_MAP_READ);
+    inspector on_host = work;
+    on_host.actual.data = actual.get();
+    on_host.expected = expected.get();
+    on_host.margins = static_cast<const double*>(margins.get());
+    return inspect_on_host(on_host);
   }
 
   std::uint64_t checksum(const numbers& items) override {

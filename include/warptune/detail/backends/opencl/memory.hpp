@@ -28,7 +28,7 @@ class opencl_memory {
       throw candidate_failure{status::launch_error,
                               std::to_string(bytes) + " bytes are not available; the device allows " +
                                   std::to_string(most_bytes_) + " in one buffer",
-                              bytes > most_bytes_};
+                              bytes > most_bytes_, true};
     }
     const std::uintptr_t address = std::exchange(next_, next_ + (bytes / 4096 + 2) * 4096);
     all_[address] = {std::move(made), bytes, {}};

@@ -1,0 +1,150 @@
+// What the records say about the validation of a kernel's configs, and the records that a header may be made from.
+#pragma once
+
+#include <unordered_map>
+
+#include <warptune/detail/table/faults.hpp>
+
+namespace warptune::detail {
+
+/// Tells apart the devices whose validations do not count for each other.
+inline std::string validation_site(const context& where) {
+  return where.device.name + (where.source == origin::simulated ? "\nsimulated" : "");
+}
+
+class validation_index {
+ public:
+  validation_index(const record_set& records, const kernel_schema& schema, config_resolver resolve)
+      : schema_(&schema), resolve_(std::move(resolve)) {
+    for (const measurement& each : records.measurements) {
+      if (each.result.time_ms > 0) note_timed(each.where, each.config);
+    }
+    for (const decision& each : records.decisions) {
+      for (const contender& one : each.contenders) note_timed(each.where, one.config);
+    }
+    for (const validation& each : records.validations) {
+      if (each.ok() && each.where.kernel == schema.kernel)
+        history_[key_of(each.config)][{validation_site(each.where), each.where.code_hash}].passes.push_back(&each);
+    }
+  }
+
+  /// Of a config on the device of `where`. A pass with the current code also counts for a stale winner.
+  validation_status status_of(const context& where, const fields& config) {
+    const config_history& history = history_[key_of(config)];
+    for (const std::string& code : {schema_->code_hash, where.code_hash}) {
+      const auto found = history.find({validation_site(where), code});
+      if (found != history.end() && !found->second.passes.empty()) return summary_of(found->second.passes);
+    }
+    const auto found = history.find({validation_site(where), where.code_hash});
+    return {found != history.end() ? found->second.unvalidated : validation_state::waived};
+  }
+
+  /// Of a fallback, which serves every device.
+  validation_status status_anywhere(const fields& config) {
+    const config_history& history = history_[key_of(config)];
+    std::vector<const validation*> passes;
+    validation_state state = history.empty() ? validation_state::never_run : validation_state::pending;
+    for (const auto& [place, known] : history) {
+      if (place.second == schema_->code_hash) passes.insert(passes.end(), known.passes.begin(), known.passes.end());
+      state = std::max(state, known.passes.empty() ? known.unvalidated : validation_state::waived);
+    }
+    return passes.empty() ? validation_status{state} : summary_of(passes);
+  }
+
+  /// Of a pinned config, which serves all sizes. What it passed as a winner of some says too little.
+  validation_status status_as_pin(const fields& config) {
+    std::vector<const validation*> passes;
+    for (const auto& [place, known] : history_[key_of(config)]) {
+      if (place.second == schema_->code_hash)
+        std::ranges::copy_if(known.passes, std::back_inserter(passes), &validation::pinned);
+    }
+    return passes.empty() ? validation_status{validation_state::waived} : summary_of(passes);
+  }
+
+  bool is_pending(const context& where, const fields& config) {
+    return status_of(where, config).state == validation_state::pending;
+  }
+
+ private:
+  struct site_history {
+    std::vector<const validation*> passes;
+    validation_state unvalidated = validation_state::pending;
+  };
+  using config_history = std::map<std::pair<std::string, std::string>, site_history>;  // by site and code
+
+  const std::string& key_of(const fields& recorded) {
+    const auto [place, is_new] = keys_.try_emplace(fields_hash(recorded));
+    if (is_new) place->second = fields_key(resolve_(recorded).value_or(recorded));
+    return place->second;
+  }
+
+  void note_timed(const context& where, const fields& config) {
+    if (where.source == origin::imported || where.source == origin::estimated || where.kernel != schema_->kernel)
+      return;
+    validation_state& state = history_[key_of(config)][{validation_site(where), where.code_hash}].unvalidated;
+    if (where.how.validation == validation_need::unstated) state = std::max(state, validation_state::released);
+    if (where.how.validation == validation_need::sharded) state = std::max(state, validation_state::waived);
+  }
+
+  static validation_status summary_of(const std::vector<const validation*>& passes) {
+    validation_status made{validation_state::passed};
+    for (const validation* each : passes) {
+      made.covered.merge(each->covered());
+      made.compared = made.compared || !each->passed.empty();
+      made.unchecked = made.unchecked || !each->unchecked.empty();
+      made.unmapped_pages = made.unmapped_pages || each->unmapped_pages;
+    }
+    return made;
+  }
+
+  const kernel_schema* schema_;
+  config_resolver resolve_;
+  std::unordered_map<std::uint64_t, std::string> keys_;
+  std::unordered_map<std::string, config_history> history_;
+};
+
+/// The kernel's records, less those that could put a config which awaits validation into a table of these `sites`.
+inline record_set without_pending(record_set records, const kernel_schema& schema, validation_index& index,
+                                  const std::set<std::string>& sites, const std::map<std::string, fault>& faults) {
+  const auto pending = [&](const context& where, const fields& config) {
+    return where.kernel == schema.kernel && sites.contains(validation_site(where)) && index.is_pending(where, config);
+  };
+  // The default config's times stay wherever another config's do, which are compared with them.
+  std::set<std::string> compared;
+  for (const measurement& each : records.measurements) {
+    if (each.result.time_ms > 0 && each.where.kernel == schema.kernel && !pending(each.where, each.config))
+      compared.insert(validation_site(each.where) + each.where.code_hash);
+  }
+  const auto unfit = [&](const context& where, const fields& config) {
+    const bool is_default = fields_hash(config) == fields_hash(schema.default_config);
+    return pending(where, config) && !(is_default && compared.contains(validation_site(where) + where.code_hash));
+  };
+  std::erase_if(records.measurements, [&](const measurement& each) { return unfit(each.where, each.config); });
+  std::erase_if(records.decisions, [&](const decision& each) {
+    const auto winner = std::ranges::find_if(
+        each.contenders, [&](const contender& one) { return !faults.contains(fields_key(one.config)); });
+    return winner != each.contenders.end() && unfit(each.where, winner->config);
+  });
+  for (decision& each : records.decisions)
+    std::erase_if(each.contenders, [&](const contender& one) { return unfit(each.where, one.config); });
+  std::erase_if(records.decisions, [](const decision& each) { return each.contenders.empty(); });
+  return records;
+}
+
+/// Whether the entry's config has passed, but as part of a table that gave it other sizes.
+inline bool is_validated_elsewhere(const table_entry& entry) {
+  const validation_status& status = entry.validated;
+  return status.state == validation_state::passed && !status.covered.contains(entry.sizes);
+}
+
+/// What a header says of a config's validation. How many sizes had their turn depends on the machine's speed, so only
+/// the records count them.
+inline std::string validation_text(const validation_status& status) {
+  if (status.state == validation_state::never_run) return "never run";
+  if (status.state != validation_state::passed) return "not validated";
+  if (!status.compared) return "unchecked: there is no reference for its sizes";
+  return fmt::format("validated: {}sizes, data, repeats{}", status.unchecked ? "some " : "",
+                     status.unmapped_pages ? ", unmapped pages" : "");
+}
+
+}  // namespace warptune::detail

@@ -1,0 +1,62 @@
+// Which of a kernel's recorded faults one run on one device may look at again, and which keep their configs out.
+#pragma once
+
+#include <warptune/detail/table/faults.hpp>
+#include <warptune/detail/tuning/device_context.hpp>
+
+namespace warptune::detail {
+
+/// A reopened fault lets its config be measured and win. It still keeps it out of a header until a validation clears
+/// it.
+class fault_review {
+ public:
+  explicit fault_review(const device_context& on) : on_(&on) {
+    std::map<std::string, std::string> retried_at;  // when each config last passed under --retry
+    for (const measurement& each : on.store.records().measurements) {
+      if (each.where.how.retried && each.result.time_ms > 0 && each.where.kernel == on.entry.schema.kernel)
+        retried_at[fields_key(each.config)] = each.where.at;
+    }
+    for (const fault& each : open()) {
+      if (reopens(each, retried_at[fields_key(each.config)])) reopened_.insert(each.id);
+    }
+  }
+
+  const std::set<std::string>& reopened() const { return reopened_; }
+
+  std::vector<fault> open() const {
+    return open_faults(on_->store.records(), on_->entry.schema, on_->entry.for_header().resolve);
+  }
+
+  /// The first fault of each config that stays out.
+  std::map<row, fault> standing() const {
+    std::map<row, fault> all;
+    for (auto& [key, each] :
+         configs_at_fault(on_->store.records(), on_->entry.schema, on_->entry.for_header().resolve, reopened_))
+      all.emplace(on_->entry.kernel.to_row(each.config).value(), std::move(each));
+    return all;
+  }
+
+  /// It could not be cleared, so it stands again.
+  void close(const std::string& id) { reopened_.erase(id); }
+
+  /// Returns whether any of them is still open.
+  bool close_all() {
+    const std::set<std::string> ids = std::exchange(reopened_, {});
+    return std::ranges::any_of(open(), [&](const fault& each) { return ids.contains(each.id); });
+  }
+
+ private:
+  /// A pass on another architecture says little about a fault, and one on a simulated device nothing.
+  bool reopens(const fault& found, const std::string& retried_at) const {
+    const context& where = found.where;
+    if (on_->device.simulated && where.source == origin::measured) return false;
+    if (on_->options.retry || retried_at > where.at) return true;
+    if (where.device.arch != on_->device.arch && where.source != origin::imported) return false;
+    return where.code_hash != on_->entry.schema.code_hash || where.how.checks != on_->entry.checks;
+  }
+
+  const device_context* on_;
+  std::set<std::string> reopened_;
+};
+
+}  // namespace warptune::detail
