@@ -1,4 +1,4 @@
-#include <warptune/detail/fingerprint/code_hash.hpp>
+#include <warptune/detail/fingerprint/real_command.hpp>
 
 #include "../support/scratch.hpp"
 
@@ -61,6 +61,23 @@ TEST_CASE("what CMake adds to the declared flags leaves the hash that the first 
   project built;
   built.settings += "argument\t-DNDEBUG\nargument\t-O3\nargument\t-std=c++20\nargument\t-Xcompiler=-fPIE\n";
   CHECK(built.scan().one("code") == "2f29d591bd39d534");
+}
+
+TEST_CASE("the real command has its response files read, and loses what is only about one source or its modules") {
+  const scratch folder;
+  const std::string source = folder.write("my tuner.cpp", "");
+  folder.write("flags.rsp", "-DFROM_FILE\r\n-I\"a b\"\r\n");
+  const auto entry = [&](const std::string& target, const std::string& flags) {
+    return json{{"directory", folder / ""},
+                {"file", source},
+                {"command", fmt::format("c++ {} -o CMakeFiles/{}.dir/t.o -c \"{}\"", flags, target, source)}};
+  };
+  const json commands = {entry("other", "-O0"),
+                         entry("tuner", R"(-DTEXT="\"a \$$\"" @flags.rsp -MD -fmodules-ts @t.o.modmap -x c++)")};
+  const build_info info = with_real_command(
+      build_info(fmt::format("source\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/tuner.dir/\n", source,
+                             folder.write("compile_commands.json", json_text(commands)))));
+  CHECK(info.all("argument") == std::vector<std::string>{"-DTEXT=\"a $\"", "-DFROM_FILE", "-Ia b"});
 }
 
 TEST_CASE("the scan follows every way to name an include folder") {

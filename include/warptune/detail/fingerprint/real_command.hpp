@@ -47,7 +47,12 @@ inline build_info with_real_command(build_info info) {
   info.add("directory", directory);
   // CMake leaves the build tool's own escape of a dollar sign in the command.
   const std::string command = replaced(member_as<std::string>(entry, "command"), "\\$$", "\\$");
-  const std::vector<std::string> words = expanded(shell_words(command), directory);
+  std::vector<std::string> words = shell_words(command);
+  // From CMake 3.28 on, Ninja scans each source for modules. The map that it makes of them does not exist yet.
+  std::erase_if(words, [](const std::string& each) {
+    return each.ends_with(".modmap") || each.starts_with("-fdeps-format=") || each == "-fmodules-ts" || each == "-MD";
+  });
+  words = expanded(words, directory);
   for (std::size_t i = 1; i < words.size(); ++i) {
     if (words[i] == "-Xclang" && i + 1 < words.size() && words[i + 1] == "-include-pch") {
       i += 3;  // the header itself follows, and its compiled form fits only the tuner's own flags
