@@ -44,6 +44,26 @@ TEST_CASE("sums that cancel pass in any order of adding, but not within a tolera
   CHECK(run.tune()["results"][0]["statuses"].contains("wrong_result"));
 }
 
+TEST_CASE("the rounding noise in the tail of an activation passes, also on the user's own data") {
+  bench run;
+  run.options.selection.sizes = {"n=4096"};
+  run.options.validation_seconds = 0.1;
+  current.time_ms = [](int id, int) { return id == 3 ? 8.0 : 10.0; };
+  static const float* ramp = nullptr;
+  const bool on_ramp = GENERATE(true, false);
+  current.extra = [](warptune::problem& p, auto&, auto, int n) {
+    p.set_up([](const float* given) { ramp = given; }, p.input<float>(n, [=](int i) { return 16.0 * i / n - 8; }));
+  };
+  current.compute = [=](int id, float* y, const float* x, int n) {
+    for (int i = 0; i < n; ++i) {
+      const float value = on_ramp ? ramp[i] : 8 * x[i];
+      const float inner = 0.7978846F * (value + 0.044715F * value * value * value);
+      y[i] = id == 3 ? value / 2 * (1 + std::tanh(inner)) : value / (1 + std::exp(-2 * inner));
+    }
+  };
+  CHECK(run.winner() == 3);
+}
+
 TEST_CASE("a lone value takes its scale from other draws of the data") {
   bench run;
   run.options.selection.sizes = {"n=1"};

@@ -116,7 +116,8 @@ class checked_buffer {
     const std::uint64_t got = bits_at(data(), wrong.first);
     const std::string seen = is_poison(got) ? "was never written" : fmt::format("is {:.9g}", format_.value_in(got));
     const double wanted = format_.value_in(bits_at(expected_->values(), wrong.first));
-    const bool nearly = !spec_->has_tolerance && std::fabs(format_.value_in(got) - wanted) < 0.01 * std::fabs(wanted);
+    const bool nearly =
+        !spec_->has_tolerance && std::fabs(format_.value_in(got) - wanted) < 1e-3 * expected_->summary().largest;
     return wrong_result(wrong.count, wrong.first,
                         fmt::format("{} of {} values of {} are wrong; value {} {} and should be {:.9g}{}", wrong.count,
                                     expected_->count(), name(), wrong.first, seen, wanted,

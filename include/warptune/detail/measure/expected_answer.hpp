@@ -5,7 +5,7 @@
 
 namespace warptune::detail {
 
-/// A default tolerance grows in two steps, each taken only when a result needs it: to the scale of a value's
+/// A default tolerance grows in steps, each worked out only when a result needs it: to the scale of a value's
 /// neighbours, and then to that of other draws. So a verdict does not depend on which results came before.
 class expected_answer {
  public:
@@ -27,19 +27,29 @@ class expected_answer {
   std::size_t count() const { return bytes_ / format_.value_bytes(); }
   bool has_few_values() const { return count() < window_values; }
 
+  /// `usual_largest` is this buffer's at other sizes. An answer that is all within its rounding noise has no scale of
+  /// its own.
+  void allow_for_scale(double usual_largest) {
+    const double noise = least_noise(*spec_, allowed_, usual_largest);
+    if (follows_scale() && summary_.largest <= noise) allowed_.absolute += noise;
+  }
+
+  /// Counts the values that are wrong.
   tally compare(std::byte* actual) {
-    const tally wrong = compare_as_it_is(actual);
-    if (wrong.count == 0 || !follows_scale() || margins_) return wrong;
-    set_margins(neighbour_scales(), window_shift);
-    return compare_as_it_is(actual);
+    tally wrong = compare_within(allowed_, widest_margins(), actual);
+    if (wrong.count == 0 || !follows_scale()) return wrong;
+    if (!by_neighbours_.memory) {
+      by_neighbours_ = margins_of(neighbour_scales(), window_shift);
+      wrong = compare_within(allowed_, widest_margins(), actual);
+    }
+    return wrong.count == 0 || is_only_noise(actual, wrong.count) ? tally{} : wrong;
   }
 
   /// Whether the scales of other draws could make `actual` pass.
   bool may_pass_with_draws(std::byte* actual) const {
-    if (!follows_scale() || !has_draws_ || has_drawn_) return false;
+    if (!follows_scale() || !has_draws_ || by_draws_.memory) return false;
     if (has_few_values()) return true;
-    const tolerance widest{margin_for(allowed_, largest_scale()), allowed_.relative};
-    return format_.inspect(*device_, {{actual, spec_->type}, values_.get(), widest}, bytes_).count == 0;
+    return compare_within({margin_for(allowed_, largest_scale()), allowed_.relative}, {}, actual).count == 0;
   }
 
   /// Raises each of `largest` to the magnitude of its value in `items`, which is this buffer in some draw.
@@ -51,28 +61,49 @@ class expected_answer {
   }
 
   void take_draws(std::vector<double> largest) {
-    has_drawn_ = true;
     add_draw(largest, values_.get());
     pool_draws(largest);
     const std::vector<double> neighbours = neighbour_scales();
     for (std::size_t i = 0; i < largest.size(); ++i)
       largest[i] = std::max(neighbours[i >> window_shift], std::min(largest[i], largest_scale()));
-    set_margins(std::move(largest), 0);
+    by_draws_ = margins_of(std::move(largest), 0);
   }
 
  private:
+  /// As an `inspector` takes them.
+  struct margins {
+    std::shared_ptr<std::byte> memory;
+    unsigned shift;
+  };
+
   bool follows_scale() const { return !spec_->has_tolerance && allowed_.relative > 0; }
+  const margins& widest_margins() const { return by_draws_.memory ? by_draws_ : by_neighbours_; }
 
   /// Many values show their own scale, so other draws can add little to it.
   double largest_scale() const { return has_few_values() ? infinity : 16 * summary_.largest; }
 
-  tally compare_as_it_is(std::byte* actual) const {
+  tally compare_within(const tolerance& allowed, const margins& own, std::byte* actual) const {
     const inspector work{.actual = {actual, spec_->type},
                          .expected = values_.get(),
-                         .allowed = allowed_,
-                         .margins = reinterpret_cast<const double*>(margins_.get()),
-                         .margin_shift = margin_shift_};
+                         .allowed = allowed,
+                         .margins = reinterpret_cast<const double*>(own.memory.get()),
+                         .margin_shift = own.shift};
     return format_.inspect(*device_, work, bytes_);
+  }
+
+  /// Whether the `wrong` values are all within the rounding noise of the largest ones, as in the tail of 1 + tanh(x).
+  /// Noise is graded: it also leaves some small values nearly right. A part that was left out or is plainly wrong has
+  /// none of those, and passes only if it has a few values that are tiny.
+  bool is_only_noise(std::byte* actual, std::uint64_t wrong) const {
+    constexpr std::uint64_t few = 16;
+    const auto all_within = [&](double noise) {
+      return compare_within({allowed_.absolute + noise, allowed_.relative}, widest_margins(), actual).count == 0;
+    };
+    if (!all_within(most_noise(allowed_, summary_.largest))) return false;
+    if (wrong < few && all_within(least_noise(*spec_, allowed_, summary_.largest))) return true;
+    const tolerance nearly{allowed_.absolute, std::min(100 * allowed_.relative, allowed_.relative + 0.25)};
+    const std::uint64_t outside = compare_within(allowed_, by_neighbours_, actual).count;
+    return few * (outside - compare_within(nearly, by_neighbours_, actual).count) >= outside;
   }
 
   std::vector<double> neighbour_scales() const {
@@ -81,11 +112,11 @@ class expected_answer {
                          [&](std::size_t i) { return format_.magnitude_at(own.data(), i); });
   }
 
-  void set_margins(std::vector<double> scales, unsigned shift) {
+  margins margins_of(std::vector<double> scales, unsigned shift) const {
     for (double& each : scales) each = margin_for(allowed_, each);
-    margins_ = device_->allocate(scales.size() * sizeof(double));
-    device_->upload(margins_.get(), scales.data(), scales.size() * sizeof(double));
-    margin_shift_ = shift;
+    margins made{device_->allocate(scales.size() * sizeof(double)), shift};
+    device_->upload(made.memory.get(), scales.data(), scales.size() * sizeof(double));
+    return made;
   }
 
   backend* device_;
@@ -95,10 +126,9 @@ class expected_answer {
   std::shared_ptr<std::byte> values_;
   tolerance allowed_;
   bool has_draws_;
-  bool has_drawn_ = false;
   tally summary_;
-  std::shared_ptr<std::byte> margins_;
-  unsigned margin_shift_ = 0;
+  margins by_neighbours_{};
+  margins by_draws_{};
 };
 
 }  // namespace warptune::detail

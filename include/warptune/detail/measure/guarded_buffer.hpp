@@ -23,7 +23,8 @@ class guarded_buffer {
   guarded_buffer(backend& device, std::size_t bytes, std::size_t number, const placement& where) : bytes_(bytes) {
     const std::size_t padded = tiles(bytes, where.alignment) * where.alignment;
     if (where.beside != border::guard_zones) {
-      const std::size_t mapped = tiles(std::max<std::size_t>(padded, 1), device.page_bytes()) * device.page_bytes();
+      // The other end has room, so that a crash tells which end was passed.
+      const std::size_t mapped = tiles(padded + guard_bytes, device.page_bytes()) * device.page_bytes();
       memory_ = device.allocate_between_unmapped_pages(mapped);
       data_ = memory_.get() + (where.beside == border::page_above ? mapped - padded : 0);
       return;

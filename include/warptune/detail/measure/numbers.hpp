@@ -128,11 +128,12 @@ struct inspector {
   void* expected = nullptr;
   tolerance allowed;
   std::uint64_t blank = 0;          // bits that count as nothing written
-  const double* margins = nullptr;  // if given, each replaces `allowed.absolute` for 2^margin_shift numbers
+  const double* margins = nullptr;  // if given, each may raise `allowed.absolute` for 2^margin_shift numbers
   unsigned margin_shift = 0;
 
   WARPTUNE_HOST_DEVICE double margin_at(std::uint64_t index) const {
-    return margins != nullptr ? margins[index >> margin_shift] : allowed.absolute;
+    const double own = margins != nullptr ? margins[index >> margin_shift] : 0;
+    return own > allowed.absolute ? own : allowed.absolute;
   }
 
   WARPTUNE_HOST_DEVICE tally operator()(std::uint64_t index) const {

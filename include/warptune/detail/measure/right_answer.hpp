@@ -39,6 +39,9 @@ inline candidate baseline_candidate(const description& problem, std::size_t inde
   return {default_config.config, {}, problem.baselines[index].name, &problem.baselines[index].call};
 }
 
+/// A draw that a tolerance needs does not count against the time limit of the launch that is being checked.
+inline constexpr double draw_limit_seconds = 60;
+
 inline void run_once(workspace& place, const candidate& next) {
   footprint uses;
   place.select(next, uses);

@@ -1,7 +1,8 @@
 // The default tolerance of a value: relative to the value itself, and to the scale of the values around it.
 //
 // Rounding errors follow the size of a sum's terms, which its result does not show if they cancel. Its neighbours do,
-// and so does the same value on other data. A distant value says nothing, however large it is.
+// and so does the same value on other data. A distant value, however large, excuses only what looks like rounding
+// noise.
 #pragma once
 
 #include <algorithm>
@@ -33,6 +34,19 @@ inline tolerance default_tolerance(const buffer_spec& spec) {
 /// The absolute tolerance of a value of this scale.
 inline double margin_for(const tolerance& allowed, double scale) {
   return allowed.absolute + std::min(allowed.relative, 4e-2) * scale;
+}
+
+/// The most error that long sums may leave in any value of an output that reaches `largest`.
+inline double most_noise(const tolerance& allowed, double largest) {
+  return std::min(allowed.relative, 4e-2) / 4 * largest;
+}
+
+/// The error that one cancellation leaves: 32 steps of the precision, of terms that are taken to be 1 at most.
+inline double least_noise(const buffer_spec& spec, const tolerance& allowed, double largest) {
+  double share = most_noise(allowed, 1);
+  if (spec.type == element::f64) share = std::min(share, 0x1p-47);
+  if (spec.type == element::f32) share = std::min(share, 0x1p-18);
+  return share * std::min(largest, 1.0);
 }
 
 /// For each window, the given quantile of its magnitudes that are not 0. A window of zeros takes the least scale of the
