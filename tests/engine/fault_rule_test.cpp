@@ -73,6 +73,41 @@ TEST_CASE("a fault is reopened by --retry, and by another tolerance") {
   CHECK(run.winner() == 3);
 }
 
+TEST_CASE("the size of a cleared fault is checked again after every later edit") {
+  faulty_bench run;
+  run.broken = false;
+  run.edit_code();
+  CHECK(run.winner() == 3);
+  run.broken = true;
+  run.rewrite(run.records().schemas.back().code_hash, "between");
+  CHECK(run.winner() == 5);
+}
+
+TEST_CASE("a fault whose size can no longer be checked stays, and later runs add nothing") {
+  faulty_bench run;
+  run.broken = false;
+  run.edit_code();
+  current.extra = [](auto&, auto&, auto, int n) {
+    if (n > 200'000) throw std::invalid_argument("too long");
+  };
+  CHECK(run.winner() == 5);
+  const std::string records = run.folder.read("records.jsonl");
+  CHECK(run.winner() == 5);
+  CHECK(run.folder.read("records.jsonl") == records);
+}
+
+TEST_CASE("a release's winner that had been mended at the size of its fault stays in use") {
+  faulty_bench run;
+  run.edit_code();
+  run.broken = false;
+  const bool at_that_size = GENERATE(true, false);
+  if (at_that_size) run.options.selection.sizes = {"n=300000"};
+  CHECK(run.winner() == 3);
+  run.rewrite(R"("type":"validation")", R"("type":"lost")");
+  run.rewrite(R"("validation":"required",)", "");
+  CHECK(run.ships() == at_that_size);
+}
+
 TEST_CASE("a pin of a config with a fault is marked, and fails --strict") {
   faulty_bench run;
   run.options.header.pins = {"id=4"};

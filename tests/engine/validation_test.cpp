@@ -128,6 +128,16 @@ TEST_CASE("an undeclared size is skipped and listed where the body, the referenc
   CHECK(passed.skipped_for("the default config fails there too (wrong_result)") == std::set<size_row>{{4}});
 }
 
+TEST_CASE("a default config that only reads too far excuses no wrong result") {
+  const bench run;
+  give_the_fastest([](float* y, const float* x, int n) { std::copy_n(x, n == 5 ? 4 : n, y); });
+  current.compute = [all = current.compute](int id, float* y, const float* x, int n) {
+    if (id == 0 && n == 5) touch(x + 20);
+    all(id, y, x, n);
+  };
+  CHECK(run.winner() == 5);
+}
+
 TEST_CASE("a config is validated only at the sizes that the header gives it, and again when it gets more") {
   bench run;
   run.options.selection.sizes = {"n=16,100000"};
@@ -143,10 +153,12 @@ TEST_CASE("a config is validated only at the sizes that the header gives it, and
     for (const size_row& sizes : each.passed) CHECK((sizes[0] > 1265) == is_large);
   }
 
-  run.options.header.pins = {"id=3"};
+  // A header that gives it all sizes says that it was not validated for them.
+  run.rewrite(R"("n":16})", R"("m":16})");
+  CHECK_THAT(run.emit(), mentions("validated at other sizes"));
+  CHECK_THROWS_WITH(run.emit(true), mentions("other sizes than those that they were validated for"));
   run.options.validate_only = true;
-  const json pinned = run.tune()["validations"].at(0);
-  CHECK(pinned["problem"]["n"] == 2);
+  CHECK(run.tune()["validations"].at(0)["problem"]["n"] == 2);
 }
 
 TEST_CASE("a failure of the default config at a declared size is recorded, and holds until it passes there") {
@@ -221,6 +233,12 @@ WARPTUNE_KERNEL_AS(evened, warptune::space(warptune::param("id", &even_config::i
   return scripted::body(p);
 }
 
+WARPTUNE_KERNEL_AS(exact, warptune::space(warptune::param("id", &even_config::id, {0, 1})),
+                   work<config>)(warptune::problem& p) {
+  const int n = p.exact_size("n", {64});
+  return p.call(p.output<float>(n), p.input<float>(n), n);
+}
+
 TEST_CASE("a fallback is checked at the sizes that it is there to serve, or else is marked as unchecked") {
   scripted::bench run;
   const bool has_reference = GENERATE(true, false);
@@ -235,6 +253,13 @@ TEST_CASE("a fallback is checked at the sizes that it is there to serve, or else
   run.tune("evened");
   CHECK_THAT(run.folder.read("tuned.hpp"), mentions(has_reference ? "{.id = 2}),  // 1: a fallback, validated: "
                                                                   : "{.id = 1}),  // 1: a fallback, unchecked"));
+}
+
+TEST_CASE("a fallback whose own sizes are out of reach is validated at others") {
+  scripted::bench run;
+  run.options.header.strict = true;
+  run.tune("exact");
+  CHECK_THAT(run.folder.read("tuned.hpp"), mentions("a fallback, validated at other sizes"));
 }
 
 }  // namespace scripted_fallback

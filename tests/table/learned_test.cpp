@@ -156,6 +156,7 @@ TEST_CASE("a config that was wrong stays out of a stale or imported table, until
   const std::string id = fault_id(mended.where, used);
   CHECK(!holds_it("later"));
   mended.where.code_hash = "later";
+  mended.where.how.validation = validation_need::sharded;
   records.measurements.push_back(mended);
   CHECK(!holds_it("later"));
   records.validations.push_back({.where = mended.where, .config = used, .clears = {id}});

@@ -46,6 +46,14 @@ TEST_CASE("a plan has the ends of a range, and stays within its limit however ma
   CHECK(plan.size() == size_planner::most_sizes);
 }
 
+TEST_CASE("a declared size far above the tuned ones is planned, within the time") {
+  const size_domain domain{{{"n", 0, INT32_MAX}}, {{4096}, {50'000'000}}, 4096};
+  const std::vector<planned_size> plan = size_planner(domain, {{}, any_sizes, any_sizes}).run();
+  const auto large = std::ranges::find(plan, size_row{50'000'000}, &planned_size::sizes);
+  REQUIRE(large != plan.end());
+  CHECK((large->kind == size_kind::near && large->is_declared));
+}
+
 TEST_CASE("a plan keeps to the sizes that a config serves, and finds ragged ones that its valid() allows") {
   random_source random(5);
   for (int trial = 0; trial < 20; ++trial) {

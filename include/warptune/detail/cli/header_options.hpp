@@ -17,16 +17,17 @@ inline std::size_t read_max_configs(const arguments& given) {
 }
 
 inline std::vector<option> with_header_options(std::vector<option> options) {
-  options.insert(options.end(),
-                 {{"namespace", "NAME", "The header's namespace (default: its file's name)"},
-                  {"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
-                  {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
-                  max_configs_option,
-                  {"cache", "cold|warm",
-                   "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
-                  {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
-                  {"strict", "", "Fail if a winner is stale, missing or held back, or a config has a fault"},
-                  {"allow-simulated", "", "For tests: accept times from a simulated device"}});
+  options.insert(
+      options.end(),
+      {{"namespace", "NAME", "The header's namespace (default: its file's name)"},
+       {"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
+       {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
+       max_configs_option,
+       {"cache", "cold|warm",
+        "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
+       {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
+       {"strict", "", "Fail if a winner is stale, missing or still to be validated, or a config has a fault"},
+       {"allow-simulated", "", "For tests: accept times from a simulated device"}});
   return options;
 }
 

@@ -74,6 +74,7 @@ inline command validate_command() {
                            validation_time_option,
                            {"jobs", "N", "Compilers at once (default: the cores)"},
                            {"retry", "", "Let configs with a recorded fault return, if they pass where they failed"},
+                           {"quiet", "", "Show no progress"},
                            include_option}),
       [](const arguments& given) {
         run_options options = read_run_options(given);

@@ -50,6 +50,7 @@ inline std::vector<std::vector<std::string>> validation_rows(const validation& r
     return {
         {"  rejected", fmt::format("{}: {}{}: {}", config, name_of(record.result.state), place, record.result.reason)}};
   }
+  if (record.covered().empty() && !record.at_other_sizes) return {{"  passed", config + ": it has no new sizes"}};
   std::vector<std::vector<std::string>> rows = {
       {"  passed", fmt::format("{}: {}, {} launches{}", config, counted(std::ssize(record.passed), "size"),
                                grouped(record.launches), record.unmapped_pages ? ", unmapped pages" : "")}};

@@ -1,7 +1,7 @@
 // Finds the headers that a kernel needs, so that its variants compile without the rest of the tuner's file.
 //
-// An application has only those headers too. This reads tokens and runs no preprocessor. It keeps whatever could change
-// the kernel unnoticed; if anything else is missing, the compile fails and the whole file is used instead.
+// This reads tokens and runs no preprocessor, so it is a guess that only speeds up a search. It keeps what is likely to
+// change the kernel, so that the search times the code that will ship.
 #pragma once
 
 #include <warptune/detail/compile/declarations.hpp>

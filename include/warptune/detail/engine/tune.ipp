@@ -73,7 +73,7 @@ class tuning_run {
     if (report_.problems.empty() && report_.tables.empty() && !options_.validate_only) throw_failures(report_.failures);
     if (!options_.header.header.empty() && options_.shard.count == 1 &&
         (report_.failures.empty() || !options_.header.strict))
-      report_.header = emit_header(store().records(), kernels_, options_.header, fallbacks_);
+      write_header();
     report_.run_seconds = run_watch.seconds();
     return std::move(report_);
   }
@@ -86,6 +86,16 @@ class tuning_run {
     fallback_choice fallbacks;
     std::list<device_run> runs;
   };
+
+  /// What `validate` has found is reported even if the header then fails --strict.
+  void write_header() {
+    try {
+      report_.header = emit_header(store().records(), kernels_, options_.header, fallbacks_);
+    } catch (const error& failure) {
+      if (!options_.validate_only || failure.status() != exit_status::check_failed) throw;
+      report_.failures.push_back({"", failure.what()});
+    }
+  }
 
   record_store& store() {
     if (!store_) store_.emplace(options_.records);

@@ -67,6 +67,8 @@ class variant_source : public compiler_pool {
 
   /// The config whose code this one runs.
   row variant_of(row values) const {
+    // That a file never reads a macro is judged from its tokens too.
+    if (as_built_.contains(values)) return entry_->kernel.variant_of(std::move(values));
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = shapes_code_[i] ? values[i] : default_config()[i];
     return values;
   }
@@ -91,6 +93,7 @@ class variant_source : public compiler_pool {
 
   /// Whether the config's code, which is compiled, is surely what the build makes of it.
   bool is_as_built(const row& values) {
+    if (compiler_ && variant_of(values) != entry_->kernel.variant_of(values)) return false;
     return !needs_compiling(values) || compiler_->get(variant_of(values)).as_built;
   }
 
@@ -99,6 +102,7 @@ class variant_source : public compiler_pool {
 
   /// From now on these configs get their code from the tuner's whole source.
   void request_as_built(const std::vector<row>& configs) {
+    as_built_.insert(configs.begin(), configs.end());
     for (const row& each : variants_of(configs)) compiler_->spare(each);
     if (compiler_) compiler_->request_as_built(variants_of(configs));
   }
@@ -173,6 +177,7 @@ class variant_source : public compiler_pool {
   int arch_;
   std::size_t jobs_;
   std::vector<bool> shapes_code_;
+  std::set<row> as_built_;
   std::optional<variant_compiler> compiler_;
   std::optional<recipe> for_driver_;
   source_watch sources_;

@@ -195,7 +195,10 @@ class session {
 
   void set_up(workspace& place, const description& problem, answer_cache* cache) {
     const bool tuned = &problem == &plan_->tuned;
-    place.solve_draws_with([this](workspace& other) { run_once(other, plan_->default_config); });
+    place.solve_draws_with([this](workspace& other) {
+      pulse_->beat(draw_limit_seconds);
+      run_once(other, plan_->default_config);
+    });
     bool known = false;
     const auto keep_answer = [&](const std::string& who) {
       if (std::exchange(known, true)) return;

@@ -181,6 +181,8 @@ validation decode_validation(const json& object) {
                     .launches = member_or<std::int64_t>(object, "launches", 0),
                     .unmapped_pages = member_or(object, "unmapped_pages", false),
                     .pinned = member_or(object, "pinned", false),
+                    .tables = member_or<std::vector<std::string>>(object, "tables", {}),
+                    .at_other_sizes = member_or(object, "at_other_sizes", false),
                     .clears = member_or<std::vector<std::string>>(object, "clears", {})};
   const auto rows_in = [&](const json& holder, const char* key) {
     auto rows = member_or<std::vector<size_row>>(holder, key, {});

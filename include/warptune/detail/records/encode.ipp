@@ -153,6 +153,8 @@ json encode(const validation& record) {
   object["launches"] = record.launches;
   if (record.unmapped_pages) object["unmapped_pages"] = true;
   if (record.pinned) object["pinned"] = true;
+  if (!record.tables.empty()) object["tables"] = record.tables;
+  if (record.at_other_sizes) object["at_other_sizes"] = true;
   if (!record.clears.empty()) object["clears"] = record.clears;
   object["sizes"] = record.sizes;
   object["passed"] = record.passed;

@@ -232,6 +232,8 @@ struct validation {
   std::int64_t launches = 0;            // that were checked
   bool unmapped_pages = false;
   bool pinned = false;                   // it was checked as the config of all sizes
+  std::vector<std::string> tables = {};  // the hashes of the look-ups that gave it its sizes
+  bool at_other_sizes = false;           // than those that it serves, which were out of reach
   std::vector<std::string> clears = {};  // the ids of the faults at whose sizes it has now passed
 
   bool ok() const { return result.state == status::ok; }

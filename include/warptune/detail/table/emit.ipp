@@ -80,7 +80,7 @@ inline void report_validation(const kernel_table& table, bool strict) {
   for (const device_table& device : table.devices) {
     for (const table_entry& each : device.entries) {
       released = released || each.validated.state == validation_state::released;
-      moved = moved || is_validated_elsewhere(each);
+      moved = moved || each.validated.at_other_sizes;
     }
   }
   if (released)
@@ -88,11 +88,12 @@ inline void report_validation(const kernel_table& table, bool strict) {
         fmt::format("some winners of {} were recorded without validation; they stay in use, and the tuner's "
                     "'validate' checks them",
                     name));
-  if (moved)
-    warn(
-        fmt::format("some configs of {} now serve other sizes than those that they were validated for; run the "
+  if (moved) {
+    complain(
+        fmt::format("the table of {} gives its configs other sizes than those that they were validated for; run the "
                     "tuner's 'validate' with this header's options",
                     name));
+  }
 }
 
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options) {

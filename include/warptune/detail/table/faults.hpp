@@ -18,6 +18,7 @@ struct fault {
   fields config;  // as the current space spells it
   outcome result;
   bool is_of_validation = false;
+  bool is_cleared = false;
 };
 
 /// Records hold its results, so it must never change.
@@ -33,24 +34,47 @@ inline std::string fault_text(const fault& found) {
   return found.where.problem.empty() ? state : state + " at " + fields_text(found.where.problem);
 }
 
-/// The kernel's faults that nothing has cleared, the default config's too.
-inline std::vector<fault> open_faults(const record_set& records, const kernel_schema& schema,
-                                      const config_resolver& resolve) {
-  std::map<std::string, bool> cleared;  // true if the current code has passed
+/// Each cleared fault's id, with whether the current code is among those that have cleared it.
+using clearances = std::map<std::string, bool>;
+
+/// A release that had no validation cleared its own faults: by a later pass of other code at the same sizes.
+inline void add_released_clearances(clearances& cleared, const record_set& records, const kernel_schema& schema) {
+  const auto is_released = [&](const measurement& each) {
+    return each.where.how.validation == validation_need::unstated && !each.where.code_hash.empty() &&
+           each.where.kernel == schema.kernel;
+  };
+  std::multimap<std::pair<std::uint64_t, std::uint64_t>, const measurement*> faults;
+  for (const measurement& each : records.measurements) {
+    if (!is_released(each) || (faults.empty() && !is_fault(each.result))) continue;
+    const std::pair place(fields_hash(each.config), fields_hash(each.where.problem));
+    if (is_fault(each.result)) faults.emplace(place, &each);
+    if (each.result.time_ms <= 0) continue;
+    for (auto [earlier, end] = faults.equal_range(place); earlier != end; ++earlier) {
+      const measurement& failure = *earlier->second;
+      if (failure.where.code_hash != each.where.code_hash && failure.where.device.arch == each.where.device.arch)
+        cleared[fault_id(failure.where, failure.config)] |= each.where.code_hash == schema.code_hash;
+    }
+  }
+}
+
+/// All that the kernel has ever had, the default config's too.
+inline std::vector<fault> recorded_faults(const record_set& records, const kernel_schema& schema,
+                                          const config_resolver& resolve) {
+  clearances cleared;
+  add_released_clearances(cleared, records, schema);
   for (const validation& each : records.validations) {
     if (!each.ok() || each.where.kernel != schema.kernel) continue;
     for (const std::string& id : each.clears) cleared[id] |= each.where.code_hash == schema.code_hash;
   }
-  std::vector<fault> open;
+  std::vector<fault> all;
   const auto note = [&]<class Record>(const Record& record) {
-    if (record.where.kernel != schema.kernel) return;
-    std::string id = fault_id(record.where, record.config);
+    std::optional<fields> config = record.where.kernel == schema.kernel ? resolve(record.config) : std::nullopt;
+    if (!config) return;
+    fault& made = all.emplace_back(fault{fault_id(record.where, record.config), record.where, std::move(*config),
+                                         record.result, std::is_same_v<Record, validation>});
     // Undoing the edit that mended a fault brings the fault back.
-    const auto pass = cleared.find(id);
-    if (pass != cleared.end() && (pass->second || record.where.code_hash != schema.code_hash)) return;
-    if (std::optional<fields> config = resolve(record.config))
-      open.push_back(
-          {std::move(id), record.where, std::move(*config), record.result, std::is_same_v<Record, validation>});
+    const auto pass = cleared.find(made.id);
+    made.is_cleared = pass != cleared.end() && (pass->second || record.where.code_hash != schema.code_hash);
   };
   for (const measurement& each : records.measurements) {
     if (is_fault(each.result)) note(each);
@@ -61,7 +85,24 @@ inline std::vector<fault> open_faults(const record_set& records, const kernel_sc
   for (const validation& each : records.validations) {
     if (!each.ok()) note(each);
   }
+  return all;
+}
+
+inline std::vector<fault> open_faults(const record_set& records, const kernel_schema& schema,
+                                      const config_resolver& resolve) {
+  std::vector<fault> open = recorded_faults(records, schema, resolve);
+  std::erase_if(open, [](const fault& each) { return each.is_cleared; });
   return open;
+}
+
+/// A fault's sizes as the kernel declares them now. One that the fault lacks takes its first declared value.
+inline size_row sizes_of_fault(const fault& found, const kernel_schema& schema) {
+  size_row sizes = ordered_sizes(schema, schema.problems.front().sizes);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (const scalar* value = find_field(found.where.problem, schema.sizes[i]))
+      sizes[i] = std::get<std::int64_t>(*value);
+  }
+  return sizes;
 }
 
 /// The first open fault of each config, by the config's key. Faults whose ids are `reopened` do not count.

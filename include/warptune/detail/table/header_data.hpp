@@ -154,7 +154,7 @@ class data_writer {
       notes.push_back(fmt::format("{} against {} for {}", speedup_text(entry.chosen.speedup),
                                   time_text(entry.baseline.time_ms), entry.baseline.name));
     }
-    notes.push_back(is_validated_elsewhere(entry) ? "validated at other sizes" : validation_text(entry.validated));
+    notes.push_back(validation_text(entry.validated));
     if (!entry.marks.empty()) notes.push_back("(" + joined(entry.marks, ", ") + ")");
     return fmt::format("    {{{}, {}, {}}},  // {}\n", number_list(entry.sizes), entry.config,
                        entry.chosen.shared_bytes, printable(joined(notes, "  ")));

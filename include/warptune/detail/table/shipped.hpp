@@ -43,8 +43,12 @@ class table_vetting {
   kernel_table built_from(const record_set& records) {
     kernel_table table = table_builder(records, *schema_, resolve_, faults_, *options_).run();
     for (device_table& device : table.devices) {
-      for (table_entry& each : device.entries)
+      const std::string lookup = lookup_hash(table, device);
+      for (table_entry& each : device.entries) {
         each.validated = validations_.status_of(each.where, table.configs[each.config].values);
+        each.validated.at_other_sizes =
+            each.validated.state == validation_state::passed && !each.validated.tables.contains(lookup);
+      }
     }
     return table;
   }

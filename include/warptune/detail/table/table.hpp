@@ -30,10 +30,11 @@ enum class validation_state : std::uint8_t {
 
 struct validation_status {
   validation_state state = validation_state::waived;
-  std::set<size_row> covered = {};  // the sizes that were checked or skipped
-  bool compared = false;            // with a right answer, at some of them
-  bool unchecked = false;           // at some there was none
+  std::set<std::string> tables = {};  // as in `validation`
+  bool compared = false;              // with a right answer, at some of them
+  bool unchecked = false;             // at some there was none
   bool unmapped_pages = false;
+  bool at_other_sizes = false;  // than those that the header gives it
 };
 
 struct table_entry {

@@ -1,6 +1,7 @@
 // What the records say about the validation of a kernel's configs, and the records that a header may be made from.
 #pragma once
 
+#include <bit>
 #include <unordered_map>
 
 #include <warptune/detail/table/faults.hpp>
@@ -10,6 +11,29 @@ namespace warptune::detail {
 /// Tells apart the devices whose validations do not count for each other.
 inline std::string validation_site(const context& where) {
   return where.device.name + (where.source == origin::simulated ? "\nsimulated" : "");
+}
+
+/// Equal for tables that give every size the same config on this device. Records hold it, so it must never change.
+inline std::string lookup_hash(const kernel_table& table, const device_table& device) {
+  hasher all;
+  const auto add_numbers = [&](const auto&... each) { (all.add(fmt::format("{}", each)), ...); };
+  const auto add_sizes = [&](const size_row& sizes) { all.add(fmt::format("{}", fmt::join(sizes, " "))); };
+  for (const table_entry& each : device.entries) {
+    all.add(fields_key(table.configs[each.config].values));
+    if (!device.learned) add_sizes(each.sizes);
+  }
+  if (!device.learned) return all.text();
+  for (const rule_node& each : device.learned->rule) {
+    add_numbers(each.otherwise, each.config, std::bit_cast<std::uint64_t>(each.test.limit), each.test.divisor,
+                each.test.left.size());
+    for (const size_term& term : each.test.left) add_numbers(term.size, term.tile);
+    for (const size_term& term : each.test.right) add_numbers(term.size, term.tile);
+  }
+  for (const served_size& each : device.learned->exceptions) {
+    add_sizes(each.sizes);
+    add_numbers(each.member);
+  }
+  return all.text();
 }
 
 class validation_index {
@@ -35,8 +59,15 @@ class validation_index {
       const auto found = history.find({validation_site(where), code});
       if (found != history.end() && !found->second.passes.empty()) return summary_of(found->second.passes);
     }
-    const auto found = history.find({validation_site(where), where.code_hash});
-    return {found != history.end() ? found->second.unvalidated : validation_state::waived};
+    if (where.source == origin::imported || where.source == origin::estimated) return {validation_state::waived};
+    if (const auto found = history.find({validation_site(where), where.code_hash}); found != history.end())
+      return {found->second.unvalidated};
+    // A table that is partly stale may hold a config that only other code has timed.
+    validation_state state = validation_state::never_run;
+    for (const auto& [place, known] : history) {
+      if (place.first == validation_site(where)) state = std::max(state, known.state_for_other_code());
+    }
+    return {state == validation_state::never_run ? validation_state::waived : state};
   }
 
   /// Of a fallback, which serves every device.
@@ -46,7 +77,7 @@ class validation_index {
     validation_state state = history.empty() ? validation_state::never_run : validation_state::pending;
     for (const auto& [place, known] : history) {
       if (place.second == schema_->code_hash) passes.insert(passes.end(), known.passes.begin(), known.passes.end());
-      state = std::max(state, known.passes.empty() ? known.unvalidated : validation_state::waived);
+      state = std::max(state, known.state_for_other_code());
     }
     return passes.empty() ? validation_status{state} : summary_of(passes);
   }
@@ -69,6 +100,8 @@ class validation_index {
   struct site_history {
     std::vector<const validation*> passes;
     validation_state unvalidated = validation_state::pending;
+
+    validation_state state_for_other_code() const { return passes.empty() ? unvalidated : validation_state::waived; }
   };
   using config_history = std::map<std::pair<std::string, std::string>, site_history>;  // by site and code
 
@@ -88,8 +121,9 @@ class validation_index {
 
   static validation_status summary_of(const std::vector<const validation*>& passes) {
     validation_status made{validation_state::passed};
+    made.at_other_sizes = std::ranges::all_of(passes, &validation::at_other_sizes);
     for (const validation* each : passes) {
-      made.covered.merge(each->covered());
+      made.tables.insert(each->tables.begin(), each->tables.end());
       made.compared = made.compared || !each->passed.empty();
       made.unchecked = made.unchecked || !each->unchecked.empty();
       made.unmapped_pages = made.unmapped_pages || each->unmapped_pages;
@@ -131,18 +165,13 @@ inline record_set without_pending(record_set records, const kernel_schema& schem
   return records;
 }
 
-/// Whether the entry's config has passed, but as part of a table that gave it other sizes.
-inline bool is_validated_elsewhere(const table_entry& entry) {
-  const validation_status& status = entry.validated;
-  return status.state == validation_state::passed && !status.covered.contains(entry.sizes);
-}
-
 /// What a header says of a config's validation. How many sizes had their turn depends on the machine's speed, so only
 /// the records count them.
 inline std::string validation_text(const validation_status& status) {
   if (status.state == validation_state::never_run) return "never run";
   if (status.state != validation_state::passed) return "not validated";
-  if (!status.compared) return "unchecked: there is no reference for its sizes";
+  if (!status.compared) return "unchecked: nothing gave an answer at its sizes";
+  if (status.at_other_sizes) return "validated at other sizes";
   return fmt::format("validated: {}sizes, data, repeats{}", status.unchecked ? "some " : "",
                      status.unmapped_pages ? ", unmapped pages" : "");
 }

@@ -57,6 +57,14 @@ struct device_context : run_context {
             .at = ""};
   }
 
+  /// Whether it is a pass of this kernel as it is now, on this kind of device.
+  bool is_own(const validation& record) const {
+    const context& other = record.where;
+    return record.ok() && other.kernel == entry.schema.kernel && other.code_hash == entry.schema.code_hash &&
+           other.how.checks == entry.checks && other.device.name == device.name &&
+           (other.source == origin::simulated) == device.simulated;
+  }
+
   const kernel_entry& entry;
   device_info device;
   backend_opener open;

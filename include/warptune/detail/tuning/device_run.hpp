@@ -185,10 +185,11 @@ class device_run {
     }
   }
 
-  /// Throws if the default config is among them.
+  /// Throws if the default config has failed on such a device as this.
   void rule_out_faults() {
     const std::map<row, fault> standing = faults_.standing();
-    if (const auto own = standing.find(on_.entry.kernel.space().default_config); own != standing.end()) {
+    if (const auto own = standing.find(on_.entry.kernel.space().default_config);
+        own != standing.end() && faults_.is_of_this_device(own->second)) {
       throw error(printable(fmt::format(
                       "the default config ({}) has a recorded fault, {}: {}. Mend it, or look at it again with --retry",
                       fields_text(own->second.config), fault_text(own->second), own->second.result.reason)),

@@ -23,6 +23,10 @@ class fault_review {
 
   const std::set<std::string>& reopened() const { return reopened_; }
 
+  std::vector<fault> recorded() const {
+    return recorded_faults(on_->store.records(), on_->entry.schema, on_->entry.for_header().resolve);
+  }
+
   std::vector<fault> open() const {
     return open_faults(on_->store.records(), on_->entry.schema, on_->entry.for_header().resolve);
   }
@@ -36,6 +40,13 @@ class fault_review {
     return all;
   }
 
+  /// A pass on another architecture says little about a fault, and one on a simulated device nothing.
+  bool is_of_this_device(const fault& found) const {
+    if (found.where.source == origin::imported) return true;
+    return found.where.device.arch == on_->device.arch &&
+           !(on_->device.simulated && found.where.source == origin::measured);
+  }
+
   /// It could not be cleared, so it stands again.
   void close(const std::string& id) { reopened_.erase(id); }
 
@@ -46,13 +57,21 @@ class fault_review {
   }
 
  private:
-  /// A pass on another architecture says little about a fault, and one on a simulated device nothing.
   bool reopens(const fault& found, const std::string& retried_at) const {
     const context& where = found.where;
     if (on_->device.simulated && where.source == origin::measured) return false;
-    if (on_->options.retry || retried_at > where.at) return true;
-    if (where.device.arch != on_->device.arch && where.source != origin::imported) return false;
-    return where.code_hash != on_->entry.schema.code_hash || where.how.checks != on_->entry.checks;
+    if (on_->options.retry) return true;
+    const bool changed = where.code_hash != on_->entry.schema.code_hash || where.how.checks != on_->entry.checks;
+    return (retried_at > where.at || (changed && is_of_this_device(found))) && !was_out_of_reach(found);
+  }
+
+  /// Whether this very code has been taken to the fault's sizes since, and could not be checked there.
+  bool was_out_of_reach(const fault& found) const {
+    return std::ranges::any_of(on_->store.records().validations, [&](const validation& each) {
+      return each.where.at > found.where.at && on_->is_own(each) &&
+             on_->entry.kernel.to_row(each.config) == on_->entry.kernel.to_row(found.config) &&
+             each.covered().contains(sizes_of_fault(found, on_->entry.schema));
+    });
   }
 
   const device_context* on_;

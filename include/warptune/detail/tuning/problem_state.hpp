@@ -135,10 +135,11 @@ class problem_state {
   }
 
  private:
-  /// A config that only_on() leaves out is the one kind that is pruned for this run alone.
+  /// The rules are the floor, valid() and only_on(), whose configs alone are pruned just for this run.
   bool counts_as_challenge(const outcome& result) const {
     if (under_floor(result.uses) || result.time_ms > 0 || is_fault(result)) return true;
-    return result.state == status::unstable || (result.state == status::pruned && !result.lasting);
+    return result.state == status::unstable ||
+           (result.state == status::pruned && (!result.lasting || result.reason == not_valid_here));
   }
 
   std::string default_text() const { return fields_text(kernel().to_fields(kernel().space().default_config)); }

@@ -28,6 +28,11 @@ class table_validator {
       const bool confirms_again = !on_->options.validate_only;
       if (!validate_all(tables, run_seconds, notes)) {
         ruled_out = true;
+        if (!confirms_again)
+          notes.insert(
+              fmt::format("{} has lost a config; 'tune' confirms the best of the rest, which may be faster than its "
+                          "replacement here",
+                          on_->entry.kernel.name()));
         // A rule has to be learned and recorded again before its sizes are known.
         if (confirms_again && has_rule_here(tables.front())) return true;
       } else if ((ruled_out && confirms_again) || !faults_->close_all()) {
@@ -63,14 +68,27 @@ class table_validator {
     return tables;
   }
 
-  /// Leaves in `order` only what earlier validations lack.
-  void drop_covered(validation_order& order, bool pinned) const {
-    const context here = on_->where();
+  /// The hashes of this device's tables that have a row for the config.
+  std::set<std::string> lookups_with(const row& config, const std::vector<kernel_table>& tables) const {
+    std::set<std::string> all;
+    for (const kernel_table& table : tables) {
+      for (const device_table& device : table.devices) {
+        const auto has_it = [&](const table_entry& each) {
+          return on_->entry.kernel.to_row(table.configs[each.config].values) == config;
+        };
+        if (device.device.name == on_->device.name && std::ranges::any_of(device.entries, has_it))
+          all.insert(lookup_hash(table, device));
+      }
+    }
+    return all;
+  }
+
+  /// Leaves in `order` only what earlier validations lack. Returns whether they lack nothing, not even the name of one
+  /// of the `lookups`.
+  bool drop_covered(validation_order& order, bool pinned, std::set<std::string> lookups) const {
     const std::vector<validation>& all = on_->store.records().validations;
     for (const validation& each : std::span(all).subspan(first_trusted_)) {
-      if (!each.ok() || each.where.kernel != here.kernel || validation_site(each.where) != validation_site(here) ||
-          each.where.code_hash != here.code_hash || each.where.how.checks != here.how.checks ||
-          on_->entry.kernel.to_row(each.config) != order.config || (pinned && !each.pinned))
+      if (!on_->is_own(each) || on_->entry.kernel.to_row(each.config) != order.config || (pinned && !each.pinned))
         continue;
       const std::set<size_row> covered = each.covered();
       const std::set<size_row> too_costly = each.skipped_for(too_costly_reason);
@@ -80,40 +98,50 @@ class table_validator {
         return covered.contains(size.sizes) && !(size.kind == size_kind::declared && too_costly.contains(size.sizes));
       });
       order.repeats = false;
+      for (const std::string& lookup : each.tables) lookups.erase(lookup);
     }
+    return !order.repeats && order.sizes.empty() && lookups.empty();
   }
 
   /// False as soon as a config is ruled out.
   bool validate_all(const std::vector<kernel_table>& tables, double run_seconds, std::set<std::string>& notes) {
     const bool pinned = tables.front().pinned;
-    std::vector<validation_order> orders = validation_planner(*on_, tables, faults_->open()).run();
+    std::vector<validation_order> orders = validation_planner(*on_, tables, *faults_).run();
     const double each_seconds = std::max(least_seconds, share_of_run * run_seconds) /
                                 static_cast<double>(std::max<std::size_t>(orders.size(), 1));
     std::vector<row> configs;
     for (validation_order& each : orders) {
-      drop_covered(each, pinned);
+      const bool is_done = drop_covered(each, pinned, lookups_with(each.config, tables));
       each.seconds = on_->options.validation_seconds > 0 ? on_->options.validation_seconds
                                                          : std::max(least_seconds_each, each_seconds);
-      if (!each.sizes.empty() && !given_up_.contains(each.config)) configs.push_back(each.config);
+      if (!is_done && !given_up_.contains(each.config)) configs.push_back(each.config);
     }
     if (!configs.empty()) evaluator_->prepare_validation(configs);
     return std::ranges::all_of(orders, [&](const validation_order& each) {
-      return std::ranges::count(configs, each.config) == 0 || validate(each, pinned, notes);
+      return std::ranges::count(configs, each.config) == 0 || validate(each, tables, notes);
     });
   }
 
   /// False if the config is ruled out, and another may take its place.
-  bool validate(const validation_order& order, bool pinned, std::set<std::string>& notes) {
+  bool validate(const validation_order& order, const std::vector<kernel_table>& tables, std::set<std::string>& notes) {
+    const bool pinned = tables.front().pinned;
+    const std::string title =
+        fmt::format("{}: {}", on_->entry.kernel.name(), fields_text(on_->entry.kernel.to_fields(order.config)));
+    if (!on_->options.quiet) tell(printable("validating " + title) + "\n");
     validation made = run_order(order);
     made.pinned = pinned;
-    const std::string title = fmt::format("{}: {}", on_->entry.kernel.name(), fields_text(made.config));
-    if (!made.result.lasting || (made.ok() && order.repeats && made.passed.empty() && made.unchecked.empty())) {
+    made.at_other_sizes = order.at_other_sizes;
+    std::ranges::copy(lookups_with(order.config, tables), std::back_inserter(made.tables));
+    if (!made.result.lasting && made.result.state == status::pruned) {
+      // It is for other devices.
       given_up_.insert(order.config);
-      notes.insert(fmt::format("{} could not be validated: {}", title, obstacle_of(made)));
+      notes.insert(fmt::format("{} was not validated: {}", title, made.result.reason));
       return !close_faults_of(order.config, made);
     }
+    if (const std::string obstacle = obstacle_to(order, made); !obstacle.empty())
+      throw error(fmt::format("{} could not be validated: {}", title, obstacle), exit_status::check_failed);
     const bool stays_at_fault = close_faults_of(order.config, made);
-    if (!made.ok() || stays_at_fault) given_up_.insert(order.config);
+    if (!made.ok() || stays_at_fault || pinned) given_up_.insert(order.config);
     if (made.ok() && stays_at_fault)
       notes.insert(fmt::format("{} keeps its recorded fault, since it could not be checked where it failed", title));
     on_->store.append(made);
@@ -134,9 +162,14 @@ class table_validator {
     }
   }
 
-  static std::string obstacle_of(const validation& made) {
-    if (!made.ok()) return made.result.reason;
-    return made.skipped.empty() ? made.bounds.front().reason : made.skipped.front().reason;
+  /// Why a winner was checked at none of its sizes, or nothing. A fallback may well have none that can be checked.
+  static std::string obstacle_to(const validation_order& order, const validation& made) {
+    if (!made.result.lasting) return made.result.reason;
+    const bool is_winner = !order.at_other_sizes && std::ranges::any_of(order.sizes, &planned_size::is_declared);
+    if (!made.ok() || !order.repeats || !is_winner || !made.passed.empty() || !made.unchecked.empty()) return "";
+    const auto skipped =
+        std::ranges::find_if(made.skipped, [](const size_group& each) { return each.reason != excluded_reason; });
+    return skipped != made.skipped.end() ? skipped->reason : "";
   }
 
   /// Clears each reopened fault at whose sizes the config has passed or is no longer valid. Returns whether one is
@@ -147,9 +180,8 @@ class table_validator {
     settled.merge(made.skipped_for(excluded_reason));
     bool left = false;
     for (const fault& each : faults_->open()) {
-      if (on_->entry.kernel.to_row(each.config) != config) continue;
-      const bool clears = made.ok() && faults_->reopened().contains(each.id) &&
-                          settled.contains(sizes_of_fault(each, on_->entry.schema));
+      if (on_->entry.kernel.to_row(each.config) != config || !faults_->reopened().contains(each.id)) continue;
+      const bool clears = made.ok() && settled.contains(sizes_of_fault(each, on_->entry.schema));
       if (clears) made.clears.push_back(each.id);
       left = left || !clears;
       faults_->close(each.id);

@@ -7,21 +7,11 @@
 
 namespace warptune::detail {
 
-/// A fault's sizes as the kernel declares them now. One that the fault lacks takes its first declared value.
-inline size_row sizes_of_fault(const fault& found, const kernel_schema& schema) {
-  size_row sizes = ordered_sizes(schema, schema.problems.front().sizes);
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (const scalar* value = find_field(found.where.problem, schema.sizes[i]))
-      sizes[i] = std::get<std::int64_t>(*value);
-  }
-  return sizes;
-}
-
 class validation_planner {
  public:
   /// A config is planned for the sizes that it serves in any of the `tables`.
-  validation_planner(const device_context& on, const std::vector<kernel_table>& tables, std::vector<fault> faults)
-      : on_(&on), tables_(&tables), faults_(std::move(faults)) {
+  validation_planner(const device_context& on, const std::vector<kernel_table>& tables, const fault_review& faults)
+      : on_(&on), tables_(&tables), faults_(faults.recorded()), reopened_(&faults.reopened()) {
     problem_ = describe(kernel(), on.entry.problems.front().sizes);
     domain_.specs = problem_.sizes;
     for (const auto* list : {&on.entry.schema.problems, &on.entry.wanted}) {
@@ -57,7 +47,8 @@ class validation_planner {
   /// --size may have kept the search far below what the body declares.
   double tuned_volume() const {
     std::vector<size_row> tuned;
-    if (!on_->options.validate_only) {
+    const kernel_selection& selection = on_->options.selection;
+    if (!on_->options.validate_only || !selection.sizes.empty() || !selection.size_files.empty()) {
       for (const schema_problem& each : on_->entry.wanted)
         tuned.push_back(ordered_sizes(on_->entry.schema, each.sizes));
     }
@@ -68,6 +59,8 @@ class validation_planner {
                                    : std::ranges::max(tuned, {}, volume_of));
   }
 
+  bool is_reopened(const fault& found) const { return !found.is_cleared && reopened_->contains(found.id); }
+
   bool is_valid(const row& config, const size_row& sizes) {
     if (problem_.valid == nullptr) return true;
     auto found = bytes_.find(config);
@@ -75,8 +68,7 @@ class validation_planner {
     return problem_.valid(found->second.data(), sizes.data());
   }
 
-  /// On this device, and as a fallback on any that was never tuned. The default config as the last resort does not
-  /// count.
+  /// Those that serve these sizes on this device, or as a fallback on any that was never tuned.
   const std::set<row>& configs_at(const size_row& sizes) {
     const auto [place, is_new] = served_.try_emplace(sizes);
     for (std::size_t t = 0; is_new && t < tables_->size(); ++t) {
@@ -108,7 +100,7 @@ class validation_planner {
       }
     }
     for (const fault& each : faults_) {
-      if (values_of(each.config) == default_config()) all[default_config()];
+      if (values_of(each.config) == default_config() && is_reopened(each)) all[default_config()];
     }
     return all;
   }
@@ -131,13 +123,20 @@ class validation_planner {
       }
       for (const fault& each : faults_) {
         const size_row sizes = sizes_of_fault(each, on_->entry.schema);
-        if (values_of(each.config) == config) {
+        if (values_of(each.config) != config) {
+          if (each.is_of_validation && !each.is_cleared) served.others_failed.push_back(sizes);
+        } else if (each.is_cleared) {
+          served.once_failed.push_back(sizes);
+        } else if (is_reopened(each) || tables_->front().pinned) {
           served.failed_before.insert(served.failed_before.end(), {sizes, ragged_beside(sizes)});
-        } else if (each.is_of_validation) {
-          served.others_failed.push_back(sizes);
         }
       }
-      all.push_back({config, size_planner(domain_, std::move(served)).run()});
+      validation_order& order = all.emplace_back(validation_order{config, size_planner(domain_, served).run()});
+      if (!order.sizes.empty()) continue;
+      // It is a fallback for sizes that are out of reach, so any that it is valid at have to do.
+      served.serves = served.valid;
+      order.sizes = size_planner(domain_, served).run();
+      order.at_other_sizes = true;
     }
     return all;
   }
@@ -145,6 +144,7 @@ class validation_planner {
   const device_context* on_;
   const std::vector<kernel_table>* tables_;
   std::vector<fault> faults_;
+  const std::set<std::string>* reopened_;
   description problem_;
   size_domain domain_;
   std::map<row, std::vector<std::max_align_t>> bytes_;

@@ -10,16 +10,17 @@ struct validation_order {
   std::vector<planned_size> sizes;
   double seconds = 0;  // for the sizes that are not declared
   bool repeats = true;
+  bool at_other_sizes = false;  // as in `validation`
 };
 
 inline json to_wire(const validation_order& order) {
   json sizes = json::array();
   for (const planned_size& each : order.sizes) sizes.push_back({each.sizes, each.kind, each.is_declared});
-  return json::array({order.config, sizes, order.seconds, order.repeats});
+  return json::array({order.config, sizes, order.seconds, order.repeats, order.at_other_sizes});
 }
 
 inline validation_order order_from_wire(const json& parts) {
-  validation_order order{parts.at(0), {}, parts.at(2), parts.at(3)};
+  validation_order order{parts.at(0), {}, parts.at(2), parts.at(3), parts.at(4)};
   for (const json& each : parts.at(1)) order.sizes.push_back({each.at(0), each.at(1), each.at(2)});
   return order;
 }

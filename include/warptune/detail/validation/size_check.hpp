@@ -31,6 +31,7 @@ struct size_request {
   bool only_shifts = false;  // it ends at the step `shifted`, which it otherwise leaves out
   std::int64_t repeats = 0;
   double repeat_seconds = 0;
+  std::vector<double> usual_largest = {};  // as in `size_facts`, at the first sizes that passed
 };
 
 struct size_facts {
@@ -39,8 +40,9 @@ struct size_facts {
   bool unmapped_pages = false;
   std::int64_t launches = 0;
   std::int64_t repeats = 0;
-  double seconds = 0;         // without the repeats
-  double launch_seconds = 0;  // with its check
+  double seconds = 0;                // without the repeats
+  double launch_seconds = 0;         // with its check
+  std::vector<double> largest = {};  // for each buffer, the largest magnitude of its right answer
 };
 
 class size_check {
@@ -145,6 +147,7 @@ class size_check {
 
   /// Only the scale of this answer matters, so the quickest way to it will do.
   void solve(workspace& place) {
+    pulse_->beat(std::max(draw_limit_seconds, launch_limit_));
     if (default_serves_) return run_once(place, *default_);
     if (problem_.reference) return run_reference(*device_, problem_, place, default_->config.data(), nullptr);
     solve_by_baseline(place);
@@ -166,6 +169,13 @@ class size_check {
     }
     const std::string doubt = keep_as_expected(place, true);
     if (!doubt.empty()) throw candidate_failure{status::wrong_result, "it " + doubt};
+    facts_.largest.resize(problem_.buffers.size());
+    for (std::size_t i = 0; i < facts_.largest.size(); ++i) {
+      std::optional<expected_answer>& expected = place.buffers()[i].expected();
+      if (!expected) continue;
+      facts_.largest[i] = expected->summary().largest;
+      if (i < asked_->usual_largest.size()) expected->allow_for_scale(asked_->usual_largest[i]);
+    }
   }
 
   static void exchange_answers(workspace& place, std::vector<std::optional<expected_answer>>& answers) {

@@ -23,8 +23,10 @@ class size_judge {
   /// Throws `default_failure` if the default config fails at declared sizes.
   judged_size judge(size_request asked, bool is_declared) {
     if (one_size_each_) worker_->restart();
+    asked.usual_largest = usual_largest_;
     const std::vector<size_row> history = worker_->history();
     const size_result seen = check(code_, asked, own_alignment_);
+    if (seen.ok() && usual_largest_.empty()) usual_largest_ = seen.facts.largest;
     if (seen.ok()) return {size_verdict::passed, {}, seen.facts};
     if (seen.step == check_step::body) return skipped("the body or valid() fails there");
     if (seen.step == check_step::valid) return {size_verdict::not_valid};
@@ -42,7 +44,10 @@ class size_judge {
     }
     worker_->restart();
     const size_result control = check(worker_->default_config(), asked, default_alignment_);
-    if (!control.ok() && control.step != check_step::valid) return excuse(control, asked, is_declared);
+    // A default config that fails only in the last step has given a right answer, whatever lay beyond its buffers.
+    const bool fails_later = control.step == check_step::page_above && seen.step != check_step::page_above;
+    if (!control.ok() && control.step != check_step::valid && (is_declared || !fails_later))
+      return excuse(control, asked, is_declared);
     if (control.ok() && !history.empty() && fails_after(history.front(), asked)) return judge_apart(asked, is_declared);
     return {size_verdict::fault, explained(seen)};
   }
@@ -78,12 +83,11 @@ class size_judge {
     size_request shifted = asked;
     shifted.only_shifts = true;
     shifted.repeats = 0;
-    const auto fails_shifted = [&] {
-      const size_result control = worker_->check(code, shifted);
-      return !control.ok() && control.step == check_step::shifted;
-    };
     // Twice, or a race could pass for a need of alignment.
-    if (!fails_shifted() || !fails_shifted()) return seen;
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      const size_result control = worker_->check(code, shifted);
+      if (control.ok() || control.step != check_step::shifted) return seen;
+    }
     alignment = placement::full_alignment;
     return check(code, asked, alignment);
   }
@@ -119,6 +123,7 @@ class size_judge {
   candidate code_;
   bool is_default_;
   bool one_size_each_ = false;
+  std::vector<double> usual_largest_;
   std::size_t own_alignment_ = least_alignment;
   std::size_t default_alignment_ = least_alignment;
 };

@@ -42,6 +42,7 @@ struct served_config {
   std::function<bool(const size_row&)> serves;
   std::vector<size_row> rows = {};  // those that name it in the header
   std::vector<size_row> failed_before = {};
+  std::vector<size_row> once_failed = {};    // of cleared faults; valid() may only have hidden one for a while
   std::vector<size_row> others_failed = {};  // configs of one kernel tend to share their bugs
 };
 
@@ -61,11 +62,14 @@ class size_planner {
     for (const size_row& each : config_.failed_before) kinds_.emplace(each, size_kind::failed_before);
     const std::vector<size_row> anchors = anchors_among(affordable_, config_.rows);
     for (const size_row& each : anchors) kinds_.emplace(each, size_kind::declared);
+    for (const size_row& each : config_.once_failed) {
+      if (config_.valid(each)) kinds_.emplace(each, size_kind::declared);
+    }
     const std::vector<size_row> centres = centres_among(anchors);
     for (const size_row& each : centres) add(ragged_below(each, INT64_MAX), size_kind::ragged);
     for (const size_row& each : config_.others_failed) add(each, size_kind::near);
-    for (const size_row& each : centres) add_near(each);
     for (const size_row& each : anchors_among(larger_, {})) add(each, size_kind::near);
+    for (const size_row& each : centres) add_near(each);
     add_exact_variants(anchors);
     add_around(centres);
     return ordered();
@@ -102,7 +106,11 @@ class size_planner {
   }
 
   void add(const size_row& sizes, size_kind kind) {
-    if (!kinds_.contains(sizes) && config_.valid(sizes) && config_.serves(sizes)) kinds_.emplace(sizes, kind);
+    if (const auto known = kinds_.find(sizes); known != kinds_.end()) {
+      known->second = std::min(known->second, kind);
+    } else if (config_.valid(sizes) && config_.serves(sizes)) {
+      kinds_.emplace(sizes, kind);
+    }
   }
 
   /// From `value` on in `direction`, the first at which the config is valid while the other sizes stay.

@@ -5,6 +5,24 @@
 
 namespace warptune::detail {
 
+inline json to_wire(const size_request& asked) {
+  return json::array({asked.sizes, asked.most_bulk, asked.answer_seconds, asked.alignment, asked.only_shifts,
+                      asked.repeats, asked.repeat_seconds, asked.usual_largest});
+}
+
+inline size_request request_from_wire(const json& parts) {
+  return {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6], parts[7]};
+}
+
+inline json to_wire(const size_facts& facts) {
+  return json::array({facts.bulk, facts.compared, facts.unmapped_pages, facts.launches, facts.repeats, facts.seconds,
+                      facts.launch_seconds, facts.largest});
+}
+
+inline size_facts facts_from_wire(const json& parts) {
+  return {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6], parts[7]};
+}
+
 struct size_result {
   check_step step = check_step::body;  // the last one that began
   outcome result = {};
@@ -35,19 +53,14 @@ class size_worker {
 
   /// After anything has failed on the device, the next check gets a fresh worker.
   size_result check(const candidate& code, const size_request& asked) {
-    const json request = {{"code", to_wire(code)},
-                          {"asked",
-                           {asked.sizes, asked.most_bulk, asked.answer_seconds, asked.alignment, asked.only_shifts,
-                            asked.repeats, asked.repeat_seconds}}};
-    worker_.send(request);
+    worker_.send({{"code", to_wire(code)}, {"asked", to_wire(asked)}});
     std::optional<worker::reply> reply;
     while (!reply) reply = worker_.receive(timeout_seconds_ > 0 ? timeout_seconds_ : 5, 20);
 
     size_result made{static_cast<check_step>(std::max(reply->entrant, 0))};
     if (reply->state == status::ok) {
-      const json& facts = reply->value["facts"];
       made.result = outcome_from_wire(reply->value);
-      made.facts = {facts[0], facts[1], facts[2], facts[3], facts[4], facts[5], facts[6]};
+      made.facts = facts_from_wire(reply->value["facts"]);
     } else {
       made.result = failed(reply->state, reply->reason, !reply->killed);
     }
@@ -60,16 +73,12 @@ class size_worker {
   json serve(const json& request, heartbeat& pulse) {
     pulse.beat(120);
     if (!device_) device_ = open_();
-    const json& asked = request["asked"];
     size_check check(*device_, pulse, default_, timeout_seconds_ > 0);
     json answer = to_wire(guarded([&] {
-      check.run(*kernel_, candidate_from_wire(request["code"]),
-                {asked[0], asked[1], asked[2], asked[3], asked[4], asked[5], asked[6]});
+      check.run(*kernel_, candidate_from_wire(request["code"]), request_from_wire(request["asked"]));
       return outcome{};
     }));
-    const size_facts& facts = check.facts();
-    answer["facts"] = {facts.bulk,    facts.compared, facts.unmapped_pages, facts.launches,
-                       facts.repeats, facts.seconds,  facts.launch_seconds};
+    answer["facts"] = to_wire(check.facts());
     return answer;
   }
 
