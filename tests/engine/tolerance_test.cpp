@@ -64,6 +64,20 @@ TEST_CASE("the rounding noise in the tail of an activation passes, also on the u
   CHECK(run.winner() == 3);
 }
 
+TEST_CASE("fixed-point arithmetic that loses the end of a fading signal is no rounding noise") {
+  bench run;
+  run.options.selection.sizes = {"n=4096"};
+  run.options.validation_seconds = 0.1;
+  current.time_ms = [](int id, int) { return id == 3 ? 8.0 : 10.0; };
+  current.compute = [](int id, float* y, const float* x, int n) {
+    for (int i = 0; i < n; ++i) {
+      const float value = x[i] * std::exp(-20 * static_cast<float>(i) / static_cast<float>(n));
+      y[i] = id == 3 ? std::trunc(value * 0x1p20F) / 0x1p20F : value;
+    }
+  };
+  CHECK(run.tune()["results"][0]["statuses"]["wrong_result"] == 1);
+}
+
 TEST_CASE("a lone value takes its scale from other draws of the data") {
   bench run;
   run.options.selection.sizes = {"n=1"};

@@ -93,7 +93,8 @@ class expected_answer {
 
   /// Whether the `wrong` values are all within the rounding noise of the largest ones, as in the tail of 1 + tanh(x).
   /// Noise is graded: it also leaves some small values nearly right. A part that was left out or is plainly wrong has
-  /// none of those, and passes only if it has a few values that are tiny.
+  /// none of those, and passes only if it has a few values that are tiny. Long sums swamp only the rare value that
+  /// cancels, so where many are swamped, the noise must be that of one formula.
   bool is_only_noise(std::byte* actual, std::uint64_t wrong) const {
     constexpr std::uint64_t few = 16;
     const auto all_within = [&](double noise) {
@@ -103,7 +104,9 @@ class expected_answer {
     if (wrong < few && all_within(least_noise(*spec_, allowed_, summary_.largest))) return true;
     const tolerance nearly{allowed_.absolute, std::min(100 * allowed_.relative, allowed_.relative + 0.25)};
     const std::uint64_t outside = compare_within(allowed_, by_neighbours_, actual).count;
-    return few * (outside - compare_within(nearly, by_neighbours_, actual).count) >= outside;
+    const std::uint64_t swamped = compare_within(nearly, by_neighbours_, actual).count;
+    if (few * (outside - swamped) < outside) return false;
+    return swamped < few || few * swamped <= count() || all_within(roundings(4, *spec_, allowed_, summary_.largest));
   }
 
   std::vector<double> neighbour_scales() const {

@@ -41,12 +41,17 @@ inline double most_noise(const tolerance& allowed, double largest) {
   return std::min(allowed.relative, 4e-2) / 4 * largest;
 }
 
-/// The error that one cancellation leaves: 32 steps of the precision, of terms that are taken to be 1 at most.
+/// So many roundings of a value of `largest`, within `most_noise`.
+inline double roundings(int count, const buffer_spec& spec, const tolerance& allowed, double largest) {
+  const double most = most_noise(allowed, largest);
+  if (spec.type == element::f64) return std::min(most, count * 0x1p-53 * largest);
+  if (spec.type == element::f32) return std::min(most, count * 0x1p-24 * largest);
+  return most;
+}
+
+/// The error that one cancellation leaves, of terms that are taken to be 1 at most.
 inline double least_noise(const buffer_spec& spec, const tolerance& allowed, double largest) {
-  double share = most_noise(allowed, 1);
-  if (spec.type == element::f64) share = std::min(share, 0x1p-47);
-  if (spec.type == element::f32) share = std::min(share, 0x1p-18);
-  return share * std::min(largest, 1.0);
+  return roundings(64, spec, allowed, std::min(largest, 1.0));
 }
 
 /// For each window, the given quantile of its magnitudes that are not 0. A window of zeros takes the least scale of the
