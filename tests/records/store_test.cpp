@@ -91,14 +91,15 @@ TEST_CASE("merging in any order gives the same bytes, and keeps what it does not
 }
 
 TEST_CASE("records of format version 1 open whole") {
-  const std::string file =
-      fs::path(__FILE__).replace_filename(GENERATE("version_1.jsonl", "version_1_benchmarks.jsonl")).string();
+  const std::string name = GENERATE("version_1.jsonl", "version_1_benchmarks.jsonl", "version_1_validations.jsonl");
+  const std::string file = fs::path(__FILE__).replace_filename(name).string();
   const record_set records = record_store(file).records();
   std::string again;
   for (const kernel_schema& each : records.schemas) again += json_text(encode(each)) + "\n";
   for (const measurement& each : records.measurements) again += json_text(encode(each)) + "\n";
   for (const decision& each : records.decisions) again += json_text(encode(each)) + "\n";
   for (const benchmark& each : records.benchmarks) again += json_text(encode(each)) + "\n";
+  for (const validation& each : records.validations) again += json_text(encode(each)) + "\n";
   CHECK(again == read_file(file));
 }
 
