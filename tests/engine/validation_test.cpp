@@ -29,7 +29,7 @@ TEST_CASE("a winner that screening passes is still rejected for a fault, and the
       {"wrong_result at n=9:", [](float* y, const float* x, int n) { std::copy_n(x, n == 9 ? 6 : n, y); }},
       {"timeout at n=33:",
        [](float* y, const float* x, int n) {
-         while (n == 33) ::pause();
+         if (n == 33) ::pause();
          std::copy_n(x, n, y);
        }},
       {"on other data in the same buffers",

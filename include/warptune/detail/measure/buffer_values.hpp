@@ -3,6 +3,7 @@
 
 #include <warptune/detail/measure/backend.hpp>
 #include <warptune/detail/measure/library_numbers.hpp>
+#include <warptune/detail/support/format.hpp>
 
 namespace warptune::detail {
 

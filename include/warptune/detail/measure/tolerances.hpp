@@ -9,6 +9,7 @@
 #include <limits>
 
 #include <warptune/detail/measure/buffer_values.hpp>
+#include <warptune/detail/records/statistics.hpp>
 
 namespace warptune::detail {
 
