@@ -177,7 +177,7 @@ def run_tuner(command: Command, environment: dict[str, str]) -> str | None:
     return f"the tuner exited with {tuner.returncode}: {' '.join(messages.split())[-400:]}"
 
 
-def run_case(case: Case, seed: int, stand_in: Path) -> Result:
+def run_case(case: Case, seed: int, stand_in: Path | None) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         records, header = Path(scratch) / "records.jsonl", Path(scratch) / "tuned.hpp"
         environment = os.environ | {
@@ -185,7 +185,7 @@ def run_case(case: Case, seed: int, stand_in: Path) -> Result:
             "WARPTUNE_LOCK_DIR": scratch,
             "WARPTUNE_CACHE_DIR": f"{scratch}/cache",
         }
-        if case.backend == "CUDA":
+        if case.backend == "CUDA" and stand_in:
             environment |= {"LD_LIBRARY_PATH": str(stand_in), "WARPTUNE_STAND_IN": "86"}
         command: list[str | Path] = [case.tuner, "tune", "--kernel", case.name, "--seed", str(seed)]
         command += ["--records", records, "--header", header, "--json", "--quiet", "--allow-simulated"]
@@ -239,15 +239,15 @@ def report(results: list[Result]) -> bool:
     return not undecided and not any(each.is_mistake and str(each.case) not in KNOWN_ESCAPES for each in results)
 
 
-def measure(prefix: Path, options: argparse.Namespace) -> bool:
-    cases = [case for tuner in build_tuners(prefix, options.jobs) for case in list_cases(tuner)]
+def measure(title: Path, tuners: list[Path], options: argparse.Namespace) -> bool:
+    cases = [case for tuner in tuners for case in list_cases(tuner)]
     cases = [case for case in cases if options.only.search(str(case))]
     if not cases:
         sys.exit(f"mutations.py: no case matches {options.only.pattern}")
-    stand_in = options.stand_in.resolve()
-    if any(case.backend == "CUDA" for case in cases) and not any(stand_in.glob("libcudart.so*")):
+    stand_in = None if options.on_gpu else options.stand_in.resolve()
+    if stand_in and any(case.backend == "CUDA" for case in cases) and not any(stand_in.glob("libcudart.so*")):
         sys.exit(f"mutations.py: {stand_in} holds no stand-in; scripts/test builds it, or name one with --stand-in")
-    print(f"== {prefix}, seed {options.seed}", flush=True)
+    print(f"== {title}, seed {options.seed}", flush=True)
     with ThreadPoolExecutor(options.jobs) as pool:
         return report(list(pool.map(lambda case: run_case(case, options.seed, stand_in), cases)))
 
@@ -268,11 +268,15 @@ def main() -> int:
     parser.add_argument("--only", type=regex, default="", metavar="REGEX", help="the cases whose TUNER:NAME matches")
     parser.add_argument("--jobs", type=int, default=1, help="compilers or cases at once")
     parser.add_argument("--stand-in", type=Path, default=BUILD / "stand-in", help="the folder of the CUDA stand-in")
+    parser.add_argument("--on-gpu", action="store_true", help="run the CUDA cases on the GPU, and not on the stand-in")
+    parser.add_argument("--tuner", type=Path, help="run this tuner, which is built already, and no installation's")
     options = parser.parse_args()
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
+    if options.tuner:
+        return 0 if measure(options.tuner, [options.tuner.resolve()], options) else 1
     prefixes = [each.resolve() for each in options.prefixes] or [install_checkout(options.jobs)]
-    passed = [measure(prefix, options) for prefix in prefixes]
+    passed = [measure(prefix, build_tuners(prefix, options.jobs), options) for prefix in prefixes]
     return 0 if passed[0] else 1
 
 
