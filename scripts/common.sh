@@ -51,6 +51,12 @@ install_rmm() {
   done
 }
 
+# install_cutlass PYTHON FOLDER leaves CUTLASS's headers in FOLDER/$cutlass_headers.
+cutlass_headers=cutlass_library/source/include
+install_cutlass() {
+  [ -d "$2/$cutlass_headers" ] || "$1" -m pip install -q --no-deps --target "$2" nvidia-cutlass==4.2.0.0
+}
+
 # Two scripts may want these at once.
 install_test_libraries() {
   mkdir -p build

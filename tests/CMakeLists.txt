@@ -92,6 +92,9 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                           "${CMAKE_CURRENT_SOURCE_DIR}/services/test_torch.py")
   set_tests_properties("services: torch" PROPERTIES TIMEOUT 300 ENVIRONMENT
     "WARPTUNE=$<TARGET_FILE:warptune_tool>;STAND_IN=$<TARGET_FILE:stand_in>;PYTHONPATH=${PROJECT_BINARY_DIR}/python;${stand_in_path}")
+  add_test(NAME "services: gpu_check" COMMAND "${PROJECT_BINARY_DIR}/venv/bin/pytest" -q -p no:cacheprovider
+                                              "${CMAKE_CURRENT_SOURCE_DIR}/services/test_gpu_check.py")
+  set_tests_properties("services: gpu_check" PROPERTIES TIMEOUT 600 ENVIRONMENT "WARPTUNE_BUILD=${PROJECT_BINARY_DIR}")
 
   # scripts/test installs the oldest release of RMM that works, and one whose resources have no base class.
   foreach(release 25.10 26.10)
@@ -107,7 +110,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
     target_sources(system_tests PRIVATE system/mpi_test.cpp)
   endif()
   target_sources(system_tests PRIVATE system/bench_test.cpp system/cuda_compile_test.cpp system/cuda_test.cpp
-                                      system/devices_test.cpp system/existing_project_test.cpp system/gpu_check_test.cpp
+                                      system/devices_test.cpp system/existing_project_test.cpp
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp)
