@@ -104,20 +104,26 @@ def timing_of(result: Record) -> str:
     return "ungated" if result.get("ungated") else "gated"
 
 
+def timing_line(name: str, results: list[Record]) -> str:
+    ways = " and ".join(sorted({timing_of(each) for each in results}))
+    return f"{name}: timed {ways}, at best {1000 * min(each['time_ms'] for each in results):.2f} us"
+
+
 def judge_honest(records: Path, _output: str) -> str:
-    """Every candidate has to be timed. The notes say how each kernel and baseline was."""
+    """Every candidate has to be timed. A default pool that releases its memory would show in the notes' times."""
     measured = records_in(records, "measurement")
     if not measured:
         raise Failed("it measured nothing")
-    timings = defaultdict(set)
+    results = defaultdict(list)
     for each in measured:
         if each["status"] not in TIMED:
             raise Failed(f"{each['kernel']} {each['config']} has the status {each['status']}: {each.get('reason')}")
-        timings[each["kernel"]].add(timing_of(each))
+        if "time_ms" in each:
+            results[each["kernel"]].append(each)
     for decision in records_in(records, "decision"):
         for each in decision.get("baselines", []):
-            timings[f"{decision['kernel']}, beside {each['name']}"].add(timing_of(each))
-    return "\n".join(f"{name}: timed {' and '.join(sorted(ways))}" for name, ways in sorted(timings.items()))
+            results[f"{decision['kernel']}, beside {each['name']}"].append(each)
+    return "\n".join(timing_line(name, results[name]) for name in sorted(results))
 
 
 def timing(run: Runner) -> None:
