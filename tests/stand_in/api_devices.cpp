@@ -39,7 +39,8 @@ std::vector<cudaDeviceProp> context::modelled_devices() {
     device.reservedSharedMemPerBlock = static_cast<std::size_t>(limits->reserved_shared_bytes);
     device.totalGlobalMem = stand_in::device_memory::capacity;
     device.l2CacheSize = stand_in::device_memory::l2_bytes;
-    device.canMapHostMemory = device.unifiedAddressing = device.cooperativeLaunch = 1;
+    device.persistingL2CacheMaxSize = device.major >= 8 ? device.l2CacheSize / 2 : 0;
+    device.memoryPoolsSupported = device.canMapHostMemory = device.unifiedAddressing = device.cooperativeLaunch = 1;
     device.clusterLaunch = device.major >= 9 ? 1 : 0;
   }
   return all;

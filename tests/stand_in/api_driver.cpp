@@ -137,6 +137,7 @@ cudaError_t find_entry_point(const char* name, void** function) {
       {"cuPointerGetAttribute", entry<decltype(cuPointerGetAttribute)>(pointer_attribute)},
       {"cuMemSetAccess", entry<decltype(cuMemSetAccess)>(set_access)}};
   *function = known.contains(name) ? known.at(name) : stand_in::module_entry_point(name);
+  if (*function == nullptr) *function = stand_in::graph_entry_point(name);
   if (*function == nullptr) stand_in::unsupported(name);
   return stand_in::query([](stand_in::context&) { return cudaSuccess; });
 }

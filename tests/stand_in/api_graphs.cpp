@@ -1,6 +1,8 @@
 // The runtime's calls about captures and graphs.
 
-#include "context.hpp"
+#include <cuda.h>
+
+#include "kernels.hpp"
 
 using stand_in::api;
 using stand_in::context;
@@ -34,7 +36,39 @@ cudaError_t capture_info(cudaStream_t handle, cudaStreamCaptureStatus* status, u
   });
 }
 
+const stand_in::node_facts& facts_of(const void* node) {
+  return static_cast<const stand_in::graph::node*>(node)->facts;
+}
+
+CUresult kernel_parameters(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* all) {
+  const stand_in::node_facts& facts = facts_of(node);
+  *all = {};
+  all->func = static_cast<CUfunction>(const_cast<void*>(facts.kernel));
+  std::tie(all->gridDimX, all->gridDimY, all->gridDimZ) = std::tie(facts.grid.x, facts.grid.y, facts.grid.z);
+  std::tie(all->blockDimX, all->blockDimY, all->blockDimZ) = std::tie(facts.block.x, facts.block.y, facts.block.z);
+  all->sharedMemBytes = static_cast<unsigned>(facts.shared_bytes);
+  return facts.type == cudaGraphNodeTypeKernel ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult kernel_attribute(CUgraphNode node, CUkernelNodeAttrID which, CUkernelNodeAttrValue* value) {
+  const stand_in::node_facts& facts = facts_of(node);
+  if (which == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+    value->cooperative = facts.cooperative ? 1 : 0;
+  } else if (which == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+    value->clusterDim = {facts.cluster.x, facts.cluster.y, facts.cluster.z};
+  } else {
+    stand_in::unsupported("an attribute of a graph's node");
+  }
+  return CUDA_SUCCESS;
+}
+
 }  // namespace
+
+void* stand_in::graph_entry_point(std::string_view name) {
+  if (name == "cuGraphKernelNodeGetParams") return entry<decltype(cuGraphKernelNodeGetParams)>(kernel_parameters);
+  if (name == "cuGraphKernelNodeGetAttribute") return entry<decltype(cuGraphKernelNodeGetAttribute)>(kernel_attribute);
+  return nullptr;
+}
 
 extern "C" {
 
@@ -81,6 +115,20 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatu
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
   std::swap(context::capture_mode, *mode);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return api([&](context&) {
+    std::vector<stand_in::graph::node>& all = graph_of(graph).nodes;
+    *count = nodes == nullptr ? all.size() : std::min(*count, all.size());
+    for (std::size_t i = 0; nodes != nullptr && i < *count; ++i) nodes[i] = reinterpret_cast<cudaGraphNode_t>(&all[i]);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  *type = facts_of(node).type;
   return cudaSuccess;
 }
 

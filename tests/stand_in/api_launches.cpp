@@ -15,18 +15,20 @@ struct call_configuration {
   cudaStream_t stream;
 };
 
+constexpr std::uint64_t idle_cycle_ns = 5;  // an idle H100 has about a sixth of its highest clock
+
 std::vector<call_configuration>& configurations() {
-  static std::vector<call_configuration> stack;
+  thread_local std::vector<call_configuration> stack;
   return stack;
 }
 
 /// A model and no prediction: a fixed cost, then the work spread over the busy SMs, slowed when few warps hide latency.
 std::uint64_t kernel_ns(const stand_in::activity& done, std::uint64_t blocks, std::uint64_t warps_per_block,
-                        std::uint64_t resident) {
+                        std::uint64_t resident, std::uint64_t cycle_ns) {
   const std::uint64_t sms = std::min<std::uint64_t>(blocks, 4);
   const std::uint64_t warps = std::min((blocks + sms - 1) / sms, resident) * warps_per_block;
   const std::uint64_t work = (done.instructions + 2 * done.sectors) / sms;
-  return 1500 + 10 * blocks + work + work * 4 / warps + done.uncached_bytes / 50 + done.slept_ns;
+  return 1500 + (10 * blocks + work + work * 4 / warps) * cycle_ns + done.uncached_bytes / 50 + done.slept_ns;
 }
 
 bool within(dim3 size, const int (&limits)[3]) {
@@ -95,17 +97,30 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ha
     work.parameters.resize(kernel.code->parameter_bytes);
     for (const auto& each : kernel.code->parameters)
       std::memcpy(work.parameters.data() + each.offset, *arguments++, each.size);
-    const auto run = [=, &state](std::uint64_t start) {
-      const stand_in::activity done = stand_in::execute(work, state.memory, start);
-      const std::uint64_t end = start + kernel_ns(done, volume(work.grid), (volume(work.block) + 31) / 32,
-                                                  static_cast<std::uint64_t>(resident));
+    const CUstream_st* stream = state.find_stream(config->stream);
+    if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+    const auto run = [=, &state, window = stream->window](std::uint64_t start) {
+      const std::uint64_t cycle_ns = state.idle_clocks_ns > 0 ? idle_cycle_ns : 1;
+      state.memory.window = window;
+      const stand_in::activity done = stand_in::execute(work, state.memory, start, cycle_ns);
+      state.memory.window = {};
+      const std::uint64_t ns = kernel_ns(done, volume(work.grid), (volume(work.block) + 31) / 32,
+                                         static_cast<std::uint64_t>(resident), cycle_ns);
+      state.idle_clocks_ns -= std::min(ns, state.idle_clocks_ns);
       // It saw host memory as that is now, so it cannot have ended before now.
-      return done.read_host_memory ? std::max(end, state.host_ns()) : end;
+      return done.read_host_memory ? std::max(start + ns, state.host_ns()) : start + ns;
     };
-    const cudaError_t code = state.enqueue(config->stream, run, state.filling_kernel);
+    const stand_in::node_facts facts{.type = cudaGraphNodeTypeKernel,
+                                     .kernel = handle,
+                                     .grid = work.grid,
+                                     .block = work.block,
+                                     .shared_bytes = work.dynamic_shared_bytes,
+                                     .cluster = volume(work.cluster) > 1 ? work.cluster : dim3(0, 0, 0),
+                                     .cooperative = work.cooperative};
+    const cudaError_t code = state.enqueue(config->stream, run, facts, state.filling_kernel);
     const int threads = state.device().multiProcessorCount * state.device().maxThreadsPerMultiProcessor;
     if (code == cudaSuccess && std::cmp_equal(volume(work.grid) * volume(work.block), threads))
-      state.filling_kernel = state.find_stream(config->stream)->last;
+      state.filling_kernel = stream->last;
     return code;
   });
 }

@@ -4,10 +4,13 @@
 using stand_in::api;
 using stand_in::context;
 using stand_in::device_memory;
+using stand_in::host_cost;
 
 namespace {
 
 std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
+
+cudaMemPool_t default_pool_of(context& state) { return reinterpret_cast<cudaMemPool_t>(&state.pool); }
 
 /// The host bytes behind a pointer of either kind, or null if they leave their allocation.
 unsigned char* bytes_of(context& state, const void* pointer, std::size_t size) {
@@ -77,7 +80,32 @@ cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   });
 }
 
-// A stream-ordered pool keeps nothing, whatever its threshold.
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  if (limit != cudaLimitPersistingL2CacheSize) stand_in::unsupported("a limit of the device");
+  return api([&](context& state) {
+    state.memory.set_aside_bytes =
+        std::min<std::size_t>(value, static_cast<std::size_t>(state.device().persistingL2CacheMaxSize));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  if (limit != cudaLimitPersistingL2CacheSize) stand_in::unsupported("a limit of the device");
+  return api([&](context& state) {
+    *value = state.memory.set_aside_bytes;
+    return cudaSuccess;
+  });
+}
+
+/// It is in no stream's order: work that is still queued makes its lines persist afterwards.
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return api([](context& state) {
+    state.memory.persisting_lines.clear();
+    return cudaSuccess;
+  });
+}
+
+// Only the default pool's costs are modelled. The memory of any pool is freed at once, so that a later use is caught.
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   static char only = 0;
   *pool = reinterpret_cast<cudaMemPool_t>(&only);
@@ -85,18 +113,30 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
       properties->allocType == cudaMemAllocationTypePinned && properties->location.type == cudaMemLocationTypeDevice;
   return api([&](context&) { return valid ? cudaSuccess : cudaErrorInvalidValue; });
 }
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  return cudaMemPoolCreate(pool, &properties);
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int /*device*/) {
+  return api([&](context& state) {
+    *pool = default_pool_of(state);
+    return cudaSuccess;
+  });
 }
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes) {
+  return api([&](context& state) {
+    if (pool == default_pool_of(state)) state.spend(host_cost::pool_piece * state.pool.trim_to(bytes));
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) {
   return api([](context&) { return cudaSuccess; });
 }
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr attribute, void* /*value*/) {
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
   if (attribute != cudaMemPoolAttrReleaseThreshold) stand_in::unsupported("an attribute of a pool");
-  return api([](context&) { return cudaSuccess; });
+  return api([&](context& state) {
+    if (pool == default_pool_of(state)) state.pool.release_threshold = *static_cast<std::uint64_t*>(value);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t /*pool*/, const cudaMemAccessDesc* access, size_t /*count*/) {
@@ -106,17 +146,33 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t /*pool*/, const cudaMemAccessDesc
   });
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t /*stream*/) { return cudaMalloc(pointer, size); }
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t /*pool*/, cudaStream_t stream) {
-  return cudaMallocAsync(pointer, size, stream);
+/// In a capture it becomes a node of the graph.
+cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t handle) {
+  return stand_in::with_stream(handle, [&](context& state, CUstream_st& stream) {
+    *pointer = size == 0 ? nullptr : std::bit_cast<void*>(state.memory.allocate(size));
+    if (size != 0 && *pointer == nullptr) return cudaErrorMemoryAllocation;
+    if (stream.captured) return state.enqueue(handle, std::identity(), {cudaGraphNodeTypeMemAlloc});
+    state.spend(host_cost::pool_piece * state.pool.take(address_of(*pointer), size));
+    return cudaSuccess;
+  });
 }
 
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return api([&](context& state) {
-    return state.enqueue(stream, [=, &state](std::uint64_t start) {
-      if (!state.memory.release(address_of(pointer), false)) throw stand_in::fault{cudaErrorInvalidValue};
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t /*pool*/, cudaStream_t /*stream*/) {
+  return cudaMalloc(pointer, size);
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
+  return stand_in::with_stream(handle, [&](context& state, CUstream_st& /*stream*/) {
+    if (pointer == nullptr) return cudaSuccess;
+    // It goes when the work has run, or with a graph that never runs.
+    const std::shared_ptr<void> owner(pointer,
+                                      [&state](void* block) { state.memory.release(address_of(block), false); });
+    const auto release = [owner, &state](std::uint64_t start) {
+      if (!state.memory.release(address_of(owner.get()), false)) throw stand_in::fault{cudaErrorInvalidValue};
       return start;
-    });
+    };
+    state.pool.give_back(address_of(pointer));
+    return state.enqueue(handle, release, {cudaGraphNodeTypeMemFree}, nullptr, host_cost::free_async);
   });
 }
 
@@ -124,10 +180,11 @@ cudaError_t cudaMemsetAsync(void* target, int value, size_t size, cudaStream_t s
   return api([&](context& state) {
     if (size == 0) return cudaSuccess;
     if (state.memory.find(address_of(target), size) == nullptr) return cudaErrorInvalidValue;
-    return state.enqueue(stream, [=, &state](std::uint64_t start) {
+    const auto set = [=, &state](std::uint64_t start) {
       std::memset(bytes_or_fault(state, target, size), value, size);
       return start + transfer_ns(state, target, size);
-    });
+    };
+    return state.enqueue(stream, set, {cudaGraphNodeTypeMemset});
   });
 }
 
@@ -146,11 +203,12 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t size, cudaM
       return cudaErrorInvalidValue;
     // Pageable memory is read before the call returns, and a copy into it is complete by then.
     const auto staged = std::make_shared<std::vector<unsigned char>>(from, from_known ? from : from + size);
-    const cudaError_t code = state.enqueue(stream, [=, &state](std::uint64_t start) {
+    const auto copy = [=, &state](std::uint64_t start) {
       std::memmove(bytes_or_fault(state, target, size),
                    from_known ? bytes_or_fault(state, source, size) : staged->data(), size);
       return start + transfer_ns(state, target, size);
-    });
+    };
+    const cudaError_t code = state.enqueue(stream, copy, {cudaGraphNodeTypeMemcpy});
     return code != cudaSuccess || to_known ? code : cudaStreamSynchronize(stream);
   });
 }

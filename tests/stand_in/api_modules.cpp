@@ -88,6 +88,9 @@ void* stand_in::module_entry_point(std::string_view name) {
        entry<decltype(cuModuleGetGlobal)>([](CUdeviceptr* address, size_t* bytes, CUmodule owner, const char* symbol) {
          return as_result(find_global(address, bytes, owner, symbol));
        })},
+      {"cuFuncGetName", entry<decltype(cuFuncGetName)>([](const char** found, CUfunction function) {
+         return as_result(cudaFuncGetName(found, function));
+       })},
       {"cuFuncGetAttribute", entry<decltype(cuFuncGetAttribute)>(function_attribute)},
       {"cuFuncSetAttribute",
        entry<decltype(cuFuncSetAttribute)>([](CUfunction function, CUfunction_attribute which, int value) {

@@ -38,6 +38,11 @@ cudaError_t cudaGetDriverEntryPoint_ptsz(const char* name, void** function, unsi
 }
 #endif
 
+cudaError_t cudaStreamSetAttribute_ptsz(cudaStream_t stream, cudaStreamAttrID attribute,
+                                        const cudaStreamAttrValue* value) {
+  return cudaStreamSetAttribute(own(stream), attribute, value);
+}
+
 cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) { return cudaStreamSynchronize(own(stream)); }
 cudaError_t cudaStreamGetId_ptsz(cudaStream_t stream, unsigned long long* id) {
   return cudaStreamGetId(own(stream), id);

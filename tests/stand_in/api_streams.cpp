@@ -4,6 +4,7 @@
 
 using stand_in::api;
 using stand_in::context;
+using stand_in::host_cost;
 using stand_in::with_stream;
 
 namespace {
@@ -41,13 +42,25 @@ int warptune_device_synchronizations() { return context::get().device_synchroniz
 /// For tests: how many calls of the runtime and the driver there were.
 std::uint64_t warptune_cuda_calls() { return context::get().calls; }
 
+/// For tests: the device lowers its clocks as an idle one does, until its kernels have run for so long.
+void warptune_go_idle(std::uint64_t ns) { context::get().idle_clocks_ns = ns; }
+
+/// The stream's kernels make the lines of L2 persist that they use within the window.
+cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribute, const cudaStreamAttrValue* value) {
+  if (attribute != cudaStreamAttributeAccessPolicyWindow) stand_in::unsupported("an attribute of a stream");
+  return with_stream(handle, [&](context&, CUstream_st& stream) {
+    stream.window = value->accessPolicyWindow;
+    return cudaSuccess;
+  });
+}
+
 /// For tests that cause a fault on purpose.
 void warptune_forget_fault() { context::get().forget_fault(); }
 
 cudaError_t cudaDeviceSynchronize() {
   return api([](context& state) {
     const cudaError_t code = state.refuse_in_capture(true);
-    return code != cudaSuccess ? code : state.drain();
+    return code != cudaSuccess ? code : state.wake_up(state.drain());
   });
 }
 
@@ -72,7 +85,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return with_stream(handle, [](context& state, CUstream_st& stream) {
     return stream.captured ? stream.captured.spoil(cudaErrorStreamCaptureUnsupported)
-                           : state.wait_for(state.ahead_of(stream));
+                           : state.wake_up(state.wait_for(state.ahead_of(stream)));
   });
 }
 
@@ -87,7 +100,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   return with_event(event, [&](context& state) {
     CUstream_st* on = state.find_stream(stream);
     if (on != nullptr && (on->captured || event->captured)) return join_capture(*on, *event);
-    return state.enqueue(stream, std::identity(), event->recorded);
+    return state.enqueue(stream, std::identity(), {}, event->recorded, host_cost::wait_for_event);
   });
 }
 
@@ -115,9 +128,11 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
       *event = {nullptr, event->timed, 0, on->captured, event->device};
       return cudaSuccess;
     }
-    const cudaError_t code = state.enqueue(stream, [on](std::uint64_t now) {
+    const auto stamp = [on](std::uint64_t now) {
       return on->last_event_ns = std::max(now, on->last_event_ns + context::empty_span_ns);
-    });
+    };
+    const cudaError_t code =
+        state.enqueue(stream, stamp, {}, nullptr, event->timed ? host_cost::timed_event : host_cost::untimed_event);
     if (code == cudaSuccess) *event = {on->last, event->timed, 0, {}, event->device};
     return code;
   });
@@ -126,7 +141,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return with_event(event, [&](context& state) {
     const cudaError_t code = check_outside_capture(state, event);
-    return code != cudaSuccess ? code : state.wait_for({event->recorded});
+    return code != cudaSuccess ? code : state.wake_up(state.wait_for({event->recorded}));
   });
 }
 
@@ -144,6 +159,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     if (!state.events.contains(end) || !start->recorded || !end->recorded || !start->timed || !end->timed)
       return cudaErrorInvalidResourceHandle;
     if (is_pending(start) || is_pending(end)) return cudaErrorNotReady;
+    state.spend(host_cost::elapsed_time);
     const auto ns = static_cast<std::int64_t>(*end->recorded->ended_ns - *start->recorded->ended_ns);
     *milliseconds = static_cast<float>(static_cast<double>(ns) / 1e6);
     return cudaSuccess;

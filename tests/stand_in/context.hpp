@@ -9,6 +9,7 @@
 
 #include <warptune/detail/binary/resources.hpp>
 
+#include "default_pool.hpp"
 #include "execute.hpp"
 #include "module.hpp"
 #include "pieces.hpp"
@@ -68,6 +69,12 @@ class context : public work_queue {
 
   const cudaDeviceProp& device() const { return devices[static_cast<std::size_t>(current)]; }
 
+  /// Ends a call in which the host has waited for the device.
+  cudaError_t wake_up(cudaError_t code) {
+    spend(host_cost::wake_up + host_cost::pool_piece * pool.trim_to(pool.release_threshold));
+    return code;
+  }
+
   std::vector<cudaDeviceProp> devices;
   static inline thread_local int current = 0;
   static inline thread_local bool has_context = false;
@@ -75,6 +82,8 @@ class context : public work_queue {
   std::uint64_t calls = 0;
   device_memory memory;
   piece_table pieces{memory};
+  default_pool pool;
+  std::uint64_t idle_clocks_ns = 0;     // so much of the kernels' time is yet to pass before the clocks rise
   std::set<std::pair<int, int>> peers;  // the first may reach the second's allocations
   std::map<const void*, function> functions;
   std::map<const void*, function> variables;

@@ -32,8 +32,8 @@ class decoder {
                        {"%lanemask_ge", lanemask_ge},
                        {"%lanemask_gt", lanemask_gt},
                        {"%globaltimer", timer},
-                       {"%clock64", timer},
-                       {"%clock", timer},
+                       {"%clock64", cycles},
+                       {"%clock", cycles},
                        {"_", sink},
                        {"WARP_SZ", constant(32)}});
   }

@@ -170,7 +170,7 @@ void run_resident(std::span<warp_state> warps, const launch& work, std::size_t w
 
 }  // namespace
 
-activity execute(const launch& work, device_memory& memory, std::uint64_t start_ns) {
+activity execute(const launch& work, device_memory& memory, std::uint64_t start_ns, std::uint64_t cycle_ns) {
   const kernel_code& code = *work.code;
   const std::size_t shared_bytes =
       work.dynamic_shared_bytes == 0
@@ -192,6 +192,7 @@ activity execute(const launch& work, device_memory& memory, std::uint64_t start_
     block.parameters = work.parameters;
     block.local_bytes = code.local_bytes;
     block.start_ns = start_ns;
+    block.cycle_ns = cycle_ns;
     for (unsigned number = 0; number < warps_per_block; ++number)
       warps.push_back(make_warp(work, block, number, workspace));
   }

@@ -25,6 +25,6 @@ struct activity {
 };
 
 /// Throws `fault`.
-activity execute(const launch& work, device_memory& memory, std::uint64_t start_ns);
+activity execute(const launch& work, device_memory& memory, std::uint64_t start_ns, std::uint64_t cycle_ns);
 
 }  // namespace stand_in

@@ -14,10 +14,21 @@ namespace stand_in {
 
 using timed_work = std::function<std::uint64_t(std::uint64_t)>;  // takes the time at which it starts, and gives its end
 
+struct node_facts {
+  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+  const void* kernel = nullptr;  // the rest is of a kernel too
+  dim3 grid = {};
+  dim3 block = {};
+  std::size_t shared_bytes = 0;
+  dim3 cluster = {0, 0, 0};  // if the launch names one
+  bool cooperative = false;
+};
+
 struct graph {
   struct node {
     timed_work run;
     std::set<std::size_t> after;
+    node_facts facts;
   };
 
   /// An order in which a GPU may run the nodes: of those that are ready, always the one that was captured last.

@@ -65,4 +65,7 @@ void* entry(Function* function) {
 /// The driver's functions about modules, by name; null for any other.
 void* module_entry_point(std::string_view name);
 
+/// The same for those about graphs.
+void* graph_entry_point(std::string_view name);
+
 }  // namespace stand_in

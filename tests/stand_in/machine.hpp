@@ -44,6 +44,7 @@ enum special : std::uint8_t {
   lanemask_ge,
   lanemask_gt,
   timer,
+  cycles,
   sink,
   special_count
 };
@@ -97,6 +98,7 @@ struct block_state {
   std::uint64_t sectors = 0;
   std::uint64_t slept_ns = 0;
   std::uint64_t start_ns = 0;
+  std::uint64_t cycle_ns = 1;
 
   /// The host bytes behind an access, or a fault.
   unsigned char* resolve(warp_state& warp, unsigned lane, state_space space, std::uint64_t address, std::size_t size) {

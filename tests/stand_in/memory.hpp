@@ -11,6 +11,7 @@
 #include <cstring>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -64,12 +65,14 @@ class device_memory {
   static constexpr std::size_t capacity = std::size_t{4} << 30U;
   static constexpr std::size_t l2_bytes = std::size_t{128} << 10U;
   static constexpr unsigned char garbage = 0xcd;
+  static constexpr std::size_t most_garbage = std::size_t{64}
+                                              << 20U;  // so that the rest costs nothing until it is used
 
   /// 0 when the device is full. Addresses are never used twice, so a use after free is always caught.
   std::uint64_t allocate(std::size_t size, bool on_host = false) {
     if (!charge(size)) return 0;
     allocation& made = add({.size = size, .on_host = on_host, .pages = {}});
-    std::memset(made.bytes, garbage, size);
+    std::memset(made.bytes, garbage, std::min(size, most_garbage));
     return made.address;
   }
 
@@ -109,7 +112,7 @@ class device_memory {
 
   /// Notes a use of an address, and gives the bytes that crossed between L2 and memory for it.
   std::size_t touch(allocation& used, std::uint64_t address) {
-    if (used.on_host) return 0;
+    if (used.on_host || persists(address)) return 0;
     std::uint64_t& at = used.touched_at.get()[(address - used.address) / allocation::line_bytes];
     const std::size_t fetched = at != 0 && traffic_ - at < l2_bytes ? 0 : allocation::line_bytes;
     at = traffic_ += fetched;
@@ -121,10 +124,26 @@ class device_memory {
   /// A memset or a copy leaves dirty lines in L2. Whoever needs their room next pays to write them back.
   void soil(std::size_t bytes) { dirty_bytes_ = std::min(dirty_bytes_ + bytes, l2_bytes); }
 
+  std::size_t set_aside_bytes = 0;           // of L2, for persisting lines
+  cudaAccessPolicyWindow window = {};        // of the kernel that runs
+  std::set<std::uint64_t> persisting_lines;  // no other traffic evicts them
+
   std::size_t free_bytes() const { return capacity - used_; }
 
  private:
   static constexpr std::uint64_t first_address = std::uint64_t{1} << 57U;
+
+  /// Whether its line is a persisting one already. Within the window it becomes one, while there is room.
+  bool persists(std::uint64_t address) {
+    if (set_aside_bytes == 0) return false;
+    const std::uint64_t line = address / allocation::line_bytes;
+    if (persisting_lines.contains(line)) return true;
+    const bool in_window = address - reinterpret_cast<std::uint64_t>(window.base_ptr) < window.num_bytes;
+    if (in_window && window.hitProp == cudaAccessPropertyPersisting &&
+        persisting_lines.size() < set_aside_bytes / allocation::line_bytes)
+      persisting_lines.insert(line);
+    return false;
+  }
 
   allocation& add(allocation made) {
     made.address = made.on_host ? reinterpret_cast<std::uint64_t>(made.bytes) : next_;

@@ -22,11 +22,11 @@ void ignore_ordering(statement& given) {
 action move(const statement& given) {
   const std::vector<int>& to = given.operands.at(0).slots;
   const std::vector<int>& from = given.operands.at(1).slots;
-  if (from.front() == timer) {
-    return [to](warp_state& warp, lane_mask active) {
-      for_lanes(active, [&](unsigned i) {
-        warp.out(to[0])[i] = warp.block->start_ns + warp.block->slept_ns + warp.block->instructions;
-      });
+  if (from.front() == timer || from.front() == cycles) {
+    return [to, in_cycles = from.front() == cycles](warp_state& warp, lane_mask active) {
+      const block_state& block = *warp.block;
+      const std::uint64_t now_ns = block.start_ns + block.slept_ns + block.instructions * block.cycle_ns;
+      for_lanes(active, [&](unsigned i) { warp.out(to[0])[i] = in_cycles ? now_ns / block.cycle_ns : now_ns; });
     };
   }
   if (to.size() == 1 && from.size() == 1) return lanewise(given, [](word a, word, word, word) { return a; });

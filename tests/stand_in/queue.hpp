@@ -37,20 +37,32 @@ struct CUstream_st {
   std::uint64_t last_event_ns = 0;
   stand_in::capture_point captured;
   int device = any_device;
+  cudaAccessPolicyWindow window = {};
 
   static constexpr int any_device = -1;  // of a default stream
 };
 
 namespace stand_in {
 
+/// What calls take of the host's time, in nanoseconds, as on an H100.
+struct host_cost {
+  static constexpr std::uint64_t launch = 4298;
+  static constexpr std::uint64_t timed_event = 979;
+  static constexpr std::uint64_t untimed_event = 201;
+  static constexpr std::uint64_t wait_for_event = 186;
+  static constexpr std::uint64_t free_async = 775;     // with its allocation, from a pool that has the memory
+  static constexpr std::uint64_t elapsed_time = 1200;  // a little more than recording the event, to be safe
+  static constexpr std::uint64_t wake_up = 3800;       // from the end of the device's work until a wait returns
+  static constexpr std::uint64_t pool_piece = 41'000;  // to map or to release one
+};
+
 /// Nothing runs until the host waits, and then only what that wait depends on. A wait for everything starts with the
 /// newest work, so whatever is not ordered happens backwards. WARPTUNE_STAND_IN_ORDER=early takes the other extreme:
 /// work that nothing holds back overtakes the older work that the host waits for, and runs beside it. All other work
-/// shares one timeline. The host's clock advances by a fixed cost for each call, and the device's by a model of the
+/// shares one timeline. The host's clock advances by the cost of each call, and the device's by a model of the
 /// work.
 class work_queue {
  public:
-  static constexpr std::uint64_t call_ns = 5000;
   static constexpr std::uint64_t empty_span_ns = 1300;  // between two events with nothing between them, as on an H100
 
   /// A destroyed stream's handle is used again at once.
@@ -70,17 +82,19 @@ class work_queue {
     return found != streams_.end() && !found->destroyed ? handle : nullptr;
   }
 
-  cudaError_t enqueue(cudaStream_t handle, timed_work work, std::shared_ptr<operation> awaited = nullptr) {
+  /// `captured` is what a graph would say of the work.
+  cudaError_t enqueue(cudaStream_t handle, timed_work work, const node_facts& captured = {},
+                      std::shared_ptr<operation> awaited = nullptr, std::uint64_t cost_ns = host_cost::launch) {
     CUstream_st* stream = find_stream(handle);
     if (stream == nullptr) return cudaErrorInvalidResourceHandle;
     if (const capture_point* other = implicit_capture(*stream)) return other->spoil(cudaErrorStreamCaptureImplicit);
     if (capture_point& point = stream->captured) {
       if (point.in->invalidated) return cudaErrorStreamCaptureInvalidated;
       std::vector<graph::node>& nodes = point.in->made->nodes;
-      nodes.push_back({std::move(work), std::exchange(point.last_nodes, {nodes.size()})});
+      nodes.push_back({std::move(work), std::exchange(point.last_nodes, {nodes.size()}), captured});
       return cudaSuccess;
     }
-    host_ns_ += call_ns;
+    host_ns_ += cost_ns;
     std::vector after = ahead_of(*stream);
     after.push_back(std::move(awaited));
     stream->last = queue_.emplace_back(
@@ -163,6 +177,7 @@ class work_queue {
   }
 
   std::uint64_t host_ns() const { return host_ns_; }
+  void spend(std::uint64_t host_ns) { host_ns_ += host_ns; }
   void forget_fault() { sticky_ = cudaSuccess; }
 
   static inline thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
