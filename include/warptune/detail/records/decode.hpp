@@ -17,6 +17,8 @@ double decode_amount(const json& object, const char* key, double fallback = 0);
 
 device_info decode_device(const json& object);
 
+timing_mode decode_timing(const json& object);
+
 outcome decode_outcome(const json& object);
 
 /// The object `key`; an absent one is empty.

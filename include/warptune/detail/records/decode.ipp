@@ -76,6 +76,10 @@ context decode_context(const json& object) {
   return where;
 }
 
+timing_mode decode_timing(const json& object) {
+  return {.ungated = member_or(object, "ungated", false), .whole_device = member_or(object, "whole_device", false)};
+}
+
 outcome decode_outcome(const json& object) {
   outcome result;
   result.state = decode_name<status>(object, "status", status_names);
@@ -85,6 +89,7 @@ outcome decode_outcome(const json& object) {
   result.time_ms = decode_amount(object, "time_ms");
   result.samples_ms = member_or<std::vector<double>>(object, "samples_ms", {});
   result.anchor_ms = decode_amount(object, "anchor_ms");
+  result.timing = decode_timing(object);
   result.identity = std::strtoull(member_or<std::string>(object, "identity", "").c_str(), nullptr, 16);
   if (object.contains("resources")) {
     const json& uses = object["resources"];
@@ -115,8 +120,12 @@ inline estimate decode_speedup(const json& object) {
 
 contender decode_contender(const json& object) {
   member(object, "time_ms");
-  return {decode_fields(member(object, "config"), "config"), decode_amount(object, "time_ms"), decode_speedup(object),
-          member_or<std::int64_t>(object, "shared_bytes", 0), member_or<std::vector<int>>(object, "only_on", {})};
+  return {decode_fields(member(object, "config"), "config"),
+          decode_amount(object, "time_ms"),
+          decode_speedup(object),
+          member_or<std::int64_t>(object, "shared_bytes", 0),
+          member_or<std::vector<int>>(object, "only_on", {}),
+          decode_timing(object)};
 }
 
 inline decision decode_decision(const json& object, bool tie) {
@@ -124,7 +133,8 @@ inline decision decode_decision(const json& object, bool tie) {
   for (const json& each : elements(object, "contenders")) record.contenders.push_back(decode_contender(each));
   if (record.contenders.empty()) refuse("\"contenders\" is missing");
   for (const json& each : elements(object, "baselines")) {
-    record.baselines.push_back({member_as<std::string>(each, "name"), decode_amount(each, "time_ms")});
+    record.baselines.push_back(
+        {member_as<std::string>(each, "name"), decode_amount(each, "time_ms"), decode_timing(each)});
   }
   return record;
 }

@@ -25,6 +25,8 @@ void add_amounts(json& object, const char* key, std::initializer_list<std::pair<
 
 json encode_contender(const contender& each);
 
+void add_timing(json& object, const timing_mode& timing);
+
 void add_outcome(json& object, const outcome& result);
 
 json encode(const measurement& record);

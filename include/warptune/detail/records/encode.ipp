@@ -46,6 +46,11 @@ void add_context(json& object, const context& where) {
   if (!where.at.empty()) object["at"] = where.at;
 }
 
+void add_timing(json& object, const timing_mode& timing) {
+  if (timing.ungated) object["ungated"] = true;
+  if (timing.whole_device) object["whole_device"] = true;
+}
+
 void add_outcome(json& object, const outcome& result) {
   object["status"] = name_of(result.state);
   if (!result.reason.empty()) object["reason"] = result.reason;
@@ -54,6 +59,7 @@ void add_outcome(json& object, const outcome& result) {
   if (result.time_ms > 0) object["time_ms"] = result.anchor_ms > 0 ? rounded(result.time_ms) : result.time_ms;
   for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
   if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
+  add_timing(object, result.timing);
   if (result.identity != 0) object["identity"] = fmt::format("{:016x}", result.identity);
   if (result.uses.registers > 0 || result.uses.block > 0) {
     object["resources"] = {{"registers", result.uses.registers},
@@ -82,6 +88,7 @@ json encode_contender(const contender& each) {
   if (each.speedup.bounded()) entry["interval"] = {rounded(each.speedup.low), rounded(each.speedup.high)};
   if (each.shared_bytes > 0) entry["shared_bytes"] = each.shared_bytes;
   if (!each.only_on.empty()) entry["only_on"] = each.only_on;
+  add_timing(entry, each.timing);
   return entry;
 }
 
@@ -91,6 +98,7 @@ json encode(const decision& record) {
   for (const contender& each : record.contenders) object["contenders"].push_back(encode_contender(each));
   for (const baseline_time& each : record.baselines) {
     object["baselines"].push_back({{"name", each.name}, {"time_ms", rounded(each.time_ms)}});
+    add_timing(object["baselines"].back(), each.timing);
   }
   if (record.least_occupancy > 0) object["min_occupancy"] = record.least_occupancy;
   add_context(object, record.where);

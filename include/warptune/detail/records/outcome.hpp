@@ -39,6 +39,12 @@ struct footprint {
   std::int64_t shared_bytes() const { return static_shared_bytes + dynamic_shared_bytes; }
 };
 
+/// How a time on a GPU departs from the device's own time for the work.
+struct timing_mode {
+  bool ungated = false;       // no kernel blocked the stream while the host queued, so the host's time counts too
+  bool whole_device = false;  // it lies between two waits for the whole device
+};
+
 struct outcome {
   status state = status::ok;
   std::string reason;
@@ -50,6 +56,7 @@ struct outcome {
   std::uint64_t identity = 0;  // equal for candidates with the same machine code and launch shape; 0 if not known
   bool over_limit = true;      // of a launch error: false only if it is known that no limit of the device caused it
   std::string difference;      // equal for wrong results that are wrong in the same places; may be empty
+  timing_mode timing;
 };
 
 /// Whether the outcome shows a bug in the candidate, and not a limit of one device or a trouble of one run.

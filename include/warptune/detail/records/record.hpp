@@ -59,11 +59,13 @@ struct contender {
   estimate speedup;  // over the first baseline
   std::int64_t shared_bytes = 0;
   std::vector<int> only_on;
+  timing_mode timing = {};
 };
 
 struct baseline_time {
   std::string name;
   double time_ms = 0;
+  timing_mode timing = {};
 };
 
 /// The result of a confirming run. A tie only notes which challengers failed; headers never read it.
