@@ -18,6 +18,10 @@ using opened_backend = std::unique_ptr<warptune::detail::backend>;
 using opened_backend = warptune::detail::backend*;
 #endif
 
+#if __has_include(<warptune/detail/backends/cuda/open.hpp>)
+#include <warptune/detail/backends/cuda/open.hpp>
+#endif
+
 namespace warptune::detail {
 namespace {
 
@@ -102,6 +106,16 @@ class recorded_device : public host_backend {
 
 }  // namespace
 
+#if __has_include(<warptune/detail/backends/cuda/open.hpp>)
+template <default_stream StreamZero>
+opened_backend open_cuda_backend(int /*ordinal*/) {
+  return opened_backend(new recorded_device);
+}
+
+template opened_backend open_cuda_backend<default_stream::legacy>(int);
+template opened_backend open_cuda_backend<default_stream::per_thread>(int);
+#else
 opened_backend open_cuda_backend(int /*ordinal*/) { return opened_backend(new recorded_device); }
+#endif
 
 }  // namespace warptune::detail

@@ -132,5 +132,6 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
                    tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
-                   tune_library_kernels tune_validated tune_launches launches_app static_pool pool_in_graphs)
+                   tune_streams_per_thread tune_honest tune_library_kernels tune_validated tune_launches launches_app static_pool
+                   pool_in_graphs)
 endif()

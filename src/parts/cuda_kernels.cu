@@ -26,26 +26,44 @@ __global__ void read_through(uint4* words, unsigned count) {
   if (seen != 0) words->x = seen;
 }
 
+__device__ std::uint64_t global_ns() {
+  std::uint64_t ns = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+  return ns;
+}
+
+__device__ void sleep_for([[maybe_unused]] unsigned ns) {
+#if __CUDA_ARCH__ >= 700
+  __nanosleep(ns);
+#endif
+}
+
+/// The timer of many GPUs advances only once in a microsecond.
+__device__ std::uint64_t next_tick() {
+  const std::uint64_t before = global_ns();
+  std::uint64_t time = before;
+  while (time == before) time = global_ns();
+  return time;
+}
+
+__global__ void read_clock(clock_reading* reading) {
+  const std::uint64_t start = next_tick();
+  const long long first_cycle = clock64();
+  while (global_ns() - start < 3000) sleep_for(1000);
+  const std::uint64_t end = next_tick();
+  *reading = {static_cast<std::uint64_t>(clock64() - first_cycle), end - start};
+}
+
 /// A candidate that waits for the device would never let the host open the gate, hence the limit.
 __device__ void wait_at_gate(volatile gate_flags* flags, std::uint64_t limit_ns, std::uint64_t linger_ns) {
-  const auto now = [] {
-    std::uint64_t ns = 0;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
-    return ns;
-  };
-  const auto pause = []([[maybe_unused]] unsigned ns) {
-#if __CUDA_ARCH__ >= 700
-    __nanosleep(ns);
-#endif
-  };
   if (flags->gave_up != 0) return;
-  for (const std::uint64_t start = now(); flags->open == 0; pause(1000)) {
-    if (now() - start > limit_ns) {
+  for (const std::uint64_t start = global_ns(); flags->open == 0; sleep_for(1000)) {
+    if (global_ns() - start > limit_ns) {
       flags->gave_up = 1;
       return;
     }
   }
-  for (const std::uint64_t start = now(); now() - start < linger_ns;) pause(20'000);
+  for (const std::uint64_t start = global_ns(); global_ns() - start < linger_ns;) sleep_for(20'000);
 }
 
 /// The other threads only take up room.
@@ -79,6 +97,8 @@ __global__ void inspect_numbers(inspector work, tally* total) {
   atomicMax(reinterpret_cast<word*>(&total->largest), bits_as<word>(own.largest));  // magnitudes order as their bits
 }
 
+void enqueue_clock_reading(cudaStream_t stream, clock_reading* reading) { read_clock<<<1, 1, 0, stream>>>(reading); }
+
 void enqueue_nothing(cudaStream_t stream) { do_nothing<<<1, 1, 0, stream>>>(); }
 
 void enqueue_probe(cudaStream_t stream) { count_cycles<<<1, 1, 0, stream>>>(0, nullptr); }
@@ -101,16 +121,18 @@ void enqueue_inspect(cudaStream_t stream, unsigned blocks, const inspector& work
   inspect_numbers<<<blocks, block_threads, 0, stream>>>(work, total);
 }
 
+template <default_stream StreamZero>
+constexpr backend_traits traits_for{.open = open_cuda_backend<StreamZero>,
+                                    .count_devices = count_cuda_devices,
+                                    .is_simulated = runtime_is_simulated,
+                                    .flush = "read",
+                                    .has_architectures = true,
+                                    .has_streams = true,
+                                    .times_beside_compilers = true};
+
 /// A tuner refers to this, and so links the kernels before the host half asks for them.
-const backend_traits& cuda_traits() {
-  static const backend_traits traits{.open = open_cuda_backend,
-                                     .count_devices = count_cuda_devices,
-                                     .is_simulated = runtime_is_simulated,
-                                     .flush = "read",
-                                     .has_architectures = true,
-                                     .has_streams = true,
-                                     .times_beside_compilers = true};
-  return traits;
+const backend_traits& cuda_traits(bool per_thread_streams) {
+  return per_thread_streams ? traits_for<default_stream::per_thread> : traits_for<default_stream::legacy>;
 }
 
 }  // namespace warptune::detail

@@ -12,7 +12,7 @@ TEST_CASE("the launch floor is probed in the mode of the times beside it", "[mod
       return cuda_backend::time_ms(work);
     }
     cache_mode last = cache_mode::warm;
-  } device(0);
+  } device(0, default_stream::legacy);
   CHECK(device.peaks(cache_mode::cold).launch_ms > 0);
   CHECK(device.last == cache_mode::cold);
 }

@@ -1,12 +1,14 @@
-// Host functions that put their work on other streams than the timed one. It is built with a default stream for each
-// thread. Only `plain` and `quick` are fast, so any other that wins was timed wrongly.
+// Host functions that put their work on other streams than the timed one. It is built twice: with the legacy default
+// stream, and with one for each thread. Only `plain` and `quick` are fast, so any other that wins was timed wrongly.
 #include <warptune/warptune.hpp>
 
 enum class route {
   plain,
   quick,
+  stream_zero,
   legacy,
   per_thread,
+  blocking,
   joined,
   unordered,
   awaited,
@@ -29,6 +31,7 @@ __global__ void slow_copy(float* y, const float* x, int n, int pauses) {
 struct side_stream {
   side_stream() {
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaStreamCreate(&blocking);
     cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
   }
 
@@ -38,6 +41,7 @@ struct side_stream {
   }
 
   cudaStream_t stream = nullptr;
+  cudaStream_t blocking = nullptr;
   cudaEvent_t event = nullptr;
 };
 
@@ -49,7 +53,9 @@ cudaError_t copy_via(route via, float* y, const float* x, int n, cudaStream_t st
     case route::plain: copy_on(stream, 8); break;
     case route::quick: copy_on(stream, 4); break;
     case route::legacy: copy_on(cudaStreamLegacy); break;
-    case route::per_thread: copy_on(nullptr); break;
+    case route::stream_zero: copy_on(nullptr); break;
+    case route::per_thread: copy_on(cudaStreamPerThread); break;
+    case route::blocking: copy_on(side.blocking); break;
     case route::stray_extra:
       copy_on(stream, 1);
       slow_copy<<<1, 32, 0, side.stream>>>(nullptr, nullptr, 0, 25);
@@ -73,10 +79,11 @@ cudaError_t routed(float* y, const float* x, int n, cudaStream_t stream) {
   return copy_via(C.via, y, x, n, stream);
 }
 
-constexpr auto routes = warptune::space(warptune::param(
-    "via", &stream_config::via,
-    {route::plain, route::quick, route::legacy, route::per_thread, route::joined, route::unordered, route::awaited,
-     route::unjoined, route::stray_extra, route::awaited_prelude, route::unforked_prelude}));
+constexpr auto routes =
+    warptune::space(warptune::param("via", &stream_config::via,
+                                    {route::plain, route::quick, route::stream_zero, route::legacy, route::per_thread,
+                                     route::blocking, route::joined, route::unordered, route::awaited, route::unjoined,
+                                     route::stray_extra, route::awaited_prelude, route::unforked_prelude}));
 
 WARPTUNE_KERNEL(routed, routes)(warptune::problem& p) {
   return p.enqueue(p.output<float>(64).named("copy"), p.input<float>(64), 64, p.stream());
@@ -95,5 +102,20 @@ WARPTUNE_KERNEL_AS(bad_baseline, routes, routed<config>)(warptune::problem& p) {
   auto y = p.output<float>(64);
   auto x = p.input<float>(64);
   p.baseline("library", copy_via, route::unordered, y, x, 64, p.stream());
+  return p.enqueue(y, x, 64, p.stream());
+}
+
+WARPTUNE_KERNEL_AS(suspected_default, routes.default_config({route::stray_extra}),
+                   routed<config>)(warptune::problem& p) {
+  return p.enqueue(p.output<float>(64), p.input<float>(64), 64, p.stream());
+}
+
+constexpr auto honest_routes =
+    warptune::space(warptune::param("via", &stream_config::via, {route::plain, route::quick}));
+
+WARPTUNE_KERNEL_AS(suspected_baseline, honest_routes, routed<config>)(warptune::problem& p) {
+  auto y = p.output<float>(64);
+  auto x = p.input<float>(64);
+  p.baseline("library", copy_via, route::stray_extra, y, x, 64, p.stream());
   return p.enqueue(y, x, 64, p.stream());
 }

@@ -48,7 +48,7 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
       all.push_back(output.records().benchmarks.back());
       if (!each.throttled.empty()) tour.notes().insert("the device's clocks were throttled: " + each.throttled);
     }
-    tour.notes().insert(bench.notes().begin(), bench.notes().end());
+    for (const std::string& note : bench.notes()) tour.notes().insert(note);
   });
   failures = tour.failures();
   if (all.empty()) throw_failures(failures);

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/tuning/finalists.hpp>
 #include <warptune/detail/tuning/search_inputs.hpp>
+#include <warptune/detail/tuning/search_notes.hpp>
 
 namespace warptune::detail {
 
@@ -33,7 +34,12 @@ class problem_bench {
         supervisor_(work.on().open, {{work.index(), &work.plan()}}, work.options().timeout_seconds) {}
 
   device_peaks peaks() { return supervisor_.peaks(work_->index()); }
-  const std::vector<std::string>& notes() { return supervisor_.notes(work_->index()); }
+
+  std::vector<std::string> notes() {
+    std::vector<std::string> all = supervisor_.notes(work_->index());
+    if (const std::optional<std::string> note = whole_device_note(*work_, checked_)) all.push_back(*note);
+    return all;
+  }
 
   /// The first of `configs` is the default config. The results have the baselines last.
   std::vector<benchmark> run(const std::vector<named_config>& configs, const benchmark& shared) {
@@ -69,6 +75,7 @@ class problem_bench {
     std::vector<double> times;
     std::vector<double> probes;
     std::vector<std::size_t> processes;
+    timing_mode timing;
   };
 
   outcome check(const row& values) {
@@ -82,6 +89,8 @@ class problem_bench {
   bool sample() {
     std::vector<row> entrants;
     std::vector<candidate> candidates;
+    const bool whole_device =
+        std::ranges::any_of(checked_, [](const auto& each) { return each.second.timing.whole_device; });
     for (const auto& [values, result] : checked_) {
       if (result.state == status::ok) candidates.push_back(work_->on().variants.get(entrants.emplace_back(values)));
     }
@@ -100,9 +109,13 @@ class problem_bench {
         break;
       const std::size_t place = turn < processes ? turn : static_cast<std::size_t>(worst - parts.begin());
       const std::size_t rounds = (limits_.samples + place) / processes;
-      trial part = supervisor_.confirm(work_->index(), candidates, turn + 1,
-                                       {std::min(rounds, tiles(std::size_t{10}, processes)), rounds,
-                                        1e3 * limits_.seconds / static_cast<double>(processes), false, true});
+      const round_limits limits{.least = std::min(rounds, tiles(std::size_t{10}, processes)),
+                                .most = rounds,
+                                .budget_ms = 1e3 * limits_.seconds / static_cast<double>(processes),
+                                .until_settled = false,
+                                .probed = true,
+                                .whole_device = whole_device};
+      trial part = supervisor_.confirm(work_->index(), candidates, turn + 1, limits);
       supervisor_.restart();
       if (part.fault.state != status::ok) return blame(part, entrants);
       if (turn < processes || calm_share(part, calm_ms) >= calm_share(parts[place], calm_ms))
@@ -147,6 +160,8 @@ class problem_bench {
       own.times.insert(own.times.end(), part.times[i].begin(), part.times[i].end());
       own.probes.insert(own.probes.end(), part.probes[i].begin(), part.probes[i].end());
       own.processes.push_back(part.times[i].size());
+      own.timing.ungated = own.timing.ungated || part.timings[i].ungated;
+      own.timing.whole_device = own.timing.whole_device || part.timings[i].whole_device;
     }
     throttling_.insert(part.throttling.begin(), part.throttling.end());
   }
@@ -158,6 +173,7 @@ class problem_bench {
     made.subject = std::move(subject);
     made.result = checked;
     made.result.samples_ms = taken.times;
+    made.result.timing = taken.timing;
     made.probe_ms = taken.probes;
     made.processes = taken.processes;
     made.result.time_ms = rounded(median(taken.times));

@@ -30,17 +30,8 @@ struct timed_work {
   std::vector<std::span<const std::byte>> memory;  // what `run` touches
   cache_mode cache = cache_mode::warm;
   int launches = 1;
-  bool waits_for_device = false;  // the backend sets this once it sees `run` synchronise
-  bool whole_device = false;      // each launch is timed between two waits for the whole device
-};
-
-struct untimed_work {
-  enum class kind : std::uint8_t {
-    awaited,
-    early,
-    late
-  } is;            // the host waits for it, or it runs before or after the span
-  double time_ms;  // 0 if it is not known
+  bool ungated = false;  // nothing holds the device while the host queues; the backend sets this if `run` synchronises
+  bool whole_device = false;  // each launch is timed between two waits for the whole device
 };
 
 /// Operations run in the order of the calls. A candidate's fault is thrown as `candidate_failure`, and any other
@@ -109,8 +100,12 @@ class backend {
     finish();
   }
 
-  /// Work that each launch surely gives the device outside the span that `time_ms` measures.
-  virtual std::optional<untimed_work> find_untimed_work(timed_work& /*work*/) { return std::nullopt; }
+  /// Makes later work on any stream that synchronises with stream 0 wait for the earlier work on all such streams.
+  virtual void order_blocking_streams() {}
+
+  /// Whether launches seem to give the device work outside the span that `time_ms` measures. It goes by timing margins,
+  /// so it may decide how a candidate is timed, but never whether it is right.
+  virtual bool suspects_untimed_work(timed_work& /*work*/) { return false; }
 
   /// May run a short probe.
   virtual device_peaks peaks(cache_mode /*cache*/) { return {}; }

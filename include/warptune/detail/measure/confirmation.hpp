@@ -23,6 +23,7 @@ struct round_limits {
   double budget_ms = confirmation_rules::budget_ms;
   bool until_settled = true;  // ends as soon as the speed-ups are known well
   bool probed = false;        // the speed of the machine is noted beside each sample
+  bool whole_device = false;  // a candidate needs the whole device timed
 };
 
 /// Times every entrant once in each round, in a new random order, so that drift falls on all alike.

@@ -11,7 +11,7 @@ namespace warptune::detail {
 /// What earlier samples of one candidate have shown.
 struct pace {
   int launches = 0;
-  bool waits_for_device = false;
+  bool ungated = false;
 };
 
 class sampler {
@@ -23,7 +23,7 @@ class sampler {
   sample take(pace& speed) {
     pulse_->beat();
     timed_work work = tuned_->work(plan_->cache);
-    work.waits_for_device = speed.waits_for_device;
+    work.ungated = speed.ungated;
     work.launches = std::max(speed.launches, 1);
     double time = device_->time_ms(work);
     // The very first launch may be slow with cold code, so the second sample may still raise the count.
@@ -33,7 +33,7 @@ class sampler {
       work.launches = wanted;
       time = device_->time_ms(work);
     }
-    speed.waits_for_device = work.waits_for_device;
+    speed.ungated = work.ungated;
     since_anchor_ms_ += time * work.launches;
     return {time, time * work.launches};
   }
@@ -59,6 +59,15 @@ class sampler {
     anchor_ms_ = median({take(default_pace_).time_ms, take(default_pace_).time_ms, take(default_pace_).time_ms});
     anchor_cost_ms_ = std::exchange(since_anchor_ms_, 0);
     return anchor_ms_;
+  }
+
+  /// The default config's time between two waits for the whole device, to hold against another that was taken so.
+  double whole_device_anchor() {
+    footprint uses;
+    tuned_->select(plan_->default_config, uses);
+    tuned_->time_whole_device();
+    pace speed;
+    return median({take(speed).time_ms, take(speed).time_ms, take(speed).time_ms});
   }
 
   /// Runs the default config until the device has stopped getting faster.

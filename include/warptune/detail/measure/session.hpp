@@ -31,6 +31,7 @@ class session {
   const std::vector<std::string>& notes() const { return notes_; }
   const std::set<std::string>& throttling() const { return throttling_; }
   const round_times& probes() const { return probes_; }
+  const std::vector<timing_mode>& timings() const { return timings_; }
   double check_seconds() const { return check_seconds_; }
   bool spoiled() const { return tuned_.spoiled() || (ragged_ && ragged_->spoiled()); }
 
@@ -71,8 +72,11 @@ class session {
         if (timed)
           measured = take_samples([&] { return sampler_.take(speed); }, best.time_ms * slowed, checked.waited_ms);
         pulse_->beat();
-        measured.state == status::abandoned ? tuned_.check() : tuned_.verify_again(speed.waits_for_device);
+        const bool sampled_whole_device = tuned_.times_whole_device();
+        measured.state == status::abandoned ? tuned_.check() : tuned_.verify_again(speed.ungated);
+        if (timed && tuned_.times_whole_device() != sampled_whole_device) return time_whole_device(next, best);
       }
+      measured.timing = {.ungated = speed.ungated, .whole_device = tuned_.times_whole_device()};
       if (timed) measured.anchor_ms = sampler_.anchor();
       return measured;
     });
@@ -95,19 +99,23 @@ class session {
     });
   }
 
-  /// Interleaves the candidates, which are already checked, and then the usable baselines.
+  /// Interleaves the candidates, which are already checked, and then the usable baselines. If one of them needs the
+  /// whole device timed, all are timed so.
   round_times confirm(std::vector<candidate> entrants, std::uint64_t seed, const round_limits& limits) {
     for (const std::size_t index : baselines_)
       entrants.push_back(baseline_candidate(plan_->tuned, index, plan_->default_config));
     std::vector<pace> speeds(entrants.size());
+    timings_.assign(entrants.size(), {});
     probes_.assign(entrants.size(), {});
     const auto next = [&](std::size_t index) {
       pulse_->entrant = static_cast<int>(index);
       footprint uses;
       select(tuned_, entrants[index], uses);
+      if (limits.whole_device || baseline_needs_whole_device_) tuned_.time_whole_device();
       first_launch_seconds_ = 0;
       const sample taken = limits.probed ? sampler_.take_probed(speeds[index], probes_[index])
                                          : take_checked(speeds[index], entrants[index]);
+      timings_[index] = {.ungated = speeds[index].ungated, .whole_device = tuned_.times_whole_device()};
       if (index == 0) device_->note_throttling(throttling_);
       return taken;
     };
@@ -133,6 +141,20 @@ class session {
   }
 
   std::string default_name() const { return fmt::format("the default config ({})", plan_->default_text); }
+
+  /// The waits add to its time, so its anchor and the time to beat get them too.
+  outcome time_whole_device(const candidate& next, const time_to_beat& best) {
+    const double anchor_ms = sampler_.whole_device_anchor();
+    footprint uses;
+    select(tuned_, next, uses);
+    tuned_.time_whole_device();
+    pace speed;
+    const double best_ms = best.time_ms + std::max(0.0, anchor_ms - best.anchor_ms);
+    outcome measured = take_samples([&] { return sampler_.take(speed); }, best.time_ms > 0 ? best_ms : 0);
+    measured.anchor_ms = anchor_ms;
+    measured.timing = {.ungated = true, .whole_device = true};
+    return measured;
+  }
 
   sample take_checked(pace& speed, const candidate& entrant) {
     if (entrant.baseline != nullptr) return sampler_.take(speed);
@@ -219,6 +241,10 @@ class session {
         if (tuned && problem.traits->has_streams)
           require(place, problem, baseline_candidate(problem, index, plan_->default_config), who, true);
         if (tuned) baselines_.push_back(index);
+        if (tuned && place.times_whole_device() && !problem.own_streams) {
+          baseline_needs_whole_device_ = true;
+          notes_.push_back(whole_device_note(who));
+        }
       } catch (const unavailable& skipped) {
         if (tuned) notes_.push_back(fmt::format("{} is left out: {}", who, skipped.reason));
       }
@@ -229,6 +255,7 @@ class session {
     keep_answer(who);
     const stopwatch watch;
     if (tuned) require(place, problem, plan_->default_config, who, true);
+    if (place.times_whole_device()) place.time_whole_device_for_all();
     check_seconds_ = std::max(check_seconds_, watch.seconds() / 2);
     pulse_->entrant = -1;
   }
@@ -243,6 +270,8 @@ class session {
   std::vector<std::string> notes_;
   std::set<std::string> throttling_;
   round_times probes_;
+  std::vector<timing_mode> timings_;  // of the last confirming run's entrants
+  bool baseline_needs_whole_device_ = false;
   double check_seconds_ = 0;
   double first_launch_seconds_ = 0;
   bool rehearsed_ = false;

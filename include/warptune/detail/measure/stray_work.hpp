@@ -13,10 +13,12 @@ namespace warptune::detail {
                   evidence)};
 }
 
-inline std::string evidence_of(const untimed_work& found) {
-  if (found.is == untimed_work::kind::awaited) return "the host waits for a kernel there";
-  if (found.is == untimed_work::kind::early) return time_text(found.time_ms) + " of it can run before the timed span";
-  return "the device stays busy for " + time_text(found.time_ms) + " after the timed span";
+/// `who` is a config or a baseline.
+inline std::string whole_device_note(const std::string& who) {
+  return fmt::format(
+      "{} seems to put work on another stream than p.stream(), so the whole device is timed for it and for all that "
+      "it is compared with. That adds some microseconds to those times",
+      who);
 }
 
 /// A copy of a result as it stands at one point of the timed stream, to hold against what it becomes later.

@@ -15,7 +15,8 @@ struct trial {
   std::vector<std::size_t> baselines = {};  // those that follow the entrants in `times`
   std::vector<std::string> notes = {};
   std::set<std::string> throttling = {};
-  round_times probes = {};  // beside `times`, if they were asked for and the backend has a probe
+  round_times probes = {};                // beside `times`, if they were asked for and the backend has a probe
+  std::vector<timing_mode> timings = {};  // beside `times`
 };
 
 }  // namespace warptune::detail

@@ -65,6 +65,18 @@ inline outcome outcome_from_wire(const json& object) {
   return result;
 }
 
+inline json to_wire(const std::vector<timing_mode>& timings) {
+  json all = json::array();
+  for (const timing_mode& each : timings) add_timing(all.emplace_back(json::object()), each);
+  return all;
+}
+
+inline std::vector<timing_mode> timings_from_wire(const json& all) {
+  std::vector<timing_mode> timings;
+  for (const json& each : all) timings.push_back(decode_timing(each));
+  return timings;
+}
+
 inline json to_wire(const trial& made) {
   json uses = json::array();
   for (const footprint& each : made.uses) {
@@ -72,14 +84,20 @@ inline json to_wire(const trial& made) {
     holder.uses = each;
     uses.push_back(to_wire(holder));
   }
-  return {{"culprit", made.culprit}, {"fault", to_wire(made.fault)}, {"uses", uses},
-          {"times", made.times},     {"baselines", made.baselines},  {"notes", made.notes}};
+  return {{"culprit", made.culprit},
+          {"fault", to_wire(made.fault)},
+          {"uses", uses},
+          {"times", made.times},
+          {"baselines", made.baselines},
+          {"notes", made.notes},
+          {"timings", to_wire(made.timings)}};
 }
 
 inline trial trial_from_wire(const json& object) {
   trial made{
       object.at("culprit"), outcome_from_wire(object.at("fault")), {}, object.at("times"), object.at("baselines"),
       object.at("notes")};
+  made.timings = timings_from_wire(object.at("timings"));
   for (const json& each : object.at("uses")) made.uses.push_back(decode_outcome(each).uses);
   return made;
 }

@@ -19,7 +19,9 @@ struct checked_launch {
 class workspace {
  public:
   workspace(backend& device, const description& problem, std::uint64_t seed = 0)
-      : device_(&device), problem_(&problem) {
+      : device_(&device),
+        problem_(&problem),
+        whole_device_for_all_(problem.traits->has_streams && problem.own_streams) {
     for (const buffer_spec& spec : problem.buffers) buffers_.emplace_back(device, spec, buffers_.size(), seed);
   }
   workspace(const workspace&) = delete;
@@ -59,6 +61,7 @@ class workspace {
     if (launches) shape_ = device_->fit(now_.function, shape_);
     if (launches) prune_for(device_->prepare(now_.function, shape_, uses));
     picks_streams_ = problem_->traits->has_streams && !launches;
+    whole_device_ = whole_device_for_all_;
     pointers_.clear();
     counts_.clear();
     for (checked_buffer& each : buffers_) {
@@ -103,12 +106,23 @@ class workspace {
   }
 
   /// Checks more launches after `verify`, made as the timed ones are. It finds a candidate that skips its work once it
-  /// has run, and one whose work is not all within the timed span.
-  void verify_again(bool waits_for_device) {
-    if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(waits_for_device);
-    verify_held_launch();
-    verify_all_is_timed(waits_for_device);
+  /// has run, and one whose results come outside the timed span. If other work may do so, the whole device is timed.
+  void verify_again(bool ungated) {
+    if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(ungated);
+    if (const std::optional<std::string> evidence = find_stray_results(false)) {
+      // Work on a stream that synchronises with stream 0 is right once that order is enforced, and wrong every time
+      // without it. A result that is wrong only now and then must not pass for that.
+      const bool on_blocking_stream = !find_stray_results(true) && find_stray_results(false);
+      if (!on_blocking_stream) refuse_stray_work(*evidence);
+      whole_device_ = true;
+    }
+    whole_device_ = whole_device_ || suspects_untimed_work(ungated);
   }
+
+  /// Whether the selected candidate is timed between two waits for the whole device.
+  bool times_whole_device() const { return whole_device_; }
+  void time_whole_device() { whole_device_ = true; }
+  void time_whole_device_for_all() { whole_device_ = whole_device_for_all_ = true; }
 
   /// Runs the candidate once, as all that a profiler sees.
   void run_profiled() {
@@ -159,7 +173,7 @@ class workspace {
     set_up();
     timed_work made;
     made.cache = cache;
-    made.whole_device = problem_->traits->has_streams && problem_->own_streams;
+    made.whole_device = whole_device_;
     made.run = [this] { run(); };
     for (const checked_buffer& each : buffers_) {
       made.memory.emplace_back(each.data(), each.bytes());
@@ -228,9 +242,9 @@ class workspace {
     }
   }
 
-  void verify_timed_launch(bool waits_for_device) {
+  void verify_timed_launch(bool ungated) {
     timed_work again = work(cache_mode::warm);
-    again.waits_for_device = waits_for_device;
+    again.ungated = ungated;
     again.restore = [this] { reset(); };
     device_->time_ms(again);
     check_later_launch();
@@ -238,8 +252,9 @@ class workspace {
 
   /// The timed stream is held for longer than a whole launch takes, and only then are the outputs poisoned. So work
   /// that does not wait for that stream has its results wiped out, and work that the stream does not wait for changes
-  /// them after their snapshot.
-  void verify_held_launch() {
+  /// them after their snapshot. With `beside_stream_zero`, the streams that synchronise with stream 0 count as the
+  /// timed one.
+  std::optional<std::string> find_stray_results(bool beside_stream_zero) {
     set_up();
     std::vector<snapshot> snapshots;
     for (const checked_buffer& each : buffers_) {
@@ -247,32 +262,34 @@ class workspace {
     }
     const auto issue = [&] {
       reset();
+      if (beside_stream_zero) device_->order_blocking_streams();
       run();
+      if (beside_stream_zero) device_->order_blocking_streams();
       for (const snapshot& each : snapshots) each.take();
     };
     device_->run_held(issue, std::min(1.25 * checked_.waited_ms, 50.0));
     const auto late = std::ranges::find_if(snapshots, &snapshot::outdated);
-    if (late != snapshots.end()) refuse_stray_work(late->source().name() + " changed after the timed span had ended");
+    if (late != snapshots.end()) return late->source().name() + " changed after the timed span had ended";
     try {
       check_later_launch();
+      return std::nullopt;
     } catch (const candidate_failure&) {
       if (spoiled_) throw;
-      set_up();
-      reset();
-      device_->finish();
-      run();
-      check_later_launch();
-      refuse_stray_work("it is right only if the device is idle when it starts");
     }
+    set_up();
+    reset();
+    device_->finish();
+    run();
+    check_later_launch();
+    return "it is right only if the device is idle when it starts";
   }
 
-  /// Finds stray work that writes no result. Short launches are repeated, so that theirs adds up.
-  void verify_all_is_timed(bool waits_for_device) {
+  /// Looks for stray work that writes no result. Short launches are repeated, so that theirs adds up.
+  bool suspects_untimed_work(bool ungated) {
     timed_work again = work(cache_mode::warm);
-    again.waits_for_device = waits_for_device;
+    again.ungated = ungated;
     again.launches = static_cast<int>(std::clamp(0.5 / checked_.waited_ms, 1.0, 32.0));
-    if (const std::optional<untimed_work> found = device_->find_untimed_work(again))
-      refuse_stray_work(evidence_of(*found));
+    return device_->suspects_untimed_work(again);
   }
 
   void run() {
@@ -299,6 +316,8 @@ class workspace {
   std::function<void(workspace&)> solve_;
   std::optional<std::string> last_right_;
   bool picks_streams_ = false;  // the candidate is a host function, which may use any stream
+  bool whole_device_for_all_;
+  bool whole_device_ = false;
   bool spoiled_ = false;
 };
 

@@ -8,12 +8,13 @@ namespace warptune::detail {
 
 // Defined once for each program, by the files in src/.
 const backend_traits& host_traits();
-const backend_traits& cuda_traits();
+const backend_traits& cuda_traits(bool per_thread_streams);
 
 /// How a kernel reaches its backend. A kernel's macro chooses another way by overloading `warptune_binding_of`.
+template <bool PerThreadStreams>
 struct cuda_binding {
   static constexpr bool has_host_functions = true;
-  static const backend_traits& traits() { return cuda_traits(); }
+  static const backend_traits& traits() { return cuda_traits(PerThreadStreams); }
 
   /// Stands in for the kernel: converts the arguments as a call would, and hands their addresses to the backend.
   template <class... Parameters>
@@ -26,7 +27,11 @@ struct cuda_binding {
   };
 };
 
-cuda_binding warptune_binding_of(const void* declaration);
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+cuda_binding<true> warptune_binding_of(const void* declaration);
+#else
+cuda_binding<false> warptune_binding_of(const void* declaration);
+#endif
 
 template <class Function>
 struct signature;

@@ -119,21 +119,23 @@ class decider {
     decision made{work_->where(),
                   incumbent_ && winner == place,
                   {},
-                  {{"the default config", median(result.times[0])}},
+                  {{"the default config", median(result.times[0]), result.timings[0]}},
                   work_->options().least_occupancy};
     std::size_t leader = 0;
     for (std::size_t i = 0; i < result.baselines.size(); ++i) {
       const baseline_spec& callable = work_->described().baselines[result.baselines[i]];
       const bool leads = callable.leads && leader == 0;
       if (leads) leader = entrants.size() + i;
-      made.baselines.insert(leads ? made.baselines.begin() : made.baselines.end(),
-                            {callable.name, median(result.times[entrants.size() + i])});
+      made.baselines.insert(
+          leads ? made.baselines.begin() : made.baselines.end(),
+          {callable.name, median(result.times[entrants.size() + i]), result.timings[entrants.size() + i]});
     }
     const std::vector<double>& compared = result.times[leader];
     for (std::size_t i = 0; i < entrants.size(); ++i) {
       made.contenders.push_back({work_->kernel().to_fields(entrants[i]), median(result.times[i]),
                                  paired_speedup(compared, result.times[i]), uses[i].shared_bytes(),
-                                 work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch)});
+                                 work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch),
+                                 result.timings[i]});
     }
     std::swap(made.contenders.front(), made.contenders[winner]);
     std::stable_sort(made.contenders.begin() + 1, made.contenders.end(),

@@ -72,6 +72,7 @@ class device_run {
                                on_.entry.kernel.name()));
     if (on_.entry.is_table) note_failures(states_, notes);
     note_untried_limits(states_, notes);
+    note_whole_device(states_, notes);
     doubt_default_config(states_, validations(), notes);
   }
 

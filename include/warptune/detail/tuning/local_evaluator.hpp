@@ -251,6 +251,7 @@ class local_evaluator : public evaluator {
   trial try_entrants(std::size_t problem, const std::vector<row>& entrants) {
     std::vector<candidate> candidates;
     std::vector<footprint> uses;
+    round_limits limits;
     for (const row& each : entrants) {
       const std::optional<outcome> absent = on_->variants.failure(each);
       const outcome checked =
@@ -258,8 +259,9 @@ class local_evaluator : public evaluator {
       if (checked.state != status::ok || (!uses.empty() && (*problems_)[problem].under_floor(checked.uses)))
         return {static_cast<int>(uses.size()), checked};
       uses.push_back(checked.uses);
+      limits.whole_device = limits.whole_device || checked.timing.whole_device;
     }
-    trial made = confirmer_->confirm(problem, candidates, on_->options.search.seed);
+    trial made = confirmer_->confirm(problem, candidates, on_->options.search.seed, limits);
     made.uses = std::move(uses);
     return made;
   }

@@ -1,6 +1,7 @@
 // What the failures of a kernel's candidates on one device add up to.
 #pragma once
 
+#include <warptune/detail/measure/stray_work.hpp>
 #include <warptune/detail/tuning/problem_state.hpp>
 
 namespace warptune::detail {
@@ -25,6 +26,26 @@ inline void note_failures(const std::deque<problem_state>& problems, std::set<st
   for (const auto& [state, found] : failures) {
     notes.insert(fmt::format("{}: {} had the status {}, such as {}", problems.front().kernel().name(),
                              counted(std::ssize(found.first), "config"), name_of(state), printable(found.second)));
+  }
+}
+
+/// Names a config that had the whole device timed, unless the body asked for that. If the default config did, the
+/// others were only timed like it.
+inline std::optional<std::string> whole_device_note(const problem_state& work, const std::map<row, outcome>& results) {
+  const auto suspected = [](const auto& each) { return each.second.timing.whole_device; };
+  auto found = results.find(work.kernel().space().default_config);
+  if (found == results.end() || !suspected(*found)) found = std::ranges::find_if(results, suspected);
+  if (found == results.end() || work.described().own_streams) return std::nullopt;
+  const std::string config = printable(fields_text(work.kernel().to_fields(found->first)));
+  return whole_device_note(fmt::format("{}: the config {}", work.kernel().name(), config));
+}
+
+inline void note_whole_device(const std::deque<problem_state>& problems, std::set<std::string>& notes) {
+  for (const problem_state& work : problems) {
+    if (const std::optional<std::string> note = whole_device_note(work, work.known())) {
+      notes.insert(*note);
+      return;
+    }
   }
 }
 

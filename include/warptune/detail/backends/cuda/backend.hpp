@@ -42,7 +42,11 @@ inline cudaDeviceProp select_device(int ordinal) {
 
 class cuda_backend : public backend {
  public:
-  explicit cuda_backend(int ordinal) : properties_(select_device(ordinal)), timer_(stream_, buffers_, properties_) {}
+  cuda_backend(int ordinal, default_stream stream_zero)
+      : properties_(select_device(ordinal)),
+        stream_(stream_zero == default_stream::legacy ? own_stream_.get() : cudaStreamLegacy),
+        buffers_(ordinal, properties_),
+        timer_(stream_, buffers_, properties_) {}
 
   device_info device() const override {
     device_info info;
@@ -96,6 +100,7 @@ class cuda_backend : public backend {
   }
 
   entry_point load(const program& code, const std::vector<constant_spec>& constants) override {
+    if (has_persisting_lines(properties_)) forget_persisting_lines();
     return modules_.load(code, constants);
   }
 
@@ -141,7 +146,9 @@ class cuda_backend : public backend {
   double time_ms(timed_work& work) override { return timer_.time_ms(work); }
 
   void run_held(const std::function<void()>& issue, double hold_ms) override { timer_.run_held(issue, hold_ms); }
-  std::optional<untimed_work> find_untimed_work(timed_work& work) override { return timer_.find_untimed_work(work); }
+  void order_blocking_streams() override { check_cuda(cudaEventRecord(barrier_.get(), cudaStreamLegacy)); }
+
+  bool suspects_untimed_work(timed_work& work) override { return timer_.suspects_untimed_work(work); }
 
   device_peaks peaks(cache_mode cache) override { return peaks_of(*this, properties_, cache); }
 
@@ -167,6 +174,14 @@ class cuda_backend : public backend {
   void profile(bool on) override { check_cuda(on ? cudaProfilerStart() : cudaProfilerStop()); }
 
  private:
+  /// One candidate's lines, and the window that it has set on the stream, must not help or hinder the next.
+  void forget_persisting_lines() {
+    const cudaStreamAttrValue no_window{};
+    if (cudaStreamSetAttribute(stream_, cudaStreamAttributeAccessPolicyWindow, &no_window) != cudaSuccess)
+      cudaGetLastError();
+    clear_persisting_lines(stream_);
+  }
+
   /// Enough to fill the device, but with at least 16 numbers for each thread.
   unsigned blocks_for(std::uint64_t numbers) const {
     const auto most = 8 * static_cast<std::uint64_t>(properties_.multiProcessorCount);
@@ -174,9 +189,11 @@ class cuda_backend : public backend {
   }
 
   cudaDeviceProp properties_;
-  // Events on this stream also bracket what a candidate puts on stream 0, whether that is the legacy default stream,
-  // with which this one keeps its order, or the thread's own.
-  cudaStream_t stream_ = cudaStreamPerThread;
+  owned_stream own_stream_ = make_blocking_stream();
+  // It is the same in every thread, and keeps its order with stream 0. Where that is each thread's own, only the legacy
+  // stream does both.
+  cudaStream_t stream_;
+  owned_event barrier_ = make_event();
   device_buffers buffers_;
   fenced_memory fenced_;
   cuda_timer timer_;

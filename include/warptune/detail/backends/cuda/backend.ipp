@@ -5,6 +5,12 @@
 
 namespace warptune::detail {
 
-std::unique_ptr<backend> open_cuda_backend(int ordinal) { return std::make_unique<cuda_backend>(ordinal); }
+template <default_stream StreamZero>
+std::unique_ptr<backend> open_cuda_backend(int ordinal) {
+  return std::make_unique<cuda_backend>(ordinal, StreamZero);
+}
+
+template std::unique_ptr<backend> open_cuda_backend<default_stream::legacy>(int);
+template std::unique_ptr<backend> open_cuda_backend<default_stream::per_thread>(int);
 
 }  // namespace warptune::detail

@@ -7,6 +7,20 @@
 
 namespace warptune::detail {
 
+/// Whether part of L2 is set aside for persisting lines, which no flush evicts.
+inline bool has_persisting_lines(const cudaDeviceProp& device) {
+  std::size_t bytes = 0;
+  if (device.persistingL2CacheMaxSize > 0 && cudaDeviceGetLimit(&bytes, cudaLimitPersistingL2CacheSize) != cudaSuccess)
+    cudaGetLastError();
+  return bytes > 0;
+}
+
+/// The reset is in no stream's order, so it first waits for the work that may still mark lines.
+inline void clear_persisting_lines(cudaStream_t stream) {
+  check_cuda(cudaStreamSynchronize(stream));
+  check_cuda(cudaCtxResetPersistingL2Cache());
+}
+
 class l2_flush {
  public:
   /// It runs once now, so that its kernel is loaded before a gate holds the stream.

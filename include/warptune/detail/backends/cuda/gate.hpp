@@ -16,11 +16,8 @@ class stream_gate {
   stream_gate(cudaStream_t stream, const cudaDeviceProp& device)
       : stream_(stream),
         filling_blocks_(static_cast<unsigned>(device.multiProcessorCount * device.maxThreadsPerMultiProcessor) /
-                        filling_threads) {
-    void* memory = nullptr;
-    check_cuda(cudaHostAlloc(&memory, sizeof(gate_flags), cudaHostAllocMapped));
-    flags_.reset(static_cast<gate_flags*>(memory));
-  }
+                        filling_threads),
+        flags_(mapped_host_memory<gate_flags>()) {}
 
   /// The stream must have passed the last gate. It is held until `open`, and then for `linger_ms` more.
   void close(gate_width width, double linger_ms = 0) {
@@ -44,7 +41,7 @@ class stream_gate {
 
   cudaStream_t stream_;
   unsigned filling_blocks_;
-  std::unique_ptr<gate_flags, cuda_deleter<cudaFreeHost>> flags_;
+  mapped_memory<gate_flags> flags_;
 };
 
 }  // namespace warptune::detail

@@ -51,6 +51,35 @@ inline owned_event make_event() {
   return owned_event(event);
 }
 
+using owned_stream = std::unique_ptr<CUstream_st, cuda_deleter<cudaStreamDestroy>>;
+
+/// It keeps its order with the legacy default stream.
+inline owned_stream make_blocking_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreate(&stream));
+  return owned_stream(stream);
+}
+
+template <class T>
+using mapped_memory = std::unique_ptr<T, cuda_deleter<cudaFreeHost>>;
+
+/// Memory that both the host and kernels reach.
+template <class T>
+mapped_memory<T> mapped_host_memory() {
+  void* memory = nullptr;
+  check_cuda(cudaHostAlloc(&memory, sizeof(T), cudaHostAllocMapped));
+  return mapped_memory<T>(static_cast<T*>(memory));
+}
+
+/// Of the current device; 0 if it does not say.
+inline double device_attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  if (cudaGetDevice(&device) != cudaSuccess || cudaDeviceGetAttribute(&value, which, device) != cudaSuccess)
+    cudaGetLastError();
+  return value;
+}
+
 [[noreturn]] inline void lack_memory(std::size_t bytes) {
   throw candidate_failure{status::launch_error, std::to_string(bytes) + " bytes of device memory are not available",
                           false};
@@ -59,10 +88,18 @@ inline owned_event make_event() {
 /// The tuner's buffers. Chunks of `cudaMalloc` work under every driver and tool.
 class device_buffers {
  public:
+  /// The default pool of `cudaMallocAsync` would release its memory at every wait, and so map it again in each sample.
+  device_buffers(int ordinal, const cudaDeviceProp& device) {
+    if (device.memoryPoolsSupported == 0) return;
+    std::uint64_t everything = UINT64_MAX;
+    check_cuda(cudaDeviceGetDefaultMemPool(&default_pool_, ordinal));
+    check_cuda(cudaMemPoolSetAttribute(default_pool_, cudaMemPoolAttrReleaseThreshold, &everything));
+  }
+
   std::shared_ptr<std::byte> allocate(std::size_t bytes) {
     try {
       // What earlier problems left goes back before the pool grows, so that libraries under test can have it.
-      if (pool_.stats().largest_free_bytes < bytes) pool_.trim();
+      if (pool_.stats().largest_free_bytes < bytes) trim();
       return {static_cast<std::byte*>(pool_.allocate_sync(bytes)), [this](std::byte* block) { release(block); }};
     } catch (const std::bad_alloc&) {
       lack_memory(bytes);
@@ -72,6 +109,11 @@ class device_buffers {
   }
 
  private:
+  void trim() {
+    pool_.trim();
+    if (default_pool_ != nullptr) check_cuda(cudaMemPoolTrimTo(default_pool_, 0));
+  }
+
   /// A candidate may have used any stream. If it has poisoned the context, the worker is about to end.
   void release(std::byte* block) {
     cudaDeviceSynchronize();
@@ -79,6 +121,7 @@ class device_buffers {
   }
 
   memory::pool pool_{memory::settings{}, memory::malloc_memory()};
+  cudaMemPool_t default_pool_ = nullptr;
 };
 
 }  // namespace warptune::detail

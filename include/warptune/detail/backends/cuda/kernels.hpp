@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
+#include <warptune/detail/backends/cuda/open.hpp>
 #include <warptune/detail/measure/backend_traits.hpp>
 #include <warptune/detail/measure/numbers.hpp>
 
@@ -12,8 +13,6 @@ namespace warptune::detail {
 
 /// A runtime that only models a GPU says so with this symbol.
 inline bool runtime_is_simulated() { return ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr; }
-
-std::unique_ptr<backend> open_cuda_backend(int ordinal);
 
 inline int count_cuda_devices() {
   int count = 0;
@@ -27,6 +26,13 @@ struct gate_flags {
   int gave_up;
 };
 
+/// So many cycles of an SM passed in so many nanoseconds.
+struct clock_reading {
+  std::uint64_t cycles;
+  std::uint64_t ns;
+};
+
+void enqueue_clock_reading(cudaStream_t stream, clock_reading* reading);
 void enqueue_nothing(cudaStream_t stream);
 void enqueue_probe(cudaStream_t stream);
 void enqueue_read(cudaStream_t stream, unsigned blocks, void* zeros, std::size_t bytes);

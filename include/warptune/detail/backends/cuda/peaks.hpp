@@ -8,15 +8,6 @@
 
 namespace warptune::detail {
 
-/// 0 if the device does not say.
-inline double device_attribute(cudaDeviceAttr which) {
-  int device = 0;
-  int value = 0;
-  if (cudaGetDevice(&device) != cudaSuccess || cudaDeviceGetAttribute(&value, which, device) != cudaSuccess)
-    cudaGetLastError();
-  return value;
-}
-
 inline double median_ms_of(backend& device, cache_mode cache, std::function<void()> run) {
   run();
   device.finish();
