@@ -60,12 +60,13 @@ std::string advice_text(const kernel_needs& needs, double target) {
 }  // namespace
 
 #if __has_include(<cuda_occupancy.h>)
-TEST_CASE("the calculator agrees with cuda_occupancy.h on 1,300,000 cases") {
+TEST_CASE("the calculator agrees with cuda_occupancy.h on 100,000 cases for each architecture") {
   random_source random(1);
   int launchable = 0;
   int known = 0;
   for (const architecture& arch : warptune::architectures) {
     if (CUDA_VERSION < 13000 && arch.number > 90) continue;  // that toolkit's header may not know it
+    if (CUDA_VERSION < 13050 && arch.number == 107) continue;
     ++known;
     cudaOccDeviceProp device;
     std::tie(device.computeMajor, device.computeMinor, device.numSms, device.warpSize) =
