@@ -45,7 +45,8 @@ void report(const char* title, std::size_t count) {
   for (row& each : rows) {
     each = learned::entries[random() % learned::entries.size()].sizes;
     each[0] = each[0] * static_cast<std::int64_t>(4 + random() % 13) / 8;
-    known[each] = learned::lookup({learned::groups[0].arch}, {each[0], each[1], each[2]}).config.block_m;
+    known[each] =
+        learned::lookup({learned::groups[0].arch, learned::groups[0].name}, {each[0], each[1], each[2]}).config.block_m;
   }
   const auto dispatch = [](const learned::device& on, const row& at) {
     learned::dispatch(on, {at[0], at[1], at[2]}, []<learned::config C>() { sink = C.block_m + C.block_n; });

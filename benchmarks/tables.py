@@ -70,7 +70,8 @@ class Results:
         source.write_text(
             f'#include <iostream>\n#include "{header.name}"\nstatic_assert(std::size(table::configs) <= 12);\n'
             f"int main() {{ for (const table::sizes& at : std::initializer_list<table::sizes>{{{rows}}}) {{\n"
-            f"  const auto c = table::lookup({{table::groups[0].arch}}, at).config; std::cout << {members} << '\\n'; }} }}\n"
+            f"  const auto c = table::lookup({{table::groups[0].arch, table::groups[0].name}}, at).config;\n"
+            f"  std::cout << {members} << '\\n'; }} }}\n"
         )
         printed(["g++", "-std=c++17", source, "-o", source.with_suffix("")])
         configs = [tuple(map(int, line.split())) for line in printed([source.with_suffix("")]).splitlines()]

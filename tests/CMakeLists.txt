@@ -43,7 +43,7 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
           engine/verification_test.cpp engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
-          validation/size_plan_test.cpp traces/traces_test.cpp)
+          validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -113,7 +113,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/devices_test.cpp system/existing_project_test.cpp
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
-                                      system/cuda_validation_test.cpp)
+                                      system/cuda_validation_test.cpp system/bounds_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)
   if(WARPTUNE_TEST_ON_GPU)
@@ -132,6 +132,6 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
                    tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
-                   tune_streams_per_thread tune_honest tune_library_kernels tune_validated tune_launches launches_app static_pool
+                   tune_streams_per_thread tune_honest tune_library_kernels tune_validated tune_growing tune_launches launches_app static_pool
                    pool_in_graphs)
 endif()

@@ -2,6 +2,7 @@
 #include <warptune/detail/cli/command_line.ipp>
 #include <warptune/detail/cli/replay_command.ipp>
 #include <warptune/detail/formats/import.ipp>
+#include <warptune/detail/records/bounds.ipp>
 #include <warptune/detail/records/decode.ipp>
 #include <warptune/detail/records/decode_table.ipp>
 #include <warptune/detail/records/encode.ipp>

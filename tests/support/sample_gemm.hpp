@@ -82,7 +82,7 @@ inline std::string csv_of(const record_set& records) {
 }
 
 inline const fields& config_at(const kernel_table& table, const size_row& at) {
-  return table.configs[look_up(table, sample_context(0).device, at, [](const fields&) { return true; }).config].values;
+  return table.configs[look_up(table, sample_context(0).device, at).config].values;
 }
 
 /// The geometric mean of the table's shares of the best speed.

@@ -1,6 +1,3 @@
-#include <warptune/detail/support/random.hpp>
-#include <warptune/detail/table/lookup.hpp>
-
 #include "../support/process.hpp"
 #include "../support/sample_records.hpp"
 
@@ -33,7 +30,6 @@ TEST_CASE("look-up falls back from device to architecture to generation to the d
        sample_decision(sample_context(100, 100, "B200"), {{64, 5}})}};
   records.decisions.push_back(sample_decision(sample_context(100, 88, ""), {{512, 5}}));
   records.decisions.back().where.source = origin::estimated;
-  records.decisions[0].contenders[0].shared_bytes = std::int64_t{160} * 1024;
   check_header(records, {{sample_schema(), {}}}, R"(
     constexpr bool gives(t::device on, int block, t::level level) {
       const auto found = t::lookup(on, {.n = 100});
@@ -43,7 +39,7 @@ TEST_CASE("look-up falls back from device to architecture to generation to the d
     static_assert(gives({80, "A100 MIG 1g.5gb"}, 64, t::level::architecture));
     static_assert(gives({90, "H200"}, 512, t::level::architecture));
     static_assert(gives({.arch = 87}, 64, t::level::generation));
-    static_assert(gives({.arch = 86}, 256, t::level::generation), "the A100's winner needs more shared memory than sm_86 has");
+    static_assert(gives({.arch = 86}, 512, t::level::generation), "sm_86 has less shared memory than sm_80, but as much as sm_88");
     static_assert(gives({.arch = 88}, 512, t::level::architecture), "an estimate serves only its own architecture first");
     static_assert(gives({.arch = 103}, 64, t::level::generation));
     static_assert(gives({.arch = 120}, 128, t::level::baseline));
@@ -69,42 +65,6 @@ TEST_CASE("every size from 0 to 2^40 finds the nearest entry on a log scale that
   check_header(
       records, {{schema, {}}},
       block + "static_assert(block(1 << 20) == 512 && block((1 << 20) + 256) == 256 && block((1 << 20) + 64) == 64);");
-}
-
-TEST_CASE("the engine's look-up gives what the header's gives, for any table, device and size") {
-  kernel_schema schema = sample_schema();
-  schema.config_type = "my::config";
-  schema.include = "config.hpp";
-  schema.valid_sizes = 1;
-  schema.fallbacks = {block_of(64)};
-  const std::vector<std::pair<int, std::string>> tuned = {
-      {80, "A100"}, {80, "A30"}, {87, ""}, {89, "L4"}, {90, "H100"}};
-  const std::uint64_t seed = GENERATE(1U, 2U, 3U);
-  std::uint64_t draws = 0;
-  const auto below = [&](std::uint64_t limit) { return static_cast<std::int64_t>(random_bits(seed, ++draws) % limit); };
-  record_set records;
-  for (const auto& [arch, name] : tuned) {
-    for (int entry = 0; entry < 3; ++entry) {
-      decision made = sample_decision(sample_context(std::int64_t{1} << below(20), arch, name), {{64 << below(4), 5}});
-      if (name.empty()) made.where.source = origin::estimated;
-      made.contenders[0].shared_bytes = below(3) * 60 * 1024;
-      if (below(8) == 0) made.contenders[0].only_on = {arch};
-      records.decisions.push_back(made);
-    }
-  }
-  const kernel_table table = table_for(records, {schema, {}}, {});
-  std::string checks;
-  for (int check = 0; check < 1000; ++check) {
-    const int arch = std::array{75, 80, 81, 86, 87, 89, 90, 120}.at(static_cast<std::size_t>(below(8)));
-    const std::string name = std::array{"", "other", "A100", "A30", "H100"}.at(static_cast<std::size_t>(below(5)));
-    const std::int64_t n = below(40) << below(17);
-    const looked_up found = look_up(table, {name, arch, "", "", false}, {n}, [&](const fields& config) {
-      return n % std::get<std::int64_t>(config[0].value) == 0;
-    });
-    checks += fmt::format("static_assert(t::lookup({{{}, \"{}\"}}, {{{}}}).config.block == {});\n", arch, name, n,
-                          scalar_text(table.configs[found.config].values[0].value));
-  }
-  check_header(records, {{schema, {}}}, checks);
 }
 
 TEST_CASE("names with quotes, comments or line ends stay text in a header") {

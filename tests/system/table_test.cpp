@@ -41,7 +41,7 @@ TEST_CASE("a header's rule gives what the engine's gives, as constexpr C++17, fo
       const auto valid = [&](const fields& config) {
         return std::get<std::int64_t>(config[1].value) <= 64 || each[1] % 16 == 0;
       };
-      const fields& config = table.configs[look_up(table, {name, arch, "", ""}, each, valid).config].values;
+      const fields& config = table.configs[look_up(table, {name, arch, "", ""}, each, {valid}).config].values;
       CHECK(valid(config));
       CHECK((arch != 86 || std::get<std::int64_t>(config[0].value) < 256));  // sm_86 lacks its shared memory
       source += fmt::format("static_assert(tile_of({{{}, \"{}\"}}, {{{}}}) == 1000 * {} + {});\n", arch, name,

@@ -69,7 +69,7 @@ TEST_CASE("The most configs count the default config, and the table says what mo
 TEST_CASE("a table of twelve sizes lists them, and has no rule") {
   const kernel_table table = table_from(results(sizes(12, 1)));
   CHECK(table.devices[0].entries.size() == 12);
-  CHECK_THAT(header_text({table}, "t"), !mentions("warptune_table_3"));
+  CHECK_THAT(header_text({table}, "t"), !mentions("rule_"));
 }
 
 TEST_CASE("confirmed winners all stay, unless --max-configs says otherwise") {

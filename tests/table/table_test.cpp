@@ -197,7 +197,7 @@ TEST_CASE("between winners at 1 and 8, a size of 3 is nearer to 8") {
       {}, {}, {sample_decision(sample_context(1), {{64, 5}}), sample_decision(sample_context(8), {{512, 5}})}};
   const kernel_table table = table_for(records, {sample_schema(), {}}, {});
   const auto at = [&](std::int64_t n) {
-    const looked_up found = look_up(table, sample_context(n).device, {n}, [](const fields&) { return true; });
+    const looked_up found = look_up(table, sample_context(n).device, {n});
     return fields_text(table.configs[found.config].values) + (found.exact ? ", tuned" : "");
   };
   CHECK(at(2) == "block=64");

@@ -119,6 +119,8 @@ struct description {
   callback<bound_call(const frame&)> prepare;  // if candidates return their launch, this gives it in place of `call`
   callback<shape(const void* config, const std::int64_t* sizes)> shape_for;  // empty unless candidates are kernels
   int shape_sizes = 0;
+  bool shape_has_state = false;          // as a lambda that captures has
+  entry_point shape_function = nullptr;  // if it is a plain function
   bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;
   int valid_sizes = 0;
 };

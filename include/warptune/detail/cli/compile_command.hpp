@@ -25,9 +25,9 @@ inline std::vector<compile_target> compile_targets(const arguments& given, const
       all.push_back({&entry, identify_device(opener_for(entry, {}, 0))});
       continue;
     }
-    const std::vector<target> targets = plan_targets(given, kernels.build());
+    const std::vector<named_architecture> targets = plan_targets(given, kernels.build());
     if (targets.empty()) refuse("--arch is required, since the build names no architecture");
-    for (const target& arch : targets) {
+    for (const named_architecture& arch : targets) {
       device_info device;
       device.arch = arch.limits.number;
       device.sms = arch.sms;

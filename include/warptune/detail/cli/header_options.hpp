@@ -16,19 +16,25 @@ inline std::size_t read_max_configs(const arguments& given) {
   return static_cast<std::size_t>(given.count("max-configs", 0, 1, 64));
 }
 
+/// Those that decide what a table holds.
+inline std::vector<option> with_table_options(std::vector<option> options) {
+  options.insert(options.end(),
+                 {{"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
+                  {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
+                  max_configs_option,
+                  {"cache", "cold|warm",
+                   "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
+                  {"allow-simulated", "", "For tests: accept times from a simulated device"}});
+  return options;
+}
+
 inline std::vector<option> with_header_options(std::vector<option> options) {
   options.insert(
       options.end(),
       {{"namespace", "NAME", "The header's namespace (default: its file's name)"},
-       {"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
-       {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
-       max_configs_option,
-       {"cache", "cold|warm",
-        "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
        {"defines", "FILE", "Also write one config as #define lines, for a kernel written with macros"},
-       {"strict", "", "Fail if a winner is stale, missing or still to be validated, or a config has a fault"},
-       {"allow-simulated", "", "For tests: accept times from a simulated device"}});
-  return options;
+       {"strict", "", "Fail if a winner is stale, missing or still to be validated, or a config has a fault"}});
+  return with_table_options(std::move(options));
 }
 
 inline emit_options read_emit_options(const arguments& given, const std::string& header) {

@@ -150,7 +150,7 @@ class occupancy_answer {
     }
   }
 
-  target arch_;
+  named_architecture arch_;
   kernel_needs needs_;
   std::optional<double> target_;
   occupancy now_;

@@ -1,10 +1,12 @@
 // tune_NAME plan: its options, its table and JSON, and the estimated header.
 #pragma once
 
+#include <warptune/detail/bounds/bounds_search.hpp>
 #include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/engine/plan.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/records/store.hpp>
+#include <warptune/detail/table/reach.hpp>
 
 namespace warptune::detail {
 
@@ -90,8 +92,8 @@ inline std::string plan_text(const kernel_plan& plan) {
   return text + "\n" + columns(rows) + "\n";
 }
 
-inline std::vector<target> plan_targets(const arguments& given, const build_info& build) {
-  std::vector<target> targets;
+inline std::vector<named_architecture> plan_targets(const arguments& given, const build_info& build) {
+  std::vector<named_architecture> targets;
   for (const std::string& each : given.all("arch")) {
     for (const std::string_view name : split(each, ',')) targets.push_back(parse_target(name));
   }
@@ -99,8 +101,30 @@ inline std::vector<target> plan_targets(const arguments& given, const build_info
   for (const cuda_target& each : targets.empty() ? targets_of(build) : std::vector<cuda_target>{}) {
     if (each.number() > 0 && built.insert(each.number()).second) targets.push_back(parse_target(each.name()));
   }
-  for (target& each : targets) each.sms = static_cast<int>(given.count("sms", each.sms, 1, 100'000));
+  for (named_architecture& each : targets) each.sms = static_cast<int>(given.count("sms", each.sms, 1, 100'000));
   return targets;
+}
+
+/// From the shape and the compiler's figures alone.
+inline void record_estimated_bounds(const kernel_plan& plan, const planned_candidate& winner,
+                                    const kernel_resources& resources, const context& where, record_store& store) {
+  const kernel_view& kernel = plan.entry->kernel;
+  const size_row sizes = ordered_sizes(plan.entry->schema, where.problem);
+  launch_index index(store.records(), plan.entry->schema, plan.entry->for_header().resolve);
+  const launch_history& history = index.history_of(where, kernel.to_fields(winner.values));
+  const launch_region* known = history.bounds != nullptr ? region_for(history.bounds->regions, 0, true) : nullptr;
+  const bool is_settled = history.bounds != nullptr && (known == nullptr || any_holds(known->boxes, sizes));
+  if (is_settled || winner.values == kernel.space().default_config) return;
+
+  const auto config = kernel.config_bytes(winner.values.data());
+  const launch_reader read = [&](const description& problem, const size_row& at) {
+    const kernel_launch launch{problem.shape_for(config.data(), at.data()), limits_of({&resources, 1})};
+    return read_launches{launch.is_sure_on(where.device.arch), {launch}};
+  };
+  const bounds_order order{winner.values, {history.timed.rbegin(), history.timed.rend()}};
+  launch_bounds blank{where, kernel.to_fields(winner.values), plan.entry->schema.sizes};
+  store.append(
+      bounds_search(kernel, order, [&](const description& /*first*/) { return read; }, std::move(blank)).run());
 }
 
 /// Adds an estimated decision for each of the kernel's problems, unless the records already end with the same.
@@ -130,6 +154,7 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
         std::find_if(all.rbegin(), all.rend(), [&](const decision& old) { return old.where.key() == where.key(); });
     if (latest == all.rend() || fields_key(latest->contenders.front().config) != fields_key(guess.config))
       store.append(decision{where, false, {guess}, {}});
+    record_estimated_bounds(plan, *winner, *winner->resources, where, store);
   }
 }
 
@@ -141,7 +166,7 @@ inline exit_status run_plan(const arguments& given) {
       given.percent("min-occupancy", 0), static_cast<std::uint64_t>(given.count("budget", 256, 1, 100'000)),
       static_cast<std::uint64_t>(given.count("seed", 1)), static_cast<std::size_t>(given.count("jobs", 0, 1, 1024))};
   const emit_options header = read_emit_options(given, given.text("header"));
-  const std::vector<target> targets = plan_targets(given, kernels.build());
+  const std::vector<named_architecture> targets = plan_targets(given, kernels.build());
   std::vector<kernel_plan> plans;
   for (const kernel_entry& entry : kernels.kernels()) {
     if (!entry.selected) continue;
@@ -150,7 +175,8 @@ inline exit_status run_plan(const arguments& given) {
       continue;
     }
     if (targets.empty()) refuse("--arch is required, since the build names no architecture");
-    for (const target& arch : targets) plans.push_back(planner(entry, kernels.build(), arch, options).run());
+    for (const named_architecture& arch : targets)
+      plans.push_back(planner(entry, kernels.build(), arch, options).run());
   }
   json value = {{"kernels", json::array()}};
   std::string text;

@@ -29,6 +29,7 @@ inline std::string version_of(const kernel_entry& entry) {
 /// | `confirm`: configs, and `problem` | `trial` |
 /// | `prepare`: configs that will be validated | |
 /// | `validate`: an order | `validation` |
+/// | `bound`: a config, and the sizes at which it has `launched` | `bounds` |
 ///
 /// Answers also carry its `account` and `queue_depth`. Any may be `error` instead. It keeps no records, and ends with
 /// its channel.
@@ -83,6 +84,8 @@ class agent {
       const validation made = evaluator_->run_validation(order_from_wire(order["validate"]));
       return answer({{"validation", encode(made)}, {"lasting", made.result.lasting}});
     }
+    if (order.contains("bound"))
+      return answer({{"bounds", encode(evaluator_->find_bounds({order["bound"], order["launched"]}))}});
     const std::size_t problem = order["search"];
     best_ = {{problem, {}}};
     evaluator_->begin({problem});

@@ -90,6 +90,10 @@ class remote_evaluator : public evaluator {
     return made;
   }
 
+  launch_bounds find_bounds(const bounds_order& order) override {
+    return decode_bounds(ask_first({{"bound", order.config}, {"launched", order.launched}}).at("bounds"));
+  }
+
  private:
   /// All of a trial or a validation runs on the first agent's device, or anew on the next one's if that is lost.
   json ask_first(const json& order) {
@@ -152,7 +156,7 @@ class remote_evaluator : public evaluator {
       from.account = account_from_wire(answer["account"]);
       from.depths = depth_from_wire(answer["queue_depth"]);
     }
-    if (answer.contains("trial") || answer.contains("validation")) awaited_ = answer;
+    if (answer.contains("trial") || answer.contains("validation") || answer.contains("bounds")) awaited_ = answer;
     if (answer.contains("measured")) {
       results_.push_back({problem_, answer["measured"], outcome_from_wire(answer["outcome"])});
       std::erase(from.held, results_.back().values);

@@ -26,7 +26,7 @@ struct planned_candidate {
 
 struct kernel_plan {
   const kernel_entry* entry;
-  std::optional<target> arch;  // absent for the host
+  std::optional<named_architecture> arch;  // absent for the host
   std::uint64_t configs = 0;
   std::uint64_t compiled = 0;
   std::vector<planned_candidate> candidates;  // the default config first
@@ -41,7 +41,7 @@ struct plan_options {
 };
 
 /// The machine code that the application would load. If the build has none for `arch`, the plan is for adding it.
-inline cuda_target planned_target(const build_info& build, const target& arch) {
+inline cuda_target planned_target(const build_info& build, const named_architecture& arch) {
   const std::optional<cuda_target> loaded = loaded_target(build, arch.limits.number);
   if (!arch.suffix.empty() || !loaded || (loaded->real_arch.empty() && loaded->number() != arch.limits.number))
     return plain_target(arch.name().substr(3));
@@ -51,7 +51,7 @@ inline cuda_target planned_target(const build_info& build, const target& arch) {
 class planner {
  public:
   /// Launch shapes are those of the kernel's first problem.
-  planner(const kernel_entry& entry, const build_info& build, const std::optional<target>& arch,
+  planner(const kernel_entry& entry, const build_info& build, const std::optional<named_architecture>& arch,
           const plan_options& options)
       : build_(&build),
         options_(options),

@@ -104,9 +104,13 @@ class problem_tour {
   row shipped_config(const kernel_table& table, const problem_state& work) {
     const kernel_view& kernel = work.kernel();
     const auto values_of = [&](const fields& config) { return kernel.to_row(config).value(); };
-    const looked_up found = look_up(table, work.where().device, work.problem().sizes, [&](const fields& config) {
+    const auto valid = [&](const fields& config) {
       return valid_at(work.described(), kernel.config_bytes(values_of(config).data()).data());
-    });
+    };
+    const auto shape_at = [&](const fields& config) {
+      return shape_of(kernel, work.described(), values_of(config).data());
+    };
+    const looked_up found = look_up(table, work.where().device, work.problem().sizes, {valid, shape_at});
     const fields& config = table.configs[found.config].values;
     if (!table.pinned && options_.records.empty()) {
       notes_.insert("no --records was given, so \"tuned\" is what a header without winners gives");

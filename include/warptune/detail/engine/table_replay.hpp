@@ -183,8 +183,7 @@ class table_replay {
   }
 
   double loss_at(const recorded_size& size, const kernel_table& table) const {
-    const looked_up found =
-        look_up(table, table.devices.front().device, size.sizes, [](const fields& /*config*/) { return true; });
+    const looked_up found = look_up(table, table.devices.front().device, size.sizes);
     return loss_of({0, result_of(size, row_of(table.configs[found.config].values)).time_ms}, size.best_ms);
   }
 

@@ -32,7 +32,7 @@ inline std::vector<std::string> hashed_flags(const build_info& info) {
 }
 
 /// Adds "code", the hash; "file" for each file read; "type" with each struct's name and the header to include; and
-/// "valid" likewise.
+/// "valid" and "shape" likewise.
 inline build_info scanned(build_info info) {
   const fs::path source = fs::weakly_canonical(info.one("source"));
   const std::vector<std::string> flags = hashed_flags(info);
@@ -75,6 +75,7 @@ inline build_info scanned(build_info info) {
   };
   for (const auto& [name, files] : scan.types()) add_places("type", name, files);
   for (const auto& [word, files] : scan.valid_functions()) add_places("valid", word, files);
+  for (const auto& [name, files] : scan.shape_functions()) add_places("shape", name, files);
   return info;
 }
 

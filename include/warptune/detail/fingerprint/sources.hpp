@@ -59,6 +59,22 @@ inline std::optional<fs::path> find_include(std::string_view quoted, const fs::p
   return std::nullopt;
 }
 
+/// Whether the token at `at` is the name in `constexpr [inline] [warptune::]shape NAME(`.
+inline bool names_constexpr_shape(const std::vector<std::string>& tokens, std::size_t at) {
+  if (at < 2 || at + 1 >= tokens.size() || tokens[at + 1] != "(" || tokens[at - 1] != "shape") return false;
+  std::size_t before = at - 2;
+  while (before > 0 && contains(" :: warptune inline static __host__ __device__ ", " " + tokens[before] + " "))
+    --before;
+  return tokens[before] == "constexpr";
+}
+
+/// How the token at `at` changes the depth of #if. An include guard does not count, and nor does its #endif matter.
+inline int step_into_condition(const std::vector<std::string>& tokens, std::size_t at) {
+  if (at == 0 || tokens[at - 1] != "#") return 0;
+  const bool is_guard = at == 1 && tokens[at] == "ifndef";
+  return tokens[at].starts_with("if") && !is_guard ? 1 : tokens[at] == "endif" ? -1 : 0;
+}
+
 class source_scan {
  public:
   explicit source_scan(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
@@ -70,6 +86,7 @@ class source_scan {
     files_.push_back(path);
     const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(path));
     hasher content;
+    int conditions = 0;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       at = end_of_selection(tokens, at);
       if (at >= tokens.size()) break;
@@ -86,6 +103,8 @@ class source_scan {
           (tokens[at] == "{" || tokens[at] == ":" || tokens[at] == "final")) {
         types_[tokens[at - 1]].push_back(path);
       }
+      conditions += step_into_condition(tokens, at);
+      if (conditions == 0 && names_constexpr_shape(tokens, at)) shape_functions_[tokens[at]].push_back(path);
       if ((before(2) == "bool" || before(2) == "auto") && before(1) == "valid" && tokens[at] == "(") {
         for (std::size_t i = at + 1; i < tokens.size() && tokens[i] != "," && tokens[i] != ")"; ++i)
           valid_functions_[tokens[i]].push_back(path);
@@ -106,6 +125,9 @@ class source_scan {
   /// The files that declare a function `valid`, by each word of its first parameter.
   const std::map<std::string, std::vector<fs::path>>& valid_functions() const { return valid_functions_; }
 
+  /// The files that declare a constexpr shape function of each name, outside any #if.
+  const std::map<std::string, std::vector<fs::path>>& shape_functions() const { return shape_functions_; }
+
   void add_to(hasher& code) const {
     for (const std::string& each : hashes_) code.add(each);
   }
@@ -116,6 +138,7 @@ class source_scan {
   std::multiset<std::string> hashes_;
   std::map<std::string, std::vector<fs::path>> types_;
   std::map<std::string, std::vector<fs::path>> valid_functions_;
+  std::map<std::string, std::vector<fs::path>> shape_functions_;
 };
 
 }  // namespace warptune::detail

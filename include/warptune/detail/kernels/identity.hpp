@@ -3,6 +3,7 @@
 
 #include <warptune/detail/fingerprint/code_hash.hpp>
 #include <warptune/detail/kernels/problems.hpp>
+#include <warptune/detail/kernels/shape_name.hpp>
 
 /// Defined by the file that warptune_add_tuning generates, and absent from a tuner built without CMake.
 extern "C" __attribute__((weak)) const char* warptune_build_info();
@@ -92,7 +93,14 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
   std::sort(parameters.begin(), parameters.end(), [](const auto& a, const auto& b) { return a.offset < b.offset; });
   for (const parameter_view& each : parameters) made.parameters.push_back(schema_of(each));
   made.default_config = kernel.to_fields(kernel.space().default_config);
-  for (const size_spec& each : first.sizes) made.sizes.emplace_back(each.name);
+  for (const size_spec& each : first.sizes) {
+    made.sizes.emplace_back(each.name);
+    if (each.exact) made.exact_sizes.emplace_back(each.name);
+  }
+  // A body may choose its shape function by the sizes.
+  const bool has_one_shape =
+      first.shape_function != nullptr && describe(kernel, problems.back().sizes).shape_function == first.shape_function;
+  if (has_one_shape) made.shape = callable_shape(info, made, first);
   for (const problem_summary& each : problems) made.problems.push_back(each.facts);
   if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
   return made;

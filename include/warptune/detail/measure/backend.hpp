@@ -9,6 +9,7 @@
 
 #include <warptune/detail/measure/backend_traits.hpp>
 #include <warptune/detail/measure/numbers.hpp>
+#include <warptune/detail/occupancy/kernel_limits.hpp>
 #include <warptune/detail/records/device.hpp>
 #include <warptune/detail/records/outcome.hpp>
 
@@ -77,6 +78,18 @@ class backend {
   /// Readies a kernel for launches in `size`, and fills `uses`. Returns why it cannot launch, or nothing if it can.
   virtual std::string prepare(entry_point kernel, const shape& size, footprint& uses) = 0;
   virtual void launch(entry_point kernel, const shape& size, void** arguments) = 0;
+
+  /// Of the kernel that `load` gave for `code`. Nothing if the backend has no architectures.
+  virtual std::optional<kernel_limits> limits_of_kernel(entry_point /*kernel*/, const program& /*code*/) {
+    return std::nullopt;
+  }
+
+  /// The kernels that `issue` launches on the stream that it is given, none of which runs. Nothing if `issue` returns
+  /// false, if a launch fails, or if its work cannot be captured.
+  virtual std::optional<std::vector<kernel_launch>> capture(const program& /*code*/,
+                                                            const std::function<bool(void* stream)>& /*issue*/) {
+    return std::nullopt;
+  }
 
   /// Whether the error code that a host function has returned says that a limit of the device refused its launch.
   /// `call` runs the function once more.

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
@@ -21,7 +22,8 @@ namespace warptune::detail {
 /// Memory that both processes see. The worker says what it is starting, and that restarts the time limit.
 struct heartbeat {
   std::atomic<double> at{0};
-  std::atomic<int> entrant{-1};  // what is running, in the numbering of whoever made the request
+  std::atomic<int> entrant{-1};                      // what is running, in the numbering of whoever made the request
+  std::array<std::atomic<std::int64_t>, 8> sizes{};  // at which it runs, if the worker itself chooses them
 
   void beat(double extra_seconds = 0) { at = steady_seconds() + extra_seconds; }
 };
@@ -68,6 +70,7 @@ class worker {
   }
 
   bool running() const { return child_ > 0; }
+  const heartbeat& pulse() const { return *pulse_; }
 
   /// Starts a process if none runs.
   void send(const json& request) {

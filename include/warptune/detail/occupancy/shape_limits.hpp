@@ -64,6 +64,22 @@ inline excesses shape_excesses(const shape& size, std::int64_t static_shared_byt
   return found;
 }
 
+/// What one kernel's launches may ask of every device of one architecture.
+struct launch_limits {
+  std::int64_t threads = 0;
+  std::int64_t shared_bytes = 0;  // dynamic
+  std::int64_t cluster_blocks = 1;
+
+  friend bool operator==(const launch_limits&, const launch_limits&) = default;
+};
+
+/// Generated headers make the same test.
+inline bool is_within(shape size, const launch_limits& limits) {
+  size = fitted(size, 0, 0);
+  return shape_excesses(size, 0, 90, limits.shared_bytes).empty() && size.block.count() <= limits.threads &&
+         size.cluster.count() <= limits.cluster_blocks && !size.cooperative;
+}
+
 /// Gives `size` the cluster that a kernel fixes with `__cluster_dims__`, whose `x` is 0 if it has none. Returns how the
 /// two disagree, or nothing.
 inline std::string adopt_cluster(shape& size, const extent& fixed) {

@@ -102,7 +102,7 @@ inline std::optional<card> find_card(std::string_view name) {
   return found;
 }
 
-struct target {
+struct named_architecture {
   architecture limits;
   std::string suffix;  // "a" or "f" for an architecture-specific target
   int sms = 0;
@@ -116,7 +116,8 @@ inline const architecture& known_architecture(int number) {
   return *found;
 }
 
-inline target parse_target(std::string_view given) {
+/// Nothing unless it is the number of an architecture that warptune knows.
+inline std::optional<named_architecture> numbered_architecture(std::string_view given) {
   std::string text = lowered(trimmed(given));
   for (const std::string_view prefix : {"compute", "sm", "cc"}) {
     if (text.starts_with(prefix)) text.erase(0, text.find_first_not_of("_- ", prefix.size()));
@@ -126,7 +127,12 @@ inline target parse_target(std::string_view given) {
   if (digits.size() > 2 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
   const architecture* limits = find_architecture(to_number<int>(digits).value_or(0));
   if (limits != nullptr && (!specific || limits->number >= 90))
-    return {*limits, specific ? text.substr(text.size() - 1) : "", 0};
+    return named_architecture{*limits, specific ? text.substr(text.size() - 1) : "", 0};
+  return std::nullopt;
+}
+
+inline named_architecture parse_target(std::string_view given) {
+  if (const std::optional<named_architecture> numbered = numbered_architecture(given)) return *numbered;
   if (contains(given, ",")) refuse("'{}' is a list, and this takes one architecture", printable(given));
   if (const auto named = find_card(given)) return {known_architecture(named->arch), "", named->sms};
   std::vector<int> numbers;

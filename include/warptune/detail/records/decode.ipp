@@ -235,6 +235,8 @@ kernel_schema decode_schema(const json& object) {
                                member_or<std::string>(each, "inputs", ""), member_or(each, "counts_calls", false)});
   }
   record.cache = member_or<std::string>(object, "cache", "");
+  record.exact_sizes = member_or<std::vector<std::string>>(object, "exact_sizes", {});
+  record.shape = member_or<std::string>(object, "shape", "");
   record.valid_sizes = member_or(object, "valid_sizes", -1);
   record.valid_include = member_or<std::string>(object, "valid_include", "");
   for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
@@ -257,6 +259,7 @@ void decode_into(record_set& records, const json& object) {
   if (type == "benchmark") records.benchmarks.push_back(decode_benchmark(object));
   if (type == "table") records.tables.push_back(decode_table(object));
   if (type == "validation") records.validations.push_back(decode_validation(object));
+  if (type == "bounds") records.bounds.push_back(decode_bounds(object));
   if (type == "schema") records.schemas.push_back(decode_schema(object));
 }
 

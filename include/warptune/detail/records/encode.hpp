@@ -42,4 +42,6 @@ json encode(const kernel_schema& record);
 
 json encode(const learned_table& record);
 
+json encode(const launch_bounds& record);
+
 }  // namespace warptune::detail

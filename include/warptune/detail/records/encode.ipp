@@ -196,6 +196,8 @@ json encode(const kernel_schema& record) {
     if (!each.inputs.empty()) entry["inputs"] = each.inputs;
     object["problems"].push_back(std::move(entry));
   }
+  if (!record.exact_sizes.empty()) object["exact_sizes"] = record.exact_sizes;
+  if (!record.shape.empty()) object["shape"] = record.shape;
   if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
   if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
   for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));

@@ -89,6 +89,7 @@ class record_collector {
     put_in_order(all_.benchmarks, lines_[3], taken);
     put_in_order(all_.tables, lines_[4], taken);
     put_in_order(all_.validations, lines_[5], taken);
+    put_in_order(all_.bounds, lines_[6], taken);
     return std::move(all_);
   }
 
@@ -115,6 +116,7 @@ class record_collector {
     lines_[3].resize(all_.benchmarks.size(), line);
     lines_[4].resize(all_.tables.size(), line);
     lines_[5].resize(all_.validations.size(), line);
+    lines_[6].resize(all_.bounds.size(), line);
   }
 
   template <class Record, class Time>
@@ -141,7 +143,7 @@ class record_collector {
   std::deque<std::string> texts_;
   std::pmr::monotonic_buffer_resource seen_memory_;
   std::pmr::unordered_set<std::string_view> seen_{&seen_memory_};
-  std::array<std::vector<std::string_view>, 6> lines_;  // of each list's records
+  std::array<std::vector<std::string_view>, 7> lines_;  // of each list's records
 };
 
 }  // namespace warptune::detail

@@ -5,6 +5,7 @@
 
 #include <warptune/detail/records/device.hpp>
 #include <warptune/detail/records/fields.hpp>
+#include <warptune/detail/records/launch_region.hpp>
 #include <warptune/detail/records/method.hpp>
 #include <warptune/detail/records/outcome.hpp>
 #include <warptune/detail/records/size_rule.hpp>
@@ -110,6 +111,10 @@ struct kernel_schema {
   std::string valid_include;       // the header that defines valid(), if it is not `include`
   std::vector<fields> fallbacks;   // for sizes at which valid() rejects the default config
   std::string at;
+  std::vector<std::string> exact_sizes = {};
+  std::string shape = {};  // the C++ name of its shape function, if a header can call that
+
+  bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
 };
 
 /// The problem's sizes in the order in which the kernel declares them.
@@ -255,6 +260,15 @@ struct validation {
   }
 };
 
+/// Where one config launches, as its shape or a capture of its launches has shown.
+struct launch_bounds {
+  context where = {};  // of no one problem
+  fields config = {};
+  std::vector<std::string> sizes = {};
+  std::vector<launch_region> regions = {};
+  std::string unknown = {};  // why there are no regions
+};
+
 /// Each list is in order of time, so the last match is the current one.
 struct record_set {
   std::vector<kernel_schema> schemas;
@@ -263,10 +277,11 @@ struct record_set {
   std::vector<benchmark> benchmarks = {};
   std::vector<learned_table> tables = {};
   std::vector<validation> validations = {};
+  std::vector<launch_bounds> bounds = {};
 
   bool empty() const {
     return schemas.empty() && measurements.empty() && decisions.empty() && benchmarks.empty() && tables.empty() &&
-           validations.empty();
+           validations.empty() && bounds.empty();
   }
 };
 
@@ -281,6 +296,7 @@ inline void move_records(record_set& from, record_set& to) {
   move_all(from.benchmarks, to.benchmarks);
   move_all(from.tables, to.tables);
   move_all(from.validations, to.validations);
+  move_all(from.bounds, to.bounds);
   from = {};
 }
 

@@ -62,6 +62,8 @@ void bind_shape(description& described, const Shape& shape_for) {
                 "warptune: launch needs a shape function first, which takes the config and then the problem's sizes.");
   if constexpr (count >= 0) {
     described.shape_sizes = count;
+    described.shape_has_state = !std::is_pointer_v<Shape> && !std::is_empty_v<Shape>;
+    if constexpr (std::is_pointer_v<Shape>) described.shape_function = reinterpret_cast<entry_point>(shape_for);
     described.shape_for = [shape_for](const void* config, const std::int64_t* sizes) {
       const auto given = call_with_sizes<Config>(shape_for, config, sizes, std::make_index_sequence<count>{});
       static_assert(launch_shape<decltype(given)>, "warptune: a shape function must return a warptune::shape.");

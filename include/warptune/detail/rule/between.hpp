@@ -25,7 +25,7 @@ class sizes_between {
     for (std::size_t i = 0; i < made.size(); ++i) {
       const double way = crosses ? static_cast<double>(random_.below(2)) : (1 + 2 * reach) * random_.unit() - reach;
       if (way == 1) made[i] = known_[to][i];
-      if (crosses || made[i] == known_[to][i]) continue;
+      if (crosses || made[i] == known_[to][i] || made[i] == 0 || known_[to][i] == 0) continue;
       const double value = std::exp2(std::min(62.0, logs_[from][i] + way * (logs_[to][i] - logs_[from][i])));
       const int zeros = std::countr_zero(static_cast<std::uint64_t>(known_[from][i] | known_[to][i]));
       const int own = std::countr_zero(static_cast<std::uint64_t>(made[i]));

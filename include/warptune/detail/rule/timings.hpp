@@ -52,10 +52,12 @@ inline double loss_of(const timing& cell, double best_ms) {
 
 using log_row = std::vector<double>;
 
+/// A size of 0 is often a flag that is off, so it lies far from 1.
 inline log_row log_sizes(const size_row& sizes) {
+  constexpr double log_of_zero = -8;
   log_row logs;
   logs.reserve(sizes.size());
-  for (const std::int64_t each : sizes) logs.push_back(std::log2(static_cast<double>(std::max<std::int64_t>(each, 1))));
+  for (const std::int64_t each : sizes) logs.push_back(each > 0 ? std::log2(static_cast<double>(each)) : log_of_zero);
   return logs;
 }
 

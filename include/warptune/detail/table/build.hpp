@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/table/learned.hpp>
+#include <warptune/detail/table/runners_up.hpp>
 
 namespace warptune::detail {
 
@@ -33,6 +34,8 @@ class table_builder {
                         [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
       const context& where = winners.front().where;
       device_table device{where.device, where.how.cache, {}, where.source == origin::estimated};
+      const bool on_host = where.device.arch == 0 && where.source == origin::measured && !schema().built_from_source;
+      device.kind = on_host ? target::cpu() : target_of(where.device.arch, where.device.name);
       device.learned = learn(winners, device);
       if (device.learned) add_learned(winners, *device.learned, device);
       if (!device.learned) add_listed(winners, device);
@@ -135,6 +138,7 @@ class table_builder {
       if (each.where.how.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       if (each.stale) entry.marks.emplace_back("stale");
+      entry.runners_up = runners_up_of(each, *chosen[i], schema(), configs_);
       device.entries.push_back(std::move(entry));
     }
   }

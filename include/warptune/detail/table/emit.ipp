@@ -131,7 +131,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
           printable(schema.kernel), options.table.most_configs, held + 1));
     }
     for (const device_table& each : table.devices) {
-      summary.entries += each.entries.size();
+      summary.entries += static_cast<std::size_t>(std::ranges::count(each.entries, false, &table_entry::is_reserve));
       if (each.learned) summary.learned.push_back(*each.learned);
     }
     summary.stale_entries += table.stale_entries;

@@ -1,6 +1,7 @@
 // Writes the part of a generated header that a reviewer reads: a kernel's configs and its table.
 #pragma once
 
+#include <warptune/detail/table/header_targets.hpp>
 #include <warptune/detail/table/identifiers.hpp>
 #include <warptune/detail/table/table.hpp>
 #include <warptune/detail/table/validated.hpp>
@@ -45,7 +46,7 @@ class data_writer {
   explicit data_writer(const kernel_table& table) : table_(&table), schema_(&table.schema) {}
 
   std::string text() const {
-    std::string text = config_type();
+    std::string text = config_type() + sizes_type();
     text += table_->pinned ? "\n// Pinned: no record changes this config.\n" : "\n";
     text += "inline constexpr config configs[] = {\n";
     for (std::size_t i = 0; i < table_->configs.size(); ++i) {
@@ -62,7 +63,7 @@ class data_writer {
     std::size_t count = 0;
     for (const device_table& each : table_->devices) {
       groups += fmt::format("    {{{}, {}, {}{}}},\n", each.device.arch, cpp_literal(each.device.name),
-                            each.entries.size(), each.estimated ? ", /*estimated=*/true" : "");
+                            each.entries.size(), group_marks(each));
       entries += fmt::format("    // {}{}.\n", printable(device_text(each.device)),
                              each.cache.empty() ? "" : ", " + printable(each.cache) + " cache");
       for (const table_entry& entry : each.entries) entries += entry_line(entry);
@@ -70,11 +71,24 @@ class data_writer {
     }
     text += fmt::format("}};\n\n// Each row is {{{}}}, a config and its shared bytes. Intervals are 95%.\n",
                         printable(joined(schema_->sizes, ", ")));
-    text += array_text(fmt::format("::warptune_table_1::entry<{}>", schema_->sizes.size()), "entries", count, entries);
-    return text + "\n" + array_text("::warptune_table_1::group", "groups", table_->devices.size(), groups);
+    text += array_text(fmt::format("::warptune_table_4::entry<{}>", schema_->sizes.size()), "entries", count, entries);
+    return text + "\n" + array_text("::warptune_table_4::group", "groups", table_->devices.size(), groups);
   }
 
  private:
+  static std::string group_marks(const device_table& device) {
+    if (is_known_by_name(device))
+      return fmt::format(", /*estimated=*/{}, {}", device.estimated, target_text(device.kind));
+    return device.estimated ? ", /*estimated=*/true" : "";
+  }
+
+  std::string sizes_type() const {
+    std::string members;
+    for (const std::string& size : schema_->sizes)
+      members += fmt::format(" ::warptune_table_4::size {} = {{}};", identifier(size));
+    return fmt::format("struct sizes {{{} }};\n", members);
+  }
+
   std::string config_note(std::size_t index) const {
     const table_config& each = table_->configs[index];
     std::string note = index == 0 && !table_->pinned ? ": the default" : "";

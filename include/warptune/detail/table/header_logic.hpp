@@ -3,29 +3,34 @@
 
 #include <string_view>
 
-#include <warptune/detail/table/lookup_rule.hpp>
-
 namespace warptune::detail {
 
 // A program may hold headers of several releases, so any change to one of these texts needs a new number in its names.
 // They are C++17, for nvcc 11.8 and later.
-inline constexpr std::string_view header_types = R"text(#ifndef WARPTUNE_TABLE_1_TYPES
-#define WARPTUNE_TABLE_1_TYPES
-namespace warptune_table_1 {
+inline constexpr std::string_view header_types = R"text(#ifndef WARPTUNE_TABLE_4_TYPES
+#define WARPTUNE_TABLE_4_TYPES
+namespace warptune_table_4 {
 struct device { int arch = 0; std::string_view name = {}; };
-struct group { int arch; std::string_view name; std::size_t entries; bool estimated = false; };
+struct target { int family, step; };  // family 0 is related to nothing
+struct group {
+  int arch; std::string_view name; std::size_t entries; bool estimated = false; target named = {0, 0};
+  constexpr target kind() const { return arch != 0 ? target{arch / 10, arch % 10} : named; }
+};
 template <std::size_t N> struct entry { std::array<std::int64_t, N> sizes; int config; std::int64_t shared_bytes; };
-}  // namespace warptune_table_1
+struct size {
+  std::int64_t value = 0;
+  constexpr size() = default;
+  template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
+  constexpr size(T given) : value(static_cast<std::int64_t>(given)) {}
+  constexpr operator std::int64_t() const { return value; }
+};
+}  // namespace warptune_table_4
 #endif
 )text";
 
-inline constexpr std::string_view header_logic = R"text(#ifndef WARPTUNE_TABLE_2_LOGIC
-#define WARPTUNE_TABLE_2_LOGIC
-namespace warptune_table_2 {
-
-using ::warptune_table_1::device;
-using ::warptune_table_1::entry;
-using ::warptune_table_1::group;
+inline constexpr std::string_view header_logic = R"text(#ifndef WARPTUNE_TABLE_4_LOGIC
+#define WARPTUNE_TABLE_4_LOGIC
+namespace warptune_table_4 {
 
 /// How closely the entry that was used matches the device that was asked for. With `none`, valid() rejects
 /// every config of the header at these sizes.
@@ -34,15 +39,15 @@ enum class level { device, architecture, generation, baseline, none };
 template <class Config> struct choice { Config config; level matched; };
 struct found { int config; level matched; };
 
-struct size {
-  std::int64_t value = 0;
-  constexpr size() = default;
-  template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
-  constexpr size(T given) : value(static_cast<std::int64_t>(given)) {}
-};
+// log2 to within 0.01, in units of 2^-20. That of 0 is far from all others.
+constexpr std::int64_t log_of(std::int64_t value) {
+  if (value < 1) return -(std::int64_t{64} << 20);
+  const auto bits = static_cast<unsigned long long>(value);
+  const int zeros = __builtin_clzll(bits);
+  const auto fraction = static_cast<std::int64_t>((bits << zeros >> 43) & 0xfffff);
+  return (std::int64_t{63 - zeros} << 20) + fraction + ((fraction * (0x100000 - fraction) * 355) >> 30);
+}
 
-// log2 to within 0.01, in units of 2^-20.
-)text" WARPTUNE_DETAIL_LOG_OF(WARPTUNE_DETAIL_AS_TEXT) R"text(
 template <std::size_t N, std::size_t Count>
 constexpr auto logs_of(const std::array<entry<N>, Count>& entries) {
   std::array<std::array<std::int64_t, N>, Count> logs{};
@@ -52,36 +57,113 @@ constexpr auto logs_of(const std::array<entry<N>, Count>& entries) {
   return logs;
 }
 
-struct best {
-  static constexpr int none = 1000;
-  int rank = none;  // 0 for the same device, 1 for its architecture, and more for the rest of its generation
-  int config = 0;
-};
-
-template <class Groups>
-constexpr std::size_t entries_before(const Groups& groups, std::size_t index) {
-  std::size_t count = 0;
-  for (std::size_t i = 0; i != index; ++i) count += groups[i].entries;
-  return count;
+// The config of the nearest usable one of `Count` entries, or -1. `Exact` has a bit for each size that has to match first.
+template <const auto& Entries, const auto& Logs, std::size_t First, std::size_t Count, std::uint64_t Exact, std::size_t N, class Usable>
+[[gnu::always_inline]] constexpr int nearest(const std::array<std::int64_t, N>& sizes, Usable usable) {
+  std::array<std::int64_t, N> logs{};
+  for (std::size_t i = 0; i != N; ++i) logs[i] = log_of(sizes[i]);
+  const auto among_those = [&](auto wanted) {
+    int config = -1;
+    std::int64_t least = INT64_MAX;
+    for (std::size_t e = First; e != First + Count; ++e) {
+      std::int64_t distance = 0;
+      for (std::size_t i = 0; i != N; ++i) {
+        distance += Logs[e][i] > logs[i] ? Logs[e][i] - logs[i] : logs[i] - Logs[e][i];
+        if (Exact != 0 && (Exact >> i & 1) != 0 && Entries[e].sizes[i] != sizes[i]) distance += std::int64_t{1} << 40;
+      }
+      if (distance >= least || !wanted(Entries[e].config)) continue;
+      least = distance;
+      config = Entries[e].config;
+    }
+    return config;
+  };
+  const int first = among_those([](int) { return true; });
+  return usable(first) ? first : among_those(usable);
 }
 
-// Takes the nearest usable entry of one device if that is closer than the best so far. True if none can be closer.
-template <const auto& Groups, const auto& Entries, const auto& Logs, std::size_t Index, std::size_t N, class Usable>
-[[gnu::always_inline]] constexpr bool consider(const device& on, const std::array<std::int64_t, N>& sizes, Usable& usable, best& so_far) {
-  constexpr group each = Groups[Index];
-  constexpr std::size_t first = entries_before(Groups, Index);
-)text" WARPTUNE_DETAIL_CONSIDER(WARPTUNE_DETAIL_AS_TEXT) R"text(}
+// The first twelve words of a device's name, hashed. The first with a digit is its model.
+struct words { std::uint64_t hashes[12] = {}; int count = 0; int model = -1; };
 
-// The nearest usable entry of the closest device. `usable(entry, same_arch)` says whether an entry can run.
-// Each device is a step of its own, so that its architecture, name and entries are constants to the compiler.
-template <const auto& Groups, const auto& Entries, const auto& Logs, std::size_t N, class Usable, std::size_t... Index>
-[[gnu::always_inline]] constexpr found find([[maybe_unused]] const device& on, std::array<std::int64_t, N> sizes,
-                                            [[maybe_unused]] Usable usable, std::index_sequence<Index...>) {
-  for (std::int64_t& each : sizes) each = log_of(each);
-  best so_far;
-  static_cast<void>((consider<Groups, Entries, Logs, Index>(on, sizes, usable, so_far) || ...));
-  const int rank = so_far.rank;
-  return {so_far.config, rank == 0 ? level::device : rank == 1 ? level::architecture : rank < best::none ? level::generation : level::baseline};
+constexpr words words_of(std::string_view name) {
+  words all;
+  bool inside = false;
+  for (const char c : name) {
+    const bool is_digit = c >= '0' && c <= '9';
+    const bool was_inside = inside;
+    inside = is_digit || ((c | 32) >= 'a' && (c | 32) <= 'z');
+    if (!inside) continue;
+    if (!was_inside && all.count == 12) break;
+    if (!was_inside) ++all.count;
+    all.hashes[all.count - 1] = all.hashes[all.count - 1] * 131 + static_cast<std::uint64_t>(c | 32);
+    if (is_digit && all.model < 0) all.model = all.count - 1;
+  }
+  return all;
+}
+
+constexpr int likeness(const words& asked, const words& tuned) {
+  int shared = 0;
+  bool has_model = false;
+  for (int t = 0; t != tuned.count; ++t) {
+    bool is_shared = false;
+    for (int a = 0; a != asked.count; ++a) is_shared |= asked.hashes[a] == tuned.hashes[t];
+    shared += is_shared;
+    has_model |= asked.model >= 0 && asked.hashes[asked.model] == tuned.hashes[t];
+  }
+  return 16 * shared + (has_model ? 256 - (tuned.count - shared) : 0);
+}
+
+// Names decide only between devices of one architecture, so the others get no words.
+template <std::size_t Count>
+constexpr auto words_of(const std::array<group, Count>& groups) {
+  std::array<words, Count> all{};
+  for (std::size_t a = 0; a != Count; ++a) {
+    bool has_twin = false;
+    for (std::size_t b = 0; b != Count; ++b) has_twin |= a != b && groups[a].kind().family == groups[b].kind().family && groups[a].kind().step == groups[b].kind().step;
+    if (has_twin) all[a] = words_of(groups[a].name);
+  }
+  return all;
+}
+
+template <const auto& Groups> inline constexpr auto names = words_of(Groups);
+
+// One of the table's devices. The smaller its key, the closer it is to the device that was asked for.
+struct turn {
+  std::int64_t key = INT64_MAX;
+  constexpr bool exists() const { return key != INT64_MAX; }
+  constexpr std::int64_t group() const { return key & 0xfffff; }
+  constexpr std::int64_t rank() const { return key >> 40; }  // 0 for the same device, 1 for its architecture, and more for its family
+  constexpr level matched() const { return rank() == 0 ? level::device : rank() == 1 ? level::architecture : level::generation; }
+};
+
+constexpr target target_of(const device& on) { return {on.arch / 10, on.arch % 10}; }
+
+template <const auto& Groups, target (*TargetOf)(const device&)>
+constexpr turn turn_after(device on, turn last) {
+  const target asked = TargetOf(on);
+  words name;
+  turn next;
+  for (std::size_t i = 0; i != Groups.size(); ++i) {
+    const group& each = Groups[i];
+    auto key = static_cast<std::int64_t>(i);
+    if (each.name.empty() || on.name != each.name) {
+      const target tuned = each.kind();
+      if (asked.family == 0 || asked.family != tuned.family) continue;
+      std::int64_t rank = asked.step > tuned.step ? 2 * (asked.step - tuned.step) : 2 * (tuned.step - asked.step) + 1;
+      if (each.estimated && rank > 1) rank += 100;  // of other architectures, any measured one comes first
+      if (names<Groups>[i].count != 0 && name.count == 0) name = words_of(on.name);
+      key += (rank << 40) + (std::int64_t{512 - likeness(name, names<Groups>[i])} << 20);
+    }
+    if (key > last.key && key < next.key) next.key = key;
+  }
+  return next;
+}
+
+// Each name is a constant to the compiler here, so a device that was tuned is found at once.
+template <const auto& Groups, target (*TargetOf)(const device&), std::size_t... Index>
+[[gnu::always_inline]] constexpr turn first_turn(const device& on, std::index_sequence<Index...>) {
+  turn own;
+  static_cast<void>(((!Groups[Index].name.empty() && on.name == Groups[Index].name && (own.key = Index, true)) || ...));
+  return own.exists() ? own : turn_after<Groups, TargetOf>(on, {-1});
 }
 
 constexpr bool among(int arch, std::initializer_list<int> allowed) {
@@ -163,14 +245,14 @@ constexpr decltype(auto) call(Function& function, [[maybe_unused]] const Config&
   }
 }
 
-}  // namespace warptune_table_2
+}  // namespace warptune_table_4
 #endif
 )text";
 
 // Only the header of a kernel with a valid() has this, and pays for its includes.
-inline constexpr std::string_view header_refusal = R"text(#ifndef WARPTUNE_TABLE_3_REFUSAL
-#define WARPTUNE_TABLE_3_REFUSAL
-namespace warptune_table_3 {
+inline constexpr std::string_view header_refusal = R"text(#ifndef WARPTUNE_TABLE_4_REFUSAL
+#define WARPTUNE_TABLE_4_REFUSAL
+namespace warptune_table_4 {
 
 [[noreturn]] inline void refuse(std::string message, std::initializer_list<std::int64_t> sizes) {
   for (const std::int64_t each : sizes) message.append(" ").append(std::to_string(each));
@@ -182,7 +264,7 @@ namespace warptune_table_3 {
 #endif
 }
 
-}  // namespace warptune_table_3
+}  // namespace warptune_table_4
 #endif
 )text";
 

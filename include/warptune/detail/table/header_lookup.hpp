@@ -2,8 +2,6 @@
 #pragma once
 
 #include <warptune/detail/table/header_rule.hpp>
-#include <warptune/occupancy/architecture.hpp>
-#include <warptune/shape.hpp>
 
 namespace warptune::detail {
 
@@ -14,25 +12,33 @@ class lookup_writer {
   }
 
   std::string text() const {
-    std::string members;
-    for (const std::string& size : schema_->sizes)
-      members += fmt::format(" ::warptune_table_2::size {} = {{}};", identifier(size));
-    return fmt::format(R"(using ::warptune_table_2::device;
-using ::warptune_table_2::level;
-struct sizes {{{members} }};
+    return fmt::format(R"(using ::warptune_table_4::device;
+using ::warptune_table_4::level;
 template <int Index> struct carrier {{ static constexpr config value = {variants}[Index]; }};
-inline constexpr auto logs = ::warptune_table_2::logs_of(entries);
+inline constexpr auto logs = ::warptune_table_4::logs_of(entries);
 {captured}
-{inlined}constexpr ::warptune_table_2::found find_entry(const device& on, [[maybe_unused]] const sizes& at,
-                                               [[maybe_unused]] bool in_this_build) {{
-{capture}  const auto usable = [&]([[maybe_unused]] const auto& entry, [[maybe_unused]] bool same_arch) -> bool {{
+// The config that one of the table's devices gives, or -1 if none of its configs can run.
+[[gnu::always_inline]]
+constexpr int config_from(::warptune_table_4::turn turn, [[maybe_unused]] const device& on, [[maybe_unused]] const sizes& at,
+                          [[maybe_unused]] bool in_this_build) {{
+  [[maybe_unused]] const auto allowed = [&]([[maybe_unused]] int index) -> bool {{
 {rules}    return true;
   }};
-{ruled}  const auto found = ::warptune_table_2::find<groups, entries, logs, {count}>(on, {{{values}}}, usable, std::make_index_sequence<groups.size()>{{}});
+  switch (turn.group()) {{
+{groups}    default: return -1;
+  }}
+}}
+
+{inlined}constexpr ::warptune_table_4::found find_entry(const device& on, const sizes& at, bool in_this_build) {{
+{capture}  for (auto turn = ::warptune_table_4::first_turn<groups, {target}>(on, std::make_index_sequence<groups.size()>{{}});
+       turn.exists(); turn = ::warptune_table_4::turn_after<groups, {target}>(on, turn)) {{
+    const int index = config_from(turn, on, at, in_this_build);
+    if (index >= 0) return {{index, turn.matched()}};
+  }}
 {fallbacks}}}
 
 /// The config for a device and sizes, and how closely the table matched the device.
-constexpr ::warptune_table_2::choice<config> lookup(const device& on, const sizes& at = {{}}) {{
+constexpr ::warptune_table_4::choice<config> lookup(const device& on, const sizes& at = {{}}) {{
   const auto found = find_entry(on, at, false);
   return {{configs[found.config], found.matched}};
 }}
@@ -48,12 +54,14 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   return {first_call};
 }}
 )",
-                       fmt::arg("members", members), fmt::arg("captured", captured()), fmt::arg("capture", capture()),
-                       fmt::arg("ruled", ruled()), fmt::arg("inlined", has_rule(*table_) ? always_inline : ""),
+                       fmt::arg("captured", captured()), fmt::arg("capture", capture()), fmt::arg("groups", groups()),
+                       fmt::arg("inlined", has_rule(*table_) ? always_inline : ""),
                        fmt::arg("variants", has_run_time_members(*schema_) ? "variants" : "configs"),
-                       fmt::arg("rules", rules()), fmt::arg("count", sizes_.size()),
-                       fmt::arg("values", joined(sizes_, ", ")), fmt::arg("fallbacks", fallbacks()),
-                       fmt::arg("refusal", refusal()), fmt::arg("cases", cases()), fmt::arg("first_call", call(0))) +
+                       fmt::arg("rules", rules()),
+                       fmt::arg("target", has_named_targets(*table_) ? "::warptune_table_4::named_target_of"
+                                                                     : "::warptune_table_4::target_of"),
+                       fmt::arg("fallbacks", fallbacks()), fmt::arg("refusal", refusal()), fmt::arg("cases", cases()),
+                       fmt::arg("first_call", call(0))) +
            definitions();
   }
 
@@ -77,12 +85,25 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
         sizes_.size(), number_list(sizes_));
   }
 
-  std::string ruled() const {
-    if (!has_rule(*table_)) return "";
-    std::string text =
-        "  const auto closest = ::warptune_table_3::closest<groups>(on, std::make_index_sequence<groups.size()>{});\n";
+  /// Each device is a case of its own, so that its entries are constants to the compiler.
+  std::string groups() const {
+    std::uint64_t exact = 0;
+    for (std::size_t i = 0; i < std::min<std::size_t>(sizes_.size(), 64); ++i)
+      exact |= schema_->is_exact(i) ? std::uint64_t{1} << i : 0;
+    std::string text;
+    std::size_t first = 0;
     for (std::size_t place = 0; place < table_->devices.size(); ++place) {
-      if (table_->devices[place].learned) text += rule_writer(*table_, place).step(sizes_);
+      const device_table& device = table_->devices[place];
+      const std::string fits =
+          device.reaches.empty() ? "" : fmt::format(" && fits_{}(index, on.arch, turn.rank() == 0, at)", place);
+      text += fmt::format(R"(    case {}: {{
+      const auto usable = [&](int index) {{ return allowed(index){}; }};
+{}      return ::warptune_table_4::nearest<entries, logs, {}, {}, {}, {}>({}, usable);
+    }}
+)",
+                          place, fits, device.learned ? rule_writer(*table_, place).step(sizes_) : "", first,
+                          device.entries.size(), exact, sizes_.size(), number_list(sizes_));
+      first += device.entries.size();
     }
     return text;
   }
@@ -92,7 +113,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   }
 
   std::string call(std::size_t config) const {
-    return fmt::format("::warptune_table_2::call<carrier<{}>, {}>(function, configs[{}])", variants_.of_config[config],
+    return fmt::format("::warptune_table_4::call<carrier<{}>, {}>(function, configs[{}])", variants_.of_config[config],
                        has_run_time_members(*schema_), config);
   }
 
@@ -104,25 +125,40 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
           only_on.empty()
               ? fmt::format("    case {}: return {};\n", i, call(i))
               : fmt::format(
-                    "    case {}:\n      if constexpr (::warptune_table_2::pass_has({})) return {};\n      break;\n", i,
+                    "    case {}:\n      if constexpr (::warptune_table_4::pass_has({})) return {};\n      break;\n", i,
                     number_list(only_on), call(i));
     }
     return text;
   }
 
   std::string fallbacks() const {
-    if (!depends_on_sizes()) return "  return found;\n";
-    std::string text = fmt::format("  if (found.matched != level::baseline || {}) return found;\n", valid_call("0"));
-    for (const std::size_t each : table_->fallbacks)
-      text += fmt::format("  if ({}) return {{{}, level::baseline}};\n", valid_call(std::to_string(each)), each);
+    if (!depends_on_sizes()) return "  return {0, level::baseline};\n";
+    const auto line = [this](std::size_t config, const std::string& also) {
+      return fmt::format("  if ({}{}) return {{{}, level::baseline}};\n", valid_call(std::to_string(config)), also,
+                         config);
+    };
+    std::string text = line(0, "");
+    for (const std::size_t each : table_->fallbacks) {
+      if (!table_->fallback_reaches.empty())
+        text += line(each, fmt::format(" && fallback_fits({}, on.arch, false, at)", each));
+    }
+    for (const std::size_t each : table_->fallbacks) text += line(each, "");
     return text + "  return {0, level::none};\n";
   }
 
-  /// With a size of 0 there is no work to get wrong.
+  /// A 0 means that there is no work to get wrong, unless the size is exact or is tuned at 0.
+  bool counts_work(std::size_t size) const {
+    return !schema_->is_exact(size) && std::ranges::none_of(schema_->problems, [&](const schema_problem& each) {
+      const scalar* value = find_field(each.sizes, schema_->sizes[size]);
+      return value != nullptr && *value == scalar(std::int64_t{0});
+    });
+  }
+
   std::string refusal() const {
     if (!depends_on_sizes()) return "";
-    return fmt::format("  if (found.matched == level::none && {} != 0)\n    ::warptune_table_3::refuse({}, {});\n",
-                       joined(sizes_, " != 0 && "),
+    std::string has_work;
+    for (std::size_t i = 0; i < sizes_.size(); ++i) has_work += counts_work(i) ? " && " + sizes_[i] + " != 0" : "";
+    return fmt::format("  if (found.matched == level::none{})\n    ::warptune_table_4::refuse({}, {});\n", has_work,
                        cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
                                                schema_->kernel, joined(schema_->sizes, " "))),
                        number_list(sizes_));
@@ -141,29 +177,18 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     return text + "  return options;\n}\n";
   }
 
-  /// The tests that an entry must pass before it serves a device and sizes that it was not measured at.
+  /// The tests that a config must pass, whichever device's entry it is.
   std::string rules() const {
     std::string text;
-    const auto needs_opt_in = [](const device_table& each) {
-      return std::any_of(each.entries.begin(), each.entries.end(),
-                         [](const auto& e) { return e.chosen.shared_bytes > default_shared_bytes; });
-    };
-    if (std::any_of(table_->devices.begin(), table_->devices.end(), needs_opt_in)) {
-      std::string limits;
-      for (const architecture& each : architectures)
-        limits += fmt::format("on.arch == {} ? {} : ", each.number, each.shared_bytes_per_block());
-      text += fmt::format("    if (!same_arch && entry.shared_bytes > ({}{})) return false;\n", limits,
-                          default_shared_bytes);
-    }
     for (std::size_t i = 1; i < table_->configs.size(); ++i) {
       if (table_->configs[i].only_on.empty()) continue;
       text += fmt::format(
-          "    if (entry.config == {0} && !(::warptune_table_2::among(on.arch, {1}) && (!in_this_build ||\n"
-          "        (::warptune_table_2::build_has({1}) && ::warptune_table_2::build_targets(on.arch))))) return "
+          "    if (index == {0} && !(::warptune_table_4::among(on.arch, {1}) && (!in_this_build ||\n"
+          "        (::warptune_table_4::build_has({1}) && ::warptune_table_4::build_targets(on.arch))))) return "
           "false;\n",
           i, number_list(table_->configs[i].only_on));
     }
-    if (calls_valid(*schema_)) text += fmt::format("    if (!{}) return false;\n", valid_call("entry.config"));
+    if (calls_valid(*schema_)) text += fmt::format("    if (!{}) return false;\n", valid_call("index"));
     return text;
   }
 

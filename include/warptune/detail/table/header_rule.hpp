@@ -2,49 +2,28 @@
 #pragma once
 
 #include <warptune/detail/table/header_data.hpp>
-#include <warptune/detail/table/lookup_rule.hpp>
 #include <warptune/detail/table/quality_text.hpp>
 
 namespace warptune::detail {
 
 // As with the texts of header_logic.hpp, any change to these needs a new number in their names.
-inline constexpr std::string_view header_rule_types = R"text(#ifndef WARPTUNE_TABLE_3_TYPES
-#define WARPTUNE_TABLE_3_TYPES
-namespace warptune_table_3 {
-struct size {  // products of sizes are doubles, so they cannot overflow
+inline constexpr std::string_view header_rule_types = R"text(#ifndef WARPTUNE_TABLE_4_RULE_TYPES
+#define WARPTUNE_TABLE_4_RULE_TYPES
+namespace warptune_table_4 {
+struct rule_size {  // products of sizes are doubles, so they cannot overflow
   std::int64_t value;
   constexpr operator double() const { return static_cast<double>(value); }
   constexpr double tiles(std::int64_t tile) const { return static_cast<double>(value / tile + (value % tile != 0)); }
   constexpr bool divisible_by(std::int64_t divisor) const { return value % divisor == 0; }
 };
 template <std::size_t N> struct exception { std::array<std::int64_t, N> sizes; int config; };
-}  // namespace warptune_table_3
+}  // namespace warptune_table_4
 #endif
 )text";
 
-inline constexpr std::string_view header_rule_logic = R"text(#ifndef WARPTUNE_TABLE_3_LOGIC
-#define WARPTUNE_TABLE_3_LOGIC
-namespace warptune_table_3 {
-
-using ::warptune_table_2::best;
-using ::warptune_table_2::level;
-
-template <const auto& Groups, std::size_t Index>
-[[gnu::always_inline]] constexpr bool weigh_device(const ::warptune_table_1::device& on, best& so_far) {
-  constexpr ::warptune_table_1::group each = Groups[Index];
-)text" WARPTUNE_DETAIL_RANK(WARPTUNE_DETAIL_AS_TEXT) R"text(  so_far = {rank, static_cast<int>(Index)};
-  return rank == 0;
-}
-
-// The rank of the closest device, and in `config` its place.
-template <const auto& Groups, std::size_t... Index>
-[[gnu::always_inline]] constexpr best closest(const ::warptune_table_1::device& on, std::index_sequence<Index...>) {
-  best so_far{best::none, -1};
-  static_cast<void>((weigh_device<Groups, Index>(on, so_far) || ...));
-  return so_far;
-}
-
-constexpr level level_of(int rank) { return rank == 0 ? level::device : rank == 1 ? level::architecture : level::generation; }
+inline constexpr std::string_view header_rule_logic = R"text(#ifndef WARPTUNE_TABLE_4_RULE_LOGIC
+#define WARPTUNE_TABLE_4_RULE_LOGIC
+namespace warptune_table_4 {
 
 template <std::size_t N>
 constexpr std::size_t bucket_of(const std::array<std::int64_t, N>& sizes, std::size_t buckets) {
@@ -82,7 +61,7 @@ template <const auto& Rows, std::size_t N>
   return -1;
 }
 
-}  // namespace warptune_table_3
+}  // namespace warptune_table_4
 #endif
 )text";
 
@@ -113,24 +92,17 @@ class rule_writer {
     for (const served_size& each : learned.exceptions)
       rows += fmt::format("    {{{}, {}}},\n", number_list(each.sizes), config_of(each.member));
     return text + "\n// The tuned sizes at which another config is faster than the rule's.\n" +
-           array_text(fmt::format("::warptune_table_3::exception<{}>", learned.sizes.size()),
+           array_text(fmt::format("::warptune_table_4::exception<{}>", learned.sizes.size()),
                       fmt::format("exceptions_{}", place_), learned.exceptions.size(), rows);
   }
 
-  /// The lines of `find_entry` that ask the rule. `sizes` are expressions.
+  /// The lines that ask the rule, and return its config if that is `usable`. `sizes` are expressions.
   std::string step(const std::vector<std::string>& sizes) const {
-    std::vector<std::size_t> entries(table_->configs.size());
-    std::size_t first = 0;
-    for (std::size_t i = 0; i < place_; ++i) first += table_->devices[i].entries.size();
-    for (std::size_t i = 0; i < device_->entries.size(); ++i) entries[config_of(i)] = first + i;
-    return fmt::format(R"(  if (closest.config == {0}) {{
-    constexpr std::size_t entry_of[] = {1};
-    int ruled = ::warptune_table_3::excepted<exceptions_{0}, {2}>({3});
-    if (ruled < 0) ruled = rule_{0}({{{4}}});
-    if (usable(entries[entry_of[ruled]], closest.rank <= 1)) return {{ruled, ::warptune_table_3::level_of(closest.rank)}};
-  }}
+    return fmt::format(R"(      int ruled = ::warptune_table_4::excepted<exceptions_{0}, {1}>({2});
+      if (ruled < 0) ruled = rule_{0}({{{3}}});
+      if (usable(ruled)) return ruled;
 )",
-                       place_, number_list(entries), sizes.size(), number_list(sizes), joined(sizes, "}, {"));
+                       place_, sizes.size(), number_list(sizes), joined(sizes, "}, {"));
   }
 
  private:
@@ -172,7 +144,7 @@ inline std::string rules_text(const kernel_table& table) {
   if (!has_rule(table)) return "";
   std::string text =
       "\n// A rule gives the config. Where that cannot run, the device's nearest entry stands in.\nusing size_value = "
-      "::warptune_table_3::size;\n";
+      "::warptune_table_4::rule_size;\n";
   for (std::size_t place = 0; place < table.devices.size(); ++place) {
     if (table.devices[place].learned) text += rule_writer(table, place).data();
   }

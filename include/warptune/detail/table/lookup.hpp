@@ -1,95 +1,139 @@
-// The config that a generated header's lookup() gives, worked out from the table that it was written from.
+// The config that a generated header's lookup() gives, and why, worked out from the table that it was written from.
 #pragma once
 
-#include <warptune/detail/table/lookup_rule.hpp>
-#include <warptune/detail/table/table.hpp>
-#include <warptune/occupancy/architecture.hpp>
-#include <warptune/shape.hpp>
+#include <warptune/detail/table/nearness.hpp>
 
 namespace warptune::detail {
 
-// The names in this namespace are those that the rule's text uses.
-namespace lookup_rule {
+enum class match_level : std::uint8_t { device, architecture, generation, baseline, none };
 
-struct group {
-  int arch;
-  std::string_view name;
-  std::size_t entries;
-  bool estimated;
+inline constexpr std::array<std::string_view, 5> match_level_names = {"device", "architecture", "generation",
+                                                                      "baseline", "none"};
+
+enum class rejection : std::uint8_t { other_architectures, not_valid, beyond_bounds, shape_too_large };
+
+struct rejected_config {
+  std::size_t config;
+  const device_table* from;  // null for the default config and the fallbacks
+  rejection why;
 };
-
-struct entry {
-  const table_entry* config;
-};
-
-struct best {
-  int rank = 1000;
-  const table_entry* config = nullptr;
-};
-
-WARPTUNE_DETAIL_LOG_OF(WARPTUNE_DETAIL_AS_CODE)
-
-inline std::vector<std::int64_t> logs_of(std::vector<std::int64_t> sizes) {
-  for (std::int64_t& each : sizes) each = log_of(each);
-  return sizes;
-}
-
-/// `sizes` are logarithms.
-inline bool consider(const device_table& tuned, const device_info& on, const std::vector<std::int64_t>& sizes,
-                     const std::function<bool(const entry&, bool same_arch)>& usable, best& so_far) {
-  const group each{tuned.device.arch, tuned.device.name, tuned.entries.size(), tuned.estimated};
-  const std::size_t first = 0;
-  const std::size_t N = sizes.size();
-  std::vector<entry> Entries;
-  std::vector<std::vector<std::int64_t>> Logs;
-  for (const table_entry& one : tuned.entries) {
-    Entries.push_back({&one});
-    Logs.push_back(logs_of(one.sizes));
-  }
-  WARPTUNE_DETAIL_CONSIDER(WARPTUNE_DETAIL_AS_CODE)
-}
-
-inline bool is_closer(const device_table& tuned, const device_info& on, best& so_far) {
-  const group each{tuned.device.arch, tuned.device.name, tuned.entries.size(), tuned.estimated};
-  WARPTUNE_DETAIL_RANK(WARPTUNE_DETAIL_AS_CODE)
-  so_far.rank = rank;
-  return true;
-}
-
-}  // namespace lookup_rule
 
 struct looked_up {
-  std::size_t config;  // an index into the table's
-  bool exact;          // it was tuned on this very device, at these very sizes or for all sizes
+  std::size_t config = 0;  // an index into the table's
+  bool exact = false;      // it was tuned on this very device, at these very sizes or for all sizes
+  match_level level = match_level::baseline;
+  const device_table* from = nullptr;
+  const table_entry* entry = nullptr;  // null unless it serves as the nearest one that can
+  std::vector<rejected_config> rejected = {};
+  bool assumed_valid = false;
+  bool assumed_shape = false;
 };
 
-/// `valid` is the user's valid() at these sizes.
-inline looked_up look_up(const kernel_table& table, const device_info& device, const std::vector<std::int64_t>& sizes,
-                         const std::function<bool(const fields& config)>& valid) {
-  const architecture* arch = find_architecture(device.arch);
-  const auto allowed = [&](std::size_t config) {
-    return !calls_valid(table.schema) || valid(table.configs[config].values);
-  };
-  const auto usable = [&](const lookup_rule::entry& each, bool same_arch) {
-    const std::vector<int>& only_on = table.configs[each.config->config].only_on;
-    const std::int64_t most_shared = arch != nullptr ? arch->shared_bytes_per_block() : default_shared_bytes;
-    return (same_arch || each.config->chosen.shared_bytes <= most_shared) &&
-           (only_on.empty() || std::ranges::count(only_on, device.arch) > 0) && allowed(each.config->config);
-  };
-  lookup_rule::best closest;
-  for (const device_table& each : table.devices) {
-    if (lookup_rule::is_closer(each, device, closest))
-      closest.config = each.learned ? &each.entries[each.learned->member_for(sizes)] : nullptr;
+/// The user's functions at the sizes of a look-up. Without `valid` every config is valid, and without `shape_of` the
+/// recorded boxes decide.
+struct source_checks {
+  std::function<bool(const fields& config)> valid = {};
+  std::function<shape(const fields& config)> shape_of = {};
+  bool ignores_bounds = false;
+};
+
+class table_lookup {
+ public:
+  table_lookup(const kernel_table& table, const device_info& device, const size_row& sizes, const source_checks& source)
+      : table_(&table), device_(&device), sizes_(&sizes), source_(&source) {}
+
+  looked_up run() && {
+    for (const ranked_device& each : devices_near(*table_, *device_)) {
+      if (take_ruled(each) || take_nearest(each)) return std::move(found_);
+    }
+    if (table_->schema.valid_sizes > 0 && !is_valid(0, nullptr)) take_fallback();
+    return std::move(found_);
   }
-  if (closest.config != nullptr && usable({closest.config}, closest.rank <= 1))
-    return {closest.config->config, closest.rank == 0};
-  lookup_rule::best found;
-  for (const device_table& each : table.devices) {
-    if (lookup_rule::consider(each, device, lookup_rule::logs_of(sizes), usable, found)) break;
+
+ private:
+  bool take_ruled(const ranked_device& near) {
+    const device_table& tuned = *near.tuned;
+    if (!tuned.learned || !take(tuned.entries[tuned.learned->member_for(*sizes_)].config, near)) return false;
+    found_.exact = near.rank == 0;
+    return true;
   }
-  if (found.config != nullptr) return {found.config->config, found.rank == 0 && found.config->sizes == sizes};
-  const auto fallback = allowed(0) ? table.fallbacks.end() : std::ranges::find_if(table.fallbacks, allowed);
-  return {fallback != table.fallbacks.end() ? *fallback : 0, false};
+
+  bool take_nearest(const ranked_device& near) {
+    std::vector<std::pair<std::int64_t, const table_entry*>> entries;
+    entries.reserve(near.tuned->entries.size());
+    for (const table_entry& each : near.tuned->entries)
+      entries.emplace_back(size_distance(table_->schema, each.sizes, *sizes_), &each);
+    std::ranges::sort(entries);
+    const auto first = std::ranges::find_if(entries, [&](const auto& each) { return take(each.second->config, near); });
+    if (first == entries.end()) return false;
+    found_.entry = first->second;
+    found_.exact = near.rank == 0 && first->second->sizes == *sizes_;
+    return true;
+  }
+
+  /// If none is known to launch, one that is valid is still better than none.
+  void take_fallback() {
+    std::vector<std::size_t> valid;
+    std::ranges::copy_if(table_->fallbacks, std::back_inserter(valid),
+                         [this](std::size_t each) { return is_valid(each, nullptr); });
+    const auto fitting = std::ranges::find_if(
+        valid, [this](std::size_t each) { return launches(each, table_->fallback_reaches, nullptr, false); });
+    if (valid.empty()) found_.level = match_level::none;
+    if (!valid.empty()) found_.config = fitting != valid.end() ? *fitting : valid.front();
+  }
+
+  bool take(std::size_t config, const ranked_device& near) {
+    const auto is_same = [&](const rejected_config& each) { return each.config == config && each.from == near.tuned; };
+    if (std::ranges::any_of(found_.rejected, is_same)) return false;
+    const std::vector<int>& only_on = table_->configs[config].only_on;
+    if (!only_on.empty() && std::ranges::count(only_on, device_->arch) == 0)
+      return reject(config, near.tuned, rejection::other_architectures);
+    if (!is_valid(config, near.tuned) || !launches(config, near.tuned->reaches, near.tuned, near.rank == 0))
+      return false;
+    found_.config = config;
+    found_.from = near.tuned;
+    found_.level = static_cast<match_level>(std::min(near.rank, 2));
+    return true;
+  }
+
+  bool is_valid(std::size_t config, const device_table* from) {
+    if (!calls_valid(table_->schema)) return true;
+    found_.assumed_valid = !source_->valid;
+    return !source_->valid || source_->valid(table_->configs[config].values) ||
+           reject(config, from, rejection::not_valid);
+  }
+
+  bool launches(std::size_t config, const config_reaches& reaches, const device_table* from, bool is_own_device) {
+    const auto reach = reaches.find(config);
+    if (reach == reaches.end() || source_->ignores_bounds) return true;
+    const launch_region* region = region_for(reach->second.regions, device_->arch, is_own_device);
+    if (region == nullptr) return reject(config, from, rejection::beyond_bounds);
+    if (!calls_shape(table_->schema, *region) || !hull_of(region->boxes).holds(*sizes_))
+      return any_holds(region->boxes, *sizes_) || reject(config, from, rejection::beyond_bounds);
+    if (source_->shape_of) {
+      return is_within(source_->shape_of(table_->configs[config].values), *region->limits) ||
+             reject(config, from, rejection::shape_too_large);
+    }
+    if (any_holds(region->boxes, *sizes_)) return true;
+    found_.assumed_shape = true;
+    return reject(config, from, rejection::beyond_bounds);
+  }
+
+  bool reject(std::size_t config, const device_table* from, rejection why) {
+    found_.rejected.push_back({config, from, why});
+    return false;
+  }
+
+  const kernel_table* table_;
+  const device_info* device_;
+  const size_row* sizes_;
+  const source_checks* source_;
+  looked_up found_;
+};
+
+inline looked_up look_up(const kernel_table& table, const device_info& device, const size_row& sizes,
+                         const source_checks& source = {}) {
+  return table_lookup(table, device, sizes, source).run();
 }
 
 }  // namespace warptune::detail

@@ -1,8 +1,7 @@
 // The table that ships: it holds no config with a fault, and none that awaits validation.
 #pragma once
 
-#include <warptune/detail/table/build.hpp>
-#include <warptune/detail/table/validated.hpp>
+#include <warptune/detail/table/reserves.hpp>
 
 namespace warptune::detail {
 
@@ -15,7 +14,8 @@ class table_vetting {
         resolve_(resolve),
         options_(&options),
         faults_(configs_at_fault(records, schema, resolve, options.reopened)),
-        validations_(records, schema, resolve) {}
+        validations_(records, schema, resolve),
+        launches_(records, schema, resolve) {}
 
   kernel_table from_records() {
     kernel_table table = built_from(*records_);
@@ -43,6 +43,8 @@ class table_vetting {
   kernel_table built_from(const record_set& records) {
     kernel_table table = table_builder(records, *schema_, resolve_, faults_, *options_).run();
     for (device_table& device : table.devices) {
+      add_reaches(table, device, launches_);
+      reserve_choice(table, device, launches_, validations_, *options_).run();
       const std::string lookup = lookup_hash(table, device);
       for (table_entry& each : device.entries) {
         each.validated = validations_.status_of(each.where, table.configs[each.config].values);
@@ -55,6 +57,7 @@ class table_vetting {
 
   kernel_table finished(kernel_table table) {
     if (schema_->valid_sizes > 0 && !schema_->config_type.empty()) add_fallbacks(table);
+    add_fallback_reaches(table, launches_);
     for (table_config& each : table.configs) {
       const auto found = faults_.find(fields_key(each.values));
       if (found != faults_.end()) each.fault = fault_text(found->second);
@@ -87,6 +90,7 @@ class table_vetting {
   const table_options* options_;
   std::map<std::string, fault> faults_;
   validation_index validations_;
+  launch_index launches_;
 };
 
 inline kernel_table build_table(const record_set& records, const kernel_schema& schema, const config_resolver& resolve,

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 
+#include <warptune/detail/occupancy/device_target.hpp>
 #include <warptune/detail/records/runs.hpp>
 
 namespace warptune::detail {
@@ -46,7 +48,24 @@ struct table_entry {
   std::vector<std::string> marks;  // such as "stale" or "unconfirmed"
   context where = {};
   validation_status validated = {};
+  std::vector<contender> runners_up = {};  // at these sizes, the fastest first
+  bool is_reserve = false;                 // it serves only where the entry before it at these sizes cannot
 };
+
+enum class reach_basis : std::uint8_t {
+  probed,    // its shape, or a capture of its launches
+  launched,  // the sizes at which it has launched
+  untold,    // an import or a release without bounds, which says only the architecture
+};
+
+/// Where a config may serve.
+struct config_reach {
+  reach_basis basis;
+  std::vector<launch_region> regions;
+};
+
+/// By the configs' places in the table. One that is absent may serve anywhere.
+using config_reaches = std::map<std::size_t, config_reach>;
 
 struct device_table {
   device_info device;
@@ -55,6 +74,9 @@ struct device_table {
   bool estimated = false;
   std::optional<learned_table> learned = {};  // then there is one entry for each of its members, in their order
   bool on_record = false;                     // the records hold that table already
+  target kind = {};
+  config_reaches reaches = {};
+  std::vector<fields> possible_reserves = {};  // whose bounds are not known yet
 };
 
 inline std::vector<size_row> tuned_sizes(const device_table& device) {
@@ -62,7 +84,9 @@ inline std::vector<size_row> tuned_sizes(const device_table& device) {
   if (device.learned) {
     for (const served_size& each : device.learned->tuned) all.push_back(each.sizes);
   } else {
-    for (const table_entry& each : device.entries) all.push_back(each.sizes);
+    for (const table_entry& each : device.entries) {
+      if (!each.is_reserve) all.push_back(each.sizes);
+    }
   }
   return all;
 }
@@ -83,6 +107,7 @@ struct kernel_table {
   std::vector<std::string> gaps = {};       // declared problems that a tuned device has no entry for
   std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
   std::size_t held_back = 0;                // configs that would be in the table if they were validated
+  config_reaches fallback_reaches = {};
 };
 
 struct table_options {
@@ -111,6 +136,11 @@ inline const learned_table* latest_table(const std::vector<learned_table>& table
 inline constexpr std::size_t few_sizes = 12;
 
 inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
+
+/// Whether a header tests the config's shape itself, and not the region's boxes.
+inline bool calls_shape(const kernel_schema& schema, const launch_region& region) {
+  return region.limits && !schema.shape.empty() && !schema.config_type.empty();
+}
 
 /// A recorded config as the current space spells it, or nothing if the space no longer holds it.
 using config_resolver = std::function<std::optional<fields>(const fields&)>;

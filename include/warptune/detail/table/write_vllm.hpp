@@ -48,7 +48,7 @@ class vllm_writer {
     json file = json::object();
     for (const std::int64_t each : values) {
       at[key] = each;
-      const looked_up found = look_up(table_, device.device, at, [](const fields& /*config*/) { return true; });
+      const looked_up found = look_up(table_, device.device, at);
       file[std::to_string(each)] = encode(table_.configs[found.config].values);
     }
     return json_text(file, 4) + '\n';

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include <warptune/detail/bounds/bounds_search.hpp>
 #include <warptune/detail/measure/trial.hpp>
 #include <warptune/detail/schedule/device_queue.hpp>
 #include <warptune/detail/tuning/problem_report.hpp>
@@ -34,6 +35,9 @@ class evaluator : public device_queue {
 
   /// On the device of the trials. Throws `default_failure`.
   virtual validation run_validation(const validation_order& order) = 0;
+
+  /// On that device too.
+  virtual launch_bounds find_bounds(const bounds_order& order) = 0;
 
   virtual work_account account() const = 0;
 };

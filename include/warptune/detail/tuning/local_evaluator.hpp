@@ -126,6 +126,21 @@ class local_evaluator : public evaluator {
     return config_validation(std::move(judge), order, std::move(blank)).run();
   }
 
+  launch_bounds find_bounds(const bounds_order& order) override {
+    const kernel_view& kernel = on_->entry.kernel;
+    launch_bounds blank{
+        .where = on_->where(), .config = kernel.to_fields(order.config), .sizes = on_->entry.schema.sizes};
+    on_->variants.compile_as_built({order.config});
+    if (on_->variants.failure(order.config)) {
+      blank.unknown = "it has no code for this device";
+      return blank;
+    }
+    const device_turn turn(shared_);
+    const candidate code = on_->variants.get(order.config);
+    const auto make_reader = [&](const description& first) { return reader_on(on_->open(), code, first); };
+    return bounds_search(kernel, order, make_reader, std::move(blank)).run();
+  }
+
   void while_confirming(std::function<void()> work) { while_confirming_ = std::move(work); }
 
   /// After an error, drops all that is under way.

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/table/validated.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
+#include <warptune/detail/tuning/table_bounds.hpp>
 #include <warptune/detail/tuning/validation_plan.hpp>
 
 namespace warptune::detail {
@@ -14,6 +15,7 @@ class table_validator {
       : on_(&on),
         evaluator_(&measuring),
         faults_(&faults),
+        bounds_(on, measuring),
         first_trusted_(on.options.validate_only ? on.store.records().validations.size() : 0) {}
 
   /// Those of this run.
@@ -25,6 +27,7 @@ class table_validator {
     bool ruled_out = false;
     while (true) {
       const std::vector<kernel_table> tables = proposed_tables(kernel);
+      if (bounds_.complete(tables, notes)) continue;
       const bool confirms_again = !on_->options.validate_only;
       if (!validate_all(tables, run_seconds, notes)) {
         ruled_out = true;
@@ -35,6 +38,8 @@ class table_validator {
                           on_->entry.kernel.name()));
         // A rule has to be learned and recorded again before its sizes are known.
         if (confirms_again && has_rule_here(tables.front())) return true;
+      } else if (bounds_.complete(tables, notes)) {
+        continue;  // a fallback or a stale winner has launched only now
       } else if ((ruled_out && confirms_again) || !faults_->close_all()) {
         return ruled_out;
       }
@@ -192,6 +197,7 @@ class table_validator {
   device_context* on_;
   evaluator* evaluator_;
   fault_review* faults_;
+  table_bounds bounds_;
   std::size_t first_trusted_;
   std::set<row> given_up_;  // in this run; a pinned or a default config stays in the table all the same
   std::vector<validation> results_;

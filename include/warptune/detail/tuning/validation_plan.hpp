@@ -68,13 +68,32 @@ class validation_planner {
     return problem_.valid(found->second.data(), sizes.data());
   }
 
+  /// A config is also tried beyond its bounds: that tells a bug from a limit, and extends one whose needs are not
+  /// known. Where it does not launch on some related device, the one that takes its place there is checked here.
+  std::set<std::size_t> answers_at(const kernel_table& table, const size_row& sizes,
+                                   const std::function<bool(const fields&)>& valid) const {
+    const looked_up sure = look_up(table, on_->device, sizes, {.valid = valid});
+    std::set<std::size_t> all = {sure.config};
+    if (!sure.rejected.empty())
+      all.insert(look_up(table, on_->device, sizes, {.valid = valid, .ignores_bounds = true}).config);
+    if (sure.from == nullptr || !sure.from->reaches.contains(sure.config)) return all;
+    for (const architecture& each : architectures) {
+      const launch_region* region = region_for(sure.from->reaches.at(sure.config).regions, each.number, false);
+      if (each.number / 10 != on_->device.arch / 10 || (region != nullptr && any_holds(region->boxes, sizes))) continue;
+      const looked_up there = look_up(table, {"", each.number, "", ""}, sizes, {.valid = valid});
+      if (there.from == sure.from) all.insert(there.config);
+    }
+    return all;
+  }
+
   /// Those that serve these sizes on this device, or as a fallback on any that was never tuned.
   const std::set<row>& configs_at(const size_row& sizes) {
     const auto [place, is_new] = served_.try_emplace(sizes);
     for (std::size_t t = 0; is_new && t < tables_->size(); ++t) {
       const kernel_table& table = (*tables_)[t];
       const auto allowed = [&](const fields& config) { return is_valid(values_of(config), sizes); };
-      place->second.insert(values_of(table.configs[look_up(table, on_->device, sizes, allowed).config].values));
+      for (const std::size_t each : answers_at(table, sizes, allowed))
+        place->second.insert(values_of(table.configs[each].values));
       if (problem_.valid != nullptr && allowed(table.configs.front().values)) continue;
       for (const std::size_t each : table.fallbacks) {
         if (!allowed(table.configs[each].values)) continue;

@@ -39,12 +39,10 @@ class relaxed_capture {
 };
 
 template <class Function>
-Function* driver_function(const char* name) {
+Function* driver_function(const char* name, [[maybe_unused]] unsigned version = 12000) {
   void* found = nullptr;
 #if CUDART_VERSION >= 12050
-  constexpr unsigned first_with_these_signatures = 12000;
-  require(cudaGetDriverEntryPointByVersion(name, &found, first_with_these_signatures, cudaEnableDefault, nullptr),
-          name);
+  require(cudaGetDriverEntryPointByVersion(name, &found, version, cudaEnableDefault, nullptr), name);
 #else
   require(cudaGetDriverEntryPoint(name, &found, cudaEnableDefault, nullptr), name);
 #endif

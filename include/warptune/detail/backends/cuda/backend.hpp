@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <warptune/detail/backends/cuda/capture.hpp>
 #include <warptune/detail/backends/cuda/fenced_memory.hpp>
 #include <warptune/detail/backends/cuda/limits.hpp>
 #include <warptune/detail/backends/cuda/modules.hpp>
@@ -122,6 +123,19 @@ class cuda_backend : public backend {
                                     [&](const auto& typed) { return launch_erased(typed, size, stream_, arguments); }));
   }
 
+  std::optional<kernel_limits> limits_of_kernel(entry_point kernel, const program& code) override {
+    const char* name = code.symbol.c_str();
+    if (code.module.empty() && cudaFuncGetName(&name, reinterpret_cast<const void*>(kernel)) != cudaSuccess)
+      cudaGetLastError();
+    return modules_.with_kernel(kernel,
+                                [&](const auto& typed) { return capturing().limits_of_kernel(typed, name, code); });
+  }
+
+  std::optional<std::vector<kernel_launch>> capture(const program& code,
+                                                    const std::function<bool(void* stream)>& issue) override {
+    return capturing().run(code, issue);
+  }
+
   /// Functions also return an invalid value for arguments that they do not support. Such a one leaves the runtime's
   /// last error as it found it, which a harmless error that is planted there shows.
   bool is_over_limit(int code, const std::function<void()>& call) override {
@@ -174,6 +188,8 @@ class cuda_backend : public backend {
   void profile(bool on) override { check_cuda(on ? cudaProfilerStart() : cudaProfilerStop()); }
 
  private:
+  launch_capture& capturing() { return capture_ ? *capture_ : capture_.emplace(properties_); }
+
   /// One candidate's lines, and the window that it has set on the stream, must not help or hinder the next.
   void forget_persisting_lines() {
     const cudaStreamAttrValue no_window{};
@@ -198,6 +214,7 @@ class cuda_backend : public backend {
   fenced_memory fenced_;
   cuda_timer timer_;
   cuda_modules modules_;
+  std::optional<launch_capture> capture_;
   std::shared_ptr<std::byte> total_;
   std::optional<clock_watch> clocks_;
   bool in_range_ = false;

@@ -1,0 +1,107 @@
+// Adds the next best configs to a list of winners, for the devices and sizes close by at which a winner cannot launch.
+#pragma once
+
+#include <warptune/detail/table/build.hpp>
+#include <warptune/detail/table/nearness.hpp>
+#include <warptune/detail/table/reach.hpp>
+
+namespace warptune::detail {
+
+class reserve_choice {
+ public:
+  reserve_choice(kernel_table& table, device_table& device, launch_index& launches, validation_index& validations,
+                 const table_options& options)
+      : table_(&table), device_(&device), launches_(&launches), validations_(&validations), options_(&options) {}
+
+  void run() {
+    const std::vector<table_entry> winners = device_->entries;
+    for (const table_entry& each : winners) {
+      const auto reach = device_->reaches.find(each.config);
+      if (reach == device_->reaches.end() || reach->second.basis != reach_basis::probed) continue;
+      std::vector<request> open = requests_near(each, winners);
+      drop_served(open, reach->second);
+      add_for(each, open);
+    }
+  }
+
+ private:
+  static constexpr int most_for_one_winner = 3;
+
+  struct request {
+    int arch;
+    bool is_own_device;
+    size_row sizes;
+  };
+
+  /// Its own sizes and up to four times as much, where no other winner is nearer, on each device of its family.
+  std::vector<request> requests_near(const table_entry& entry, const std::vector<table_entry>& winners) const {
+    std::set<size_row> rows = {entry.sizes};
+    for (const std::int64_t factor : {2, 4}) {
+      size_row together = entry.sizes;
+      for (std::size_t i = 0; i < together.size(); ++i) {
+        if (table_->schema.is_exact(i) || together[i] > INT32_MAX / factor / 2) continue;
+        size_row alone = entry.sizes;
+        together[i] = alone[i] *= factor;
+        rows.insert(std::move(alone));
+      }
+      rows.insert(std::move(together));
+    }
+    std::vector<request> all;
+    for (const size_row& sizes : rows) {
+      const auto distance = [&](const table_entry& each) { return size_distance(table_->schema, each.sizes, sizes); };
+      if (std::ranges::any_of(winners, [&](const table_entry& each) { return distance(each) < distance(entry); }))
+        continue;
+      all.push_back({device_->device.arch, true, sizes});
+      for (const architecture& each : architectures) {
+        if (each.number / 10 == device_->device.arch / 10) all.push_back({each.number, false, sizes});
+      }
+    }
+    return all;
+  }
+
+  /// Returns whether there was any.
+  static bool drop_served(std::vector<request>& open, const config_reach& reach) {
+    return std::erase_if(open, [&](const request& each) {
+             const launch_region* region = region_for(reach.regions, each.arch, each.is_own_device);
+             return region != nullptr && any_holds(region->boxes, each.sizes);
+           }) > 0;
+  }
+
+  bool has_room_for(const fields& config) const {
+    std::set<std::string> used = {fields_key(table_->schema.default_config), fields_key(config)};
+    for (const fields& each : table_->schema.fallbacks) used.insert(fields_key(each));
+    for (const table_entry& each : device_->entries) used.insert(fields_key(table_->configs[each.config].values));
+    return options_->most_configs == 0 || used.size() <= options_->most_configs;
+  }
+
+  void add_for(const table_entry& winner, std::vector<request>& open) {
+    int added = 0;
+    for (const contender& each : winner.runners_up) {
+      if (open.empty() || added == most_for_one_winner) return;
+      if (!each.only_on.empty() || !has_room_for(each.config)) continue;
+      const bool has_passed = validations_->status_of(winner.where, each.config).state == validation_state::passed;
+      const std::optional<config_reach> reach = launches_->probed_reach(winner.where, each.config);
+      if (options_->proposed && !reach && launches_->history_of(winner.where, each.config).bounds == nullptr) {
+        device_->possible_reserves.push_back(each.config);
+        return;
+      }
+      if (!reach || !(has_passed || options_->proposed) || !drop_served(open, *reach)) continue;
+      table_entry& reserve = device_->entries.emplace_back(
+          table_entry{winner.sizes, add_config(*table_, each), each, winner.baseline, 0, winner.marks, winner.where});
+      reserve.is_reserve = true;
+      if (!each.speedup.bounded() && std::ranges::count(reserve.marks, "unconfirmed") == 0)
+        reserve.marks.emplace_back("unconfirmed");
+      reserve.marks.emplace_back("reserve");
+      device_->reaches.emplace(reserve.config, *reach);
+      ++added;
+    }
+  }
+
+  kernel_table* table_;
+  device_table* device_;
+  launch_index* launches_;
+  validation_index* validations_;
+  const table_options* options_;
+};
+
+}  // namespace warptune::detail
