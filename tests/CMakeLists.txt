@@ -49,7 +49,7 @@ target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 
 add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp system/reports_test.cpp
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
-          system/exchange_test.cpp system/header_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
+          system/exchange_test.cpp system/header_test.cpp system/lookup_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
           system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)

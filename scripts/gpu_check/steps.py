@@ -159,11 +159,23 @@ def judge_validations(records: Path, output: str) -> str:
     return output
 
 
+def look_up(run: Runner, example: str, sizes: str) -> None:
+    """Asks for the tuned device's config at sizes that were not tuned."""
+    records = run.file(example, step="tune")
+    measured = records_in(records, "measurement")
+    device_name = measured[0]["device"]["name"] if measured else "unknown"
+    options = ["--device", device_name, "--size", sizes, *(["--allow-simulated"] if run.is_rehearsal else [])]
+    run.job(f"lookup {example}", [run.tree / "bin/warptune", "lookup", records, *options], seconds=2)
+
+
 def validate(run: Runner) -> None:
+    run.build("warptune_tool")
     for each in examples(run):
         records = run.file(each.name, step="tune")
         command = tuner(run, each.name, "validate", on_gpu="--validation-time 0.5s", rehearsed=SHORT_VALIDATION)
         run.job(each.name, [*command, "--records", records], seconds=25, judge=partial(judge_validations, records))
+    look_up(run, "scale", "n=2000000000")
+    look_up(run, "softmax", "rows=777,columns=100000")
 
 
 def mutations(run: Runner) -> None:
@@ -250,7 +262,7 @@ STEPS = (
     Step("device", 360, "the tests labelled device", device),
     Step("timing", 50, "honest host functions, the flush, and a repeated benchmark", timing),
     Step("tune", 220, "tunes each CUDA example", tune),
-    Step("validate", 90, "validates the examples' winners afresh", validate, needs="tune"),
+    Step("validate", 90, "validates the examples' winners afresh, and looks them up", validate, needs="tune"),
     Step("mutations", 170, "planted faults, and honest variants beside them", mutations),
     Step("torch", 70, "a small model under each of PyTorch's allocators and the pool", torch),
     Step("hopper", 270, "tunes and runs the CUTLASS example", hopper),

@@ -46,6 +46,7 @@ def test_a_rehearsal_goes_on_after_its_deadline_and_skips_only_what_the_stand_in
     steps = "backend device timing tune validate mutations torch hopper pool bench race".split()
     assert list(verdicts(summary).items()) == [(step, "skipped" if step in skipped else "passed") for step in steps]
     assert "direct: timed gated" in summary
+    assert "scale on Simulated" in summary.split("validate, lookup scale:")[1].splitlines()[1]
     assert "sum_before, beside thrust: timed " in summary
 
     assert sorted(each.name for each in out.iterdir()) == ["results.tar.gz", "summary.txt"]

@@ -1,0 +1,105 @@
+// warptune lookup: which config a header gives a device and sizes, and why.
+#pragma once
+
+#include <warptune/detail/cli/header_options.hpp>
+#include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/table/lookup_reasons.hpp>
+
+namespace warptune::detail {
+
+inline kernel_schema chosen_schema(const record_set& records, const arguments& given) {
+  std::vector<kernel_schema> schemas = current_schemas(records);
+  if (schemas.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
+  std::vector<std::string> names;
+  for (kernel_schema& each : schemas) {
+    if (given.has("kernel") ? each.kernel == given.text("kernel") : schemas.size() == 1) return std::move(each);
+    names.push_back(printable(each.kernel));
+  }
+  refuse("--kernel needs one of {}", joined(names, ", "));
+}
+
+inline size_row asked_sizes(const kernel_schema& schema, const arguments& given) {
+  const fields sizes = parse_fields(joined(given.all("size"), ","), "--size");
+  check_sizes(sizes);
+  for (const field& each : sizes) {
+    if (std::ranges::count(schema.sizes, each.name) == 0)
+      refuse("--size {} names no size of {}", printable(each.name), printable(schema.kernel));
+    if (std::ranges::count(sizes, each.name, &field::name) > 1)
+      refuse("--size {} is given twice", printable(each.name));
+  }
+  if (sizes.size() < schema.sizes.size())
+    refuse("--size needs a value for each of {}", printable(joined(schema.sizes, ", ")));
+  return ordered_sizes(schema, sizes);
+}
+
+/// --device is a name as the application gives it, or an architecture such as sm_86.
+inline device_info asked_device(const kernel_table& table, const arguments& given) {
+  device_info device;
+  device.name = given.required("device");
+  const auto tuned =
+      std::ranges::find(table.devices, device.name, [](const device_table& each) { return each.device.name; });
+  if (tuned != table.devices.end()) {
+    device.arch = tuned->device.arch;
+  } else if (const std::optional<named_architecture> numbered = numbered_architecture(device.name)) {
+    device = {"", numbered->limits.number, "", ""};
+  } else if (!table.schema.built_from_source) {
+    device.arch = find_card(device.name).value_or(card{}).arch;
+  }
+  if (given.has("arch")) device.arch = parse_target(given.text("arch")).limits.number;
+  return device;
+}
+
+inline void answer_lookup(const arguments& given, const kernel_table& table, const device_info& device,
+                          const size_row& sizes) {
+  const looked_up found = look_up(table, device, sizes);
+  const lookup_reasons reasons(table, device, sizes, found);
+  const target kind = target_of(device.arch, device.name);
+  const fields& config = table.configs[found.config].values;
+  const std::string_view level = match_level_names[static_cast<std::size_t>(found.level)];
+  json answer = {{"kernel", table.schema.kernel},
+                 {"device", encode(device)},
+                 {"target",
+                  {{"vendor", vendor_names[static_cast<std::size_t>(kind.maker)]},
+                   {"architecture", kind.architecture()},
+                   {"warp_size", kind.warp_size}}},
+                 {"config", encode(config)},
+                 {"level", level},
+                 {"reason", reasons.for_choice()},
+                 {"passed_over", json::array()},
+                 {"not_evaluated", reasons.not_evaluated()}};
+  const auto line = [](const std::string& text) { return printable(text) + "\n"; };
+  const std::string at = sizes.empty() ? "" : " at " + fields_text(named_sizes(table.schema.sizes, sizes));
+  std::string text =
+      line(fmt::format("{} on {}{}: {}", table.schema.kernel, device_text(device), at, fields_text(config)));
+  text += line(fmt::format("  level {}: {}", level, reasons.for_choice()));
+  for (const auto& [other, why] : reasons.for_others()) {
+    answer["passed_over"].push_back({{"config", encode(other)}, {"reason", why}});
+    text += line(fmt::format("  not {}: {}", fields_text(other), why));
+  }
+  for (const std::string& each : reasons.not_evaluated())
+    text += line(fmt::format("  {} needs the source and was not evaluated, so the header's answer may differ", each));
+  if (kind.maker == vendor::unknown && found.level != match_level::device)
+    text += "  warptune does not know what kind of device this is; give an NVIDIA card's architecture with --arch\n";
+  given.answer(answer, text);
+}
+
+inline command lookup_command() {
+  return {"lookup", "RECORDS...", "Say which config the header gives a device and sizes, and why",
+          with_table_options({{"device", "NAME", "The device's full name, or an architecture such as sm_86"},
+                              {"arch", "ARCH", "The device's architecture (default: from the records, or its name)"},
+                              {"size", "NAME=N,...", "The sizes"},
+                              {"kernel", "NAME", "The kernel, if the records hold several"}}),
+          [](const arguments& given) {
+            given.required("device");
+            const record_set records = load_records(given.files(), {.for_header = true});
+            const emitted_kernel kernel{chosen_schema(records, given), {}};
+            const size_row sizes = asked_sizes(kernel.schema, given);
+            const kernel_table table = table_for(records, kernel, read_emit_options(given, ""));
+            answer_lookup(given, table, asked_device(table, given), sizes);
+            return exit_status::done;
+          }};
+}
+
+}  // namespace warptune::detail

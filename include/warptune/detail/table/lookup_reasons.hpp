@@ -1,0 +1,104 @@
+// A look-up's choice in words: why its config serves, and why each other config of the table does not.
+#pragma once
+
+#include <warptune/detail/table/lookup.hpp>
+
+namespace warptune::detail {
+
+class lookup_reasons {
+ public:
+  lookup_reasons(const kernel_table& table, const device_info& device, const size_row& sizes, const looked_up& found)
+      : table_(&table), device_(&device), sizes_(&sizes), found_(&found) {}
+
+  std::string for_choice() const {
+    if (table_->pinned) return "it is pinned";
+    if (found_->from == nullptr)
+      return found_->rejected.empty() ? "the default config, since no tuned device is related to this one"
+                                      : "the default config, since no entry can run here";
+    const std::string from = device_text(found_->from->device);
+    if (found_->entry == nullptr) return "the rule of " + from + " gives it";
+    return fmt::format("the {} of {}{}", found_->entry->is_reserve ? "reserve" : "entry", from, at(*found_->entry));
+  }
+
+  std::vector<std::pair<fields, std::string>> for_others() const {
+    std::vector<std::pair<fields, std::string>> all;
+    for (std::size_t config = 0; config < table_->configs.size(); ++config) {
+      if (config == found_->config) continue;
+      const auto rejected = std::ranges::find(found_->rejected, config, &rejected_config::config);
+      all.emplace_back(table_->configs[config].values,
+                       rejected != found_->rejected.end() ? why_rejected(*rejected) : why_unasked(config));
+    }
+    return all;
+  }
+
+  /// The names of the user's functions that the header would have called.
+  std::vector<std::string> not_evaluated() const {
+    std::vector<std::string> all;
+    if (found_->assumed_valid) all.emplace_back("valid");
+    if (found_->assumed_shape) all.push_back(table_->schema.shape);
+    return all;
+  }
+
+ private:
+  std::string at(const table_entry& entry) const {
+    return entry.sizes.empty() ? "" : " at " + fields_text(named_sizes(table_->schema.sizes, entry.sizes));
+  }
+
+  std::string why_rejected(const rejected_config& rejected) const {
+    if (rejected.why == rejection::other_architectures)
+      return fmt::format("it compiles only for sm_{}", fmt::join(table_->configs[rejected.config].only_on, ", sm_"));
+    if (rejected.why == rejection::not_valid) return "valid() rules it out";
+    const config_reach& reach =
+        (rejected.from != nullptr ? rejected.from->reaches : table_->fallback_reaches).at(rejected.config);
+    const bool is_own =
+        rejected.from != nullptr && rejected.from->device.name == device_->name && !device_->name.empty();
+    const launch_region* region = region_for(reach.regions, device_->arch, is_own);
+    if (region == nullptr && reach.basis == reach_basis::probed) return "it launches at no size on this device";
+    if (region == nullptr)
+      return "its needs are not known, and this device may have less shared memory than the one that it was tuned on";
+    return fmt::format("{} {}",
+                       reach.basis == reach_basis::probed ? "it is known to launch here only"
+                                                          : "its needs are not known, and it has launched only",
+                       nearest_bound(*region));
+  }
+
+  /// The sides of the nearest box that the sizes lie beyond.
+  std::string nearest_bound(const launch_region& region) const {
+    std::vector<size_row> nearest;
+    for (const size_box& box : region.boxes) {
+      size_row& inside = nearest.emplace_back(*sizes_);
+      for (std::size_t i = 0; i < inside.size(); ++i) inside[i] = std::clamp(inside[i], box.least[i], box.most[i]);
+    }
+    const size_row bound = std::ranges::min(
+        nearest, {}, [&](const size_row& each) { return size_distance(table_->schema, each, *sizes_); });
+    std::vector<std::string> sides;
+    for (std::size_t i = 0; i < bound.size(); ++i) {
+      if (bound[i] != (*sizes_)[i])
+        sides.push_back(
+            fmt::format("{} {}={}", bound[i] < (*sizes_)[i] ? "up to" : "from", table_->schema.sizes[i], bound[i]));
+    }
+    return sides.empty() ? "in a smaller shape" : joined(sides, " and ");
+  }
+
+  std::string why_unasked(std::size_t config) const {
+    for (const ranked_device& near : devices_near(*table_, *device_)) {
+      const auto entry = std::ranges::find(near.tuned->entries, config, &table_entry::config);
+      if (entry == near.tuned->entries.end()) continue;
+      if (near.tuned != found_->from)
+        return "it is of " + device_text(near.tuned->device) + ", which is less like this device";
+      if (found_->entry == nullptr) return "the rule gives it other sizes";
+      return entry->is_reserve ? "it is a reserve" + at(*entry) : "its entry" + at(*entry) + " is no nearer";
+    }
+    if (config == 0) return "the default config serves only where no entry does";
+    if (std::ranges::count(table_->fallbacks, config) > 0)
+      return "a fallback serves only where valid() rejects the default config";
+    return "it is of a device that is not related to this one";
+  }
+
+  const kernel_table* table_;
+  const device_info* device_;
+  const size_row* sizes_;
+  const looked_up* found_;
+};
+
+}  // namespace warptune::detail
