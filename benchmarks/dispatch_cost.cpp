@@ -14,9 +14,8 @@ volatile int sink = 0;
 
 /// The median time of one call. The device and the size are hidden from the optimiser, so nothing is hoisted.
 template <class Call>
-double nanoseconds(Call call) {
+double nanoseconds(const std::string& name, Call call) {
   constexpr int calls = 1'000'000;
-  const std::string name = "NVIDIA H100 80GB HBM3";  // the table's last device, so the slowest to find
   std::array<double, 21> times{};
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
@@ -41,10 +40,14 @@ int main() {
     for (std::size_t i = 0; i < group.entries; ++i, ++entry)
       maps[std::string(group.name)][entry->sizes[0]] = [id = entry->config] { sink = id; };
   }
-  const double ours = nanoseconds([](const table::device& on, std::int64_t n) {
+  const auto dispatch = [](const table::device& on, std::int64_t n) {
     table::dispatch(on, {.n = n}, []<table::config C>() { sink = C.id; });
+  };
+  const std::string tuned = "NVIDIA H100 80GB HBM3";  // the table's last device, so the slowest to find
+  const double ours = nanoseconds(tuned, dispatch);
+  const double related = nanoseconds("NVIDIA H200", dispatch);
+  const double peer = nanoseconds(tuned, [&](const table::device& on, std::int64_t n) {
+    std::prev(maps.find(on.name)->second.upper_bound(n))->second();
   });
-  const double peer = nanoseconds(
-      [&](const table::device& on, std::int64_t n) { std::prev(maps.find(on.name)->second.upper_bound(n))->second(); });
-  std::printf("{\"dispatch_ns\": %.2f, \"maps_ns\": %.2f}\n", ours, peer);
+  std::printf("{\"dispatch_ns\": %.2f, \"related_ns\": %.2f, \"maps_ns\": %.2f}\n", ours, related, peer);
 }

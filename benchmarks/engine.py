@@ -28,6 +28,7 @@ def dispatch(_: Path) -> None:
     times = output([BUILD / "benchmarks/bin/dispatch_cost"])
     ours, peer = times["dispatch_ns"], times["maps_ns"]
     print(f"dispatch: {ours:.1f} ns; std::map and std::function: {peer:.1f} ns; ratio {ours / peer:.2f}")
+    print(f"  on a device that was not tuned: {times['related_ns']:.1f} ns")
 
 
 def compile_time(folder: Path) -> None:

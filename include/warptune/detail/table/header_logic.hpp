@@ -112,58 +112,85 @@ constexpr int likeness(const words& asked, const words& tuned) {
   return 16 * shared + (has_model ? 256 - (tuned.count - shared) : 0);
 }
 
-// Names decide only between devices of one architecture, so the others get no words.
+// Names decide only between devices of one architecture.
 template <std::size_t Count>
-constexpr auto words_of(const std::array<group, Count>& groups) {
-  std::array<words, Count> all{};
-  for (std::size_t a = 0; a != Count; ++a) {
-    bool has_twin = false;
-    for (std::size_t b = 0; b != Count; ++b) has_twin |= a != b && groups[a].kind().family == groups[b].kind().family && groups[a].kind().step == groups[b].kind().step;
-    if (has_twin) all[a] = words_of(groups[a].name);
-  }
-  return all;
+constexpr bool has_twin(const std::array<group, Count>& groups, std::size_t index) {
+  const target own = groups[index].kind();
+  int alike = 0;
+  for (const group& each : groups) alike += each.kind().family == own.family && each.kind().step == own.step;
+  return alike > 1;
 }
-
-template <const auto& Groups> inline constexpr auto names = words_of(Groups);
 
 // One of the table's devices. The smaller its key, the closer it is to the device that was asked for.
 struct turn {
   std::int64_t key = INT64_MAX;
   constexpr bool exists() const { return key != INT64_MAX; }
-  constexpr std::int64_t group() const { return key & 0xfffff; }
+  constexpr std::size_t group() const { return static_cast<std::size_t>(key & 0xfffff); }
   constexpr std::int64_t rank() const { return key >> 40; }  // 0 for the same device, 1 for its architecture, and more for its family
-  constexpr level matched() const { return rank() == 0 ? level::device : rank() == 1 ? level::architecture : level::generation; }
 };
 
 constexpr target target_of(const device& on) { return {on.arch / 10, on.arch % 10}; }
 
-template <const auto& Groups, target (*TargetOf)(const device&)>
-constexpr turn turn_after(device on, turn last) {
-  const target asked = TargetOf(on);
-  words name;
-  turn next;
-  for (std::size_t i = 0; i != Groups.size(); ++i) {
-    const group& each = Groups[i];
-    auto key = static_cast<std::int64_t>(i);
-    if (each.name.empty() || on.name != each.name) {
-      const target tuned = each.kind();
-      if (asked.family == 0 || asked.family != tuned.family) continue;
-      std::int64_t rank = asked.step > tuned.step ? 2 * (asked.step - tuned.step) : 2 * (tuned.step - asked.step) + 1;
-      if (each.estimated && rank > 1) rank += 100;  // of other architectures, any measured one comes first
-      if (names<Groups>[i].count != 0 && name.count == 0) name = words_of(on.name);
-      key += (rank << 40) + (std::int64_t{512 - likeness(name, names<Groups>[i])} << 20);
-    }
-    if (key > last.key && key < next.key) next.key = key;
-  }
-  return next;
+// Each device is a step of its own, so that its name and architecture are constants to the compiler.
+template <const auto& Groups, std::size_t Index>
+[[gnu::always_inline]] constexpr bool is_named(const device& on) {
+  constexpr std::string_view name = Groups[Index].name;
+  return !name.empty() && on.name == name;
 }
 
-// Each name is a constant to the compiler here, so a device that was tuned is found at once.
-template <const auto& Groups, target (*TargetOf)(const device&), std::size_t... Index>
-[[gnu::always_inline]] constexpr turn first_turn(const device& on, std::index_sequence<Index...>) {
-  turn own;
-  static_cast<void>(((!Groups[Index].name.empty() && on.name == Groups[Index].name && (own.key = Index, true)) || ...));
-  return own.exists() ? own : turn_after<Groups, TargetOf>(on, {-1});
+// Makes one device the `next`, if it is closer than that and comes after the `last`.
+template <const auto& Groups, std::size_t Index>
+[[gnu::always_inline]] constexpr void weigh(const device& on, target asked, words& name, turn last, turn& next) {
+  constexpr target tuned = Groups[Index].kind();
+  constexpr bool estimated = Groups[Index].estimated;
+  std::int64_t key = Index;
+  if (!is_named<Groups, Index>(on)) {
+    if (tuned.family == 0 || asked.family != tuned.family) return;
+    std::int64_t rank = asked.step > tuned.step ? 2 * (asked.step - tuned.step) : 2 * (tuned.step - asked.step) + 1;
+    if (estimated && rank > 1) rank += 100;  // of other architectures, any measured one comes first
+    std::int64_t unlike = 512;
+    if constexpr (has_twin(Groups, Index)) {
+      constexpr words own = words_of(Groups[Index].name);
+      if (name.count == 0) name = words_of(on.name);
+      unlike -= likeness(name, own);
+    }
+    key += (rank << 40) + (unlike << 20);
+  }
+  if (key > last.key && key < next.key) next.key = key;
+}
+
+// Asks the devices in turn, the closest first. `Table::config_from` gives one device's config, or -1.
+template <const auto& Groups, auto TargetOf, class Table, class Sizes, std::size_t... Index>
+[[gnu::noinline]] constexpr found find_among_all(const device& on, [[maybe_unused]] const Sizes& at, [[maybe_unused]] bool in_this_build, std::index_sequence<Index...>) {
+  [[maybe_unused]] const target asked = TargetOf(on);
+  [[maybe_unused]] words name;
+  for ([[maybe_unused]] turn last{-1};;) {
+    turn next;
+    (weigh<Groups, Index>(on, asked, name, last, next), ...);
+    if (!next.exists()) return {0, level::baseline};
+    int config = -1;
+    ((config = next.group() == Index ? Table::template config_from<Index>(on, next.rank() == 0, at, in_this_build) : config), ...);
+    if (config >= 0) return {config, next.rank() == 0 ? level::device : next.rank() == 1 ? level::architecture : level::generation};
+    last = next;
+  }
+}
+
+template <const auto& Groups, std::size_t Index>
+[[gnu::always_inline]] constexpr bool is_sole_of_architecture(const device& on) {
+  constexpr int arch = has_twin(Groups, Index) ? 0 : Groups[Index].arch;
+  return arch != 0 && on.arch == arch;
+}
+
+// Mostly one device has the very name, or alone has the architecture, and its config can run.
+template <const auto& Groups, auto TargetOf, class Table, class Sizes, std::size_t... Index>
+[[gnu::always_inline]] constexpr found find(const device& on, const Sizes& at, bool in_this_build, std::index_sequence<Index...> all) {
+  int config = -1;
+  if (((is_named<Groups, Index>(on) && (config = Table::template config_from<Index>(on, true, at, in_this_build), true)) || ...)) {
+    if (config >= 0) return {config, level::device};
+  } else if (((is_sole_of_architecture<Groups, Index>(on) && (config = Table::template config_from<Index>(on, false, at, in_this_build), true)) || ...)) {
+    if (config >= 0) return {config, level::architecture};
+  }
+  return find_among_all<Groups, TargetOf, Table>(on, at, in_this_build, all);
 }
 
 constexpr bool among(int arch, std::initializer_list<int> allowed) {

@@ -17,24 +17,22 @@ using ::warptune_table_4::level;
 template <int Index> struct carrier {{ static constexpr config value = {variants}[Index]; }};
 inline constexpr auto logs = ::warptune_table_4::logs_of(entries);
 {captured}
-// The config that one of the table's devices gives, or -1 if none of its configs can run.
-[[gnu::always_inline]]
-constexpr int config_from(::warptune_table_4::turn turn, [[maybe_unused]] const device& on, [[maybe_unused]] const sizes& at,
-                          [[maybe_unused]] bool in_this_build) {{
-  [[maybe_unused]] const auto allowed = [&]([[maybe_unused]] int index) -> bool {{
-{rules}    return true;
-  }};
-  switch (turn.group()) {{
-{groups}    default: return -1;
+struct tuned_devices {{
+  // The config that one of them gives, or -1 if none of its configs can run.
+  template <std::size_t Group>
+  [[gnu::always_inline]] static constexpr int config_from([[maybe_unused]] const device& on, [[maybe_unused]] bool same_device,
+                                                          [[maybe_unused]] const sizes& at, [[maybe_unused]] bool in_this_build) {{
+    [[maybe_unused]] const auto allowed = [&]([[maybe_unused]] int index) -> bool {{
+{rules}      return true;
+    }};
+    {groups}{{
+      return -1;
+    }}
   }}
-}}
+}};
 
 {inlined}constexpr ::warptune_table_4::found find_entry(const device& on, const sizes& at, bool in_this_build) {{
-{capture}  for (auto turn = ::warptune_table_4::first_turn<groups, {target}>(on, std::make_index_sequence<groups.size()>{{}});
-       turn.exists(); turn = ::warptune_table_4::turn_after<groups, {target}>(on, turn)) {{
-    const int index = config_from(turn, on, at, in_this_build);
-    if (index >= 0) return {{index, turn.matched()}};
-  }}
+{capture}  const auto found = ::warptune_table_4::find<groups, {target}, tuned_devices>(on, at, in_this_build, std::make_index_sequence<groups.size()>{{}});
 {fallbacks}}}
 
 /// The config for a device and sizes, and how closely the table matched the device.
@@ -85,7 +83,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
         sizes_.size(), number_list(sizes_));
   }
 
-  /// Each device is a case of its own, so that its entries are constants to the compiler.
+  /// Each device is a branch of its own, so that its entries are constants to the compiler.
   std::string groups() const {
     std::uint64_t exact = 0;
     for (std::size_t i = 0; i < std::min<std::size_t>(sizes_.size(), 64); ++i)
@@ -95,12 +93,11 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     for (std::size_t place = 0; place < table_->devices.size(); ++place) {
       const device_table& device = table_->devices[place];
       const std::string fits =
-          device.reaches.empty() ? "" : fmt::format(" && fits_{}(index, on.arch, turn.rank() == 0, at)", place);
-      text += fmt::format(R"(    case {}: {{
+          device.reaches.empty() ? "" : fmt::format(" && fits_{}(index, on.arch, same_device, at)", place);
+      text += fmt::format(R"(if constexpr (Group == {}) {{
       const auto usable = [&](int index) {{ return allowed(index){}; }};
 {}      return ::warptune_table_4::nearest<entries, logs, {}, {}, {}, {}>({}, usable);
-    }}
-)",
+    }} else )",
                           place, fits, device.learned ? rule_writer(*table_, place).step(sizes_) : "", first,
                           device.entries.size(), exact, sizes_.size(), number_list(sizes_));
       first += device.entries.size();
@@ -132,12 +129,12 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   }
 
   std::string fallbacks() const {
-    if (!depends_on_sizes()) return "  return {0, level::baseline};\n";
+    if (!depends_on_sizes()) return "  return found;\n";
     const auto line = [this](std::size_t config, const std::string& also) {
       return fmt::format("  if ({}{}) return {{{}, level::baseline}};\n", valid_call(std::to_string(config)), also,
                          config);
     };
-    std::string text = line(0, "");
+    std::string text = fmt::format("  if (found.matched != level::baseline || {}) return found;\n", valid_call("0"));
     for (const std::size_t each : table_->fallbacks) {
       if (!table_->fallback_reaches.empty())
         text += line(each, fmt::format(" && fallback_fits({}, on.arch, false, at)", each));
@@ -183,12 +180,12 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     for (std::size_t i = 1; i < table_->configs.size(); ++i) {
       if (table_->configs[i].only_on.empty()) continue;
       text += fmt::format(
-          "    if (index == {0} && !(::warptune_table_4::among(on.arch, {1}) && (!in_this_build ||\n"
-          "        (::warptune_table_4::build_has({1}) && ::warptune_table_4::build_targets(on.arch))))) return "
+          "      if (index == {0} && !(::warptune_table_4::among(on.arch, {1}) && (!in_this_build ||\n"
+          "          (::warptune_table_4::build_has({1}) && ::warptune_table_4::build_targets(on.arch))))) return "
           "false;\n",
           i, number_list(table_->configs[i].only_on));
     }
-    if (calls_valid(*schema_)) text += fmt::format("    if (!{}) return false;\n", valid_call("index"));
+    if (calls_valid(*schema_)) text += fmt::format("      if (!{}) return false;\n", valid_call("index"));
     return text;
   }
 
