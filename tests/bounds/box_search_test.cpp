@@ -8,7 +8,7 @@ std::vector<size_box> boxes_of(const std::function<bool(const size_row&)>& fits,
   const auto verdict = [&](const size_row& sizes) {
     return fits(sizes) ? launch_verdict::fits : launch_verdict::fails;
   };
-  return box_search(verdict, size_row(seed.size(), INT32_MAX), {seed}).run(HUGE_VAL);
+  return box_search(verdict, std::vector<size_axis>(seed.size(), {INT32_MAX}), {seed}).run(HUGE_VAL);
 }
 
 }  // namespace
@@ -48,4 +48,13 @@ TEST_CASE("a config that fails at every other size keeps only single ones, and i
   const auto boxes = boxes_of([](const size_row& at) { return at[0] % 2 == 0; }, {4096});
   CHECK(any_holds(boxes, {4096}));
   for (const size_box& each : boxes) CHECK(each.least == each.most);
+}
+
+TEST_CASE("a narrow band of sizes that fail is left out, and those beyond it are kept") {
+  const auto boxes =
+      boxes_of([](const size_row& at) { return at[0] <= 14'000 || at[0] > 16'384; }, {GENERATE(1000, 100'000)});
+  for (std::int64_t size = 14'001; size <= 16'384; ++size) {
+    if (any_holds(boxes, {size})) FAIL(size);
+  }
+  CHECK((any_holds(boxes, {1000}) && any_holds(boxes, {100'000})));
 }

@@ -88,3 +88,57 @@ TEST_CASE("launch bounds hold on the device that found them", "[device]") {
   build_growing_app(folder, on_device(), {});
   check_tuned_device(counts_on(folder, on_device()));
 }
+
+TEST_CASE("a winner keeps its sizes and no more, however its code meets a limit") {
+  struct asked {
+    const char* kernel;
+    const char* device;
+    const char* sizes;
+    int level;
+  };
+  // An sm_80 has 166,912 bytes of shared memory for a block, and an sm_86 has 101,376.
+  const std::vector<asked> all = {{"exits", "80", "n=10400", 4},
+                                  {"exits", "80", "n=10433", 2},
+                                  {"exits", "86", "n=6336", 4},
+                                  {"exits", "86", "n=6337", 2},
+                                  {"throws", "80", "n=10432", 4},
+                                  {"throws", "80", "n=10433", 2},
+                                  {"swallows", "80", "n=10432,flag=0", 4},
+                                  {"swallows", "80", "n=10433,flag=0", 2},
+                                  {"swallows", "80", "n=30000,flag=1", 0},
+                                  {"opts_for_most", "80", "n=100", 4},
+                                  {"opts_for_most", "80", "n=8193", 0},
+                                  {"opts_for_most", "86", "n=100", 2},
+                                  {"opts_once", "86", "n=6144", 4},
+                                  {"opts_once", "80", "n=6145", 2},
+                                  {"opts_too_late", "80", "n=9000", 4},
+                                  {"opts_too_late", "80", "n=3072", 2},
+                                  {"switches", "80", "n=1,head=64", 4},
+                                  {"switches", "86", "n=9000000,head=128", 4},
+                                  {"switches", "80", "n=4096,head=96", 0},
+                                  {"two_shapes", "86", "n=8192,flag=0", 2},
+                                  {"two_shapes", "86", "n=900000,flag=1", 4},
+                                  {"declines", "80", "n=5000", 4},
+                                  {"declines", "80", "n=5001", 2},
+                                  {"learned", "80", "n=7777", 4},
+                                  {"learned", "86", "n=7777", 2}};
+  const scratch folder;
+  run(on_stand_in("80") + words{fixture("tune_awkward"), "tune", "--cache", "warm", "--records", folder / "r"}).ok();
+  const auto level_for = [&](const asked& each, const std::string& records) {
+    return run({built("warptune"), "lookup", records, "--allow-simulated", "--json", "--kernel", each.kernel, "--arch",
+                each.device, "--size", each.sizes})
+        .value()["config"]["level"];
+  };
+  for (const asked& each : all) {
+    INFO(each.kernel << " on sm_" << each.device << " at " << each.sizes);
+    CHECK(level_for(each, folder / "r") == each.level);
+  }
+
+  // After an edit, nothing says what a launcher needs beyond the sizes that it has met.
+  json edited = json_lines(folder / "r", "schema").back();
+  REQUIRE(edited["kernel"] == "two_shapes");
+  edited.update({{"code", "other"}, {"at", "2999"}});
+  const std::string stale = folder.write("stale", folder.read("r") + json_text(edited) + "\n");
+  CHECK(level_for({"two_shapes", "80", "n=8192,flag=1", 4}, stale) == 4);
+  CHECK(level_for({"two_shapes", "80", "n=900000,flag=1", 0}, stale) == 0);
+}

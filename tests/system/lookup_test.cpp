@@ -38,9 +38,11 @@ class drawn_table {
 
   named_device any_device() {
     static const std::vector<named_device> others = {
-        {75, ""},      {80, "A100 80GB PCIe"},  {80, ""},          {81, ""}, {86, "A10"},       {87, "Orin"},
-        {89, "L40"},   {90, "NVIDIA H20-3e"},   {90, "H100 PCIe"}, {0, ""},  {0, "Intel Xeon"}, {0, "gfx90a:xnack-"},
-        {0, "GFX908"}, {0, "Radeon PRO W6600"}, {0, "Other card"}};
+        {75, ""},          {80, "A100 80GB PCIe"}, {80, ""},          {81, ""},
+        {86, "A10"},       {87, "Orin"},           {89, "L40"},       {86, "NVIDIA A30"},
+        {80, "A100X"},     {90, "NVIDIA H20-3e"},  {90, "H100 PCIe"}, {0, ""},
+        {0, "Intel Xeon"}, {0, "gfx90a:xnack-"},   {0, "GFX908"},     {0, "Radeon PRO W6600"},
+        {0, "Other card"}};
     const std::vector<named_device>& from = below(3) == 0 ? tuned : others;
     return from[random_.below(from.size())];
   }
@@ -166,6 +168,8 @@ TEST_CASE("the closest name of an architecture serves, and CPUs, AMD's cards and
                                                     {"NVIDIA H200", 5},
                                                     {"RTX 4070 Ti", 6},
                                                     {"RTX 4070", 7},
+                                                    {"L40", 11},
+                                                    {"L4", 12},
                                                     {"AMD EPYC 9654", 8},
                                                     {"AMD Instinct MI250X", 9},
                                                     {"Some card", 10}});
@@ -177,6 +181,7 @@ TEST_CASE("the closest name of an architecture serves, and CPUs, AMD's cards and
       {{90, "h100 pcie"}, 3, "architecture"},
       {{89, "NVIDIA GeForce RTX 4070 Laptop GPU"}, 7, "architecture"},
       {{0, "Intel Xeon 8480"}, 8, "architecture"},
+      {{89, "NVIDIA L40S"}, 11, "architecture"},
       {{0, "gfx90a"}, 9, "architecture"},
       {{0, "AMD Instinct MI100"}, 9, "generation"},
       {{0, "AMD Instinct MI300X"}, 1, "baseline"},

@@ -89,3 +89,10 @@ TEST_CASE("damaged bounds are refused with the field's name") {
   record["regions"][0]["boxes"][0]["most"] = {1, 2};
   CHECK_THROWS_WITH(decode_bounds(record), mentions("one value for each size"));
 }
+
+TEST_CASE("a grid has to be whole clusters even with a limit, which a large GPU does not reach") {
+  const launch_limits limits{1024, 0, 8};
+  CHECK_FALSE(is_within(warptune::shape{33, 32}.in_clusters_of(2).at_most_per_sm(2), limits));
+  CHECK(is_within(warptune::shape{34, 32}.in_clusters_of(2).at_most_per_sm(2), limits));
+  CHECK(is_within(warptune::shape{warptune::largest_grid, 32}.in_clusters_of(2).at_most_per_sm(2), limits));
+}

@@ -121,6 +121,7 @@ struct description {
   int shape_sizes = 0;
   bool shape_has_state = false;          // as a lambda that captures has
   entry_point shape_function = nullptr;  // if it is a plain function
+  const void* shape_type = nullptr;      // tells one lambda from another
   bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;
   int valid_sizes = 0;
 };

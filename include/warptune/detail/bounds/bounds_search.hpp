@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <warptune/detail/bounds/size_probe.hpp>
+#include <warptune/detail/kernels/catalogue.hpp>
 #include <warptune/detail/records/decode.hpp>
 
 namespace warptune::detail {
@@ -19,8 +20,8 @@ class bounds_search {
   using reader_maker = std::function<launch_reader(const description& first)>;
 
   /// `blank` has the context, the config and the names of the sizes.
-  bounds_search(const kernel_view& kernel, const bounds_order& order, reader_maker make_reader, launch_bounds blank)
-      : kernel_(&kernel), order_(&order), make_reader_(std::move(make_reader)), blank_(std::move(blank)) {}
+  bounds_search(const kernel_entry& entry, const bounds_order& order, reader_maker make_reader, launch_bounds blank)
+      : entry_(&entry), order_(&order), make_reader_(std::move(make_reader)), blank_(std::move(blank)) {}
 
   launch_bounds run() && {
     const stopwatch watch;
@@ -55,15 +56,22 @@ class bounds_search {
     const descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
     for (const int each : {STDOUT_FILENO, STDERR_FILENO}) ::dup2(nowhere.get(), each);
     pulse.beat(600);
-    const description first = describe(*kernel_, order_->launched.front());
+    const description first = describe(entry_->kernel, order_->launched.front());
     if (first.own_streams && !first.shape_for) return without_regions("it uses streams of its own");
     const std::vector<int> archs = related_architectures(blank_.where.device.arch);
     try {
-      size_probe probe(*kernel_, order_->config, first, make_reader_(first), archs, fatal_, pulse);
+      size_probe probe(entry_->kernel, order_->config, first, make_reader_(first), archs, fatal_, pulse);
+      if (first.shape_for)
+        probe.find_out_shape(
+            order_->launched,
+            describe(entry_->kernel, ordered_sizes(entry_->schema, entry_->schema.problems.front().sizes))
+                .shape_function);
       const auto is_seen = [&](const size_row& each) { return probe.verdict(each, 0) != launch_verdict::fails; };
-      if (!std::ranges::all_of(order_->launched, is_seen)) return without_regions("its launches cannot be captured");
+      if (!std::ranges::all_of(order_->launched, is_seen))
+        return without_regions("it or its set-up waits for the device, or works on a stream other than p.stream()");
       launch_bounds made = blank_;
       made.regions = regions_by(probe, archs);
+      made.is_abrupt = probe.is_abrupt();
       return made;
     } catch (const candidate_failure& failure) {
       if (failure.state == status::crash) std::abort();
@@ -72,14 +80,15 @@ class bounds_search {
   }
 
   std::vector<launch_region> regions_by(size_probe& probe, const std::vector<int>& archs) const {
-    const size_row limits = probe.size_limits();
+    std::vector<size_axis> axes;
+    for (const std::int64_t limit : probe.size_limits()) axes.push_back({limit, entry_->schema.is_exact(axes.size())});
     std::vector<std::vector<size_box>> boxes;
     for (std::size_t place = 0; place <= archs.size(); ++place) {
       std::size_t twin = 0;
       while (twin < place && !probe.have_always_agreed(twin, place)) ++twin;
       const auto verdict = [&](const size_row& sizes) { return probe.verdict(sizes, place); };
       std::vector<size_box> own =
-          twin < place ? boxes[twin] : box_search(verdict, limits, order_->launched).run(seconds_for_each_region);
+          twin < place ? boxes[twin] : box_search(verdict, axes, order_->launched).run(seconds_for_each_region);
       boxes.push_back(std::move(own));
     }
     std::vector<launch_region> regions;
@@ -102,7 +111,7 @@ class bounds_search {
     return regions;
   }
 
-  const kernel_view* kernel_;
+  const kernel_entry* entry_;
   const bounds_order* order_;
   reader_maker make_reader_;
   launch_bounds blank_;

@@ -1,19 +1,18 @@
 // Reads what one config would launch at some sizes, without running any of it.
 #pragma once
 
-#include <bit>
-
-#include <warptune/detail/measure/candidate.hpp>
-#include <warptune/detail/measure/candidate_set_up.hpp>
+#include <warptune/detail/bounds/dry_run.hpp>
 
 namespace warptune::detail {
 
 struct read_launches {
   bool fit_here = false;
   std::vector<kernel_launch> launches = {};  // empty if they are not known
+  bool is_declined = false;                  // by its set-up
+  bool is_abrupt = false;                    // it has failed without returning an error
 };
 
-/// The description is of these sizes, unless its shape function has no state.
+/// The description is of these sizes, unless a shape function alone decides.
 using launch_reader = std::function<read_launches(const description& problem, const size_row& sizes)>;
 
 /// OpenCL tells nothing of other devices, so they are taken to have what every GPU has.
@@ -29,9 +28,12 @@ class shape_reader {
       : device_(std::move(device)),
         code_(std::move(code)),
         kernel_(device_->load(code_.code, first.constants)),
-        limits_(device_->limits_of_kernel(kernel_, code_.code)) {}
+        limits_(device_->limits_of_kernel(kernel_, code_.code)) {
+    if (has_set_up(first) && limits_) set_ups_.emplace(device_, code_, kernel_);
+  }
 
-  read_launches operator()(const description& problem, const size_row& sizes) const {
+  read_launches operator()(const description& problem, const size_row& sizes) {
+    if (set_ups_ && set_ups_->set_up_declines(problem)) return {.is_declined = true};
     const shape size = problem.shape_for(code_.config.data(), sizes.data());
     footprint uses;
     const outcome tried = guarded([&] {
@@ -49,93 +51,51 @@ class shape_reader {
   candidate code_;
   entry_point kernel_;
   std::optional<kernel_limits> limits_;
+  std::optional<dry_run> set_ups_;
 };
 
-/// No kernel runs, so all buffers lie in one small block. It grows only if a capture fails, as one of a copy may.
+/// A function that swallows an error shows it only by a launch that is missing: it makes none, or fewer than at the
+/// first sizes although these are no smaller.
 class launcher_reader {
  public:
-  launcher_reader(std::shared_ptr<backend> device, candidate code, const description& first)
-      : device_(std::move(device)),
-        code_(std::move(code)),
-        function_(device_->load(code_.code, first.constants)),
-        block_(device_->allocate(block_bytes_)) {}
+  launcher_reader(const std::shared_ptr<backend>& device, const candidate& code, const description& first)
+      : calls_(device, code, device->load(code.code, first.constants)), first_sizes_(size_values(first)) {
+    for (const size_spec& each : first.sizes) exact_.push_back(each.exact);
+  }
 
   read_launches operator()(const description& problem, const size_row& sizes) {
-    std::vector<std::size_t> counts;
-    double largest_bytes = 0;
-    for (const buffer_spec& each : problem.buffers) {
-      const std::int64_t count = each.count_for ? each.count_for(code_.config.data()) : each.count;
-      counts.push_back(static_cast<std::size_t>(count));
-      largest_bytes = std::max(largest_bytes, static_cast<double>(count) * static_cast<double>(each.item_bytes));
-    }
-    std::optional<std::vector<kernel_launch>> launches = captured(problem, counts);
-    if (!launches && grow_to(largest_bytes + static_cast<double>(counts.size() * spacing)))
-      launches = captured(problem, counts);
-    // With work to do, a function that launches nothing has swallowed an error, or has used a stream of its own.
-    if (!launches || (launches->empty() && std::ranges::count(sizes, 0) == 0)) return {};
-    if (!std::exchange(has_read_, true)) note_fixed_opt_in(*launches);
-    for (kernel_launch& each : *launches) {
-      if (each.limits.opted_in_bytes == fixed_opt_in_) each.size.shared_bytes = fixed_opt_in_;
-    }
+    std::optional<std::vector<kernel_launch>> launches = calls_.launches_of(problem);
+    if (!launches) return {.is_abrupt = calls_.has_thrown()};
+    if (launches->empty()) return {.is_abrupt = has_work(sizes)};
+    if (sizes == first_sizes_) first_count_ = launches->size();
+    if (launches->size() < first_count_ && is_no_smaller(sizes)) return {.is_abrupt = true};
     return {true, std::move(*launches)};
   }
 
  private:
-  static constexpr std::size_t spacing = 1024;
-  static constexpr double most_block_bytes = 0x1p33;
-
-  /// A function may opt in to more shared memory than it launches with, and that alone fails on a smaller GPU.
-  void note_fixed_opt_in(const std::vector<kernel_launch>& launches) {
-    for (const auto& [size, limits] : launches) {
-      if (limits.opted_in_bytes > std::max(size.shared_bytes, default_shared_bytes))
-        fixed_opt_in_ = limits.opted_in_bytes;
+  bool has_work(const size_row& sizes) const {
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      if (sizes[i] == 0 && first_sizes_[i] != 0 && !exact_[i]) return false;
     }
+    return true;
   }
 
-  bool grow_to(double bytes) {
-    if (bytes <= static_cast<double>(block_bytes_) || bytes > reachable_bytes_) return false;
-    const std::size_t wanted = std::bit_ceil(static_cast<std::size_t>(bytes));
-    try {
-      block_ = device_->allocate(wanted);
-      block_bytes_ = wanted;
-      return true;
-    } catch (const candidate_failure&) {
-      reachable_bytes_ = static_cast<double>(wanted) / 2;
-      return false;
+  bool is_no_smaller(const size_row& sizes) const {
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      if (exact_[i] ? sizes[i] != first_sizes_[i] : sizes[i] < first_sizes_[i]) return false;
     }
+    return true;
   }
 
-  std::optional<std::vector<kernel_launch>> captured(const description& problem,
-                                                     const std::vector<std::size_t>& counts) {
-    std::vector<void*> pointers(counts.size());
-    for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = block_.get() + i * spacing;
-    frame now{
-        .buffers = pointers.data(), .counts = counts.data(), .config = code_.config.data(), .function = function_};
-    candidate_set_up set_up;
-    return device_->capture(code_.code, [&](void* stream) {
-      now.stream = stream;
-      try {
-        if (has_set_up(problem)) set_up.run(*device_, problem, now, true);
-        return (set_up.launch() ? set_up.launch() : problem.call)(now) == 0;
-      } catch (...) {
-        return false;
-      }
-    });
-  }
-
-  std::shared_ptr<backend> device_;
-  candidate code_;
-  entry_point function_;
-  std::size_t block_bytes_ = std::size_t{1} << 20U;
-  std::shared_ptr<std::byte> block_;
-  double reachable_bytes_ = most_block_bytes;
-  std::int64_t fixed_opt_in_ = -1;
-  bool has_read_ = false;
+  dry_run calls_;
+  size_row first_sizes_;
+  std::vector<bool> exact_;
+  std::size_t first_count_ = 0;
 };
 
 inline launch_reader reader_on(std::shared_ptr<backend> device, const candidate& code, const description& first) {
   if (first.shape_for) return shape_reader(std::move(device), code, first);
-  return launcher_reader(std::move(device), code, first);
+  return launcher_reader(device, code, first);
 }
 
 }  // namespace warptune::detail

@@ -39,6 +39,28 @@ class size_probe {
         ceilings_(fatal_.all),
         pulse_(&pulse) {}
 
+  /// A shape function without state needs no body, unless the body chooses among several. So this looks at the `tuned`
+  /// sizes, and at some far from them. `called` is the function of the first problem, which a header may call.
+  void find_out_shape(std::vector<size_row> tuned, entry_point called) {
+    if (!first_->shape_for || first_->shape_has_state) return;
+    for (const double factor : {1.0 / 64, 1.0 / 8, 4.0, 16.0}) {
+      size_row scaled = anchor_;
+      for (std::size_t i = 0; i < scaled.size(); ++i) {
+        const double size = std::clamp(static_cast<double>(scaled[i]) * factor, 1.0, 0x1p30);
+        if (!first_->sizes[i].exact) scaled[i] = std::llround(size);
+      }
+      tuned.insert(tuned.begin(), std::move(scaled));
+    }
+    const std::size_t step = tiles(tuned.size(), most_compared_bodies);
+    for (std::size_t i = 0; i < tuned.size(); i += i < 4 ? 1 : step) {
+      const std::optional<description> other = may_try(tuned[i]) ? described_at(tuned[i]) : std::nullopt;
+      if (other && (other->shape_type != first_->shape_type || other->shape_function != first_->shape_function)) return;
+    }
+    ceilings_ = fatal_.all;
+    has_one_shape_ = true;
+    depends_on_more_ = called != first_->shape_function;
+  }
+
   /// Where `valid` rejects the sizes, the next larger ones that it allows answer for them.
   launch_verdict verdict(const size_row& sizes, std::size_t place) {
     auto known = answers_.find(sizes);
@@ -52,6 +74,8 @@ class size_probe {
       return !each.second || (*each.second >> a & 1U) == (*each.second >> b & 1U);
     });
   }
+
+  bool is_abrupt() const { return is_abrupt_ || (!fatal_.all.empty() && !first_->shape_for); }
 
   /// The one kernel's limits, if they and a shape are all that decides whether it launches.
   const std::optional<kernel_limits>& deciding_limits() const { return deciding_; }
@@ -75,7 +99,26 @@ class size_probe {
   /// A body that makes its data on the host takes long at large sizes, and much memory.
   static constexpr double longest_body_seconds = 0.25;
 
-  bool is_pure() const { return first_->shape_for && !first_->shape_has_state; }
+  static constexpr std::size_t most_compared_bodies = 32;
+
+  bool is_pure() const { return has_one_shape_ && !has_set_up(*first_); }
+
+  /// Nothing is allocated, so a count that has overflowed does no harm, and the description is not checked. Nothing if
+  /// the body fails, or cannot hold the sizes.
+  std::optional<description> described_at(const size_row& sizes) {
+    size_choice choice{sizes, {}, {}};
+    choice.kernel = kernel_->source().name;
+    description described;
+    problem handle(described, choice);
+    const double start = thread_seconds();
+    try {
+      kernel_->source().describe(handle);
+    } catch (...) {
+      return std::nullopt;
+    }
+    if (thread_seconds() - start > longest_body_seconds) ceilings_.push_back(sizes);
+    return size_values(described) == sizes ? std::optional(std::move(described)) : std::nullopt;
+  }
 
   std::array<std::int64_t, 5> needs_at(const size_row& sizes) const {
     const shape size = first_->shape_for(config_.data(), sizes.data());
@@ -85,7 +128,10 @@ class size_probe {
   /// Of a 0 that was fatal, as it is to a division, every other is too.
   bool lies_beyond(const size_row& sizes, const size_row& ceiling) const {
     for (std::size_t i = 0; i < sizes.size(); ++i) {
-      if (ceiling[i] == 0 && anchor_[i] != 0) return sizes[i] == 0;
+      if (first_->sizes[i].exact && sizes[i] != ceiling[i]) return false;
+    }
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      if (ceiling[i] == 0 && anchor_[i] != 0 && !first_->sizes[i].exact) return sizes[i] == 0;
     }
     const bool is_small = std::ranges::equal(ceiling, anchor_, std::less_equal{});
     return is_small ? sizes == ceiling : std::ranges::equal(ceiling, sizes, std::less_equal{});
@@ -131,10 +177,11 @@ class size_probe {
     if (!may_try(asked)) return 0;
     const std::optional<size_row> sizes = valid_above(asked);
     if (!sizes) return std::nullopt;
-    const read_launches seen = is_pure() ? read_(*first_, *sizes) : read_by_body(*sizes, asked);
+    const read_launches seen = is_pure() ? read_(*first_, *sizes) : read_by_body(*sizes);
     if (seen.fit_here && fatal_.is_last_try && !any_holds(launched_, asked))
       launched_.push_back({size_row(asked.size(), 1), asked});
-    if (is_pure()) note_shape(seen);
+    if (has_one_shape_) note_shape(seen);
+    is_abrupt_ = is_abrupt_ || seen.is_abrupt;
     unsigned places = seen.fit_here ? 1 : 0;
     for (std::size_t i = 0; i < archs_.size(); ++i) {
       const auto is_sure = [&](const kernel_launch& each) { return each.is_sure_on(archs_[i]); };
@@ -143,31 +190,23 @@ class size_probe {
     return places;
   }
 
-  /// Nothing is allocated, so a count that has overflowed does no harm, and the body's description is not checked.
-  read_launches read_by_body(const size_row& sizes, const size_row& asked) {
-    size_choice choice{sizes, {}, {}};
-    choice.kernel = kernel_->source().name;
-    description described;
-    problem handle(described, choice);
+  read_launches read_by_body(const size_row& sizes) {
+    const std::optional<description> described = described_at(sizes);
     try {
-      const double start = thread_seconds();
-      kernel_->source().describe(handle);
-      if (thread_seconds() - start > longest_body_seconds) ceilings_.push_back(asked);
-      return size_values(described) == sizes ? read_(described, sizes) : read_launches{};
+      return described ? read_(*described, sizes) : read_launches{};
     } catch (const std::exception&) {
-      return {};
-    } catch (const unavailable&) {
       return {};
     }
   }
 
   void note_shape(const read_launches& seen) {
-    if (seen.launches.empty()) return;
-    const auto& [size, limits] = seen.launches.front();
-    depends_on_device_ = depends_on_device_ || size.cooperative || size.cluster.count() > portable_cluster_blocks ||
+    depends_on_more_ = depends_on_more_ || seen.is_declined;
+    for (const auto& [size, limits] : seen.launches) {
+      depends_on_more_ = depends_on_more_ || size.cooperative || size.cluster.count() > portable_cluster_blocks ||
                          limits.fixed_cluster.x != 0 || limits.threads.empty();
-    if (depends_on_device_) deciding_.reset();
-    if (!depends_on_device_ && !deciding_) deciding_ = limits;
+      if (!deciding_) deciding_ = limits;
+    }
+    if (depends_on_more_) deciding_.reset();
   }
 
   const kernel_view* kernel_;
@@ -182,8 +221,10 @@ class size_probe {
   std::map<size_row, answer> answers_;
   std::vector<size_box> launched_;  // kept only in a last try
   bool is_cautious_ = false;
+  bool has_one_shape_ = false;
+  bool is_abrupt_ = false;
   std::optional<kernel_limits> deciding_;
-  bool depends_on_device_ = false;
+  bool depends_on_more_ = false;  // than the shape and the architecture
 };
 
 }  // namespace warptune::detail

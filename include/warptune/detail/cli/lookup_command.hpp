@@ -5,6 +5,7 @@
 #include <warptune/detail/formats/import.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/table/faults.hpp>
 #include <warptune/detail/table/lookup_reasons.hpp>
 
 namespace warptune::detail {
@@ -37,22 +38,26 @@ inline size_row asked_sizes(const kernel_schema& schema, const arguments& given)
 /// --device is a name as the application gives it, or an architecture such as sm_86.
 inline device_info asked_device(const kernel_table& table, const arguments& given) {
   device_info device;
-  device.name = given.required("device");
+  device.name = given.text("device");
   const auto tuned =
       std::ranges::find(table.devices, device.name, [](const device_table& each) { return each.device.name; });
-  if (tuned != table.devices.end()) {
+  if (tuned != table.devices.end() && !device.name.empty()) {
     device.arch = tuned->device.arch;
   } else if (const std::optional<named_architecture> numbered = numbered_architecture(device.name)) {
     device = {"", numbered->limits.number, "", ""};
   } else if (!table.schema.built_from_source) {
     device.arch = find_card(device.name).value_or(card{}).arch;
   }
-  if (given.has("arch")) device.arch = parse_target(given.text("arch")).limits.number;
+  // A header also takes the number of an architecture that warptune does not know.
+  if (given.has("arch")) {
+    const int number = to_number<int>(given.text("arch")).value_or(0);
+    device.arch = number >= 10 ? number : parse_target(given.text("arch")).limits.number;
+  }
   return device;
 }
 
 inline void answer_lookup(const arguments& given, const kernel_table& table, const device_info& device,
-                          const size_row& sizes) {
+                          const size_row& sizes, const std::map<std::string, fault>& faults) {
   const looked_up found = look_up(table, device, sizes);
   const lookup_reasons reasons(table, device, sizes, found);
   const target kind = target_of(device.arch, device.name);
@@ -74,7 +79,13 @@ inline void answer_lookup(const arguments& given, const kernel_table& table, con
   std::string text =
       line(fmt::format("{} on {}{}: {}", table.schema.kernel, device_text(device), at, fields_text(config)));
   text += line(fmt::format("  level {}: {}", level, reasons.for_choice()));
-  for (const auto& [other, why] : reasons.for_others()) {
+  std::vector<std::pair<fields, std::string>> others = reasons.for_others();
+  for (const auto& [key, each] : faults) {
+    const auto is_same = [&](const table_config& held) { return held.values == each.config; };
+    if (std::ranges::none_of(table.configs, is_same))
+      others.emplace_back(each.config, "it has a fault, " + fault_text(each));
+  }
+  for (const auto& [other, why] : others) {
     answer["passed_over"].push_back({{"config", encode(other)}, {"reason", why}});
     text += line(fmt::format("  not {}: {}", fields_text(other), why));
   }
@@ -92,12 +103,13 @@ inline command lookup_command() {
                               {"size", "NAME=N,...", "The sizes"},
                               {"kernel", "NAME", "The kernel, if the records hold several"}}),
           [](const arguments& given) {
-            given.required("device");
+            if (!given.has("device") && !given.has("arch")) refuse("--device is required");
             const record_set records = load_records(given.files(), {.for_header = true});
             const emitted_kernel kernel{chosen_schema(records, given), {}};
             const size_row sizes = asked_sizes(kernel.schema, given);
             const kernel_table table = table_for(records, kernel, read_emit_options(given, ""));
-            answer_lookup(given, table, asked_device(table, given), sizes);
+            answer_lookup(given, table, asked_device(table, given), sizes,
+                          configs_at_fault(records, kernel.schema, resolver_of(kernel.schema), {}));
             return exit_status::done;
           }};
 }

@@ -124,7 +124,7 @@ inline void record_estimated_bounds(const kernel_plan& plan, const planned_candi
   const bounds_order order{winner.values, {history.timed.rbegin(), history.timed.rend()}};
   launch_bounds blank{where, kernel.to_fields(winner.values), plan.entry->schema.sizes};
   store.append(
-      bounds_search(kernel, order, [&](const description& /*first*/) { return read; }, std::move(blank)).run());
+      bounds_search(*plan.entry, order, [&](const description& /*first*/) { return read; }, std::move(blank)).run());
 }
 
 /// Adds an estimated decision for each of the kernel's problems, unless the records already end with the same.

@@ -97,10 +97,7 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
     made.sizes.emplace_back(each.name);
     if (each.exact) made.exact_sizes.emplace_back(each.name);
   }
-  // A body may choose its shape function by the sizes.
-  const bool has_one_shape =
-      first.shape_function != nullptr && describe(kernel, problems.back().sizes).shape_function == first.shape_function;
-  if (has_one_shape) made.shape = callable_shape(info, made, first);
+  made.shape = callable_shape(info, made, first);
   for (const problem_summary& each : problems) made.problems.push_back(each.facts);
   if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
   return made;

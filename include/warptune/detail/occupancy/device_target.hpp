@@ -42,10 +42,10 @@ struct name_mark {
 };
 
 inline constexpr name_mark name_marks[] = {
-    {"mi100", 0x908}, {"mi210", 0x90a}, {"mi250", 0x90a},  {"mi300", 0x942},  {"mi308", 0x942},  {"mi325", 0x942},
-    {"mi350", 0x950}, {"mi355", 0x950}, {"w6600", 0x1032}, {"w6800", 0x1030}, {"w7800", 0x1100}, {"w7900", 0x1100},
-    {"cpu", 0},       {"processor", 0}, {"pthread", 0},    {"xeon", 0},       {"core(tm)", 0},   {"epyc", 0},
-    {"ryzen", 0},     {"neoverse", 0},  {"cortex", 0}};
+    {"mi100", 0x908},    {"mi210", 0x90a}, {"mi250", 0x90a},  {"mi300", 0x942},  {"mi308", 0x942},  {"mi325", 0x942},
+    {"mi350", 0x950},    {"mi355", 0x950}, {"w6600", 0x1032}, {"w6800", 0x1030}, {"w7800", 0x1100}, {"w7900", 0x1100},
+    {"rx 7900", 0x1100}, {"cpu", 0},       {"processor", 0},  {"pthread", 0},    {"xeon", 0},       {"core(tm)", 0},
+    {"epyc", 0},         {"ryzen", 0},     {"neoverse", 0},   {"cortex", 0}};
 
 /// A device with neither an architecture nor a name is the CPU.
 inline target target_of(int arch, std::string_view name) {

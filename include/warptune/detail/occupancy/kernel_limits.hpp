@@ -20,7 +20,6 @@ constexpr int most_threads_with(int registers) {
 
 struct kernel_limits {
   std::int64_t static_shared_bytes = 0;
-  std::int64_t opted_in_bytes = 0;  // the dynamic shared memory that it has been allowed so far
   extent fixed_cluster = {0, 0, 0};
   std::map<int, int> threads = {};  // by the architectures whose machine code is known
   int threads_elsewhere = 0;

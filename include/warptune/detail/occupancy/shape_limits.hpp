@@ -75,7 +75,8 @@ struct launch_limits {
 
 /// Generated headers make the same test.
 inline bool is_within(shape size, const launch_limits& limits) {
-  size = fitted(size, 0, 0);
+  // A device with many SMs does not shorten the grid, and so does not round it to whole clusters.
+  if (size.grid.x >= largest_grid) size = fitted(size, 0, 0);
   return shape_excesses(size, 0, 90, limits.shared_bytes).empty() && size.block.count() <= limits.threads &&
          size.cluster.count() <= limits.cluster_blocks && !size.cooperative;
 }

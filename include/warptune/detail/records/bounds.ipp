@@ -59,6 +59,7 @@ json encode(const launch_bounds& record) {
   object["sizes"] = record.sizes;
   for (const launch_region& each : record.regions) object["regions"].push_back(encode_region(each));
   if (!record.unknown.empty()) object["unknown"] = record.unknown;
+  if (record.is_abrupt) object["abrupt"] = true;
   add_context(object, record.where);
   return object;
 }
@@ -67,7 +68,8 @@ launch_bounds decode_bounds(const json& object) {
   launch_bounds record{.where = decode_context(object),
                        .config = decode_fields(member(object, "config"), "config"),
                        .sizes = member_or<std::vector<std::string>>(object, "sizes", {}),
-                       .unknown = member_or<std::string>(object, "unknown", "")};
+                       .unknown = member_or<std::string>(object, "unknown", ""),
+                       .is_abrupt = member_or(object, "abrupt", false)};
   for (const json& each : elements(object, "regions"))
     record.regions.push_back(decode_region(each, record.sizes.size()));
   return record;

@@ -267,6 +267,7 @@ struct launch_bounds {
   std::vector<std::string> sizes = {};
   std::vector<launch_region> regions = {};
   std::string unknown = {};  // why there are no regions
+  bool is_abrupt = false;    // somewhere outside them it exits, throws, or swallows its error
 };
 
 /// Each list is in order of time, so the last match is the current one.

@@ -55,6 +55,10 @@ void bind_valid(description& described) {
   }
 }
 
+/// Only its address matters.
+template <class T>
+inline char type_mark = 0;
+
 template <class Config, class Shape>
 void bind_shape(description& described, const Shape& shape_for) {
   constexpr int count = size_count<Shape, Config>();
@@ -62,6 +66,7 @@ void bind_shape(description& described, const Shape& shape_for) {
                 "warptune: launch needs a shape function first, which takes the config and then the problem's sizes.");
   if constexpr (count >= 0) {
     described.shape_sizes = count;
+    described.shape_type = &type_mark<Shape>;
     described.shape_has_state = !std::is_pointer_v<Shape> && !std::is_empty_v<Shape>;
     if constexpr (std::is_pointer_v<Shape>) described.shape_function = reinterpret_cast<entry_point>(shape_for);
     described.shape_for = [shape_for](const void* config, const std::int64_t* sizes) {

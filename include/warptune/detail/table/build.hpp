@@ -114,6 +114,9 @@ class table_builder {
       const table_member& each = learned.members[m];
       table_entry& entry = device.entries.emplace_back(table_entry{
           each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}, learned.where});
+      const auto there = std::ranges::find(
+          winners, each.typical, [this](const winner& one) { return ordered_sizes(schema(), one.where.problem); });
+      if (there != winners.end()) entry.runners_up = runners_up_of(*there, each.at_typical, schema(), configs_);
       for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
       if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
       if (learned.awaits_confirming(each)) entry.marks.emplace_back("unconfirmed");

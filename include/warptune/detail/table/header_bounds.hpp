@@ -16,7 +16,7 @@ template <class Extent>
 // Whether a kernel that may have so many threads, shared bytes and blocks in a cluster launches in this shape.
 template <class Shape>
 [[gnu::always_inline]] constexpr bool launches(const Shape& size, std::int64_t threads, std::int64_t shared_bytes, std::int64_t cluster) {
-  const bool shortened = size.most_blocks_per_sm > 0 || size.most_waves > 0;
+  const bool shortened = (size.most_blocks_per_sm > 0 || size.most_waves > 0) && size.grid.x >= INT32_MAX;
   return is_within(size.grid, shortened ? INT64_MAX : INT32_MAX, 65535, 65535) && is_within(size.block, 1024, 1024, 64) &&
          size.block.count() <= threads && size.shared_bytes >= 0 && size.shared_bytes <= shared_bytes &&
          is_within(size.cluster, cluster, cluster, cluster) && size.cluster.count() <= cluster &&

@@ -81,8 +81,8 @@ template <const auto& Entries, const auto& Logs, std::size_t First, std::size_t 
   return usable(first) ? first : among_those(usable);
 }
 
-// The first twelve words of a device's name, hashed. The first with a digit is its model.
-struct words { std::uint64_t hashes[12] = {}; int count = 0; int model = -1; };
+// The first twelve words of a device's name, hashed. The first with a digit is its model, and that up to its last digit its stem.
+struct words { std::uint64_t hashes[12] = {}; int count = 0; int model = -1; std::uint64_t stem = 0; };
 
 constexpr words words_of(std::string_view name) {
   words all;
@@ -96,6 +96,7 @@ constexpr words words_of(std::string_view name) {
     if (!was_inside) ++all.count;
     all.hashes[all.count - 1] = all.hashes[all.count - 1] * 131 + static_cast<std::uint64_t>(c | 32);
     if (is_digit && all.model < 0) all.model = all.count - 1;
+    if (is_digit && all.model == all.count - 1) all.stem = all.hashes[all.model];
   }
   return all;
 }
@@ -109,7 +110,7 @@ constexpr int likeness(const words& asked, const words& tuned) {
     shared += is_shared;
     has_model |= asked.model >= 0 && asked.hashes[asked.model] == tuned.hashes[t];
   }
-  return 16 * shared + (has_model ? 256 - (tuned.count - shared) : 0);
+  return 16 * shared + (has_model ? 256 - (tuned.count - shared) : asked.model >= 0 && asked.stem == tuned.stem ? 128 : 0);
 }
 
 // Names decide only between devices of one architecture.
@@ -135,7 +136,8 @@ constexpr target target_of(const device& on) { return {on.arch / 10, on.arch % 1
 template <const auto& Groups, std::size_t Index>
 [[gnu::always_inline]] constexpr bool is_named(const device& on) {
   constexpr std::string_view name = Groups[Index].name;
-  return !name.empty() && on.name == name;
+  constexpr int arch = Groups[Index].arch;
+  return !name.empty() && (on.arch == arch || on.arch == 0 || arch == 0) && on.name == name;
 }
 
 // Makes one device the `next`, if it is closer than that and comes after the `last`.

@@ -34,7 +34,7 @@ struct looked_up {
 struct source_checks {
   std::function<bool(const fields& config)> valid = {};
   std::function<shape(const fields& config)> shape_of = {};
-  bool ignores_bounds = false;
+  bool is_hopeful = false;  // a config is passed over only past a limit at which it fails abruptly
 };
 
 class table_lookup {
@@ -105,9 +105,10 @@ class table_lookup {
 
   bool launches(std::size_t config, const config_reaches& reaches, const device_table* from, bool is_own_device) {
     const auto reach = reaches.find(config);
-    if (reach == reaches.end() || source_->ignores_bounds) return true;
+    if (reach == reaches.end()) return true;
     const launch_region* region = region_for(reach->second.regions, device_->arch, is_own_device);
     if (region == nullptr) return reject(config, from, rejection::beyond_bounds);
+    if (source_->is_hopeful && (!reach->second.is_abrupt || fits_larger(*region))) return true;
     if (!calls_shape(table_->schema, *region) || !hull_of(region->boxes).holds(*sizes_))
       return any_holds(region->boxes, *sizes_) || reject(config, from, rejection::beyond_bounds);
     if (source_->shape_of) {
@@ -117,6 +118,14 @@ class table_lookup {
     if (any_holds(region->boxes, *sizes_)) return true;
     found_.assumed_shape = true;
     return reject(config, from, rejection::beyond_bounds);
+  }
+
+  /// Needs grow with the sizes, so a failure below sizes that fit is not that of a limit.
+  bool fits_larger(const launch_region& region) const {
+    return std::ranges::any_of(region.boxes, [this](size_box box) {
+      for (std::size_t i = 0; i < box.least.size(); ++i) box.least[i] = table_->schema.is_exact(i) ? box.least[i] : 0;
+      return box.holds(*sizes_);
+    });
   }
 
   bool reject(std::size_t config, const device_table* from, rejection why) {

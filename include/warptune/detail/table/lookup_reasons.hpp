@@ -50,10 +50,10 @@ class lookup_reasons {
     if (rejected.why == rejection::not_valid) return "valid() rules it out";
     const config_reach& reach =
         (rejected.from != nullptr ? rejected.from->reaches : table_->fallback_reaches).at(rejected.config);
-    const bool is_own =
-        rejected.from != nullptr && rejected.from->device.name == device_->name && !device_->name.empty();
+    const bool is_own = rejected.from != nullptr && is_same_device(*device_, rejected.from->device);
     const launch_region* region = region_for(reach.regions, device_->arch, is_own);
-    if (region == nullptr && reach.basis == reach_basis::probed) return "it launches at no size on this device";
+    if (region == nullptr && reach.basis == reach_basis::probed)
+      return "it is not known to launch at any size on this device";
     if (region == nullptr)
       return "its needs are not known, and this device may have less shared memory than the one that it was tuned on";
     return fmt::format("{} {}",

@@ -38,20 +38,30 @@ inline std::vector<std::string> words_of_name(std::string_view name) {
   return words;
 }
 
-/// The first word with a digit, such as "h20", is the model, and counts most. Of two names with that model, the one
-/// that adds fewer words of its own is closer.
+/// The first word with a digit, such as "l40s", or nothing.
+inline std::string model_among(const std::vector<std::string>& words) {
+  const auto found =
+      std::ranges::find_if(words, [](const std::string& each) { return std::ranges::any_of(each, is_digit); });
+  return found != words.end() ? *found : "";
+}
+
+/// The model counts most, and then the model without its last letters. Of two names with the model, the one that adds
+/// fewer words of its own is closer.
 inline int name_likeness(std::string_view asked, std::string_view tuned) {
   const std::vector<std::string> wanted = words_of_name(asked);
-  const auto model =
-      std::ranges::find_if(wanted, [](const std::string& each) { return std::ranges::any_of(each, is_digit); });
-  int shared = 0;
-  int others = 0;
-  bool has_model = false;
-  for (const std::string& each : words_of_name(tuned)) {
-    ++(std::ranges::count(wanted, each) > 0 ? shared : others);
-    has_model = has_model || (model != wanted.end() && each == *model);
-  }
-  return 16 * shared + (has_model ? 256 - others : 0);
+  const std::vector<std::string> words = words_of_name(tuned);
+  const auto stem_of = [](const std::string& model) { return model.substr(0, model.find_last_of("0123456789") + 1); };
+  const auto shared = static_cast<int>(
+      std::ranges::count_if(words, [&](const std::string& each) { return std::ranges::count(wanted, each) > 0; }));
+  const std::string model = model_among(wanted);
+  if (std::ranges::count(words, model) > 0) return 16 * shared + 256 - (static_cast<int>(words.size()) - shared);
+  return 16 * shared + (!model.empty() && stem_of(model) == stem_of(model_among(words)) ? 128 : 0);
+}
+
+/// Cards before their release share one name across architectures.
+inline bool is_same_device(const device_info& asked, const device_info& tuned) {
+  return !asked.name.empty() && asked.name == tuned.name &&
+         (asked.arch == tuned.arch || asked.arch == 0 || tuned.arch == 0);
 }
 
 struct ranked_device {
@@ -64,7 +74,7 @@ inline std::vector<ranked_device> devices_near(const kernel_table& table, const 
   const target kind = target_of(asked.arch, asked.name);
   std::vector<ranked_device> all;
   for (const device_table& each : table.devices) {
-    if (!asked.name.empty() && asked.name == each.device.name) {
+    if (is_same_device(asked, each.device)) {
       all.push_back({&each, 0});
     } else if (const std::optional<int> distance = distance_between(kind, each.kind)) {
       // Of other architectures, any measured one comes first.

@@ -61,7 +61,8 @@ class launch_index {
     return histories_[{key->second, validation_site(where), where.device.arch, where.code_hash}];
   }
 
-  /// From the config's recorded bounds. Those of the current code also count for a stale winner.
+  /// From the config's recorded bounds. Those of older code say nothing of what it needs now, unless the header
+  /// calls the shape function as that is now.
   std::optional<config_reach> probed_reach(context where, const fields& config) {
     const launch_history* history = &history_of(where, config);
     where.code_hash = schema_->code_hash;
@@ -70,7 +71,8 @@ class launch_index {
     const launch_region* own = region_for(history->bounds->regions, where.device.arch, true);
     const auto is_inside = [&](const size_row& each) { return any_holds(own->boxes, each); };
     if (own == nullptr || std::ranges::any_of(history->refused, is_inside)) return std::nullopt;
-    return config_reach{reach_basis::probed, history->bounds->regions};
+    if (history->bounds->where.code_hash != schema_->code_hash && !calls_shape(*schema_, *own)) return std::nullopt;
+    return config_reach{reach_basis::probed, history->bounds->regions, history->bounds->is_abrupt};
   }
 
   /// Of an entry's config. Nothing if it may serve anywhere.

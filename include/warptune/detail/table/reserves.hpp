@@ -1,4 +1,4 @@
-// Adds the next best configs to a list of winners, for the devices and sizes close by at which a winner cannot launch.
+// Adds the next best configs to a table, for the devices and sizes close by at which a winner cannot launch.
 #pragma once
 
 #include <warptune/detail/table/build.hpp>
@@ -20,6 +20,10 @@ class reserve_choice {
       if (reach == device_->reaches.end() || reach->second.basis != reach_basis::probed) continue;
       std::vector<request> open = requests_near(each, winners);
       drop_served(open, reach->second);
+      // A rule's other configs stand in for each other, and have many sizes each to be fast at.
+      for (const auto& [config, other] : device_->reaches) {
+        if (device_->learned) drop_served(open, other);
+      }
       add_for(each, open);
     }
   }
@@ -71,7 +75,8 @@ class reserve_choice {
     std::set<std::string> used = {fields_key(table_->schema.default_config), fields_key(config)};
     for (const fields& each : table_->schema.fallbacks) used.insert(fields_key(each));
     for (const table_entry& each : device_->entries) used.insert(fields_key(table_->configs[each.config].values));
-    return options_->most_configs == 0 || used.size() <= options_->most_configs;
+    if (options_->most_configs > 0) return used.size() <= options_->most_configs;
+    return !device_->learned || used.size() <= few_sizes;
   }
 
   void add_for(const table_entry& winner, std::vector<request>& open) {

@@ -19,10 +19,11 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
                                             current_configs& configs) {
   constexpr double clear_gain = 1.05;
   const contender* default_config = find_contender(at.contenders, fields_key(schema.default_config));
-  if (!at.decided || default_config == nullptr) return {};
+  if (at.where.how.validation == validation_need::unstated) return {};
   std::vector<contender> all;
   std::ranges::copy_if(at.contenders, std::back_inserter(all), [&](const contender& each) {
-    return &each != &chosen && each.time_ms < default_config->time_ms;
+    return at.decided && default_config != nullptr && each.config != chosen.config &&
+           each.time_ms < default_config->time_ms;
   });
 
   run_results ranked;
@@ -41,7 +42,8 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
       continue;
     faster.push_back(result.uses);
     const fields& config = configs[*configs.find(each->config)];
-    if (find_contender(at.contenders, fields_key(config)) != nullptr) continue;
+    if (config == chosen.config || (at.decided && find_contender(at.contenders, fields_key(config)) != nullptr))
+      continue;
     if (++rank > 4 && !std::has_single_bit(rank)) continue;
     all.push_back(
         {config, result.time_ms, {at.baseline.time_ms / result.time_ms}, result.uses.shared_bytes(), each->only_on});

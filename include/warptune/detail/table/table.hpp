@@ -62,6 +62,7 @@ enum class reach_basis : std::uint8_t {
 struct config_reach {
   reach_basis basis;
   std::vector<launch_region> regions;
+  bool is_abrupt = false;  // as in `launch_bounds`
 };
 
 /// By the configs' places in the table. One that is absent may serve anywhere.
@@ -72,7 +73,7 @@ struct device_table {
   std::string cache;
   std::vector<table_entry> entries;
   bool estimated = false;
-  std::optional<learned_table> learned = {};  // then there is one entry for each of its members, in their order
+  std::optional<learned_table> learned = {};  // then the first entries are its members, in their order
   bool on_record = false;                     // the records hold that table already
   target kind = {};
   config_reaches reaches = {};

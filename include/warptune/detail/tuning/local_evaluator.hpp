@@ -138,7 +138,7 @@ class local_evaluator : public evaluator {
     const device_turn turn(shared_);
     const candidate code = on_->variants.get(order.config);
     const auto make_reader = [&](const description& first) { return reader_on(on_->open(), code, first); };
-    return bounds_search(kernel, order, make_reader, std::move(blank)).run();
+    return bounds_search(on_->entry, order, make_reader, std::move(blank)).run();
   }
 
   void while_confirming(std::function<void()> work) { while_confirming_ = std::move(work); }

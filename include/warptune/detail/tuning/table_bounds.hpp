@@ -37,9 +37,8 @@ class table_bounds {
       on_->store.append(each);
       if (each.unknown.empty() || each.sizes.empty()) continue;
       notes.insert(
-          fmt::format("the needs of a config of {} are not known, since {}; it serves only up to the sizes at which it "
-                      "has launched",
-                      on_->entry.kernel.name(), each.unknown));
+          fmt::format("{}: {} serves only up to the sizes at which it has launched; its needs are not known, since {}",
+                      on_->entry.kernel.name(), fields_text(each.config), each.unknown));
     }
     return !found.empty();
   }

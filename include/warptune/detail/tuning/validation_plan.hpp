@@ -68,14 +68,15 @@ class validation_planner {
     return problem_.valid(found->second.data(), sizes.data());
   }
 
-  /// A config is also tried beyond its bounds: that tells a bug from a limit, and extends one whose needs are not
-  /// known. Where it does not launch on some related device, the one that takes its place there is checked here.
+  /// A config is also tried outside its bounds, which shows a bug, and extends one whose needs are not known. But a
+  /// host function that exits at a limit is not tried past it. Where a config does not launch on some related
+  /// device, the one that takes its place there is checked here.
   std::set<std::size_t> answers_at(const kernel_table& table, const size_row& sizes,
                                    const std::function<bool(const fields&)>& valid) const {
     const looked_up sure = look_up(table, on_->device, sizes, {.valid = valid});
     std::set<std::size_t> all = {sure.config};
     if (!sure.rejected.empty())
-      all.insert(look_up(table, on_->device, sizes, {.valid = valid, .ignores_bounds = true}).config);
+      all.insert(look_up(table, on_->device, sizes, {.valid = valid, .is_hopeful = true}).config);
     if (sure.from == nullptr || !sure.from->reaches.contains(sure.config)) return all;
     for (const architecture& each : architectures) {
       const launch_region* region = region_for(sure.from->reaches.at(sure.config).regions, each.number, false);

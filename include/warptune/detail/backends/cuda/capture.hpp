@@ -1,8 +1,8 @@
 // Learns what a host function launches by capturing it into a graph, and what each kernel allows its launches.
 #pragma once
 
-#include <warptune/detail/backends/cuda/cubin_module.hpp>
 #include <warptune/detail/backends/cuda/limits.hpp>
+#include <warptune/detail/backends/cuda/opt_ins.hpp>
 #include <warptune/detail/binary/binaries.hpp>
 #include <warptune/detail/measure/backend.hpp>
 #include <warptune/detail/support/files.hpp>
@@ -32,13 +32,25 @@ class launch_capture {
       if (builds.front().launch_bound == 0) builds.front().launch_bound = each->second.launch_bound;
       builds.push_back(each->second);
     }
-    kernel_limits made = limits_of(builds);
-    made.opted_in_bytes = own.maxDynamicSharedSizeBytes;
-    return made;
+    return limits_of(builds);
   }
 
   std::optional<std::vector<kernel_launch>> run(const program& code, const std::function<bool(void* stream)>& issue) {
-    const owned_graph graph = captured(issue);
+    opt_ins_.undo();
+    std::optional<std::vector<kernel_launch>> launches = launches_of(captured(issue), code);
+    if (opt_ins_.has_untested()) {
+      opt_ins_.undo();
+      captured(issue);
+      opt_ins_.test();
+    }
+    return launches;
+  }
+
+ private:
+  using owned_graph = std::unique_ptr<CUgraph_st, cuda_deleter<cudaGraphDestroy>>;
+  using kernels_by_name = std::multimap<std::string, kernel_resources>;
+
+  std::optional<std::vector<kernel_launch>> launches_of(const owned_graph& graph, const program& code) {
     // Work that has escaped the capture runs on buffers that are not meant for it.
     if (const cudaError_t ending = cudaDeviceSynchronize(); ending != cudaSuccess)
       throw candidate_failure{status::crash, cuda_error_text(ending)};
@@ -60,10 +72,6 @@ class launch_capture {
     }
     return launches;
   }
-
- private:
-  using owned_graph = std::unique_ptr<CUgraph_st, cuda_deleter<cudaGraphDestroy>>;
-  using kernels_by_name = std::multimap<std::string, kernel_resources>;
 
   const kernels_by_name& kernels_in(const program& code) {
     const auto [place, is_new] = files_.try_emplace(code.module.empty() ? "/proc/self/exe" : code.module);
@@ -107,7 +115,10 @@ class launch_capture {
         driver_function<decltype(cuGraphKernelNodeGetAttribute)>("cuGraphKernelNodeGetAttribute");
     static auto* const name_of_function = driver_function<decltype(cuFuncGetName)>("cuFuncGetName", 12030);
     CUDA_KERNEL_NODE_PARAMS given{};
-    if (parameters_of(node, &given) != CUDA_SUCCESS || given.func == nullptr) return std::nullopt;
+    if (parameters_of(node, &given) != CUDA_SUCCESS) return std::nullopt;
+    if (given.func == nullptr &&
+        driver_function<decltype(cuKernelGetFunction)>("cuKernelGetFunction")(&given.func, given.kern) != CUDA_SUCCESS)
+      return std::nullopt;
     shape size{{given.gridDimX, given.gridDimY, given.gridDimZ},
                {given.blockDimX, given.blockDimY, given.blockDimZ},
                given.sharedMemBytes};
@@ -120,17 +131,21 @@ class launch_capture {
     const char* name = nullptr;
     if (name_of_function(&name, given.func) != CUDA_SUCCESS) name = nullptr;
     const driver_kernel kernel{given.func};
-    const kernel_launch launch{size, limits_of_kernel(kernel, name, code)};
+    cudaFuncAttributes attributes{};
+    check_cuda(kernel.attributes(attributes));
     footprint uses;
-    if (size.shared_bytes > launch.limits.opted_in_bytes || !prepare_kernel(kernel, size, *device_, uses).empty())
+    if (size.shared_bytes > attributes.maxDynamicSharedSizeBytes ||
+        !prepare_kernel(kernel, size, *device_, uses).empty())
       return std::nullopt;
-    return launch;
+    size.shared_bytes = std::max(size.shared_bytes, opt_ins_.opted_in(kernel, attributes));
+    return kernel_launch{size, limits_of_kernel(kernel, name, code)};
   }
 
   const cudaDeviceProp* device_;
   owned_stream stream_ = make_blocking_stream();
   owned_event event_ = make_event();
   std::map<std::string, kernels_by_name> files_;
+  opt_in_watch opt_ins_;
 };
 
 }  // namespace warptune::detail
