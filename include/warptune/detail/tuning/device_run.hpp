@@ -102,7 +102,7 @@ class device_run {
         for (const row& leader : leaders(work.known(), 2, median_time)) add_unique(other_winners_, leader);
         challenged = challenged || each.challenged();
         // Challengers from the records do not make up for a run that added none.
-        const bool idle = group.counts().measured == 0 && each.pending() > 0;
+        const bool idle = !group.has_run_any() && each.pending() > 0;
         if ((!each.challenged() || idle) && !on_.options.confirm_only) unchallenged_.push_back(work.title());
       }
       group_.reset();

@@ -38,6 +38,9 @@ class group_search {
   const std::list<problem_search>& searches() const { return searches_; }
   /// Whether the problem's space holds the config.
   bool allows(const row& config) const { return searches_.front().point_of(config).has_value(); }
+  /// Whether a candidate has got further than its compile in this run.
+  bool has_run_any() const { return has_run_any_; }
+
   const search_counts& counts() const { return counts_; }
   double choosing_seconds() const { return scheduler_->choosing_seconds(); }
 
@@ -117,7 +120,10 @@ class group_search {
 
   outcome keep(const measured_config& each) {
     problem_state& work = state_of(each.problem);
-    if (work.record(each.values, each.result)) ++counts_.measured;
+    if (work.record(each.values, each.result)) {
+      ++counts_.measured;
+      has_run_any_ = has_run_any_ || each.result.state != status::compile_error;
+    }
     return work.known().at(each.values);
   }
 
@@ -150,6 +156,7 @@ class group_search {
   std::optional<progress> shown_;
   double limit_seconds_ = 0;
   search_counts counts_;
+  bool has_run_any_ = false;
 };
 
 }  // namespace warptune::detail
