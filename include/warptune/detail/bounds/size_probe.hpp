@@ -5,15 +5,14 @@
 #include <warptune/detail/bounds/launch_reader.hpp>
 #include <warptune/detail/kernels/problems.hpp>
 #include <warptune/detail/measure/worker.hpp>
+#include <warptune/detail/occupancy/device_target.hpp>
 
 namespace warptune::detail {
 
 /// The architectures that bounds are found for, beside the device itself. 0 stands for all others.
 inline std::vector<int> related_architectures(int arch) {
   std::vector<int> all;
-  for (const architecture& each : architectures) {
-    if (each.number / 10 == arch / 10) all.push_back(each.number);
-  }
+  for (const architecture& each : family_of(arch)) all.push_back(each.number);
   all.push_back(0);
   return all;
 }

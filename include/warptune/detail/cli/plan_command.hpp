@@ -117,14 +117,16 @@ inline void record_estimated_bounds(const kernel_plan& plan, const planned_candi
   if (is_settled || winner.values == kernel.space().default_config) return;
 
   const auto config = kernel.config_bytes(winner.values.data());
-  const launch_reader read = [&](const description& problem, const size_row& at) {
+  const auto read = [&](const description& problem, const size_row& at) {
     const kernel_launch launch{problem.shape_for(config.data(), at.data()), limits_of({&resources, 1})};
     return read_launches{launch.is_sure_on(where.device.arch), {launch}};
   };
   const bounds_order order{winner.values, {history.timed.rbegin(), history.timed.rend()}};
   launch_bounds blank{where, kernel.to_fields(winner.values), plan.entry->schema.sizes};
   store.append(
-      bounds_search(*plan.entry, order, [&](const description& /*first*/) { return read; }, std::move(blank)).run());
+      bounds_search(
+          *plan.entry, order, [&](const description& /*first*/) { return launch_reader(read); }, std::move(blank))
+          .run());
 }
 
 /// Adds an estimated decision for each of the kernel's problems, unless the records already end with the same.

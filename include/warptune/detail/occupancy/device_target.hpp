@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include <warptune/detail/support/format.hpp>
+#include <warptune/occupancy/architecture.hpp>
 
 namespace warptune::detail {
 
@@ -33,6 +34,15 @@ struct target {
 inline std::optional<int> distance_between(const target& asked, const target& tuned) {
   if (asked.maker == vendor::unknown || asked.maker != tuned.maker || asked.family != tuned.family) return std::nullopt;
   return asked.step > tuned.step ? 2 * (asked.step - tuned.step) : 2 * (tuned.step - asked.step) + 1;
+}
+
+/// The known architectures of this one's family, itself too.
+inline std::vector<architecture> family_of(int arch) {
+  std::vector<architecture> all;
+  for (const architecture& each : architectures) {
+    if (distance_between(target::nvidia(each.number), target::nvidia(arch))) all.push_back(each);
+  }
+  return all;
 }
 
 /// A part of a device's name, in lower case, and the chip that it names. 0 is a CPU.

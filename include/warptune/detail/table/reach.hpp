@@ -14,9 +14,8 @@ inline launch_region region_as_large_as(const device_info& device, std::vector<s
   launch_region region{.own_device = true, .boxes = std::move(boxes)};
   if (device.arch != 0) region.archs.push_back(device.arch);
   const architecture* own = find_architecture(device.arch);
-  for (const architecture& each : architectures) {
-    if (own != nullptr && &each != own && each.number / 10 == own->number / 10 &&
-        each.shared_bytes_per_block() >= own->shared_bytes_per_block())
+  for (const architecture& each : family_of(device.arch)) {
+    if (own != nullptr && each.number != own->number && each.shared_bytes_per_block() >= own->shared_bytes_per_block())
       region.archs.push_back(each.number);
   }
   std::ranges::sort(region.archs);

@@ -56,9 +56,7 @@ class reserve_choice {
       if (std::ranges::any_of(winners, [&](const table_entry& each) { return distance(each) < distance(entry); }))
         continue;
       all.push_back({device_->device.arch, true, sizes});
-      for (const architecture& each : architectures) {
-        if (each.number / 10 == device_->device.arch / 10) all.push_back({each.number, false, sizes});
-      }
+      for (const architecture& each : family_of(device_->device.arch)) all.push_back({each.number, false, sizes});
     }
     return all;
   }

@@ -44,7 +44,8 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
     const fields& config = configs[*configs.find(each->config)];
     if (config == chosen.config || (at.decided && find_contender(at.contenders, fields_key(config)) != nullptr))
       continue;
-    if (++rank > 4 && !std::has_single_bit(rank)) continue;
+    ++rank;
+    if (rank > 4 && !std::has_single_bit(rank)) continue;
     all.push_back(
         {config, result.time_ms, {at.baseline.time_ms / result.time_ms}, result.uses.shared_bytes(), each->only_on});
   }

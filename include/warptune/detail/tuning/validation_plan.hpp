@@ -78,9 +78,9 @@ class validation_planner {
     if (!sure.rejected.empty())
       all.insert(look_up(table, on_->device, sizes, {.valid = valid, .is_hopeful = true}).config);
     if (sure.from == nullptr || !sure.from->reaches.contains(sure.config)) return all;
-    for (const architecture& each : architectures) {
+    for (const architecture& each : family_of(on_->device.arch)) {
       const launch_region* region = region_for(sure.from->reaches.at(sure.config).regions, each.number, false);
-      if (each.number / 10 != on_->device.arch / 10 || (region != nullptr && any_holds(region->boxes, sizes))) continue;
+      if (region != nullptr && any_holds(region->boxes, sizes)) continue;
       const looked_up there = look_up(table, {"", each.number, "", ""}, sizes, {.valid = valid});
       if (there.from == sure.from) all.insert(there.config);
     }
