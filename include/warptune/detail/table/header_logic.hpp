@@ -57,15 +57,16 @@ constexpr auto logs_of(const std::array<entry<N>, Count>& entries) {
   return logs;
 }
 
-// The config of the nearest usable one of `Count` entries, or -1. `Exact` has a bit for each size that has to match first.
-template <const auto& Entries, const auto& Logs, std::size_t First, std::size_t Count, std::uint64_t Exact, std::size_t N, class Usable>
+// The config of the nearest usable one of `Count` entries, or -1. Those after the `Winners` are their reserves.
+// `Exact` has a bit for each size that has to match first.
+template <const auto& Entries, const auto& Logs, std::size_t First, std::size_t Winners, std::size_t Count, std::uint64_t Exact, std::size_t N, class Usable>
 [[gnu::always_inline]] constexpr int nearest(const std::array<std::int64_t, N>& sizes, Usable usable) {
   std::array<std::int64_t, N> logs{};
   for (std::size_t i = 0; i != N; ++i) logs[i] = log_of(sizes[i]);
-  const auto among_those = [&](auto wanted) {
+  const auto among_those = [&](auto count, auto wanted) {
     int config = -1;
     std::int64_t least = INT64_MAX;
-    for (std::size_t e = First; e != First + Count; ++e) {
+    for (std::size_t e = First; e != First + count; ++e) {
       std::int64_t distance = 0;
       for (std::size_t i = 0; i != N; ++i) {
         distance += Logs[e][i] > logs[i] ? Logs[e][i] - logs[i] : logs[i] - Logs[e][i];
@@ -77,8 +78,9 @@ template <const auto& Entries, const auto& Logs, std::size_t First, std::size_t 
     }
     return config;
   };
-  const int first = among_those([](int) { return true; });
-  return usable(first) ? first : among_those(usable);
+  const int first = among_those(std::integral_constant<std::size_t, Winners>{}, [](int) { return true; });
+  if (usable(first)) return first;
+  return among_those(Count, [&](int config) { return config != first && usable(config); });
 }
 
 // The first twelve words of a device's name, hashed. The first with a digit is its model, and that up to its last digit its stem.

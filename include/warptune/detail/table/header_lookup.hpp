@@ -96,10 +96,11 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
           device.reaches.empty() ? "" : fmt::format(" && fits_{}(index, on.arch, same_device, at)", place);
       text += fmt::format(R"(if constexpr (Group == {}) {{
       const auto usable = [&](int index) {{ return allowed(index){}; }};
-{}      return ::warptune_table_4::nearest<entries, logs, {}, {}, {}, {}>({}, usable);
+{}      return ::warptune_table_4::nearest<entries, logs, {}, {}, {}, {}, {}>({}, usable);
     }} else )",
                           place, fits, device.learned ? rule_writer(*table_, place).step(sizes_) : "", first,
-                          device.entries.size(), exact, sizes_.size(), number_list(sizes_));
+                          std::ranges::count(device.entries, false, &table_entry::is_reserve), device.entries.size(),
+                          exact, sizes_.size(), number_list(sizes_));
       first += device.entries.size();
     }
     return text;

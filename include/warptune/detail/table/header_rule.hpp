@@ -35,7 +35,7 @@ constexpr std::size_t bucket_of(const std::array<std::int64_t, N>& sizes, std::s
 // A hash table of the exceptions' places, counted from 1. Most buckets are empty, so most calls read one.
 template <class Rows>
 constexpr auto buckets_of(const Rows& rows) {
-  std::array<std::uint32_t, 8 * std::tuple_size_v<Rows> + 1> buckets{};
+  std::array<std::uint32_t, 8 * std::tuple_size<Rows>::value + 1> buckets{};
   for (std::size_t row = 0; row != rows.size(); ++row) {
     std::size_t bucket = bucket_of(rows[row].sizes, buckets.size());
     while (buckets[bucket] != 0) bucket = bucket + 1 == buckets.size() ? 0 : bucket + 1;
