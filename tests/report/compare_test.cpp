@@ -44,6 +44,15 @@ TEST_CASE("at 2% noise unchanged suites pass, 10% slow-downs fail, and no improv
   CHECK(caught >= 594);
 }
 
+TEST_CASE("a time of the whole device is not held against one of the stream") {
+  benchmark before = sample_result(1, 1);
+  benchmark after = sample_result(1, 2);
+  after.result.timing.whole_device = true;
+  CHECK(compared({before}, {after}) == "inconclusive");
+  before.result.timing.whole_device = true;
+  CHECK(compared({before}, {after}) == "fail");
+}
+
 TEST_CASE("a lone sample or newly throttled clocks give no failure") {
   benchmark lone = sample_result(1, 3);
   lone.result.samples_ms = {3};

@@ -139,6 +139,8 @@ class change_test {
 
   /// What else than the code may have made the result slower; empty if nothing is seen to.
   std::string excuse() const {
+    if (after_->result.timing.whole_device && !before_->result.timing.whole_device)
+      return "slower, but only now the whole device was timed, which adds its waits";
     if (!after_->throttled.empty() && before_->throttled.empty())
       return "slower, but the clocks were throttled: " + after_->throttled;
     if (before_->is_mean != after_->is_mean && ratio() < 1 + change_rules::untested_margin)
