@@ -1,7 +1,10 @@
 // What kind of device a name and an architecture number stand for, and how closely two kinds are related.
 #pragma once
 
+#include <array>
 #include <charconv>
+#include <optional>
+#include <vector>
 
 #include <warptune/detail/support/format.hpp>
 #include <warptune/occupancy/architecture.hpp>
