@@ -7,6 +7,7 @@
 #include <warptune/detail/records/decode_table.ipp>
 #include <warptune/detail/records/encode.ipp>
 #include <warptune/detail/records/encode_table.ipp>
+#include <warptune/detail/records/freshness.ipp>
 #include <warptune/detail/records/runs.ipp>
 #include <warptune/detail/records/store.ipp>
 #include <warptune/detail/report/budgets.ipp>

@@ -38,6 +38,8 @@ contender decode_contender(const json& object);
 learned_table decode_table(const json& object);
 
 launch_bounds decode_bounds(const json& object);
+fingerprint decode_fingerprint(const json& object);
+judgement decode_judgement(const json& object);
 
 /// Adds one record to `records`. A type that this release does not know is passed over, and stays in its file.
 void decode_into(record_set& records, const json& object);

@@ -240,6 +240,7 @@ kernel_schema decode_schema(const json& object) {
   record.valid_sizes = member_or(object, "valid_sizes", -1);
   record.valid_include = member_or<std::string>(object, "valid_include", "");
   for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
+  for (const json& each : elements(object, "excluded")) record.excluded.push_back(decode_fields(each, "excluded"));
   record.built_from_source = member_or(object, "opencl", false);
   record.at = member_or<std::string>(object, "at", "");
   return record;
@@ -260,6 +261,8 @@ void decode_into(record_set& records, const json& object) {
   if (type == "table") records.tables.push_back(decode_table(object));
   if (type == "validation") records.validations.push_back(decode_validation(object));
   if (type == "bounds") records.bounds.push_back(decode_bounds(object));
+  if (type == "fingerprint") records.fingerprints.push_back(decode_fingerprint(object));
+  if (type == "judgement") records.judgements.push_back(decode_judgement(object));
   if (type == "schema") records.schemas.push_back(decode_schema(object));
 }
 

@@ -43,5 +43,7 @@ json encode(const kernel_schema& record);
 json encode(const learned_table& record);
 
 json encode(const launch_bounds& record);
+json encode(const fingerprint& record);
+json encode(const judgement& record);
 
 }  // namespace warptune::detail

@@ -201,6 +201,7 @@ json encode(const kernel_schema& record) {
   if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
   if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
   for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
+  for (const fields& each : record.excluded) object["excluded"].push_back(encode(each));
   if (record.built_from_source) object["opencl"] = true;
   if (!record.cache.empty()) object["cache"] = record.cache;
   if (!record.code_hash.empty()) object["code"] = record.code_hash;

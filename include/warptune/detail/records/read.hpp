@@ -90,6 +90,8 @@ class record_collector {
     put_in_order(all_.tables, lines_[4], taken);
     put_in_order(all_.validations, lines_[5], taken);
     put_in_order(all_.bounds, lines_[6], taken);
+    put_in_order(all_.fingerprints, lines_[7], taken);
+    put_in_order(all_.judgements, lines_[8], taken);
     return std::move(all_);
   }
 
@@ -117,6 +119,8 @@ class record_collector {
     lines_[4].resize(all_.tables.size(), line);
     lines_[5].resize(all_.validations.size(), line);
     lines_[6].resize(all_.bounds.size(), line);
+    lines_[7].resize(all_.fingerprints.size(), line);
+    lines_[8].resize(all_.judgements.size(), line);
   }
 
   template <class Record, class Time>
@@ -143,7 +147,7 @@ class record_collector {
   std::deque<std::string> texts_;
   std::pmr::monotonic_buffer_resource seen_memory_;
   std::pmr::unordered_set<std::string_view> seen_{&seen_memory_};
-  std::array<std::vector<std::string_view>, 7> lines_;  // of each list's records
+  std::array<std::vector<std::string_view>, 9> lines_;  // of each list's records
 };
 
 }  // namespace warptune::detail

@@ -3,48 +3,12 @@
 
 #include <set>
 
-#include <warptune/detail/records/device.hpp>
-#include <warptune/detail/records/fields.hpp>
+#include <warptune/detail/records/freshness.hpp>
 #include <warptune/detail/records/launch_region.hpp>
-#include <warptune/detail/records/method.hpp>
 #include <warptune/detail/records/outcome.hpp>
-#include <warptune/detail/records/size_rule.hpp>
 #include <warptune/detail/records/statistics.hpp>
 
 namespace warptune::detail {
-
-enum class origin : std::uint8_t { measured, imported, simulated, estimated };
-
-inline constexpr std::array<std::string_view, 4> origin_names = {"measured", "imported", "simulated", "estimated"};
-
-inline std::string_view name_of(origin value) { return origin_names[static_cast<std::size_t>(value)]; }
-
-/// Where and when a time was taken.
-struct context {
-  std::string kernel;
-  device_info device;
-  fields problem;
-  method how;
-  std::string code_hash;  // of all that shapes the code
-  std::string toolchain;
-  origin source = origin::measured;
-  std::string at;
-  std::string inputs = {};  // as in `schema_problem`
-
-  /// Equal for times that may be compared with each other.
-  std::string key() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, how.mode(), code_hash, inputs,
-                       name_of(source), fields_key(problem));
-  }
-
-  /// A quick test for equal keys. It misses only those whose sizes are in another order.
-  bool repeats(const context& other) const {
-    return problem == other.problem && source == other.source && device.arch == other.device.arch &&
-           how.has_mode_of(other.how) &&
-           std::tie(kernel, device.name, code_hash, inputs) ==
-               std::tie(other.kernel, other.device.name, other.code_hash, other.inputs);
-  }
-};
 
 struct measurement {
   context where;
@@ -113,6 +77,7 @@ struct kernel_schema {
   std::string at;
   std::vector<std::string> exact_sizes = {};
   std::string shape = {};  // the C++ name of its shape function, if a header can call that
+  std::vector<fields> excluded = {};  // recorded winners and finalists that the space's constraints have since ruled out
 
   bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
 };
@@ -279,10 +244,12 @@ struct record_set {
   std::vector<learned_table> tables = {};
   std::vector<validation> validations = {};
   std::vector<launch_bounds> bounds = {};
+  std::vector<fingerprint> fingerprints = {};
+  std::vector<judgement> judgements = {};
 
   bool empty() const {
     return schemas.empty() && measurements.empty() && decisions.empty() && benchmarks.empty() && tables.empty() &&
-           validations.empty() && bounds.empty();
+           validations.empty() && bounds.empty() && fingerprints.empty() && judgements.empty();
   }
 };
 
@@ -298,6 +265,8 @@ inline void move_records(record_set& from, record_set& to) {
   move_all(from.tables, to.tables);
   move_all(from.validations, to.validations);
   move_all(from.bounds, to.bounds);
+  move_all(from.fingerprints, to.fingerprints);
+  move_all(from.judgements, to.judgements);
   from = {};
 }
 

@@ -50,6 +50,7 @@ struct table_entry {
   validation_status validated = {};
   std::vector<contender> runners_up = {};  // at these sizes, the fastest first
   bool is_reserve = false;                 // it serves only where the entry before it at these sizes cannot
+  freshness state = freshness::current;
 };
 
 enum class reach_basis : std::uint8_t {
@@ -146,7 +147,7 @@ inline bool calls_shape(const kernel_schema& schema, const launch_region& region
 /// A recorded config as the current space spells it, or nothing if the space no longer holds it.
 using config_resolver = std::function<std::optional<fields>(const fields&)>;
 
-/// Resolves by the schema's lists of values alone, as far as that goes without the constraints' source.
+/// Resolves by the schema alone, as far as that goes without the constraints' source.
 inline config_resolver resolver_of(const kernel_schema& schema) {
   return [&schema](const fields& config) -> std::optional<fields> {
     fields whole;
@@ -161,7 +162,8 @@ inline config_resolver resolver_of(const kernel_schema& schema) {
       if (found == parameter.values.end() && key != scalar_key(default_value)) return std::nullopt;
       whole.push_back({parameter.name, found != parameter.values.end() ? *found : default_value});
     }
-    return named == config.size() ? std::optional(whole) : std::nullopt;
+    const auto is_it = [&](const fields& each) { return fields_hash(each) == fields_hash(whole); };
+    return named == config.size() && std::ranges::none_of(schema.excluded, is_it) ? std::optional(whole) : std::nullopt;
   };
 }
 

@@ -1,0 +1,43 @@
+// The circumstances that every record but a schema states.
+#pragma once
+
+#include <warptune/detail/records/device.hpp>
+#include <warptune/detail/records/fields.hpp>
+#include <warptune/detail/records/method.hpp>
+
+namespace warptune::detail {
+
+enum class origin : std::uint8_t { measured, imported, simulated, estimated };
+
+inline constexpr std::array<std::string_view, 4> origin_names = {"measured", "imported", "simulated", "estimated"};
+
+inline std::string_view name_of(origin value) { return origin_names[static_cast<std::size_t>(value)]; }
+
+/// Where and when a time was taken.
+struct context {
+  std::string kernel;
+  device_info device;
+  fields problem;
+  method how;
+  std::string code_hash;  // of the sources, flags, compiler and libraries
+  std::string toolchain;
+  origin source = origin::measured;
+  std::string at;
+  std::string inputs = {};  // as in `schema_problem`
+
+  /// Equal for times that may be compared with each other.
+  std::string key() const {
+    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, how.mode(), code_hash, inputs,
+                       name_of(source), fields_key(problem));
+  }
+
+  /// A quick test for equal keys. It misses only those whose sizes are in another order.
+  bool repeats(const context& other) const {
+    return problem == other.problem && source == other.source && device.arch == other.device.arch &&
+           how.has_mode_of(other.how) &&
+           std::tie(kernel, device.name, code_hash, inputs) ==
+               std::tie(other.kernel, other.device.name, other.code_hash, other.inputs);
+  }
+};
+
+}  // namespace warptune::detail
