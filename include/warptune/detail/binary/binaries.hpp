@@ -1,12 +1,12 @@
 // Finds the kernels in any binary that nvcc makes: a cubin, a fat binary, an object, a library or a program.
 #pragma once
 
+#include <warptune/detail/binary/archive.hpp>
 #include <warptune/detail/binary/cubin.hpp>
 #include <warptune/detail/binary/fatbin.hpp>
 
 namespace warptune::detail {
 
-inline bool is_archive(std::string_view bytes) { return bytes.starts_with("!<arch>\n"); }
 inline bool is_binary(std::string_view bytes) { return is_elf(bytes) || is_fatbin(bytes) || is_archive(bytes); }
 
 inline void append_kernels(std::vector<kernel_resources>& all, const std::vector<kernel_resources>& more) {
@@ -50,22 +50,15 @@ inline std::vector<kernel_resources> read_fatbins(std::string_view bytes) {
 inline std::vector<kernel_resources> read_elf(std::string_view bytes) {
   const elf_file file(bytes);
   if (is_cubin(file)) return read_image(bytes);
-  const elf_file::section* code = file.find(".nv_fatbin");
-  if (code == nullptr) code = file.find("__nv_relfatbin");
-  return code == nullptr ? std::vector<kernel_resources>{} : read_fatbins(code->bytes);
+  return read_fatbins(embedded_fatbins(file));
 }
 
 inline std::vector<kernel_resources> read_binary(std::string_view bytes) {
   if (is_fatbin(bytes)) return read_fatbins(bytes);
   if (!is_archive(bytes)) return read_elf(bytes);
   std::vector<kernel_resources> all;
-  constexpr std::size_t header_bytes = 60;
-  for (std::size_t at = 8; at < bytes.size();) {
-    const std::uint64_t size =
-        std::strtoull(std::string(slice(bytes, at, header_bytes).substr(48, 10)).c_str(), nullptr, 10);
-    const std::string_view member = slice(bytes, at + header_bytes, size);
-    if (is_elf(member)) append_kernels(all, read_elf(member));
-    at += header_bytes + size + size % 2;
+  for (const archive_member& each : archive_members(bytes)) {
+    if (is_elf(each.bytes)) append_kernels(all, read_elf(each.bytes));
   }
   return all;
 }

@@ -35,16 +35,25 @@ class elf_file {
     std::string_view name;
     std::string_view bytes;  // empty for a section that takes no room in the file
     Elf64_Shdr header;
+
+    bool has(std::uint64_t flag) const { return (header.sh_flags & flag) != 0; }
+    bool holds_relocations() const { return header.sh_type == SHT_RELA || header.sh_type == SHT_REL; }
   };
 
   struct symbol {
     std::string_view name;
     Elf64_Sym entry;
+
+    bool is_defined() const { return entry.st_shndx != SHN_UNDEF; }
+    unsigned binding() const { return ELF64_ST_BIND(entry.st_info); }
+    unsigned type() const { return ELF64_ST_TYPE(entry.st_info); }
   };
 
   struct relocation {
     std::uint64_t offset;
     std::uint64_t symbol;
+    std::uint64_t type;
+    std::int64_t addend;
   };
 
   explicit elf_file(std::string_view bytes) : header_(read_at<Elf64_Ehdr>(bytes, 0)) {
@@ -92,13 +101,24 @@ class elf_file {
     return all;
   }
 
+  /// The index of the section of the symbol at `index` in ".symtab", or 0 if it lies in none.
+  std::size_t section_of(const symbol& each, std::size_t index) const {
+    if (each.entry.st_shndx < SHN_LORESERVE) return each.entry.st_shndx;
+    const section* large_indices = each.entry.st_shndx == SHN_XINDEX ? find(".symtab_shndx") : nullptr;
+    return large_indices == nullptr ? 0 : read_at<Elf64_Word>(large_indices->bytes, index * sizeof(Elf64_Word));
+  }
+
   /// The entries of a relocation section, with or without addends.
   static std::vector<relocation> relocations(const section& table) {
     std::vector<relocation> all;
-    const std::size_t step = table.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    const bool has_addends = table.header.sh_type == SHT_RELA;
+    const std::size_t step = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
     for (std::size_t offset = 0; offset < table.bytes.size(); offset += step) {
       const auto entry = read_at<Elf64_Rel>(table.bytes, offset);
-      all.push_back({entry.r_offset, ELF64_R_SYM(entry.r_info)});
+      all.push_back({.offset = entry.r_offset,
+                     .symbol = ELF64_R_SYM(entry.r_info),
+                     .type = ELF64_R_TYPE(entry.r_info),
+                     .addend = has_addends ? read_at<Elf64_Rela>(table.bytes, offset).r_addend : 0});
     }
     return all;
   }

@@ -54,6 +54,13 @@ struct fatbin_image {
   }
 };
 
+/// The fat binaries that nvcc has put into a host's file.
+inline std::string_view embedded_fatbins(const elf_file& file) {
+  const elf_file::section* code = file.find(".nv_fatbin");
+  if (code == nullptr) code = file.find("__nv_relfatbin");
+  return code == nullptr ? std::string_view() : code->bytes;
+}
+
 /// The images of the fat binaries that follow each other in `bytes`.
 inline std::vector<fatbin_image> fatbin_images(std::string_view bytes) {
   std::vector<fatbin_image> images;
