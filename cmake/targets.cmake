@@ -3,6 +3,7 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/prebuilt.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/link_inputs.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/tuner.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/add_tuning.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/occupancy_gate.cmake")

@@ -67,8 +67,7 @@ function(_warptune_optional_part name library)
 endfunction()
 
 # Gives the tuner all that its LINK targets are compiled with, their private settings too.
-function(_warptune_inherit tuner links architectures_variable sources_variable)
-  set(sources "")
+function(_warptune_inherit tuner links architectures_variable)
   foreach(link IN LISTS links)
     target_link_libraries(${tuner} PRIVATE ${link})
     if(NOT TARGET ${link})
@@ -87,72 +86,55 @@ function(_warptune_inherit tuner links architectures_variable sources_variable)
     if(NOT architectures MATCHES "^$|NOTFOUND$")
       set(${architectures_variable} "${architectures}" PARENT_SCOPE)
     endif()
-    get_target_property(folder ${link} SOURCE_DIR)
-    get_property(own TARGET ${link} PROPERTY SOURCES)
-    foreach(each IN LISTS own)
-      cmake_path(ABSOLUTE_PATH each BASE_DIRECTORY "${folder}")
-      list(APPEND sources "${each}")
-    endforeach()
   endforeach()
-  set(${sources_variable} "${sources}" PARENT_SCOPE)
 endfunction()
 
-# Compiles into the tuner how it was built, with the hash that decides whether a record still holds.
-function(_warptune_fingerprint tuner source language folder linked_sources)
-  set(text "source\t${source}\nlanguage\t${language}\ncompiler\t${CMAKE_${language}_COMPILER}\n")
-  string(APPEND text "compiler_arguments\t${CMAKE_${language}_COMPILER_ARG1}\n")
-  string(APPEND text "toolchain\t${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-  if(language STREQUAL "CUDA")
-    string(APPEND text " nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
-  endif()
-
+# Compiles into the tuner how it was built, with the hash that tells whether its code has changed.
+function(_warptune_fingerprint tuner source language folder)
+  set(stem "${folder}/build_info$<CONFIG>")
+  set(commands "${CMAKE_BINARY_DIR}/compile_commands.json")
   # Variants are compiled with the very command that the build runs, which CMake writes down on request.
   set_target_properties(${tuner} PROPERTIES EXPORT_COMPILE_COMMANDS ON UNITY_BUILD OFF)
-  set(commands "${CMAKE_BINARY_DIR}/compile_commands.json")
-  string(APPEND text "\ncompile_commands\t${commands}\nobject_folder\tCMakeFiles/${tuner}.dir/")
-  get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
-  if(multi_config)
-    string(APPEND text "$<CONFIG>/")
-  endif()
+  target_include_directories(${tuner} PRIVATE "${stem}")
+  # With a section for each function, the relocations show all that one reaches.
+  target_compile_options(${tuner} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffunction-sections;-fdata-sections>"
+                                          "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffunction-sections,-fdata-sections>")
+  _warptune_object_folder(objects ${tuner})
+  _warptune_find_link_inputs(${tuner})
   get_property(own_include GLOBAL PROPERTY WARPTUNE_INCLUDE_DIR)
-  string(APPEND text "\nwarptune_include\t${own_include}/warptune")
+  set(host_compiler "${CMAKE_CXX_COMPILER}")
+  if(IS_ABSOLUTE "${CMAKE_CUDA_HOST_COMPILER}")
+    set(host_compiler "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
 
-  # The declared flags give the hash its order.
-  string(APPEND text "\nflags\t${CMAKE_${language}_FLAGS}")
-  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
-    string(TOUPPER "${config}" upper)
-    if(NOT config IN_LIST seen)
-      string(APPEND text " $<$<CONFIG:${config}>:${CMAKE_${language}_FLAGS_${upper}}>")
-    endif()
-    list(APPEND seen "${config}")
-  endforeach()
-  string(APPEND text "\nroot\t${CMAKE_BINARY_DIR}\nroot\t${CMAKE_SOURCE_DIR}\n")
-  foreach(pair "define;COMPILE_DEFINITIONS" "option;COMPILE_OPTIONS")
-    list(GET pair 0 key)
-    list(GET pair 1 property)
-    string(APPEND text "${key}\t$<JOIN:$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${tuner},${property}>>,\n${key}\t>\n")
+  set(lines "source\t${source}" "language\t${language}" "compiler\t${CMAKE_${language}_COMPILER}" "host_compiler\t${host_compiler}"
+            "compile_commands\t${commands}" "object_folder\t${objects}" "info_source\t${stem}.cpp"
+            "tuning\t$<TARGET_PROPERTY:${tuner},WARPTUNE_TUNING>" "header\t$<TARGET_PROPERTY:${tuner},WARPTUNE_HEADER>"
+            "warptune_include\t${own_include}/warptune" "root\t${CMAKE_BINARY_DIR}" "root\t${CMAKE_SOURCE_DIR}"
+            "$<TARGET_GENEX_EVAL:${tuner},$<JOIN:$<TARGET_PROPERTY:${tuner},WARPTUNE_LINK_INPUTS>,\n>>"
+            "link_folder\t$<JOIN:$<TARGET_PROPERTY:${tuner},LINK_DIRECTORIES>,\nlink_folder\t>")
+  foreach(each IN LISTS CMAKE_${language}_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND lines "link_folder\t${each}")
   endforeach()
   foreach(each IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES CUDAToolkit_INCLUDE_DIRS)
-    string(APPEND text "toolchain_include\t${each}\n")
+    list(APPEND lines "toolchain_include\t${each}")
   endforeach()
-  foreach(each IN LISTS linked_sources)
-    string(APPEND text "linked_source\t${each}\n")
-  endforeach()
+  list(JOIN lines "\n" text)
+  file(GENERATE OUTPUT "${stem}.txt" CONTENT "${text}\n" CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${tuner})
 
-  set(stem "${folder}/build_info$<CONFIG>")
-  file(GENERATE OUTPUT "${stem}.txt" CONTENT "${text}" CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${tuner})
-  # Each run of CMake writes the commands anew. The source keeps its time while its text stays, so nothing is rebuilt.
-  add_custom_command(OUTPUT "${stem}.stamp" BYPRODUCTS "${stem}.cpp"
+  # Each run of CMake writes the commands anew. The products keep their times while their text stays, so nothing is rebuilt.
+  add_custom_command(OUTPUT "${stem}.stamp" BYPRODUCTS "${stem}.cpp" "${stem}/warptune_toolchain_mark.hpp"
                      COMMAND warptune_scan "${stem}" COMMAND "${CMAKE_COMMAND}" -E touch "${stem}.stamp"
-                     DEPENDS warptune_scan "${stem}.txt" "${source}" "${commands}" DEPFILE "${stem}.d"
-                     COMMENT "Fingerprinting ${tuner}" VERBATIM)
+                     DEPENDS warptune_scan "${stem}.txt" "${source}" "${commands}"
+                             "$<TARGET_GENEX_EVAL:${tuner},$<TARGET_PROPERTY:${tuner},WARPTUNE_LINK_FILES>>"
+                     DEPFILE "${stem}.d" COMMENT "Fingerprinting ${tuner}" VERBATIM)
   target_sources(${tuner} PRIVATE "${stem}.stamp" "${stem}.cpp")
 endfunction()
 
 function(_warptune_add_tuner tuner source language folder links opencl)
   add_executable(${tuner} "${source}")
   set(architectures "${CMAKE_CUDA_ARCHITECTURES}")
-  _warptune_inherit(${tuner} "${links}" architectures linked_sources)
+  _warptune_inherit(${tuner} "${links}" architectures)
   target_link_libraries(${tuner} PRIVATE warptune::main)
   if(WARPTUNE_MPI)
     if(NOT TARGET warptune_mpi)
@@ -178,5 +160,5 @@ function(_warptune_add_tuner tuner source language folder links opencl)
     _warptune_optional_part(opencl OpenCL::OpenCL)
     target_link_libraries(${tuner} PRIVATE warptune_opencl)
   endif()
-  _warptune_fingerprint(${tuner} "${source}" ${language} "${folder}" "${linked_sources}")
+  _warptune_fingerprint(${tuner} "${source}" ${language} "${folder}")
 endfunction()

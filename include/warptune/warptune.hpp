@@ -13,6 +13,11 @@
 #pragma GCC diagnostic pop
 #endif
 
+// Through this file, a build notices a new compiler at the same path, or new flags in a response file.
+#if __has_include(<warptune_toolchain_mark.hpp>)
+#include <warptune_toolchain_mark.hpp>
+#endif
+
 // A body that forgets its `return` would be undefined behaviour, so it must not be a mere warning.
 #if defined(__NVCC__) && defined(__CUDACC__)
 #define WARPTUNE_DETAIL_REQUIRE_RETURN _Pragma("nv_diag_error 940")

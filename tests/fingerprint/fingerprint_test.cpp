@@ -1,72 +1,99 @@
-#include <warptune/detail/fingerprint/real_command.hpp>
+#include <warptune/detail/fingerprint/build_inputs.hpp>
+#include <warptune/detail/fingerprint/declared_names.hpp>
 
 #include "../support/scratch.hpp"
+#include "paths.hpp"
 
 namespace {
 
 struct project {
   std::string tuner =
-      "#include <warptune/warptune.hpp>\n#include <lib/kernel.cuh>\n"
+      "#include <cstddef>\n#include <lib/kernel.hpp>\n"
       "constexpr auto s = warptune::space(warptune::param(\"b\", &c::b, {1, 2})).where([](c x) { return (x.b > 0); "
       "});\n"
-      "WARPTUNE_KERNEL(k, s)(warptune::problem& p) { int n = p.size(\"n\", {1'000}); return p.call(n, 2.5); }\n";
-  std::string kernel = "#define PART \"part.cuh\"\n#include PART\nstruct c { int b = 1; };\n#define F(x) x\n";
-  std::string part = "#if __CUDA_ARCH__ >= 900\nint f() { return a + ++b; }\n#endif\nauto t = \"a // b\";\n";
-  std::string settings = "toolchain\tnvcc 13\nflags\t-O3 -DNDEBUG\narchitecture\t80\n";
+      "WARPTUNE_KERNEL(k, s)(warptune::problem& p) { int n = p.size(\"n\", {1'000}); return p.call(n, 2.5); }\n"
+      "WARPTUNE_MACRO_KERNEL(m, s, \"macros.inc\", void())\n";
+  std::string kernel = "#define PART \"part.hpp\"\n#include PART\nstruct c { int b = 1; };\n#define F(x) x\n";
+  std::string part = "int f() { return a + ++b; }\nauto t = \"a // b\";\n";
+  std::string tiled = "int tiled = 1;\n";
+  std::string flags = "-O3 -DNDEBUG -std=c++20";
 
-  build_info scan() const {
+  build_inputs inputs() const {
     const scratch folder;
-    folder.write("include/lib/kernel.cuh", kernel);
-    folder.write("include/lib/part.cuh", part);
-    return scanned(build_info("source\t" + folder.write("tune.cu", tuner) + "\nargument\t-I" + folder / "include" +
-                              "\nroot\t" + folder / "" + "\ndefine\tDATA=" + folder / "data" + "\n" + settings));
+    folder.write("include/lib/kernel.hpp", kernel);
+    folder.write("include/lib/part.hpp", part);
+    folder.write("macros.inc", "#if b == 2\n#include \"tiled.inc\"\n#endif\n");
+    folder.write("tiled.inc", tiled);
+    const std::string source = folder.write("tune.cpp", tuner);
+    const json commands = {{{"directory", folder / ""},
+                            {"file", source},
+                            {"command", fmt::format(R"({} {} -Iinclude "-DDATA={}" -o CMakeFiles/t.dir/t.o -c "{}")",
+                                                    paths::cxx, flags, folder / "data", source)}}};
+    build_inputs found = find_build_inputs(build_info(
+        fmt::format("source\t{}\ncompiler\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/t.dir/\nroot\t{}\n",
+                    source, paths::cxx, folder.write("compile_commands.json", json_text(commands)), folder / "")));
+    found.info = with_declared_names(found.info);
+    found.info.add("code",
+                   code_hash_of(sources_hash(found.info), toolchain_hash(found.info, found.toolchain_headers), {}));
+    return found;
   }
+
+  std::string code() const { return inputs().info.one("code"); }
 };
 
-bool stale_after(std::string project::* file, const std::string& from, const std::string& to) {
+std::string code_after(std::string project::* file, const std::string& from, const std::string& to) {
   project changed;
   REQUIRE(contains(changed.*file, from));
   changed.*file = replaced(changed.*file, from, to);
-  return changed.scan().one("code") != project().scan().one("code");
+  return changed.code();
 }
 
 }  // namespace
 
-TEST_CASE("a change of source, include, flag or compiler makes records stale") {
-  CHECK(stale_after(&project::tuner, "2.5", "3.5"));
-  CHECK(stale_after(&project::kernel, "b = 1", "b = 2"));
-  CHECK(stale_after(&project::kernel, "F(x)", "F (x)"));
-  CHECK(stale_after(&project::part, "a + ++b", "a++ + b"));
-  CHECK(stale_after(&project::part, "a // b", "a // c"));
-  CHECK(stale_after(&project::settings, "-O3", "-O3 --use_fast_math"));
-  CHECK(stale_after(&project::settings, "-O3", "-O3 -Xcompiler=-Wall,-march=native"));
-  CHECK(stale_after(&project::settings, "architecture", "define\tTILE=4\narchitecture"));
-  CHECK(stale_after(&project::settings, "flags", "compiler_arguments\t g++ -march=native\nflags"));
-  CHECK(stale_after(&project::settings, "nvcc 13", "nvcc 14"));
-  CHECK(stale_after(&project::settings, "flags", "argument\t-ffast-math\nflags"));
+TEST_CASE("a change of a source, an include or a flag changes the first part of the code's hash") {
+  const std::string code = project().code();
+  CHECK_FALSE(have_same_sources(code, code_after(&project::tuner, "2.5", "3.5")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::kernel, "b = 1", "b = 2")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::kernel, "F(x)", "F (x)")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::part, "a + ++b", "a++ + b")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::part, "a // b", "a // c")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::tiled, "1", "2")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::flags, "-O3", "-O3 -ffast-math")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::flags, "-O3", "-O3 -DTILE=4")));
+
+  const std::string other_standard = code_after(&project::flags, "c++20", "c++17");
+  CHECK(other_standard != code);
+  CHECK(have_same_sources(code, other_standard));
 }
 
-TEST_CASE("spaces, sizes, architectures, comments, warnings and the checkout's path make nothing stale") {
-  CHECK_FALSE(stale_after(&project::tuner, "{1, 2}", "{1, 2, 4}"));
-  CHECK_FALSE(stale_after(&project::tuner, "x.b > 0", "x.b > 1"));
-  CHECK_FALSE(stale_after(&project::tuner, "{1'000}", "{1'000, 64}"));
-  CHECK_FALSE(stale_after(&project::kernel, "\n", "  // it's fine\r\n"));
-  CHECK_FALSE(stale_after(&project::part, "{ return", "{\n  /* sum */ return"));
-  CHECK_FALSE(stale_after(&project::settings, "flags", "compiler_arguments\t g++\nflags"));
-  CHECK_FALSE(stale_after(&project::settings, "architecture\t80", "architecture\t80\narchitecture\t90a"));
-  CHECK_FALSE(stale_after(&project::settings, "-O3", "-O3 -gencode arch=compute_90a,code=sm_90a -arch=sm_80 -Wall -g"));
+TEST_CASE("spaces, sizes, comments, warnings and the checkout's path leave the code's hash alone") {
+  const std::string code = project().code();
+  CHECK(code_after(&project::tuner, "{1, 2}", "{1, 2, 4}") == code);
+  CHECK(code_after(&project::tuner, "x.b > 0", "x.b > 1") == code);
+  CHECK(code_after(&project::tuner, "{1'000}", "{1'000, 64}") == code);
+  CHECK(code_after(&project::kernel, "\n", "  // it's fine\r\n") == code);
+  CHECK(code_after(&project::part, "{ return", "{\n  /* sum */ return") == code);
+  CHECK(code_after(&project::flags, "-O3", "-O3 -Wall -g") == code);
 }
 
-TEST_CASE("what CMake adds to the declared flags leaves the hash that the first release gave") {
-  project built;
-  built.settings += "argument\t-DNDEBUG\nargument\t-O3\nargument\t-std=c++20\nargument\t-Xcompiler=-fPIE\n";
-  CHECK(built.scan().one("code") == "2f29d591bd39d534");
+TEST_CASE("the hash has the compiler's own version, the toolchain's headers and the libraries, but no architecture") {
+  const build_inputs found = project().inputs();
+  CHECK_THAT(found.info.one("compiler_version"), mentions(__VERSION__));
+  CHECK(std::ranges::count(found.toolchain_headers, "cstddef", &fs::path::filename) == 1);
+  CHECK(toolchain_hash(found.info, found.toolchain_headers) != toolchain_hash(found.info, {}));
+  CHECK(code_hash_of("s", "t", {"a"}) != code_hash_of("s", "t", {"b"}));
+  CHECK(portable_flags(build_info("argument\tg++\nargument\t-O3\nargument\t-arch=sm_80\n")) ==
+        std::vector<std::string>{"-O3"});
+}
+
+TEST_CASE("a source that the compiler cannot read has no hash, and the error is the compiler's") {
+  CHECK_THROWS_WITH(code_after(&project::kernel, "part.hpp", "absent.hpp"), mentions("absent.hpp"));
 }
 
 TEST_CASE("the real command has its response files read, and loses what is only about one source or its modules") {
   const scratch folder;
   const std::string source = folder.write("my tuner.cpp", "");
-  folder.write("flags.rsp", "-DFROM_FILE\r\n-I\"a b\"\r\n");
+  const std::string response_file = folder.write("flags.rsp", "-DFROM_FILE\r\n-I\"a b\"\r\n");
   const auto entry = [&](const std::string& target, const std::string& flags) {
     return json{{"directory", folder / ""},
                 {"file", source},
@@ -74,24 +101,27 @@ TEST_CASE("the real command has its response files read, and loses what is only 
   };
   const json commands = {entry("other", "-O0"),
                          entry("tuner", R"(-DTEXT="\"a \$$\"" @flags.rsp -MD -fmodules-ts @t.o.modmap -x c++)")};
-  const build_info info = with_real_command(
-      build_info(fmt::format("source\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/tuner.dir/\n", source,
-                             folder.write("compile_commands.json", json_text(commands)))));
-  CHECK(info.all("argument") == std::vector<std::string>{"-DTEXT=\"a $\"", "-DFROM_FILE", "-Ia b"});
+  const std::vector<real_command> found =
+      tuner_commands(build_info(fmt::format("source\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/tuner.dir/\n",
+                                            source, folder.write("compile_commands.json", json_text(commands)))));
+  REQUIRE(found.size() == 1);
+  CHECK(found[0].words == std::vector<std::string>{"c++", "-DTEXT=\"a $\"", "-DFROM_FILE", "-Ia b"});
+  CHECK(found[0].response_files == std::vector{fs::canonical(response_file)});
+  CHECK(found[0].object == folder / "CMakeFiles/tuner.dir/t.o");
 }
 
-TEST_CASE("the scan follows every way to name an include folder") {
-  const scratch folder;
-  folder.write("lib/a.h", "");
-  const std::string source = "source\t" + folder.write("t.cu", "#include <a.h>\n") + "\nargument\t";
+TEST_CASE("every way to name an include folder makes it the user's") {
   for (const char* flag : {"-I", "-I ", "-isystem ", "-isystem", "-isystem=", "--include-path "}) {
-    const std::string arguments = replaced(flag, " ", "\nargument\t") + folder / "lib";
-    CHECK(scanned(build_info(source + arguments + "\n")).all("file").size() == 2);
+    const build_info info("source\t/project/t.cu\nargument\t" + replaced(flag, " ", "\nargument\t") + "/elsewhere\n");
+    CHECK(file_owners(info).is_the_users("/elsewhere/a.h"));
+    CHECK_FALSE(file_owners(info).is_the_users("/third/a.h"));
   }
+  const build_info by_variable("source\t/project/t.cu\nenvironment\tCPATH=/a:/b\ntoolchain_include\t/b\n");
+  CHECK(file_owners(by_variable).is_the_users("/b/a.h"));
 }
 
-TEST_CASE("the scan finds the header that defines a struct, as an application would include it") {
-  const build_info info = project().scan();
-  CHECK(info.one("type").starts_with("c\tlib/kernel.cuh\t"));
-  CHECK(info.all("file").size() == 3);
+TEST_CASE("the header that defines a struct is named as an application would include it") {
+  const build_info info = project().inputs().info;
+  CHECK(info.one("type").starts_with("c\tlib/kernel.hpp\t"));
+  CHECK(info.all("file").size() == 5);
 }

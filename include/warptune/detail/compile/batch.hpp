@@ -51,7 +51,9 @@ class batch {
       : how_(&how), cache_(&cache), rows_(std::move(rows)), form_(form) {
     replace_file(folder_ / how.source_name(), variant_text(how, rows_, form, prologue), durability::none);
     if (how.shares_variables()) replace_file(folder_ / exports_file, exports_text(how), durability::none);
-    compiler_.emplace(how.command(form == source_form::repeated), how.environment(), folder_.path(), folder_);
+    std::vector<std::string> command = how.command(form == source_form::repeated);
+    command.insert(command.end(), {"-MD", "-MF", "inputs.d"});
+    compiler_.emplace(command, how.environment(), folder_.path(), folder_);
   }
   const std::vector<row>& rows() const { return rows_; }
   source_form form() const { return form_; }
@@ -91,11 +93,20 @@ class batch {
                                                                              : blamed_variants(words, symbols());
   }
 
+  extra_inputs reads() const {
+    if (!file_exists(folder_ / "inputs.d")) return {};
+    return extra_inputs_in(read_file(folder_ / "inputs.d"), folder_.path(), how_->build);
+  }
+
   /// Moves the module of a batch that succeeded into the cache, and describes each variant in it.
   std::vector<compiled_variant> harvest() const {
     const std::string bytes = read_file(folder_ / ("module" + how_->extension()));
     std::vector<compiled_variant> all(rows_.size(), {"", cache_->store_module(bytes, how_->extension()), "", {}, {}});
-    for (compiled_variant& each : all) each.as_built = form_ == source_form::whole;
+    const extra_inputs files = reads();
+    for (compiled_variant& each : all) {
+      each.as_built = form_ == source_form::whole;
+      each.reads = files;
+    }
     if (how_->makes_cubin) {
       describe_kernels(bytes, all);
       return all;

@@ -6,6 +6,7 @@
 #include <warptune/detail/binary/resources.hpp>
 #include <warptune/detail/compile/cache_root.hpp>
 #include <warptune/detail/compile/costs.hpp>
+#include <warptune/detail/compile/extra_inputs.hpp>
 #include <warptune/detail/compile/recipe.hpp>
 #include <warptune/detail/support/json.hpp>
 
@@ -19,6 +20,7 @@ struct compiled_variant {
   kernel_resources resources;
   bool lasting = true;   // false if the failure may be the machine's
   bool as_built = true;  // false for a module from a lean or a repeated source, which may differ from the build's code
+  extra_inputs reads = {};
 };
 
 /// What earlier runs have learnt about compiling a kernel.
@@ -30,7 +32,10 @@ struct compile_profile {
 class variant_cache {
  public:
   explicit variant_cache(const recipe& how, bool forgets_failures = false)
-      : folder_(cache_root() / how.key()), parameters_(how.members.size()), forgets_failures_(forgets_failures) {}
+      : folder_(cache_root() / how.key()),
+        source_folder_(source_folder(how.build)),
+        parameters_(how.members.size()),
+        forgets_failures_(forgets_failures) {}
 
   const fs::path& folder() const { return folder_; }
 
@@ -78,6 +83,7 @@ class variant_cache {
         {"module", fs::path(made.module).filename().string()},
         {"bytes", made.module.empty() ? 0 : fs::file_size(made.module)},
         {"as_built", made.as_built},
+        {"reads", made.reads},
         {"symbol", made.symbol},
         {"constants", made.constants},
         {"resources",
@@ -101,6 +107,8 @@ class variant_cache {
     const row values = entry.at("values");
     compiled_variant found{entry.at("failure"), entry.at("module"), entry.at("symbol"), entry.at("constants"), {}};
     if (values.size() != parameters_ || (forgets_failures_ && !found.failure.empty())) return std::nullopt;
+    found.reads = entry.at("reads").get<extra_inputs>();
+    if (!are_unchanged(found.reads, source_folder_)) return std::nullopt;
     mark_used(path);
     if (!found.failure.empty()) return std::pair(values, found);
     found.module = (folder_ / found.module).string();
@@ -136,6 +144,7 @@ class variant_cache {
   }
 
   fs::path folder_;
+  fs::path source_folder_;
   std::size_t parameters_;
   bool forgets_failures_;
   mutable std::set<fs::path> whole_;  // the modules that have been checked

@@ -84,7 +84,7 @@ class variant_compiler {
       if (!known && done_.contains(each)) ended_.push_back(each);  // another tuner may just have cached it
     }
     if (missing.empty()) return;
-    check_sources();
+    sources_.check_with_compiler(how_.build);
     enqueue(missing, batches > 0 ? batches : jobs() * tiles(missing.size(), jobs() * largest_batch()));
     poll();
   }
@@ -174,16 +174,6 @@ class variant_compiler {
     }
   }
 
-  void check_sources() {
-    if (how_.build.one("compiler").empty())
-      refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
-    if (compiler_stamp(how_.build) != how_.build.one("compiler_stamp")) {
-      refuse("the compiler {} is gone or has changed since this tuner was built; build it again",
-             how_.build.one("compiler"));
-    }
-    sources_.check(how_.build);
-  }
-
   /// A failure that names no variant may be the build's own. Then no variant is to blame, and none may be recorded.
   void check_empty_batch() {
     if (std::exchange(sound_, true)) return;
@@ -230,7 +220,7 @@ class variant_compiler {
   }
 
   void collect(batch& ended) {
-    check_sources();
+    sources_.check_with_compiler(how_.build);
     if (!ended.succeeded()) return collect_failure(ended);
     const std::vector<row>& rows = ended.rows();
     const std::vector<compiled_variant> made = ended.harvest();
@@ -267,7 +257,8 @@ class variant_compiler {
     }
     std::vector<row> rest;
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-      if (blamed.contains(slot)) finish(rows[slot], {blamed[slot], "", "", {}, {}, !unlucky}, !unlucky);
+      if (blamed.contains(slot))
+        finish(rows[slot], {blamed[slot], "", "", {}, {}, !unlucky, true, ended.reads()}, !unlucky);
       if (!blamed.contains(slot)) rest.push_back(rows[slot]);
     }
     enqueue(rest, rest.size() == rows.size() ? 2 : 1);

@@ -1,7 +1,7 @@
 // Finds which of a build's targets the driver would load on a device, so that variants are compiled for the same one.
 #pragma once
 
-#include <warptune/detail/fingerprint/code_hash.hpp>
+#include <warptune/detail/fingerprint/build_info.hpp>
 
 namespace warptune::detail {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include <warptune/detail/fingerprint/sources.hpp>
+#include <warptune/detail/fingerprint/tokens.hpp>
 
 namespace warptune::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/compile/declarations.hpp>
-#include <warptune/detail/compile/user_headers.hpp>
+#include <warptune/detail/fingerprint/user_headers.hpp>
 
 namespace warptune::detail {
 

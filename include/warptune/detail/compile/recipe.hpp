@@ -112,10 +112,7 @@ struct recipe {
   /// Names a cache folder. Like the hash in records it holds no path, so checkouts share their compiles.
   std::string key() const {
     hasher all;
-    all.add("layout 3").add(build.one("code")).add(declaration).add(extension());
-    for (const std::string& each : real_arguments(build).flags) {
-      if (follows_properties(each)) all.add(each);
-    }
+    all.add("layout 4").add(build.one("code")).add(declaration).add(extension());
     all.add(target.virtual_arch).add(target.real_arch).add(processor);
     all.add(joined(members, ",")).add(joined(macros, ",")).add(joined(constants, ",")).add(with_ptx ? "ptx" : "");
     return all.text();

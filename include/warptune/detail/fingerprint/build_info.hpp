@@ -1,4 +1,4 @@
-// How a tuner was built. CMake writes it, the scanner adds to it, and the result is compiled into the tuner.
+// How a tuner was built. CMake writes it, `warptune_scan` adds to it, and the result is compiled into the tuner.
 #pragma once
 
 #include <warptune/detail/fingerprint/flags.hpp>
@@ -51,12 +51,6 @@ inline bool sets_nvcc_flags(std::string_view setting) {
   return setting.starts_with("NVCC_") && contains(setting, "_FLAGS=");
 }
 
-/// Changes when the compiler is replaced.
-inline std::string compiler_stamp(const build_info& info) {
-  std::error_code ignored;
-  return std::to_string(fs::file_size(info.one("compiler"), ignored));
-}
-
 /// Adds what compilers take from their surroundings, so that variants are compiled later as the build is now.
 inline build_info with_environment(build_info info) {
   for (const std::string name :
@@ -64,8 +58,32 @@ inline build_info with_environment(build_info info) {
     const char* value = std::getenv(name.c_str());
     info.add("environment", value != nullptr ? name + "=" + replaced(value, "\n", " ") : name);
   }
-  info.add("compiler_stamp", compiler_stamp(info));
   return info;
+}
+
+inline bool is_inside(const fs::path& file, const fs::path& folder) {
+  return *file.lexically_relative(folder).begin() != "..";
+}
+
+/// The include folders that variables such as CPATH name.
+inline std::vector<fs::path> environment_folders(const build_info& info) {
+  std::vector<fs::path> folders;
+  for (const std::string& setting : info.all("environment")) {
+    const std::size_t value = setting.find("PATH=");
+    if (value == std::string::npos || setting.starts_with("NVCC_")) continue;
+    for (const std::string_view each : split(std::string_view(setting).substr(value + 5), ':')) {
+      if (!each.empty()) folders.push_back(fs::weakly_canonical(fs::path(info.one("directory")) / each));
+    }
+  }
+  return folders;
+}
+
+/// CMake counts those of the environment among them.
+inline std::vector<fs::path> toolchain_folders(const build_info& info) {
+  std::vector<fs::path> folders;
+  for (const std::string& each : info.all("toolchain_include")) folders.push_back(fs::weakly_canonical(each));
+  for (const fs::path& each : environment_folders(info)) std::erase(folders, each);
+  return folders;
 }
 
 /// The include folders that are not the toolchain's.
@@ -73,7 +91,8 @@ inline std::vector<fs::path> user_folders(const build_info& info) {
   std::vector<fs::path> folders;
   for (const std::string& each : real_arguments(info).folders)
     folders.push_back(fs::weakly_canonical(fs::path(info.one("directory")) / each));
-  for (const std::string& each : info.all("toolchain_include")) std::erase(folders, fs::weakly_canonical(each));
+  std::ranges::copy(environment_folders(info), std::back_inserter(folders));
+  for (const fs::path& each : toolchain_folders(info)) std::erase(folders, each);
   return folders;
 }
 

@@ -83,4 +83,14 @@ class source_lexer {
   std::vector<std::string> directives_;
 };
 
+/// Where the bracket at `open` closes.
+inline std::size_t closing_bracket(const std::vector<std::string>& tokens, std::size_t open) {
+  int depth = 0;
+  for (std::size_t at = open; at < tokens.size(); ++at) {
+    depth += tokens[at] == "(" ? 1 : tokens[at] == ")" ? -1 : 0;
+    if (depth == 0) return at;
+  }
+  return tokens.size();
+}
+
 }  // namespace warptune::detail

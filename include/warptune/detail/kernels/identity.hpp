@@ -1,7 +1,8 @@
 // What a tuner knows of itself: the hash of its code, and each kernel's C++ names.
 #pragma once
 
-#include <warptune/detail/fingerprint/code_hash.hpp>
+#include <warptune/detail/fingerprint/declared_names.hpp>
+#include <warptune/detail/fingerprint/user_headers.hpp>
 #include <warptune/detail/kernels/problems.hpp>
 #include <warptune/detail/kernels/shape_name.hpp>
 
@@ -10,14 +11,15 @@ extern "C" __attribute__((weak)) const char* warptune_build_info();
 
 namespace warptune::detail {
 
-/// Without CMake the flags are unknown, so the hash is of the whole program: any change to it makes records stale.
+/// Without CMake the flags are unknown, so the hash is of the whole program.
 inline build_info own_build_info(const registered_kernel& first) {
   if (warptune_build_info != nullptr) return build_info(warptune_build_info());
   build_info info;
   info.add("code", hasher().add(read_file("/proc/self/exe")).text());
   if (!file_exists(first.file)) return info;
   info.add("source", first.file);
-  return scanned(info);
+  for (const fs::path& each : user_headers({}).reached_from(fs::weakly_canonical(first.file))) info.add("file", each);
+  return with_declared_names(info);
 }
 
 inline std::string config_name(const kernel_view& kernel) {
@@ -70,21 +72,28 @@ inline schema_parameter schema_of(const parameter_view& parameter) {
   return made;
 }
 
+/// The tuner's hash leaves the space out. But a name that moves to another member changes what records mean, and so
+/// does a parameter that the compiler no longer sees.
+inline std::string code_hash_of(const kernel_view& kernel, const build_info& info) {
+  const std::string whole = info.one("code");
+  const std::size_t stop = std::min(whole.find('.'), whole.size());
+  std::string sources = whole.substr(0, stop);
+  for (const parameter_view& each : kernel.space().parameters) {
+    const std::string member = unqualified(spelled(each.member_signature));
+    if (member != each.name) sources = hasher().add(sources).add(each.name).add(member).text();
+    if (each.run_time) sources = hasher().add(sources).add("run time").add(each.name).text();
+  }
+  return sources + whole.substr(stop);
+}
+
 inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info,
                                const std::vector<problem_summary>& problems, const description& first,
                                const std::string& given_include) {
   kernel_schema made;
   made.kernel = kernel.name();
-  made.code_hash = info.one("code");
+  made.code_hash = code_hash_of(kernel, info);
   made.cache = first.traits->default_cache == cache_mode::warm ? "warm" : "cold";
   made.built_from_source = first.traits->builds_in_worker;
-  // The fingerprint leaves the space out, but a name that moves to another member changes what records mean, and so
-  // does a parameter that the compiler no longer sees.
-  for (const parameter_view& each : kernel.space().parameters) {
-    const std::string member = unqualified(spelled(each.member_signature));
-    if (member != each.name) made.code_hash = hasher().add(made.code_hash).add(each.name).add(member).text();
-    if (each.run_time) made.code_hash = hasher().add(made.code_hash).add("run time").add(each.name).text();
-  }
   const std::optional<std::string> include = given_include.empty() ? include_for(info, kernel) : given_include;
   // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
   if (include != "") made.config_type = spelled(kernel.space().config_signature);

@@ -19,7 +19,7 @@ class variant_source : public compiler_pool {
         refuse("{}: there is no file {} beside {}", entry.kernel.name(), for_driver_->macro_file, build.one("source"));
       check_source();
       // Some drivers' caches overlook a change to an included file.
-      options_ = fmt::format("-DWARPTUNE_CODE_{} {}", entry.schema.code_hash,
+      options_ = fmt::format("-DWARPTUNE_CODE_{} {}", replaced(entry.schema.code_hash, ".", "_"),
                              describe(entry.kernel, entry.problems.front().sizes).build_options);
       return;
     }

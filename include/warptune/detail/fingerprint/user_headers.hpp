@@ -1,12 +1,28 @@
-// The user's own source files as tokens, and which of them include which.
+// The user's own source files as tokens, and a guess at which of them include which.
+//
+// It is for where no compiler can be asked: for a file that a driver compiles, or that needs a config's macros.
 #pragma once
 
 #include <map>
 #include <set>
 
-#include <warptune/detail/fingerprint/sources.hpp>
+#include <warptune/detail/fingerprint/tokens.hpp>
+#include <warptune/detail/support/text_file.hpp>
 
 namespace warptune::detail {
+
+/// The file that `quoted` names, as "name" or <name>, if it is one of the user's.
+inline std::optional<fs::path> find_include(std::string_view quoted, const fs::path& beside,
+                                            const std::vector<fs::path>& folders) {
+  if (quoted.size() < 3 || (quoted.front() != '"' && quoted.front() != '<')) return std::nullopt;
+  const fs::path name = quoted.substr(1, quoted.size() - 2);
+  if (*name.begin() == "warptune") return std::nullopt;
+  if (quoted.front() == '"' && file_exists(beside / name)) return fs::weakly_canonical(beside / name);
+  for (const fs::path& folder : folders) {
+    if (file_exists(folder / name)) return fs::weakly_canonical(folder / name);
+  }
+  return std::nullopt;
+}
 
 class user_headers {
  public:

@@ -1,0 +1,40 @@
+// The hash of one source file, without its comments, its spacing, and what only says which candidates to measure.
+#pragma once
+
+#include <warptune/detail/fingerprint/tokens.hpp>
+#include <warptune/detail/support/hash.hpp>
+#include <warptune/detail/support/text_file.hpp>
+
+namespace warptune::detail {
+
+/// The end of the tokens from `at` that only say what to measure: a space with its constraints, or a list of
+/// sizes. Changing those changes no candidate's code, so the records that exist still hold. `at` if there are none.
+inline std::size_t end_of_selection(const std::vector<std::string>& tokens, std::size_t at) {
+  const auto is = [&](std::size_t offset, std::string_view word) {
+    return at + offset < tokens.size() && tokens[at + offset] == word;
+  };
+  if (is(0, "space") && is(1, "(") && (is(2, "param") || (is(2, "warptune") && is(4, "param")))) {
+    std::size_t end = closing_bracket(tokens, at + 1) + 1;
+    while (end + 2 < tokens.size() && tokens[end] == "." && tokens[end + 2] == "(")
+      end = closing_bracket(tokens, end + 2) + 1;
+    return end;
+  }
+  if (!is(0, ".") || !(is(1, "size") || is(1, "sizes") || is(1, "exact_size"))) return at;
+  const std::size_t open =
+      is(2, "<") ? static_cast<std::size_t>(
+                       std::find(tokens.begin() + static_cast<std::ptrdiff_t>(at), tokens.end(), "(") - tokens.begin())
+                 : at + 2;
+  const auto literal = [&](std::size_t place) { return place < tokens.size() && tokens[place].front() == '"'; };
+  const bool named = literal(open + 1) || (literal(open + 2) && tokens[open + 1] == "{");
+  return named ? closing_bracket(tokens, open) + 1 : at;
+}
+
+inline std::string source_hash(const fs::path& file) {
+  const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(file));
+  hasher content;
+  for (std::size_t at = end_of_selection(tokens, 0); at < tokens.size(); at = end_of_selection(tokens, at + 1))
+    content.add(tokens[at]);
+  return content.text();
+}
+
+}  // namespace warptune::detail
