@@ -92,7 +92,7 @@ TEST_CASE("merging in any order gives the same bytes, and keeps what it does not
 
 TEST_CASE("records of format version 1 open whole") {
   const std::string name = GENERATE("version_1.jsonl", "version_1_benchmarks.jsonl", "version_1_validations.jsonl",
-                                    "version_1_bounds.jsonl");
+                                    "version_1_bounds.jsonl", "version_1_freshness.jsonl");
   const std::string file = fs::path(__FILE__).replace_filename(name).string();
   const record_set records = record_store(file).records();
   std::string again;
@@ -102,6 +102,8 @@ TEST_CASE("records of format version 1 open whole") {
   for (const benchmark& each : records.benchmarks) again += json_text(encode(each)) + "\n";
   for (const validation& each : records.validations) again += json_text(encode(each)) + "\n";
   for (const launch_bounds& each : records.bounds) again += json_text(encode(each)) + "\n";
+  for (const fingerprint& each : records.fingerprints) again += json_text(encode(each)) + "\n";
+  for (const judgement& each : records.judgements) again += json_text(encode(each)) + "\n";
   CHECK(again == read_file(file));
 }
 

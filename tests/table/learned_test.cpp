@@ -135,7 +135,7 @@ TEST_CASE("a stale table stays whole and says so, until the new code has a table
   changed.code_hash = "later";
   const kernel_table stale = table_from(records, 0, changed);
   CHECK(stale.stale_entries == 20);
-  CHECK_THAT(header_text({stale}, "t"), mentions("(stale)"));
+  CHECK_THAT(header_text({stale}, "t"), mentions("(perhaps stale)"));
   for (measurement& each : results(sizes(14, 2)).measurements)
     records.measurements.emplace_back(each).where.code_hash = "later";
   const kernel_table renewed = table_from(records, 0, changed);

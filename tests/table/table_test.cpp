@@ -91,10 +91,10 @@ TEST_CASE("stale winners stay in use while they are in the space") {
   old.code_hash = "before";
   old.at = "2027";
   record_set records{{}, {}, {sample_decision(old, {{64, 5}, {256, 6}})}};
-  CHECK(table_of(records) == "A100: 100=64(stale)");
+  CHECK(table_of(records) == "A100: 100=64(perhaps stale)");
   kernel_schema smaller = sample_schema();
   smaller.parameters[0].values.erase(smaller.parameters[0].values.begin());
-  CHECK(table_of(records, smaller) == "A100: 100=256(unconfirmed,stale)");
+  CHECK(table_of(records, smaller) == "A100: 100=256(unconfirmed,perhaps stale)");
 
   const scratch folder;
   CHECK_THROWS_WITH(emit_header(records, {{sample_schema(), {}}}, {folder / "h.hpp", "", {}, true, {}}),
@@ -134,7 +134,7 @@ TEST_CASE("a winner that the current code has shown to be wrong leaves the table
   record_set records{
       {}, {sample_measurement(sample_context(10'000, 90, "H100"), 64, 0)}, {sample_decision(old, {{64, 5}, {256, 6}})}};
   records.measurements[0].result.state = status::wrong_result;
-  CHECK(table_of(records) == "A100: 100=256(unconfirmed,stale)");
+  CHECK(table_of(records) == "A100: 100=256(unconfirmed,perhaps stale)");
 }
 
 TEST_CASE("any measurement of an architecture outranks an estimate for it") {

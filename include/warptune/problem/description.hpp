@@ -98,6 +98,18 @@ struct size_spec {
   bool exact = false;
 };
 
+/// One piece of what a call is given, in a form that is equal from run to run.
+struct argument_part {
+  enum class kind : std::uint8_t { integer, real, bytes, buffer, count, stream, set_up, function, end_of_call };
+  kind is;
+  std::int64_t integer = 0;  // also the index of a buffer or a set-up
+  double real = 0;
+  std::vector<unsigned char> bytes = {};
+  entry_point function = nullptr;
+};
+
+using argument_parts = std::vector<argument_part>;
+
 struct description {
   std::vector<size_spec> sizes;
   std::vector<buffer_spec> buffers;
@@ -116,6 +128,7 @@ struct description {
   const backend_traits* traits = nullptr;
   bound_call call;
   std::vector<callback<set_up_result(const frame&)>> set_ups;
+  std::vector<callback<void(argument_parts&, const void* config)>> arguments;  // of each set-up, and then of the call
   callback<bound_call(const frame&)> prepare;  // if candidates return their launch, this gives it in place of `call`
   callback<shape(const void* config, const std::int64_t* sizes)> shape_for;  // empty unless candidates are kernels
   int shape_sizes = 0;

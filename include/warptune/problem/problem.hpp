@@ -2,9 +2,8 @@
 #pragma once
 
 #include <warptune/detail/support/spelling.hpp>
-#include <warptune/problem/detail/contents.hpp>
+#include <warptune/problem/detail/argument_parts.hpp>
 #include <warptune/problem/detail/pending_call.hpp>
-#include <warptune/problem/detail/set_up.hpp>
 #include <warptune/problem/detail/size_declarations.hpp>
 
 namespace warptune {
@@ -106,14 +105,17 @@ class problem : public detail::size_declarations {
 
   /// An argument that stands for one member of the current config, as in `p.config(&my_config::block)`.
   template <class Config, class Member>
-  auto config(Member Config::* member) {
-    return computed([member](const Config& current) { return current.*member; }, config<Config>());
+  detail::member_argument<Config, Member> config(Member Config::* member) {
+    config<Config>();
+    return {{}, member};
   }
 
   /// Runs `function(arguments...)` before a candidate's launches, outside the timed span, and gives an argument that
   /// stands for its result, such as a TMA descriptor. An enum result is an error code.
   template <class Function, class... Arguments>
   auto set_up(Function function, Arguments... arguments) {
+    if constexpr (std::is_invocable_v<const Function&, detail::resolved<Arguments>...>)
+      detail::note_arguments(*described_, computed(function, arguments...));
     return detail::add_set_up(*described_, function, arguments...);
   }
 
@@ -200,6 +202,7 @@ class problem : public detail::size_declarations {
  private:
   template <detail::call_kind Kind, class Shape, class... Arguments>
   detail::pending_call<Kind, Shape, Arguments...> pending(Shape shape_for, Arguments... arguments) {
+    detail::note_arguments(*described_, arguments...);
     return {described_, shape_for, detail::make_pack(arguments...)};
   }
 

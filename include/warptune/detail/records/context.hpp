@@ -40,4 +40,10 @@ struct context {
   }
 };
 
+/// A generation is all of a kernel's results on one device with one version of the code. This is equal for those.
+inline std::string generation_of(const context& where) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}", where.kernel, where.device.name, where.device.arch, name_of(where.source),
+                     where.code_hash);
+}
+
 }  // namespace warptune::detail

@@ -18,10 +18,13 @@ inline constexpr std::array<std::string_view, 4> freshness_names = {"current", "
 
 inline std::string_view name_of(freshness value) { return freshness_names[static_cast<std::size_t>(value)]; }
 
+/// Whether a result in this state fails a check.
+inline bool is_outdated(freshness state) { return state >= freshness::unknown; }
+
 struct config_fingerprint {
   fields config;
-  std::string machine_code;  // empty if no compiler was at hand
-  std::string launch;        // its shapes, its arguments and its data
+  std::string machine_code;
+  std::string launch;  // its shapes, its arguments and its data
 
   friend bool operator==(const config_fingerprint&, const config_fingerprint&) = default;
 };
@@ -30,6 +33,7 @@ struct config_fingerprint {
 struct fingerprint {
   context where = {};       // of no one problem
   std::string target = {};  // "compute_80,sm_86"; empty for a device without architectures
+  std::string host = {};    // the kind of processor that its host code was compiled for; empty if it has none
   std::vector<std::string> sizes = {};
   std::vector<size_row> problems = {};  // those that each `launch` covers
   std::vector<config_fingerprint> configs = {};

@@ -10,9 +10,10 @@ json encode(const fingerprint& record) {
   object["problem"] = json::object();
   if (record.accepted) object["accepted"] = true;
   if (!record.target.empty()) object["target"] = record.target;
+  if (!record.host.empty()) object["host"] = record.host;
   for (const config_fingerprint& each : record.configs) {
-    json& entry = object["configs"].emplace_back(json{{"config", encode(each.config)}, {"launch", each.launch}});
-    if (!each.machine_code.empty()) entry["machine_code"] = each.machine_code;
+    object["configs"].push_back(
+        {{"config", encode(each.config)}, {"machine_code", each.machine_code}, {"launch", each.launch}});
   }
   object["sizes"] = record.sizes;
   object["problems"] = record.problems;
@@ -23,6 +24,7 @@ json encode(const fingerprint& record) {
 fingerprint decode_fingerprint(const json& object) {
   fingerprint record{.where = decode_context(object),
                      .target = member_or<std::string>(object, "target", ""),
+                     .host = member_or<std::string>(object, "host", ""),
                      .sizes = member_or<std::vector<std::string>>(object, "sizes", {}),
                      .problems = member_or<std::vector<size_row>>(object, "problems", {}),
                      .accepted = member_or(object, "accepted", false)};
@@ -31,8 +33,7 @@ fingerprint decode_fingerprint(const json& object) {
   }
   for (const json& each : elements(object, "configs")) {
     record.configs.push_back({decode_fields(member(each, "config"), "config"),
-                              member_or<std::string>(each, "machine_code", ""),
-                              member_as<std::string>(each, "launch")});
+                              member_as<std::string>(each, "machine_code"), member_as<std::string>(each, "launch")});
   }
   return record;
 }

@@ -26,10 +26,11 @@ class table_builder {
         options_(&options),
         configs_(schema, resolve, faults),
         declared_(schema),
+        freshness_(records, schema, resolve, options.unjudged),
         table_{schema, {{schema.default_config, {}}}, {}} {}
 
   kernel_table run() && {
-    for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, *options_)) {
+    for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, freshness_, *options_)) {
       std::ranges::sort(winners, {},
                         [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
       const context& where = winners.front().where;
@@ -42,7 +43,7 @@ class table_builder {
       const bool sampled =
           device.learned && (device.learned->tuning.one_search || device.learned->where.source == origin::imported);
       if (!sampled) note_gaps(winners);
-      table_.stale_entries += static_cast<std::size_t>(std::ranges::count(winners, true, &winner::stale));
+      table_.stale_entries += outdated_sizes(device);
       table_.devices.push_back(std::move(device));
     }
     return std::move(table_);
@@ -67,8 +68,7 @@ class table_builder {
   }
 
   tuning_terms terms_of(const std::vector<winner>& winners, const learned_table* recorded) const {
-    const bool same_code =
-        recorded != nullptr && recorded->where.code_hash == table_context(winners, schema()).code_hash;
+    const bool same_code = recorded != nullptr && recorded->where.code_hash == table_context(winners).code_hash;
     const tuning_terms before = same_code ? recorded->tuning : tuning_terms{};
     const tuning_terms now = options_->tuning.value_or(before);
     return {before.one_search || now.one_search, now.least_occupancy};
@@ -90,7 +90,7 @@ class table_builder {
   /// Nothing where a list of winners will do, and where their own searches have left a rule nothing to learn from.
   std::optional<learned_table> learn(std::vector<winner>& winners, device_table& device) {
     if (device.estimated || schema().sizes.empty() || (winners.size() <= few_sizes && list_fits(winners))) return {};
-    const learned_table* recorded = latest_table(records_->tables, winners.front().where);
+    const learned_table* recorded = latest_table(records_->tables, table_context(winners));
     const tuning_terms tuning = terms_of(winners, recorded);
     if (!hold_to_floor(winners, tuning.least_occupancy)) return {};
     table_learner learner(winners, schema(), configs_, *options_, tuning);
@@ -101,6 +101,19 @@ class table_builder {
     if (sparse && learned.quality.untuned == 0 && list_fits(winners)) return {};
     device.on_record = kept && recorded != nullptr;
     return std::move(learned);
+  }
+
+  void note_state(table_entry& entry, bool of_other_data) const {
+    entry.state = with_data(freshness_.state_of(entry.where, entry.chosen.config), of_other_data);
+    if (entry.state != freshness::current) entry.marks.push_back(mark_for(entry.state));
+  }
+
+  static std::size_t outdated_sizes(const device_table& device) {
+    const auto is_outdated_entry = [](const table_entry& each) { return is_outdated(each.state); };
+    if (!device.learned) return static_cast<std::size_t>(std::ranges::count_if(device.entries, is_outdated_entry));
+    return static_cast<std::size_t>(std::ranges::count_if(device.learned->tuned, [&](const served_size& each) {
+      return is_outdated_entry(device.entries[each.member]);
+    }));
   }
 
   void add_learned(const std::vector<winner>& winners, learned_table& learned, device_table& device) {
@@ -120,7 +133,7 @@ class table_builder {
       for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
       if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
       if (learned.awaits_confirming(each)) entry.marks.emplace_back("unconfirmed");
-      if (std::ranges::any_of(winners, &winner::stale)) entry.marks.emplace_back("stale");
+      note_state(entry, std::ranges::any_of(winners, &winner::of_other_data));
     }
   }
 
@@ -140,7 +153,7 @@ class table_builder {
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
       if (each.where.how.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
-      if (each.stale) entry.marks.emplace_back("stale");
+      note_state(entry, each.of_other_data);
       entry.runners_up = runners_up_of(each, *chosen[i], schema(), configs_);
       device.entries.push_back(std::move(entry));
     }
@@ -159,6 +172,7 @@ class table_builder {
   const table_options* options_;
   current_configs configs_;
   declared_sizes declared_;
+  freshness_index freshness_;
   kernel_table table_;
 };
 

@@ -12,6 +12,7 @@ struct emit_options {
   bool strict = false;
   table_options table;
   std::string defines = {};
+  std::string tuning = {};  // its name in CMake, for messages
 };
 
 struct emitted_kernel {

@@ -46,16 +46,39 @@ inline void report_shortfalls(const kernel_table& table, bool strict) {
   };
   const std::string name = printable(table.schema.kernel);
   if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
-  if (table.stale_entries > 0) {
-    complain(fmt::format("the source, flags, compiler or input data of {} have changed, which leaves {} stale", name,
-                         counted(static_cast<std::int64_t>(table.stale_entries), "winner")),
-             "those stay in use until it is tuned again");
-  }
   if (!table.gaps.empty()) {
     complain(fmt::format("{} has no winner for {}{}", name, printable(table.gaps.front()),
                          table.gaps.size() > 1 ? fmt::format(" and {} more", table.gaps.size() - 1) : ""),
              "the nearest tuned size stands in");
   }
+}
+
+/// "scale on A and B; sum on A", for the tables that have a row in `state`. Empty if none has.
+inline std::string devices_in_state(const std::vector<kernel_table>& tables, freshness state) {
+  std::vector<std::string> kernels;
+  for (const kernel_table& table : tables) {
+    std::vector<std::string> devices;
+    for (const device_table& each : table.devices) {
+      if (std::ranges::count(each.entries, state, &table_entry::state) > 0) devices.push_back(device_text(each.device));
+    }
+    if (!devices.empty()) kernels.push_back(table.schema.kernel + " on " + joined(devices, ", "));
+  }
+  return printable(joined(kernels, "; "));
+}
+
+inline void report_outdated(const std::vector<kernel_table>& tables, const emit_options& options) {
+  std::string complaint;
+  if (const std::string stale = devices_in_state(tables, freshness::stale); !stale.empty())
+    complaint += fmt::format("the machine code, the launch or the data has changed, so winners are stale: {}. ", stale);
+  if (const std::string unknown = devices_in_state(tables, freshness::unknown); !unknown.empty())
+    complaint += fmt::format("{} source has changed, and nothing tells whether winners are stale: {}. ",
+                             complaint.empty() ? "the" : "The", unknown);
+  if (complaint.empty()) return;
+  const std::string accept =
+      options.tuning.empty() ? "the tuner's 'accept'" : "the target " + options.tuning + "_accept";
+  complaint += fmt::format("Tune again on those devices, or carry on without them through {}", accept);
+  if (options.strict) throw error(complaint, exit_status::check_failed);
+  warn(complaint + ". Until then they stay in use");
 }
 
 /// A table has faults only in its default config and in a pinned one.
@@ -137,6 +160,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     summary.stale_entries += table.stale_entries;
     report_shortfalls(table, options.strict);
   }
+  report_outdated(tables, options);
   if (!options.defines.empty()) {
     std::string text;
     for (const kernel_table& each : tables) text += defines_text(each);

@@ -8,7 +8,7 @@
 #include <set>
 
 #include <warptune/detail/support/hash.hpp>
-#include <warptune/detail/table/table.hpp>
+#include <warptune/detail/table/freshness_index.hpp>
 
 namespace warptune::detail {
 
@@ -38,7 +38,8 @@ inline std::string fault_text(const fault& found) {
 using clearances = std::map<std::string, bool>;
 
 /// A release that had no validation cleared its own faults: by a later pass of other code at the same sizes.
-inline void add_released_clearances(clearances& cleared, const record_set& records, const kernel_schema& schema) {
+inline void add_released_clearances(clearances& cleared, const record_set& records, const kernel_schema& schema,
+                                    const freshness_index& index) {
   const auto is_released = [&](const measurement& each) {
     return each.where.how.validation == validation_need::unstated && !each.where.code_hash.empty() &&
            each.where.kernel == schema.kernel;
@@ -52,7 +53,7 @@ inline void add_released_clearances(clearances& cleared, const record_set& recor
     for (auto [earlier, end] = faults.equal_range(place); earlier != end; ++earlier) {
       const measurement& failure = *earlier->second;
       if (failure.where.code_hash != each.where.code_hash && failure.where.device.arch == each.where.device.arch)
-        cleared[fault_id(failure.where, failure.config)] |= each.where.code_hash == schema.code_hash;
+        cleared[fault_id(failure.where, failure.config)] |= index.is_present_code(each.where);
     }
   }
 }
@@ -61,10 +62,11 @@ inline void add_released_clearances(clearances& cleared, const record_set& recor
 inline std::vector<fault> recorded_faults(const record_set& records, const kernel_schema& schema,
                                           const config_resolver& resolve) {
   clearances cleared;
-  add_released_clearances(cleared, records, schema);
+  const freshness_index index(records, schema, resolve);
+  add_released_clearances(cleared, records, schema, index);
   for (const validation& each : records.validations) {
     if (!each.ok() || each.where.kernel != schema.kernel) continue;
-    for (const std::string& id : each.clears) cleared[id] |= each.where.code_hash == schema.code_hash;
+    for (const std::string& id : each.clears) cleared[id] |= index.is_present_code(each.where);
   }
   std::vector<fault> all;
   const auto note = [&]<class Record>(const Record& record) {
@@ -74,7 +76,7 @@ inline std::vector<fault> recorded_faults(const record_set& records, const kerne
                                          record.result, std::is_same_v<Record, validation>});
     // Undoing the edit that mended a fault brings the fault back.
     const auto pass = cleared.find(made.id);
-    made.is_cleared = pass != cleared.end() && (pass->second || record.where.code_hash != schema.code_hash);
+    made.is_cleared = pass != cleared.end() && (pass->second || !index.is_present_code(record.where));
   };
   for (const measurement& each : records.measurements) {
     if (is_fault(each.result)) note(each);

@@ -9,9 +9,8 @@
 namespace warptune::detail {
 
 /// A table is of the older code for as long as one of its sizes is.
-inline context table_context(const std::vector<winner>& winners, const kernel_schema& schema) {
-  const auto older =
-      std::ranges::find_if(winners, [&](const winner& each) { return each.where.code_hash != schema.code_hash; });
+inline context table_context(const std::vector<winner>& winners) {
+  const auto older = std::ranges::find(winners, false, &winner::leads);
   context where = (older != winners.end() ? *older : winners.front()).where;
   where.inputs = where.at = "";
   return where;
@@ -26,7 +25,7 @@ class table_learner {
         schema_(&schema),
         options_(&options),
         tuning_(tuning),
-        where_(table_context(winners, schema)),
+        where_(table_context(winners)),
         lesson_(winners, schema, configs, options.tolerance, tuning.least_occupancy) {}
 
   /// Whether the sizes' winners were timed at enough other sizes for a rule to learn from.

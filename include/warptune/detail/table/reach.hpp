@@ -33,8 +33,9 @@ struct launch_history {
 
 class launch_index {
  public:
-  launch_index(const record_set& records, const kernel_schema& schema, config_resolver resolve)
-      : schema_(&schema), resolve_(std::move(resolve)) {
+  launch_index(const record_set& records, const kernel_schema& schema, config_resolver resolve,
+               freshness unjudged = freshness::unknown)
+      : schema_(&schema), resolve_(std::move(resolve)), freshness_(records, schema, resolve_, unjudged) {
     for (const measurement& each : records.measurements) {
       if (each.result.time_ms > 0) note_timed(each.where, each.config, each.result.timing);
     }
@@ -54,14 +55,16 @@ class launch_index {
     }
   }
 
+  const freshness_index& freshness_of_results() const { return freshness_; }
+
   launch_history& history_of(const context& where, const fields& config) {
     const auto [key, is_new] = keys_.try_emplace(fields_hash(config));
     if (is_new) key->second = fields_hash(resolve_(config).value_or(config));
     return histories_[{key->second, validation_site(where), where.device.arch, where.code_hash}];
   }
 
-  /// From the config's recorded bounds. Those of older code say nothing of what it needs now, unless the header
-  /// calls the shape function as that is now.
+  /// From the config's recorded bounds. Those of code that has changed say nothing of what it needs now, unless the
+  /// header calls the shape function as that is now.
   std::optional<config_reach> probed_reach(context where, const fields& config) {
     const launch_history* history = &history_of(where, config);
     where.code_hash = schema_->code_hash;
@@ -70,7 +73,8 @@ class launch_index {
     const launch_region* own = region_for(history->bounds->regions, where.device.arch, true);
     const auto is_inside = [&](const size_row& each) { return any_holds(own->boxes, each); };
     if (own == nullptr || std::ranges::any_of(history->refused, is_inside)) return std::nullopt;
-    if (history->bounds->where.code_hash != schema_->code_hash && !calls_shape(*schema_, *own)) return std::nullopt;
+    const bool is_current = freshness_.state_of(history->bounds->where, config) == freshness::current;
+    if (!is_current && !calls_shape(*schema_, *own)) return std::nullopt;
     return config_reach{reach_basis::probed, history->bounds->regions, history->bounds->is_abrupt};
   }
 
@@ -140,6 +144,7 @@ class launch_index {
 
   const kernel_schema* schema_;
   config_resolver resolve_;
+  freshness_index freshness_;
   std::unordered_map<std::uint64_t, std::uint64_t> keys_;
   // By config, site, architecture and code.
   std::map<std::tuple<std::uint64_t, std::string, int, std::string>, launch_history> histories_;

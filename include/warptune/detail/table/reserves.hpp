@@ -92,6 +92,9 @@ class reserve_choice {
       table_entry& reserve = device_->entries.emplace_back(
           table_entry{winner.sizes, add_config(*table_, each), each, winner.baseline, 0, winner.marks, winner.where});
       reserve.is_reserve = true;
+      reserve.state = launches_->freshness_of_results().state_of(winner.where, each.config);
+      std::erase(reserve.marks, mark_for(winner.state));
+      if (reserve.state != freshness::current) reserve.marks.push_back(mark_for(reserve.state));
       if (!each.speedup.bounded() && std::ranges::count(reserve.marks, "unconfirmed") == 0)
         reserve.marks.emplace_back("unconfirmed");
       reserve.marks.emplace_back("reserve");

@@ -15,7 +15,7 @@ class table_vetting {
         options_(&options),
         faults_(configs_at_fault(records, schema, resolve, options.reopened)),
         validations_(records, schema, resolve),
-        launches_(records, schema, resolve) {}
+        launches_(records, schema, resolve, options.unjudged) {}
 
   kernel_table from_records() {
     kernel_table table = built_from(*records_);

@@ -16,9 +16,12 @@ struct winner {
   std::vector<contender> contenders;  // the winner first
   baseline_time baseline;
   bool confirmed = true;
-  bool stale = false;
   bool decided = false;  // the contenders are those of a confirming run
   run_results run = {};  // all that was measured there
+  freshness state = freshness::current;
+  bool of_other_data = false;  // than its problem has now
+  int generation_rank = 0;     // 0 for the present code, and then more for older code that holds less
+  bool leads = true;           // it is of the generation that serves its device best
 };
 
 /// Of several states that hold for a config, the last one counts.
@@ -121,17 +124,22 @@ struct table_options {
   std::optional<tuning_terms> tuning = {};  // of the run that has just measured, if there is one
   std::vector<learned_table> earlier = {};  // tables to keep if they still hold, beside those on record
   bool proposed = false;  // the table is about to be validated, so it may hold configs that have not passed yet
-  std::set<std::string> reopened = {};  // the ids of the faults that this validation will look at again
+  std::set<std::string> reopened = {};      // the ids of the faults that this validation will look at again
+  freshness unjudged = freshness::unknown;  // as in `freshness_index`
 };
 
-/// The last of the tables that are of this kernel, device, cache mode and source.
+/// The last of the tables that are of this kernel, device, cache mode and source. One of the same code comes first.
 inline const learned_table* latest_table(const std::vector<learned_table>& tables, const context& where) {
-  const auto found = std::find_if(tables.rbegin(), tables.rend(), [&](const learned_table& each) {
-    return std::tie(each.where.kernel, each.where.device.name, each.where.device.arch, each.where.how.cache,
-                    each.where.source) ==
-           std::tie(where.kernel, where.device.name, where.device.arch, where.how.cache, where.source);
-  });
-  return found == tables.rend() ? nullptr : &*found;
+  const learned_table* latest = nullptr;
+  for (const learned_table& each : tables) {
+    const context& own = each.where;
+    if (std::tie(own.kernel, own.device.name, own.device.arch, own.how.cache, own.source) !=
+        std::tie(where.kernel, where.device.name, where.device.arch, where.how.cache, where.source))
+      continue;
+    if (latest == nullptr || own.code_hash == where.code_hash || latest->where.code_hash != where.code_hash)
+      latest = &each;
+  }
+  return latest;
 }
 
 /// Up to so many sizes, a table simply lists each one's winner.

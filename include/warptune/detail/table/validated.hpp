@@ -39,7 +39,7 @@ inline std::string lookup_hash(const kernel_table& table, const device_table& de
 class validation_index {
  public:
   validation_index(const record_set& records, const kernel_schema& schema, config_resolver resolve)
-      : schema_(&schema), resolve_(std::move(resolve)) {
+      : schema_(&schema), resolve_(std::move(resolve)), freshness_(records, schema, resolve_) {
     for (const measurement& each : records.measurements) {
       if (each.result.time_ms > 0) note_timed(each.where, each.config);
     }
@@ -76,7 +76,8 @@ class validation_index {
     std::vector<const validation*> passes;
     validation_state state = history.empty() ? validation_state::never_run : validation_state::pending;
     for (const auto& [place, known] : history) {
-      if (place.second == schema_->code_hash) passes.insert(passes.end(), known.passes.begin(), known.passes.end());
+      std::ranges::copy_if(known.passes, std::back_inserter(passes),
+                           [this](const validation* each) { return holds(*each); });
       state = std::max(state, known.state_for_other_code());
     }
     return passes.empty() ? validation_status{state} : summary_of(passes);
@@ -86,8 +87,8 @@ class validation_index {
   validation_status status_as_pin(const fields& config) {
     std::vector<const validation*> passes;
     for (const auto& [place, known] : history_[key_of(config)]) {
-      if (place.second == schema_->code_hash)
-        std::ranges::copy_if(known.passes, std::back_inserter(passes), &validation::pinned);
+      std::ranges::copy_if(known.passes, std::back_inserter(passes),
+                           [this](const validation* each) { return each->pinned && holds(*each); });
     }
     return passes.empty() ? validation_status{validation_state::waived} : summary_of(passes);
   }
@@ -104,6 +105,10 @@ class validation_index {
     validation_state state_for_other_code() const { return passes.empty() ? unvalidated : validation_state::waived; }
   };
   using config_history = std::map<std::pair<std::string, std::string>, site_history>;  // by site and code
+
+  bool holds(const validation& pass) const {
+    return freshness_.state_of(pass.where, pass.config) == freshness::current;
+  }
 
   const std::string& key_of(const fields& recorded) {
     const auto [place, is_new] = keys_.try_emplace(fields_hash(recorded));
@@ -133,6 +138,7 @@ class validation_index {
 
   const kernel_schema* schema_;
   config_resolver resolve_;
+  freshness_index freshness_;
   std::unordered_map<std::uint64_t, std::string> keys_;
   std::unordered_map<std::string, config_history> history_;
 };

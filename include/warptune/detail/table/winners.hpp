@@ -64,10 +64,31 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
 }
 
 /// A record that does not say which data it was taken on is given the benefit of the doubt.
-inline bool is_stale(const context& where, const kernel_schema& schema, const schema_problem* declared) {
-  return (!where.code_hash.empty() && where.code_hash != schema.code_hash) ||
-         (!where.inputs.empty() && declared != nullptr && !declared->inputs.empty() &&
-          declared->inputs != where.inputs);
+inline bool is_of_other_data(const context& where, const schema_problem* declared) {
+  return !where.inputs.empty() && declared != nullptr && !declared->inputs.empty() && declared->inputs != where.inputs;
+}
+
+/// Accepting a result covers its data too.
+inline freshness with_data(freshness of_code, bool of_other_data) {
+  return of_other_data && of_code != freshness::accepted ? freshness::stale : of_code;
+}
+
+inline void note_freshness(winner& at, const kernel_schema& schema, const declared_sizes& declared,
+                           const freshness_index& index) {
+  const freshness generation = index.state_of_generation(at.where);
+  at.of_other_data = is_of_other_data(at.where, declared.find(at.where.problem));
+  at.state = with_data(index.verdict_on(at.where, at.contenders.front().config).value_or(generation), at.of_other_data);
+  const bool is_present = at.where.code_hash.empty() || at.where.code_hash == schema.code_hash;
+  at.generation_rank = is_present ? 0 : 1 + static_cast<int>(std::min(generation, freshness::unknown));
+}
+
+/// The generation that holds best leads, and of equals the latest. So an edit alone never changes which one that is.
+inline void note_leaders(std::vector<winner>& winners) {
+  const auto rank = [](const winner& each) {
+    return std::tuple(!each.where.code_hash.empty(), -each.generation_rank, std::string_view(each.where.at));
+  };
+  const std::string code_hash = std::ranges::max_element(winners, {}, rank)->where.code_hash;
+  for (winner& each : winners) each.leads = each.where.code_hash.empty() || each.where.code_hash == code_hash;
 }
 
 inline bool has_sizes_of(const kernel_schema& schema, const fields& problem) {
@@ -76,32 +97,35 @@ inline bool has_sizes_of(const kernel_schema& schema, const fields& problem) {
          });
 }
 
-/// No run would ever refresh a stale winner of sizes that the tuner has dropped, or that a later table search has
-/// passed over. A stale table stays whole until a new one can replace it, since its sizes may have come from a file.
+/// No run would ever refresh a winner of sizes that the tuner has dropped, or that a later table search has passed
+/// over. An older table stays whole until a new one can replace it, since its sizes may have come from a file.
 inline void drop_forsaken(std::vector<winner>& winners, const kernel_schema& schema, const declared_sizes& declared,
                           const record_set& records, const table_options& options) {
-  const bool searched =
-      (options.tuning && options.tuning->one_search) || std::ranges::any_of(winners, [&](const winner& each) {
-        const learned_table* table = latest_table(records.tables, each.where);
-        return table != nullptr && table->tuning.one_search && table->where.code_hash == schema.code_hash;
-      });
-  const auto current = static_cast<std::size_t>(std::ranges::count(winners, false, &winner::stale));
+  const auto was_searched = [&](const winner& each) {
+    const learned_table* table = latest_table(records.tables, each.where);
+    return each.leads && table != nullptr && table->tuning.one_search && table->where.code_hash == each.where.code_hash;
+  };
+  const bool searched = (options.tuning && options.tuning->one_search) || std::ranges::any_of(winners, was_searched);
+  const auto is_replaced = [](const winner& each) { return !each.leads || each.of_other_data; };
+  const auto leading = static_cast<std::size_t>(std::ranges::count_if(winners, std::not_fn(is_replaced)));
   const bool many = winners.size() > few_sizes;
   std::erase_if(winners, [&](const winner& each) {
-    if (each.stale && each.decided && searched && current > few_sizes) return true;
-    if (each.stale && !each.decided && many && each.where.code_hash != schema.code_hash)
-      return current > few_sizes || (current > 0 && current == declared.count());
-    return each.stale && declared.find(each.where.problem) == nullptr;
+    if (is_replaced(each) && each.decided && searched && leading > few_sizes) return true;
+    if (!each.decided && many && each.where.code_hash != schema.code_hash)
+      return !each.leads && (leading > few_sizes || (leading > 0 && leading == declared.count()));
+    if (declared.find(each.where.problem) != nullptr) return false;
+    return each.state == freshness::stale || (each.state != freshness::current && !each.leads);
   });
 }
 
 /// Measured outranks imported, which outranks estimated. Then the kernel's default cache mode outranks the other,
-/// confirmed outranks unconfirmed, current outranks stale, the reading flush outranks the writing one, and later
-/// outranks earlier.
+/// confirmed outranks unconfirmed, present data and code outrank older ones, the reading flush outranks the writing
+/// one, and later outranks earlier.
 inline bool outranks(const winner& a, const winner& b, const kernel_schema& schema) {
   const auto rank = [&](const winner& each) {
     return std::tuple(-static_cast<int>(each.where.source), each.where.how.cache == schema.cache, each.confirmed,
-                      !each.stale, !each.where.how.flush.empty(), std::string_view(each.where.at));
+                      !each.of_other_data, -each.generation_rank, !each.where.how.flush.empty(),
+                      std::string_view(each.where.at));
   };
   return rank(a) > rank(b);
 }
@@ -109,7 +133,8 @@ inline bool outranks(const winner& a, const winner& b, const kernel_schema& sche
 /// For each device, in order of architecture and name, its winners. All of a device's share one cache mode. Their
 /// flushes may differ, since a table never compares one problem's times with another's.
 inline std::vector<std::vector<winner>> current_winners(const record_set& records, const kernel_schema& schema,
-                                                        current_configs& configs, const table_options& options) {
+                                                        current_configs& configs, const freshness_index& index,
+                                                        const table_options& options) {
   const declared_sizes declared(schema);
   std::map<std::pair<int, std::string>, std::vector<winner>> by_device;
   for (winner& each : all_winners(records, schema, configs)) {
@@ -118,13 +143,16 @@ inline std::vector<std::vector<winner>> current_winners(const record_set& record
           "the records of {} on {} are simulated and not measured, so they make no header; remove them from the file",
           schema.kernel, device_text(each.where.device));
     }
-    each.stale = is_stale(each.where, schema, declared.find(each.where.problem));
+    note_freshness(each, schema, declared, index);
     const bool other_mode =
         !options.cache.empty() && !each.where.how.cache.empty() && each.where.how.cache != options.cache;
     if (has_sizes_of(schema, each.where.problem) && !other_mode)
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
-  for (auto& [device, winners] : by_device) drop_forsaken(winners, schema, declared, records, options);
+  for (auto& [device, winners] : by_device) {
+    note_leaders(winners);
+    drop_forsaken(winners, schema, declared, records, options);
+  }
   std::erase_if(by_device, [](const auto& each) { return each.second.empty(); });
   std::set<int> timed;
   for (const auto& [device, winners] : by_device) {

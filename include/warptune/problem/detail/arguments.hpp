@@ -36,6 +36,12 @@ struct config_argument : placeholder {
   static Config resolve(const frame& now) { return *static_cast<const Config*>(now.config); }
 };
 
+template <class Config, class Member>
+struct member_argument : placeholder {
+  Member Config::* member;
+  auto resolve(const frame& now) const { return static_cast<const Config*>(now.config)->*member; }
+};
+
 // Sizes and counts convert to the user's parameter types here, as they would in a direct call.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
@@ -44,6 +50,12 @@ struct config_argument : placeholder {
 template <class Function, class Arguments>
 decltype(auto) call_resolved(const Function& function, const Arguments& arguments, const frame& now) {
   return arguments.apply([&](const auto&... each) -> decltype(auto) { return function(resolve(each, now)...); });
+}
+
+/// Nothing calls it. Its machine code is that of `function` alone, and shows whether that has changed.
+template <class Function, class... Arguments>
+decltype(auto) call_alone(const Function& function, Arguments... arguments) {
+  return function(static_cast<Arguments&&>(arguments)...);
 }
 
 template <std::size_t>
