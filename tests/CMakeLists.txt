@@ -43,7 +43,8 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
           engine/verification_test.cpp engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
-          validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp traces/traces_test.cpp)
+          validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp table/freshness_test.cpp
+          engine/launch_digest_test.cpp traces/traces_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -51,7 +52,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/lookup_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
-          system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/valid_test.cpp system/host_edits_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
@@ -113,7 +114,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/devices_test.cpp system/existing_project_test.cpp
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
-                                      system/cuda_validation_test.cpp system/bounds_test.cpp)
+                                      system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)
   if(WARPTUNE_TEST_ON_GPU)

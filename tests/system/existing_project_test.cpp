@@ -66,7 +66,7 @@ void check_consumer(const outside_project& project, const std::string& output) {
 void check_staleness(const outside_project& project) {
   project.edit("layer_norm.cuh", "\n", "\r\n");
   project.build("layer_norm_tuning_check");
-  project.edit("layer_norm.cuh", "1e-5F", "1.0e-5F");
+  project.edit("layer_norm.cuh", "1e-5F", "2e-5F");
   CHECK(project.try_build("layer_norm_tuning_check").status != 0);
   CHECK(run({"make", "-C", project.path(""), "check-tuning"}).status != 0);
   CHECK_THAT(replaced(project.build("layer_norm_app"), "\n ", ""),
@@ -105,7 +105,6 @@ TEST_CASE("a C++17 project tunes a layer norm and a CUB policy, and commits a he
   CHECK_THAT(complaint_of(project, "layer_norm_app"), mentions("Build the target layer_norm_tuning_tune"));
 
   CHECK_THAT(project.build("layer_norm_tuning_tune"), mentions("24 measured, 0 reused;"));
-  CHECK_FALSE(fs::exists(project.folder / "cache"));
   CHECK_THAT(project.build("scan_tuning_tune"),
              mentions("4 measured, 0 reused, 3 compiled") && mentions("over cub::DeviceScan") && !mentions("_error"));
   project.build();

@@ -20,13 +20,17 @@ class outside_project {
 
   /// It has this build's flags, so that this build's prebuilt parts fit.
   std::string configure(const words& options) const {
-    return run(words{paths::cmake, "-S", path(""), "-B", path("build"), "-DCMAKE_BUILD_TYPE=Release",
+    return run(prefix_ +
+               words{paths::cmake, "-S", path(""), "-B", path("build"), "-DCMAKE_BUILD_TYPE=Release",
                      std::string("-DCMAKE_CXX_FLAGS=") + paths::cxx_flags,
                      std::string("-DWARPTUNE_ENGINE_FLAGS=") + paths::engine_flags} +
                options)
         .ok()
         .out;
   }
+
+  /// For each later run of CMake and each build. `setting` is "NAME=VALUE".
+  void set_variable(const std::string& setting) { prefix_.push_back(setting); }
 
   static std::string prebuilt() { return std::string("-DWARPTUNE_PREBUILT=") + paths::build + "/prebuilt"; }
 

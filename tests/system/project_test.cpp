@@ -29,7 +29,7 @@ TEST_CASE("a project tunes through add_subdirectory with Make: frozen, on demand
   project.configure({"-DWARPTUNE_MODE=FROZEN"});
   CHECK_THAT(project.test().out, mentions("slower by over") && mentions("1 tests failed"));
 
-  project.edit("repeat.cpp", "running + x[i]", "x[i] + running");
+  project.edit("repeat.cpp", "running + x[i]", "running + x[i] + (x[i] > 100 ? 1 : 0)");
   CHECK_THAT(project.build(), mentions("stale"));
   CHECK(project.app() == "repeats=1 total=6\n");
   project.edit("CMakeLists.txt", "LINK kernels", "LINK kernels STRICT");

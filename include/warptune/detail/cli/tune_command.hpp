@@ -1,12 +1,10 @@
-// A tuner's tune, validate and emit commands.
+// A tuner's tune and validate commands.
 #pragma once
 
 #include <warptune/detail/cli/replay_command.hpp>
 #include <warptune/detail/cli/summary.hpp>
 #include <warptune/detail/cli/tuner_options.hpp>
 #include <warptune/detail/cluster/mpi_ranks.hpp>
-#include <warptune/detail/formats/import.hpp>
-#include <warptune/detail/kernels/fallbacks.hpp>
 
 namespace warptune::detail {
 
@@ -44,6 +42,7 @@ inline command tune_command(const std::vector<named_strategy>& own) {
            {"confirm-only", "", "Search no further, and confirm the best of the records"},
            {"allow-no-device", "", "With no device, only write the header"},
            {"quiet", "", "Show no progress"},
+           input_list_option,
            include_option}),
       [own](const arguments& given) {
         run_options options = read_run_options(given);
@@ -89,23 +88,6 @@ inline command validate_command() {
                       exit_status::check_failed);
         return std::ranges::all_of(report.validations, &validation::ok) ? exit_status::done : exit_status::check_failed;
       }};
-}
-
-inline command emit_command() {
-  return {"emit", "", "Write the header from the records, and measure nothing",
-          with_header_options({{"records", "FILE", "The records; a missing file gives the default config"},
-                               {"header", "FILE", "The header to write"},
-                               include_option}),
-          [](const arguments& given) {
-            const std::string header = given.required("header");
-            const catalogue kernels(registered_kernels(), {{}, {}, given.text("include")}, catalogue_use::header);
-            const std::string file = given.text("records");
-            std::error_code ignored;
-            const record_set records =
-                fs::exists(file, ignored) ? load_records({file}, {.for_header = true}) : record_set{};
-            report_header(given, header, emit_header(records, kernels, read_emit_options(given, header)));
-            return exit_status::done;
-          }};
 }
 
 }  // namespace warptune::detail

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/cli/bench_command.hpp>
 #include <warptune/detail/cli/compile_command.hpp>
+#include <warptune/detail/cli/emit_command.hpp>
 #include <warptune/detail/cli/plan_command.hpp>
 #include <warptune/detail/cli/profile_command.hpp>
 #include <warptune/detail/cli/tune_command.hpp>
@@ -46,11 +47,11 @@ std::vector<tune_result> tune(const tune_options& options) {
 int run(int argc, const char* const* argv, const std::vector<named_strategy>& strategies) {
   std::vector<std::string> names;
   for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
-  return detail::run_program(
-      "Tunes " + detail::joined(names, ", ") + ".",
-      {detail::plan_command(), detail::compile_command(), detail::tune_command(strategies), detail::validate_command(),
-       detail::emit_command(), detail::bench_command(), detail::profile_command(), detail::replay_command(strategies)},
-      argc, argv);
+  return detail::run_program("Tunes " + detail::joined(names, ", ") + ".",
+                             {detail::plan_command(), detail::compile_command(), detail::tune_command(strategies),
+                              detail::validate_command(), detail::emit_command(), detail::accept_command(),
+                              detail::bench_command(), detail::profile_command(), detail::replay_command(strategies)},
+                             argc, argv);
 }
 
 }  // namespace warptune

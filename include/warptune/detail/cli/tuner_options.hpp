@@ -17,6 +17,7 @@ inline const option timeout_option = {"timeout", "TIME",
 inline const option validation_time_option = {
     "validation-time", "TIME", "Each config's time for sizes that are not declared (default: from the search's time)"};
 
+inline const option input_list_option = {"list-inputs", "FILE", "Also list the source files that the header rests on"};
 inline const option sizes_option = {"sizes", "FILE",
                                     "The sizes in this CSV file instead, with their calls or weights; may repeat"};
 
@@ -38,6 +39,7 @@ inline run_options read_run_options(const arguments& given) {
   run_options options;
   options.devices = read_devices(given);
   options.records = given.text("records");
+  options.input_list = given.text("list-inputs");
   options.selection = {given.all("kernel"), given.all("size"), given.text("include"), given.all("sizes")};
   options.search = {.strategy = given.text("strategy", "auto"),
                     .budget = static_cast<std::uint64_t>(given.count("budget", 0, 1)),

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/engine/bench.hpp>
 #include <warptune/detail/engine/fresh_problems.hpp>
+#include <warptune/detail/freshness/judge.hpp>
 #include <warptune/detail/kernels/failures.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/measure/device_lock.hpp>
@@ -94,10 +95,12 @@ class problem_tour {
     options.table.allow_simulated = device.simulated;
     options.table.cache.clear();  // the header holds one mode, whichever the benchmark is run in
     emitted_kernel kernel = entry.for_header();
-    kernel.schema = schema_with(entry, fallbacks_for(entry, store_.records()));
-    kernel_table table = table_for(store_.records(), kernel, options);
+    present_code present(kernels_.build(), options_.jobs);
+    const record_set records = judged(store_.records(), {&entry}, present, options);
+    kernel.schema = schema_with(entry, fallbacks_for(entry, records));
+    kernel_table table = table_for(records, kernel, options);
     if (table.stale_entries > 0)
-      notes_.insert(fmt::format("the winners of {} are stale; tune it again", kernel.schema.kernel));
+      notes_.insert(fmt::format("the winners of {} may be stale; tune it again", kernel.schema.kernel));
     return table;
   }
 

@@ -8,6 +8,7 @@
 #include <warptune/detail/cluster/local_agents.hpp>
 #include <warptune/detail/engine/tune.hpp>
 #include <warptune/detail/formats/import.hpp>
+#include <warptune/detail/freshness/judged_header.hpp>
 #include <warptune/detail/kernels/failures.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/process/standard_streams.hpp>
@@ -22,7 +23,8 @@ class tuning_run {
       : options_(std::move(options)),
         kernels_(registered, options_.tuned_selection(),
                  options_.header.header.empty() ? catalogue_use::measuring : catalogue_use::header),
-        ranks_(std::move(ranks)) {
+        ranks_(std::move(ranks)),
+        present_(kernels_.build(), options_.jobs) {
     if (options_.shard.count > 1 && options_.records.empty())
       refuse("a shard needs --records, since those are all that it makes");
     const emit_options& header = options_.header;
@@ -71,9 +73,7 @@ class tuning_run {
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
     if (report_.problems.empty() && report_.tables.empty() && !options_.validate_only) throw_failures(report_.failures);
-    if (!options_.header.header.empty() && options_.shard.count == 1 &&
-        (report_.failures.empty() || !options_.header.strict))
-      write_header();
+    if (options_.shard.count == 1) conclude();
     report_.run_seconds = run_watch.seconds();
     return std::move(report_);
   }
@@ -87,10 +87,24 @@ class tuning_run {
     std::list<device_run> runs;
   };
 
+  bool keeps_records() const { return !options_.records.empty() && options_.shard.count == 1; }
+
+  /// A run that found no device leaves the records alone.
+  void conclude() {
+    const bool has_header = !options_.header.header.empty();
+    const kernel_list kernels = has_header ? all_kernels(kernels_) : selected_kernels(kernels_);
+    if (!has_header && !(has_device_ && keeps_records())) return;
+    const record_set records = has_device_ && keeps_records()
+                                   ? updated_records(kernels, present_, store(), options_.header, measured_)
+                                   : judged(store().records(), kernels, present_, options_.header);
+    if (has_header && (report_.failures.empty() || !options_.header.strict)) write_header(records);
+  }
+
   /// What `validate` has found is reported even if the header then fails --strict.
-  void write_header() {
+  void write_header(const record_set& records) {
     try {
-      report_.header = emit_header(store().records(), kernels_, options_.header, fallbacks_);
+      report_.header = emit_header(records, kernels_, options_.header, fallbacks_);
+      write_input_list(options_.input_list, present_);
     } catch (const error& failure) {
       if (!options_.validate_only || failure.status() != exit_status::check_failed) throw;
       report_.failures.push_back({"", failure.what()});
@@ -157,8 +171,13 @@ class tuning_run {
     auto made = std::make_unique<kernel_run>();
     if (!found_devices([&] { made->groups = open_devices(entry, made->forked); })) return nullptr;
     take_device(made->groups.front());
+    // One run of the compiler serves all kernels.
+    if (!has_device_ && keeps_records())
+      judge_results(selected_kernels(kernels_), present_, store().records(), options_.header);
+    has_device_ = true;
     made->fallbacks = fallbacks_for(entry, store().records());
-    store().keep_current(schema_with(entry, made->fallbacks));
+    store().keep_current(schema_to_record(entry, made->fallbacks, store().records()));
+    if (keeps_records()) record_judgements({&entry}, present_, store(), options_.header);
     for (const device_group& each : made->groups) {
       note_foreign_build(each.device);
       made->runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
@@ -210,9 +229,10 @@ class tuning_run {
     // Only now, since a config that is wrong on one device cannot win on another.
     if (options_.shard.count == 1) settle(entry, current->runs, watch);
     const fallback_choice fallbacks = fallbacks_for(entry, store().records());
-    store().keep_current(schema_with(entry, fallbacks));
+    store().keep_current(schema_to_record(entry, fallbacks, store().records()));
     fallbacks_[entry.schema.kernel] = fallbacks;
     for (const device_run& each : current->runs) {
+      if (!options_.validate_only && !options_.confirm_only) measured_.insert(generation_of(each.where()));
       report_.counts += each.counts();
       report_.work += each.account();
       report_.choosing_seconds += each.choosing_seconds();
@@ -295,15 +315,16 @@ class tuning_run {
 
   void note_foreign_build(const device_info& device) {
     if (device.arch == 0 || targets_of(kernels_.build()).empty()) return;
-    const std::optional<cuda_target> loaded = loaded_target(kernels_.build(), device.arch);
-    if (loaded && (loaded->number() == device.arch || loaded->virtual_arch.ends_with('f'))) return;
-    notes_.insert(
-        fmt::format("the build has no code made for sm_{0}; if you add it, tune again with --remeasure", device.arch));
+    if (!own_target(kernels_.build(), device.arch))
+      notes_.insert(fmt::format("the build has no code made for sm_{}; if you add it, tune again", device.arch));
   }
 
   run_options options_;
   catalogue kernels_;
   std::vector<agent_link> ranks_;
+  present_code present_;
+  std::set<std::string> measured_;  // the generations that this run has searched
+  bool has_device_ = false;
   std::mutex running_;
   std::optional<record_store> store_;
   std::vector<record_set> priors_;

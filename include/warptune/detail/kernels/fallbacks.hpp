@@ -45,12 +45,13 @@ class fallback_search {
     for (const size_row& each : probe_sizes(entry.schema, problem_)) {
       if (!problem_.valid(default_config.data(), each.data())) unserved_.push_back(each);
     }
+    const freshness_index index(records, entry.schema, entry.for_header().resolve);
     for (const run_results& run : runs_of(records, {entry.schema.kernel, "", "", {}})) {
       for (const measurement* each : run) {
         const std::optional<row> values = kernel_->to_row(each->config);
         if (values && each->result.time_ms > 0 && each->only_on.empty()) checked_.insert(*values);
-        if (values && each->result.time_ms <= 0 && each->where.code_hash == entry.schema.code_hash &&
-            !is_fault(each->result) && each->result.reason != not_valid_here)
+        if (values && each->result.time_ms <= 0 && index.is_present_code(each->where) && !is_fault(each->result) &&
+            each->result.reason != not_valid_here)
           failed_.insert(*values);
       }
     }
@@ -157,9 +158,28 @@ inline kernel_schema schema_with(const kernel_entry& entry, const fallback_choic
   return schema;
 }
 
+/// With all that makes the records alone give the tuner's own header.
+inline kernel_schema schema_to_record(const kernel_entry& entry, const fallback_choice& fallbacks,
+                                      const record_set& records) {
+  const config_resolver by_schema = resolver_of(entry.schema);
+  std::map<std::string, fields> excluded;
+  const auto note = [&](const context& where, const fields& config) {
+    if (where.kernel != entry.schema.kernel || entry.kernel.to_row(config)) return;
+    if (std::optional<fields> whole = by_schema(config)) excluded.emplace(fields_key(*whole), *whole);
+  };
+  for (const validation& each : records.validations) note(each.where, each.config);
+  for (const decision& each : records.decisions) {
+    for (const contender& one : each.contenders) note(each.where, one.config);
+  }
+  kernel_schema schema = schema_with(entry, fallbacks);
+  for (auto& [key, config] : excluded) schema.excluded.push_back(std::move(config));
+  return schema;
+}
+
 /// `settled` holds the fallbacks that the caller has found already, by the kernel's name.
-inline emit_summary emit_header(const record_set& records, const catalogue& kernels, const emit_options& options,
+inline emit_summary emit_header(const record_set& records, const catalogue& kernels, emit_options options,
                                 const std::map<std::string, fallback_choice>& settled = {}) {
+  options.tuning = kernels.build().one("tuning");
   std::vector<emitted_kernel> all = kernels.for_header();
   for (std::size_t i = 0; i < all.size(); ++i) {
     const kernel_entry& entry = kernels.kernels()[i];

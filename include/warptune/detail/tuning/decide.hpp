@@ -23,17 +23,18 @@ class decider {
       if (!work.where().how.trusts(each.where.how)) tried_.clear();
       latest_ = each;
     }
+    if (!incumbent_) carried_ = winner_of_earlier_code();
   }
 
   /// The decision or tie that now holds. It measures only if some finalist has not yet met the incumbent.
   decision run(std::set<std::string>& notes) {
     while (true) {
       if (incumbent_ && disqualified(*incumbent_)) incumbent_.reset();
+      if (carried_ && disqualified(*carried_)) carried_.reset();
       const std::vector<row> finalists = finalists_of(work_->known());
       if (finalists.empty()) give_up();
       const auto tried = [&](const row& each) { return tried_.contains(fields_key(work_->kernel().to_fields(each))); };
-      const bool same_rules =
-          !work_->options().remeasure && latest_.least_occupancy == work_->options().least_occupancy;
+      const bool same_rules = !work_->on().remeasures() && latest_.least_occupancy == work_->options().least_occupancy;
       if (incumbent_ && same_rules && std::all_of(finalists.begin(), finalists.end(), tried)) return latest_;
       if (const std::optional<decision> made = confirm(entrants_of(finalists), notes)) {
         work_->on().store.append(*made);
@@ -47,11 +48,30 @@ class decider {
     std::vector<row> entrants = {default_config()};
     add_unique(entrants, config);
     incumbent_.reset();
+    carried_.reset();
     return confirm(entrants, notes);
   }
 
  private:
   const row& default_config() const { return work_->kernel().space().default_config; }
+
+  /// The config that a challenger has to beat.
+  row holder() const { return incumbent_.value_or(carried_.value_or(default_config())); }
+
+  /// A winner whose own code has not changed keeps its place on a tie, so that an edit elsewhere changes no row.
+  std::optional<row> winner_of_earlier_code() const {
+    const kernel_entry& entry = work_->on().entry;
+    const record_set& records = work_->on().store.records();
+    const freshness_index index(records, entry.schema, entry.for_header().resolve);
+    context here = work_->where();
+    for (auto each = records.decisions.rbegin(); each != records.decisions.rend(); ++each) {
+      here.code_hash = each->where.code_hash;
+      if (each->tie || here.code_hash.empty() || !here.repeats(each->where)) continue;
+      const fields& winner = each->contenders.front().config;
+      if (index.state_of(each->where, winner) == freshness::current) return work_->kernel().to_row(winner);
+    }
+    return std::nullopt;
+  }
 
   bool disqualified(const row& values) const {
     const auto found = work_->known().find(values);
@@ -72,7 +92,7 @@ class decider {
   /// The default config first, then the incumbent and the challengers.
   std::vector<row> entrants_of(const std::vector<row>& finalists) const {
     std::vector<row> all = {default_config()};
-    if (incumbent_) add_unique(all, *incumbent_);
+    add_unique(all, holder());
     for (const row& each : finalists) add_unique(all, each);
     const double close_ms = 1.1 * work_->known().at(finalists.front()).time_ms;
     for (const row& each : other_winners_) {
@@ -110,12 +130,11 @@ class decider {
     const std::vector<footprint>& uses = result.uses;
     // Under an occupancy floor the default config is still timed for the speed-up, but it cannot win.
     const std::size_t first = work_->under_floor(uses[0]) ? 1 : 0;
-    const auto place = static_cast<std::size_t>(
-        std::find(entrants.begin(), entrants.end(), incumbent_.value_or(default_config())) - entrants.begin());
-    const std::size_t holder = std::max(place, first);
+    const auto place = static_cast<std::size_t>(std::ranges::find(entrants, holder()) - entrants.begin());
+    const std::size_t to_beat = std::max(place, first);
     const round_times eligible(result.times.begin() + static_cast<std::ptrdiff_t>(first), result.times.end());
     const std::size_t winner =
-        first + pick_winner(eligible, entrants.size() - first, holder - first, work_->options().least_gain);
+        first + pick_winner(eligible, entrants.size() - first, to_beat - first, work_->options().least_gain);
     decision made{work_->where(),
                   incumbent_ && winner == place,
                   {},
@@ -147,6 +166,7 @@ class decider {
   std::vector<row> other_winners_;
   evaluator* evaluator_;
   std::optional<row> incumbent_;
+  std::optional<row> carried_;  // the winner of earlier code, if there is no incumbent
   std::set<std::string> tried_;
   decision latest_;
 };

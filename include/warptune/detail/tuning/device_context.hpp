@@ -3,6 +3,7 @@
 
 #include <warptune/detail/kernels/variant_source.hpp>
 #include <warptune/detail/records/store.hpp>
+#include <warptune/detail/table/freshness_index.hpp>
 #include <warptune/detail/tuning/run_options.hpp>
 
 namespace warptune::detail {
@@ -32,7 +33,11 @@ struct device_context : run_context {
         entry(tuned),
         device(std::move(found)),
         open(opener_for(entry, options, ordinal)),
-        variants(entry, build, device, compile_limits_of(options)) {}
+        variants(entry, build, device, compile_limits_of(options)),
+        has_other_machine_code(is_outdated(
+            freshness_index(store.records(), entry.schema, entry.for_header().resolve).state_of_generation(where()))) {}
+
+  bool remeasures() const { return options.remeasure || has_other_machine_code; }
 
   /// "cold" or "warm".
   const std::string& cache() const {
@@ -69,6 +74,7 @@ struct device_context : run_context {
   device_info device;
   backend_opener open;
   variant_source variants;
+  bool has_other_machine_code;  // than the records of the same code hash, as after a change of the target
 };
 
 }  // namespace warptune::detail

@@ -30,6 +30,7 @@ class device_run {
     validator_.emplace(on_, *evaluator_, faults_);
   }
 
+  context where() const { return on_.where(); }
   const search_counts& counts() const { return counts_; }
   const std::vector<problem_report>& reports() const { return reports_; }
   const std::optional<learned_table>& table() const { return table_; }

@@ -17,7 +17,7 @@ class problem_state {
     where_ = device.where();
     where_.problem = problem().facts.sizes;
     where_.inputs = problem().facts.inputs;
-    if (options().remeasure && !options().confirm_only) return;
+    if (device.remeasures() && !options().confirm_only) return;
     const std::string key = where_.key();
     const std::uint64_t sizes = fields_hash(where_.problem);
     for (const measurement& each : device.store.records().measurements) {

@@ -44,6 +44,7 @@ struct search_options {
 
 struct run_options {
   std::string records;
+  std::string input_list;  // where to list the files that the header was made from
   kernel_selection selection;
   device_choice devices;
   search_options search;

@@ -45,7 +45,7 @@ class table_bounds {
 
  private:
   bool is_covered(const launch_history& history) const {
-    if (history.bounds == nullptr) return false;
+    if (history.bounds == nullptr || on_->has_other_machine_code) return false;
     const launch_region* own = region_for(history.bounds->regions, on_->device.arch, true);
     if (own == nullptr) return !on_->options.retry;
     return std::ranges::all_of(history.timed, [&](const size_row& each) { return any_holds(own->boxes, each); });

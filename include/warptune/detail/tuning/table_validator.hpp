@@ -16,7 +16,8 @@ class table_validator {
         evaluator_(&measuring),
         faults_(&faults),
         bounds_(on, measuring),
-        first_trusted_(on.options.validate_only ? on.store.records().validations.size() : 0) {}
+        first_trusted_(on.options.validate_only || on.has_other_machine_code ? on.store.records().validations.size()
+                                                                             : 0) {}
 
   /// Those of this run.
   const std::vector<validation>& results() const { return results_; }

@@ -1,0 +1,127 @@
+// Adds to a record file what has run, and how its older results stand.
+#pragma once
+
+#include <warptune/detail/freshness/judge.hpp>
+#include <warptune/detail/kernels/fallbacks.hpp>
+#include <warptune/detail/records/store.hpp>
+
+namespace warptune::detail {
+
+/// The generations of the tuner's own code, each with the configs that may come to ship.
+inline std::vector<generation> own_generations(const kernel_list& kernels, const build_info& build,
+                                               const record_set& records, const emit_options& options) {
+  generation_list list(build, records);
+  for (const kernel_entry* entry : kernels) {
+    const auto is_own = [&](const context& where) {
+      return where.kernel == entry->schema.kernel && where.code_hash == entry->schema.code_hash;
+    };
+    for (const validation& each : records.validations) {
+      if (each.ok() && is_own(each.where)) list.add(*entry, each.where, each.config);
+    }
+    const auto ships_unvalidated = [&](const measurement& each) {
+      return each.where.how.validation != validation_need::required && is_own(each.where);
+    };
+    if (std::ranges::any_of(records.measurements, ships_unvalidated))
+      list.add_table(*entry, recorded_table(*entry, records, options));
+    for (const decision& each : records.decisions) {
+      if (is_own(each.where)) list.add(*entry, each.where, entry->schema.default_config);
+    }
+  }
+  std::vector<generation> all = std::move(list.all());
+  std::erase_if(all, [](const generation& each) { return each.where.code_hash != each.entry->schema.code_hash; });
+  for (generation& each : all) each.configs.insert(each.entry->kernel.space().default_config);
+  return all;
+}
+
+/// A tuner that was built without CMake never has fingerprints, and its manual says so.
+inline void warn_of_doubts(const generation& results, present_code& present) {
+  for (const row& each : results.configs) {
+    const std::string doubt = present.of(results, each).doubt;
+    if (doubt.empty() || present.build().one("compiler").empty()) continue;
+    present.warn_once(
+        fmt::format("the machine code of {} is not on record: {}. Before the next edit, run 'emit --update-records' "
+                    "where the tuner was built",
+                    results.where.kernel, doubt));
+  }
+}
+
+/// Takes anew the fingerprints of the generations that have just been `measured`. Of any other, such as one that was
+/// measured on a machine with no compiler, it adds what is missing.
+inline void record_fingerprints(const kernel_list& kernels, present_code& present, record_store& store,
+                                const emit_options& options, const std::set<std::string>& measured = {}) {
+  const build_info& build = present.build();
+  std::vector<generation> open = own_generations(kernels, build, store.records(), options);
+  std::vector<fingerprint> kept(open.size());
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    generation& each = open[i];
+    const fingerprint* old = each.measured();
+    if (old == nullptr || measured.contains(generation_of(each.where))) {
+      each.problems = timed_problems(store.records(), each.entry->schema, each.where);
+      if (each.entry->traits->has_architectures && loaded_target(build, each.where.device.arch))
+        each.target = target_text(target_for(build, each.where.device.arch));
+    } else if (old->target == each.target && old->host == host_kind(*each.entry, build)) {
+      kept[i] = *old;
+      std::erase_if(each.configs, [&](const row& config) { return each.find(*old, config) != nullptr; });
+    } else {
+      each.configs.clear();
+    }
+  }
+  present.read(open);
+  std::vector<fingerprint> fresh;
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    fingerprint made = fingerprint_of(open[i], present);
+    warn_of_doubts(open[i], present);
+    const fingerprint* old = open[i].measured();
+    const bool is_same = old != nullptr && old->configs == made.configs && old->target == made.target;
+    if (made.configs.empty() || is_same) continue;
+    std::ranges::copy(kept[i].configs, std::back_inserter(made.configs));
+    fresh.push_back(std::move(made));
+  }
+  for (const fingerprint& each : fresh) store.append(each);
+}
+
+/// Whether the records come to the same verdicts under `schema` without this judgement.
+inline bool is_implied(const judgement& made, const kernel_entry& entry, const kernel_schema& schema,
+                       const record_set& records) {
+  const freshness_index index(records, schema, entry.for_header().resolve);
+  return std::ranges::all_of(
+      made.verdicts, [&](const config_verdict& each) { return index.state_of(made.where, each.config) == each.state; });
+}
+
+inline bool differ_only_in_code(const kernel_schema& recorded, kernel_schema present) {
+  present.code_hash = recorded.code_hash;
+  present = decode_schema(encode(present));
+  present.at = recorded.at;
+  return encode(present) == encode(recorded);
+}
+
+/// Afterwards the records alone give the header that the tuner would write. They stay as they are if they do so
+/// already, as after a harmless edit. Gives the judgements, recorded or not.
+inline std::vector<judgement> record_judgements(const kernel_list& kernels, present_code& present, record_store& store,
+                                                const emit_options& options) {
+  const std::vector<judgement> all = judge_results(kernels, present, store.records(), options);
+  for (const kernel_entry* entry : kernels) {
+    const kernel_schema* recorded = latest_schema(store.records(), entry->schema.kernel);
+    std::vector<judgement> own;
+    std::ranges::copy_if(all, std::back_inserter(own),
+                         [&](const judgement& each) { return each.where.kernel == entry->schema.kernel; });
+    const auto are_implied_under = [&](const kernel_schema& schema) {
+      return std::ranges::all_of(
+          own, [&](const judgement& each) { return is_implied(each, *entry, schema, store.records()); });
+    };
+    record_set with_verdicts;
+    if (entry->schema.valid_sizes > 0) {
+      with_verdicts = store.records();
+      std::ranges::copy(own, std::back_inserter(with_verdicts.judgements));
+    }
+    const kernel_schema schema = schema_to_record(*entry, fallbacks_for(*entry, with_verdicts), store.records());
+    if (recorded != nullptr && differ_only_in_code(*recorded, schema) && are_implied_under(*recorded)) continue;
+    store.keep_current(schema);
+    for (const judgement& each : own) {
+      if (!is_implied(each, *entry, schema, store.records())) store.append(each);
+    }
+  }
+  return all;
+}
+
+}  // namespace warptune::detail

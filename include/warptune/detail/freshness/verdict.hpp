@@ -1,0 +1,62 @@
+// Compares what a config is now with what the records say that it was.
+#pragma once
+
+#include <warptune/detail/freshness/present_code.hpp>
+#include <warptune/detail/kernels/ragged.hpp>
+
+namespace warptune::detail {
+
+/// By the `identity` of its measurements, which covers a kernel's instructions and its shapes. Nothing if they have
+/// none.
+inline std::optional<bool> has_same_identity(const generation& results, const row& config, const variant_digest& code,
+                                             const record_set& records) {
+  const kernel_entry& entry = *results.entry;
+  if (!entry.has_occupancy()) return std::nullopt;
+  const std::string name = generation_of(results.where);
+  std::map<size_row, std::uint64_t> recorded;
+  for (const measurement& each : records.measurements) {
+    if (each.result.identity != 0 && each.where.code_hash == results.where.code_hash &&
+        has_sizes_of(entry.schema, each.where.problem) && entry.kernel.to_row(each.config) == config &&
+        generation_of(each.where) == name)
+      recorded[ordered_sizes(entry.schema, each.where.problem)] = each.result.identity;
+  }
+  if (recorded.empty()) return std::nullopt;
+  while (recorded.size() > most_digested_problems) recorded.erase(std::prev(recorded.end()));
+  const auto bytes = entry.kernel.config_bytes(config.data());
+  return std::ranges::all_of(recorded, [&](const auto& each) {
+    const description problem = describe(entry.kernel, each.first);
+    const std::optional<description> ragged = describe_ragged(entry.kernel, problem);
+    const auto matches = [&](std::uint64_t code_hash) {
+      return launch_identity(code_hash, {&problem, ragged ? &*ragged : nullptr}, bytes.data()) == each.second;
+    };
+    // Only the identity of a variant that was compiled on demand covers its module's data.
+    return matches(code.resources.code_hash) || matches(code.resources.code_hash ^ code.data_hash);
+  });
+}
+
+/// `present` has read the config.
+inline freshness verdict_on(const generation& results, const row& config, const present_code& present,
+                            const record_set& records) {
+  const present_config now = present.of(results, config);
+  if (!now.doubt.empty()) return freshness::unknown;
+  if (!now.code.compile_error.empty()) return freshness::stale;
+  const std::string host = host_kind(*results.entry, present.build());
+  std::optional<bool> is_same;
+  bool was_accepted = false;
+  for (const fingerprint* record : results.fingerprints) {
+    const config_fingerprint* was = record->host == host ? results.find(*record, config) : nullptr;
+    if (was == nullptr) continue;
+    const bool matches = was->machine_code == now.code.digest && was->launch == now.launch;
+    if (record->accepted && matches) return freshness::accepted;
+    was_accepted = was_accepted || record->accepted;
+    if (record == results.measured()) is_same = matches;
+  }
+  if (is_same) return *is_same ? freshness::current : freshness::stale;
+  is_same = has_same_identity(results, config, now.code, records);
+  if (is_same == true) return freshness::current;
+  // An identity does not name its target, so without the build's own it may only have been compiled for another.
+  const bool differs = is_same == false && own_target(present.build(), results.where.device.arch);
+  return differs || was_accepted ? freshness::stale : freshness::unknown;
+}
+
+}  // namespace warptune::detail

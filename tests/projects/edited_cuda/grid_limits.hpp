@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr int most_blocks = 64;

@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr float hopper_bias = 0.25F;

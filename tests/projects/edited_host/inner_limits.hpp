@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr int inner_limit = 1000;

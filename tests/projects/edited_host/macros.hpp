@@ -1,0 +1,1 @@
+#define FROM_MACRO_FILE 5

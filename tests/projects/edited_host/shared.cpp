@@ -1,0 +1,1 @@
+int mixed(int value) { return value ^ 21; }
