@@ -18,6 +18,18 @@ inline int cubin_architecture(const elf_file& file) {
   return static_cast<int>((file.header().e_flags >> (moved ? 8U : 0U)) & 0xffU);
 }
 
+/// Calls `visit` with the code and the payload of each record of an ".nv.info" section. A record is a format byte, an
+/// attribute byte, and 16 bits: a value or, in format 4, the payload's length.
+template <class Visit>
+void read_attributes(std::string_view table, Visit visit) {
+  for (std::size_t at = 0; at < table.size();) {
+    const bool sized = read_at<std::uint8_t>(table, at) == 4;
+    const std::size_t length = sized ? read_at<std::uint16_t>(table, at + 2) : 0;
+    visit(read_at<std::uint8_t>(table, at + 1), sized ? slice(table, at + 4, length) : slice(table, at + 2, 2));
+    at += 4 + length;
+  }
+}
+
 class cubin_reader {
  public:
   explicit cubin_reader(const elf_file& file) : symbols_(file.symbols()), arch_(cubin_architecture(file)) {
@@ -78,17 +90,9 @@ class cubin_reader {
     return found == sections_.end() ? nullptr : found->second;
   }
 
-  /// A record is a format byte, an attribute byte, and 16 bits: a value or, in format 4, the payload's length.
   template <class Visit>
   void for_each_attribute(const std::string& name, Visit visit) const {
-    const elf_file::section* table = find(name);
-    for (std::size_t at = 0; table != nullptr && at < table->bytes.size();) {
-      const bool sized = read_at<std::uint8_t>(table->bytes, at) == 4;
-      const std::size_t length = sized ? read_at<std::uint16_t>(table->bytes, at + 2) : 0;
-      visit(read_at<std::uint8_t>(table->bytes, at + 1),
-            sized ? slice(table->bytes, at + 4, length) : slice(table->bytes, at + 2, 2));
-      at += 4 + length;
-    }
+    if (const elf_file::section* table = find(name)) read_attributes(table->bytes, visit);
   }
 
   kernel_resources read_kernel(const std::string& symbol) const {

@@ -1,0 +1,104 @@
+// The definitions for digests.hpp.
+#pragma once
+
+#include <sys/auxv.h>
+
+#include <warptune/detail/machine_code/digest_batch.hpp>
+#include <warptune/detail/support/parallel.hpp>
+
+namespace warptune::detail {
+
+/// One batch for each build and target. A file with macros means something else for each variant, so those stand alone.
+inline std::vector<digest_batch> first_batches(std::span<const wanted_variant> wanted,
+                                               const std::vector<std::size_t>& missing) {
+  std::map<std::string, digest_batch> by_command;
+  for (const std::size_t each : missing) {
+    const recipe& how = *wanted[each].how;
+    const std::string target = how.for_gpu ? how.target.virtual_arch + " " + how.target.real_arch : "";
+    const std::string alone = how.macro_file.empty() ? "" : std::to_string(each);
+    by_command[fmt::format("{}\n{}\n{}", alone, target, how.build.text())].members.push_back(each);
+  }
+  std::vector<digest_batch> all;
+  all.reserve(by_command.size());
+  for (auto& [command, batch] : by_command) all.push_back(std::move(batch));
+  return all;
+}
+
+/// Gives the batches that have to follow. 0 jobs take every core.
+inline std::vector<digest_batch> run_batches(std::span<const wanted_variant> wanted,
+                                             std::span<digested_variant> results,
+                                             const std::vector<digest_batch>& batches, std::size_t jobs) {
+  std::vector<std::vector<digest_batch>> following(batches.size());
+  std::atomic<std::size_t> next = 0;
+  in_parallel(jobs == 0 ? batches.size() : std::min(jobs, batches.size()), [&](std::size_t /*job*/) {
+    for (std::size_t each = next++; each < batches.size(); each = next++)
+      following[each] = batch_run(wanted, results, batches[each]).run();
+  });
+  std::vector<digest_batch> all;
+  for (const std::vector<digest_batch>& each : following) all.insert(all.end(), each.begin(), each.end());
+  return all;
+}
+
+inline std::string digest_or_nothing(const code_reference& function) {
+  try {
+    code_node root{.references = {function}};
+    return digest_from(root);
+  } catch (const error&) {
+    return "";
+  }
+}
+
+digest_report digest_variants(std::span<const wanted_variant> wanted, std::size_t jobs) {
+  digest_cache cache;
+  std::vector<digested_variant> results(wanted.size());
+  std::vector<std::size_t> missing;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (std::optional<digested_variant> found = cache.find(wanted[i])) {
+      results[i] = std::move(*found);
+    } else {
+      missing.push_back(i);
+    }
+  }
+  for (std::vector<digest_batch> batches = first_batches(wanted, missing); !batches.empty();)
+    batches = run_batches(wanted, results, batches, jobs);
+  for (const std::size_t each : missing) cache.store(wanted[each], results[each]);
+
+  digest_report report;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const recipe& how = *wanted[i].how;
+    std::set<std::string> files = results[i].files.value_or(std::set<std::string>());
+    if (file_exists(how.macro_file)) files.insert(fs::weakly_canonical(how.macro_file));
+    for (const std::string& each : how.build.all("file")) files.erase(fs::weakly_canonical(each));
+    report.files.merge(files);
+    report.variants.push_back(std::move(results[i].result));
+  }
+  return report;
+}
+
+std::vector<std::string> digest_own_functions(const build_info& build, std::span<const entry_point> functions) {
+  std::vector<std::string> digests(functions.size());
+  if (functions.empty()) return digests;
+  try {
+    const library_file object(build.one("own_object"));
+    if (!is_elf(object.bytes()) || awaits_link_time(object.bytes())) return digests;
+    const library_file running("/proc/self/exe");
+    const elf_file executable(running.bytes());
+    const std::uintptr_t load_offset = ::getauxval(AT_ENTRY) - executable.header().e_entry;
+    std::multimap<std::uintptr_t, std::string_view> names;
+    for (const elf_file::symbol& each : executable.symbols()) {
+      if (each.type() == STT_FUNC) names.emplace(each.entry.st_value + load_offset, each.name);
+    }
+    code_graph graph;
+    linked_program program(build, graph, {.object = object.bytes()});
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      auto [name, end] = names.equal_range(reinterpret_cast<std::uintptr_t>(functions[i]));
+      std::optional<code_reference> found;
+      for (; name != end && !found; ++name) found = program.own_symbol(name->second);
+      if (found) digests[i] = digest_or_nothing(*found);
+    }
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a file is gone, so all stay empty
+  }
+  return digests;
+}
+
+}  // namespace warptune::detail
