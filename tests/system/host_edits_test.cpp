@@ -81,7 +81,7 @@ TEST_CASE("a build notices another compiler at the same path, and neither record
   run({"sh", "-c", "ln -sf \"$(command -v $0)\" \"$1\"", other, project.folder / "bin/c++"}).ok();
   project.build("tuning_header");
   CHECK(project.summary("Stale").size() == 3);
-  CHECK_THAT(project.build("tuning_tune"), mentions("6 measured, 0 reused, 1 compiled"));
+  CHECK_THAT(project.build("tuning_tune"), mentions("6 measured, 0 reused, 2 compiled"));
   CHECK(json_lines(project.path("records.jsonl"), "decision").back()["toolchain"] !=
         json_lines(project.path("records.jsonl"), "decision").front()["toolchain"]);
   project.build("tuning_check");

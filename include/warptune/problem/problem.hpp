@@ -105,9 +105,9 @@ class problem : public detail::size_declarations {
 
   /// An argument that stands for one member of the current config, as in `p.config(&my_config::block)`.
   template <class Config, class Member>
-  detail::member_argument<Config, Member> config(Member Config::* member) {
+  auto config(Member Config::* member) {
     config<Config>();
-    return {{}, member};
+    return detail::member_argument<Config, decltype(member)>{{}, member};
   }
 
   /// Runs `function(arguments...)` before a candidate's launches, outside the timed span, and gives an argument that

@@ -36,9 +36,9 @@ struct config_argument : placeholder {
   static Config resolve(const frame& now) { return *static_cast<const Config*>(now.config); }
 };
 
-template <class Config, class Member>
+template <class Config, class MemberPointer>
 struct member_argument : placeholder {
-  Member Config::* member;
+  MemberPointer member;
   auto resolve(const frame& now) const { return static_cast<const Config*>(now.config)->*member; }
 };
 
