@@ -62,6 +62,24 @@ TEST_CASE("with no GPU at hand, no harmless edit makes a row of three kernels on
   CHECK(project.summary("Tuned").size() == 9);
 }
 
+TEST_CASE("results from before fingerprints are judged by their identity, where they have one") {
+  const edited_project project("edited_cuda");
+  configure_for(project, "80");
+  tune_on(project, "80");
+  replace_file(project.path("records.jsonl"), project.as_released());
+  project.edit("kernels.cuh", "place", "index");
+  project.edit("flags.rsp", "STEP=1", "STEP=2");
+  project.build("tuning_header");
+  CHECK(project.summary("Tuned") == std::set<std::string>{"weigh on Simulated sm_80 (sm_80)"});
+  CHECK(project.summary("Stale") == std::set<std::string>{"shift on Simulated sm_80 (sm_80)"});
+  CHECK(project.summary("Perhaps stale") == std::set<std::string>{"launcher on Simulated sm_80 (sm_80)"});
+
+  // An identity does not cover the arguments, but the fingerprint that has been added does.
+  project.edit("tune.cu", "0.5F", "0.625F");
+  project.build("tuning_header");
+  CHECK(project.summary("Stale").size() == 2);
+}
+
 TEST_CASE("with no GPU at hand, no real change to three kernels on three GPUs is missed, and undoing it cures it") {
   const edited_project project("edited_cuda");
   tune_on_three_gpus(project);

@@ -33,6 +33,19 @@ class edited_project : public outside_project {
     return all;
   }
 
+  /// The records as the first release would have written them.
+  std::string as_released() const {
+    std::string text;
+    for (const char* type : {"schema", "measurement", "decision"}) {
+      for (json& each : json_lines(path("records.jsonl"), type)) {
+        each["code"] = "2f29d591bd39d534";
+        each.erase("validation");
+        text += json_text(each) + "\n";
+      }
+    }
+    return text;
+  }
+
   /// Harmless edits add up. Each real one is undone as the next is made, and the last one at the end.
   void go_through(const std::vector<project_edit>& edits) const {
     const std::set<std::string> tuned = summary("Tuned");

@@ -90,15 +90,7 @@ TEST_CASE("a build notices another compiler at the same path, and neither record
 TEST_CASE("results that nothing can judge stay in use and fail the check, until they are accepted") {
   edited_project project("edited_host");
   tune_host_project(project);
-  std::string released;
-  for (const char* type : {"schema", "measurement", "decision"}) {
-    for (json& each : json_lines(project.path("records.jsonl"), type)) {
-      each["code"] = "2f29d591bd39d534";
-      each.erase("validation");
-      released += json_text(each) + "\n";
-    }
-  }
-  replace_file(project.path("records.jsonl"), released);
+  replace_file(project.path("records.jsonl"), project.as_released());
   CHECK_THAT(project.build("tuning_header"), mentions("nothing tells whether winners are stale: mix on"));
   CHECK(project.summary("Perhaps stale").size() == 3);
   CHECK(project.try_build("tuning_check").status != 0);

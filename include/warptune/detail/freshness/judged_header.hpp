@@ -24,6 +24,7 @@ inline record_set updated_records(const kernel_list& kernels, present_code& pres
                                   const emit_options& options, const std::set<std::string>& measured = {}) {
   record_fingerprints(kernels, present, store, options, measured);
   const std::vector<judgement> verdicts = record_judgements(kernels, present, store, options);
+  complete_identities(kernels, verdicts, present, store);
   record_set records = store.records();
   std::ranges::copy(verdicts, std::back_inserter(records.judgements));
   return records;

@@ -80,6 +80,24 @@ inline void record_fingerprints(const kernel_list& kernels, present_code& presen
   for (const fingerprint& each : fresh) store.append(each);
 }
 
+/// An identity covers less than a fingerprint. So results that it shows to be current get one, for the edits to come.
+inline void complete_identities(const kernel_list& kernels, std::span<const judgement> verdicts, present_code& present,
+                                record_store& store) {
+  generation_list current(present.build(), store.records());
+  for (const judgement& each : verdicts) {
+    const auto entry = std::ranges::find(kernels, each.where.kernel, [](const kernel_entry* one) { return one->schema.kernel; });
+    for (const config_verdict& verdict : each.verdicts) {
+      if (verdict.state == freshness::current && each.where.code_hash != each.under)
+        current.add(**entry, each.where, verdict.config);
+    }
+  }
+  std::erase_if(current.all(), [](const generation& each) { return each.measured() != nullptr; });
+  present.read(current.all());
+  for (const generation& each : current.all()) {
+    if (const fingerprint made = fingerprint_of(each, present); !made.configs.empty()) store.append(made);
+  }
+}
+
 /// Whether the records come to the same verdicts under `schema` without this judgement.
 inline bool is_implied(const judgement& made, const kernel_entry& entry, const kernel_schema& schema,
                        const record_set& records) {
