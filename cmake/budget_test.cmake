@@ -7,14 +7,11 @@ function(_warptune_check_testing_enabled)
 endfunction()
 
 function(warptune_add_budget_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TUNING;RESULTS;BUDGETS;AGAINST;BASELINE" "OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TUNING;RESULTS;BUDGETS;AGAINST" "OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT arg_BUDGETS OR (arg_TUNING AND arg_RESULTS)
      OR NOT (arg_TUNING OR arg_RESULTS))
     message(FATAL_ERROR "warptune_add_budget_test(${name}) needs BUDGETS and one of TUNING and RESULTS, and then only AGAINST "
                         "and OPTIONS. Not understood: '${arg_UNPARSED_ARGUMENTS}${arg_KEYWORDS_MISSING_VALUES}'.")
-  endif()
-  if(arg_BASELINE) # the older name
-    set(arg_AGAINST "${arg_BASELINE}")
   endif()
   foreach(file RESULTS BUDGETS AGAINST)
     if(arg_${file})

@@ -28,7 +28,6 @@ constexpr auto space = warptune::space(warptune::param("padded", &config::padded
 static_assert(space.raw_size() == 36);
 static_assert(!space.allows({.tile = 4, .depth = 5}));
 static_assert(space.default_config({.tile = 4}).defaults.tile == 4);
-static_assert(space.baseline({.tile = 4}).defaults.tile == 4);
 
 template <class C>
 void report(int* out) {

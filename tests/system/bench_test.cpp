@@ -61,9 +61,8 @@ TEST_CASE("bench measures the tuned, default and named configs, and its records 
 
   fs::copy_file(folder / "r.jsonl", folder / "old.jsonl");
   run(bench + words{"--commit", "two"}).ok();
-  for (const char* flag : {"--against", "--baseline"}) {
-    CHECK(run(bench + words{flag, folder / "old.jsonl", "--output", folder / "o.jsonl"}).value()["checks"].size() == 3);
-  }
+  const words against = {"--against", folder / "old.jsonl", "--output", folder / "o.jsonl"};
+  CHECK(run(bench + against).value()["checks"].size() == 3);
   const words compare = {built("warptune"), "compare", folder / "old.jsonl", folder / "r.jsonl"};
   CHECK_THAT(run(compare + words{"--format", "markdown"}).ok().out, mentions("### Passed: 3 pass"));
   const ended over = run(compare + words{"--budgets", folder.write("b.ini", "[all]\nmax_latency = 1ns")});

@@ -41,16 +41,16 @@ TEST_CASE("a budget test checks a file of results with the installed command, an
     replace_file(project.path("earlier.jsonl"), records_text({sample_result(100, earlier_ms)}));
     replace_file(project.path("results.jsonl"), records_text({sample_result(100, now_ms)}));
     const std::string log = project.test().out;
-    CHECK_THAT(log, mentions("out of 3"));
+    CHECK_THAT(log, mentions("out of 2"));
     words failed;
-    for (const char* each : {"within_budget", "no_slower", "older_keyword"}) {
+    for (const char* each : {"within_budget", "no_slower"}) {
       if (contains(log, fmt::format("{} (Failed)", each))) failed.emplace_back(each);
     }
     return joined(failed, " ");
   };
   CHECK(failures(2, 2).empty());
-  CHECK(failures(1, 2) == "no_slower older_keyword");
-  CHECK(failures(9, 9) == "within_budget no_slower older_keyword");
+  CHECK(failures(1, 2) == "no_slower");
+  CHECK(failures(9, 9) == "within_budget no_slower");
 
   // Flags that are set after find_package count too.
   project.append("CMakeLists.txt", "string(APPEND CMAKE_CXX_FLAGS \" -D_GLIBCXX_USE_CXX11_ABI=0\")\n");

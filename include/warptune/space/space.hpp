@@ -67,9 +67,6 @@ struct basic_space {
     return {parameters, constraints, builds_for, merged, compiled_on_demand};
   }
 
-  /// The older name of `default_config`.
-  constexpr basic_space baseline(const Config& chosen) const { return default_config(chosen); }
-
   /// Compiles a variant only when a search asks for it. A space of over 512 variants does so anyway.
   constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, defaults, true}; }
 

@@ -64,8 +64,8 @@ inline exit_status run_bench(const arguments& given) {
   if (given.has("fresh")) return run_fresh_bench(given, read_bench_limits(given));
   read_format(given);
   const gate_options gate = read_gate_options(given);
-  const std::string earlier = given.text("against", given.text("baseline"));
-  const bool compares = given.has("against") || given.has("baseline");
+  const std::string earlier = given.text("against");
+  const bool compares = given.has("against");
   std::vector<benchmark> before = compares ? current_results(load_records({earlier})) : std::vector<benchmark>{};
   std::vector<kernel_failure> failures;
   std::vector<benchmark> results = measure_benchmarks(given, failures);
@@ -108,7 +108,6 @@ inline command bench_command() {
                format_option,
                budgets_option,
                {"against", "FILE", "Compare with the earlier run in this file"},
-               {"baseline", "FILE", "The older name of --against"},
                change_option,
                calls_option,
                {"samples", "N", "Samples of each result (default: 120, and 30 with --fresh)"},

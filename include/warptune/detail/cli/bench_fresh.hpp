@@ -75,7 +75,7 @@ class fresh_check {
 
 /// These sizes have no history, so nothing is recorded.
 inline exit_status run_fresh_bench(const arguments& given, const bench_limits& limits) {
-  for (const char* other : {"output", "format", "budgets", "against", "baseline"}) {
+  for (const char* other : {"output", "format", "budgets", "against"}) {
     if (given.has(other)) refuse("--{} does not go with --fresh, which only prints its result", other);
   }
   problem_tour tour(read_run_options(given), given.all("config"),
