@@ -55,6 +55,11 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/valid_test.cpp system/host_edits_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
+add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp
+          upkeep/resolve_test.cpp)
+target_link_libraries(upkeep_tests PRIVATE warptune::engine)
+add_dependencies(upkeep_tests warptune_tool)
+
 # The sanitizers of g++ 12 cannot start where the kernel randomises addresses widely.
 execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
 if(NOT refused)
