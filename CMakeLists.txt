@@ -17,6 +17,7 @@ include(cmake/targets.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
+  include(cmake/package.cmake)
   if(TARGET CUDA::cudart)
     include(cmake/torch.cmake)
   endif()

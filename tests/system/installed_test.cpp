@@ -1,6 +1,31 @@
 #include "../support/sample_results.hpp"
 #include "project.hpp"
 
+namespace {
+
+/// The package that this CPack generator makes of the build.
+std::string packed(const scratch& folder, const std::string& generator, const std::string& extension) {
+  const std::string cpack = fs::path(paths::cmake).replace_filename("cpack");
+  const std::string config = std::string(paths::build) + "/CPackConfig.cmake";
+  run({cpack, "-G", generator, "--config", config, "-B", folder / "packages"}).ok();
+  words found;
+  for (const auto& each : fs::directory_iterator(folder / "packages")) {
+    if (each.path().string().ends_with(extension)) found.push_back(each.path());
+  }
+  REQUIRE(found.size() == 1);
+  return found.front();
+}
+
+/// Unpacks the archive beside the project, and gives the option that finds it.
+std::string unpacked_archive(const outside_project& project) {
+  const std::string prefix = project.folder / "unpacked";
+  fs::create_directory(prefix);
+  run({"tar", "-xzf", packed(project.folder, "TGZ", ".tar.gz"), "--strip-components=1", "-C", prefix}).ok();
+  return "-DCMAKE_PREFIX_PATH=" + prefix;
+}
+
+}  // namespace
+
 TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a with a winner that only sm_90a has") {
   const outside_project project("cuda", on_stand_in("90"));
   fs::copy(in_source("tests/tuners/resources.cu"), project.path("resources.cu"));
@@ -59,19 +84,45 @@ TEST_CASE("a budget test checks a file of results with the installed command, an
   CHECK_THAT(run({paths::cmake, project.path("build")}).ok().err, mentions("enable_testing()"));
 }
 
-TEST_CASE("the tutorial's project prints what the tutorial shows") {
+TEST_CASE("the Debian package states its version, its licence and what it needs, and works wherever it is unpacked") {
+  const outside_project project("results");
+  const std::string package = packed(project.folder, "DEB", ".deb");
+  const auto field = [&](const char* name) { return run({"dpkg-deb", "--field", package, name}).ok().out; };
+  CHECK(field("Package") == "warptune\n");
+  CHECK_THAT(read_file(in_source("CMakeLists.txt")), mentions(fmt::format("VERSION {} ", trimmed(field("Version")))));
+  CHECK_THAT(field("Depends"), mentions("cmake (>= 3.25)") && mentions("libfmt-dev") && mentions("libcxxopts-dev") &&
+                                   mentions("nlohmann-json3-dev") && mentions("libstdc++6") && !mentions("cuda"));
+
+  const std::string usr = project.folder / "root/usr";
+  run({"dpkg-deb", "--extract", package, project.folder / "root"}).ok();
+  CHECK(read_file(usr + "/share/doc/warptune/copyright") == read_file(in_source("LICENSE")));
+  CHECK_THAT(run({usr + "/bin/warptune", "--help"}).ok().out, mentions("prune"));
+  project.configure({"-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + usr});
+  CHECK_THAT(project.build(), mentions("no work to do"));
+}
+
+TEST_CASE("with the unpacked archive, the tutorial's project prints what the tutorial shows") {
   const outside_project project("tutorial", on_stand_in("86"));
-  run({paths::cmake, "--install", paths::build, "--prefix", project.folder / "installed"}).ok();
   project.edit("CMakeLists.txt", "MODE COMMITTED", "MODE COMMITTED HEADER_OPTIONS --allow-simulated");
-  project.configure({"-DCMAKE_PREFIX_PATH=" + project.folder / "installed", "-DCMAKE_CUDA_ARCHITECTURES=86",
-                     "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared", std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
+  project.configure({unpacked_archive(project), "-DCMAKE_CUDA_ARCHITECTURES=86", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
+                     std::string("-DCMAKE_CUDA_COMPILER=") + paths::nvcc});
   std::string printed = project.build("saxpy_tuning_tune");
   printed += read_file(project.path("saxpy_tuned.hpp"));
   CHECK_THAT(printed, !mentions("_part"));
   printed +=
       run({"env", "WARPTUNE_CACHE_DIR=" + project.folder / "cache", project.path("build/tune_saxpy"), "plan"}).ok().out;
+  CHECK_THAT(read_file(project.path("build/compile_commands.json")), !mentions(in_source("")));
   project.build();
   CHECK(project.app(on_stand_in("86")) == "no error: y[49999] = 3\n");
+
+  const auto committed = [&] {
+    return read_file(project.path("saxpy_tuned.hpp")) + read_file(project.path("saxpy_tuned.hpp.sha256"));
+  };
+  const std::string from_tuner = committed();
+  project.append("saxpy_tuned.hpp", "<<<<<<< HEAD\n");
+  project.build("saxpy_tuning_resolve");
+  CHECK(committed() == from_tuner);
+
   project.edit("saxpy.cuh", "a * x[i]", "x[i] * a");
   printed += replaced(project.try_build("saxpy_tuning_check").out, "\n ", "");
 
