@@ -2,21 +2,23 @@
 #pragma once
 
 #include <warptune/detail/compile/batch.hpp>
+#include <warptune/detail/machine_code/digest_batch.hpp>
 #include <warptune/detail/machine_code/digest_compiler.hpp>
 #include <warptune/detail/machine_code/linked_program.hpp>
 
 namespace warptune::detail {
 
-/// A variant's code may have been shaped by the others of its batch.
+/// A variant's code may have been shaped by the others of its batch, or does not fit the host's code that it borrows.
 class needs_own_batch : public std::exception {};
 
 class compiled_batch {
  public:
   compiled_batch(std::span<const wanted_variant> variants, const digest_compiler& compiler,
-                 digest_compiler::output made)
+                 digest_compiler::output made, std::optional<borrowed_host> host)
       : variants_(variants),
         compiler_(&compiler),
-        object_(std::move(made.object)),
+        object_(host ? *host->object : std::move(made.object)),
+        host_(std::move(host)),
         kernels_(kernels_in_ptx(made.ptx)),
         device_(made.ptx, graph_, [this](const ptx_extract& extract) -> code_node& { return assemble(extract); }) {}
 
@@ -69,6 +71,16 @@ class compiled_batch {
     return found != nullptr ? *found : graph_.add_value("absent");
   }
 
+  /// Local names hold a hash of the source's path, which is another in the compile that made a borrowed object.
+  code_node& registered(const std::string& name) {
+    if (!host_) return on_device(name);
+    const std::string portable = without_module_ids(name);
+    for (const auto& [each, item] : device_.module().items()) {
+      if (without_module_ids(each) == portable) return on_device(each);
+    }
+    throw needs_own_batch();
+  }
+
   code_node kernel_root(std::size_t slot) {
     const auto& items = device_.module().items();
     const auto kernel = items.find(kernels_[slot]);
@@ -82,10 +94,11 @@ class compiled_batch {
     return root;
   }
 
-  code_node host_root(std::size_t slot) {
+  code_node host_root(std::size_t own_slot) {
+    const std::size_t slot = host_ ? host_->slots[own_slot] : own_slot;
     const std::optional<code_reference> function = program().own_symbol(fmt::format("{}{}", variant_marker, slot));
     if (!function) refuse("the compiler made no machine code of it");
-    code_node root{.content = overridden_flags(variants_[slot].how->build), .references = {*function}};
+    code_node root{.content = overridden_flags(variants_[own_slot].how->build), .references = {*function}};
     if (const auto constants = program().own_symbol(constants_marker(slot))) root.references.push_back(*constants);
     return root;
   }
@@ -94,7 +107,7 @@ class compiled_batch {
     if (program_) return *program_;
     const recipe& how = *variants_.front().how;
     linked_program::own_code own{.object = object_, .arch = how.for_gpu ? how.target.number() : 0};
-    if (!object_.empty()) own.on_device = [this](const std::string& name) -> code_node& { return on_device(name); };
+    if (!object_.empty()) own.on_device = [this](const std::string& name) -> code_node& { return registered(name); };
     return program_.emplace(how.build, graph_, std::move(own));
   }
 
@@ -123,6 +136,7 @@ class compiled_batch {
   std::span<const wanted_variant> variants_;
   const digest_compiler* compiler_;
   std::string object_;
+  std::optional<borrowed_host> host_;
   std::map<std::size_t, std::string> kernels_;  // by slot
   code_graph graph_;
   ptx_code device_;

@@ -1,128 +1,57 @@
-// Compiles one batch for its digests, and works out what to try next for the variants that it leaves open.
+// Which variants are compiled together for their digests.
 #pragma once
 
-#include <warptune/detail/machine_code/compiled_batch.hpp>
-#include <warptune/detail/machine_code/digest_cache.hpp>
+#include <warptune/detail/machine_code/digest_source.hpp>
 
 namespace warptune::detail {
+
+/// The host's code from the compile for another target. As in an application, one pass for the host serves them all.
+struct borrowed_host {
+  std::shared_ptr<const std::string> object;
+  std::vector<std::size_t> slots;  // in that compile, of each member
+  std::set<std::string> files;     // that it has read
+};
 
 /// Variants of one build and one target.
 struct digest_batch {
   std::vector<std::size_t> members;  // their places among all that are wanted
   source_places places = source_places::blanked;
+  std::vector<std::vector<std::size_t>> borrowers = {};  // the members of batches that wait for its host's code
+  std::optional<borrowed_host> host = {};
 };
 
-/// Several may run at once, since each writes only the results of its own members.
-class batch_run {
- public:
-  batch_run(std::span<const wanted_variant> wanted, std::span<digested_variant> results, digest_batch batch)
-      : results_(results), batch_(std::move(batch)) {
-    assert(!batch_.members.empty());
-    for (const std::size_t each : batch_.members) variants_.push_back(wanted[each]);
-  }
+inline bool has_host_code(const wanted_variant& variant) { return !variant.how->makes_cubin; }
 
-  /// Gives the batches that have to follow.
-  std::vector<digest_batch> run() {
-    try {
-      compile();
-    } catch (const error& failure) {
-      for (const std::size_t each : batch_.members) results_[each] = {.result = {.doubt = failure.what()}};
-      following_.clear();
-    }
-    return following_;
-  }
-
- private:
-  const recipe& how() const { return *variants_.front().how; }
-
-  void compile() {
-    const digest_compiler compiler(how(), batch_.places);
-    const bool for_host =
-        std::ranges::any_of(variants_, [](const wanted_variant& each) { return !each.how->makes_cubin; });
-    digest_compiler::output made;
-    try {
-      made = compiler.compile(digest_source(variants_, how().build, batch_.places), for_host);
-    } catch (const compile_failure& failure) {
-      note_files(compiler);
-      return share_blame(compiler, failure.what(), for_host);
-    }
-    note_files(compiler);
-    compiled_batch code(variants_, compiler, std::move(made));
-    std::vector<variant_digest> all;
-    for (std::size_t slot = 0; slot < variants_.size(); ++slot) all.push_back(digest_slot(code, slot));
-    code.add_resources(all);
-    for (std::size_t slot = 0; slot < all.size(); ++slot) results_[batch_.members[slot]].result = std::move(all[slot]);
-  }
-
-  variant_digest digest_slot(compiled_batch& code, std::size_t slot) {
-    try {
-      return {.digest = code.digest(slot)};
-    } catch (const needs_own_batch&) {
-      follow_with({batch_.members[slot]}, batch_.places);
-      return {};
-    } catch (const compile_failure& failure) {
-      return {.compile_error = first_error(failure.what())};
-    } catch (const error& failure) {
-      return {.doubt = failure.what()};
+/// One batch for each build and target. A file with macros means something else for each variant, so those stand alone.
+inline std::vector<digest_batch> first_batches(std::span<const wanted_variant> wanted,
+                                               const std::vector<std::size_t>& missing) {
+  std::vector<digest_batch> all;
+  std::map<std::string, std::map<std::string, std::vector<std::size_t>>> by_build_and_target;
+  for (const std::size_t each : missing) {
+    const recipe& how = *wanted[each].how;
+    const std::string target = how.for_gpu ? how.target.virtual_arch + " " + how.target.real_arch : "";
+    if (how.macro_file.empty()) {
+      by_build_and_target[how.build.text()][target].push_back(each);
+    } else {
+      all.push_back({.members = {each}});
     }
   }
-
-  void note_files(const digest_compiler& compiler) {
-    const std::optional<std::vector<fs::path>> inputs = compiler.inputs();
-    std::optional<std::set<std::string>> files;
-    if (inputs) {
-      std::vector<std::string> foreign = how().build.all("toolchain_include");
-      std::ranges::copy(how().build.all("warptune_include"), std::back_inserter(foreign));
-      for (std::string& each : foreign) each = (fs::weakly_canonical(each) / "").string();
-      files.emplace();
-      for (const fs::path& each : *inputs) {
-        const std::string file = fs::weakly_canonical(each);
-        const auto holds = [&](const std::string& folder) { return file.starts_with(folder); };
-        if (std::ranges::none_of(foreign, holds) && !contains(file, "/CMakeFiles/")) files->insert(file);
+  const auto is_launcher = [&](std::size_t each) {
+    return has_host_code(wanted[each]) && wanted[each].how->for_gpu && wanted[each].how->uses_nvcc();
+  };
+  for (const auto& [build, by_target] : by_build_and_target) {
+    std::optional<std::size_t> lender;
+    for (const auto& [target, members] : by_target) {
+      const bool has_launchers = std::ranges::any_of(members, is_launcher);
+      if (has_launchers && lender) {
+        all[*lender].borrowers.push_back(members);
+        continue;
       }
-    }
-    for (const std::size_t each : batch_.members) results_[each].files = files;
-  }
-
-  /// Only a failure of the source as it is written counts against a variant.
-  void share_blame(const digest_compiler& compiler, const std::string& log, bool for_host) {
-    std::map<std::size_t, std::string> blamed = blamed_variants(log, {});
-    const bool as_written = batch_.places == source_places::as_written;
-    if (blamed.empty() && how().macro_file.empty() && !compiles_without_variants(compiler, for_host)) {
-      if (as_written) refuse("the tuner's source does not compile here: {}", first_error(log));
-      return follow_with(batch_.members, source_places::as_written);
-    }
-    if (blamed.empty() && variants_.size() == 1) blamed[0] = first_error(log);
-    std::vector<std::size_t> suspects;
-    std::vector<std::size_t> rest;
-    for (std::size_t slot = 0; slot < variants_.size(); ++slot) {
-      const std::size_t member = batch_.members[slot];
-      (blamed.contains(slot) ? suspects : rest).push_back(member);
-      if (blamed.contains(slot) && as_written) results_[member].result = {.compile_error = blamed[slot]};
-    }
-    if (!as_written) follow_with(suspects, source_places::as_written);
-    const auto middle = rest.begin() + (suspects.empty() ? std::ssize(rest) / 2 : 0);
-    follow_with({rest.begin(), middle}, batch_.places);
-    follow_with({middle, rest.end()}, batch_.places);
-  }
-
-  bool compiles_without_variants(const digest_compiler& compiler, bool for_host) const {
-    try {
-      compiler.compile(digest_source({}, how().build, batch_.places), for_host);
-      return true;
-    } catch (const compile_failure&) {
-      return false;
+      if (has_launchers) lender = all.size();
+      all.push_back({.members = members});
     }
   }
-
-  void follow_with(std::vector<std::size_t> members, source_places places) {
-    if (!members.empty()) following_.push_back({.members = std::move(members), .places = places});
-  }
-
-  std::span<digested_variant> results_;
-  digest_batch batch_;
-  std::vector<wanted_variant> variants_;
-  std::vector<digest_batch> following_;
-};
+  return all;
+}
 
 }  // namespace warptune::detail

@@ -3,7 +3,6 @@
 
 #include <warptune/detail/compile/cache_root.hpp>
 #include <warptune/detail/machine_code/digests.hpp>
-#include <warptune/detail/support/json.hpp>
 
 namespace warptune::detail {
 
@@ -15,83 +14,89 @@ struct digested_variant {
   std::optional<std::set<std::string>> files = {};  // that the compile read, less the toolchain's; none if not known
 };
 
-/// An entry holds only while the files that were read for it have the same content, since a recipe's key does not
-/// cover those that the tuner's own build leaves unread.
+/// An entry is lines of a key and a value, after a line with their hash. It holds only while the files that were read
+/// for it have the same content, since a recipe's key does not cover those that the tuner's own build leaves unread.
 class digest_cache {
  public:
   std::optional<digested_variant> find(const wanted_variant& wanted) try {
     const fs::path path = entry_path(wanted);
     if (!file_exists(path)) return std::nullopt;
-    const json entry = json::parse(read_file(path));
-    if (entry.at("values") != json(wanted.values)) return std::nullopt;
-    digested_variant found{.result = {.digest = entry.at("digest"),
-                                      .compile_error = entry.at("compile_error"),
-                                      .resources = resources_from(entry.at("resources")),
-                                      .data_hash = entry.at("data_hash")},
-                           .files = std::set<std::string>()};
-    if (found.result.digest.empty() == found.result.compile_error.empty()) return std::nullopt;
-    for (const auto& [name, hash] : entry.at("files").items()) {
-      const std::string file = (source_folder(wanted) / name).lexically_normal();
-      if (hash != content_hash(file)) return std::nullopt;
+    const std::string text = read_file(path);
+    const std::string lines = text.substr(text.find('\n') + 1);
+    if (!text.starts_with(hasher().add(lines).text())) return std::nullopt;
+    const build_info entry(lines);
+    digested_variant found{.result = result_from(entry), .files = std::set<std::string>()};
+    for (const std::string& line : entry.all("file")) {
+      const std::size_t space = line.find(' ');
+      const std::string file = (folder_of_source(wanted) / line.substr(space + 1)).lexically_normal();
+      if (line.substr(0, space) != content_hash(file)) return std::nullopt;
       found.files->insert(file);
     }
     mark_used(path);
     return found;
   } catch (const std::exception&) {
-    return std::nullopt;  // an entry that is damaged, or whose files are gone, only costs a compile
+    return std::nullopt;  // an entry whose files are gone only costs a compile
   }
 
   void store(const wanted_variant& wanted, const digested_variant& made) try {
     if (!made.result.doubt.empty() || !made.files) return;
-    json entry = {{"values", wanted.values},
-                  {"digest", made.result.digest},
-                  {"compile_error", made.result.compile_error},
-                  {"resources", resources_to_json(made.result.resources)},
-                  {"data_hash", made.result.data_hash},
-                  {"files", json::object()}};
+    build_info entry = entry_of(made.result);
     // Relative paths let another checkout check its own files.
-    for (const fs::path file : *made.files)
-      entry["files"][file.lexically_relative(source_folder(wanted)).string()] = content_hash(file);
-    replace_file(entry_path(wanted), json_text(entry), durability::none);
+    for (const std::string& file : *made.files)
+      entry.add("file",
+                content_hash(file) + " " + fs::path(file).lexically_relative(folder_of_source(wanted)).string());
+    replace_file(entry_path(wanted), hasher().add(entry.text()).text() + "\n" + entry.text(), durability::none);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a cache that cannot be written only costs compiles
   }
 
  private:
-  static fs::path source_folder(const wanted_variant& wanted) {
+  static fs::path folder_of_source(const wanted_variant& wanted) {
     return fs::weakly_canonical(wanted.how->build.one("source")).parent_path();
   }
 
-  static json resources_to_json(const kernel_resources& uses) {
-    return {{"symbol", uses.symbol},
-            {"arch", uses.arch},
-            {"registers", uses.registers},
-            {"shared_bytes", uses.shared_bytes},
-            {"stack_bytes", uses.stack_bytes},
-            {"spills", uses.spills},
-            {"spill_store_bytes", uses.spill_store_bytes.value_or(0)},
-            {"spill_load_bytes", uses.spill_load_bytes.value_or(0)},
-            {"barriers", uses.barriers},
-            {"launch_bound", uses.launch_bound},
-            {"code_hash", uses.code_hash},
-            {"cluster", {uses.fixed_cluster.x, uses.fixed_cluster.y, uses.fixed_cluster.z}},
-            {"stage", static_cast<int>(uses.stage)}};
+  /// Calls `visit` with the key and the place of each number of a result.
+  template <class Result, class Visit>
+  static void for_each_number(Result& result, Visit visit) {
+    auto& uses = result.resources;
+    visit("data_hash", result.data_hash);
+    visit("arch", uses.arch);
+    visit("registers", uses.registers);
+    visit("shared_bytes", uses.shared_bytes);
+    visit("stack_bytes", uses.stack_bytes);
+    visit("spills", uses.spills);
+    visit("spill_store_bytes", uses.spill_store_bytes);
+    visit("spill_load_bytes", uses.spill_load_bytes);
+    visit("barriers", uses.barriers);
+    visit("launch_bound", uses.launch_bound);
+    visit("code_hash", uses.code_hash);
+    visit("cluster_x", uses.fixed_cluster.x);
+    visit("cluster_y", uses.fixed_cluster.y);
+    visit("cluster_z", uses.fixed_cluster.z);
+    visit("stage", uses.stage);
   }
 
-  static kernel_resources resources_from(const json& uses) {
-    const json& cluster = uses.at("cluster");
-    return {.symbol = uses.at("symbol"),
-            .arch = uses.at("arch"),
-            .registers = uses.at("registers"),
-            .shared_bytes = uses.at("shared_bytes"),
-            .stack_bytes = uses.at("stack_bytes"),
-            .spills = uses.at("spills"),
-            .spill_store_bytes = uses.at("spill_store_bytes").get<std::int64_t>(),
-            .spill_load_bytes = uses.at("spill_load_bytes").get<std::int64_t>(),
-            .barriers = uses.at("barriers"),
-            .launch_bound = uses.at("launch_bound"),
-            .code_hash = uses.at("code_hash"),
-            .fixed_cluster = {cluster.at(0).get<int>(), cluster.at(1).get<int>(), cluster.at(2).get<int>()},
-            .stage = static_cast<code_stage>(uses.at("stage").get<int>())};
+  static build_info entry_of(const variant_digest& result) {
+    build_info entry;
+    entry.add("digest", result.digest);
+    entry.add("compile_error", result.compile_error);
+    entry.add("symbol", result.resources.symbol);
+    for_each_number(result, [&]<class Number>(const char* key, const Number& value) {
+      if constexpr (std::is_scalar_v<Number>) {
+        entry.add(key, std::to_string(static_cast<std::int64_t>(value)));
+      } else if (value) {
+        entry.add(key, std::to_string(*value));
+      }
+    });
+    return entry;
+  }
+
+  static variant_digest result_from(const build_info& entry) {
+    variant_digest result{.digest = entry.one("digest"), .compile_error = entry.one("compile_error")};
+    result.resources.symbol = entry.one("symbol");
+    for_each_number(result, [&]<class Number>(const char* key, Number& value) {
+      if (const auto stored = to_number<std::int64_t>(entry.one(key))) value = static_cast<Number>(*stored);
+    });
+    return result;
   }
 
   /// A linked file counts by its size and date too, since `code` may pass over a change that a digest does not.

@@ -41,7 +41,7 @@ class digest_compiler {
       refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
     if (places == source_places::blanked) {
       replace_file(folder_ / "blank/assert.h", blank_assert_header, durability::none);
-      command_.insert(command_.begin() + 1, "-I" + (folder_ / "blank").string());
+      command_.push_back("-I" + (folder_ / "blank").string());
     }
     command_.insert(command_.end(), {"-DWARPTUNE_VARIANTS_ONLY=1", "-w"});
     if (how.uses_nvcc()) ask_nvcc();
@@ -135,7 +135,7 @@ class digest_compiler {
     child_process child(command, environment_, folder_.path(), folder_);
     while (!child.ending()) {
       if (child.seconds() > longest_seconds) refuse("{} did not end in {} s", command.front(), longest_seconds);
-      ::usleep(1000);
+      ::usleep(2000);
     }
     std::string log = read_file(folder_ / "log");
     if (child.ending() == 0) return log;

@@ -1,28 +1,12 @@
-// The definitions for digests.hpp.
+// The functions of digests.hpp.
 #pragma once
 
 #include <sys/auxv.h>
 
-#include <warptune/detail/machine_code/digest_batch.hpp>
+#include <warptune/detail/machine_code/batch_run.hpp>
 #include <warptune/detail/support/parallel.hpp>
 
 namespace warptune::detail {
-
-/// One batch for each build and target. A file with macros means something else for each variant, so those stand alone.
-inline std::vector<digest_batch> first_batches(std::span<const wanted_variant> wanted,
-                                               const std::vector<std::size_t>& missing) {
-  std::map<std::string, digest_batch> by_command;
-  for (const std::size_t each : missing) {
-    const recipe& how = *wanted[each].how;
-    const std::string target = how.for_gpu ? how.target.virtual_arch + " " + how.target.real_arch : "";
-    const std::string alone = how.macro_file.empty() ? "" : std::to_string(each);
-    by_command[fmt::format("{}\n{}\n{}", alone, target, how.build.text())].members.push_back(each);
-  }
-  std::vector<digest_batch> all;
-  all.reserve(by_command.size());
-  for (auto& [command, batch] : by_command) all.push_back(std::move(batch));
-  return all;
-}
 
 /// Gives the batches that have to follow. 0 jobs take every core.
 inline std::vector<digest_batch> run_batches(std::span<const wanted_variant> wanted,
@@ -68,7 +52,9 @@ digest_report digest_variants(std::span<const wanted_variant> wanted, std::size_
     const recipe& how = *wanted[i].how;
     std::set<std::string> files = results[i].files.value_or(std::set<std::string>());
     if (file_exists(how.macro_file)) files.insert(fs::weakly_canonical(how.macro_file));
-    for (const std::string& each : how.build.all("file")) files.erase(fs::weakly_canonical(each));
+    for (const char* key : {"file", "header"}) {
+      for (const std::string& each : how.build.all(key)) files.erase(fs::weakly_canonical(each));
+    }
     report.files.merge(files);
     report.variants.push_back(std::move(results[i].result));
   }
