@@ -17,10 +17,12 @@ class compiled_batch {
                  digest_compiler::output made, std::optional<borrowed_host> host)
       : variants_(variants),
         compiler_(&compiler),
-        object_(host ? *host->object : std::move(made.object)),
+        object_(std::move(made.object)),
         host_(std::move(host)),
         kernels_(kernels_in_ptx(made.ptx)),
-        device_(made.ptx, graph_, [this](const ptx_extract& extract) -> code_node& { return assemble(extract); }) {}
+        device_(made.ptx, graph_, [this](const ptx_extract& extract) -> code_node& { return assemble(extract); }) {
+    if (host_) object_ = *host_->object;
+  }
 
   /// Throws `compile_failure` if ptxas refuses one of its kernels.
   std::string digest(std::size_t slot) {

@@ -29,6 +29,9 @@ class cubin_code {
   }
 
  private:
+  static constexpr unsigned memory_space_bits = 0xe0;
+  static constexpr unsigned shared_space = 0x40;
+
   enum attribute : std::uint8_t {
     parameter_bank = 0x0a,
     external_functions = 0x0f,
@@ -40,10 +43,12 @@ class cubin_code {
 
   code_reference reference_to(std::size_t symbol_index) {
     const elf_file::symbol& symbol = file_.symbol(symbol_index);
+    if (!symbol.is_defined() && (symbol.entry.st_other & memory_space_bits) == shared_space)
+      return {.target = &graph_->add_value("dynamic shared memory")};
     if (!symbol.is_defined() && is_relocatable()) return {.target = &find_undefined_(std::string(symbol.name))};
     if (!symbol.is_defined()) return {.target = &graph_->add_value(symbol.name)};
     const std::size_t home = file_.home_of(symbol_index);
-    // The linker has yet to place shared variables, and those that it has to merge.
+    // A shared variable has no place before the link, so only its symbol tells its size.
     const auto size = static_cast<std::int64_t>(symbol.type() == STT_FUNC ? 0 : symbol.entry.st_size);
     return {.target = &section_node(home), .addend = static_cast<std::int64_t>(symbol.entry.st_value) + (size << 32U)};
   }

@@ -94,7 +94,12 @@ class digest_cache {
     variant_digest result{.digest = entry.one("digest"), .compile_error = entry.one("compile_error")};
     result.resources.symbol = entry.one("symbol");
     for_each_number(result, [&]<class Number>(const char* key, Number& value) {
-      if (const auto stored = to_number<std::int64_t>(entry.one(key))) value = static_cast<Number>(*stored);
+      const std::optional<std::int64_t> stored = to_number<std::int64_t>(entry.one(key));
+      if constexpr (std::is_scalar_v<Number>) {
+        value = static_cast<Number>(stored.value_or(0));
+      } else {
+        value = stored;
+      }
     });
     return result;
   }

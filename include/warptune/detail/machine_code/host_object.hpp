@@ -99,7 +99,9 @@ class host_object {
       made.addend += each.addend;
     }
     made.offset = each.offset;
-    made.type = each.type;
+    // The assembler chooses between these two by the group of the callee's section, which follows its other callers.
+    const bool is_call = file_.elf().header().e_machine == EM_X86_64 && each.type == R_X86_64_PLT32;
+    made.type = is_call ? R_X86_64_PC32 : each.type;
     return made;
   }
 

@@ -114,14 +114,15 @@ class ptx_extract {
   std::string renamed(std::string_view text) const {
     std::map<std::string_view, std::size_t> numbers = {{reached_.front(), 0}};
     std::string result;
-    const char* copied = text.data();
+    std::size_t copied = 0;
     for (const std::string_view name : ptx_names(text)) {
       if (!is_renamed(name)) continue;
       const std::size_t number = numbers.try_emplace(name, numbers.size()).first->second;
-      result.append(copied, name.data()).append("warptune_").append(std::to_string(number));
-      copied = name.data() + name.size();
+      const auto start = static_cast<std::size_t>(name.data() - text.data());
+      result.append(text.substr(copied, start - copied)).append("warptune_").append(std::to_string(number));
+      copied = start + name.size();
     }
-    return result.append(copied, text.data() + text.size());
+    return result.append(text.substr(copied));
   }
 
   const ptx_module* module_;
