@@ -77,6 +77,9 @@ const std::vector<edit> launcher_edits = {
       __global__ void other(int* y) { *y = theirs[*y] + [[[1|||2]]]; }
       static __global__ void plain(int* y) { *y = mine[*y]; }
       template <int N> void f(int* y) { cudaMemcpyToSymbol(mine, y, 8); plain<<<N, 32>>>(y); })"},
+    {"a template of the runtime that other variants call too", effect::harmless, R"(
+      template <int N> __global__ void fill(int* y, char) { *y = N; }
+      template <int N> int f() { return cudaFuncSetAttribute(fill<N>, cudaFuncAttributeMaxDynamicSharedMemorySize, N); })"},
     {"its grid", effect::real, R"(
       template <int N> __global__ void fill(int* y) { *y = N; }
       template <int N> void f(int* y, int n) { fill<N><<<(n + [[[0|||N - 1]]]) / N, 32>>>(y); })"},
@@ -126,6 +129,8 @@ const std::vector<edit> library_kernel_edits = {
 const std::vector<edit> relocatable_edits = {
     {"another function of the library", effect::harmless,
      R"(extern "C" __device__ int kept(int); template <int N> __global__ void f(int* y) { *y = kept(N); })"},
+    {"a new name for dynamic shared memory", effect::harmless, R"(
+      template <int N> __global__ void f(int* y) { extern __shared__ int [[[a|||b]]][]; *y = [[[a|||b]]][N]; })"},
     {"the function that it calls", effect::real,
      R"(extern "C" __device__ int edited(int); template <int N> __global__ void f(int* y) { *y = edited(N); })"},
 };

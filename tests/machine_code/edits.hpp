@@ -62,11 +62,8 @@ class project {
   }
 
   digest_report digests(const std::vector<wanted_variant>& wanted) const {
-    const std::string usual = std::getenv("WARPTUNE_CACHE_DIR") != nullptr ? std::getenv("WARPTUNE_CACHE_DIR") : "";
     ::setenv("WARPTUNE_CACHE_DIR", (folder_ / "cache").c_str(), 1);
-    digest_report report = digest_variants(wanted, 2);
-    ::setenv("WARPTUNE_CACHE_DIR", usual.c_str(), 1);
-    return report;
+    return digest_variants(wanted, 2);
   }
 
  private:
