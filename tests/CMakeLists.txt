@@ -59,6 +59,7 @@ add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upk
           upkeep/resolve_test.cpp)
 target_link_libraries(upkeep_tests PRIVATE warptune::engine)
 add_dependencies(upkeep_tests warptune_tool)
+
 add_library(own_functions OBJECT machine_code/own_functions.cpp)
 target_compile_options(own_functions PRIVATE -ffunction-sections -fdata-sections -fno-sanitize=all)
 add_tests(machine_code SOURCES machine_code/host_test.cpp PROPERTIES COST 1)
@@ -125,7 +126,6 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp)
-                                      system/cuda_validation_test.cpp system/bounds_test.cpp)
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)

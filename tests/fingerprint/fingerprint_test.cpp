@@ -30,8 +30,9 @@ struct project {
                             {"command", fmt::format(R"({} {} -Iinclude "-DDATA={}" -o CMakeFiles/t.dir/t.o -c "{}")",
                                                     paths::cxx, flags, folder / "data", source)}}};
     build_inputs found = find_build_inputs(build_info(
-        fmt::format("source\t{}\ncompiler\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/t.dir/\nroot\t{}\n",
-                    source, paths::cxx, folder.write("compile_commands.json", json_text(commands)), folder / "")));
+        fmt::format("source\t{}\ncompiler\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/t.dir/\nroot\t{}\n"
+"toolchain_include\t{}\n",
+                    source, paths::cxx, folder.write("compile_commands.json", json_text(commands)), folder / "", fs::canonical(paths::cxx).parent_path().parent_path().string())));
     found.info = with_declared_names(found.info);
     found.info.add("code",
                    code_hash_of(sources_hash(found.info), toolchain_hash(found.info, found.toolchain_headers), {}));
@@ -110,14 +111,15 @@ TEST_CASE("the real command has its response files read, and loses what is only 
   CHECK(found[0].object == folder / "CMakeFiles/tuner.dir/t.o");
 }
 
-TEST_CASE("every way to name an include folder makes it the user's") {
+TEST_CASE("every way to name an include folder makes it the user's, even where CMake takes it for the toolchain's") {
   for (const char* flag : {"-I", "-I ", "-isystem ", "-isystem", "-isystem=", "--include-path "}) {
-    const build_info info("source\t/project/t.cu\nargument\t" + replaced(flag, " ", "\nargument\t") + "/elsewhere\n");
-    CHECK(file_owners(info).is_the_users("/elsewhere/a.h"));
-    CHECK_FALSE(file_owners(info).is_the_users("/third/a.h"));
+    const build_info info("argument\t" + replaced(flag, " ", "\nargument\t") + "/elsewhere\n");
+    CHECK(user_folders(info) == std::vector<fs::path>{"/elsewhere"});
   }
-  const build_info by_variable("source\t/project/t.cu\nenvironment\tCPATH=/a:/b\ntoolchain_include\t/b\n");
-  CHECK(file_owners(by_variable).is_the_users("/b/a.h"));
+  const file_owners owners(build_info("environment\tCPATH=/a:/b\ntoolchain_include\t/b\ntoolchain_include\t/c\n"));
+  CHECK(owners.is_the_users("/b/a.h"));
+  CHECK(owners.is_the_users("/beside/the/project.h"));
+  CHECK_FALSE(owners.is_the_users("/c/a.h"));
 }
 
 TEST_CASE("the header that defines a struct is named as an application would include it") {

@@ -80,9 +80,7 @@ inline std::string compiler_version(const build_info& info) {
 /// Tells the user's files from those of the toolchain and of warptune.
 class file_owners {
  public:
-  explicit file_owners(const build_info& info) : user_(user_folders(info)), foreign_(toolchain_folders(info)) {
-    user_.push_back(fs::weakly_canonical(info.one("source")).parent_path());
-    for (const std::string& each : info.all("root")) user_.push_back(fs::weakly_canonical(each));
+  explicit file_owners(const build_info& info) : foreign_(toolchain_folders(info)) {
     for (const std::string& each : info.all("warptune_include")) foreign_.push_back(fs::weakly_canonical(each));
   }
 
@@ -93,11 +91,10 @@ class file_owners {
 
   bool is_the_users(const fs::path& file) const {
     const auto holds = [&](const fs::path& folder) { return is_inside(file, folder); };
-    return !is_the_builds(file) && std::ranges::any_of(user_, holds) && std::ranges::none_of(foreign_, holds);
+    return !is_the_builds(file) && std::ranges::none_of(foreign_, holds);
   }
 
  private:
-  std::vector<fs::path> user_;
   std::vector<fs::path> foreign_;
 };
 

@@ -6,6 +6,15 @@
 
 namespace warptune::detail {
 
+/// Those that the kernel would have had: built into the tuner, or compiled on demand. The second kind covers its
+/// module's data too, and ptxas may have given it the least registers of a function that is called through a pointer.
+inline std::array<std::uint64_t, 3> code_hashes_of(const variant_digest& code) {
+  constexpr int least_registers = 24;
+  const std::uint64_t built_in = code.resources.code_hash;
+  const auto added = static_cast<std::uint64_t>(std::max(0, least_registers - code.resources.registers));
+  return {built_in, built_in ^ code.data_hash, (built_in + added) ^ code.data_hash};
+}
+
 /// By the `identity` of its measurements, which covers a kernel's instructions and its shapes. Nothing if they have
 /// none.
 inline std::optional<bool> has_same_identity(const generation& results, const row& config, const variant_digest& code,
@@ -29,8 +38,7 @@ inline std::optional<bool> has_same_identity(const generation& results, const ro
     const auto matches = [&](std::uint64_t code_hash) {
       return launch_identity(code_hash, {&problem, ragged ? &*ragged : nullptr}, bytes.data()) == each.second;
     };
-    // Only the identity of a variant that was compiled on demand covers its module's data.
-    return matches(code.resources.code_hash) || matches(code.resources.code_hash ^ code.data_hash);
+    return std::ranges::any_of(code_hashes_of(code), matches);
   });
 }
 

@@ -8,14 +8,10 @@ namespace warptune::detail {
 
 /// Those of `inputs` that are not the toolchain's, warptune's or the build tool's.
 inline std::set<std::string> users_inputs(const std::vector<fs::path>& inputs, const build_info& build) {
-  std::vector<std::string> foreign = build.all("toolchain_include");
-  std::ranges::copy(build.all("warptune_include"), std::back_inserter(foreign));
-  for (std::string& each : foreign) each = (fs::weakly_canonical(each) / "").string();
+  const file_owners owners(build);
   std::set<std::string> files;
   for (const fs::path& each : inputs) {
-    const std::string file = fs::weakly_canonical(each);
-    const auto holds = [&](const std::string& folder) { return file.starts_with(folder); };
-    if (std::ranges::none_of(foreign, holds) && !contains(file, "/CMakeFiles/")) files.insert(file);
+    if (owners.is_the_users(each)) files.insert(each);
   }
   return files;
 }

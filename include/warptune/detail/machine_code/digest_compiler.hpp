@@ -2,9 +2,9 @@
 #pragma once
 
 #include <warptune/detail/compile/diagnose.hpp>
+#include <warptune/detail/fingerprint/compiler_inputs.hpp>
 #include <warptune/detail/machine_code/digest_source.hpp>
 #include <warptune/detail/machine_code/independent_code.hpp>
-#include <warptune/detail/process/child.hpp>
 
 namespace warptune::detail {
 
@@ -76,12 +76,9 @@ class digest_compiler {
   /// What the compile has read, apart from its own files. Nothing if it did not get so far.
   std::optional<std::vector<fs::path>> inputs() const {
     if (!file_exists(folder_ / "inputs")) return std::nullopt;
-    const std::string rule = replaced(replaced(read_file(folder_ / "inputs"), "\\\n", " "), "$$", "$");
-    std::vector<fs::path> files;
-    for (const std::string& word : shell_words(replaced(replaced(rule, "\n", " "), "'", "\\'"))) {
-      if (word.starts_with('/') && !word.starts_with(folder_.path().string()) && file_exists(word))
-        files.emplace_back(word);
-    }
+    std::vector<fs::path> files = prerequisites(read_file(folder_ / "inputs"), folder_.path());
+    const fs::path own = fs::canonical(folder_.path());
+    std::erase_if(files, [&](const fs::path& each) { return is_inside(each, own); });
     return files;
   }
 

@@ -46,6 +46,7 @@ digest_report digest_variants(std::span<const wanted_variant> wanted, std::size_
   for (std::vector<digest_batch> batches = first_batches(wanted, missing); !batches.empty();)
     batches = run_batches(wanted, results, batches, jobs);
   for (const std::size_t each : missing) cache.store(wanted[each], results[each]);
+  if (!missing.empty()) trim_cache(cache_root(), cache_limit_bytes(), {});
 
   digest_report report;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
