@@ -18,14 +18,15 @@ struct extent {
 
   constexpr extent() = default;
 
+  // GCC's -Wshadow compares these parameters with the application's global names, so they have unusual ones.
   template <class X, class Y = int, class Z = int, detail::if_integers<X, Y, Z> = 0>
-  constexpr extent(X width, Y height = 1, Z depth = 1)
-      : x(static_cast<std::int64_t>(width)),
-        y(static_cast<std::int64_t>(height)),
-        z(static_cast<std::int64_t>(depth)) {}
+  constexpr extent(X along_x, Y along_y = 1, Z along_z = 1)
+      : x(static_cast<std::int64_t>(along_x)),
+        y(static_cast<std::int64_t>(along_y)),
+        z(static_cast<std::int64_t>(along_z)) {}
 
   template <class Dimensions, class = detail::sum_of_axes<Dimensions>>
-  constexpr extent(const Dimensions& other) : extent(other.x, other.y, other.z) {}
+  constexpr extent(const Dimensions& with_axes) : extent(with_axes.x, with_axes.y, with_axes.z) {}
 
   constexpr std::int64_t count() const { return x * y * z; }
 };
@@ -75,7 +76,8 @@ struct shape {
 /// How many tiles of `tile` items cover `count` items.
 template <class Count, class Tile, detail::if_integers<Count, Tile> = 0>
 constexpr Count tiles(Count count, Tile tile) {
-  return count / static_cast<Count>(tile) + (count % static_cast<Count>(tile) != 0 ? 1 : 0);
+  const auto items = static_cast<Count>(tile);
+  return static_cast<Count>(count / items + (count % items != 0 ? 1 : 0));
 }
 
 namespace detail {

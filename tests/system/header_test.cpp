@@ -1,5 +1,4 @@
-#include "../support/process.hpp"
-#include "../support/sample_records.hpp"
+#include "header_forms.hpp"
 
 namespace {
 
@@ -19,7 +18,84 @@ void check_header(const record_set& records, const std::vector<emitted_kernel>& 
       .ok();
 }
 
+std::string header_of(const std::vector<kernel_table>& tables) {
+  const scratch folder;
+  write_header(folder / "t.hpp", tables, "t");
+  return folder.read("t.hpp");
+}
+
+/// The text from `first` up to `last`.
+std::string part_of(const std::string& text, std::string_view first, std::string_view last) {
+  const std::size_t start = text.find(first);
+  REQUIRE(start != std::string::npos);
+  return text.substr(start, text.find(last, start) - start);
+}
+
 }  // namespace
+
+TEST_CASE("a header opens with each kernel's worst state on each device, and then has the rows before any code") {
+  kernel_table tuned = header_forms::tuned_on({{"CPU", 0}, {"A100", 80}, {"", 86}, {"H100", 90}});
+  tuned.devices[1].entries[1].state = freshness::accepted;
+  tuned.devices[2].entries[0].state = freshness::unknown;
+  tuned.devices[2].entries[1].state = freshness::accepted;
+  tuned.devices[3].entries[0].state = freshness::stale;
+  kernel_table untuned = header_forms::untuned();
+  untuned.schema.kernel = "fill";
+  kernel_table pinned = header_forms::untuned();
+  pinned.schema.kernel = "scan";
+  pinned.pinned = true;
+  const std::string header = header_of({tuned, untuned, pinned});
+  CHECK(part_of(header, "#include \"", "\nnamespace") == R"(#include "form_config.hpp"
+
+// Tuned: copy on CPU
+// Accepted: copy on A100 (sm_80)
+// Perhaps stale: copy on sm_86
+// Stale: copy on H100 (sm_90)
+// Untuned: fill
+// Pinned: scan to passes=1 block=128 how=direct prefetch=false
+)");
+  CHECK(header_forms::count_of(header, "\n// Pinned: ") == 1);
+  CHECK_THAT(part_of(header, "\nnamespace", "(const "),
+             mentions("\n    {{/*m=*/16, /*n=*/6400}, {/*passes=*/1, /*block=*/64, /*how=*/how_enum::tiled, "
+                      "/*prefetch=*/false}},  // not validated\n"));
+}
+
+TEST_CASE("a device's rows, rule and bounds stay as they are when another device gets other configs") {
+  using namespace sample_gemm;
+  record_set records = results(sizes(16, 1), 0.5);
+  for (measurement& each : records.measurements) each.result.uses.dynamic_shared_bytes = 60'000;
+  const kernel_table alone = table_from(records);
+  for (measurement each : results({{8, 8}}).measurements) {
+    each.where.device = {"T4", 75, "", ""};
+    each.result.time_ms = 1 / each.result.time_ms;
+    records.measurements.push_back(each);
+  }
+  const kernel_table both = table_from(records);
+  REQUIRE(fields_key(both.configs[1].values) != fields_key(alone.configs[1].values));
+  CHECK(part_of(header_of({both}), "// On A100", "\n\n") == part_of(header_of({alone}), "// On A100", "\n\n"));
+  CHECK(part_of(header_of({both}), "bool fits_on_a100", "default:") ==
+        part_of(header_of({alone}), "bool fits_on_a100", "default:"));
+}
+
+TEST_CASE("no name of a device can pass for a summary line, make a compiler warn, or take another's rows") {
+  const kernel_table table = header_forms::tuned_on({{"Stale: a on b\n// Stale: c", 0},
+                                                     {"ends in \\", 0},
+                                                     {"ends in ?\?/", 0},
+                                                     {"Latin-1 \xe9, \xe2\x80" + std::string("\xae turned"), 0},
+                                                     {"RTX-1", 86},
+                                                     {"rtx 1", 86},
+                                                     {"\u663e\u5361", 0}});
+  const scratch folder;
+  const std::string header = header_of({table});
+  CHECK_THAT(header, !mentions("\n// Stale") && mentions("\n// Tuned: copy on \u663e\u5361\n"));
+  folder.write("t.hpp", header);
+  const std::string source = folder.write("use.cpp", header_forms::use_of("t"));
+  for (const char* compiler : {paths::cxx, "clang++-22"}) {
+    run(words{compiler, "-std=c++17", "-fsyntax-only", source} + header_forms::strict_warnings +
+        words{"-I" + in_source("include"), "-I" + in_source("tests/projects/portable")})
+        .ok();
+  }
+}
 
 TEST_CASE("look-up falls back from device to architecture to generation to the default config, and says so") {
   record_set records{
@@ -98,7 +174,7 @@ TEST_CASE("a header names no inline namespace of a library's enum, which differs
   run(cxx_command() + words{"-fsyntax-only", folder.write("use.cpp", source)}).ok();
 }
 
-TEST_CASE("a header and shape.hpp are strict C++17 for g++ and clang++, and dispatch has two forms there") {
+TEST_CASE("dispatch has two forms in C++17") {
   const scratch folder;
   emit_header({{}, {}, {sample_decision(sample_context(100), {{64, 5}})}}, {{sample_schema(), {}}},
               {folder / "t.hpp", "", {}, false, {}});
@@ -120,6 +196,6 @@ TEST_CASE("the H100's records, which were flushed by writing, still give their h
   const scratch folder;
   run({built("warptune"), "emit", in_source("benchmarks/h100/scale.jsonl"), "--output", folder / "t.hpp", "--strict"})
       .ok();
-  CHECK_THAT(folder.read("t.hpp"),
-             mentions("{90, \"NVIDIA H100 80GB HBM3\", 3}") && mentions("{.block = 256, .items = 1}"));
+  CHECK_THAT(folder.read("t.hpp"), mentions("// Tuned: scale on NVIDIA H100 80GB HBM3 (sm_90)\n") &&
+                                       mentions("{/*block=*/256, /*items=*/1}"));
 }

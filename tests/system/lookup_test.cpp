@@ -1,8 +1,7 @@
 #include <warptune/detail/records/store.hpp>
 #include <warptune/detail/table/lookup.hpp>
 
-#include "../support/process.hpp"
-#include "../support/sample_records.hpp"
+#include "header_forms.hpp"
 
 namespace {
 
@@ -100,10 +99,19 @@ void compile_assertions(const scratch& folder, const std::string& assertions) {
     constexpr bool gives(t::device on, t::sizes at, int block, t::level level) {
       return t::lookup(on, at).config.block == block && t::lookup(on, at).matched == level;
     })" + assertions);
-  for (const char* compiler : {paths::cxx, "clang++-22"})
-    run({compiler, "-std=c++17", "-fsyntax-only", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-Werror",
-         "-I" + in_source("include"), source})
-        .ok();
+  // The last compiler is like MSVC in having neither GCC's built-ins nor its attributes.
+  const std::string not_gcc = folder.write("not_gcc.hpp", R"(#include <array>
+    #include <cstdio>
+    #include <cstdlib>
+    #include <stdexcept>
+    #include <string>
+    #include <utility>
+    #undef __GNUC__
+    #pragma GCC poison gnu __builtin_clzll __builtin_is_constant_evaluated
+  )");
+  const words options = words{"-std=c++17", "-fsyntax-only", "-I" + in_source("include"), source};
+  for (const words& compiler : {words{paths::cxx}, {"clang++-22"}, {paths::cxx, "-include", not_gcc}})
+    run(compiler + options + header_forms::strict_warnings).ok();
 }
 
 /// A table of each device's `block` at one size, as another tool would have it.

@@ -4,10 +4,10 @@
 #include <set>
 
 #include <warptune/detail/records/decode.hpp>
-#include <warptune/detail/table/header_bounds.hpp>
 #include <warptune/detail/table/header_capture.hpp>
-#include <warptune/detail/table/header_logic.hpp>
+#include <warptune/detail/table/header_data.hpp>
 #include <warptune/detail/table/header_lookup.hpp>
+#include <warptune/detail/table/header_summary.hpp>
 
 namespace warptune::detail {
 
@@ -40,37 +40,72 @@ inline std::vector<learned_table> kept_tables_in(std::string_view header) {
   return std::move(kept.tables);
 }
 
-/// Each kernel has its own namespace inside `outer`; a header's only kernel is also visible in `outer` itself.
-inline std::string header_text(const std::vector<kernel_table>& tables, const std::string& outer) {
-  std::set<std::string> includes;
-  std::set<std::string> kernels;
-  std::string data;
-  std::string logic;
-  bool refuses = false;
+inline void check_kernel_names(const std::vector<kernel_table>& tables, const std::string& outer) {
+  std::set<std::string> names;
   for (const kernel_table& each : tables) {
-    for (const std::string& include : {each.schema.include, each.schema.valid_include}) {
-      if (printable(include) != include || contains(include, "\""))
-        refuse("a header cannot include '{}'", printable(include));
-      if (!include.empty()) includes.insert(fmt::format("#include \"{}\"\n", include));
-    }
-    refuses = refuses || calls_valid(each.schema);
     const std::string name = identifier(each.schema.kernel);
     if (name == outer && !each.schema.config_type.empty()) {
       refuse("the header's namespace would clash with the kernel {}; name the header {}_tuned.hpp, or pass --namespace",
              name, name);
     }
-    if (!kernels.insert(name).second) refuse("two kernels would both be called {} in the header", name);
-    const auto enclosed = [&](const std::string& body) {
-      return fmt::format("\nnamespace {0} {{\n{1}namespace {2} {{\n\n{3}\n}}  // namespace {2}\n}}  // namespace {0}\n",
-                         outer, tables.size() == 1 ? "inline " : "", name, body);
-    };
-    data += enclosed(data_writer(each).text() + rules_text(each) + bounds_writer(each).text());
-    logic += enclosed(lookup_writer(each).text());
-    if (each.schema.built_from_source || refuses) includes.insert("#include <string>\n");
+    if (!names.insert(name).second) refuse("two kernels would both be called {} in the header", name);
   }
-  const bool rules = std::ranges::any_of(tables, has_rule);
-  const bool shapes = std::ranges::any_of(tables, [](const kernel_table& each) { return calls_shape(each); });
-  if (refuses) includes.insert("#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n");
+}
+
+inline std::string users_includes(const std::vector<kernel_table>& tables) {
+  std::set<std::string> lines;
+  for (const kernel_table& each : tables) {
+    for (const std::string& include : {each.schema.include, each.schema.valid_include}) {
+      if (printable(include) != include || contains(include, "\""))
+        refuse("a header cannot include '{}'", printable(include));
+      if (!include.empty()) lines.insert(fmt::format("#include \"{}\"\n", include));
+    }
+  }
+  return joined(lines, "");
+}
+
+/// The code that all headers of a release share, as far as these tables use it.
+inline std::string shared_code(const std::vector<kernel_table>& tables) {
+  const auto any = [&](bool (*needs)(const kernel_table&)) { return std::ranges::any_of(tables, needs); };
+  std::string parts;
+  const auto add = [&](std::string_view name, std::string_view code) {
+    parts += fmt::format("#ifndef WARPTUNE_TABLE_5_{0}\n#define WARPTUNE_TABLE_5_{0}\n{1}#endif\n", name, code);
+  };
+  add("DISPATCH", dispatch_code);
+  if (any(has_request)) add("ATTRIBUTES", attributes_code);
+  if (any(has_devices)) add("DEVICES", devices_code);
+  if (any(has_twins)) add("NAMES", names_code);
+  if (any(has_named_targets)) add("NAMED_TARGETS", named_targets_code());
+  if (any(has_choice_of_rows)) add("NEAREST", nearest_code);
+  if (any(has_rule)) add("RULES", rules_code);
+  if (any(has_restricted_configs)) add("ARCHITECTURES", architectures_code);
+  if (any(valid_takes_sizes) || any(calls_shape)) add("ARGUMENTS", argument_code);
+  if (any(calls_shape)) add("SHAPES", shapes_code);
+  if (any(valid_takes_sizes)) add("REFUSAL", refusal_code);
+
+  std::string text;
+  if (any(valid_takes_sizes)) text += "#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n";
+  if (any(valid_takes_sizes) || any(has_definitions)) text += "#include <string>\n";
+  text += fmt::format("namespace warptune_table_5 {{\n{}}}  // namespace warptune_table_5\n", parts);
+  if (any(has_sizes)) text += capture_code;
+  return text;
+}
+
+/// Each kernel has its own namespace inside `outer`; a header's only kernel is also visible in `outer` itself.
+inline std::string header_text(const std::vector<kernel_table>& tables, const std::string& outer) {
+  check_kernel_names(tables, outer);
+  std::string summary;
+  std::string data;
+  std::string lookups;
+  for (const kernel_table& each : tables) {
+    const auto enclosed = [&](const std::string& body) {
+      return fmt::format("\nnamespace {0} {{ {1}namespace {2} {{\n{3}}} }}  // namespace {0}::{2}\n", outer,
+                         tables.size() == 1 ? "inline " : "", identifier(each.schema.kernel), body);
+    };
+    summary += summary_lines(each);
+    data += enclosed(data_writer(each).text());
+    lookups += enclosed(lookup_writer(each).text());
+  }
   return fmt::format(
       R"(// Generated by warptune from tuning records. Do not edit: tune again, or pin a config.
 // clang-format off
@@ -80,35 +115,16 @@ inline std::string header_text(const std::vector<kernel_table>& tables, const st
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 #include <utility>
-
 {}
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-#pragma GCC diagnostic ignored "-Wshadow"
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-// Every compiler for CUDA takes designated initializers in C++17 too.
-#pragma GCC diagnostic ignored "-Wpedantic"
-#if defined(__clang__)
-#pragma GCC diagnostic ignored "-Wc++20-designator"
-#elif __GNUC__ >= 12
-#pragma GCC diagnostic ignored "-Wc++20-extensions"
-#endif
+{}{}
+// The tables end here. Their intervals are 95%. The look-up follows.
 
-{}{}{}{}
-// The look-up. No code below holds a measurement.
-
-{}{}{}{}{}{}
-#pragma GCC diagnostic pop
-{}// NOLINTEND
+{}{}{}// NOLINTEND
 )",
-      joined(includes, ""), header_types, rules ? header_rule_types : "", shapes ? header_shape_test : "", data,
-      header_logic, std::ranges::any_of(tables, has_named_targets) ? named_targets_text() : "",
-      rules ? header_rule_logic : "", refuses ? header_refusal : "", header_capture, logic, kept_tables_text(tables));
+      users_includes(tables), summary, data, shared_code(tables), lookups, kept_tables_text(tables));
 }
 
 }  // namespace warptune::detail

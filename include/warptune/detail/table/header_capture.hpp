@@ -5,54 +5,39 @@
 
 namespace warptune::detail {
 
-// As with the texts of header_logic.hpp, any change to this needs a new number in its names.
-inline constexpr std::string_view header_capture = R"text(#if defined(WARPTUNE_CAPTURE) && !defined(WARPTUNE_CAPTURE_1)
-#define WARPTUNE_CAPTURE_1
+// As with the code of header_logic.hpp, any change to this needs a new number in its names.
+inline constexpr std::string_view capture_code = R"text(#if defined(WARPTUNE_CAPTURE) && !defined(__GNUC__)
+#error "warptune: WARPTUNE_CAPTURE needs GCC or Clang, and POSIX threads."
+#elif defined(WARPTUNE_CAPTURE) && !defined(WARPTUNE_CAPTURE_2)
+#define WARPTUNE_CAPTURE_2
 #include <pthread.h>
-
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
 #include <string>
-
-namespace warptune_capture_1 {
-
-// Counts a kernel's calls, and adds the counts to KERNEL.sizes.csv every 10 s and at exit. It is never destroyed, since
-// other threads may outlive main.
-template <class Kernel, std::size_t N>
-class counter {
- public:
-  static void note(const std::array<std::int64_t, N>& sizes) {
-    static const int once = std::atexit([] { own().finish(); }) +
-        pthread_atfork([] { own().mutex_.lock(); }, [] { own().mutex_.unlock(); }, [] { own().calls_.clear(); own().mutex_.unlock(); });
-    static_cast<void>(once);
+namespace warptune_capture_2 {
+// Counts a kernel's calls, and adds the counts to KERNEL.sizes.csv every 10 s and at exit.
+template <class Kernel, std::size_t Count> struct counter {
+  std::mutex mutex;
+  std::map<std::array<std::int64_t, Count>, std::uint64_t> calls;
+  std::chrono::steady_clock::time_point written = std::chrono::steady_clock::now();
+  bool finished = false;
+  static counter& own() { static counter* const only = new counter; return *only; }  // threads may outlive main
+  static void note(const std::array<std::int64_t, Count>& sizes) {
+    [[maybe_unused]] static const int once = std::atexit([] { own().finish(); }) +
+        pthread_atfork([] { own().mutex.lock(); }, [] { own().mutex.unlock(); }, [] { own().calls.clear(); own().mutex.unlock(); });
     for (const std::int64_t size : sizes) if (size < 0) return;
-    const std::lock_guard<std::mutex> turn(own().mutex_);
-    ++own().calls_[sizes];
-    if (own().finished_ || clock::now() - own().written_ > std::chrono::seconds(10)) own().write();
+    const std::lock_guard<std::mutex> turn(own().mutex);
+    ++own().calls[sizes];
+    if (own().finished || std::chrono::steady_clock::now() - own().written > std::chrono::seconds(10)) own().write();
   }
-
- private:
-  using clock = std::chrono::steady_clock;
-
-  static counter& own() {
-    static counter* const only = new counter;
-    return *only;
-  }
-
-  void finish() {
-    const std::lock_guard<std::mutex> turn(mutex_);
-    finished_ = true;
-    if (!calls_.empty()) write();
-  }
-
-  // One unbuffered append, so that several processes can share the file.
-  void write() {
-    written_ = clock::now();
+  void finish() { const std::lock_guard<std::mutex> turn(mutex); finished = true; if (!calls.empty()) write(); }
+  void write() {  // in one unbuffered append, so that several processes can share the file
+    written = std::chrono::steady_clock::now();
     std::string text = Kernel::titles;
-    for (const auto& each : calls_) {
+    for (const auto& each : calls) {
       text += Kernel::name;
       for (const std::int64_t size : each.first) text.append(",").append(std::to_string(size));
       text.append(",").append(std::to_string(each.second)).append("\n");
@@ -60,18 +45,12 @@ class counter {
     const char* folder = std::getenv("WARPTUNE_CAPTURE_DIR");
     const std::string path = std::string(folder != nullptr && *folder != 0 ? folder : ".") + "/" + Kernel::name + ".sizes.csv";
     std::FILE* file = std::fopen(path.c_str(), "a");
-    if (file != nullptr && std::setvbuf(file, nullptr, _IONBF, 0) == 0 && std::fwrite(text.data(), text.size(), 1, file) == 1) calls_.clear();
+    if (file != nullptr && std::setvbuf(file, nullptr, _IONBF, 0) == 0 && std::fwrite(text.data(), text.size(), 1, file) == 1) calls.clear();
     else std::perror(("warptune: cannot add to " + path).c_str());
     if (file != nullptr) std::fclose(file);
   }
-
-  std::mutex mutex_;
-  std::map<std::array<std::int64_t, N>, std::uint64_t> calls_;
-  clock::time_point written_ = clock::now();
-  bool finished_ = false;
 };
-
-}  // namespace warptune_capture_1
+}  // namespace warptune_capture_2
 #endif
 )text";
 

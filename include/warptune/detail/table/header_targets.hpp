@@ -9,7 +9,8 @@ inline constexpr int cpu_family = 1000;
 inline constexpr int first_amd_family = 2000;
 
 /// As a header's `target`, whose one number for the family also tells the vendor.
-inline std::string target_text(const target& kind) {
+inline std::string target_text(const device_table& device) {
+  const target kind = device.device.arch != 0 ? target::nvidia(device.device.arch) : device.kind;
   const int first = kind.maker == vendor::cpu ? cpu_family : kind.maker == vendor::amd ? first_amd_family : 0;
   return fmt::format("{{{}, {}}}", first + kind.family, kind.step);
 }
@@ -22,15 +23,11 @@ inline bool has_named_targets(const kernel_table& table) {
   return std::ranges::any_of(table.devices, is_known_by_name);
 }
 
-/// As with the texts of header_logic.hpp, any change to this or to `name_marks` needs a new number in its names.
-inline std::string named_targets_text() {
+/// As with the code of header_logic.hpp, any change to this or to `name_marks` needs a new number in its names.
+inline std::string named_targets_code() {
   std::string marks;
   for (const name_mark& each : name_marks) marks += fmt::format(" {{\"{}\", {:#x}}},", each.text, each.gfx);
-  return fmt::format(R"text(#ifndef WARPTUNE_TABLE_4_NAMED_TARGETS
-#define WARPTUNE_TABLE_4_NAMED_TARGETS
-namespace warptune_table_4 {{
-
-// Where `mark`, which is in lower case, ends in `name`; 0 if it is not there.
+  return fmt::format(R"text(// Where `mark`, which is in lower case, ends in `name`; 0 if it is not there.
 constexpr std::size_t end_of(std::string_view mark, std::string_view name) {{
   for (std::size_t start = 0; start + mark.size() <= name.size(); ++start) {{
     std::size_t i = 0;
@@ -39,10 +36,8 @@ constexpr std::size_t end_of(std::string_view mark, std::string_view name) {{
   }}
   return 0;
 }}
-
 struct name_mark {{ std::string_view text; int gfx; }};  // 0 is a CPU
 inline constexpr name_mark name_marks[] = {{{marks} }};
-
 constexpr target named_target_of(const device& on) {{
   if (on.arch != 0) return target_of(on);
   if (on.name.empty()) return {{{cpu}, 0}};
@@ -60,9 +55,6 @@ constexpr target named_target_of(const device& on) {{
   }}
   return gfx != 0 ? target{{{amd} + gfx / 16, gfx % 16}} : target{{0, 0}};
 }}
-
-}}  // namespace warptune_table_4
-#endif
 )text",
                      fmt::arg("marks", marks), fmt::arg("cpu", cpu_family), fmt::arg("amd", first_amd_family));
 }

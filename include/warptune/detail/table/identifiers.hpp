@@ -1,7 +1,8 @@
-// Makes C++ names from users' text, and checks the C++ names that records claim.
+// Makes C++ names and comments from users' text, and checks the C++ names that records claim.
 #pragma once
 
 #include <warptune/detail/support/format.hpp>
+#include <warptune/detail/support/json.hpp>
 
 namespace warptune::detail {
 
@@ -20,6 +21,18 @@ inline std::string identifier(std::string_view text) {
   std::replace_if(name.begin(), name.end(), [](char c) { return !is_word(c); }, '_');
   if (name.empty() || is_digit(name.front())) name.insert(0, "n_");
   return contains(taken, " " + name + " ") ? name + "_" : name;
+}
+
+/// `text` for a line comment. Compilers also warn of trigraphs there, of invalid UTF-8, and of marks that turn the
+/// direction of writing.
+inline std::string comment_text(std::string_view text) {
+  const std::string valid_utf8 = json(printable(text)).dump(-1, ' ', false, json::error_handler_t::replace);
+  std::string safe = replaced(json::parse(valid_utf8).get<std::string>(), "?\?/", "?? /");
+  for (const char last : {'\xaa', '\xab', '\xac', '\xad', '\xae'})
+    safe = replaced(safe, std::string{'\xe2', '\x80', last}, " ");
+  for (const char last : {'\xa6', '\xa7', '\xa8', '\xa9'})
+    safe = replaced(safe, std::string{'\xe2', '\x81', last}, " ");
+  return safe;
 }
 
 /// Whether `text` is identifiers with "::" between them.

@@ -1,0 +1,181 @@
+// A table for each form that a generated header can take, and a program that uses them all.
+#pragma once
+
+#include <warptune/detail/table/header_configs.hpp>
+
+#include "../support/process.hpp"
+#include "../support/sample_gemm.hpp"
+
+namespace header_forms {
+
+inline const words strict_warnings = {"-pedantic-errors", "-Wall",    "-Wextra",
+                                      "-Wconversion",     "-Wshadow", "-Wsign-conversion",
+                                      "-Wold-style-cast", "-Wundef",  "-Wdouble-promotion",
+                                      "-Werror"};
+
+inline fields config_of(std::int64_t block, const scalar& how = std::string("direct"), std::int64_t passes = 1) {
+  return {{"passes", passes}, {"block", block}, {"how", how}, {"prefetch", block > 128}};
+}
+
+inline kernel_table untuned() {
+  kernel_table table;
+  table.schema.kernel = "copy";
+  table.schema.config_type = "my::config";
+  table.schema.include = "form_config.hpp";
+  table.schema.parameters = {{"passes", "passes", "", {std::int64_t{1}}},
+                             {"block", "block", "", {std::int64_t{128}}},
+                             {"how", "how", "my::staging", {std::string("direct")}},
+                             {"prefetch", "prefetch", "", {false, true}}};
+  table.schema.default_config = config_of(128);
+  table.schema.sizes = {"m", "n"};
+  table.configs = {{config_of(128), {}}};
+  return table;
+}
+
+/// Each device gets one row for each of `blocks`.
+inline kernel_table tuned_on(const std::vector<std::pair<std::string, int>>& devices,
+                             const std::vector<std::int64_t>& blocks = {64, 256}) {
+  kernel_table table = untuned();
+  for (const std::int64_t block : blocks) table.configs.push_back({config_of(block, std::string("tiled")), {}});
+  for (const auto& [name, arch] : devices) {
+    device_table& device = table.devices.emplace_back(device_table{{name, arch, "", ""}, "cold", {}});
+    device.kind = target_of(arch, name);
+    for (std::size_t i = 0; i < blocks.size(); ++i)
+      device.entries.push_back({{16, 100 * blocks[i]}, i + 1, {}, {}, 1, {}});
+  }
+  return table;
+}
+
+inline config_reach reach_up_to(std::int64_t n) {
+  const std::vector<size_box> boxes = {{{1, 0}, {4096, n}}, {{1, 0}, {8192, n / 2}}};
+  return {reach_basis::probed,
+          {{.own_device = true, .boxes = boxes, .limits = launch_limits{1024, 4 * n, 1}},
+           {.archs = {86, 89}, .boxes = {boxes[1]}}}};
+}
+
+inline void add_bounds(kernel_table& table) {
+  table.configs.push_back({config_of(512, std::int64_t{1}), {}});
+  device_table& device = table.devices.back();
+  device.reaches = {{1, reach_up_to(9000)}, {2, reach_up_to(9000)}};
+  table_entry reserve = device.entries.back();
+  reserve.config = table.configs.size() - 1;
+  reserve.is_reserve = true;
+  reserve.marks = {"reserve"};
+  device.entries.push_back(reserve);
+}
+
+inline void add_shape(kernel_table& table) { table.schema.shape = "my::shape_of"; }
+
+inline void add_fallback(kernel_table& table) {
+  table.schema.valid_sizes = 2;
+  table.fallbacks = {table.configs.size()};
+  table.fallback_reaches = {{table.configs.size(), reach_up_to(5000)}};
+  table.configs.push_back({config_of(1), {}});
+}
+
+inline void add_run_time_member(kernel_table& table) {
+  table.schema.parameters[0].run_time = true;
+  table.configs[1].values = config_of(128, std::string("direct"), 3);
+}
+
+inline void add_restriction(kernel_table& table) { table.configs[2].only_on = {80, 90}; }
+
+inline kernel_table learned(double noise) {
+  kernel_table table = sample_gemm::table_from(sample_gemm::results(sample_gemm::sizes(16, 1), noise), 4);
+  REQUIRE(table.devices[0].learned);
+  table.schema.parameters[0].member = "block";
+  return table;
+}
+
+inline kernel_table imported() {
+  kernel_table table = tuned_on({{"A100", 80}});
+  table.schema.config_type = table.schema.include = "";
+  table.schema.parameters[0].values = {0.1};
+  table.schema.parameters[2].enum_type = "";
+  table.configs[1].values[0].value = 0.1;
+  return table;
+}
+
+/// By the name of its header. Each needs another set of the code that headers share.
+inline std::map<std::string, kernel_table> every_form() {
+  const auto with = [](kernel_table table, auto... changes) {
+    (changes(table), ...);
+    return table;
+  };
+  const kernel_table plain = tuned_on({{"A100", 80}});
+  const kernel_table many = tuned_on({{"AMD EPYC 9654", 0}, {"gfx90a", 0}, {"A100", 80}, {"A30", 80}, {"", 86}});
+  std::map<std::string, kernel_table> forms = {
+      {"empty_form", untuned()},
+      {"pinned_form", with(untuned(), [](kernel_table& table) { table.pinned = true; })},
+      {"one_row_form", tuned_on({{"A100", 80}}, {64})},
+      {"plain_form", plain},
+      {"twins_form", tuned_on({{"A100", 80}, {"A30", 80}})},
+      {"amd_form", tuned_on({{"gfx90a", 0}})},
+      {"bounded_form", with(plain, add_bounds)},
+      {"shaped_form", with(plain, add_bounds, add_shape)},
+      {"fallback_form", with(untuned(), add_fallback, add_shape)},
+      {"generic_form", with(plain, add_fallback)},
+      {"restricted_form", with(plain, add_restriction)},
+      {"imported_form", imported()},
+      {"learned_form", learned(0.5)},
+      {"no_exceptions_form", learned(0)},
+      {"no_sizes_form", plain},
+      {"full_form", with(many, add_bounds, add_shape, add_fallback, add_run_time_member, add_restriction)}};
+  forms["generic_form"].schema.config_type = "generic::config";
+  forms["no_exceptions_form"].devices[0].learned->exceptions.clear();
+  forms["full_form"].schema.exact_sizes = {"m"};
+  forms["full_form"].schema.built_from_source = true;
+  kernel_table& no_sizes = forms["no_sizes_form"];
+  no_sizes.schema.config_type = "without_sizes::config";
+  no_sizes.schema.valid_sizes = 0;
+  no_sizes.schema.sizes.clear();
+  for (table_entry& each : no_sizes.devices[0].entries) each.sizes.clear();
+  return forms;
+}
+
+/// Includes one form's header, and asks it at compile time and at run time.
+inline std::string use_of(const std::string& form) {
+  return fmt::format(R"(#include "{0}.hpp"
+#include "launch_form.hpp"
+static_assert({0}::lookup({{80, "A100"}}).config.block > 0 && {0}::lookup({{87, "Orin"}}).config.block > 0);
+void use_{0}(const {0}::device& gpu_in_use, const {0}::sizes& sizes_in_use, int* output) {{
+  {0}::dispatch(gpu_in_use, sizes_in_use, launch_form{{output}});
+  {0}::dispatch(gpu_in_use, sizes_in_use, [&](auto constant, auto picked) {{ launch_form{{output}}(constant, picked); }});
+}}
+)",
+                     form);
+}
+
+class project {
+ public:
+  project() {
+    for (const auto& [name, table] : forms) {
+      write_header(folder / (name + ".hpp"), {table}, name);
+      source += use_of(name);
+    }
+  }
+
+  words includes() const {
+    return {"-I" + folder / "", "-I" + in_source("include"), "-I" + in_source("tests/projects/portable")};
+  }
+
+  scratch folder;
+  std::map<std::string, kernel_table> forms = every_form();
+  std::string source;  // it uses all forms
+};
+
+inline std::size_t count_of(const std::string& text, std::string_view mark) {
+  return (text.size() - replaced(text, mark, "").size()) / mark.size();
+}
+
+/// How many kernels a build for NVIDIA's sm_80 has, or one for AMD, which lacks the restricted configs.
+inline std::size_t kernel_count(const project& all, bool has_restricted) {
+  std::size_t count = 0;
+  for (const auto& [name, table] : all.forms) {
+    count += table_variants(table).distinct.size();
+    for (const table_config& each : table.configs) count -= !has_restricted && !each.only_on.empty() ? 1U : 0U;
+  }
+  return count;
+}
+
+}  // namespace header_forms
