@@ -52,7 +52,8 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/lookup_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
-          system/valid_test.cpp system/host_edits_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/portable_header_test.cpp system/host_edits_test.cpp
+          system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp
@@ -125,7 +126,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/devices_test.cpp system/existing_project_test.cpp
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
-                                      system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp)
+                                      system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp
+                                      system/cuda_header_test.cpp)
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)
