@@ -55,14 +55,11 @@ struct any_member {
   operator T() const;
 };
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 template <class T, class Indices, class = void>
 inline constexpr bool takes_initializers = false;
 template <class T, std::size_t... Index>
 inline constexpr bool
     takes_initializers<T, std::index_sequence<Index...>, std::void_t<decltype(T{any_member<Index>{}...})>> = true;
-#pragma GCC diagnostic pop
 
 template <class T>
 [[deprecated(
