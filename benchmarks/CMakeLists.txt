@@ -21,6 +21,7 @@ add_custom_command(OUTPUT table.hpp learned.hpp COMMAND make_table table.hpp lea
 add_executable(dispatch_cost dispatch_cost.cpp table.hpp)
 target_include_directories(dispatch_cost PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 add_executable(rule_cost rule_cost.cpp learned.hpp)
+target_compile_definitions(rule_cost PRIVATE DEVICE_ROWS=on_nvidia_h100_80gb_hbm3_sm_90)
 target_include_directories(rule_cost PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(large_search large_search.cpp)

@@ -35,10 +35,11 @@ double nanoseconds(const std::string& name, Call call) {
 
 int main() {
   std::map<std::string, std::map<std::int64_t, std::function<void()>>, std::less<>> maps;
-  const auto* entry = table::entries.begin();
   for (const auto& group : table::groups) {
-    for (std::size_t i = 0; i < group.entries; ++i, ++entry)
-      maps[std::string(group.name)][entry->sizes[0]] = [id = entry->config] { sink = id; };
+    for (const auto& row : table::on_nvidia_l40s_sm_89) {  // all devices have the same sizes
+      const int id = table::lookup({group.arch, group.name}, {row.at[0]}).config.id;
+      maps[std::string(group.name)][row.at[0]] = [id] { sink = id; };
+    }
   }
   const auto dispatch = [](const table::device& on, std::int64_t n) {
     table::dispatch(on, {.n = n}, []<table::config C>() { sink = C.id; });

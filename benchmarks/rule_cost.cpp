@@ -1,5 +1,5 @@
 // Times dispatch by a learned table of three sizes, beside a std::map that holds each size's config already.
-// The build gives it a table of made-up times, and tables.py one of real times.
+// The build gives it a table of made-up times, and tables.py one of real times. DEVICE_ROWS names its rows.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -43,7 +43,7 @@ void report(const char* title, std::size_t count) {
   std::vector<row> rows(count);
   std::map<row, int> known;
   for (row& each : rows) {
-    each = learned::entries[random() % learned::entries.size()].sizes;
+    each = learned::DEVICE_ROWS[random() % std::size(learned::DEVICE_ROWS)].at;
     each[0] = each[0] * static_cast<std::int64_t>(4 + random() % 13) / 8;
     known[each] =
         learned::lookup({learned::groups[0].arch, learned::groups[0].name}, {each[0], each[1], each[2]}).config.block_m;

@@ -132,8 +132,10 @@ def search(folder: Path, files: list[Results]) -> None:
 
 def dispatch(folder: Path, files: list[Results]) -> None:
     for results in files:
-        results.emit(folder, set(), "learned")
-        printed(["g++", "-std=c++20", "-O2", f"-I{folder}", ROOT / "benchmarks/rule_cost.cpp", "-o", folder / "cost"])
+        header, _ = results.emit(folder, set(), "learned")
+        rows = header.read_text().partition("constexpr table_row ")[2].partition("[")[0]
+        options = ["-std=c++20", "-O2", f"-I{folder}", f"-DDEVICE_ROWS={rows}"]
+        printed(["g++", *options, ROOT / "benchmarks/rule_cost.cpp", "-o", folder / "cost"])
         print(f"{results.name}\n{printed([folder / 'cost'])}", end="")
 
 

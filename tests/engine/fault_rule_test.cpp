@@ -19,7 +19,7 @@ class faulty_bench : public bench {
 
   void edit_code() const { rewrite(records().schemas.back().code_hash, "earlier"); }
 
-  bool ships() const { return contains(emit(), "{.id = 3}"); }
+  bool ships() const { return contains(emit(), "{/*id=*/3}"); }
 
   bool broken = true;
 };
@@ -111,7 +111,7 @@ TEST_CASE("a release's winner that had been mended at the size of its fault stay
 TEST_CASE("a pin of a config with a fault is marked, and fails --strict") {
   faulty_bench run;
   run.options.header.pins = {"id=4"};
-  CHECK_THAT(run.emit(true), mentions("// 0: not validated\n"));
+  CHECK_THAT(run.emit(true), mentions("// pinned, not validated\n"));
   run.options.header.pins = {"id=3"};
   CHECK_THAT(run.emit(), mentions("not validated (FAULT: wrong_result at n=300000)"));
   CHECK_THROWS_WITH(run.emit(true), mentions("the pinned config of work (id=3) has a recorded fault"));
@@ -129,7 +129,7 @@ TEST_CASE("a hang and an error of the launch are faults, and a limit of the devi
                    run.folder.read("records.jsonl") +
                        R"({"warptune":1,"type":"measurement","kernel":"work","problem":{"n":9},"config":{"id":3},)" +
                        line + R"(,"device":{"name":"other"},"source":"measured"})" + "\n");
-  CHECK(contains(run.emit(), "{.id = 3}") == !is_out);
+  CHECK(contains(run.emit(), "{/*id=*/3}") == !is_out);
 }
 
 TEST_CASE("a new winner ships only once it has passed, and a release's or a shard's enters as not validated") {
@@ -139,23 +139,23 @@ TEST_CASE("a new winner ships only once it has passed, and a release's or a shar
   run.rewrite(R"("type":"validation")", R"("type":"lost")");
   const captured_errors warnings;
   SECTION("new") {
-    CHECK_THAT(run.emit(), !mentions("{.id = 3}"));
+    CHECK_THAT(run.emit(), !mentions("{/*id=*/3}"));
     CHECK_THROWS_WITH(run.emit(true), mentions("leaves out 1 config of work that no validation has passed"));
   }
   SECTION("released") {
     run.rewrite(R"("validation":"required",)", "");
-    CHECK_THAT(run.emit(true), mentions("{.id = 3}") && mentions("not validated"));
+    CHECK_THAT(run.emit(true), mentions("{/*id=*/3}") && mentions("not validated"));
     CHECK_THAT(warnings.text(), mentions("the tuner's 'validate' checks them"));
   }
   SECTION("sharded") {
     run.rewrite(R"("validation":"required")", R"("validation":"sharded")");
-    CHECK_THAT(run.emit(true), mentions("{.id = 3}") && mentions("not validated"));
+    CHECK_THAT(run.emit(true), mentions("{/*id=*/3}") && mentions("not validated"));
   }
   run.options.validate_only = true;
   const json report = run.tune();
   CHECK(report["measured"] == 0);
   CHECK(report["validations"].at(0)["status"] == "ok");
-  CHECK_THAT(run.emit(true), mentions("{.id = 3}") && mentions("validated: ") && !mentions("not validated"));
+  CHECK_THAT(run.emit(true), mentions("{/*id=*/3}") && mentions("validated: ") && !mentions("not validated"));
 }
 
 TEST_CASE("validating alone rejects a recorded winner, and checks the one that takes its place") {
@@ -167,7 +167,7 @@ TEST_CASE("validating alone rejects a recorded winner, and checks the one that t
   const json results = run.tune()["validations"];
   REQUIRE(results.size() == 2);
   CHECK((results[0]["status"] == "wrong_result" && results[1]["status"] == "ok"));
-  CHECK_THAT(run.emit(true), mentions("{.id = 5}") && !mentions("{.id = 3}"));
+  CHECK_THAT(run.emit(true), mentions("{/*id=*/5}") && !mentions("{/*id=*/3}"));
 }
 
 }  // namespace scripted

@@ -54,7 +54,7 @@ TEST_CASE("when the space grows only the new candidates are measured") {
   CHECK(report["reused"] == 10);
   CHECK(report["results"][0]["config"]["id"] == 50);
   CHECK(run.winner("small") == 3);
-  CHECK_THAT(run.folder.read("tuned.hpp"), !mentions(".id = 50"));
+  CHECK_THAT(run.folder.read("tuned.hpp"), !mentions("/*id=*/50"));
 }
 
 TEST_CASE("among 100 identical candidates the default config stays") {

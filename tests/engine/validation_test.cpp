@@ -66,7 +66,8 @@ TEST_CASE("a winner that screening passes is still rejected for a fault, and the
   CHECK_THAT(fmt::format("{} at n={}: {}", rejected["status"].get<std::string>(), rejected["problem"]["n"].get<int>(),
                          rejected["reason"].get<std::string>()),
              mentions(cause));
-  CHECK_THAT(run.folder.read("tuned.hpp"), mentions("{.id = 5}") && !mentions("{.id = 3}") && mentions("validated: "));
+  CHECK_THAT(run.folder.read("tuned.hpp"),
+             mentions("{/*id=*/5}") && !mentions("{/*id=*/3}") && mentions("validated: "));
 }
 
 TEST_CASE("a config that relies on the buffers' alignment passes, also beside unmapped pages") {
@@ -147,7 +148,7 @@ TEST_CASE("a config is validated only at the sizes that the header gives it, and
   };
   current.time_ms = [](int id, int) { return id == (last_n > 1000 ? 3 : 5) ? 8.0 : 10.0; };
   run.tune();
-  CHECK_THAT(run.folder.read("tuned.hpp"), mentions("{.id = 3}") && mentions("{.id = 5}"));
+  CHECK_THAT(run.folder.read("tuned.hpp"), mentions("{/*id=*/3}") && mentions("{/*id=*/5}"));
   for (const validation& each : run.records().validations) {
     const bool is_large = each.config[0].value == scalar(std::int64_t{3});
     for (const size_row& sizes : each.passed) CHECK((sizes[0] > 1265) == is_large);
@@ -172,7 +173,7 @@ TEST_CASE("a failure of the default config at a declared size is recorded, and h
                     mentions("the default config (id=0) fails at n=64: crash: with an unmapped page after"));
   overreads = false;
   CHECK_THROWS_WITH(run.tune(), mentions("has a recorded fault, crash at n=64"));
-  CHECK_THAT(run.emit(), mentions("the default (FAULT: crash at n=64)") && mentions("entries{}"));
+  CHECK_THAT(run.emit(), mentions("the default (FAULT: crash at n=64)") && mentions("// Untuned: "));
   CHECK_THROWS_WITH(run.emit(true), mentions("the default config of work (id=0) has a recorded fault"));
   run.options.retry = true;
   run.tune();
@@ -203,7 +204,7 @@ TEST_CASE("a run in which no challenger could run has no winner") {
         p.config<config>());
   };
   CHECK_THROWS_WITH(run.tune(), mentions("no config but the default one could run") && mentions("not today"));
-  CHECK_THAT(run.emit(), mentions("entries{}"));
+  CHECK_THAT(run.emit(), mentions("// Untuned: "));
 }
 
 TEST_CASE("a buffer whose count has overflowed is named, and the default config is not blamed") {
@@ -251,8 +252,8 @@ TEST_CASE("a fallback is checked at the sizes that it is there to serve, or else
       p.reference([](float* to, const float* from, int count) { std::copy_n(from, count, to); }, y, x, n);
   };
   run.tune("evened");
-  CHECK_THAT(run.folder.read("tuned.hpp"), mentions(has_reference ? "{.id = 2}),  // 1: a fallback, validated: "
-                                                                  : "{.id = 1}),  // 1: a fallback, unchecked"));
+  CHECK_THAT(run.folder.read("tuned.hpp"), mentions(has_reference ? "{/*id=*/2}),  // a fallback, validated: "
+                                                                  : "{/*id=*/1}),  // a fallback, unchecked"));
 }
 
 TEST_CASE("a fallback whose own sizes are out of reach is validated at others") {

@@ -102,7 +102,7 @@ TEST_CASE("conv2d is planned without a GPU, with the machine code and registers 
   }
   for (const kernel_resources& each : inspect_file(folder / "app.o"))
     CHECK(measured_code.at(each.symbol) == each.code_hash);
-  CHECK_THAT(folder.read("t.hpp"), mentions("(estimated)") && mentions(".registers = 40"));
+  CHECK_THAT(folder.read("t.hpp"), mentions("(estimated)") && mentions("/*registers=*/40"));
   CHECK(run(plan).value()["kernels"][0]["compiled"] == 0);
 }
 

@@ -112,7 +112,7 @@ TEST_CASE("with no device tune exits 3 with one sentence, and emit still writes 
   CHECK_FALSE(file_exists(folder / "r.jsonl"));
   CHECK_THAT(run(real_runtime + words{"tune", "--allow-no-device", "--header", folder / "h.hpp"}).ok().err,
              mentions("holds its default config"));
-  CHECK_THAT(folder.read("h.hpp"), mentions("{.block = 256, .items = 1}"));
+  CHECK_THAT(folder.read("h.hpp"), mentions("{/*block=*/256, /*items=*/1}"));
   CHECK(run(on_stand_in() + words{built("tune_scale"), "tune", "--device", "1"}).status == 3);
 }
 
@@ -134,7 +134,7 @@ TEST_CASE("two GPUs' records merge into one header, which simulated times make o
       .ok();
   run({built("tune_scale"), "emit", "--records", folder / "all", "--header", folder / "c/t.hpp", "--allow-simulated"})
       .ok();
-  CHECK_THAT(folder.read("a/t.hpp"), mentions("\"First\", 1}") && mentions("\"Second\", 1}"));
+  CHECK_THAT(folder.read("a/t.hpp"), mentions("// Tuned: scale on First") && mentions("// Tuned: scale on Second"));
   CHECK(folder.read("a/t.hpp") == folder.read("b/t.hpp"));
   CHECK(folder.read("a/t.hpp") == folder.read("c/t.hpp"));
 }

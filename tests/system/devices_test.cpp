@@ -13,7 +13,7 @@ TEST_CASE("different devices are tuned in one run into one header") {
   const json result = run(two + search.tune("two", {"--device", "0,1", "--budget", "5"})).value();
   CHECK(result["measured"] == 20);
   CHECK(result["results"][3]["device"]["arch"] == other);
-  CHECK_THAT(search.folder.read("two.hpp"), mentions("\"Small card\", 2}") && mentions("\"Large card\", 2}"));
+  CHECK_THAT(search.folder.read("two.hpp"), mentions("// On Small card") && mentions("// On Large card"));
   CHECK(run(two + search.tune("two", {"--device", "0,2"})).status == 3);
   CHECK(run(two + search.tune("two", {"--device", "0,x"})).status == 2);
 }

@@ -18,7 +18,7 @@ TEST_CASE("where valid() rejects the default config a header has a fallback, and
   const words files = {"--records", folder / "r.jsonl", "--header", folder / "t.hpp"};
   CHECK_THAT(run(words{fixture("tune_strided"), "emit"} + files).ok().err,
              mentions("on_demand has no fallback for sizes such as n=1:") && !mentions("built_in has no fallback"));
-  CHECK_THAT(folder.read("t.hpp"), mentions("{.width = 1, .passes = 1}),  // 1: a fallback, never run"));
+  CHECK_THAT(folder.read("t.hpp"), mentions("{/*width=*/1, /*passes=*/1}),  // a fallback, never run"));
   run_with_header(folder, R"(
     static_assert(t::built_in::lookup({}, {1021}).config.width == 1 && t::built_in::lookup({}, {1020}).config.width == 4);
     static_assert(t::on_demand::lookup({}, {1021}).matched == t::built_in::level::none, "it is not known to compile");)")

@@ -161,7 +161,7 @@ TEST_CASE("a pin overrides the records, and must be in the space") {
     emit_header(records, {{sample_schema(), {}}}, {folder / "h.hpp", "", {pin}, true, {}});
     return folder.read("h.hpp");
   };
-  CHECK_THAT(pinned("copy:block=512"), mentions("{.block = 512}") && !mentions("{.block = 64}"));
+  CHECK_THAT(pinned("copy:block=512"), mentions("{/*block=*/512}") && !mentions("{/*block=*/64}"));
   CHECK_THROWS_WITH(pinned("block=7"), mentions("not a config of copy"));
   CHECK_THROWS_WITH(pinned("paste:block=64"), mentions("names no kernel"));
 }
