@@ -13,7 +13,7 @@ TEST_CASE("all forms of header compile under nvcc as C++17, with a kernel for ea
             all.folder / ""} +
       all.includes())
       .ok();
-  CHECK(count_of(all.folder.read("use.ptx"), ".entry ") == kernel_count(all, true));
+  CHECK(occurrences_in(all.folder.read("use.ptx"), ".entry ") == kernel_count(all, true));
 }
 
 }  // namespace header_forms

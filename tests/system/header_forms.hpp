@@ -164,7 +164,7 @@ class project {
   std::string source;  // it uses all forms
 };
 
-inline std::size_t count_of(const std::string& text, std::string_view mark) {
+inline std::size_t occurrences_in(const std::string& text, std::string_view mark) {
   return (text.size() - replaced(text, mark, "").size()) / mark.size();
 }
 

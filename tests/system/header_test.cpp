@@ -18,14 +18,14 @@ void check_header(const record_set& records, const std::vector<emitted_kernel>& 
       .ok();
 }
 
-std::string header_of(const std::vector<kernel_table>& tables) {
+std::string written_header(const std::vector<kernel_table>& tables) {
   const scratch folder;
   write_header(folder / "t.hpp", tables, "t");
   return folder.read("t.hpp");
 }
 
 /// The text from `first` up to `last`.
-std::string part_of(const std::string& text, std::string_view first, std::string_view last) {
+std::string text_between(const std::string& text, std::string_view first, std::string_view last) {
   const std::size_t start = text.find(first);
   REQUIRE(start != std::string::npos);
   return text.substr(start, text.find(last, start) - start);
@@ -44,8 +44,8 @@ TEST_CASE("a header opens with each kernel's worst state on each device, and the
   kernel_table pinned = header_forms::untuned();
   pinned.schema.kernel = "scan";
   pinned.pinned = true;
-  const std::string header = header_of({tuned, untuned, pinned});
-  CHECK(part_of(header, "#include \"", "\nnamespace") == R"(#include "form_config.hpp"
+  const std::string header = written_header({tuned, untuned, pinned});
+  CHECK(text_between(header, "#include \"", "\nnamespace") == R"(#include "form_config.hpp"
 
 // Tuned: copy on CPU
 // Accepted: copy on A100 (sm_80)
@@ -54,8 +54,8 @@ TEST_CASE("a header opens with each kernel's worst state on each device, and the
 // Untuned: fill
 // Pinned: scan to passes=1 block=128 how=direct prefetch=false
 )");
-  CHECK(header_forms::count_of(header, "\n// Pinned: ") == 1);
-  CHECK_THAT(part_of(header, "\nnamespace", "(const "),
+  CHECK(header_forms::occurrences_in(header, "\n// Pinned: ") == 1);
+  CHECK_THAT(text_between(header, "\nnamespace", "(const "),
              mentions("\n    {{/*m=*/16, /*n=*/6400}, {/*passes=*/1, /*block=*/64, /*how=*/how_enum::tiled, "
                       "/*prefetch=*/false}},  // not validated\n"));
 }
@@ -72,9 +72,10 @@ TEST_CASE("a device's rows, rule and bounds stay as they are when another device
   }
   const kernel_table both = table_from(records);
   REQUIRE(fields_key(both.configs[1].values) != fields_key(alone.configs[1].values));
-  CHECK(part_of(header_of({both}), "// On A100", "\n\n") == part_of(header_of({alone}), "// On A100", "\n\n"));
-  CHECK(part_of(header_of({both}), "bool fits_on_a100", "default:") ==
-        part_of(header_of({alone}), "bool fits_on_a100", "default:"));
+  CHECK(text_between(written_header({both}), "// On A100", "\n\n") ==
+        text_between(written_header({alone}), "// On A100", "\n\n"));
+  CHECK(text_between(written_header({both}), "bool fits_on_a100", "default:") ==
+        text_between(written_header({alone}), "bool fits_on_a100", "default:"));
 }
 
 TEST_CASE("no name of a device can pass for a summary line, make a compiler warn, or take another's rows") {
@@ -86,7 +87,7 @@ TEST_CASE("no name of a device can pass for a summary line, make a compiler warn
                                                      {"rtx 1", 86},
                                                      {"\u663e\u5361", 0}});
   const scratch folder;
-  const std::string header = header_of({table});
+  const std::string header = written_header({table});
   CHECK_THAT(header, !mentions("\n// Stale") && mentions("\n// Tuned: copy on \u663e\u5361\n"));
   folder.write("t.hpp", header);
   const std::string source = folder.write("use.cpp", header_forms::use_of("t"));

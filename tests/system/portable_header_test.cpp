@@ -27,7 +27,7 @@ TEST_CASE("all forms of header compile together under strict warnings, whatever 
   const project all;
   std::string code = read_file(in_source("include/warptune/shape.hpp"));
   for (const auto& [name, table] : all.forms) code += all.folder.read(name + ".hpp");
-  CHECK(count_of(code, "#pragma") == count_of(code, "#pragma once"));
+  CHECK(occurrences_in(code, "#pragma") == occurrences_in(code, "#pragma once"));
   const std::string file = all.folder.write("use.cpp", globals_named_as_in(code) + all.source);
   for (const char* compiler : {paths::cxx, "clang++-22"}) {
     for (const words& options : {words{"-std=c++17"}, {"-std=c++20", "-DWARPTUNE_CAPTURE", "-fno-exceptions"}})
@@ -45,7 +45,7 @@ TEST_CASE("each form of header holds all the shared code that it needs") {
 
 TEST_CASE("a header holds no shared code that its tables do not use") {
   const project all;
-  CHECK(count_of(all.folder.read("empty_form.hpp"), "#ifndef") == 1);
+  CHECK(occurrences_in(all.folder.read("empty_form.hpp"), "#ifndef") == 1);
   CHECK_THAT(all.folder.read("one_row_form.hpp"), !mentions("logs_of"));
   for (const char* unused : {"words_of", "name_marks", "rule_size", "build_has", "launches(", "refuse("}) {
     CHECK_THAT(all.folder.read("plain_form.hpp"), !mentions(unused));
@@ -62,7 +62,7 @@ TEST_CASE("all forms of header compile as HIP for gfx90a, with a kernel for each
                     strict_warnings + all.includes() + words{"-x", "hip", all.folder.write("use.hip", all.source)};
   run(hip + words{"--offload-host-only", "-c", "-o", all.folder / "use.o"}).ok();
   run(hip + words{"--offload-device-only", "-S", "-o", all.folder / "use.s"}).ok();
-  CHECK(count_of(all.folder.read("use.s"), ".amdhsa_kernel ") == kernel_count(all, false));
+  CHECK(occurrences_in(all.folder.read("use.s"), ".amdhsa_kernel ") == kernel_count(all, false));
 }
 
 }  // namespace header_forms

@@ -65,29 +65,29 @@ inline std::string users_includes(const std::vector<kernel_table>& tables) {
 }
 
 /// The code that all headers of a release share, as far as these tables use it.
-inline std::string shared_code(const std::vector<kernel_table>& tables) {
+inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
   const auto any = [&](bool (*needs)(const kernel_table&)) { return std::ranges::any_of(tables, needs); };
   std::string parts;
   const auto add = [&](std::string_view name, std::string_view code) {
     parts += fmt::format("#ifndef WARPTUNE_TABLE_5_{0}\n#define WARPTUNE_TABLE_5_{0}\n{1}#endif\n", name, code);
   };
-  add("DISPATCH", dispatch_code);
-  if (any(has_request)) add("ATTRIBUTES", attributes_code);
-  if (any(has_devices)) add("DEVICES", devices_code);
-  if (any(has_twins)) add("NAMES", names_code);
-  if (any(has_named_targets)) add("NAMED_TARGETS", named_targets_code());
-  if (any(has_choice_of_rows)) add("NEAREST", nearest_code);
-  if (any(has_rule)) add("RULES", rules_code);
-  if (any(has_restricted_configs)) add("ARCHITECTURES", architectures_code);
-  if (any(valid_takes_sizes) || any(calls_shape)) add("ARGUMENTS", argument_code);
-  if (any(calls_shape)) add("SHAPES", shapes_code);
-  if (any(valid_takes_sizes)) add("REFUSAL", refusal_code);
+  add("DISPATCH", header_dispatch_code);
+  if (any(has_request)) add("ATTRIBUTES", header_attributes_code);
+  if (any(has_devices)) add("DEVICES", header_devices_code);
+  if (any(has_twins)) add("NAMES", header_names_code);
+  if (any(has_named_targets)) add("NAMED_TARGETS", header_named_targets_code());
+  if (any(has_choice_of_rows)) add("NEAREST", header_nearest_code);
+  if (any(has_rule)) add("RULES", header_rules_code);
+  if (any(has_restricted_configs)) add("ARCHITECTURES", header_architectures_code);
+  if (any(valid_takes_sizes) || any(calls_shape)) add("ARGUMENTS", header_argument_code);
+  if (any(calls_shape)) add("SHAPES", header_shapes_code);
+  if (any(valid_takes_sizes)) add("REFUSAL", header_refusal_code);
 
   std::string text;
   if (any(valid_takes_sizes)) text += "#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n";
   if (any(valid_takes_sizes) || any(has_definitions)) text += "#include <string>\n";
   text += fmt::format("namespace warptune_table_5 {{\n{}}}  // namespace warptune_table_5\n", parts);
-  if (any(has_sizes)) text += capture_code;
+  if (any(has_sizes)) text += header_capture_code;
   return text;
 }
 
@@ -124,7 +124,7 @@ inline std::string header_text(const std::vector<kernel_table>& tables, const st
 
 {}{}{}// NOLINTEND
 )",
-      users_includes(tables), summary, data, shared_code(tables), lookups, kept_tables_text(tables));
+      users_includes(tables), summary, data, header_shared_code(tables), lookups, kept_tables_text(tables));
 }
 
 }  // namespace warptune::detail

@@ -7,7 +7,7 @@
 namespace warptune::detail {
 
 // It mirrors `is_within`. As with the code of header_logic.hpp, any change to it needs a new number in its names.
-inline constexpr std::string_view shapes_code = R"text(template <class Extent>
+inline constexpr std::string_view header_shapes_code = R"text(template <class Extent>
 WARPTUNE_TABLE_5_INLINE constexpr bool is_within(const Extent& each, std::int64_t x, std::int64_t y, std::int64_t z) {
   return each.x > 0 && each.x <= x && each.y > 0 && each.y <= y && each.z > 0 && each.z <= z;
 }

@@ -6,7 +6,7 @@
 namespace warptune::detail {
 
 // As with the code of header_logic.hpp, any change to this needs a new number in its names.
-inline constexpr std::string_view capture_code = R"text(#if defined(WARPTUNE_CAPTURE) && !defined(__GNUC__)
+inline constexpr std::string_view header_capture_code = R"text(#if defined(WARPTUNE_CAPTURE) && !defined(__GNUC__)
 #error "warptune: WARPTUNE_CAPTURE needs GCC or Clang, and POSIX threads."
 #elif defined(WARPTUNE_CAPTURE) && !defined(WARPTUNE_CAPTURE_2)
 #define WARPTUNE_CAPTURE_2

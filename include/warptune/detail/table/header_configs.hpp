@@ -48,7 +48,7 @@ class config_writer {
       // The enum's own name may hold an inline namespace, as CUB's does with its version and the build's architectures.
       if (!each.enum_type.empty()) enums += fmt::format("using {} = decltype(config::{});\n", enum_alias(each), name);
     }
-    const std::string tuned = fmt::format("struct {} {{{} }};\n", tuned_type(), members);
+    std::string tuned = fmt::format("struct {} {{{} }};\n", tuned_type(), members);
     if (defines_config()) return tuned;
     return fmt::format("using config = ::{};\n{}{}", checked_type(schema_->config_type), enums, tuned);
   }

@@ -61,7 +61,7 @@ class data_writer {
     }
     notes.push_back(validation_text(entry.validated));
     if (!entry.marks.empty()) notes.push_back("(" + joined(entry.marks, ", ") + ")");
-    return fmt::format("{{{}, {}}},  // {}", named_sizes(*schema_, entry.sizes),
+    return fmt::format("{{{}, {}}},  // {}", size_initialiser(*schema_, entry.sizes),
                        configs_.tuned_values(table_->configs[entry.config].values), comment_text(joined(notes, "  ")));
   }
 

@@ -10,7 +10,8 @@ namespace warptune::detail {
 // It is standard C++17, for nvcc 11.8, HIP and MSVC too. GCC's -Wshadow compares the parameters of a constructor, and
 // of a lambda in a template, with the application's global names. So there is no such lambda, and the one constructor's
 // parameter has a name that no global would have.
-inline constexpr std::string_view dispatch_code = R"text(struct device { int arch = 0; std::string_view name = {}; };
+inline constexpr std::string_view header_dispatch_code =
+    R"text(struct device { int arch = 0; std::string_view name = {}; };
 // How closely the table matched the device. With `none`, valid() rejects every config at these sizes.
 enum class level { device, architecture, generation, baseline, none };
 template <class Config> struct choice { Config config; level matched; };
@@ -49,7 +50,7 @@ constexpr decltype(auto) call(Function& f, [[maybe_unused]] const Config& chosen
 )text";
 
 // For configs that compile only for some architectures, all of which are NVIDIA's.
-inline constexpr std::string_view architectures_code =
+inline constexpr std::string_view header_architectures_code =
     R"text(constexpr bool among(int arch, std::initializer_list<int> allowed) {
   for (const int each : allowed) {
     if (each == arch) return true;
@@ -91,7 +92,7 @@ constexpr bool serves(int arch, std::initializer_list<int> allowed, bool in_this
 )text";
 
 // For the user's valid() and shape function, whose parameters may be narrower than a size.
-inline constexpr std::string_view argument_code =
+inline constexpr std::string_view header_argument_code =
     R"text(struct argument {  // a size, as the type that a function asks for
   std::int64_t value;
   template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
@@ -99,7 +100,7 @@ inline constexpr std::string_view argument_code =
 };
 )text";
 
-inline constexpr std::string_view refusal_code =
+inline constexpr std::string_view header_refusal_code =
     R"text([[noreturn]] inline void refuse(std::string message, std::initializer_list<std::int64_t> sizes) {
   for (const std::int64_t each : sizes) message.append(" ").append(std::to_string(each));
 #ifdef __cpp_exceptions

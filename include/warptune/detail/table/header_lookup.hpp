@@ -10,7 +10,7 @@ inline bool has_sizes(const kernel_table& table) { return !table.schema.sizes.em
 inline bool has_definitions(const kernel_table& table) { return table.schema.built_from_source; }
 
 // It stands in the kernel's namespace, from which a valid() is found wherever the tuner found it.
-inline constexpr std::string_view valid_caller =
+inline constexpr std::string_view header_valid_code =
     R"text(// Calls valid() with the types that it names, or else with 64-bit sizes.
 template <class... Size, class = decltype(valid(configs[0], {Size{}}...))>
 constexpr auto is_valid(int, const config& c, Size... at) -> decltype(valid(c, at...)) { return valid(c, at...); }
@@ -45,7 +45,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
 }}
 {definitions})",
         fmt::arg("sizes", size_members()), fmt::arg("carrier", carrier()), fmt::arg("captured", captured()),
-        fmt::arg("valid", valid_takes_sizes(*table_) ? valid_caller : ""),
+        fmt::arg("valid", valid_takes_sizes(*table_) ? header_valid_code : ""),
         fmt::arg("request", request_writer(*table_).text()),
         // A call would take a third of a look-up's time.
         fmt::arg("inlined", has_devices(*table_) ? "WARPTUNE_TABLE_5_INLINE " : ""),
@@ -89,7 +89,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
         "#if defined(WARPTUNE_CAPTURE) && defined(__GNUC__) && !defined(__CUDA_ARCH__) && "
         "!defined(__HIP_DEVICE_COMPILE__)\n"
         "  if (!__builtin_is_constant_evaluated()) warptune_capture_2::counter<captured, {}>::note({});\n#endif\n",
-        schema_->sizes.size(), size_values(*schema_));
+        schema_->sizes.size(), sizes_asked_for(*schema_));
   }
 
   std::string search() const {
@@ -146,7 +146,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     return fmt::format("  if (found.matched == level::none{})\n    warptune_table_5::refuse({}, {});\n", has_work,
                        cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
                                                schema_->kernel, joined(schema_->sizes, " "))),
-                       size_values(*schema_));
+                       sizes_asked_for(*schema_));
   }
 
   /// A kernel that the application builds from source gets its config through the options of that build.

@@ -12,7 +12,7 @@ std::string number_list(const Numbers& values) {
 }
 
 /// As in `{/*m=*/16, /*n=*/256}`.
-inline std::string named_sizes(const kernel_schema& schema, const size_row& sizes) {
+inline std::string size_initialiser(const kernel_schema& schema, const size_row& sizes) {
   std::vector<std::string> parts;
   parts.reserve(sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i)

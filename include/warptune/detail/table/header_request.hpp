@@ -25,7 +25,7 @@ inline std::string valid_call(const kernel_table& table, std::string_view index)
 }
 
 /// The sizes `at`, as in `{at.m, at.n}`.
-inline std::string size_values(const kernel_schema& schema) {
+inline std::string sizes_asked_for(const kernel_schema& schema) {
   std::vector<std::string> values;
   values.reserve(schema.sizes.size());
   for (const std::string& each : schema.sizes) values.push_back("at." + identifier(each));
@@ -90,7 +90,7 @@ class request_writer {
     std::string text;
     if (has_choice_of_rows(*table_)) {
       text = fmt::format("  constexpr std::array<std::int64_t, {}> asked() const {{ return {}; }}\n",
-                         schema_->sizes.size(), size_values(*schema_));
+                         schema_->sizes.size(), sizes_asked_for(*schema_));
     }
     text += "  // The config that a group gives, or -1 if none of its configs can run.\n";
     const std::vector<std::string> names = row_names(*table_);

@@ -6,7 +6,7 @@
 namespace warptune::detail {
 
 // As with the code of header_logic.hpp, any change to this needs a new number in its names.
-inline constexpr std::string_view rules_code =
+inline constexpr std::string_view header_rules_code =
     R"text(struct rule_size {  // products of sizes are doubles, so they cannot overflow
   std::int64_t value;
   constexpr operator double() const { return static_cast<double>(value); }
@@ -75,7 +75,7 @@ inline constexpr std::array<table_exception, {3}> exceptions_{0}{4};
     if (learned_->exceptions.empty()) return "{}";
     std::string lines;
     for (const served_size& each : learned_->exceptions)
-      lines += fmt::format("    {{{}, /*row=*/{}}},\n", named_sizes(*schema_, each.sizes), each.member);
+      lines += fmt::format("    {{{}, /*row=*/{}}},\n", size_initialiser(*schema_, each.sizes), each.member);
     return "{{\n" + lines + "}}";
   }
 

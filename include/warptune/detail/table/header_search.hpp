@@ -6,7 +6,7 @@
 namespace warptune::detail {
 
 // As with the code of header_logic.hpp, any change to these needs a new number in their names.
-inline constexpr std::string_view attributes_code = R"text(#if defined(__GNUC__)
+inline constexpr std::string_view header_attributes_code = R"text(#if defined(__GNUC__)
 #define WARPTUNE_TABLE_5_INLINE [[gnu::always_inline]]
 #define WARPTUNE_TABLE_5_FLATTEN [[gnu::always_inline, gnu::flatten]]
 #define WARPTUNE_TABLE_5_NOINLINE [[gnu::noinline]]
@@ -17,7 +17,7 @@ inline constexpr std::string_view attributes_code = R"text(#if defined(__GNUC__)
 #endif
 )text";
 
-inline constexpr std::string_view devices_code =
+inline constexpr std::string_view header_devices_code =
     R"text(struct target { int family, step; };  // family 0 is related to nothing
 struct group { int arch; std::string_view name; target kind; bool estimated, has_twin; };
 template <std::size_t Index> struct of_group {};
@@ -67,7 +67,7 @@ WARPTUNE_TABLE_5_INLINE constexpr choice<int> find(const device& on, const Sizes
 }
 )text";
 
-inline constexpr std::string_view names_code =
+inline constexpr std::string_view header_names_code =
     R"text(// The first twelve words of a device's name, hashed. The first with a digit is its model, and that up to its last digit its stem.
 struct words { std::uint64_t hashes[12] = {}; int count = 0; int model = -1; std::uint64_t stem = 0; };
 constexpr words words_of(std::string_view name) {
@@ -111,7 +111,7 @@ template <const auto& Groups> struct twins {
 };
 )text";
 
-inline constexpr std::string_view nearest_code =
+inline constexpr std::string_view header_nearest_code =
     R"text(// log2 to within 0.01, in units of 2^-20. That of 0 is far from all others.
 constexpr std::int64_t log_of(std::int64_t value) {
   if (value < 1) return -(std::int64_t{64} << 20);
@@ -139,7 +139,7 @@ template <class Row, std::size_t Count> constexpr auto entries_of(const Row (&ro
 template <const auto& Rows> inline constexpr auto entries = entries_of(Rows);
 // `Exact` has a bit for each size that has to match first.
 template <const auto& Rows, std::uint64_t Exact, class Sizes>
-WARPTUNE_TABLE_5_INLINE constexpr std::int64_t distance_to(std::size_t row, const Sizes& at, const Sizes& logs) {
+constexpr std::int64_t distance_to(std::size_t row, const Sizes& at, const Sizes& logs) {
   std::int64_t sum = 0;
   for (std::size_t i = 0; i != at.size(); ++i) {
     const std::int64_t tuned = entries<Rows>[row].logs[i];

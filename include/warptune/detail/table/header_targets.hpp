@@ -24,7 +24,7 @@ inline bool has_named_targets(const kernel_table& table) {
 }
 
 /// As with the code of header_logic.hpp, any change to this or to `name_marks` needs a new number in its names.
-inline std::string named_targets_code() {
+inline std::string header_named_targets_code() {
   std::string marks;
   for (const name_mark& each : name_marks) marks += fmt::format(" {{\"{}\", {:#x}}},", each.text, each.gfx);
   return fmt::format(R"text(// Where `mark`, which is in lower case, ends in `name`; 0 if it is not there.
