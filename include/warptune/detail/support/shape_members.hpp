@@ -64,7 +64,8 @@ inline constexpr bool
 template <class T>
 [[deprecated(
     "warptune: this shape has a member that no launch reads. If it is for your own use, add `static constexpr bool "
-    "has_own_members = true;` to the struct.")]] constexpr void warn_of_unread_member() {}
+    "has_own_members = true;` to the struct.")]] constexpr void
+warn_of_unread_member() {}
 
 /// An aggregate's members can be counted. For any other class, only its size can tell.
 template <class T, std::size_t Read>
