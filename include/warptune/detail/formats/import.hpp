@@ -16,7 +16,8 @@ struct import_options {
   bool tells_parameters = false;  // a column of measurements that passed for one should not go unseen
   std::string stem = {};          // stands for the name of a file that is not called KERNEL__DEVICE
   std::string commit = {};
-  bool for_header = false;  // the files may hold no result, and their order must not matter
+  bool for_header = false;                       // the files may hold no result, and their order must not matter
+  std::optional<std::string_view> content = {};  // of the one file, if the caller has read it already
 };
 
 std::string stem_of(const std::string& file);

@@ -215,7 +215,7 @@ record_set load_records(const std::vector<std::string>& files, const import_opti
   record_collector collected(options.for_header ? tie_order::by_text : tie_order::as_read);
   std::multimap<std::string, std::string> foreign;  // in the order of their text, which that of the files cannot change
   for (const std::string& file : files) {
-    std::string text = read_input(file);
+    std::string text = options.content ? std::string(*options.content) : read_input(file);
     if (holds_records(text)) {
       collected.add_text(std::move(text), file);
     } else if (options.for_header) {
