@@ -1,0 +1,198 @@
+// Compares all kernels and devices of two sides.
+#pragma once
+
+#include <warptune/detail/diff/device_changes.hpp>
+#include <warptune/detail/diff/freshness_changes.hpp>
+#include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/table/identifiers.hpp>
+
+namespace warptune::detail {
+
+/// Each narrows the diff, unless it is empty.
+struct diff_filter {
+  std::string kernel = {};
+  std::string device = {};  // a part of a tuned device's name, an architecture, or an untuned card's name
+};
+
+struct table_diff {
+  std::vector<config_change> changes = {};
+  std::vector<freshness_change> freshness = {};
+  std::vector<std::string> notes = {};  // what the comparison could not see
+
+  bool empty() const { return changes.empty() && freshness.empty(); }
+};
+
+/// It is related to no tuned device, and so gets the default config.
+inline const device_info unrelated_device = {.name = "any other device", .arch = 0, .driver = "", .unit = ""};
+
+class table_differ {
+ public:
+  table_differ(const std::vector<kernel_version>& before, const std::vector<kernel_version>& after, diff_filter filter)
+      : filter_(std::move(filter)) {
+    for (const kernel_version& each : before) add_side(&kernel_sides::before, each);
+    for (const kernel_version& each : after) add_side(&kernel_sides::after, each);
+  }
+
+  table_diff run() && {
+    if (!filter_.kernel.empty()) keep_asked_kernel();
+    if (!filter_.device.empty()) asked_ = asked_devices();
+    for (const auto& [name, each] : kernels_) {
+      if (each.before == nullptr) {
+        compare(each, {"new_kernel", "the kernel is new"});
+      } else if (each.after == nullptr) {
+        compare(each, {"retired_kernel", "the table no longer has the kernel"});
+      } else if (each.before->table.schema.sizes != each.after->table.schema.sizes) {
+        const change_reason reason = {"sizes_changed", "the kernel has other sizes, so no range is on both sides"};
+        compare({.before = each.before}, reason);
+        compare({.after = each.after}, reason);
+      } else {
+        compare(each, {});
+      }
+    }
+    return std::move(made_);
+  }
+
+ private:
+  struct kernel_sides {
+    const kernel_version* before = nullptr;
+    const kernel_version* after = nullptr;
+
+    const kernel_schema& schema() const { return (after != nullptr ? after : before)->table.schema; }
+  };
+
+  /// A header spells a kernel's name as an identifier.
+  void add_side(const kernel_version* kernel_sides::* side, const kernel_version& version) {
+    const std::string name = identifier(version.table.schema.kernel);
+    if (kernels_[name].*side != nullptr) refuse("two kernels would both be called {} in the header", name);
+    kernels_[name].*side = &version;
+  }
+
+  static void add_device(std::vector<device_info>& all, const device_info& device) {
+    const auto is_it = [&](const device_info& each) { return is_named_alike(each, device); };
+    if (std::ranges::none_of(all, is_it)) all.push_back(device);
+  }
+
+  static void add_tuned(std::vector<device_info>& all, const kernel_sides& kernel) {
+    for (const kernel_version* side : {kernel.before, kernel.after}) {
+      if (side == nullptr) continue;
+      for (const device_table& each : side->table.devices) add_device(all, each.device);
+    }
+    std::ranges::sort(all, {}, [](const device_info& each) { return std::tie(each.arch, each.name); });
+  }
+
+  static device_info card_of(const std::string& name, int arch) {
+    return {.name = name, .arch = arch, .driver = "", .unit = ""};
+  }
+
+  void keep_asked_kernel() {
+    const auto asked = kernels_.find(identifier(filter_.kernel));
+    if (asked == kernels_.end()) {
+      std::vector<std::string> names;
+      for (const auto& [name, each] : kernels_) names.push_back(each.schema().kernel);
+      refuse("--kernel '{}' is on neither side; they have {}", printable(filter_.kernel),
+             names.empty() ? "no kernel" : printable(joined(names, ", ")));
+    }
+    kernels_ = {*asked};
+  }
+
+  std::vector<device_info> asked_devices() const {
+    std::vector<device_info> tuned;
+    for (const auto& [name, each] : kernels_) add_tuned(tuned, each);
+    const std::optional<named_architecture> numbered = numbered_architecture(filter_.device);
+    std::vector<device_info> asked;
+    std::ranges::copy_if(tuned, std::back_inserter(asked), [&](const device_info& each) {
+      return numbered ? each.arch == numbered->limits.number : contains(lowered(each.name), lowered(filter_.device));
+    });
+    if (const auto named = std::ranges::find(tuned, filter_.device, &device_info::name); named != tuned.end())
+      std::erase_if(asked, [&](const device_info& each) { return each.name != filter_.device; });
+    if (!asked.empty()) return asked;
+    if (numbered) return {card_of("", numbered->limits.number)};
+    const device_info untuned = card_of(filter_.device, find_card(filter_.device).value_or(card{}).arch);
+    if (target_of(untuned.arch, untuned.name).maker != vendor::unknown) return {untuned};
+    std::vector<std::string> names;
+    std::ranges::transform(tuned, std::back_inserter(names), device_text);
+    refuse("--device '{}' is no architecture, known card or tuned device; the two sides have {}",
+           printable(filter_.device), names.empty() ? "no device" : printable(joined(names, ", ")));
+  }
+
+  void compare(const kernel_sides& kernel, const change_reason& one_sided) {
+    const std::size_t earlier_changes = made_.changes.size();
+    std::vector<device_info> devices = asked_;
+    if (asked_.empty()) add_tuned(devices, kernel);
+    std::set<int> changed_families;
+    for (const device_info& each : devices) {
+      if (compare_device(kernel, each, one_sided)) changed_families.insert(target::nvidia(each.arch).family);
+    }
+    if (asked_.empty()) {
+      // Untuned architectures follow the tuned devices of their family. They are listed only when they alone change.
+      std::vector<device_info> relatives;
+      for (const device_info& each : devices) {
+        if (changed_families.contains(target::nvidia(each.arch).family)) continue;
+        for (const architecture& relative : family_of(each.arch)) add_device(relatives, card_of("", relative.number));
+      }
+      for (const device_info& each : relatives) {
+        const auto is_it = [&](const device_info& tuned) { return is_named_alike(tuned, each); };
+        if (std::ranges::none_of(devices, is_it)) compare_device(kernel, each, one_sided);
+      }
+      compare_device(kernel, unrelated_device, one_sided);
+    }
+    if (kernel.before != nullptr && kernel.after != nullptr) compare_fallbacks(kernel);
+    if (made_.changes.size() > earlier_changes) note_unevaluated(kernel.schema());
+  }
+
+  /// Returns whether a config changed.
+  bool compare_device(const kernel_sides& kernel, const device_info& device, const change_reason& one_sided) {
+    const device_sides sides(kernel.before, kernel.after, device);
+    device_diff found = device_differ(sides, one_sided).run();
+    const std::string& name = kernel.schema().kernel;
+    const std::string place = name + " on " + device_text(device);
+    if (found.is_at_tuned_sizes_only)
+      made_.notes.push_back(place + " has too many ranges, so only its tuned sizes were compared");
+    if (found.undecided_ranges > 0) {
+      made_.notes.push_back(fmt::format("{} may also change in {}, in which no size was found", place,
+                                        counted(static_cast<std::int64_t>(found.undecided_ranges), "thin range")));
+    }
+    for (config_change& each : found.changes) made_.changes.emplace_back(std::move(each)).kernel = name;
+    if (kernel.before != nullptr && kernel.after != nullptr) {
+      for (freshness_change& each : freshness_changes(kernel.before->table, kernel.after->table, device))
+        made_.freshness.emplace_back(std::move(each)).kernel = name;
+    }
+    return !found.changes.empty();
+  }
+
+  /// Only the source can say at which sizes a fallback serves, so such a change has no ranges.
+  void compare_fallbacks(const kernel_sides& kernel) {
+    const kernel_table& old_table = kernel.before->table;
+    const kernel_table& new_table = kernel.after->table;
+    const auto keys_of = [](const kernel_table& table) {
+      std::set<std::string> keys;
+      for (const std::size_t each : table.fallbacks) keys.insert(fields_key(table.configs[each].values));
+      return keys;
+    };
+    const std::set<std::string> old_keys = keys_of(old_table);
+    const std::set<std::string> new_keys = keys_of(new_table);
+    config_change change{.kernel = kernel.schema().kernel, .device = unrelated_device};
+    for (const std::size_t each : old_table.fallbacks) {
+      if (new_keys.contains(fields_key(old_table.configs[each].values))) continue;
+      change.reason = {"fallback_changed", "the table no longer has this fallback"};
+      made_.changes.emplace_back(change).before = old_table.configs[each].values;
+    }
+    for (const std::size_t each : new_table.fallbacks) {
+      if (old_keys.contains(fields_key(new_table.configs[each].values))) continue;
+      change.reason = {"fallback_changed", "the fallback is new"};
+      made_.changes.emplace_back(change).after = new_table.configs[each].values;
+    }
+  }
+
+  void note_unevaluated(const kernel_schema& schema) {
+    if (calls_valid(schema))
+      made_.notes.push_back(schema.kernel + ": valid() needs the source, so every config was taken as valid");
+  }
+
+  diff_filter filter_;
+  std::map<std::string, kernel_sides> kernels_;
+  std::vector<device_info> asked_;
+  table_diff made_;
+};
+
+}  // namespace warptune::detail
