@@ -1,0 +1,225 @@
+// Reads a generated header back as the tables that its look-up follows.
+//
+// Today's headers have a list of rows for each device, and a row spells its config. Earlier ones have one list of
+// `entries`, which give configs by number.
+#pragma once
+
+#include <warptune/detail/diff/read_conditions.hpp>
+#include <warptune/detail/diff/read_values.hpp>
+#include <warptune/detail/support/files.hpp>
+#include <warptune/detail/table/header_targets.hpp>
+#include <warptune/shape.hpp>
+
+namespace warptune::detail {
+
+class kernel_reader {
+ public:
+  /// `tokens` are those of all the kernel's namespaces.
+  kernel_reader(const std::string& name, std::span<const header_token> tokens)
+      : code_(tokens), is_numbered_(code_.has("> entries {")) {
+    table_.schema.kernel = name;
+  }
+
+  kernel_table run() && {
+    if (!code_.has("dispatch(")) code_.complain("the header is cut short");
+    read_names();
+    read_configs();
+    if (is_numbered_) read_numbered_devices();
+    if (!is_numbered_ && code_.has("groups[] = {")) read_named_devices();
+    table_.pinned = table_.pinned && table_.devices.empty();
+    return std::move(table_);
+  }
+
+ private:
+  std::size_t size_count() const { return table_.schema.sizes.size(); }
+
+  /// The elements of a `std::array`, which has two pairs of braces unless it is empty.
+  std::vector<list_element> array(const std::string& name) const {
+    const list_element outer = code_.after("> " + name + " {").list();
+    return outer.elements.empty() ? outer.elements : outer[0].elements;
+  }
+
+  static std::vector<std::string> members_in(header_cursor code) {
+    std::vector<std::string> names;
+    while (!code.skip("}")) {
+      const list_element declaration = code.until("=;");
+      if (declaration.tokens.empty()) code.complain("a member was expected");
+      names.push_back(declaration.tokens.back());
+      code = code.after(";");
+    }
+    return names;
+  }
+
+  void read_names() {
+    kernel_schema& schema = table_.schema;
+    schema.sizes = members_in(code_.after("struct sizes {"));
+    for (const char* start : {"struct config {", "struct tuned_members {"}) {
+      if (code_.has(start)) members_ = members_in(code_.after(start));
+    }
+    if (code_.has("valid(configs[") || code_.has("is_valid(0,")) {
+      schema.config_type = "config";
+      schema.valid_sizes = static_cast<int>(size_count());
+    }
+    if (header_cursor search = code_; search.seek("::nearest<")) {
+      std::vector<std::string> arguments = search.until(">").tokens;
+      std::erase(arguments, ",");
+      const std::size_t place = is_numbered_ ? 5 : 2;
+      const auto bits =
+          place < arguments.size() ? to_number<std::uint64_t>(replaced(arguments[place], "U", "")) : std::nullopt;
+      if (!bits) search.complain("the exact sizes were expected");
+      for (std::size_t i = 0; i < std::min<std::size_t>(size_count(), 64); ++i) {
+        if ((*bits >> i & 1U) != 0) schema.exact_sizes.push_back(schema.sizes[i]);
+      }
+    }
+  }
+
+  void read_configs() {
+    const list_element configs = code_.after("configs[] = {").list();
+    table_.pinned = !contains(configs[0].note, "the default");
+    for (const list_element& each : configs.elements) {
+      if (contains(each.note, "a fallback")) table_.fallbacks.push_back(table_.configs.size());
+      table_.configs.push_back({.values = config_values(each, members_), .only_on = only_on_in(each.note)});
+    }
+    table_.schema.default_config = table_.configs.front().values;
+  }
+
+  std::size_t config_place(const list_element& given) const {
+    if (is_numbered_) return given.place_among(table_.configs.size());
+    const auto found = std::ranges::find(table_.configs, config_values(given, members_), &table_config::values);
+    if (found == table_.configs.end()) refuse("{}: this config is not among the header's", given.line);
+    return static_cast<std::size_t>(found - table_.configs.begin());
+  }
+
+  void read_numbered_devices() {
+    const std::vector<list_element> rows = array("entries");
+    std::span<const list_element> rest = rows;
+    for (const list_element& group : array("groups")) {
+      const std::size_t count = group[2].place_among(rest.size() + 1);
+      add_device(group, rest.first(count), std::to_string(table_.devices.size()));
+      if (code_.has("entry.shared_bytes >")) add_shared_limits(table_.devices.back(), rest.first(count));
+      rest = rest.subspan(count);
+    }
+  }
+
+  void read_named_devices() {
+    header_cursor rows = code_;
+    const list_element groups = code_.after("groups[] = {").list();
+    for (const list_element& group : groups.elements) {
+      rows = rows.after("constexpr table_row");
+      const std::string name = rows.take().text;
+      rows.expect("[] = {");
+      add_device(group, rows.list().elements, name);
+    }
+  }
+
+  /// `name` ends the names of the device's rule, exceptions and bounds.
+  void add_device(const list_element& group, std::span<const list_element> rows, const std::string& name) {
+    if (rows.empty()) refuse("{}: this device has no row", group.line);
+    device_table& device = table_.devices.emplace_back();
+    device.device.arch = static_cast<int>(group[0].number(INT32_MAX));
+    device.device.name = literal_value(group[1].tokens);
+    device.estimated = group.elements.size() > 3 && joined(group[3].tokens, "") == "true";
+    const auto says_cpu = [](const list_element& each) {
+      return !each.elements.empty() && each[0].number() == cpu_family;
+    };
+    device.kind = std::ranges::any_of(group.elements, says_cpu) ? target::cpu()
+                                                                : target_of(device.device.arch, device.device.name);
+    for (const list_element& each : rows) {
+      table_entry& entry = device.entries.emplace_back();
+      entry.sizes = row_sizes(each[0], size_count());
+      entry.config = config_place(each[1]);
+      read_row_note(entry, each.note);
+    }
+    if (code_.has("rule_" + name)) read_rule(device, name);
+    if (code_.has("bool fits_" + name + "(")) read_bounds(device, name);
+  }
+
+  void read_rule(device_table& device, const std::string& name) const {
+    const auto member_of = [&](const list_element& given) {
+      if (!is_numbered_) return given.place_among(device.entries.size());
+      const auto found = std::ranges::find(device.entries, config_place(given), &table_entry::config);
+      if (found == device.entries.end()) refuse("{}: this config has no row", given.line);
+      return static_cast<std::size_t>(found - device.entries.begin());
+    };
+    learned_table learned;
+    header_cursor body = code_.after("rule_" + name).after(is_numbered_ ? ") {" : "const {");
+    condition_reader(body, table_.schema.sizes).read_rule(learned.rule, member_of);
+    for (const list_element& each : array("exceptions_" + name))
+      learned.exceptions.push_back({.sizes = row_sizes(each[0], size_count()), .member = member_of(each[1])});
+    // A header shows no other tuned sizes.
+    learned.tuned = learned.exceptions;
+    for (const table_entry& each : device.entries) learned.tuned.push_back({.sizes = each.sizes});
+    device.learned = std::move(learned);
+  }
+
+  void read_bounds(device_table& device, const std::string& name) const {
+    header_cursor body = code_.after("bool fits_" + name + "(").after("switch (index) {");
+    while (!body.skip("default")) {
+      std::vector<std::size_t> configs;
+      while (body.skip("case")) {
+        configs.push_back(config_place(body.skip("place_of({") ? body.list() : body.until(":")));
+        body = body.after(":");
+      }
+      const config_reach reach{.basis = reach_basis::probed,
+                               .regions = condition_reader(body, table_.schema.sizes).read_regions()};
+      for (const std::size_t each : configs) device.reaches.emplace(each, reach);
+    }
+  }
+
+  /// Before headers had bounds, a row served another architecture only if that had its shared bytes.
+  void add_shared_limits(device_table& device, std::span<const list_element> rows) const {
+    for (const list_element& each : rows) {
+      const std::int64_t bytes = each[2].number();
+      if (bytes <= default_shared_bytes) continue;
+      launch_region region{
+          .own_device = true, .archs = {device.device.arch}, .boxes = {size_box::everything(size_count())}};
+      for (const architecture& other : architectures) {
+        if (other.shared_bytes_per_block() >= bytes) region.archs.push_back(other.number);
+      }
+      device.reaches.insert_or_assign(config_place(each[1]),
+                                      config_reach{.basis = reach_basis::untold, .regions = {region}});
+    }
+  }
+
+  header_cursor code_;
+  bool is_numbered_;
+  std::vector<std::string> members_;
+  kernel_table table_;
+};
+
+/// Whether a file is meant as a header, and not as results.
+inline bool is_source_code(std::string_view text, const fs::path& file) {
+  const auto opens_with = [&](std::string_view start) { return trimmed(text).starts_with(start); };
+  return std::ranges::any_of(std::array{"//", "/*", "#pragma", "#include", "#if"}, opens_with) ||
+         is_among(" .h .hh .hpp .hxx .cuh .cu .cpp ", lowered(file.extension().string()));
+}
+
+inline std::vector<kernel_table> read_header(std::string_view text, const std::string& file) {
+  if (!contains(text, "// Generated by warptune from") || !contains(text, "warptune_table_"))
+    refuse("{} is neither records nor a header that warptune generated, or it is cut short", file);
+  if (const std::size_t at = text.find("\n<<<<<<<"); at != std::string_view::npos) {
+    refuse("{}:{}: this is a git conflict; merge the records, and write the header again", file,
+           std::ranges::count(text.substr(0, at), '\n') + 2);
+  }
+  try {
+    const std::vector<header_token> tokens = header_tokens(text);
+    // A kernel's namespace opens right inside the header's, once for its table and once for its look-up.
+    std::map<std::string, std::vector<header_token>> kernels;
+    for (const char* start : {"{ namespace", "{ inline namespace"}) {
+      for (header_cursor code(tokens); code.seek(start);) {
+        std::vector<header_token>& own = kernels[code.take().text];
+        code.expect("{");
+        std::ranges::copy(code.block(), std::back_inserter(own));
+      }
+    }
+    if (kernels.empty()) header_cursor(tokens).complain("no kernel's table follows");
+    std::vector<kernel_table> tables;
+    tables.reserve(kernels.size());
+    for (const auto& [name, own] : kernels) tables.push_back(kernel_reader(name, own).run());
+    return tables;
+  } catch (const error& failure) {
+    refuse("{}:{}; this header was edited, or comes from a later warptune", file, failure.what());
+  }
+}
+
+}  // namespace warptune::detail
