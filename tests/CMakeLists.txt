@@ -44,7 +44,7 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
           engine/verification_test.cpp engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
           validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp table/freshness_test.cpp
-          engine/launch_digest_test.cpp traces/traces_test.cpp)
+          engine/launch_digest_test.cpp traces/traces_test.cpp diff/ranges_test.cpp diff/reasons_test.cpp diff/read_header_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -52,7 +52,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/command_line_test.cpp system/compiler_test.cpp system/docs_test.cpp system/faults_test.cpp
           system/exchange_test.cpp system/header_test.cpp system/lookup_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
-          system/portable_header_test.cpp system/host_edits_test.cpp
+          system/portable_header_test.cpp system/host_edits_test.cpp diff/command_test.cpp
           system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
