@@ -31,8 +31,9 @@ struct project {
                                                     paths::cxx, flags, folder / "data", source)}}};
     build_inputs found = find_build_inputs(build_info(
         fmt::format("source\t{}\ncompiler\t{}\ncompile_commands\t{}\nobject_folder\tCMakeFiles/t.dir/\nroot\t{}\n"
-"toolchain_include\t{}\n",
-                    source, paths::cxx, folder.write("compile_commands.json", json_text(commands)), folder / "", fs::canonical(paths::cxx).parent_path().parent_path().string())));
+                    "toolchain_include\t{}\n",
+                    source, paths::cxx, folder.write("compile_commands.json", json_text(commands)), folder / "",
+                    fs::canonical(paths::cxx).parent_path().parent_path().string())));
     found.info = with_declared_names(found.info);
     found.info.add("code",
                    code_hash_of(sources_hash(found.info), toolchain_hash(found.info, found.toolchain_headers), {}));

@@ -85,7 +85,8 @@ inline void complete_identities(const kernel_list& kernels, std::span<const judg
                                 record_store& store) {
   generation_list current(present.build(), store.records());
   for (const judgement& each : verdicts) {
-    const auto entry = std::ranges::find(kernels, each.where.kernel, [](const kernel_entry* one) { return one->schema.kernel; });
+    const auto entry =
+        std::ranges::find(kernels, each.where.kernel, [](const kernel_entry* one) { return one->schema.kernel; });
     for (const config_verdict& verdict : each.verdicts) {
       if (verdict.state == freshness::current && each.where.code_hash != each.under)
         current.add(**entry, each.where, verdict.config);

@@ -77,7 +77,8 @@ struct kernel_schema {
   std::string at;
   std::vector<std::string> exact_sizes = {};
   std::string shape = {};  // the C++ name of its shape function, if a header can call that
-  std::vector<fields> excluded = {};  // recorded winners and finalists that the space's constraints have since ruled out
+  std::vector<fields> excluded =
+      {};  // recorded winners and finalists that the space's constraints have since ruled out
 
   bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
 };
