@@ -231,8 +231,11 @@ TEST_CASE("the tiles of a grid are found from the recorded grids, or else from t
   }
   const kernel_schema described = schema();
   current_configs configs(described, resolver_of(described), {});
-  const tiling found =
-      tiling_search(lesson(current_winners(records, described, configs, {})[0], described, configs, 0).given).run();
+  const tiling found = tiling_search(lesson(current_winners(records, described, configs,
+                                                            {records, described, resolver_of(described)}, {})[0],
+                                            described, configs, 0)
+                                         .given)
+                           .run();
   CHECK((found[0].in_grid && found[1].in_grid));
   CHECK(found[0].parameters == std::vector<std::size_t>{grids ? 1U : 0U});
   CHECK(found[1].parameters == std::vector<std::size_t>{grids ? 0U : 1U});

@@ -34,6 +34,7 @@ class diff_writer {
       body += fmt::format("\n{} of other kernels and devices did not fit; --all shows them.\n",
                           counted(static_cast<std::int64_t>(left_out), "change"));
     std::vector<std::string> fresh;
+    fresh.reserve(diff_->freshness.size());
     for (const freshness_change& each : diff_->freshness)
       fresh.push_back(fmt::format("{} on {}: {}", each.kernel, device_text(each.device), freshness_text(each)));
     const std::string heading = is_markdown() && !diff_->empty() ? "### " : "";

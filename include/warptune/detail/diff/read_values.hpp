@@ -12,9 +12,9 @@ inline std::string literal_value(std::span<const std::string> literals) {
   std::string text;
   for (const std::string_view literal : literals) {
     for (std::size_t at = 1; at + 1 < literal.size(); ++at) {
-      if (literal[at] != '\\') {
-        text += literal[at];
-      } else if (is_digit(literal[++at]) && at + 2 < literal.size()) {
+      const bool is_escape = literal[at] == '\\';
+      if (is_escape) ++at;
+      if (is_escape && is_digit(literal[at]) && at + 2 < literal.size()) {
         text += static_cast<char>(64 * (literal[at] - '0') + 8 * (literal[at + 1] - '0') + (literal[at + 2] - '0'));
         at += 2;
       } else {

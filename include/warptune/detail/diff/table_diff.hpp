@@ -88,6 +88,7 @@ class table_differ {
     const auto asked = kernels_.find(identifier(filter_.kernel));
     if (asked == kernels_.end()) {
       std::vector<std::string> names;
+      names.reserve(kernels_.size());
       for (const auto& [name, each] : kernels_) names.push_back(each.schema().kernel);
       refuse("--kernel '{}' is on neither side; they have {}", printable(filter_.kernel),
              names.empty() ? "no kernel" : printable(joined(names, ", ")));

@@ -43,9 +43,9 @@ class data_writer {
       for (const std::string& each : quality_lines(*device.learned)) text += "// " + each + "\n";
     }
     text += fmt::format("inline constexpr table_row {}[] = {{\n", name);
-    for (std::size_t row = 0; row < device.entries.size(); ++row) {
-      const std::string number = device.learned ? fmt::format("/* {:2} */ ", row) : "";
-      text += fmt::format("    {}{}\n", number, row_text(device.entries[row]));
+    for (std::size_t place = 0; place < device.entries.size(); ++place) {
+      const std::string number = device.learned ? fmt::format("/* {:2} */ ", place) : "";
+      text += fmt::format("    {}{}\n", number, row_text(device.entries[place]));
     }
     text += "};\n";
     if (device.learned) text += rule_writer(*schema_, *device.learned).text(name);
