@@ -13,9 +13,7 @@ using namespace warptune::detail;
 std::multiset<std::string> library_digests(const build_info& info) {
   std::multiset<std::string> all;
   for (const char* key : {"library", "linked_object"}) {
-    for (const std::string& each : info.all(key)) {
-      if (file_exists(each)) all.insert(digest_of_library(each, info.all("root")));
-    }
+    for (const std::string& each : info.all(key)) all.insert(digest_of_library(each, info.all("root")));
   }
   return all;
 }
@@ -36,7 +34,7 @@ std::set<fs::path> toolchain_places(const build_inputs& inputs) {
 
 std::string dependency_rule(const std::string& target, const build_inputs& inputs) {
   std::set<fs::path> all = toolchain_places(inputs);
-  for (const char* key : {"file", "response_file", "linked_source", "library"}) {
+  for (const char* key : {"file", "response_file", "linked_source", "library", "linked_object"}) {
     for (const std::string& each : inputs.info.all(key)) {
       if (file_exists(each)) all.insert(each);
     }
@@ -50,7 +48,10 @@ std::string dependency_rule(const std::string& target, const build_inputs& input
 }
 
 void describe_tuner(const std::string& stem) {
-  const build_inputs inputs = find_build_inputs(build_info(read_text(stem + ".txt")));
+  build_info declared(read_text(stem + ".txt"));
+  // A target that is linked only under some condition has not been built unless that holds.
+  for (const char* key : {"library", "linked_object"}) declared.erase_if(key, std::not_fn(file_exists));
+  const build_inputs inputs = find_build_inputs(declared);
   build_info info = with_declared_names(inputs.info);
   const std::string toolchain = toolchain_hash(info, inputs.toolchain_headers);
   info.add("code", code_hash_of(sources_hash(info), toolchain, library_digests(info)));

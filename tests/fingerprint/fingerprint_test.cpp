@@ -55,6 +55,7 @@ std::string code_after(std::string project::* file, const std::string& from, con
 TEST_CASE("a change of a source, an include or a flag changes the first part of the code's hash") {
   const std::string code = project().code();
   CHECK_FALSE(have_same_sources(code, code_after(&project::tuner, "2.5", "3.5")));
+  CHECK_FALSE(have_same_sources(code, code_after(&project::tuner, "\"n\"", "\"m\"")));
   CHECK_FALSE(have_same_sources(code, code_after(&project::kernel, "b = 1", "b = 2")));
   CHECK_FALSE(have_same_sources(code, code_after(&project::kernel, "F(x)", "F (x)")));
   CHECK_FALSE(have_same_sources(code, code_after(&project::part, "a + ++b", "a++ + b")));

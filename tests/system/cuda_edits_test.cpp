@@ -8,10 +8,7 @@ void configure_for(const edited_project& project, const std::string& architectur
 }
 
 std::string tune_on(const edited_project& project, const std::string& device) {
-  return run(on_stand_in(device) + words{"WARPTUNE_CACHE_DIR=" + project.folder / "cache", paths::cmake, "--build",
-                                         project.path("build"), "--target", "tuning_tune"})
-      .ok()
-      .out;
+  return project.build_on(on_stand_in(device), "tuning_tune");
 }
 
 /// Tunes on three GPUs, and then leaves the build with the architecture of just one, as a contributor has it.
@@ -50,7 +47,7 @@ TEST_CASE("with no GPU at hand, no harmless edit makes a row of three kernels on
       {"buffers in another order",
        {{"tune.cu", "auto x = p.input<float>(n);\n  auto y = p.output<float>(n);",
          "auto y = p.output<float>(n);\n  auto x = p.input<float>(n);"}}},
-      {"a function of the library that nothing calls", {{"grids.cpp", "n + 5", "n * n + 6"}}},
+      {"a source of the library that nothing calls", {{"unused.cpp", "n + 5", "n * n + 6"}}},
       {"flags that leave the code alone", {{"flags.rsp", "\n", " -lineinfo -DUNUSED=1\n"}}},
       {"the generated header in the tuner",
        {{"tune.cu", "constexpr auto space", "#include \"tuned.hpp\"\nconstexpr auto space"}}},
@@ -133,14 +130,28 @@ TEST_CASE("with no GPU at hand, no real change to three kernels on three GPUs is
   tune_on(project, "80");
   CHECK(project.summary("Accepted").size() == 2);
 
-  // Another target gives other machine code from the same sources.
+  // The verdicts that are on record for these very sources are for another target.
   configure_for(project, "80;90a");
   tune_on(project, "90");
   CHECK(project.summary("Accepted").size() == 1);
   project.edit("CMakeLists.txt", "add_library",
                "set_target_properties(tune PROPERTIES CUDA_ARCHITECTURES OFF)\n"
-               "target_compile_options(tune PRIVATE "
-               "$<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_80,code=sm_90>)\nadd_library");
+               "target_compile_options(tune PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_80,code=sm_90>)\n"
+               "add_library");
   project.build("tuning_header");
   CHECK(project.summary("Stale").contains("weigh on Simulated sm_90 (sm_90)"));
+}
+
+TEST_CASE(
+    "another target for a device makes its rows stale where the machine code differs, and they are measured again") {
+  const edited_project project("edited_cuda");
+  project.edit("kernels.cuh", "#include \"hopper.cuh\"", "constexpr float hopper_bias = 1;");
+  configure_for(project, "80");
+  tune_on(project, "90");
+  configure_for(project, "90");
+  CHECK_THAT(project.build("tuning_header"), mentions("weigh on Simulated sm_90"));
+  CHECK_FALSE(project.summary("Stale").contains("shift on Simulated sm_90 (sm_90)"));
+  CHECK_THAT(tune_on(project, "90"), mentions("3 measured, 6 reused") || mentions("6 measured, 3 reused"));
+  project.build("tuning_check");
+  CHECK_THAT(tune_on(project, "90"), mentions("0 measured, 9 reused"));
 }

@@ -32,7 +32,7 @@ TEST_CASE("no harmless edit makes a host function's row stale, and no real chang
        {{"tune.cpp", "auto x = p.input<int>(n, warptune::uniform(1, 99));\n  auto y = p.output<int>(n);",
          "auto y = p.output<int>(n);\n  auto x = p.input<int>(n, warptune::uniform(1, 99));"}}},
       {"a comment in a shared library", {{"shared.cpp", "int mixed", "// One.\nint mixed"}}},
-      {"a function of a library that nothing calls", {{"archive.cpp", "value + 5", "value * value + 6"}}},
+      {"a source of a library that nothing calls", {{"unused.cpp", "value + 5", "value * value + 6"}}},
       {"flags that leave the code alone", {{"flags.rsp", "\n", " -g -Wall -DUNUSED=1\n"}}},
 
       {"a function's arithmetic", {{"kernels.hpp", "+ offset", "- offset"}}, {"weigh"}},
@@ -44,6 +44,10 @@ TEST_CASE("no harmless edit makes a host function's row stale, and no real chang
       {"a static library", {{"archive.cpp", "2 * clamped", "4 * clamped"}}, {"twice"}},
       {"a private header of a library's library", {{"inner_limits.hpp", "1000", "999"}}, {"twice"}},
       {"a shared library", {{"shared.cpp", "21", "22"}}, {"mix"}},
+      {"a size's name",
+       {{"tune.cpp", "p.size(\"rounds\", {1});\n  const int n = p.size(\"n\", {2048})",
+         "p.size(\"n\", {2048});\n  const int n = p.size(\"rounds\", {1})"}},
+       {"twice"}},
       {"a plain argument", {{"tune.cpp", "x, 9, n", "x, 8, n"}}, {"weigh"}},
       {"a fill function", {{"tune.cpp", "i % 7", "i % 9"}}, {"twice"}},
       {"a computed argument", {{"tune.cpp", "count - 1", "count - 2"}}, {"mix"}},
@@ -63,7 +67,7 @@ TEST_CASE("an edit that is undone after tuning brings back the earlier results, 
   project.edit("vendor/vendored.hpp", "11", "13");
   CHECK_THAT(project.build("tuning_tune"), mentions("6 measured, 0 reused") && !mentions("wrong_result"));
   project.edit("vendor/vendored.hpp", "13", "11");
-  project.edit("kernels.hpp", "place", "index");
+  if (GENERATE(false, true)) project.edit("kernels.hpp", "place", "index");
   project.build("tuning_header");
   project.build("tuning_check");
   const auto rows_of_weigh = [](const std::string& text) { return text.substr(text.find("namespace weigh")); };
@@ -72,6 +76,66 @@ TEST_CASE("an edit that is undone after tuning brings back the earlier results, 
   // The records alone give the same header.
   run({built("warptune"), "emit", project.path("records.jsonl"), "--output", project.folder / "tuned.hpp"}).ok();
   CHECK(project.folder.read("tuned.hpp") == read_file(project.path("tuned.hpp")));
+}
+
+TEST_CASE("undoing an edit that made a winner wrong brings that winner back, and a harmless edit does not") {
+  edited_project project("edited_host");
+  tune_host_project(project);
+  const auto winner = [&] {
+    return run({built("warptune"), "lookup", project.path("records.jsonl"), "--kernel", "weigh", "--json", "--size",
+                "n=2048", "--device", json_lines(project.path("records.jsonl"), "decision").front()["device"]["name"]})
+        .value()["config"]["passes"];
+  };
+  project.edit("kernels.hpp", "+ offset", "+ offset + (C.passes == 1)");
+  project.build("tuning_tune");
+  project.edit("kernels.hpp", "return 1;", "return 2;");
+  project.build("tuning_header");
+  CHECK(winner() == 30);
+  project.edit("kernels.hpp", " + (C.passes == 1)", "");
+  project.build("tuning_header");
+  project.build("tuning_check");
+  CHECK(winner() == 1);
+}
+
+TEST_CASE("data from outside the source is judged with the code, whether it is accepted, measured again or put back") {
+  edited_project project("edited_host");
+  project.folder.write("my project/period.txt", "7");
+  project.edit("tune.cpp", "[](int i) { return i % 7 + 1; }",
+               "[period = read_period()](int i) { return i % period + 1; }");
+  project.edit("tune.cpp", "constexpr auto space",
+               "#include <fstream>\nint read_period() { int period = 0; std::ifstream(\"../period.txt\") >> period; "
+               "return period; }\n"
+               "constexpr auto space");
+  tune_host_project(project);
+  project.edit("period.txt", "7", "8");
+  project.build("tuning_accept");
+  CHECK(project.summary("Accepted").size() == 1);
+  project.build("tuning_tune");
+  project.edit("kernels.hpp", "return 1;", "return 2;");
+  project.build("tuning_header");
+  CHECK(project.summary("Tuned").size() == 3);
+  project.edit("period.txt", "8", "7");
+  project.build("tuning_header");
+  CHECK(project.summary("Tuned").size() == 3);
+  project.edit("period.txt", "7", "9");
+  project.build("tuning_header");
+  CHECK(project.summary("Stale").size() == 1);
+}
+
+TEST_CASE("results are current in a checkout at a longer path, where a library's __FILE__ is another") {
+  edited_project project("edited_host");
+  tune_host_project(project);
+  const std::string other = project.folder / "a checkout with a much longer name";
+  fs::remove_all(project.path("build"));
+  project.edit("kernels.hpp", "return 1;", "return 2;");
+  fs::copy(project.path(""), other, fs::copy_options::recursive);
+  const words cmake = {"env", "CPATH=" + other + "/vendor", "WARPTUNE_CACHE_DIR=" + other + "/cache", paths::cmake};
+  run(cmake + outside_project::settings() +
+      words{"-S", other, "-B", other + "/build", "-G", "Ninja", outside_project::prebuilt(),
+            std::string("-DCMAKE_CXX_COMPILER=") + paths::cxx})
+      .ok();
+  run(cmake + words{"--build", other + "/build", "--target", "tuning_header"}).ok();
+  CHECK(read_file(other + "/tuned.hpp") == read_file(project.path("tuned.hpp")));
 }
 
 TEST_CASE("a build notices another compiler at the same path, and neither records nor the cache outlast it") {

@@ -24,6 +24,41 @@ std::string unpacked_archive(const outside_project& project) {
   return "-DCMAKE_PREFIX_PATH=" + prefix;
 }
 
+/// The tutorial's steps after the first header. Gives what they print.
+std::string keep_tutorial_header(const outside_project& project) {
+  const std::string records = project.path("tuning/saxpy.jsonl");
+  const std::string on_main = project.folder.write("main.jsonl", read_file(records));
+  const auto header = [&] { return read_file(project.path("saxpy_tuned.hpp")); };
+  const std::string with_one_gpu = header();
+  project.configure({"-DCMAKE_CUDA_ARCHITECTURES=86;90"});
+  project.build_on(on_stand_in("90"), "saxpy_tuning_tune");
+  const std::string with_two_gpus = header();
+  std::string printed =
+      with_two_gpus + run({built("warptune"), "diff", on_main, records, "--allow-simulated"}).ok().out;
+  const std::string retired = project.folder.write("retired/r.jsonl", read_file(records));
+  run({built("warptune"), "prune", retired, "--device", "sm_90"}).ok();
+  run({built("warptune"), "emit", retired, "--allow-simulated", "--output", project.folder / "retired/saxpy_tuned.hpp"})
+      .ok();
+  CHECK(project.folder.read("retired/saxpy_tuned.hpp") == with_one_gpu);
+
+  project.edit("saxpy.cuh", "first", "start");
+  printed += project.try_build("saxpy_tuning_check").out;
+  project.build("saxpy_tuning_header");
+  project.build("saxpy_tuning_check");
+  CHECK(header() == with_two_gpus);
+
+  project.edit("saxpy.cuh", "+= a * x[i]", "= fmaxf(0, y[i] + a * x[i])");
+  project.build("saxpy_tuning_tune");
+  printed += project.try_build("saxpy_tuning_check").out + project.build("saxpy_tuning_accept");
+  project.build("saxpy_tuning_check");
+
+  printed += run({built("warptune"), "prune", records, "--device", "sm_90"}).ok().out;
+  project.build("saxpy_tuning_header");
+  project.build("saxpy_tuning_check");
+  CHECK_THAT(header(), mentions("Tuned: saxpy on Simulated sm_86") && !mentions("sm_90"));
+  return printed;
+}
+
 }  // namespace
 
 TEST_CASE("a project tunes through find_package, and builds for sm_80 and sm_90a with a winner that only sm_90a has") {
@@ -123,12 +158,11 @@ TEST_CASE("with the unpacked archive, the tutorial's project prints what the tut
   project.build("saxpy_tuning_resolve");
   CHECK(committed() == from_tuner);
 
-  project.edit("saxpy.cuh", "a * x[i]", "x[i] * a");
-  printed += replaced(project.try_build("saxpy_tuning_check").out, "\n ", "");
+  printed += keep_tutorial_header(project);
 
   // Another nvcc gives other registers and so other times.
   const auto without_digits = [](std::string text) {
-    std::erase_if(text, [](char c) { return is_digit(c) || c == ' '; });
+    std::erase_if(text, [](char c) { return is_digit(c) || c == ' ' || c == '\n'; });
     return text;
   };
   const std::string page = replaced(read_file(in_source("docs/tutorial.md")), "```", "\a");
@@ -138,5 +172,5 @@ TEST_CASE("with the unpacked archive, the tutorial's project prints what the tut
     CHECK_THAT(without_digits(printed), mentions(without_digits(std::string(trimmed(part.substr(4))))));
     ++blocks;
   }
-  CHECK(blocks == 4);
+  CHECK(blocks == 9);
 }

@@ -18,15 +18,14 @@ class outside_project {
     }
   }
 
-  /// It has this build's flags, so that this build's prebuilt parts fit.
+  /// This build's flags, so that its prebuilt parts fit.
+  static words settings() {
+    return {"-DCMAKE_BUILD_TYPE=Release", std::string("-DCMAKE_CXX_FLAGS=") + paths::cxx_flags,
+            std::string("-DWARPTUNE_ENGINE_FLAGS=") + paths::engine_flags};
+  }
+
   std::string configure(const words& options) const {
-    return run(prefix_ +
-               words{paths::cmake, "-S", path(""), "-B", path("build"), "-DCMAKE_BUILD_TYPE=Release",
-                     std::string("-DCMAKE_CXX_FLAGS=") + paths::cxx_flags,
-                     std::string("-DWARPTUNE_ENGINE_FLAGS=") + paths::engine_flags} +
-               options)
-        .ok()
-        .out;
+    return run(prefix_ + words{paths::cmake, "-S", path(""), "-B", path("build")} + settings() + options).ok().out;
   }
 
   /// For each later run of CMake and each build. `setting` is "NAME=VALUE".
@@ -42,14 +41,19 @@ class outside_project {
     return run({fs::path(paths::cmake).replace_filename("ctest"), "--test-dir", path("build"), "-V"});
   }
 
-  ended try_build(const std::string& target = "all") const {
-    ended result = run(prefix_ + words{"WARPTUNE_CACHE_DIR=" + folder / "cache", paths::cmake, "--build", path("build"),
-                                       "--parallel", "2", "--target", target});
+  /// `prefix` follows the project's own.
+  ended try_build(const std::string& target = "all", const words& prefix = {}) const {
+    ended result = run(prefix_ + prefix +
+                       words{"WARPTUNE_CACHE_DIR=" + folder / "cache", paths::cmake, "--build", path("build"),
+                             "--parallel", "2", "--target", target});
     result.out += result.err;
     return result;
   }
 
   std::string build(const std::string& target = "all") const { return try_build(target).ok().out; }
+  std::string build_on(const words& device, const std::string& target) const {
+    return try_build(target, device).ok().out;
+  }
   std::string app(const words& prefix = {}) const { return run(prefix + words{path("build/app")}).ok().out; }
 
   void edit(const std::string& name, const std::string& from, const std::string& to) const {

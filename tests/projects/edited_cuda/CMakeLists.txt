@@ -5,4 +5,4 @@ add_subdirectory(third_party/warptune)
 warptune_add_tuning(tuning SOURCE tune.cu RECORDS records.jsonl HEADER tuned.hpp MODE COMMITTED LINK grids
                     HEADER_OPTIONS --allow-simulated --cache warm TUNE_OPTIONS --validation-time 0.05s)
 target_compile_options(tune PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:SHELL:--options-file \"${CMAKE_SOURCE_DIR}/flags.rsp\">")
-add_library(grids STATIC grids.cpp)
+add_library(grids STATIC grids.cpp unused.cpp)

@@ -4,5 +4,3 @@ int blocks_for(int n, int block) {
   const int needed = (n + block - 1) / block;
   return needed < most_blocks ? needed : most_blocks;
 }
-
-int never_called(int n) { return n + 5; }

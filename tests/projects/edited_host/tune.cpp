@@ -12,6 +12,7 @@ WARPTUNE_KERNEL_AS(weigh, space, weigh<config>)(warptune::problem& p) {
 }
 
 WARPTUNE_KERNEL(twice, space)(warptune::problem& p) {
+  p.size("rounds", {1});
   const int n = p.size("n", {2048});
   auto from = p.input<int>(n, [](int i) { return i % 7 + 1; });
   return p.call(p.output<int>(n), from, n);

@@ -72,7 +72,11 @@ class tuning_run {
     for (const std::string& each : notes_) warn(each);
     if (interrupt_watch::interrupted())
       warn("interrupted: these are the best configs so far, and the same command resumes");
-    if (report_.problems.empty() && report_.tables.empty() && !options_.validate_only) throw_failures(report_.failures);
+    if (report_.problems.empty() && report_.tables.empty() && !options_.validate_only) {
+      // With the fingerprint of what has failed, undoing the edit is enough.
+      if (has_device_ && keeps_records()) record_fingerprints(selected, present_, store(), options_.header, measured_);
+      throw_failures(report_.failures);
+    }
     if (options_.shard.count == 1) conclude();
     report_.run_seconds = run_watch.seconds();
     return std::move(report_);

@@ -20,6 +20,11 @@ class build_info {
 
   void add(std::string key, std::string value) { lines_.emplace_back(std::move(key), std::move(value)); }
 
+  template <std::predicate<const std::string&> Predicate>
+  void erase_if(std::string_view key, Predicate unwanted) {
+    std::erase_if(lines_, [&](const auto& line) { return line.first == key && unwanted(line.second); });
+  }
+
   std::vector<std::string> all(std::string_view key) const {
     std::vector<std::string> values;
     for (const auto& [name, value] : lines_) {

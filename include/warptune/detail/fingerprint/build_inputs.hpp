@@ -129,7 +129,9 @@ inline std::set<std::string> all_user_files(const build_info& info) {
     for (const std::string& each : info.all(key)) all.insert(fs::weakly_canonical(each));
   }
   if (info.all("linked_folder").empty()) return all;
-  const std::vector<real_command> commands = commands_into(info.all("linked_folder"), info);
+  std::vector<real_command> commands = commands_into(info.all("linked_folder"), info);
+  // A library that is linked only under some condition may not even compile here.
+  std::erase_if(commands, [](const real_command& each) { return !file_exists(each.object); });
   for (const real_command& each : commands) all.insert(each.response_files.begin(), each.response_files.end());
   const file_owners owners(info);
   for (const fs::path& each : files_read_by(commands, info)) {

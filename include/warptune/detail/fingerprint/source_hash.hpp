@@ -29,11 +29,28 @@ inline std::size_t end_of_selection(const std::vector<std::string>& tokens, std:
   return named ? closing_bracket(tokens, open) + 1 : at;
 }
 
+/// The declaration of sizes at `at`, up to the end of their name or their braced names.
+inline std::string size_names_at(const std::vector<std::string>& tokens, std::size_t at) {
+  std::string text;
+  bool in_braces = false;
+  for (; at < tokens.size(); ++at) {
+    text += tokens[at];
+    in_braces = in_braces || tokens[at] == "{";
+    if (in_braces ? tokens[at] == "}" : tokens[at].front() == '"') break;
+  }
+  return text;
+}
+
 inline std::string source_hash(const fs::path& file) {
   const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(file));
   hasher content;
-  for (std::size_t at = end_of_selection(tokens, 0); at < tokens.size(); at = end_of_selection(tokens, at + 1))
-    content.add(tokens[at]);
+  for (std::size_t at = 0; at < tokens.size();) {
+    const std::size_t end = end_of_selection(tokens, at);
+    // Which size goes by which name is no matter of selection.
+    if (end != at && tokens[at] == ".") content.add(size_names_at(tokens, at));
+    if (end == at) content.add(tokens[at]);
+    at = std::max(end, at + 1);
+  }
   return content.text();
 }
 

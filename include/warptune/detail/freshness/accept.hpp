@@ -1,9 +1,10 @@
 // Takes a device's winners for code that they were not measured with, provided that they still compile and fit.
 #pragma once
 
-#include <warptune/detail/freshness/record_freshness.hpp>
+#include <warptune/detail/freshness/judge.hpp>
 #include <warptune/detail/occupancy/forecast.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/records/store.hpp>
 
 namespace warptune::detail {
 
@@ -103,6 +104,9 @@ class acceptor {
 
   void check(const generation& results) {
     acceptance& outcome = outcome_of(results);
+    if (results.entry->traits->builds_in_worker)
+      present_->warn_once(
+          fmt::format("only a device's own driver can compile {}, so that was not tried", outcome.kernel));
     for (const row& each : results.configs) {
       const fields& config = outcome.configs.emplace_back(results.entry->kernel.to_fields(each));
       if (!outcome.obstacle.empty()) continue;

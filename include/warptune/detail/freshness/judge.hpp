@@ -12,7 +12,7 @@ using kernel_list = std::vector<const kernel_entry*>;
 
 class code_judge {
  public:
-  /// It works on a copy of the records, in which its own verdicts replace the recorded ones.
+  /// It works on a copy of the records, and trusts a recorded verdict only where it can reach none itself.
   code_judge(present_code& present, record_set records, emit_options options)
       : present_(&present), records_(std::move(records)), options_(std::move(options)) {
     recorded_.judgements.swap(records_.judgements);
@@ -22,9 +22,12 @@ class code_judge {
     // The first round takes the tables as they were last tuned.
     judge_tables(kernels, freshness::current);
     judge_earlier_code(kernels);
+    // A recorded verdict may bring other results into a table, and it may be for another target or other data.
+    std::vector<judgement>& all = records_.judgements;
+    all.insert(all.begin(), recorded_.judgements.begin(), recorded_.judgements.end());
     while (judge_tables(kernels, freshness::unknown)) {
     }
-    return std::move(records_.judgements);
+    return {all.begin() + std::ssize(recorded_.judgements), all.end()};
   }
 
   /// Whether a generation is current with no need to compile anything.
@@ -40,7 +43,10 @@ class code_judge {
   bool judge_tables(const kernel_list& kernels, freshness unjudged) {
     options_.table.unjudged = unjudged;
     generation_list shipped(present_->build(), records_);
-    for (const kernel_entry* each : kernels) shipped.add_table(*each, recorded_table(*each, records_, options_));
+    for (const kernel_entry* each : kernels) {
+      shipped.add_table(*each, recorded_table(*each, records_, options_));
+      shipped.add_regressions(*each);
+    }
     return judge(std::move(shipped.all()));
   }
 

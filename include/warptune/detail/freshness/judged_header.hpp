@@ -2,7 +2,8 @@
 #pragma once
 
 #include <warptune/detail/fingerprint/build_inputs.hpp>
-#include <warptune/detail/freshness/record_freshness.hpp>
+#include <warptune/detail/freshness/record_fingerprints.hpp>
+#include <warptune/detail/freshness/record_judgements.hpp>
 #include <warptune/detail/records/writing.hpp>
 
 namespace warptune::detail {

@@ -58,6 +58,20 @@ class generation_list {
     }
   }
 
+  /// The open faults of configs that have shipped with other code, which undoing an edit may bring back.
+  void add_regressions(const kernel_entry& entry) {
+    const kernel_view& kernel = entry.kernel;
+    for (const fault& found : open_faults(*records_, entry.schema, entry.for_header().resolve)) {
+      const std::optional<row> config = kernel.to_row(found.config);
+      const auto has_shipped = [&](const validation& pass) {
+        return pass.ok() && pass.where.kernel == entry.schema.kernel && pass.where.code_hash != found.where.code_hash &&
+               kernel.to_row(pass.config) == config;
+      };
+      if (config == kernel.space().default_config || std::ranges::any_of(records_->validations, has_shipped))
+        add(entry, found.where, found.config);
+    }
+  }
+
   std::vector<generation>& all() { return all_; }
 
  private:

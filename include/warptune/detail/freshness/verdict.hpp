@@ -15,12 +15,11 @@ inline std::array<std::uint64_t, 3> code_hashes_of(const variant_digest& code) {
   return {built_in, built_in ^ code.data_hash, (built_in + added) ^ code.data_hash};
 }
 
-/// By the `identity` of its measurements, which covers a kernel's instructions and its shapes. Nothing if they have
-/// none.
-inline std::optional<bool> has_same_identity(const generation& results, const row& config, const variant_digest& code,
-                                             const record_set& records) {
+/// By the `identity` of its measurements, which covers a kernel's instructions and its shapes.
+inline freshness verdict_by_identity(const generation& results, const row& config, const variant_digest& code,
+                                     const record_set& records) {
   const kernel_entry& entry = *results.entry;
-  if (!entry.has_occupancy()) return std::nullopt;
+  if (!entry.has_occupancy()) return freshness::unknown;
   const std::string name = generation_of(results.where);
   std::map<size_row, std::uint64_t> recorded;
   for (const measurement& each : records.measurements) {
@@ -29,10 +28,10 @@ inline std::optional<bool> has_same_identity(const generation& results, const ro
         generation_of(each.where) == name)
       recorded[ordered_sizes(entry.schema, each.where.problem)] = each.result.identity;
   }
-  if (recorded.empty()) return std::nullopt;
+  if (recorded.empty()) return freshness::unknown;
   while (recorded.size() > most_digested_problems) recorded.erase(std::prev(recorded.end()));
   const auto bytes = entry.kernel.config_bytes(config.data());
-  return std::ranges::all_of(recorded, [&](const auto& each) {
+  const bool is_same = std::ranges::all_of(recorded, [&](const auto& each) {
     const description problem = describe(entry.kernel, each.first);
     const std::optional<description> ragged = describe_ragged(entry.kernel, problem);
     const auto matches = [&](std::uint64_t code_hash) {
@@ -40,6 +39,36 @@ inline std::optional<bool> has_same_identity(const generation& results, const ro
     };
     return std::ranges::any_of(code_hashes_of(code), matches);
   });
+  return is_same ? freshness::current : freshness::stale;
+}
+
+/// What a generation's fingerprints say of one config.
+struct fingerprint_evidence {
+  bool is_measured = false;
+  bool has_measured_code = false;    // that of the latest run, whose results have replaced any earlier ones
+  bool has_measured_launch = false;  // that of any run, since each set of data has results of its own
+  bool was_accepted = false;         // since it was last measured
+  bool is_accepted = false;
+};
+
+inline fingerprint_evidence evidence_on(const generation& results, const row& config, const present_config& now,
+                                        const std::string& host) {
+  fingerprint_evidence found;
+  for (const fingerprint* record : results.fingerprints) {
+    const config_fingerprint* was = record->host == host ? results.find(*record, config) : nullptr;
+    if (was == nullptr) continue;
+    const bool same_code = was->machine_code == now.code.digest;
+    const bool same_launch = was->launch == now.launch;
+    if (record->accepted) {
+      found.was_accepted = true;
+      found.is_accepted = found.is_accepted || (same_code && same_launch);
+    } else {
+      found = {.is_measured = true,
+               .has_measured_code = same_code,
+               .has_measured_launch = found.has_measured_launch || same_launch};
+    }
+  }
+  return found;
 }
 
 /// `present` has read the config.
@@ -48,23 +77,15 @@ inline freshness verdict_on(const generation& results, const row& config, const 
   const present_config now = present.of(results, config);
   if (!now.doubt.empty()) return freshness::unknown;
   if (!now.code.compile_error.empty()) return freshness::stale;
-  const std::string host = host_kind(*results.entry, present.build());
-  std::optional<bool> is_same;
-  bool was_accepted = false;
-  for (const fingerprint* record : results.fingerprints) {
-    const config_fingerprint* was = record->host == host ? results.find(*record, config) : nullptr;
-    if (was == nullptr) continue;
-    const bool matches = was->machine_code == now.code.digest && was->launch == now.launch;
-    if (record->accepted && matches) return freshness::accepted;
-    was_accepted = was_accepted || record->accepted;
-    if (record == results.measured()) is_same = matches;
-  }
-  if (is_same) return *is_same ? freshness::current : freshness::stale;
-  is_same = has_same_identity(results, config, now.code, records);
-  if (is_same == true) return freshness::current;
+  const fingerprint_evidence found = evidence_on(results, config, now, host_kind(*results.entry, present.build()));
+  if (found.is_accepted) return freshness::accepted;
+  if (found.is_measured)
+    return found.has_measured_code && found.has_measured_launch ? freshness::current : freshness::stale;
+  const freshness by_identity = verdict_by_identity(results, config, now.code, records);
+  if (by_identity == freshness::current) return by_identity;
+  if (found.was_accepted) return freshness::stale;
   // An identity does not name its target, so without the build's own it may only have been compiled for another.
-  const bool differs = is_same == false && own_target(present.build(), results.where.device.arch);
-  return differs || was_accepted ? freshness::stale : freshness::unknown;
+  return own_target(present.build(), results.where.device.arch) ? by_identity : freshness::unknown;
 }
 
 }  // namespace warptune::detail

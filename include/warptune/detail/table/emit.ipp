@@ -158,9 +158,11 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
       if (each.learned) summary.learned.push_back(*each.learned);
     }
     summary.stale_entries += table.stale_entries;
-    report_shortfalls(table, options.strict);
   }
   report_outdated(tables, options);
+  for (const kernel_table& each : tables) {
+    if (!each.pinned) report_shortfalls(each, options.strict);
+  }
   if (!options.defines.empty()) {
     std::string text;
     for (const kernel_table& each : tables) text += defines_text(each);

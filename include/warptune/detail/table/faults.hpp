@@ -1,4 +1,5 @@
-// The one rule for faults: a config that has failed stays out of every header until a validation clears that failure.
+// The one rule for faults: a config that has failed stays out of every header until a validation clears that failure,
+// or the edit that brought it is undone.
 //
 // A row also serves sizes and devices that were never tuned, so a fault anywhere rules its config out everywhere. A
 // validation names the faults that it clears, so neither the order of the records nor any other pass can hide one.
@@ -58,6 +59,29 @@ inline void add_released_clearances(clearances& cleared, const record_set& recor
   }
 }
 
+/// Whether the edit that brought a fault has been undone: the config's code is no longer that which failed, and is that
+/// which has passed the same check at the same sizes on such a device.
+inline bool is_undone(const fault& found, const record_set& records, const config_resolver& resolve,
+                      const freshness_index& index) {
+  if (index.verdict_on(found.where, found.config) != freshness::stale) return false;
+  const auto vouches = [&](const auto& pass) {
+    const context& where = pass.where;
+    return where.kernel == found.where.kernel && where.device.arch == found.where.device.arch &&
+           where.source == found.where.source && !where.code_hash.empty() && resolve(pass.config) == found.config &&
+           index.state_of(where, pass.config) == freshness::current;
+  };
+  const std::uint64_t sizes = fields_hash(found.where.problem);
+  const auto has_validated = [&](const validation& pass) {
+    const auto is_there = [&](const size_row& each) { return fields_hash(named_sizes(pass.sizes, each)) == sizes; };
+    return pass.ok() && std::ranges::any_of(pass.passed, is_there) && vouches(pass);
+  };
+  const auto has_timed = [&](const measurement& pass) {
+    return pass.result.time_ms > 0 && fields_hash(pass.where.problem) == sizes && vouches(pass);
+  };
+  return std::ranges::any_of(records.validations, has_validated) ||
+         (!found.is_of_validation && std::ranges::any_of(records.measurements, has_timed));
+}
+
 /// All that the kernel has ever had, the default config's too.
 inline std::vector<fault> recorded_faults(const record_set& records, const kernel_schema& schema,
                                           const config_resolver& resolve) {
@@ -77,6 +101,7 @@ inline std::vector<fault> recorded_faults(const record_set& records, const kerne
     // Undoing the edit that mended a fault brings the fault back.
     const auto pass = cleared.find(made.id);
     made.is_cleared = pass != cleared.end() && (pass->second || !index.is_present_code(record.where));
+    made.is_cleared = made.is_cleared || is_undone(made, records, resolve, index);
   };
   for (const measurement& each : records.measurements) {
     if (is_fault(each.result)) note(each);

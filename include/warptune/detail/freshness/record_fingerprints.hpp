@@ -1,8 +1,7 @@
-// Adds to a record file what has run, and how its older results stand.
+// Adds to a record file the fingerprints of what has run.
 #pragma once
 
 #include <warptune/detail/freshness/judge.hpp>
-#include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/records/store.hpp>
 
 namespace warptune::detail {
@@ -18,6 +17,7 @@ inline std::vector<generation> own_generations(const kernel_list& kernels, const
     for (const validation& each : records.validations) {
       if (each.ok() && is_own(each.where)) list.add(*entry, each.where, each.config);
     }
+    list.add_regressions(*entry);
     const auto ships_unvalidated = [&](const measurement& each) {
       return each.where.how.validation != validation_need::required && is_own(each.where);
     };
@@ -97,50 +97,6 @@ inline void complete_identities(const kernel_list& kernels, std::span<const judg
   for (const generation& each : current.all()) {
     if (const fingerprint made = fingerprint_of(each, present); !made.configs.empty()) store.append(made);
   }
-}
-
-/// Whether the records come to the same verdicts under `schema` without this judgement.
-inline bool is_implied(const judgement& made, const kernel_entry& entry, const kernel_schema& schema,
-                       const record_set& records) {
-  const freshness_index index(records, schema, entry.for_header().resolve);
-  return std::ranges::all_of(
-      made.verdicts, [&](const config_verdict& each) { return index.state_of(made.where, each.config) == each.state; });
-}
-
-inline bool differ_only_in_code(const kernel_schema& recorded, kernel_schema present) {
-  present.code_hash = recorded.code_hash;
-  present = decode_schema(encode(present));
-  present.at = recorded.at;
-  return encode(present) == encode(recorded);
-}
-
-/// Afterwards the records alone give the header that the tuner would write. They stay as they are if they do so
-/// already, as after a harmless edit. Gives the judgements, recorded or not.
-inline std::vector<judgement> record_judgements(const kernel_list& kernels, present_code& present, record_store& store,
-                                                const emit_options& options) {
-  const std::vector<judgement> all = judge_results(kernels, present, store.records(), options);
-  for (const kernel_entry* entry : kernels) {
-    const kernel_schema* recorded = latest_schema(store.records(), entry->schema.kernel);
-    std::vector<judgement> own;
-    std::ranges::copy_if(all, std::back_inserter(own),
-                         [&](const judgement& each) { return each.where.kernel == entry->schema.kernel; });
-    const auto are_implied_under = [&](const kernel_schema& schema) {
-      return std::ranges::all_of(
-          own, [&](const judgement& each) { return is_implied(each, *entry, schema, store.records()); });
-    };
-    record_set with_verdicts;
-    if (entry->schema.valid_sizes > 0) {
-      with_verdicts = store.records();
-      std::ranges::copy(own, std::back_inserter(with_verdicts.judgements));
-    }
-    const kernel_schema schema = schema_to_record(*entry, fallbacks_for(*entry, with_verdicts), store.records());
-    if (recorded != nullptr && differ_only_in_code(*recorded, schema) && are_implied_under(*recorded)) continue;
-    store.keep_current(schema);
-    for (const judgement& each : own) {
-      if (!is_implied(each, *entry, schema, store.records())) store.append(each);
-    }
-  }
-  return all;
 }
 
 }  // namespace warptune::detail

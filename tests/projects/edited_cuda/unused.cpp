@@ -1,0 +1,1 @@
+int never_called(int n) { return n + 5; }

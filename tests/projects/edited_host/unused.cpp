@@ -1,0 +1,1 @@
+int never_called(int value) { return value + 5; }
