@@ -63,8 +63,13 @@ TEST_CASE("results from before fingerprints are judged by their identity, where 
   const edited_project project("edited_cuda");
   configure_for(project, "80");
   tune_on(project, "80");
-  replace_file(project.path("records.jsonl"), project.as_released());
+  const std::string released = project.as_released();
+  replace_file(project.path("records.jsonl"), released);
   project.edit("kernels.cuh", "place", "index");
+  project.build("tuning_header");
+  CHECK(project.summary("Tuned").size() == 2);  // built in, and compiled on demand
+
+  replace_file(project.path("records.jsonl"), released);
   project.edit("flags.rsp", "STEP=1", "STEP=2");
   project.build("tuning_header");
   CHECK(project.summary("Tuned") == std::set<std::string>{"weigh on Simulated sm_80 (sm_80)"});

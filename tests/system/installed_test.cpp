@@ -49,7 +49,8 @@ std::string keep_tutorial_header(const outside_project& project) {
 
   project.edit("saxpy.cuh", "+= a * x[i]", "= fmaxf(0, y[i] + a * x[i])");
   project.build("saxpy_tuning_tune");
-  printed += project.try_build("saxpy_tuning_check").out + project.build("saxpy_tuning_accept");
+  printed += project.try_build("saxpy_tuning_check").out;
+  printed += project.build("saxpy_tuning_accept");
   project.build("saxpy_tuning_check");
 
   printed += run({built("warptune"), "prune", records, "--device", "sm_90"}).ok().out;

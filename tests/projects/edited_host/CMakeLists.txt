@@ -7,7 +7,7 @@ add_library(archive STATIC archive.cpp unused.cpp)
 target_link_libraries(archive PRIVATE inner)
 add_library(shared SHARED shared.cpp)
 add_library(elsewhere STATIC EXCLUDE_FROM_ALL elsewhere.cpp)
-target_link_libraries(archive PRIVATE "$<$<PLATFORM_ID:Windows>:elsewhere>" "-L${CMAKE_SOURCE_DIR}/client")
+target_link_libraries(archive PRIVATE "$<$<PLATFORM_ID:Windows>:elsewhere>" -Lvendor/client)
 
 warptune_add_tuning(tuning SOURCE tune.cpp RECORDS records.jsonl HEADER tuned.hpp MODE COMMITTED LINK archive shared
                     TUNE_OPTIONS --validation-time 0.05s)

@@ -72,7 +72,7 @@ inline std::set<fs::path> kernel_files(const build_info& info) {
 inline std::optional<fs::path> library_named(const std::string& name, const build_info& info) {
   for (const std::string& folder : info.all("link_folder")) {
     for (const char* extension : {".so", ".a"}) {
-      const fs::path file = fs::path(folder) / ("lib" + name + extension);
+      fs::path file = fs::path(folder) / ("lib" + name + extension);
       if (file_exists(file)) return file;
     }
   }

@@ -5,6 +5,7 @@
 #include <warptune/detail/freshness/generation.hpp>
 #include <warptune/detail/freshness/launch_digest.hpp>
 #include <warptune/detail/kernels/recipes.hpp>
+#include <warptune/detail/support/parallel.hpp>
 
 namespace warptune::detail {
 

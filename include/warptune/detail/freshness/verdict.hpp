@@ -3,21 +3,31 @@
 
 #include <warptune/detail/freshness/present_code.hpp>
 #include <warptune/detail/kernels/ragged.hpp>
+#include <warptune/detail/kernels/variant_source.hpp>
 
 namespace warptune::detail {
 
-/// Those that the kernel would have had: built into the tuner, or compiled on demand. The second kind covers its
-/// module's data too, and ptxas may have given it the least registers of a function that is called through a pointer.
-inline std::array<std::uint64_t, 3> code_hashes_of(const variant_digest& code) {
-  constexpr int least_registers = 24;
+/// The hashes that a tuning run may give the config's code now. That of a variant which is compiled on demand covers
+/// its module's data too, which depends on whether the module was made from the lean or the whole source.
+inline std::vector<std::uint64_t> code_hashes_of(const generation& results, const row& config,
+                                                 const variant_digest& code, const build_info& build) {
   const std::uint64_t built_in = code.resources.code_hash;
+  if (!results.entry->kernel.on_demand() || results.entry->kernel.is_built_in(config)) return {built_in};
+  device_info device = results.where.device;
+  device.simulated = results.where.source == origin::simulated;
+  variant_source variants(*results.entry, build, device, {}, recorded_target(results.target).value());
+  if (variants.failure(config)) return {built_in};
+  const std::uint64_t on_demand = variants.get(config).code.code_hash;
+  // In a batch, ptxas may give a kernel the least registers of a function that is called through a pointer.
+  constexpr int least_registers = 24;
   const auto added = static_cast<std::uint64_t>(std::max(0, least_registers - code.resources.registers));
-  return {built_in, built_in ^ code.data_hash, (built_in + added) ^ code.data_hash};
+  const std::uint64_t data = built_in ^ on_demand;
+  return {on_demand, (built_in + added) ^ data, built_in ^ code.data_hash, (built_in + added) ^ code.data_hash};
 }
 
 /// By the `identity` of its measurements, which covers a kernel's instructions and its shapes.
 inline freshness verdict_by_identity(const generation& results, const row& config, const variant_digest& code,
-                                     const record_set& records) {
+                                     const build_info& build, const record_set& records) {
   const kernel_entry& entry = *results.entry;
   if (!entry.has_occupancy()) return freshness::unknown;
   const std::string name = generation_of(results.where);
@@ -30,6 +40,7 @@ inline freshness verdict_by_identity(const generation& results, const row& confi
   }
   if (recorded.empty()) return freshness::unknown;
   while (recorded.size() > most_digested_problems) recorded.erase(std::prev(recorded.end()));
+  const std::vector<std::uint64_t> code_hashes = code_hashes_of(results, config, code, build);
   const auto bytes = entry.kernel.config_bytes(config.data());
   const bool is_same = std::ranges::all_of(recorded, [&](const auto& each) {
     const description problem = describe(entry.kernel, each.first);
@@ -37,7 +48,7 @@ inline freshness verdict_by_identity(const generation& results, const row& confi
     const auto matches = [&](std::uint64_t code_hash) {
       return launch_identity(code_hash, {&problem, ragged ? &*ragged : nullptr}, bytes.data()) == each.second;
     };
-    return std::ranges::any_of(code_hashes_of(code), matches);
+    return std::ranges::any_of(code_hashes, matches);
   });
   return is_same ? freshness::current : freshness::stale;
 }
@@ -81,7 +92,7 @@ inline freshness verdict_on(const generation& results, const row& config, const 
   if (found.is_accepted) return freshness::accepted;
   if (found.is_measured)
     return found.has_measured_code && found.has_measured_launch ? freshness::current : freshness::stale;
-  const freshness by_identity = verdict_by_identity(results, config, now.code, records);
+  const freshness by_identity = verdict_by_identity(results, config, now.code, present.build(), records);
   if (by_identity == freshness::current) return by_identity;
   if (found.was_accepted) return freshness::stale;
   // An identity does not name its target, so without the build's own it may only have been compiled for another.
