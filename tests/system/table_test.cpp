@@ -1,3 +1,5 @@
+#include <set>
+
 #include "../support/process.hpp"
 #include "../support/sample_gemm.hpp"
 
@@ -154,7 +156,11 @@ TEST_CASE("matmul goes from a captured log to a table, which bench checks at fre
                                 folder / "matmul_tuned.hpp"} +
                           shared)
                           .value();
-  CHECK(report["compiled"] <= 7);
+  // --variants limits the search. Each config that is validated is compiled once more, from the whole source.
+  std::set<json> searched;
+  for (const json& each : json_lines(folder / "r.jsonl", "measurement")) searched.insert(each["config"]);
+  CHECK(searched.size() <= 7);
+  CHECK(report["compiled"] <= 7 + report["validations"].size());
   CHECK(report["tables"][0]["tuned_sizes"] == 16);
   // A build that knows nothing of the log makes the same header.
   CHECK(run({built("tune_matmul"), "emit", "--records", folder / "r.jsonl", "--header", folder / "matmul_tuned.hpp",
