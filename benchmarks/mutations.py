@@ -114,8 +114,8 @@ def config_counts(header: str) -> dict[str, int]:
     """The number of rows in each kernel's configs[]."""
     counts = {}
     for array in re.finditer(r"\bconfigs\[\] = \{\n(.*?)^\};", header, re.DOTALL | re.MULTILINE):
-        kernel = re.findall(r"^(?:inline )?namespace (\w+) \{", header[: array.start()], re.MULTILINE)[-1]
-        counts[kernel] = len(re.findall(r"^ *[^/\s].*// \d+", array[1], re.MULTILINE))
+        kernel = re.findall(r"\bnamespace (\w+) \{$", header[: array.start()], re.MULTILINE)[-1]
+        counts[kernel] = len(re.findall(r"^ *(?:make_config\(|\{)", array[1], re.MULTILINE))
     return counts
 
 
