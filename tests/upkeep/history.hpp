@@ -143,7 +143,7 @@ class history {
     for (const std::string_view line : split(trimmed(lines), '\n')) {
       const json record = parse_json(line);
       if (record["type"] != type || (!on.name.empty() && record["device"]["name"] != on.name)) continue;
-      if (all.empty() || all.back() != record["code"]) all.push_back(record["code"]);
+      if (all.empty() || all.back() != record["code"].get<std::string>()) all.push_back(record["code"]);
     }
     return joined(all, " ");
   }

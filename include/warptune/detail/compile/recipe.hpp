@@ -7,6 +7,7 @@
 #include <warptune/detail/compile/cuda_target.hpp>
 #include <warptune/detail/compile/macro_file.hpp>
 #include <warptune/detail/support/format.hpp>
+#include <warptune/detail/support/hash.hpp>
 #include <warptune/problem/description.hpp>
 #include <warptune/space/detail/view.hpp>
 
