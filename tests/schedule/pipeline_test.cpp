@@ -42,7 +42,7 @@ struct search {
       CHECK(measured[each.problem].emplace(each.values, machine.now()).second);
       return each.result;
     };
-    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, machine, {}).run(ends);
+    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, &machine, {}).run(ends);
   }
 
   void run_for(double seconds, std::size_t problems = 1) {

@@ -77,13 +77,16 @@ class modelled_machine : public compiler_pool, public device_queue {
   std::size_t room(bool /*sweeping*/, std::uint64_t /*left*/) override { return 1 - pending(); }
   std::size_t pending() const override { return current_ ? 1 : 0; }
 
-  void add(std::size_t problem, const std::vector<row>& rows) override {
-    current_ = {problem, rows.at(0), {}};
+  void add(std::size_t problem, const row& config) override {
+    current_ = {problem, config, {}};
     done_at_.reset();
   }
 
   std::vector<measured_config> step(const times_to_beat& best) override {
-    if (current_ && !done_at_) done_at_ = now() + measure(*current_, best.at(current_->problem).time_ms);
+    if (current_ && !done_at_) {
+      current_->seconds = measure(*current_, best.at(current_->problem).time_ms);
+      done_at_ = now() + current_->seconds;
+    }
     const double next = std::min({current_ ? *done_at_ : HUGE_VAL,
                                   running_.empty() ? HUGE_VAL : running_.begin()->first, now() + longest_wait_seconds});
     waited_ += std::max(0.0, next - now()) + 1e-9;

@@ -177,7 +177,7 @@ class table_replay {
       bought.records.measurements.push_back({where, space_.fields_of(each.values), result, {}});
       return result;
     };
-    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, machine,
+    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, &machine,
              {true, 0, order.most_variants})
         .run({});
   }

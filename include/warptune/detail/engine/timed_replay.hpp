@@ -40,7 +40,7 @@ class timed_replay {
       return each.result;
     };
     const auto over = [&] { return made.fraction_at(HUGE_VAL) >= 1 || (unlimited && made.results.size() >= 1000); };
-    pipeline search(problems, made.machine, {[&] { return made.machine.now(); }, keep, over}, made.machine,
+    pipeline search(problems, made.machine, {[&] { return made.machine.now(); }, keep, over}, &made.machine,
                     {true, options_.most_pending});
     search.run({options_.time_seconds, options_.time_seconds, options_.time_seconds});
     made.seconds = made.machine.now();

@@ -16,8 +16,10 @@ struct price_terms {
 
 class config_market {
  public:
-  config_market(problem_search& search, compiler_pool& pool) : search_(&search), pool_(&pool) {
-    for (std::size_t d = 0; d < space().dimensions(); ++d) (pool.shapes_code(d) ? compiled_ : free_).push_back(d);
+  /// With no `pool`, every config is ready.
+  config_market(problem_search& search, compiler_pool* pool) : search_(&search), pool_(pool) {
+    if (pool == nullptr) return;
+    for (std::size_t d = 0; d < space().dimensions(); ++d) (pool->shapes_code(d) ? compiled_ : free_).push_back(d);
   }
 
   problem_search& search() const { return *search_; }
@@ -74,6 +76,7 @@ class config_market {
 
   /// No price may be under 1, so no compile counts as less than half the usual.
   price_list prices(const price_terms& terms, std::size_t batch) const {
+    if (pool_ == nullptr) return {};
     const compile_costs& costs = pool_->costs();
     const double own = costs.known() ? costs.each_seconds() * static_cast<double>(batch) / costs.seconds_for(batch) : 0;
     return [this, terms, own, &costs](point config) {

@@ -1,4 +1,4 @@
-// What measures configs, as a scheduler sees it: a real device, agents that have one, or a model of one.
+// What measures configs, as the pipeline sees it: a real device, agents that have one, or a model of one.
 #pragma once
 
 #include <map>
@@ -12,6 +12,7 @@ struct measured_config {
   std::size_t problem;
   row values;
   outcome result;
+  double seconds = 0;  // for which it kept one device busy
 };
 
 /// By each problem's place among the kernel's.
@@ -24,13 +25,16 @@ class device_queue {
   device_queue& operator=(const device_queue&) = delete;
   virtual ~device_queue() = default;
 
-  /// How many more configs it would take now, of the `left` that the search may still ask for.
-  virtual std::size_t room(bool sweeping, std::uint64_t left) = 0;
-  virtual void add(std::size_t problem, const std::vector<row>& rows) = 0;
-  virtual std::size_t pending() const = 0;
+  /// How many configs it measures at the same time.
+  virtual std::size_t devices() const { return 1; }
 
-  /// Whether it has nothing to measure now. What is pending may be waiting for a compile.
-  virtual bool idle() { return pending() == 0; }
+  /// How many more configs it needs now to keep its devices busy, of the `left` that may still come. Each that it holds
+  /// is one that a later result cannot replace, which costs nothing only when `sweeping`.
+  virtual std::size_t room(bool sweeping, std::uint64_t left) = 0;
+
+  /// The config's variant is compiled, or has failed to.
+  virtual void add(std::size_t problem, const row& config) = 0;
+  virtual std::size_t pending() const = 0;
 
   /// Works or waits for a moment, and gives the results that came of it.
   virtual std::vector<measured_config> step(const times_to_beat& best) = 0;
