@@ -1,7 +1,7 @@
-// Takes timing samples, and keeps the default config's time current. That anchor shows how the device drifts.
+// Launches and times the selected candidate on a real device.
 #pragma once
 
-#include <warptune/detail/measure/sampling.hpp>
+#include <warptune/detail/measure/screener.hpp>
 #include <warptune/detail/measure/session_plan.hpp>
 #include <warptune/detail/measure/worker.hpp>
 #include <warptune/detail/measure/workspace.hpp>
@@ -14,28 +14,70 @@ struct pace {
   bool ungated = false;
 };
 
-class sampler {
+class sampler final : public launcher {
  public:
   sampler(const session_plan& plan, backend& device, workspace& tuned, heartbeat& pulse)
       : plan_(&plan), device_(&device), tuned_(&tuned), pulse_(&pulse) {}
 
-  /// Samples the selected candidate. The first launch shows how many launches a sample needs.
-  sample take(pace& speed) {
+  /// Begins the screening of the selected candidate. Its first launch may be stopped only if it `has_run` before, or
+  /// is a plain kernel, since a function's first call may set things up.
+  void begin_candidate(bool has_run) {
+    const bool is_plain_kernel = plan_->tuned.shape_for && !plan_->tuned.traits->builds_in_worker;
+    may_stop_ = has_run || is_plain_kernel;
+    candidate_pace_ = {};
+    selected_pace_ = &candidate_pace_;
+  }
+
+  bool candidate_is_ungated() const { return candidate_pace_.ungated; }
+
+  /// How many times longer the host waits for a launch than the device's timer says, as under an emulator.
+  void set_stretch(double stretch) { stretch_ = std::max(stretch, 1.0); }
+
+  sample first_launch(double limit_ms) override {
+    const double preempted = device_->preempted_ms();
+    const double limit_seconds = may_stop_ ? 1e-3 * limit_ms * stretch_ : infinity;
+    const double time = tuned_->verify_timed(plan_->cache, [&](bool running) {
+      pulse_->stop_at = running ? steady_seconds() + limit_seconds : infinity;
+      pulse_->stopped_after_ms = limit_ms;
+    });
+    return {time, time, device_->preempted_ms() - preempted};
+  }
+
+  sample next_sample(bool poisoned) override {
+    const double preempted = device_->preempted_ms();
+    sample taken = take(*selected_pace_, poisoned);
+    taken.preempted_ms = (device_->preempted_ms() - preempted) / selected_pace_->launches;
+    return taken;
+  }
+
+  void check_later_launch(bool last_was_poisoned) override {
     pulse_->beat();
-    timed_work work = tuned_->work(plan_->cache);
+    tuned_->verify_again(candidate_pace_.ungated, last_was_poisoned);
+  }
+
+  void check_last_launch() override { tuned_->check(); }
+
+  void select_default() override {
+    footprint uses;
+    tuned_->select(plan_->default_config, uses);
+    selected_pace_ = &default_pace_;
+  }
+
+  double seconds() const override { return steady_seconds(); }
+
+  /// Samples the selected candidate.
+  sample take(pace& speed, bool poisoned = false) {
+    pulse_->beat();
+    timed_work work = poisoned ? tuned_->poisoned_work(plan_->cache) : tuned_->work(plan_->cache);
     work.ungated = speed.ungated;
-    work.launches = std::max(speed.launches, 1);
-    double time = device_->time_ms(work);
-    // The very first launch may be slow with cold code, so the second sample may still raise the count.
-    for (int wanted = 0; (wanted = device_->launches_per_sample(time, plan_->cache)) > 2 * speed.launches;) {
-      speed.launches = wanted;
-      if (wanted == work.launches) break;
-      work.launches = wanted;
-      time = device_->time_ms(work);
-    }
+    const auto mean_ms = [&](int launches) {
+      work.launches = launches;
+      return device_->time_ms(work);
+    };
+    const sample taken = take_sample(speed.launches, mean_ms,
+                                     [&](double time) { return device_->launches_per_sample(time, plan_->cache); });
     speed.ungated = work.ungated;
-    since_anchor_ms_ += time * work.launches;
-    return {time, time * work.launches};
+    return taken;
   }
 
   /// Also notes how slow the machine was meanwhile: the slower of the probes before and after the sample, stretched by
@@ -50,40 +92,13 @@ class sampler {
     return taken;
   }
 
-  /// The default config's time about now. Keeping it current takes at most a tenth of the device's time.
-  double anchor(bool fresh = false) {
-    if (!fresh && since_anchor_ms_ < 10 * anchor_cost_ms_) return anchor_ms_;
-    footprint uses;
-    tuned_->select(plan_->default_config, uses);
-    since_anchor_ms_ = 0;
-    anchor_ms_ = median({take(default_pace_).time_ms, take(default_pace_).time_ms, take(default_pace_).time_ms});
-    anchor_cost_ms_ = std::exchange(since_anchor_ms_, 0);
-    return anchor_ms_;
-  }
-
   /// The default config's time between two waits for the whole device, to hold against another that was taken so.
   double whole_device_anchor() {
-    footprint uses;
-    tuned_->select(plan_->default_config, uses);
+    select_default();
     tuned_->time_whole_device();
     pace speed;
     return median({take(speed).time_ms, take(speed).time_ms, take(speed).time_ms});
   }
-
-  /// Runs the default config until the device has stopped getting faster.
-  void warm_up() {
-    const stopwatch watch;
-    for (double before = infinity; watch.seconds() < 1;) {
-      const double now = anchor(true);
-      if (now > 0.99 * before && watch.seconds() > 0.03) break;
-      before = now;
-    }
-  }
-
-  double last_anchor_ms() const { return anchor_ms_; }
-
-  /// Counts the device's time that passed outside `take`.
-  void note_time(double milliseconds) { since_anchor_ms_ += milliseconds; }
 
  private:
   const session_plan* plan_;
@@ -91,10 +106,11 @@ class sampler {
   workspace* tuned_;
   heartbeat* pulse_;
   pace default_pace_;
+  pace candidate_pace_;
+  pace* selected_pace_ = &default_pace_;
+  bool may_stop_ = false;
+  double stretch_ = 1;
   double last_probe_ms_ = 0;
-  double anchor_ms_ = 0;
-  double anchor_cost_ms_ = 0;
-  double since_anchor_ms_ = 0;
 };
 
 }  // namespace warptune::detail

@@ -14,17 +14,20 @@ class session {
   static constexpr int default_entrant = 0;
 
   /// Throws `error` if the right answer cannot be had, or if the default config or a baseline does not give it.
-  session(const session_plan& plan, backend& device, heartbeat& pulse)
+  /// `started` is when the worker began to open the device, as if this were its first problem.
+  session(const session_plan& plan, backend& device, heartbeat& pulse, double started)
       : plan_(&plan),
         pulse_(&pulse),
         device_(&device),
         tuned_(*device_, plan.tuned),
-        sampler_(plan, *device_, tuned_, pulse) {
+        sampler_(plan, *device_, tuned_, pulse),
+        screener_(sampler_) {
     set_up(tuned_, plan.tuned, plan.answers ? &plan.answers->front() : nullptr);
     if (plan.ragged)
       set_up(ragged_.emplace(*device_, *plan.ragged), *plan.ragged, plan.answers ? &plan.answers->back() : nullptr);
     pulse.entrant = default_entrant;
-    require(plan.tuned, default_name(), [this] { sampler_.warm_up(); });
+    require(plan.tuned, default_name(), [&] { screener_.warm_up(started); });
+    if (screener_.anchor_ms() > 0) sampler_.set_stretch(tuned_.waited_ms() / screener_.anchor_ms());
   }
 
   const std::vector<std::size_t>& usable_baselines() const { return baselines_; }
@@ -32,6 +35,7 @@ class session {
   const std::set<std::string>& throttling() const { return throttling_; }
   const round_times& probes() const { return probes_; }
   const std::vector<timing_mode>& timings() const { return timings_; }
+  launch_noise& noise() { return screener_.noise(); }
   double check_seconds() const { return check_seconds_; }
   bool spoiled() const { return tuned_.spoiled() || (ragged_ && ragged_->spoiled()); }
 
@@ -51,34 +55,14 @@ class session {
     return result;
   }
 
-  /// Checks a candidate and, if `timed`, times it.
+  /// Screens a candidate if `timed`, and else gives it all its checks. The ragged sizes are small, so all get that one.
   outcome evaluate(const candidate& next, const time_to_beat& best, bool timed) {
     footprint uses;
     outcome result = guarded([&] {
       select(tuned_, next, uses);
-      const bool twice = ragged_ && valid_at(*plan_->ragged, next.config.data());
-      if (twice) verify_ragged(next);
-      const checked_launch checked = verify(tuned_, next);
-      pace speed;
-      const double slowed = best.anchor_ms > 0 ? std::max(1.0, sampler_.last_anchor_ms() / best.anchor_ms) : 1;
-      // A host function's first call may set things up, but by its second the work is all its own.
-      const bool hopeless =
-          twice && plan_->tuned.traits->runs_in_worker && loses_by_far(checked.busy_ms, best.time_ms * slowed);
-      outcome measured;
-      if (hopeless) {
-        sampler_.note_time(checked.waited_ms);
-        measured = abandoned({checked.waited_ms}, best.time_ms * slowed);
-      } else {
-        if (timed)
-          measured = take_samples([&] { return sampler_.take(speed); }, best.time_ms * slowed, checked.waited_ms);
-        pulse_->beat();
-        const bool sampled_whole_device = tuned_.times_whole_device();
-        measured.state == status::abandoned ? tuned_.check() : tuned_.verify_again(speed.ungated);
-        if (timed && tuned_.times_whole_device() != sampled_whole_device) return time_whole_device(next, best);
-      }
-      measured.timing = {.ungated = speed.ungated, .whole_device = tuned_.times_whole_device()};
-      if (timed) measured.anchor_ms = sampler_.anchor();
-      return measured;
+      const bool has_ragged = ragged_ && valid_at(*plan_->ragged, next.config.data());
+      if (has_ragged) verify_ragged(next);
+      return timed ? screen(next, best, has_ragged) : check(next);
     });
     result.uses = uses;
     return result;
@@ -86,7 +70,7 @@ class session {
 
   /// Has the driver build a kernel, and checks one launch at the smallest sizes. Other workers do the same meanwhile.
   outcome rehearse(const candidate& next) {
-    if (!std::exchange(rehearsed_, true)) sampler_.note_time(infinity);  // they also disturbed the warm-up
+    if (!std::exchange(rehearsed_, true)) screener_.expire_anchor();  // they also disturbed the warm-up
     return guarded([&] {
       footprint uses;
       select(tuned_, next, uses);
@@ -102,6 +86,7 @@ class session {
   /// Interleaves the candidates, which are already checked, and then the usable baselines. If one of them needs the
   /// whole device timed, all are timed so.
   round_times confirm(std::vector<candidate> entrants, std::uint64_t seed, const round_limits& limits) {
+    const std::size_t configs = entrants.size();
     for (const std::size_t index : baselines_)
       entrants.push_back(baseline_candidate(plan_->tuned, index, plan_->default_config));
     std::vector<pace> speeds(entrants.size());
@@ -119,7 +104,7 @@ class session {
       if (index == 0) device_->note_throttling(throttling_);
       return taken;
     };
-    return interleave(entrants.size(), next, seed, limits);
+    return interleave(entrants.size(), configs, next, seed, limits);
   }
 
  private:
@@ -133,11 +118,36 @@ class session {
     pulse_->beat(first_launch_seconds_);
   }
 
-  checked_launch verify(workspace& place, const candidate& next) {
+  void select_for_first_launch(workspace& place, const candidate& next) {
     footprint uses;
     select(place, next, uses);
     first_launch_seconds_ = 0;
-    return place.verify();
+  }
+
+  void verify(workspace& place, const candidate& next) {
+    select_for_first_launch(place, next);
+    place.verify();
+  }
+
+  outcome check(const candidate& next) {
+    verify(tuned_, next);
+    pulse_->beat();
+    tuned_.verify_again(false);
+    outcome checked;
+    checked.timing.whole_device = tuned_.times_whole_device();
+    return checked;
+  }
+
+  outcome screen(const candidate& next, const time_to_beat& best, bool has_run) {
+    select_for_first_launch(tuned_, next);
+    const bool sampled_whole_device = tuned_.times_whole_device();
+    sampler_.begin_candidate(has_run);
+    outcome measured = screener_.screen(best);
+    if (tuned_.times_whole_device() != sampled_whole_device) return time_whole_device(next, best);
+    measured.timing = {.ungated = sampler_.candidate_is_ungated() || sampled_whole_device,
+                       .whole_device = sampled_whole_device};
+    measured.anchor_ms = screener_.fresh_anchor_ms();
+    return measured;
   }
 
   std::string default_name() const { return fmt::format("the default config ({})", plan_->default_text); }
@@ -149,8 +159,9 @@ class session {
     select(tuned_, next, uses);
     tuned_.time_whole_device();
     pace speed;
+    launch_noise unlearnt;
     const double best_ms = best.time_ms + std::max(0.0, anchor_ms - best.anchor_ms);
-    outcome measured = take_samples([&] { return sampler_.take(speed); }, best.time_ms > 0 ? best_ms : 0);
+    outcome measured = race(best.time_ms > 0 ? best_ms : 0, unlearnt).finish([&] { return sampler_.take(speed); });
     measured.anchor_ms = anchor_ms;
     measured.timing = {.ungated = true, .whole_device = true};
     return measured;
@@ -265,6 +276,7 @@ class session {
   backend* device_;
   workspace tuned_;
   sampler sampler_;
+  screener screener_;
   std::optional<workspace> ragged_;
   std::vector<std::size_t> baselines_;
   std::vector<std::string> notes_;

@@ -11,11 +11,15 @@ using session_plans = std::map<std::size_t, const session_plan*>;
 
 class session_server {
  public:
-  session_server(const backend_opener& open, const session_plans& plans) : device_(open()), plans_(&plans) {}
+  session_server(const backend_opener& open, const session_plans& plans) : plans_(&plans) {
+    const stopwatch watch;
+    device_ = open();
+    opening_seconds_ = watch.seconds();
+  }
 
   json serve(const json& request, heartbeat& pulse) {
     const std::size_t problem = request["problem"];
-    if (request.contains("start")) return start(problem, request["keep"], pulse);
+    if (request.contains("start")) return start(problem, request["keep"], request["noise"], pulse);
     session& current = sessions_.at(problem);
     json answer = json::object();
     if (request.contains("ready")) return answer;
@@ -25,6 +29,7 @@ class session_server {
       add_peaks(answer, device_->peaks(plans_->at(problem)->cache));
       return answer;
     }
+    const std::vector<launch_noise::profile> known_before = current.noise().profiles();
     const outcome result =
         request.contains("rehearse") ? current.rehearse(candidate_from_wire(request["rehearse"]))
         : request.contains("probe")
@@ -33,14 +38,17 @@ class session_server {
                                {request["best_ms"].get<double>(), request["anchor_ms"].get<double>()},
                                request["timed"].get<bool>());
     answer = to_wire(result);
+    if (current.noise().profiles() != known_before) answer["noise"] = current.noise().profiles();
     answer["restart"] = current.spoiled() || result.state == status::crash || result.state == status::launch_error;
     return answer;
   }
 
  private:
-  json start(std::size_t problem, const std::set<std::size_t>& keep, heartbeat& pulse) {
+  json start(std::size_t problem, const std::set<std::size_t>& keep, const json& noise, heartbeat& pulse) {
     std::erase_if(sessions_, [&](const auto& each) { return each.first == problem || !keep.contains(each.first); });
-    const session& made = sessions_.try_emplace(problem, *plans_->at(problem), *device_, pulse).first->second;
+    const double started = steady_seconds() - opening_seconds_;
+    session& made = sessions_.try_emplace(problem, *plans_->at(problem), *device_, pulse, started).first->second;
+    if (!noise.is_null()) made.noise().restore(noise.get<std::vector<launch_noise::profile>>());
     return {{"check_seconds", made.check_seconds()}, {"notes", made.notes()}, {"baselines", made.usable_baselines()}};
   }
 
@@ -62,6 +70,7 @@ class session_server {
   }
 
   std::unique_ptr<backend> device_;
+  double opening_seconds_ = 0;
   const session_plans* plans_;
   std::map<std::size_t, session> sessions_;
 };

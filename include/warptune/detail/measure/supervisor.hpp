@@ -101,7 +101,9 @@ class supervisor {
   enum class stage : std::uint8_t { first_set_up, later_set_up, request };
 
   outcome outcome_of(const worker::reply& reply) {
+    if (reply.state == status::abandoned) return stopped_launch(worker_.pulse().stopped_after_ms);
     if (reply.state != status::ok) return failed(reply.state, reply.reason);
+    if (reply.value.contains("noise")) noise_[problem_] = reply.value["noise"];
     if (reply.value["restart"].get<bool>()) restart();
     return outcome_from_wire(reply.value);
   }
@@ -124,7 +126,7 @@ class supervisor {
     std::erase_if(set_up_, [&](std::size_t each) { return stage_ == stage::first_set_up || !kept_.contains(each); });
     shared_ = stage_ == stage::later_set_up;
     set_up_watch_ = {};
-    worker_.send({{"start", true}, {"problem", problem_}, {"keep", kept_}});
+    worker_.send({{"start", true}, {"problem", problem_}, {"keep", kept_}, {"noise", noise_[problem_]}});
   }
 
   /// A worker that was killed from outside is asked again. Only one that is killed every time, as for using up the
@@ -196,6 +198,7 @@ class supervisor {
   session_plans plans_;
   double timeout_seconds_;
   std::map<std::size_t, problem_facts> facts_;
+  std::map<std::size_t, json> noise_;  // what a worker has learnt of each problem's launches, for the next worker
   std::function<void()> while_waiting_;
   std::set<std::size_t> kept_;
   std::set<std::size_t> set_up_;  // in the worker that runs now

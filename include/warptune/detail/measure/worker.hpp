@@ -15,6 +15,7 @@
 #include <warptune/detail/process/children.hpp>
 #include <warptune/detail/process/line_channel.hpp>
 #include <warptune/detail/records/outcome.hpp>
+#include <warptune/detail/records/statistics.hpp>
 #include <warptune/detail/support/clock.hpp>
 
 namespace warptune::detail {
@@ -24,6 +25,8 @@ struct heartbeat {
   std::atomic<double> at{0};
   std::atomic<int> entrant{-1};                      // what is running, in the numbering of whoever made the request
   std::array<std::atomic<std::int64_t>, 8> sizes{};  // at which it runs, if the worker itself chooses them
+  std::atomic<double> stop_at{infinity};             // when the launch that runs now is no longer worth waiting for
+  std::atomic<double> stopped_after_ms{0};           // what the device's timer would have read by then
 
   void beat(double extra_seconds = 0) { at = steady_seconds() + extra_seconds; }
 };
@@ -51,7 +54,7 @@ class worker {
 
   struct reply {
     json value;
-    status state = status::ok;  // crash or timeout when there is no value
+    status state = status::ok;  // crash, timeout or abandoned when there is no value
     std::string reason;
     int entrant = -1;
     bool killed = false;  // by a signal from outside, which says nothing of what it was running
@@ -76,6 +79,7 @@ class worker {
   void send(const json& request) {
     if (!running()) start();
     pulse_->entrant = -1;
+    pulse_->stop_at = infinity;
     pulse_->beat();
     looked_at_ = steady_seconds();
     channel_.send(request);
@@ -100,7 +104,14 @@ class worker {
     }
     // A long gap between two looks means that the job was suspended, which is no candidate's fault.
     const double now = steady_seconds();
-    if (now - std::exchange(looked_at_, now) > 1) pulse_->at = std::max<double>(pulse_->at, now);
+    if (now - std::exchange(looked_at_, now) > 1) {
+      pulse_->at = std::max<double>(pulse_->at, now);
+      pulse_->stop_at = infinity;
+    }
+    if (now >= pulse_->stop_at) {
+      stop();
+      return reply{{}, status::abandoned, "", pulse_->entrant};
+    }
     if (now - pulse_->at < limit_seconds) return std::nullopt;
     stop();
     return reply{

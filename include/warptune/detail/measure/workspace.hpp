@@ -10,12 +10,6 @@
 
 namespace warptune::detail {
 
-/// What the host saw of a launch that was checked.
-struct checked_launch {
-  double waited_ms = 0;
-  double busy_ms = 0;  // this thread's own processor time, to which other programs add nothing
-};
-
 class workspace {
  public:
   workspace(backend& device, const description& problem, std::uint64_t seed = 0)
@@ -80,18 +74,37 @@ class workspace {
   }
 
   /// Runs the candidate once, from poisoned outputs, and throws if anything about the result is wrong.
-  checked_launch verify(poison_kind poison = poison_kind::usual) {
+  void verify(poison_kind poison = poison_kind::usual) {
     set_up();
     reset(poison);
     device_->finish();
-    const double busy_before = thread_seconds();
     const stopwatch watch;
     run();
     device_->finish();
-    checked_ = {1e3 * watch.seconds(), 1e3 * (thread_seconds() - busy_before)};
+    waited_ms_ = 1e3 * watch.seconds();
     check();
-    return checked_;
   }
+
+  /// Like `verify`, and gives the launch's time. `running` is told when the launch starts, and when it has ended.
+  double verify_timed(cache_mode cache, const std::function<void(bool)>& running) {
+    timed_work first = poisoned_work(cache);
+    first.ungated = picks_streams_;  // until its streams are checked, it is only known to be right on an idle device
+    stopwatch watch;
+    first.run = [&] {
+      running(true);
+      watch = {};
+      run();
+    };
+    const double time = device_->time_ms(first);
+    device_->finish();
+    waited_ms_ = 1e3 * watch.seconds();
+    running(false);
+    check();
+    return time;
+  }
+
+  /// How long the host waited for the last launch that was verified.
+  double waited_ms() const { return waited_ms_; }
 
   /// Like `verify`, for many launches in a row. Small results that repeat the last right ones to the bit need no look.
   void verify_repeat() {
@@ -107,8 +120,10 @@ class workspace {
 
   /// Checks more launches after `verify`, made as the timed ones are. It finds a candidate that skips its work once it
   /// has run, and one whose results come outside the timed span. If other work may do so, the whole device is timed.
-  void verify_again(bool ungated) {
-    if (!picks_streams_ || problem_->own_streams) return verify_timed_launch(ungated);
+  /// With `last_was_poisoned`, the last launch was one of `poisoned_work`, and serves where streams need no check.
+  void verify_again(bool ungated, bool last_was_poisoned = false) {
+    if (!picks_streams_ || problem_->own_streams)
+      return last_was_poisoned ? check_later_launch() : verify_timed_launch(ungated);
     if (const std::optional<std::string> evidence = find_stray_results(false)) {
       // Work on a stream that synchronises with stream 0 is right once that order is enforced, and wrong every time
       // without it. A result that is wrong only now and then must not pass for that.
@@ -182,6 +197,13 @@ class workspace {
     return made;
   }
 
+  /// The same, from poisoned outputs, so that the result of its last launch can be checked.
+  timed_work poisoned_work(cache_mode cache) {
+    timed_work made = work(cache);
+    made.restore = [this] { reset(); };
+    return made;
+  }
+
  private:
   void restore() const {
     for (const checked_buffer& each : buffers_) each.restore();
@@ -243,9 +265,8 @@ class workspace {
   }
 
   void verify_timed_launch(bool ungated) {
-    timed_work again = work(cache_mode::warm);
+    timed_work again = poisoned_work(cache_mode::warm);
     again.ungated = ungated;
-    again.restore = [this] { reset(); };
     device_->time_ms(again);
     check_later_launch();
   }
@@ -267,7 +288,7 @@ class workspace {
       if (beside_stream_zero) device_->order_blocking_streams();
       for (const snapshot& each : snapshots) each.take();
     };
-    device_->run_held(issue, std::min(1.25 * checked_.waited_ms, 50.0));
+    device_->run_held(issue, std::min(1.25 * waited_ms_, 50.0));
     const auto late = std::ranges::find_if(snapshots, &snapshot::outdated);
     if (late != snapshots.end()) return late->source().name() + " changed after the timed span had ended";
     try {
@@ -288,7 +309,7 @@ class workspace {
   bool suspects_untimed_work(bool ungated) {
     timed_work again = work(cache_mode::warm);
     again.ungated = ungated;
-    again.launches = static_cast<int>(std::clamp(0.5 / checked_.waited_ms, 1.0, 32.0));
+    again.launches = static_cast<int>(std::clamp(0.5 / waited_ms_, 1.0, 32.0));
     return device_->suspects_untimed_work(again);
   }
 
@@ -312,7 +333,7 @@ class workspace {
   frame now_;
   candidate_set_up set_up_;
   shape shape_;
-  checked_launch checked_;
+  double waited_ms_ = 0;
   std::function<void(workspace&)> solve_;
   std::optional<std::string> last_right_;
   bool picks_streams_ = false;  // the candidate is a host function, which may use any stream

@@ -151,10 +151,10 @@ class decider {
     }
     const std::vector<double>& compared = result.times[leader];
     for (std::size_t i = 0; i < entrants.size(); ++i) {
-      made.contenders.push_back({work_->kernel().to_fields(entrants[i]), median(result.times[i]),
-                                 paired_speedup(compared, result.times[i]), uses[i].shared_bytes(),
-                                 work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch),
-                                 result.timings[i]});
+      made.contenders.push_back(
+          {work_->kernel().to_fields(entrants[i]), time_over_all_rounds(result.times[i], result.times[winner]),
+           paired_speedup(compared, result.times[i]), uses[i].shared_bytes(),
+           work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch), result.timings[i]});
     }
     std::swap(made.contenders.front(), made.contenders[winner]);
     std::stable_sort(made.contenders.begin() + 1, made.contenders.end(),

@@ -13,6 +13,7 @@
 #include <warptune/detail/backends/cuda/nvml.hpp>
 #include <warptune/detail/backends/cuda/peaks.hpp>
 #include <warptune/detail/backends/cuda/timer.hpp>
+#include <warptune/detail/measure/sampling.hpp>
 #include <warptune/error.hpp>
 
 namespace warptune::detail {
@@ -153,8 +154,7 @@ class cuda_backend : public backend {
   }
 
   int launches_per_sample(double launch_ms, cache_mode cache) const override {
-    constexpr double span_ms = 0.1;  // events resolve about half a microsecond
-    return static_cast<int>(std::clamp(span_ms / std::max(launch_ms, 1e-6), 1.0, cache == cache_mode::cold ? 8 : 32.0));
+    return cuda_launches_per_sample(launch_ms, cache);
   }
 
   double time_ms(timed_work& work) override { return timer_.time_ms(work); }
