@@ -1,4 +1,5 @@
-// Gives each compiler that comes free a batch of the variants that the problems ask for.
+// Gives each compiler that comes free a batch of the variants that the problems ask for, and balances the compilers
+// against the devices.
 #pragma once
 
 #include <span>
@@ -19,7 +20,9 @@ class compile_planner {
         device_(&device),
         pace_(&pace),
         options_(options),
-        learns_(std::ranges::any_of(queues, [](const problem_queue& each) { return each.search().driver().learns(); })) {
+        has_spare_compiles_(options.times_beside_compilers && options.most_variants == SIZE_MAX),
+        learns_(
+            std::ranges::any_of(queues, [](const problem_queue& each) { return each.search().driver().learns(); })) {
     note(pool.variants());
   }
 
@@ -74,13 +77,27 @@ class compile_planner {
     return options_.times_beside_compilers && !each.search().rationed();
   }
 
-  /// A compile's price in measurements. Under a budget a measurement is never free, and a fixed price does well in
-  /// replays.
-  double compile_price(const problem_queue& each) const {
-    if (each.search().rationed()) return 10;
-    if (!pool_->costs().known() || !pace_->known()) return 3;
-    const double each_seconds = pool_->costs().seconds_for(batch_) / static_cast<double>(batch_ * pool_->jobs());
-    return 1 + std::min(each_seconds / pace_->seconds_each(), 30.0);
+  /// What a config costs if its variant is compiled, and if it is not.
+  price_terms prices_for(const problem_queue& each) const {
+    price_terms terms{.absent = compile_price(each)};
+    if (!pool_->costs().known()) return terms;
+    const double launch_seconds = 1e-3 * each.search().best().time_ms / static_cast<double>(device_->devices());
+    terms.device_share = launch_seconds / (launch_seconds + seconds_for_each_variant());
+    return terms;
+  }
+
+  /// Has the cores work for devices that are the limit. The configs that wait are ranked again by the latest results,
+  /// and the worst are withdrawn, which makes room for the compilers to offer better ones.
+  void review_waiting(problem_queue& each) {
+    constexpr std::size_t least_kept = 2;
+    constexpr std::uint64_t most_withdrawn_for_each_result = 3;
+    if (!pool_->costs().known() || !pace_->known() || backlog_in_rounds() < 0.1) return;
+    each.rank_ready(prices_for(each));
+    if (!has_spare_compiles_) return;
+    while (each.ready.size() > least_kept && each.can_withdraw() && backlog_in_rounds() > 0.7 &&
+           each.withdrawn < most_withdrawn_for_each_result * each.search().done()) {
+      each.withdraw_last();
+    }
   }
 
   /// The size of the latest batch.
@@ -102,6 +119,24 @@ class compile_planner {
     return all;
   }
 
+  /// The time that the devices need for what waits, over the time that a batch takes to compile.
+  double backlog_in_rounds() const {
+    return static_cast<double>(backlog()) * pace_->seconds_each() / pool_->costs().seconds_for(batch_);
+  }
+
+  /// The time from one variant to the next, while all jobs are busy.
+  double seconds_for_each_variant() const {
+    return pool_->costs().seconds_for(batch_) / static_cast<double>(batch_ * pool_->jobs());
+  }
+
+  /// A compile's price in measurements. Under a budget a measurement is never free, and a fixed price does well in
+  /// replays.
+  double compile_price(const problem_queue& each) const {
+    if (each.search().rationed()) return 10;
+    if (!pool_->costs().known() || !pace_->known()) return 3;
+    return 1 + std::min(seconds_for_each_variant() / pace_->seconds_each(), 30.0);
+  }
+
   /// Such a search tries even what seems too slow to compile in time.
   bool has_nothing_to_show() const {
     const auto challenged = [](const problem_queue& each) { return each.search().challenged(); };
@@ -110,9 +145,8 @@ class compile_planner {
 
   /// With more waiting than the device can measure while a batch compiles, compiling more gains nothing.
   bool device_is_behind() const {
-    const std::size_t waiting = backlog();
-    if (!pace_->known() || !pool_->costs().known()) return waiting > 64;
-    return waiting > 4096 || static_cast<double>(waiting) * pace_->seconds_each() > pool_->costs().seconds_for(batch_);
+    if (!pace_->known() || !pool_->costs().known()) return backlog() > 64;
+    return backlog() > 4096 || backlog_in_rounds() > 1;
   }
 
   /// Under a budget, only a part of it is asked for at once, so that the rest is spent on what that part has shown.
@@ -152,8 +186,8 @@ class compile_planner {
           queues_, {}, [&](const problem_queue& each) { return room_in(each) > 0 ? each.turns : UINT64_MAX; });
       if (room_in(asker) == 0) break;
       ++asker.turns;
-      const price_terms terms =
-          measures_freely(asker) ? price_terms{HUGE_VAL, 1} : price_terms{1, compile_price(asker)};
+      price_terms terms = prices_for(asker);
+      if (measures_freely(asker)) terms.ready = HUGE_VAL;  // the device picks among those itself
       const std::optional<row> config = asker.market.ask(terms, batch_);
       asker.nothing_left = !config;
       if (!config) continue;
@@ -184,6 +218,7 @@ class compile_planner {
   const device_queue* device_;
   const device_pace* pace_;
   pipeline_options options_;
+  bool has_spare_compiles_;  // which hold no measurement up, and count against no limit
   bool learns_;
   double seconds_left_ = HUGE_VAL;
   std::size_t batch_ = 1;

@@ -12,6 +12,10 @@ namespace warptune::detail {
 struct price_terms {
   double ready = 1;
   double absent = 1;  // if it takes the usual time to compile
+  /// The share of the price that follows the config's time on the device, for one as fast as the best so far.
+  double device_share = 0;
+
+  double factor_for(double slowness) const { return 1 + device_share * (slowness - 1); }
 };
 
 class config_market {
@@ -76,16 +80,17 @@ class config_market {
 
   /// No price may be under 1, so no compile counts as less than half the usual.
   price_list prices(const price_terms& terms, std::size_t batch) const {
-    if (pool_ == nullptr) return {};
+    if (pool_ == nullptr) return [terms](point /*config*/, double slowness) { return terms.factor_for(slowness); };
     const compile_costs& costs = pool_->costs();
     const double own = costs.known() ? costs.each_seconds() * static_cast<double>(batch) / costs.seconds_for(batch) : 0;
-    return [this, terms, own, &costs](point config) {
+    return [this, terms, own, &costs](point config, double slowness) {
       const code_state state = state_at(config);
-      if (state != code_state::absent) return state == code_state::ready ? 2 * terms.ready : HUGE_VAL;
+      if (state != code_state::absent)
+        return state == code_state::ready ? 2 * terms.ready * terms.factor_for(slowness) : HUGE_VAL;
       if (terms.absent == HUGE_VAL) return HUGE_VAL;
       double effect = 0;
       for (const std::size_t d : compiled_) effect += costs.effect(d, space().value(config, d));
-      return 2 * terms.absent * std::max(0.5, 1 - own + own * std::exp(effect));
+      return 2 * terms.absent * terms.factor_for(slowness) * std::max(0.5, 1 - own + own * std::exp(effect));
     };
   }
 

@@ -9,21 +9,21 @@ class device_pace {
  public:
   explicit device_pace(const device_queue& device) : device_(&device) {}
 
+  /// The latest results count most, since a search moves on to faster configs.
   void learn(const measured_config& result) {
-    total_seconds_ += result.seconds;
-    ++count_;
+    constexpr std::size_t memory = 16;
+    count_ = std::min<std::size_t>(count_ + 1, memory);
+    mean_seconds_ += (result.seconds - mean_seconds_) / static_cast<double>(count_);
   }
 
   bool known() const { return count_ > 0; }
 
   /// The time from one result to the next, while all devices are busy. 0 until it is known.
-  double seconds_each() const {
-    return known() ? total_seconds_ / static_cast<double>(count_ * device_->devices()) : 0;
-  }
+  double seconds_each() const { return mean_seconds_ / static_cast<double>(device_->devices()); }
 
  private:
   const device_queue* device_;
-  double total_seconds_ = 0;
+  double mean_seconds_ = 0;
   std::size_t count_ = 0;
 };
 

@@ -66,6 +66,7 @@ class pipeline {
   void open(search_phase phase) {
     for (problem_queue& each : queues_) {
       for (const row& config : each.search().take_openings()) {
+        each.openings.insert(config);
         if (order_) {
           order_->add(each, config);
         } else if (each.hold(config) && phase <= search_phase::draining) {
@@ -152,6 +153,7 @@ class pipeline {
     }
     if (asker.ready.empty()) return std::nullopt;
     asker.took_own = true;
+    if (planner_) planner_->review_waiting(asker);
     return asker.take(asker.ready.front());
   }
 
@@ -161,7 +163,9 @@ class pipeline {
     const problem_search& search = asker.search();
     if (!asker.ready.empty() || search.left() == 0) return std::nullopt;
     if (search.awaits_default() && search.driver().learns()) return std::nullopt;
-    return asker.market.ask({}, 1);
+    // A budget counts a slow config like a fast one, and beside a short launch the engine's own millisecond counts.
+    const double best_ms = search.best().time_ms;
+    return asker.market.ask({.device_share = search.rationed() ? 0 : best_ms / (best_ms + 1)}, 1);
   }
 
   /// What a problem asked for itself, and what it picks among the compiled variants, go in turns. A sweep keeps to its
@@ -172,8 +176,9 @@ class pipeline {
     if (!learns_ && !no_more_compiles) return std::nullopt;
     if (!asker.ready.empty() && !(asker.took_own && freely)) return std::nullopt;
     asker.took_own = false;
-    const bool only_ready = freely || no_more_compiles || asker.nothing_left;
-    return asker.market.ask_ready({1, only_ready ? HUGE_VAL : planner_->compile_price(asker)}, planner_->batch());
+    price_terms terms = planner_->prices_for(asker);
+    if (freely || no_more_compiles || asker.nothing_left) terms.absent = HUGE_VAL;
+    return asker.market.ask_ready(terms, planner_->batch());
   }
 
   times_to_beat times() const {

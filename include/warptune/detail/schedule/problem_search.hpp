@@ -62,6 +62,12 @@ class problem_search {
     ++asked_;
   }
 
+  /// Takes back a config that was asked for. The strategy may ask for it again.
+  void withdraw(const row& values) {
+    driver_.refund(point_of(values).value());
+    --asked_;
+  }
+
   /// Has a config measured before any that the strategy asks for.
   void open_with(const row& values) {
     charge(values);

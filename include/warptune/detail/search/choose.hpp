@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 
-#include <warptune/detail/search/pace.hpp>
 #include <warptune/detail/search/priced.hpp>
 
 namespace warptune::detail {
@@ -18,7 +17,6 @@ struct search_request {
   std::uint64_t most_swept = 128;  // "auto" sweeps a space of up to this many configs, if it has no limit
   std::vector<named_strategy> own = {};
   std::uint64_t whole_size = 0;  // of the space, where only a shard of it is searched
-  search_pace pace = search_pace::one_by_one;
 };
 
 struct chosen_strategy {

@@ -34,7 +34,7 @@ chosen_strategy choose_strategy(const search_request& request, const search_spac
   if (name == "exhaustive") return {std::make_unique<sweep>(space, seed), unlimited, false};
   if (name == "random") return {std::make_unique<sweep>(space, seed), limited, false};
   if (name == "model") {
-    auto model = std::make_unique<model_search>(context(), request.pace);
+    auto model = std::make_unique<model_search>(context());
     priced_strategy* priced = model.get();
     return {std::move(model), limited, true, priced};
   }

@@ -35,6 +35,12 @@ class search_driver {
     if (config && chosen_.priced != nullptr) chosen_.priced->expect(*config);
   }
 
+  /// Takes back the charge for a config that will not be measured. Only for a strategy that is `priced`.
+  void refund(point config) {
+    spent_ -= charged_.erase(config);
+    chosen_.priced->forget(config);
+  }
+
   /// Replaces the budget: so many more than have been charged.
   void allow(std::uint64_t more) { chosen_.budget = spent_ + more; }
 

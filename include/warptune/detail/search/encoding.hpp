@@ -4,7 +4,6 @@
 #include <bit>
 
 #include <warptune/detail/search/covariance.hpp>
-#include <warptune/detail/search/pace.hpp>
 #include <warptune/detail/search/sweep.hpp>
 #include <warptune/detail/search/transfer.hpp>
 #include <warptune/detail/search/value_pairs.hpp>
@@ -13,10 +12,9 @@ namespace warptune::detail {
 
 class encoding {
  public:
-  encoding(const search_context& context, const std::vector<prior_speeds>& priors, search_pace pace)
-      : space_(context.space), facts_(context.features), priors_(&priors) {
-    if (pace == search_pace::in_rounds) pairs_.emplace(*space_, context.seed);
-    const std::size_t pairs = pairs_ ? pairs_->size() : 0;
+  encoding(const search_context& context, const std::vector<prior_speeds>& priors)
+      : space_(context.space), facts_(context.features), priors_(&priors), pairs_(*space_, context.seed) {
+    const std::size_t pairs = pairs_.size();
     for (std::size_t d = 0; d < space_->dimensions(); ++d) add_parameter(d);
     // With many parameters two configs differ in many, so each difference has to count for less.
     const auto varying = static_cast<double>(std::max<std::size_t>(varying_, 1));
@@ -37,7 +35,7 @@ class encoding {
     feature_row encoded;
     encoded.reserve(features_.size());
     for (const auto& [dimension, table] : tables_) encoded.push_back(table[space_->position(config, dimension)]);
-    if (pairs_) pairs_->append_to(encoded, config);
+    pairs_.append_to(encoded, config);
     const std::vector<double> facts = ranges_.empty() ? std::vector<double>{} : facts_(config);
     for (const fact_range& each : ranges_) {
       encoded.push_back(std::isnan(facts[each.index])
@@ -125,7 +123,7 @@ class encoding {
   const search_space* space_;
   std::function<std::vector<double>(point)> facts_;
   const std::vector<prior_speeds>* priors_;
-  std::optional<value_pairs> pairs_;
+  value_pairs pairs_;
   std::vector<feature> features_;
   std::vector<std::pair<std::size_t, feature_row>> tables_;  // a dimension, and the feature's value at each position
   std::vector<std::size_t> rank_tables_;                     // of parameters with a middle

@@ -34,6 +34,7 @@ class explorer : public strategy {
   random_source& random() { return random_; }
   bool tried(point config) const { return tried_.contains(config); }
   bool try_first(point config) { return tried_.insert(config).second; }
+  void untry(point config) { tried_.erase(config); }
   std::size_t tries() const { return tried_.size(); }
 
   /// The configs that gave a time, fastest first.

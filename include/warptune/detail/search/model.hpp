@@ -2,10 +2,13 @@
 #pragma once
 
 #include <numbers>
+#include <numeric>
 
 #include <warptune/detail/search/explorer.hpp>
 #include <warptune/detail/search/priced.hpp>
 #include <warptune/detail/search/scored_configs.hpp>
+#include <warptune/detail/search/target_scale.hpp>
+#include <warptune/detail/search/training_set.hpp>
 
 namespace warptune::detail {
 
@@ -15,21 +18,26 @@ inline double expected_improvement(double gain, double deviation) {
          deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 }
 
+/// A cheap upper bound of that, which spares most configs the error function.
+inline double most_improvement(double gain, double deviation) {
+  return gain > 0 ? gain + 0.4 * deviation : 0.4 * deviation / (1 + gain * gain / (deviation * deviation));
+}
+
 class model_search final : public explorer, public priced_strategy {
  public:
-  model_search(const search_context& context, search_pace pace)
+  explicit model_search(const search_context& context)
       : explorer(context),
-        in_rounds_(pace == search_pace::in_rounds),
         priors_(speeds_of(context)),
         opening_(opening_configs(space(), priors_, 8)),
-        encoding_(context, priors_, pace),
-        model_(encoding_.features(), in_rounds_ ? 2 : 1.5),
+        encoding_(context, priors_),
+        model_(encoding_.features(), 2),
         pool_(space(), encoding_) {}
 
   void tell(point config, std::optional<double> time_ms) override {
     explorer::tell(config, time_ms);
     results_[config] = time_ms;
-    if (std::find(observed_.begin(), observed_.end(), config) == observed_.end()) observe(config);
+    observe(config);
+    if (!told_.contains(config)) told_.add(config, encoding_.row_of(config));
   }
 
   bool informed() const override {
@@ -41,8 +49,34 @@ class model_search final : public explorer, public priced_strategy {
 
   std::optional<point> best_buy(const price_list& price) override { return most_promising(price); }
 
+  std::vector<double> appraise(const std::vector<point>& configs, const price_list& price) override {
+    if (results_.size() >= next_fit_) refit();
+    const target_scale scale = current_scale();
+    const belief now = told_.believe(model_, targets_of(told_, scale));
+    std::vector<double> scores;
+    for (std::size_t first = 0; first < configs.size(); first += posterior_block::width) {
+      const std::span<const point> some =
+          std::span(configs).subspan(first, std::min(posterior_block::width, configs.size() - first));
+      posterior_block posterior = pool_.posterior_of(some);
+      told_.predict(posterior, model_, now);
+      for (std::size_t lane = 0; lane < some.size(); ++lane) {
+        const double mean = posterior.mean(lane);
+        const double deviation = now.deviation * std::sqrt(posterior.variance(lane));
+        scores.push_back(promise_of(some[lane], now.lowest - mean, deviation) /
+                         price(some[lane], scale.slowness_of(mean)));
+      }
+    }
+    return scores;
+  }
+
   void expect(point config) override {
     if (try_first(config)) observe(config);
+  }
+
+  /// Taking it out of the factor would redo every prediction, so that waits for the next fit.
+  void forget(point config) override {
+    untry(config);
+    pool_.keep(config);
   }
 
   void consider(point config) override { pool_.keep(config); }
@@ -60,8 +94,7 @@ class model_search final : public explorer, public priced_strategy {
   }
 
   void observe(point config) {
-    observed_.push_back(config);
-    rows_.push_back(encoding_.row_of(config));
+    if (!asked_.contains(config)) asked_.add(config, encoding_.row_of(config));
   }
 
   bool fitted() const { return ranked().size() >= 2 && (tries() >= 3 || !opening_.empty()); }
@@ -79,8 +112,8 @@ class model_search final : public explorer, public priced_strategy {
     return next;
   }
 
-  /// Of a few random configs, the one that is least like those so far and has the most powers of two. A
-  /// first round also leans away from extreme values.
+  /// Of a few random configs, the one that is least like those so far, has the most powers of two, and has the
+  /// fewest extreme values.
   std::optional<point> spread_out() {
     std::optional<point> best;
     double lowest = HUGE_VAL;
@@ -90,62 +123,60 @@ class model_search final : public explorer, public priced_strategy {
       if (!next) return best || passed_over_.empty() ? best : passed_over_.back();
       passed_over_.push_back(*next);
       const feature_row encoded = encoding_.row_of(*next);
-      double cost = encoding_.oddness(*next) + (in_rounds_ ? 0.5 * encoding_.extremeness(*next) : 0);
-      for (const feature_row& other : rows_) cost += model_.between(encoded, other) / static_cast<double>(rows_.size());
+      double cost = encoding_.oddness(*next) + 0.5 * encoding_.extremeness(*next);
+      for (const feature_row& other : asked_.rows())
+        cost += model_.between(encoded, other) / static_cast<double>(asked_.rows().size());
       if (cost < lowest) std::tie(best, lowest) = std::tuple(next, cost);
     }
     return best;
   }
 
-  /// What the model learns, centred: lower is better, and NaN is still pending. It is the logarithm of the time, and
-  /// of that again for the slower half, so that the model spends itself on fast configs. A failure counts as the
-  /// slowest time, which teaches it where configs fail.
-  std::vector<double> targets() const {
-    const double best = ranked().front().first;
-    const double range = std::max(std::log(ranked()[ranked().size() / 2].first / best), 1e-9);
-    std::vector<double> values(observed_.size(), std::nan(""));
-    double sum = 0;
-    double known = 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const auto found = results_.find(observed_[i]);
-      if (found == results_.end()) continue;
-      const double value = std::log(found->second.value_or(ranked().back().first) / best) / range;
-      values[i] = value > 1 || !found->second ? 1 + 0.5 * std::log(std::max(value, 1.0)) : value;
-      sum += values[i];
-      ++known;
-    }
-    // Early rounds expect the worse far from all results, which keeps them near the good ones. Later ones explore.
-    const double gloom = in_rounds_ ? 0.5 / (1 + std::pow(known / 50, 2)) : 0;
-    for (double& each : values) each -= sum / known + gloom;
-    return values;
+  target_scale current_scale() const {
+    target_scale scale(ranked().front().first, ranked()[ranked().size() / 2].first, ranked().back().first);
+    const std::vector<double> targets = targets_of(told_, scale);
+    const auto known = static_cast<double>(targets.size());
+    // Early on, the model expects the worse far from all results, which keeps it near the good ones. Later it explores.
+    const double pessimism = 0.25 / (1 + std::pow(known / 50, 2));
+    scale.centre_on(std::accumulate(targets.begin(), targets.end(), 0.0) / known + pessimism);
+    return scale;
   }
 
-  /// Keeps the pending configs, the faster ones and a random share of the rest.
-  void thin_observations() {
-    std::vector<point> all = std::exchange(observed_, {});
-    const auto time = [&](point each) { return results_.contains(each) ? results_.at(each).value_or(HUGE_VAL) : 0; };
-    std::stable_sort(all.begin(), all.end(), [&](point a, point b) { return time(a) < time(b); });
-    rows_.clear();
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (i < most_observed / 3 || random().below(all.size()) < most_observed / 2) observe(all[i]);
+  /// NaN for a config that has no result yet.
+  std::vector<double> targets_of(const training_set& set, const target_scale& scale) const {
+    std::vector<double> targets;
+    targets.reserve(set.configs().size());
+    for (const point each : set.configs()) {
+      const auto found = results_.find(each);
+      targets.push_back(found != results_.end() ? scale.target_of(found->second) : std::nan(""));
     }
+    return targets;
+  }
+
+  /// Of too many results, the faster ones and a random share of the rest.
+  std::vector<point> results_to_keep() {
+    std::vector<point> all = told_.configs();
+    if (all.size() <= most_observed) return all;
+    std::ranges::stable_sort(all, {}, [&](point each) { return results_.at(each).value_or(HUGE_VAL); });
+    std::vector<point> kept;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (i < most_observed / 3 || random().below(all.size()) < most_observed / 2) kept.push_back(all[i]);
+    }
+    return kept;
   }
 
   /// A fit redoes every prediction, so it comes only when the results have grown by a share.
   void refit() {
-    if (observed_.size() > most_observed) thin_observations();
-    std::vector<feature_row> rows;
-    std::vector<double> values;
-    const std::vector<double> all = targets();
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (std::isnan(all[i])) continue;
-      rows.push_back(rows_[i]);
-      values.push_back(all[i]);
+    training_set kept;
+    for (const point each : results_to_keep()) kept.add(each, encoding_.row_of(each));
+    told_ = kept;
+    for (const point each : asked_.configs()) {
+      if (tried(each) && !results_.contains(each)) kept.add(each, encoding_.row_of(each));
     }
-    model_.fit(rows, values, in_rounds_ && rows.size() >= 150 ? 3 : 8);  // a long fit would leave compilers idle
-    next_fit_ = results_.size() + 1 + rows.size() * 15 / 100;
-    factor_ = {};
-    narrow_factor_.clear();
+    asked_ = std::move(kept);
+    const std::size_t count = told_.configs().size();
+    const int rounds = count >= 150 ? 3 : 8;  // a long fit would leave compilers and devices idle
+    model_.fit(told_.rows(), targets_of(told_, current_scale()), rounds);
+    next_fit_ = results_.size() + 1 + count * 15 / 100;
     surrounded_.clear();
     pool_.renew(random().bits());
   }
@@ -164,63 +195,37 @@ class model_search final : public explorer, public priced_strategy {
     }
   }
 
-  struct belief {
-    feature_row whitened;  // the targets, solved against the factor
-    double lowest = HUGE_VAL;
-    double deviation = 0;  // of a target, before any observation
-  };
-
-  /// A pending config is taken to give what the model expects, which sends the next ask elsewhere.
-  belief current_belief() {
-    model_.extend(factor_, rows_);
-    for (std::size_t i = narrow_factor_.size(); i < factor_.size(); ++i)
-      narrow_factor_.emplace_back(factor_.row(i).begin(), factor_.row(i).end());
-    const std::vector<double> values = targets();
-    std::vector<double> whitened(values.size());
-    double lowest = HUGE_VAL;
-    double known = 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const double expected = dot(factor_.row(i).data(), whitened.data(), i);
-      lowest = std::min(lowest, std::isnan(values[i]) ? expected : values[i]);
-      if (std::isnan(values[i])) continue;
-      whitened[i] = (values[i] - expected) / factor_.row(i)[i];
-      ++known;
-    }
-    return {{whitened.begin(), whitened.end()},
-            lowest,
-            std::sqrt(dot(whitened.data(), whitened.data(), whitened.size()) / known + 1e-12)};
+  /// The expected improvement, with a leaning to powers of two that fades as results come.
+  double promise_of(point config, double gain, double deviation) const {
+    const double leaning = 3 / static_cast<double>(tries());
+    return expected_improvement(gain, deviation) * std::exp(-leaning * encoding_.oddness(config));
   }
 
   std::optional<point> most_promising(const price_list& price) {
     if (results_.size() >= next_fit_) refit();
     if (!pool_.whole()) pool_surroundings();
-    belief now = current_belief();
+    const target_scale scale = current_scale();
+    belief now = asked_.believe(model_, targets_of(asked_, scale));
     // Pending configs already push the next ones apart, so those need to be less curious.
     const auto pending = static_cast<double>(tries() - results_.size());
-    if (in_rounds_) now.deviation *= 1 - 0.3 * pending / (pending + 4);
-    const double leaning = 3 / static_cast<double>(tries());  // to powers of two; it fades as results come
+    now.deviation *= 1 - 0.3 * pending / (pending + 4);
     std::optional<point> best;
     double best_score = -1;
     for (auto& [configs, posterior] : pool_.blocks()) {
-      posterior.update(model_, rows_, narrow_factor_, now.whitened);
+      asked_.predict(posterior, model_, now);
       for (std::size_t lane = 0; lane < configs.size(); ++lane) {
         const double gain = now.lowest - posterior.mean(lane);
         const double deviation = now.deviation * std::sqrt(posterior.variance(lane));
-        // A cheap upper bound spares most configs the error function.
-        if ((gain > 0 ? gain + 0.4 * deviation : 0.4 * deviation / (1 + gain * gain / (deviation * deviation))) <=
-            best_score)
-          continue;
-        const double cost = price ? price(configs[lane]) : 1;
+        if (most_improvement(gain, deviation) <= best_score) continue;
+        const double cost = price ? price(configs[lane], scale.slowness_of(posterior.mean(lane))) : 1;
         if (cost == HUGE_VAL) continue;
-        const double score =
-            expected_improvement(gain, deviation) * std::exp(-leaning * encoding_.oddness(configs[lane])) / cost;
+        const double score = promise_of(configs[lane], gain, deviation) / cost;
         if (score > best_score && !tried(configs[lane])) std::tie(best, best_score) = std::tuple(configs[lane], score);
       }
     }
     return best;
   }
 
-  bool in_rounds_;
   std::vector<prior_speeds> priors_;
   std::vector<point> opening_;
   encoding encoding_;
@@ -228,10 +233,8 @@ class model_search final : public explorer, public priced_strategy {
   candidate_pool pool_;
 
   std::unordered_map<point, std::optional<double>> results_;
-  std::vector<point> observed_;  // in the order of the factor's rows, pending ones too
-  std::vector<feature_row> rows_;
-  cholesky factor_;
-  std::vector<feature_row> narrow_factor_;
+  training_set told_;   // the configs that have results
+  training_set asked_;  // those, and the pending ones
   std::size_t next_fit_ = 0;
   std::vector<point> passed_over_;
   std::unordered_set<point> surrounded_;

@@ -1,6 +1,7 @@
 // The configs that the model scores, each with its running prediction.
 #pragma once
 
+#include <span>
 #include <unordered_set>
 
 #include <warptune/detail/search/encoding.hpp>
@@ -51,14 +52,19 @@ class candidate_pool {
     add(std::move(sample));
   }
 
+  /// For as many configs as a block holds, before any observation.
+  posterior_block posterior_of(std::span<const point> configs) const {
+    std::vector<feature_row> rows(configs.size());
+    std::ranges::transform(configs, rows.begin(), [&](point each) { return features_->row_of(each); });
+    return posterior_block(rows);
+  }
+
   void add(std::vector<point> configs) {
     std::erase_if(configs, [&](point each) { return !members_.insert(each).second; });
     for (auto first = configs.begin(); first != configs.end();) {
       const auto count = std::min<std::ptrdiff_t>(posterior_block::width, configs.end() - first);
       const std::vector<point> some(first, first + count);
-      std::vector<feature_row> rows(some.size());
-      std::transform(some.begin(), some.end(), rows.begin(), [&](point each) { return features_->row_of(each); });
-      blocks_.push_back({some, posterior_block(rows)});
+      blocks_.push_back({some, posterior_of(some)});
       first += count;
     }
   }
