@@ -18,9 +18,12 @@ inline timed_replay_options read_machine(const arguments& given) {
     refuse("--compile-seconds needs FIXED,EACH such as 1.3,0.3, with a sum from 0.001 to 3,600; not '{}'",
            printable(text));
   }
-  return {static_cast<std::size_t>(given.count("jobs", 1, 1, 1024)), fixed, each,
-          given.has("time") ? given.seconds("time") : HUGE_VAL,
-          static_cast<std::size_t>(given.count("batch", 0, 1, 1024))};
+  return {.jobs = static_cast<std::size_t>(given.count("jobs", 1, 1, 1024)),
+          .fixed_seconds = fixed,
+          .each_seconds = each,
+          .time_seconds = given.has("time") ? given.seconds("time") : HUGE_VAL,
+          .most_pending = static_cast<std::size_t>(given.count("batch", 0, 1, 1024)),
+          .devices = static_cast<std::size_t>(given.count("devices", 1, 1, 1024))};
 }
 
 /// Adds to `value` and `text`, which describe the space.
@@ -28,8 +31,13 @@ inline void answer_timed(const arguments& given, const timed_replay& replay, con
                          json value, std::string text) {
   const std::optional<double> near_best = replay.seconds_to(0.99);
   const double busy = replay.busy_share(near_best.value_or(HUGE_VAL));
+  const header_forecast header = replay.header_after(near_best);
   value.update({{"source", "modelled"},
                 {"jobs", machine.jobs},
+                {"devices", machine.devices},
+                {"best_ms", replay.best_ms()},
+                {"seconds_to_header", header.seconds},
+                {"header_fraction_of_optimum", header.fraction},
                 {"compile_seconds", {machine.fixed_seconds, machine.each_seconds}},
                 {"busy_share", busy},
                 {"mean_fraction_of_optimum", replay.mean_at(HUGE_VAL)},
@@ -42,10 +50,13 @@ inline void answer_timed(const arguments& given, const timed_replay& replay, con
     rows.push_back({fmt::format("0.{}", percent), seconds ? time_text(1e3 * *seconds) : "not reached"});
   }
   text += fmt::format(
-      ", on a MODELLED machine with {}.\nA run of the compiler takes {} s, and {} s for each variant.\n\n{}\n"
-      "The jobs were busy for {:.0f}% of the time.\n",
-      counted(static_cast<std::int64_t>(machine.jobs), "job"), machine.fixed_seconds, machine.each_seconds,
-      columns(rows), 100 * busy);
+      ", on a MODELLED machine with {} and {}.\nA run of the compiler takes {} s, and {} s for each variant.\n\n{}\n"
+      "The jobs were busy for {:.0f}% of the time.\n"
+      "If the search ends {}, the header comes after {}, with {:.3f} of the optimum.\n",
+      counted(static_cast<std::int64_t>(machine.jobs), "job"),
+      counted(static_cast<std::int64_t>(machine.devices), "device"), machine.fixed_seconds, machine.each_seconds,
+      columns(rows), 100 * busy, near_best ? "at 0.99" : "as these runs did", time_text(1e3 * header.seconds),
+      header.fraction);
   given.answer(value, text);
 }
 
@@ -54,7 +65,7 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
   for (const char* each : {"measurements", "variants", "max-configs", "headers"}) {
     if (given.has(each)) refuse("--{} needs --table", each);
   }
-  const bool timed = given.has("compile-seconds") || given.has("jobs") || given.has("time");
+  const bool timed = given.has("compile-seconds") || given.has("jobs") || given.has("devices") || given.has("time");
   const timed_replay_options machine = timed ? read_machine(given) : timed_replay_options{};
   const search_request request{given.text("strategy", "auto"),
                                static_cast<std::uint64_t>(given.count("budget", timed ? 0 : default_budget, 1)), timed,
@@ -125,6 +136,7 @@ command replay_command(const std::vector<named_strategy>& own) {
                {"compile-seconds", "FIXED,EACH",
                 "Use a modelled clock, on which a compile takes FIXED, and EACH for every variant"},
                {"jobs", "N", "With that clock: compilers at once (default: 1)"},
+               {"devices", "N", "With that clock: devices that share the search (default: 1)"},
                {"time", "TIME", "With that clock: the time of each run"},
                prior_option,
                {"table", "", "Make tables from the results at many sizes, and score them at sizes that were held out"},

@@ -25,12 +25,12 @@ inline std::vector<run_results> runs_at_all_sizes(const record_set& records, con
 }
 
 inline exit_status run_table_replay(const arguments& given, const std::vector<named_strategy>& own) {
-  for (const char* other : {"budget", "batch", "compile-seconds", "jobs", "time", "prior"}) {
+  for (const char* other : {"budget", "batch", "compile-seconds", "jobs", "devices", "time", "prior"}) {
     if (given.has(other))
       refuse("--{} does not go with --table, whose limits are --measurements and --variants", other);
   }
   if (given.has("variants") && !given.has("measurements")) refuse("--variants needs --measurements");
-  table_replay_options options{{.strategy = given.text("strategy", "auto"), .own = own, .pace = search_pace::in_rounds},
+  table_replay_options options{{.strategy = given.text("strategy", "auto"), .own = own},
                                {},
                                {0.02, "", true, read_max_configs(given)},
                                given.text("headers")};

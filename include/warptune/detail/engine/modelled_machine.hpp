@@ -1,10 +1,10 @@
-// Compilers and a device that only let a clock advance, so that the real scheduler can be judged for any machine.
+// Compilers and devices that only let a clock advance, so that the real pipeline can be judged for any machine.
 //
-// The clock also runs with this thread's own processor time, which is the strategy's and the scheduler's.
+// The clock also runs with this thread's own processor time, which is the strategy's and the pipeline's.
 #pragma once
 
 #include <warptune/detail/compile/compiler_pool.hpp>
-#include <warptune/detail/measure/sampling.hpp>
+#include <warptune/detail/engine/modelled_worker.hpp>
 #include <warptune/detail/schedule/device_queue.hpp>
 #include <warptune/detail/support/clock.hpp>
 
@@ -13,13 +13,16 @@ namespace warptune::detail {
 struct machine_model {
   std::size_t jobs = 1;
   std::function<double(const std::vector<row>& variants)> compile_seconds;
-  std::function<std::optional<double>(std::size_t problem, const row& config)> time_ms;  // nothing for a failure
+  std::function<launch_times(std::size_t problem, const row& config)> launches;
+  /// The default config costs its launches, but the search does not learn of it.
+  std::function<launch_times(std::size_t problem)> default_launches;
+  std::size_t devices = 1;
   bool counts_own_time = true;
 };
 
 class modelled_machine : public compiler_pool, public device_queue {
  public:
-  explicit modelled_machine(machine_model model) : model_(std::move(model)) {}
+  explicit modelled_machine(machine_model model) : model_(std::move(model)), devices_(model_.devices) {}
 
   double now() const { return waited_ + (model_.counts_own_time ? thread_seconds() - started_ : 0); }
 
@@ -74,40 +77,86 @@ class modelled_machine : public compiler_pool, public device_queue {
     return ended;
   }
 
-  std::size_t room(bool /*sweeping*/, std::uint64_t /*left*/) override { return 1 - pending(); }
-  std::size_t pending() const override { return current_ ? 1 : 0; }
+  /// Has each device's worker start now, as it does live while the first variants compile.
+  void set_up(std::size_t problem) {
+    for (device& each : devices_) worker_of(each, problem);
+  }
+
+  std::size_t devices() const override { return devices_.size(); }
+  std::size_t room(bool /*sweeping*/, std::uint64_t /*left*/) override { return devices() - pending(); }
+
+  std::size_t pending() const override {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(devices_, [](const device& each) { return each.held.has_value(); }));
+  }
 
   void add(std::size_t problem, const row& config) override {
-    current_ = {problem, config, {}};
-    done_at_.reset();
+    device& soonest =
+        *std::ranges::min_element(devices_, {}, [](const device& each) { return each.held ? HUGE_VAL : each.free_at; });
+    soonest.held = {problem, config, {}};
+    soonest.measuring = false;
   }
 
   std::vector<measured_config> step(const times_to_beat& best) override {
-    if (current_ && !done_at_) {
-      current_->seconds = measure(*current_, best.at(current_->problem).time_ms);
-      done_at_ = now() + current_->seconds;
+    double next = std::min(running_.empty() ? HUGE_VAL : running_.begin()->first, now() + longest_wait_seconds);
+    for (device& each : devices_) {
+      if (!each.held) continue;
+      if (!each.measuring) measure(each, *each.held, best.at(each.held->problem));
+      next = std::min(next, each.free_at);
     }
-    const double next = std::min({current_ ? *done_at_ : HUGE_VAL,
-                                  running_.empty() ? HUGE_VAL : running_.begin()->first, now() + longest_wait_seconds});
-    waited_ += std::max(0.0, next - now()) + 1e-9;
-    return current_ && *done_at_ <= now() ? stop() : std::vector<measured_config>{};
+    wait_until(next);
+    return results_until(now());
   }
 
   std::vector<measured_config> stop() override {
-    if (!current_ || !done_at_) return {};
-    return {*std::exchange(current_, std::nullopt)};
+    for (device& each : devices_) {
+      if (!each.measuring) each.held.reset();
+      if (each.held) wait_until(each.free_at);
+    }
+    return results_until(HUGE_VAL);
   }
 
  private:
   static constexpr double longest_wait_seconds = 1;
-  static constexpr double overhead_ms = 0.7;  // the engine's own, for one candidate
 
-  /// Two launches that are checked, and as many samples as a real run takes when they agree.
-  double measure(measured_config& asked, double best_ms) const {
-    const std::optional<double> time = model_.time_ms(asked.problem, asked.values);
-    asked.result = time ? take_samples([&] { return sample{*time, *time}; }, best_ms, *time)
-                        : failed(status::launch_error, "it failed when it was recorded");
-    return 1e-3 * (overhead_ms + time.value_or(0) * static_cast<double>(2 + asked.result.samples_ms.size()));
+  struct device {
+    std::map<std::size_t, modelled_worker> workers;  // by problem
+    std::optional<measured_config> held;
+    bool measuring = false;
+    double free_at = 0;
+  };
+
+  void wait_until(double moment) { waited_ += std::max(0.0, moment - now()) + 1e-9; }
+  void occupy(device& used, double seconds) const { used.free_at = std::max(used.free_at, now()) + seconds; }
+
+  /// One process serves all problems, so only the first pays for its start.
+  modelled_worker& worker_of(device& used, std::size_t problem) {
+    if (const auto found = used.workers.find(problem); found != used.workers.end()) return found->second;
+    const double saved = used.workers.empty() ? 0 : 1e-3 * worker_costs::start_ms;
+    modelled_worker& made = used.workers.try_emplace(problem, model_.default_launches(problem)).first->second;
+    if (!defaults_.contains(problem)) defaults_[problem] = made.evaluate_default();
+    occupy(used, made.seconds() - saved);
+    return made;
+  }
+
+  void measure(device& used, measured_config& asked, time_to_beat best) {
+    modelled_worker& worker = worker_of(used, asked.problem);
+    best.take(defaults_.at(asked.problem));
+    const double before = worker.seconds();
+    asked.result = worker.evaluate(model_.launches(asked.problem, asked.values), best);
+    asked.seconds = worker.seconds() - before;
+    occupy(used, asked.seconds);
+    used.measuring = true;
+  }
+
+  std::vector<measured_config> results_until(double moment) {
+    std::vector<measured_config> results;
+    for (device& each : devices_) {
+      if (!each.held || each.free_at > moment) continue;
+      results.push_back(std::move(*each.held));
+      each.held.reset();
+    }
+    return results;
   }
 
   machine_model model_;
@@ -117,8 +166,8 @@ class modelled_machine : public compiler_pool, public device_queue {
   std::map<row, code_state> states_;
   std::multimap<double, compile_sample> running_;  // by when they end
   std::vector<std::pair<double, double>> spans_;
-  std::optional<measured_config> current_;
-  std::optional<double> done_at_;
+  std::vector<device> devices_;
+  std::map<std::size_t, outcome> defaults_;  // by problem
 };
 
 }  // namespace warptune::detail

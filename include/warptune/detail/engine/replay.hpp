@@ -20,6 +20,7 @@ class recorded_space {
     for (const observation& each : locator_.observations(run)) times_.emplace(each.config, each.time_ms);
     for (const auto& [config, time] : times_) best_ms_ = std::min(best_ms_, time.value_or(infinity));
     if (best_ms_ == infinity) refuse("no config of the space has a time");
+    for (const measurement* each : run) keep_launches(*each);
   }
   recorded_space(const recorded_space&) = delete;
   recorded_space& operator=(const recorded_space&) = delete;
@@ -28,6 +29,11 @@ class recorded_space {
   const search_space& space() const { return space_; }
   std::optional<double> time_ms(point config) const { return times_.at(config); }
   double best_ms() const { return best_ms_; }
+
+  /// The launches of each config that has a time, in their order. Where they were not recorded, the time stands for
+  /// all.
+  const std::map<point, std::vector<double>>& launches() const { return launches_; }
+
   const config_locator& locator() const { return locator_; }
 
   fields fields_of(const row& values) const {
@@ -65,6 +71,15 @@ class recorded_space {
   }
 
  private:
+  /// Fewer samples than five are those of a candidate that lost its race, and do not show its settled time.
+  void keep_launches(const measurement& recorded) {
+    const outcome& result = recorded.result;
+    const std::optional<point> config = locator_.find(recorded.config);
+    if (!config || result.time_ms <= 0 || times_.at(*config) != result.time_ms) return;
+    const bool usable = result.samples_ms.size() >= 5 && std::ranges::min(result.samples_ms) > 0;
+    launches_[*config] = usable ? result.samples_ms : std::vector{result.time_ms};
+  }
+
   /// Whole numbers stand for themselves, and any other values for their places in order.
   search_space space_of(const run_results& run) const {
     search_space::value_lists values;
@@ -86,6 +101,7 @@ class recorded_space {
   search_space space_;
   config_locator locator_;
   std::unordered_map<point, std::optional<double>> times_;
+  std::map<point, std::vector<double>> launches_;
   double best_ms_ = infinity;
 };
 
