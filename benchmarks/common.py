@@ -1,10 +1,10 @@
-"""What the benchmarks share: where the programs are, and how a command is timed."""
+"""What the benchmarks share: where the programs are, how a command is timed, and how spaces are summed up."""
 
 import json
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,3 +36,22 @@ def seconds(*commands: Command, rounds: int = 5) -> list[float]:
             subprocess.run(command, check=True, capture_output=True)
             own.append(time.perf_counter() - start)
     return [statistics.median(each) for each in times]
+
+
+def geometric_means(rows: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
+    """Each column's mean over all spaces, and over those at even and odd places by name, counted from 0.
+
+    Constants are chosen on the even half, so the odd half shows whether they hold elsewhere.
+    """
+    ordered = [rows[name] for name in sorted(rows)]
+    groups = {"geometric mean": ordered, "even half": ordered[0::2], "odd half": ordered[1::2]}
+    return {
+        title: [statistics.geometric_mean(column) for column in zip(*group, strict=True)]
+        for title, group in groups.items()
+        if group
+    }
+
+
+def space_name(file: Path) -> str:
+    """The KERNEL__GPU of a recorded space's file."""
+    return file.name.split(".")[0]
