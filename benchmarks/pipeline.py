@@ -2,10 +2,12 @@
 """How soon a search that has to compile gets near the best. Every time that it prints is MODELLED.
 
     pipeline.py DATA clock                        the scheduler on a modelled clock
+    pipeline.py FOLDER spaces [DEVICES]           the same with 16 jobs, for each recorded space of a folder
     pipeline.py DATA sizes PEER [KERNEL [SEEDS]]  real nvcc and a modelled GPU: three sizes of a kernel
     pipeline.py DATA macros PEER                  the same, for a sweep of a kernel that is written with macros
 
-DATA is a folder as recorded_kernels.py describes it, and PEER is another checkout of warptune.
+DATA is a folder as recorded_kernels.py describes it, and PEER is another checkout of warptune. FOLDER holds
+KERNEL__GPU.csv or KERNEL__GPU.json.gz files.
 """
 
 import json
@@ -16,10 +18,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from common import BUILD, ROOT, TOOL, build, output
+from common import BUILD, ROOT, TOOL, build, geometric_means, output, space_name
 from recorded_kernels import Kernel, Values, build_tuners
 
 PROBLEMS = {
@@ -30,6 +34,7 @@ PROBLEMS = {
     "hgemm": "m=4096,n=4096,k=4096",
 }
 MACHINES = [(1, "1.3,0.3"), (2, "1.3,0.3"), (16, "1.3,0.3"), (64, "1.3,0.3"), (16, "20,30")]
+NEVER_SECONDS = 200.0  # what a search counts as if it does not get near the best
 FOLDER = BUILD / "benchmarks/recorded"
 
 Result = tuple[float, Values, Values]  # when it came, its problem and its config
@@ -49,6 +54,37 @@ def clock(data: Path) -> None:
         cells.append(f"{min(each['busy_share'] for each in runs):.0%}")
         cells.append(f"{max(each['strategy_ms_per_evaluation'] for each in runs):.2f}")
         print(f"| {jobs} | {costs} |", " | ".join(cells), "|", flush=True)
+
+
+def replay_space(file: Path, devices: str | None) -> list[float]:
+    options = ["--json", "--jobs=16", "--compile-seconds=1.3,0.3", "--budget=1000", "--seeds=10"]
+    if devices is not None:
+        options.append(f"--devices={devices}")
+    replayed = output([TOOL, "replay", file, *options])
+    near_best = replayed["seconds_to_99"]
+    if near_best is None:
+        near_best = NEVER_SECONDS
+    return [near_best, replayed["seconds_to_header"], replayed["busy_share"]]
+
+
+def print_space(title: str, row: Sequence[float]) -> None:
+    near_best, header, busy = row
+    print(f"| {title} | {near_best:.1f} | {header:.1f} | {busy:.0%} |", flush=True)
+
+
+def spaces(folder: Path, devices: str | None = None) -> None:
+    files = sorted([*folder.glob("*__*.csv"), *folder.glob("*__*.json.gz")], key=space_name)
+    if not files:
+        raise SystemExit(f"pipeline.py: {folder} holds no KERNEL__GPU.csv or KERNEL__GPU.json.gz")
+    build("warptune_tool")
+    print("| space | seconds_to_99 | seconds_to_header | busy_share |")
+    rows = {}
+    with ThreadPoolExecutor(2) as pool:
+        for file, row in zip(files, pool.map(lambda each: replay_space(each, devices), files), strict=True):
+            rows[space_name(file)] = row
+            print_space(space_name(file), row)
+    for title, means in geometric_means(rows).items():
+        print_space(title, means)
 
 
 def results(side: str, kernel: Kernel, options: list[str]) -> list[Result]:
@@ -115,17 +151,24 @@ def macros(kernel: Kernel, variants: int = 200) -> None:
     print(f" with the peer: {each['peer'] / each['ours']:.2f} times as fast")
 
 
-def main(data: str, part: str, peer: str = "", name: str = "stencil", seeds: str = "5") -> None:
-    folder = Path(data).resolve()
-    if part == "clock":
-        return clock(folder)
-    kernels = [Kernel(folder, name), Kernel(folder, "transpose", as_macros=True)]
+def with_peer(data: Path, part: str, peer: str, name: str = "stencil", seeds: str = "5") -> None:
+    kernels = [Kernel(data, name), Kernel(data, "transpose", as_macros=True)]
     for side, checkout in (("ours", ROOT), ("peer", Path(peer).resolve())):
         build_tuners(checkout, FOLDER / side, kernels)
     return sizes(kernels[0], int(seeds)) if part == "sizes" else macros(kernels[1])
 
 
+def main() -> None:
+    match sys.argv[1:]:
+        case [data, "clock"]:
+            clock(Path(data).resolve())
+        case [folder, "spaces", *devices] if len(devices) <= 1:
+            spaces(Path(folder).resolve(), *devices)
+        case [data, "sizes" | "macros" as part, peer, *rest] if len(rest) <= 2:
+            with_peer(Path(data).resolve(), part, peer, *rest)
+        case _:
+            raise SystemExit(__doc__)
+
+
 if __name__ == "__main__":
-    if sys.argv[2:] != ["clock"] and (len(sys.argv) < 4 or sys.argv[2] not in ("sizes", "macros")):
-        raise SystemExit(__doc__)
-    main(*sys.argv[1:])
+    main()
