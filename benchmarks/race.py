@@ -53,9 +53,9 @@ def watch(command: Command, good: set[Config], limit: float = math.inf) -> Run:
                 ended = tuner.poll() is not None
                 *whole, text = (text + lines.read()).split("\n")
                 for record in map(json.loads, whole):
-                    if record.get("config") == {}:
+                    if record["type"] == "start":
                         start = time.perf_counter()
-                    elif "config" in record:
+                    elif record["type"] == "measurement":
                         config = frozenset(record["config"].items())
                         run.seen.setdefault(config, time.perf_counter() - start)
                         run.times[config] = record.get("time_ms", math.inf)

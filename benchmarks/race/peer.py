@@ -34,16 +34,16 @@ def tune(kind: str, space: dict[str, list[int]], strategy: str, seed: int, log: 
     kernel_tuner: Any = importlib.import_module("kernel_tuner")
     observers: Any = importlib.import_module("kernel_tuner.observers")
 
-    def note(config: Config) -> None:
+    def note(record: dict[str, Any]) -> None:
         with log.open("a") as lines:
-            print(json.dumps({"config": config}), file=lines)
+            print(json.dumps(record), file=lines)
 
     class Watcher(observers.BenchmarkObserver):  # type: ignore[misc]
         def register_configuration(self, params: Config) -> None:
             self.config = {name: int(params[name]) for name in space}
 
         def get_results(self) -> Config:
-            note(self.config)
+            note({"type": "measurement", "config": self.config})
             return {}
 
     random.seed(seed)
@@ -57,7 +57,7 @@ def tune(kind: str, space: dict[str, list[int]], strategy: str, seed: int, log: 
     if strategy != "default":
         size = numpy.prod([len(each) for each in space.values()])
         options |= {"strategy": strategy, "strategy_options": {"max_fevals": int(size)}}
-    note({})  # the clock starts here, so Python's start and imports are not counted
+    note({"type": "start"})  # the clock starts here, so Python's start and imports are not counted
     answer = [data[1] @ data[2]] + [None] * (len(arguments) - 1)
     name = "gemm" if kind == "c" else "sgemm"
     results, _ = kernel_tuner.tune_kernel(
