@@ -116,7 +116,7 @@ def race(kind: str, sweep_only: bool) -> None:
         times: list[float] = []
         for seed in seeds:
             decided = times.count(math.inf) > len(seeds) // 2  # the median is then past the limit
-            command = [*PEER, "tune", kind, space, strategy, str(seed)]
+            command: Command = [*PEER, "tune", kind, space, strategy, str(seed)]
             times += [] if decided else [watch(command, good, limit).reaches(good)]
         median = sorted(times + [math.inf] * len(seeds))[len(seeds) // 2]
         ratio = f"{median / usual:.2f}" if median < math.inf else f"over {limit / usual:.2f}"

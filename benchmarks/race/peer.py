@@ -55,6 +55,7 @@ def tune(kind: str, space: dict[str, list[int]], strategy: str, seed: int, log: 
         grid = {"grid_div_x": ["group_x", "columns"], "grid_div_y": ["group_y", "rows"]}
         options = {"lang": "OpenCL", "block_size_names": ["group_x", "group_y"], **grid}
     if strategy != "default":
+        importlib.import_module(f"kernel_tuner.strategies.{strategy}")  # else that comes after the clock's start
         size = numpy.prod([len(each) for each in space.values()])
         options |= {"strategy": strategy, "strategy_options": {"max_fevals": int(size)}}
     note({"type": "start"})  # the clock starts here, so Python's start and imports are not counted
