@@ -93,10 +93,10 @@ class variant_cache {
     replace_file(entry_path(values), json_text(entry), durability::none);
   }
 
-  /// Gives the module's path in the cache.
+  /// Gives the module's path in the cache. It does not wait for the disk, since `is_whole` finds a damaged module.
   std::string store_module(std::string_view bytes, const std::string& extension) const {
     const fs::path path = folder_ / (hasher().add(bytes).text() + extension);
-    replace_file(path, bytes);
+    replace_file(path, bytes, durability::none);
     return path.string();
   }
 
