@@ -35,7 +35,7 @@ endfunction()
 add_subdirectory(tuners)
 
 add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test.cpp compile/macro_file_test.cpp
-          compile/variant_compiler_test.cpp
+          compile/batch_size_test.cpp compile/variant_compiler_test.cpp
           compile/cache_test.cpp compile/lean_includes_test.cpp schedule/pipeline_test.cpp engine/workers_test.cpp
           backends/host_test.cpp measure/statistics_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp

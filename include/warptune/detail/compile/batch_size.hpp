@@ -20,15 +20,21 @@ inline double learning_batch(double fixed_over_each, std::size_t jobs, std::uint
   return std::sqrt(needed * fixed_over_each / static_cast<double>(jobs));
 }
 
+/// A sweep only has to make the fixed time small, without batches so long that losing one would hurt. A loss of two
+/// seconds never does.
+inline double sweeping_batch(const compile_costs& costs) {
+  return std::max(12 * costs.fixed_seconds(), 2.0) / costs.each_seconds();
+}
+
 /// The first batches are of two sizes, which tells the fixed time from a variant's. The size is 0 if not even one
 /// variant would be done in time.
 inline std::size_t batch_size(const compiler_pool& pool, const batch_demand& demand) {
   const compile_costs& costs = pool.costs();
   const std::size_t busy = pool.jobs() - pool.idle_jobs();
-  const double ratio = costs.known() ? costs.fixed_seconds() / costs.each_seconds() : 2;
-  // A sweep only has to make the fixed time small, without batches so long that losing one would hurt.
-  double wanted = demand.learns ? learning_batch(ratio, pool.jobs(), demand.results) : 12 * ratio;
+  double wanted = 0;
   if (costs.known()) {
+    const double ratio = costs.fixed_seconds() / costs.each_seconds();
+    wanted = demand.learns ? learning_batch(ratio, pool.jobs(), demand.results) : sweeping_batch(costs);
     wanted = std::min({wanted, 4.0 * static_cast<double>(costs.largest_seen()),
                        (60 + 3 * costs.fixed_seconds()) / costs.each_seconds()});
   } else if (demand.seconds_left < HUGE_VAL) {

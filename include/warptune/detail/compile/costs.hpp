@@ -21,8 +21,16 @@ struct compile_sample {
 
 class compile_costs {
  public:
+  /// The fixed time over a variant's, where the compiler has the headers of CUDA or of templates to parse.
+  static constexpr double usual_ratio = 2;
+
   compile_costs() = default;
-  explicit compile_costs(std::deque<compile_sample> samples) : samples_(std::move(samples)) { fit(); }
+
+  /// `expected_ratio` is the fixed time over a variant's. It decides until the samples show another.
+  explicit compile_costs(std::deque<compile_sample> samples, double expected_ratio = usual_ratio)
+      : samples_(std::move(samples)), expected_ratio_(expected_ratio) {
+    fit();
+  }
 
   /// Samples from earlier runs may be another machine's, and go if the first new one disagrees with them.
   void learn(compile_sample next) {
@@ -77,14 +85,14 @@ class compile_costs {
     }
   }
 
-  /// Tries ratios of the fixed time to a variant's. Where the samples cannot tell, a ratio near 2 wins.
+  /// Tries ratios of the fixed time to a variant's. Where the samples cannot tell, the expected one wins.
   void fit_split(const factor_table& factors) {
     const auto count = static_cast<double>(samples_.size());
     std::vector<double> loads(factors.size());
     std::ranges::transform(factors, loads.begin(), sum);
     double least = HUGE_VAL;
     for (int step = -24; step <= 24; ++step) {
-      const double ratio = 2 * std::exp2(step / 4.0);
+      const double ratio = expected_ratio_ * std::exp2(step / 4.0);
       double total = 0;
       double squares = 0;
       for (std::size_t i = 0; i < samples_.size(); ++i) {
@@ -92,7 +100,8 @@ class compile_costs {
         total += each;
         squares += each * each;
       }
-      const double loss = (squares - total * total / count) / (noise * noise) + std::pow(std::log(ratio / 2) / 1.5, 2);
+      const double surprise = std::pow(std::log(ratio / expected_ratio_) / 1.5, 2);
+      const double loss = (squares - total * total / count) / (noise * noise) + surprise;
       if (loss >= least) continue;
       least = loss;
       each_ = std::exp(total / count);
@@ -125,6 +134,7 @@ class compile_costs {
   }
 
   std::deque<compile_sample> samples_;
+  double expected_ratio_ = usual_ratio;
   bool seen_here_ = false;
   double fixed_ = 0;
   double each_ = 0;

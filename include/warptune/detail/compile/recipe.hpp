@@ -4,6 +4,7 @@
 // might not be the code that ships.
 #pragma once
 
+#include <warptune/detail/compile/costs.hpp>
 #include <warptune/detail/compile/cuda_target.hpp>
 #include <warptune/detail/compile/macro_file.hpp>
 #include <warptune/detail/support/format.hpp>
@@ -64,6 +65,10 @@ struct recipe {
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
   bool shares_variables() const { return !makes_cubin && macro_file.empty(); }
   std::string extension() const { return makes_cubin ? ".cubin" : ".so"; }
+
+  /// The fixed time of a run over a variant's. The host compiler reads a file with macros again for each variant, and
+  /// those share little more than the compiler's start and the link.
+  double expected_cost_ratio() const { return macro_file.empty() || uses_nvcc() ? compile_costs::usual_ratio : 0.5; }
 
   /// Runs in a folder of its own. Warnings are off, so that all that mentions a variant is an error.
   std::vector<std::string> command(bool repeated) const {
