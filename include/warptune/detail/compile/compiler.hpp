@@ -27,7 +27,7 @@ class variant_compiler {
     if (limits_.jobs == 0) limits_.jobs = usable_cores();
     compile_profile learnt = cache_.profile();
     shortcut_ = shortcut(how_, learnt.shortcut_fails);
-    costs_ = compile_costs(std::move(learnt.samples));
+    costs_ = compile_costs(std::move(learnt.samples), how_.expected_cost_ratio());
   }
   variant_compiler(const variant_compiler&) = delete;
   variant_compiler& operator=(const variant_compiler&) = delete;
