@@ -21,17 +21,14 @@ inline std::string version_of(const kernel_entry& entry) {
 }
 
 /// | it is told | it answers |
-/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device`, `queue_depth` |
-/// | `search`: a problem's index | |
-/// | `measure`: configs, and `best` | `measured` and `outcome`, for each |
-/// | `stop` | `stopped` |
-/// | `rest`: the search is over | |
-/// | `confirm`: configs, and `problem` | `trial` |
-/// | `prepare`: configs that will be validated | |
-/// | `validate`: an order | `validation` |
-/// | `bound`: a config, and the sizes at which it has `launched` | `bounds` |
+/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device` |
+/// | `search`: the problems' indices | |
+/// | `measure`: configs, each with its `problem` and `best` | `measured`, `problem`, `outcome` and `seconds`, for each
+/// | | `stop` | `stopped` | | `rest`: the search is over | | | `confirm`: configs, and `problem` | `trial` | |
+/// `prepare`: configs that will be validated | | | `validate`: an order | `validation` | | `bound`: a config, and the
+/// sizes at which it has `launched` | `bounds` |
 ///
-/// Answers also carry its `account` and `queue_depth`. Any may be `error` instead. It keeps no records, and ends with
+/// Answers also carry its `account`. Any may be `error` instead. It keeps no records, and ends with
 /// its channel.
 class agent {
  public:
@@ -70,8 +67,11 @@ class agent {
     if (order.contains("kernel")) return take_kernel(order["kernel"], order["code"]);
     if (order.contains("measure")) {
       if (!searching_) return;
-      best_.begin()->second.take(order["best"][0], order["best"][1]);
-      return evaluator_->add(best_.begin()->first, order["measure"]);
+      for (const json& each : order["measure"]) {
+        best_[each["problem"]].take(each["best"][0], each["best"][1]);
+        evaluator_->add(each["problem"], each["config"]);
+      }
+      return;
     }
     stop();
     if (order.contains("stop")) return answer({{"stopped", true}});
@@ -86,11 +86,10 @@ class agent {
     }
     if (order.contains("bound"))
       return answer({{"bounds", encode(evaluator_->find_bounds({order["bound"], order["launched"]}))}});
-    const std::size_t problem = order["search"];
-    best_ = {{problem, {}}};
-    evaluator_->begin({problem});
+    best_.clear();
+    evaluator_->begin(order["search"]);
     searching_ = true;
-    evaluator_->warm_up();
+    evaluator_->warm_up(order["search"][0], {});
   }
 
   void stop() {
@@ -103,13 +102,15 @@ class agent {
       problem_state& work = states_[each.problem];
       work.learn(each.values, each.result);
       best_[each.problem].take(work.known().at(each.values));
-      answer({{"measured", each.values}, {"outcome", to_wire(each.result)}});
+      answer({{"measured", each.values},
+              {"problem", each.problem},
+              {"outcome", to_wire(each.result)},
+              {"seconds", each.seconds}});
     }
   }
 
   void answer(json value) {
-    if (evaluator_)
-      value.update({{"account", to_wire(evaluator_->account())}, {"queue_depth", to_wire(evaluator_->depth())}});
+    if (evaluator_) value["account"] = to_wire(evaluator_->account());
     channel_.send(value);
   }
 
@@ -153,7 +154,7 @@ class agent {
   std::deque<problem_state> states_;
   std::unique_ptr<local_evaluator> evaluator_;
   bool searching_ = false;
-  times_to_beat best_;  // of the one problem that is being searched
+  times_to_beat best_;
 };
 
 }  // namespace warptune::detail

@@ -6,9 +6,6 @@
 
 namespace warptune::detail {
 
-inline json to_wire(const queue_depth& depth) { return {depth.in_a_sweep, depth.otherwise, depth.tops_up}; }
-inline queue_depth depth_from_wire(const json& list) { return {list.at(0), list.at(1), list.at(2)}; }
-
 inline json to_wire(const work_account& work) {
   return {work.compiled, work.compiling, work.compile_seconds, work.measuring_seconds, work.set_up_seconds, work.jobs};
 }
@@ -19,11 +16,9 @@ inline work_account account_from_wire(const json& list) {
 struct agent_link {
   std::string name;  // such as "rank 3"
   line_channel channel;
-  queue_depth depths = {};
   work_account account = {};
-  std::vector<row> held = {};
-  std::size_t wanted = 0;
-  double silent_seconds = 0;  // while it owes an answer
+  std::vector<measured_config> held = {};  // with no results yet
+  double silent_seconds = 0;               // while it owes an answer
 };
 
 }  // namespace warptune::detail

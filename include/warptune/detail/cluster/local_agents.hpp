@@ -63,7 +63,6 @@ inline std::vector<device_group> group_by_device(std::vector<agent_link>& links,
       absences.emplace_back(failure.what());
       continue;
     }
-    each.depths = depth_from_wire(answer->at("queue_depth"));
     each.account = {};
     const device_info device = device_from_wire(answer->at("device"));
     const auto same = std::ranges::find_if(groups, [&](const device_group& group) {

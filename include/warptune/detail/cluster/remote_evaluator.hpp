@@ -25,24 +25,17 @@ class remote_evaluator : public evaluator {
     return total;
   }
 
-  /// Agents search one problem at a time, and hear of it only when there is something to measure.
-  void begin(const std::set<std::size_t>& problems) override { unannounced_ = problem_ = *problems.begin(); }
+  compiler_pool* compilers() override { return nullptr; }
+  std::size_t devices() const override { return agents_.size(); }
 
-  /// Parcels shrink towards the end, so that all agents finish together.
-  std::size_t room(bool sweeping, std::uint64_t left) override {
-    const std::uint64_t share = 1 + (left + waiting_.size()) / (2 * agents_.size());
-    std::size_t all = 0;
-    for (agent_link* each : agents_) {
-      const std::size_t depth =
-          std::min<std::uint64_t>(sweeping ? each->depths.in_a_sweep : each->depths.otherwise, share);
-      all += each->wanted = each->depths.room(depth, each->held.size());
-    }
-    return all - std::min(all, waiting_.size());
+  /// Agents hear of the problems only when there is something to measure.
+  void begin(const std::set<std::size_t>& problems) override { unannounced_ = problems; }
+
+  std::size_t room(bool /*sweeping*/, std::uint64_t /*left*/) override {
+    return depth * devices() - std::min(depth * devices(), pending());
   }
 
-  void add(std::size_t /*problem*/, const std::vector<row>& rows) override {
-    waiting_.insert(waiting_.end(), rows.begin(), rows.end());
-  }
+  void add(std::size_t problem, const row& config) override { waiting_.push_back({problem, config, {}}); }
 
   std::size_t pending() const override {
     std::size_t all = waiting_.size();
@@ -51,16 +44,15 @@ class remote_evaluator : public evaluator {
   }
 
   std::vector<measured_config> step(const times_to_beat& times) override {
-    const time_to_beat& best = times.at(problem_);
     if (unannounced_) tell_all({{"search", *std::exchange(unannounced_, std::nullopt)}});
-    for (agent_link* each : agents_) {
-      const std::size_t count =
-          std::min(std::max<std::size_t>(std::exchange(each->wanted, 0), each->held.empty() ? 1 : 0), waiting_.size());
-      if (count == 0) continue;
-      const std::vector<row> parcel(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(count));
-      waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(count));
-      each->held.insert(each->held.end(), parcel.begin(), parcel.end());
-      each->channel.send({{"measure", parcel}, {"best", {best.time_ms, best.anchor_ms}}});
+    while (!waiting_.empty()) {
+      agent_link& freest = **std::ranges::min_element(agents_, {}, [](agent_link* each) { return each->held.size(); });
+      if (freest.held.size() >= depth) break;
+      const measured_config& next = freest.held.emplace_back(std::move(waiting_.front()));
+      waiting_.pop_front();
+      const time_to_beat& best = times.at(next.problem);
+      const json one = {{"config", next.values}, {"problem", next.problem}, {"best", {best.time_ms, best.anchor_ms}}};
+      freest.channel.send({{"measure", json::array({one})}});
     }
     listen();
     return std::exchange(results_, {});
@@ -95,6 +87,8 @@ class remote_evaluator : public evaluator {
   }
 
  private:
+  static constexpr std::size_t depth = 2;
+
   /// All of a trial or a validation runs on the first agent's device, or anew on the next one's if that is lost.
   json ask_first(const json& order) {
     if (!std::exchange(confirming_, true)) tell_all({{"rest", true}});
@@ -154,12 +148,13 @@ class remote_evaluator : public evaluator {
     }
     if (answer.contains("account")) {
       from.account = account_from_wire(answer["account"]);
-      from.depths = depth_from_wire(answer["queue_depth"]);
     }
     if (answer.contains("trial") || answer.contains("validation") || answer.contains("bounds")) awaited_ = answer;
     if (answer.contains("measured")) {
-      results_.push_back({problem_, answer["measured"], outcome_from_wire(answer["outcome"])});
-      std::erase(from.held, results_.back().values);
+      const measured_config& made = results_.emplace_back(measured_config{
+          answer["problem"], answer["measured"], outcome_from_wire(answer["outcome"]), answer["seconds"]});
+      std::erase_if(from.held,
+                    [&](const auto& each) { return each.problem == made.problem && each.values == made.values; });
     }
     if (answer.contains("stopped")) {
       from.held.clear();
@@ -180,13 +175,12 @@ class remote_evaluator : public evaluator {
   std::vector<agent_link*> agents_;  // those that still serve
   std::mutex* running_;
   double patience_seconds_;
-  std::optional<std::size_t> unannounced_;
-  std::deque<row> waiting_;
+  std::optional<std::set<std::size_t>> unannounced_;
+  std::deque<measured_config> waiting_;
   std::vector<measured_config> results_;
   std::set<agent_link*> stopping_;
   std::set<agent_link*> excused_;
   std::optional<json> awaited_;
-  std::size_t problem_ = 0;
   bool confirming_ = false;
   double longest_answer_seconds_ = 0;
 };

@@ -145,6 +145,11 @@ class variant_source : public compiler_pool {
     return needs_compiling(values) ? with_code(std::move(made), compiler_->get(variant_of(values))) : made;
   }
 
+  /// A driver reads the file as it is now. A tuner that was built without CMake cannot tell whether it has changed.
+  void check_source() {
+    if (for_driver_ && !for_driver_->build.one("compiler").empty()) sources_.check(for_driver_->build);
+  }
+
  private:
   static candidate with_code(candidate made, const compiled_variant& compiled) {
     made.code = {nullptr, compiled.module, compiled.symbol, compiled.constants, compiled.resources.code_hash};
@@ -166,11 +171,6 @@ class variant_source : public compiler_pool {
       if (needs_compiling(each)) all.push_back(variant_of(each));
     }
     return all;
-  }
-
-  /// A driver reads the file as it is now. A tuner that was built without CMake cannot tell whether it has changed.
-  void check_source() {
-    if (for_driver_ && !for_driver_->build.one("compiler").empty()) sources_.check(for_driver_->build);
   }
 
   const kernel_entry* entry_;

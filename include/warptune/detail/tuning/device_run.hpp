@@ -2,7 +2,7 @@
 // ships.
 #pragma once
 
-#include <warptune/detail/tuning/prebuilding_evaluator.hpp>
+#include <warptune/detail/tuning/group_limits.hpp>
 #include <warptune/detail/tuning/search_notes.hpp>
 #include <warptune/detail/tuning/settle_table.hpp>
 #include <warptune/detail/tuning/table_run.hpp>
@@ -78,14 +78,6 @@ class device_run {
   }
 
  private:
-  static constexpr std::size_t most_together = 4;
-  static constexpr double most_bytes_together = 0x1p31;
-
-  compiler_pool* pool() {
-    return local_ != nullptr && on_.variants.compiler() != nullptr && !on_.options.search.repeatable ? &on_.variants
-                                                                                                     : nullptr;
-  }
-
   void search_problems(double kernel_end, double run_end, std::set<std::string>& notes) {
     const stopwatch watch;
     bool challenged = on_.entry.is_table && search_table(kernel_end, run_end);
@@ -130,7 +122,7 @@ class device_run {
 
   /// Returns whether any config but the default one has run.
   bool search_table(double kernel_end, double run_end) {
-    table_run table(states_, *evaluator_, pool(), fallbacks_, label_);
+    table_run table(states_, *evaluator_, fallbacks_, label_);
     table.run(kernel_end, run_end);
     counts_ = table.counts;
     choosing_seconds_ = table.choosing_seconds;
@@ -140,26 +132,27 @@ class device_run {
     return challenged;
   }
 
-  /// Problems are searched together where they can share compiles, as many as the device surely has room for.
+  /// The groups are of about equal size.
   group_search& next_group() {
     if (group_) return *group_;
     const std::size_t left = states_.size() - extents_.size();
-    const std::size_t most = pool() != nullptr ? tiles(left, tiles(left, most_together)) : 1;
+    const group_limits limits = group_limits_of(on_, *evaluator_);
+    const std::size_t most = tiles(left, tiles(left, limits.problems));
     std::vector<problem_state*> group;
     double bytes = 0;
     while (group.size() < most) {
       problem_state& next = states_[extents_.size() + group.size()];
       bytes += next.buffer_bytes();
-      if (bytes > most_bytes_together && !group.empty()) break;
+      if (!limits.allow(group.size() + 1, bytes)) break;
       group.push_back(&next);
     }
-    return group_.emplace(std::move(group), *evaluator_, pool(), fallbacks_, label_);
+    return group_.emplace(std::move(group), *evaluator_, fallbacks_, label_);
   }
 
   /// A search that tried nothing must not pass for one that found the default config best.
   void complain_of_time(bool challenged, double seconds, std::set<std::string>& notes) {
     if (unchallenged_.empty()) return;
-    const variant_compiler* compiler = on_.variants.compiler();
+    const compiler_pool* compiler = evaluator_->compilers();
     const bool known = compiler != nullptr && compiler->costs().known();
     const double one = known ? compiler->costs().seconds_for(1) : seconds;
     const std::string text = fmt::format(

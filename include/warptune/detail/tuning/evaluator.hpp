@@ -4,6 +4,7 @@
 #include <set>
 
 #include <warptune/detail/bounds/bounds_search.hpp>
+#include <warptune/detail/compile/compiler_pool.hpp>
 #include <warptune/detail/measure/trial.hpp>
 #include <warptune/detail/schedule/device_queue.hpp>
 #include <warptune/detail/tuning/problem_report.hpp>
@@ -11,19 +12,11 @@
 
 namespace warptune::detail {
 
-/// How many configs one process holds before it has measured them.
-struct queue_depth {
-  std::size_t in_a_sweep = 1;
-  std::size_t otherwise = 1;  // when the strategy learns from results, or a clock may cut a batch off
-  bool tops_up = false;       // it takes more when half are done, because it compiles while it measures
-
-  std::size_t room(std::size_t depth, std::size_t held) const {
-    return held <= (tops_up ? depth / 2 : 0) ? depth - held : 0;
-  }
-};
-
 class evaluator : public device_queue {
  public:
+  /// Null if configs need no compiler, or a driver builds them.
+  virtual compiler_pool* compilers() = 0;
+
   /// Starts the search of these problems, which lasts until `stop`. Compiles outlast it.
   virtual void begin(const std::set<std::size_t>& problems) = 0;
 

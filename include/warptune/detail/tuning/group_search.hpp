@@ -3,7 +3,6 @@
 
 #include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/schedule/pipeline.hpp>
-#include <warptune/detail/schedule/queue_scheduler.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/progress.hpp>
 #include <warptune/detail/tuning/search_inputs.hpp>
@@ -12,25 +11,17 @@ namespace warptune::detail {
 
 class group_search {
  public:
-  /// With no `pool` there is only one problem. The header's `fallbacks` are tried first, so that they are checked
-  /// however little of the space is searched. An `order` of a table's search replaces the budget and the progress.
-  group_search(std::vector<problem_state*> group, evaluator& measuring, compiler_pool* pool,
-               const std::vector<row>& fallbacks, std::string label, const size_order* order = nullptr)
+  /// The header's `fallbacks` are tried first, so that they are checked however little of the space is searched. An
+  /// `order` of a table's search replaces the budget and the progress.
+  group_search(std::vector<problem_state*> group, evaluator& measuring, const std::vector<row>& fallbacks,
+               std::string label, const size_order* order = nullptr)
       : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)), order_(order) {
     for (problem_state* each : group_) add(*each, fallbacks);
-    scheduler_hooks hooks{steady_seconds, [this](const measured_config& each) { return keep(each); },
-                          [this] { return interrupt_watch::interrupted() || options().confirm_only; },
-                          [this] { show(); }};
-    const kernel_entry& entry = group_.front()->on().entry;
-    if (pool == nullptr) {
-      scheduler_ = std::make_unique<queue_scheduler>(searches_, measuring, std::move(hooks),
-                                                     group_.front()->on().variants.compiler() != nullptr);
-    } else {
-      scheduler_ =
-          std::make_unique<pipeline>(searches_, measuring, std::move(hooks), *pool,
-                                     pipeline_options{entry.traits->times_beside_compilers, options().search.batch,
-                                                      order != nullptr ? order->most_variants : SIZE_MAX});
-    }
+    pipeline_hooks hooks{.now = steady_seconds,
+                         .keep = [this](const measured_config& each) { return keep(each); },
+                         .interrupted = [this] { return interrupt_watch::interrupted() || options().confirm_only; },
+                         .show = [this] { show(); }};
+    pipeline_.emplace(searches_, measuring, std::move(hooks), measuring.compilers(), wanted_pipeline());
   }
   group_search(const group_search&) = delete;
   group_search& operator=(const group_search&) = delete;
@@ -42,9 +33,9 @@ class group_search {
   bool has_run_any() const { return has_run_any_; }
 
   const search_counts& counts() const { return counts_; }
-  double choosing_seconds() const { return scheduler_->choosing_seconds(); }
+  double choosing_seconds() const { return pipeline_->choosing_seconds(); }
 
-  void start_early(double seconds_left) { scheduler_->start_early(seconds_left); }
+  void start_early(double seconds_left) { pipeline_->start_early(seconds_left); }
 
   void run(const deadlines& ends) {
     std::set<std::size_t> problems;
@@ -55,7 +46,7 @@ class group_search {
                                   ? group_.front()->title()
                                   : fmt::format("{}, {} sizes", group_.front()->kernel().name(), group_.size());
     shown_.emplace(title + label_, options().quiet || order_ != nullptr);
-    scheduler_->run(ends);
+    pipeline_->run(ends);
     shown_.reset();
     for (const problem_search& each : searches_) {
       if (counts_.measured > 0 && order_ == nullptr)
@@ -68,6 +59,16 @@ class group_search {
   const run_options& options() const { return group_.front()->options(); }
   problem_state& state_of(std::size_t problem) const { return *group_[problem - group_.front()->index()]; }
   problem_state& state_of(const problem_search& search) const { return state_of(search.index()); }
+
+  /// One device that takes one config at a time, with nothing to compile, repeats its search as it is.
+  pipeline_options wanted_pipeline() const {
+    const kernel_entry& entry = group_.front()->on().entry;
+    const bool overlaps = entry.kernel.on_demand() || evaluator_->devices() > 1;
+    return {.times_beside_compilers = entry.traits->times_beside_compilers,
+            .most_pending = options().search.batch,
+            .most_variants = order_ != nullptr ? order_->most_variants : SIZE_MAX,
+            .repeatable = options().search.repeatable && overlaps};
+  }
 
   /// A shard takes the strategy that the whole search would, and its share of the budget. Models of several problems
   /// get a seed each, so that they do not all open with the same configs.
@@ -152,7 +153,7 @@ class group_search {
   const size_order* order_;
   std::list<search_space> spaces_;
   std::list<problem_search> searches_;
-  std::unique_ptr<scheduler> scheduler_;
+  std::optional<pipeline> pipeline_;
   std::optional<progress> shown_;
   double limit_seconds_ = 0;
   search_counts counts_;

@@ -3,7 +3,6 @@
 
 #include <deque>
 
-#include <warptune/detail/compile/batch_size.hpp>
 #include <warptune/detail/measure/device_lock.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/problem_state.hpp>
@@ -16,54 +15,40 @@ class local_evaluator : public evaluator {
   local_evaluator(device_context& on, std::deque<problem_state>& problems, device_lock* shared)
       : on_(&on), problems_(&problems), shared_(shared) {}
 
-  /// What `room` goes by. A pipeline feeds the compilers itself, and does not ask.
-  queue_depth depth() const {
-    constexpr std::size_t learning_depth = 8;
-    const search_options& search = on_->options.search;
-    const std::size_t jobs = on_->variants.jobs();
-    queue_depth made{2, 1, true};
-    if (on_->variants.compiler() != nullptr) {
-      const std::size_t batch = batch_size(on_->variants, {.learns = true, .left = UINT32_MAX});
-      made = {std::max(jobs * on_->variants.largest_batch(), learning_depth),
-              search.repeatable ? learning_depth : 2 * jobs * tiles(batch, std::size_t{2}), true};
-    } else if (on_->entry.traits->builds_in_worker) {
-      made = {16 * jobs, search.repeatable ? learning_depth : std::min(learning_depth, 2 * jobs), false};
-    }
-    if (search.batch > 0) made.in_a_sweep = made.otherwise = search.batch;
-    return made;
-  }
+  compiler_pool* compilers() override { return on_->variants.compiler() != nullptr ? &on_->variants : nullptr; }
 
   void begin(const std::set<std::size_t>& problems) override {
     searched_ = problems;
     for (const std::unique_ptr<supervisor>& each : supervisors_) each->keep(problems);
   }
 
-  /// Sets the problem up on the device before the first candidate comes.
-  virtual void warm_up() {
-    if (on_->variants.state_of(default_config()) != code_state::ready) return;
+  /// Sets a problem up on the device before its first candidate comes. It does the `work` while it waits.
+  virtual void warm_up(std::size_t problem, std::function<void()> work) {
+    if (pending() > 0 || on_->variants.state_of(default_config()) != code_state::ready) return;
     const device_turn turn(shared_);
-    searcher().set_up(*searched_.begin());
+    pause_disturbing_compilers();
+    searcher().while_waiting(std::move(work));
+    searcher().set_up(problem);
   }
 
-  std::size_t room(bool sweeping, std::uint64_t /*left*/) override {
-    const queue_depth now = depth();
-    return now.room(sweeping ? now.in_a_sweep : now.otherwise, pending());
+  /// A config that is compiled once more holds no other up, unless the order has to repeat.
+  std::size_t room(bool /*sweeping*/, std::uint64_t /*left*/) override {
+    if (on_->options.search.repeatable) return pending() == 0 ? 1 : 0;
+    const auto is_compiling = [this](const measured_config& each) {
+      return on_->variants.state_of(each.values) == code_state::compiling;
+    };
+    return !current_ && std::ranges::all_of(queue_, is_compiling) ? 1 : 0;
   }
 
-  void add(std::size_t problem, const std::vector<row>& rows) override {
-    if (rows.empty()) return;
-    for (const row& each : rows) queue_.push_back({problem, each, {}});
+  /// It compiles what it finds absent, as after the cache has lost a variant.
+  void add(std::size_t problem, const row& config) override {
+    queue_.push_back({problem, config, {}});
+    if (on_->variants.compiler() == nullptr) return;
     on_->variants.request({default_config()});
-    on_->variants.request(rows);
+    on_->variants.request({config});
   }
 
   std::size_t pending() const override { return queue_.size() + (current_ ? 1 : 0); }
-
-  bool idle() override {
-    return !current_ && std::ranges::all_of(queue_, [this](const measured_config& each) {
-      return doubted_.contains(each.values) && on_->variants.state_of(each.values) == code_state::compiling;
-    });
-  }
 
   std::vector<measured_config> step(const times_to_beat& best) override {
     variant_compiler* compiler = on_->variants.compiler();
@@ -178,8 +163,7 @@ class local_evaluator : public evaluator {
   std::vector<measured_config> measure(measured_config asked, supervisor& place, const times_to_beat& best) {
     if (auto absent = on_->variants.failure(asked.values)) return {{asked.problem, asked.values, std::move(*absent)}};
     const candidate code = on_->variants.get(asked.values);
-    if (on_->variants.compiler() != nullptr && !on_->entry.traits->times_beside_compilers)
-      on_->variants.compiler()->pause(true);
+    pause_disturbing_compilers();
     const std::size_t problem = asked.problem;
     auto next = std::make_unique<measurement_under_way>(std::move(asked), code, &place, best.at(problem), shared_);
     next->probing = on_->entry.has_occupancy();
@@ -203,7 +187,8 @@ class local_evaluator : public evaluator {
       current_ = std::move(now);
       return {};
     }
-    measuring_seconds_ += now->watch.seconds();
+    const double seconds = now->watch.seconds();
+    measuring_seconds_ += seconds;
     if (doubts(now->asked.values, *result)) {
       now->place->restart();
       queue_.push_front({now->asked.problem, now->asked.values, {}});
@@ -212,7 +197,7 @@ class local_evaluator : public evaluator {
     if (doubted_.erase(now->asked.values) > 0 && result->time_ms > 0) on_->variants.compiler()->give_up_shortcut();
     if (has_failed(*result) && on_->variants.is_apart(now->asked.values))
       check_default_apart(*now->place, now->asked.problem);
-    return {{now->asked.problem, now->asked.values, std::move(*result)}};
+    return {{now->asked.problem, now->asked.values, std::move(*result), seconds}};
   }
 
   device_context* on_;
@@ -236,6 +221,11 @@ class local_evaluator : public evaluator {
     stopwatch watch;
     bool probing = false;
   };
+
+  void pause_disturbing_compilers() {
+    if (on_->variants.compiler() != nullptr && !on_->entry.traits->times_beside_compilers)
+      on_->variants.compiler()->pause(true);
+  }
 
   static bool has_failed(const outcome& result) {
     return is_fault(result) || (result.state == status::launch_error && result.lasting);

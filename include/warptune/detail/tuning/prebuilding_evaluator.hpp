@@ -8,38 +8,40 @@
 
 namespace warptune::detail {
 
+inline constexpr std::size_t most_building_workers = 4;
+inline constexpr double most_building_bytes = 0x1p28;  // in the buffers of all workers
+
+/// How many configs are built before the first of them is timed. Only a sweep loses nothing by a long round.
+inline std::size_t build_round(std::size_t jobs, bool sweeping) {
+  return sweeping ? 16 * jobs : 2 * std::min(jobs, most_building_workers);
+}
+
 class prebuilding_evaluator : public local_evaluator {
  public:
   using local_evaluator::local_evaluator;
 
-  /// Each worker holds the problem's buffers, which limits their number.
+  /// Each worker holds the problems' buffers, which limits their number.
   void begin(const std::set<std::size_t>& problems) override {
-    const double bytes = 1 + (*problems_)[*problems.begin()].buffer_bytes();
-    const auto workers = static_cast<std::size_t>(std::clamp(0x1p28 / bytes, 1.0, 4.0));
+    double bytes = 1;
+    for (const std::size_t each : problems) bytes += (*problems_)[each].buffer_bytes();
+    const auto workers =
+        static_cast<std::size_t>(std::clamp<double>(most_building_bytes / bytes, 1, most_building_workers));
     supervisors_.resize(std::min(on_->variants.jobs(), workers));
     for (std::unique_ptr<supervisor>& each : supervisors_) each = each ? std::move(each) : make_supervisor();
     local_evaluator::begin(problems);
   }
 
   /// The workers start together, with the first configs.
-  void warm_up() override {}
+  void warm_up(std::size_t /*problem*/, std::function<void()> /*work*/) override {}
+
+  std::size_t room(bool sweeping, std::uint64_t /*left*/) override {
+    return pending() == 0 ? build_round(on_->variants.jobs(), sweeping) : 0;
+  }
 
   std::vector<measured_config> step(const times_to_beat& best) override {
-    if (measuring()) return collect();
-    if (built_.size() < queue_.size() || !building_.empty()) {
-      if (!building_turn_) building_turn_.emplace(shared_);
-      build_ahead();
-      return {};
-    }
-    building_turn_.reset();
-    measured_config asked = std::move(queue_.front());
-    queue_.pop_front();
-    const build next = std::move(built_.front());
-    built_.pop_front();
-    // Any other failure may be a neighbour's doing, so it has to show again with the device to itself.
-    if (next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error)
-      return {{asked.problem, asked.values, next.rehearsal}};
-    return measure(std::move(asked), *next.place, best);
+    std::vector<measured_config> results = measuring() ? collect() : start_next(best);
+    for (measured_config& each : results) each.seconds += build_seconds_each_;
+    return results;
   }
 
   std::vector<measured_config> stop() override {
@@ -55,9 +57,36 @@ class prebuilding_evaluator : public local_evaluator {
     outcome rehearsal = {};
   };
 
+  /// Builds until the whole round is built, and then times its next config.
+  std::vector<measured_config> start_next(const times_to_beat& best) {
+    if (queue_.empty()) return {};
+    if (built_.size() < queue_.size() || !building_.empty()) {
+      if (!building_turn_) start_round();
+      build_ahead();
+      build_seconds_each_ = round_watch_.seconds() / static_cast<double>(queue_.size());
+      return {};
+    }
+    building_turn_.reset();
+    measured_config asked = std::move(queue_.front());
+    queue_.pop_front();
+    const build next = std::move(built_.front());
+    built_.pop_front();
+    // Any other failure may be a neighbour's doing, so it has to show again with the device to itself.
+    if (next.rehearsal.state == status::pruned || next.rehearsal.state == status::compile_error)
+      return {{asked.problem, asked.values, next.rehearsal}};
+    return measure(std::move(asked), *next.place, best);
+  }
+
+  void start_round() {
+    on_->variants.check_source();
+    building_turn_.emplace(shared_);
+    round_watch_ = {};
+    started_.clear();
+  }
+
   /// Collects the builds that are done, and gives each idle worker the next config to build and try once.
   void build_ahead() {
-    const std::size_t problem = *searched_.begin();
+    const std::size_t first_problem = queue_.front().problem;
     for (const std::unique_ptr<supervisor>& each : supervisors_) {
       if (const auto busy = building_.find(each.get()); busy != building_.end()) {
         std::optional<outcome> result;
@@ -72,11 +101,13 @@ class prebuilding_evaluator : public local_evaluator {
         building_.erase(busy);
       }
       if (built_.size() < queue_.size()) {
-        each->rehearse(problem, on_->variants.get(queue_[built_.size()].values));
+        const measured_config& next = queue_[built_.size()];
+        each->rehearse(next.problem, on_->variants.get(next.values));
+        started_.insert(each.get());
         building_[each.get()] = &built_.emplace_back(build{each.get()});
-      } else if (!each->is_set_up(problem)) {
+      } else if (started_.insert(each.get()).second && !each->is_set_up(first_problem)) {
         // A worker with nothing to build starts now all the same, and not while another one times.
-        each->rehearse(problem, on_->variants.get(default_config()));
+        each->rehearse(first_problem, on_->variants.get(default_config()));
         building_[each.get()] = nullptr;
       }
     }
@@ -92,7 +123,10 @@ class prebuilding_evaluator : public local_evaluator {
 
   std::deque<build> built_;  // for the front of the queue
   std::map<supervisor*, build*> building_;
+  std::set<supervisor*> started_;  // in this round
   std::optional<device_turn> building_turn_;
+  stopwatch round_watch_;
+  double build_seconds_each_ = 0;  // in the latest round
 };
 
 inline std::unique_ptr<local_evaluator> make_local_evaluator(device_context& on, std::deque<problem_state>& problems,

@@ -7,12 +7,10 @@ namespace warptune::detail {
 
 class table_run {
  public:
-  /// With a `pool`, variants are compiled while the device measures.
-  table_run(std::deque<problem_state>& problems, evaluator& measuring, compiler_pool* pool, std::vector<row> fallbacks,
+  table_run(std::deque<problem_state>& problems, evaluator& measuring, std::vector<row> fallbacks,
             const std::string& label)
       : problems_(&problems),
         evaluator_(&measuring),
-        pool_(pool),
         fallbacks_(std::move(fallbacks)),
         shown_(fmt::format("{}, a table of {} sizes{}", kernel().name(),
                            grouped(std::ssize(problems.front().on().entry.wanted)), label),
@@ -65,7 +63,7 @@ class table_run {
   }
 
   void visit(problem_state& work, const size_order& order) {
-    group_search group({&work}, *evaluator_, pool_, visited_ ? std::vector<row>{} : fallbacks_, "", &order);
+    group_search group({&work}, *evaluator_, visited_ ? std::vector<row>{} : fallbacks_, "", &order);
     for (const row& each : order.configs) {
       if (group.allows(each) || each == kernel().space().default_config) continue;
       const bool valid = valid_at(work.described(), kernel().config_bytes(each.data()).data());
@@ -88,7 +86,6 @@ class table_run {
 
   std::deque<problem_state>* problems_;
   evaluator* evaluator_;
-  compiler_pool* pool_;
   std::vector<row> fallbacks_;
   progress shown_;
   table_search search_;
