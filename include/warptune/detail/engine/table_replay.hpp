@@ -118,6 +118,7 @@ class table_replay {
     std::vector<const recorded_size*> sizes;
     std::vector<std::map<row, outcome>> known;
     record_set records;
+    std::uint64_t searches = 0;  // each has its own seed
   };
 
   record_set searched(const std::vector<const recorded_size*>& given, std::uint64_t seed) const {
@@ -136,11 +137,10 @@ class table_replay {
         {4, [](const std::vector<row>& variants) { return 1.3 + 0.3 * static_cast<double>(variants.size()); },
          [&](std::size_t size, const row& config) { return told_time(result_of(*bought.sizes[size], config)); },
          false});
-    std::uint64_t visits = 0;
-    const table_device device{[&](std::size_t size) -> const auto& { return bought.known[size]; },
-                              [&](std::size_t size, const size_order& order) {
-                                visit(bought, machine, size, order, random_bits(seed, visits++));
-                              }};
+    const table_device device{
+        .known = [&](std::size_t size) -> const auto& { return bought.known[size]; },
+        .measure = [&](const table_visit& next) { visit(bought, machine, next, seed); },
+        .fit_together = [](const std::vector<size_order>& orders) { return orders.size() <= problems_together; }};
     table_search(std::move(spread), device, {},
                  options_.table.most_configs > 0 ? options_.table.most_configs : few_sizes)
         .run(*options_.budget);
@@ -153,33 +153,37 @@ class table_replay {
     return found != size.results.end() ? found->second->result : failed(status::launch_error, "it was not recorded");
   }
 
-  void visit(purchases& bought, modelled_machine& machine, std::size_t size, const size_order& order,
-             std::uint64_t seed) const {
-    const search_space& space = space_.space();
-    const recorded_size& recorded = *bought.sizes[size];
-    const context where = replayed(*recorded.results.begin()->second).where;
+  static context context_of(const recorded_size& size) { return replayed(*size.results.begin()->second).where; }
+
+  chosen_strategy strategy_for(const purchases& bought, const size_order& order, std::uint64_t seed) const {
     const auto context_now = [&] {
+      const context where = context_of(*bought.sizes[order.size]);
       std::vector<run_results> runs = runs_of(bought.records, {});
       std::erase_if(runs, [&](const run_results& run) { return run.front()->where.repeats(where); });
-      return search_context{&space, seed, nearest_priors(std::move(runs), where, space_.locator())};
+      return search_context{&space_.space(), seed, nearest_priors(std::move(runs), where, space_.locator())};
     };
+    return choose_strategy(order.adapted(options_.request), space_.space(), seed, context_now);
+  }
+
+  void visit(purchases& bought, modelled_machine& machine, const table_visit& next, std::uint64_t seed) const {
     std::list<problem_search> problems;
-    problem_search& search =
-        problems.emplace_back(size, space, choose_strategy(order.adapted(options_.request), space, seed, context_now));
-    std::map<row, outcome>& known = bought.known[size];
-    for (const auto& [config, result] : known) {
-      search.charge(config);
-      search.learn(config, result);
+    for (const size_order& order : next.orders) {
+      problem_search& search = problems.emplace_back(order.size, space_.space(),
+                                                     strategy_for(bought, order, random_bits(seed, bought.searches++)));
+      for (const auto& [config, result] : bought.known[order.size]) {
+        search.charge(config);
+        search.learn(config, result);
+      }
+      order.place(search);
     }
-    order.place(search);
     const auto keep = [&](const measured_config& each) {
-      const outcome& result = known[each.values] = result_of(recorded, each.values);
-      bought.records.measurements.push_back({where, space_.fields_of(each.values), result, {}});
+      const recorded_size& recorded = *bought.sizes[each.problem];
+      const outcome& result = bought.known[each.problem][each.values] = result_of(recorded, each.values);
+      bought.records.measurements.push_back({context_of(recorded), space_.fields_of(each.values), result, {}});
       return result;
     };
-    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, &machine,
-             {true, 0, order.most_variants})
-        .run({});
+    const pipeline_hooks hooks{.now = [&] { return machine.now(); }, .keep = keep, .interrupted = [] { return false; }};
+    pipeline(problems, machine, hooks, &machine, {.most_variants = next.most_variants}).run({});
   }
 
   double loss_at(const recorded_size& size, const kernel_table& table) const {

@@ -13,11 +13,14 @@
 
 namespace warptune::detail {
 
-/// What one visit to a size is to measure.
+/// How many problems one run of the pipeline searches together, where they can share compilers or devices.
+inline constexpr std::size_t problems_together = 4;
+
+/// What a visit is to measure at one size.
 struct size_order {
+  std::size_t size = 0;  // its place among the table's
   std::vector<row> configs = {};
   std::uint64_t searched = 0;  // configs that a strategy chooses
-  std::size_t most_variants = 0;
 
   void place(problem_search& search) const {
     for (const row& each : configs) {
@@ -36,10 +39,17 @@ struct size_order {
   }
 };
 
+/// Sizes that one run of the pipeline searches together.
+struct table_visit {
+  std::vector<size_order> orders = {};
+  std::size_t most_variants = 0;  // that all their strategies may have compiled
+};
+
 /// A device with its records, or a replay of one. A config that is not valid at a size must become known as pruned.
 struct table_device {
   std::function<const std::map<row, outcome>&(std::size_t size)> known;
-  std::function<void(std::size_t size, const size_order&)> measure;
+  std::function<void(const table_visit&)> measure;
+  std::function<bool(const std::vector<size_order>&)> fit_together;
   std::function<bool()> over = [] { return false; };
   std::function<row(const row&)> variant_of = [](const row& config) { return config; };
 };
@@ -104,8 +114,27 @@ class table_search {
   std::uint64_t left() const { return budget_.measurements - std::min(budget_.measurements, measurements()); }
 
   /// The default config may come on top of an order, at a size's first visit.
-  std::uint64_t room_at(std::size_t size) const {
-    return left() - std::min<std::uint64_t>(left(), device_.known(size).empty() && !fixed_.empty() ? 1 : 0);
+  std::uint64_t extra_at(std::size_t size) const { return device_.known(size).empty() && !fixed_.empty() ? 1 : 0; }
+
+  /// The measurements that the next visit takes.
+  std::uint64_t planned() const {
+    std::uint64_t count = 0;
+    for (const size_order& each : next_.orders) count += each.configs.size() + each.searched + extra_at(each.size);
+    return count;
+  }
+
+  std::uint64_t room_at(std::size_t size) const { return left() - std::min(left(), planned() + extra_at(size)); }
+
+  /// Makes the next visit first, if the size cannot join it.
+  void make_room_for(std::size_t size) {
+    std::vector<size_order> together = next_.orders;
+    together.push_back({.size = size});
+    if (std::ranges::count(together, size, &size_order::size) > 1 || !device_.fit_together(together)) visit();
+  }
+
+  void visit() {
+    if (!next_.orders.empty() && !device_.over()) device_.measure(next_);
+    next_ = {};
   }
 
   /// Compiles are spent somewhat ahead of the measurements, since an early variant has more sizes to serve.
@@ -121,12 +150,16 @@ class table_search {
   void search_sizes(std::uint64_t count) {
     const std::uint64_t each = std::clamp<std::uint64_t>(budget_.measurements / 100, 8, 100);
     const std::uint64_t end = measurements() + count;
-    for (std::size_t tries = 0;
-         tries < 2 * active_ && measurements() + (tries > 0 ? each / 2 : 0) < end && !device_.over(); ++tries) {
+    for (std::size_t tries = 0; tries < 2 * active_; ++tries) {
+      if (measurements() + planned() + (tries > 0 ? each / 2 : 0) >= end || device_.over()) break;
       const std::size_t size = turn_++ % active_;
       if (turn_ <= active_ && tries < active_ / 2 && measured_at(size) > each + 2 * most_configs_) continue;
-      if (room_at(size) > 0) device_.measure(size, {{}, std::min(each, room_at(size)), variants_due(each)});
+      make_room_for(size);
+      if (room_at(size) == 0) continue;
+      next_.orders.push_back({.size = size, .searched = std::min(each, room_at(size))});
+      next_.most_variants = variants_due(planned());
     }
+    visit();
   }
 
   /// The configs that have a time somewhere, and a fault nowhere.
@@ -163,13 +196,15 @@ class table_search {
     for (std::size_t c = 0; c < configs.size(); ++c) {
       if (std::ranges::count(fixed_, configs[c]) > 0) options.fixed.push_back(c);
     }
-    std::map<std::size_t, size_order> orders;
+    std::map<std::size_t, std::vector<row>> by_size;
     for (const cell& each : next_cells(timings_of(configs), options, count))
-      orders[each.size].configs.push_back(configs[each.config]);
-    for (auto& [size, order] : orders) {
-      order.configs.resize(std::min<std::uint64_t>(order.configs.size(), room_at(size)));
-      if (!order.configs.empty() && !device_.over()) device_.measure(size, order);
+      by_size[each.size].push_back(configs[each.config]);
+    for (auto& [size, wanted] : by_size) {
+      make_room_for(size);
+      wanted.resize(std::min<std::uint64_t>(wanted.size(), room_at(size)));
+      if (!wanted.empty()) next_.orders.push_back({.size = size, .configs = std::move(wanted)});
     }
+    visit();
   }
 
   std::vector<timed_size> sizes_;
@@ -177,6 +212,7 @@ class table_search {
   std::vector<row> fixed_;
   std::size_t most_configs_;
   table_budget budget_;
+  table_visit next_;
   std::size_t active_ = 0;
   std::size_t turn_ = 0;
 };

@@ -17,14 +17,13 @@ struct group_limits {
 /// Problems are searched together where they can share compilers or devices, as many as a device surely has room for.
 /// Elsewhere each does better to start from the results of those before it.
 inline group_limits group_limits_of(const device_context& on, evaluator& measuring) {
-  constexpr std::size_t usual_problems = 4;
   constexpr double most_bytes = 0x1p31;
   if (on.entry.traits->builds_in_worker) {
     const auto workers = static_cast<double>(std::min(on.variants.jobs(), most_building_workers));
-    return {.problems = usual_problems, .bytes = most_building_bytes / workers};
+    return {.problems = problems_together, .bytes = most_building_bytes / workers};
   }
   if (measuring.compilers() == nullptr && measuring.devices() == 1) return {};
-  return {.problems = usual_problems, .bytes = most_bytes};
+  return {.problems = problems_together, .bytes = most_bytes};
 }
 
 }  // namespace warptune::detail

@@ -11,12 +11,13 @@ namespace warptune::detail {
 
 class group_search {
  public:
-  /// The header's `fallbacks` are tried first, so that they are checked however little of the space is searched. An
-  /// `order` of a table's search replaces the budget and the progress.
+  /// The header's `fallbacks` are tried first, so that they are checked however little of the space is searched. A
+  /// `visit` of a table's search has an order for each problem, and replaces the budget and the progress.
   group_search(std::vector<problem_state*> group, evaluator& measuring, const std::vector<row>& fallbacks,
-               std::string label, const size_order* order = nullptr)
-      : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)), order_(order) {
-    for (problem_state* each : group_) add(*each, fallbacks);
+               std::string label, const table_visit* visit = nullptr)
+      : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)), visit_(visit) {
+    for (problem_state* each : group_)
+      add(*each, visit == nullptr || each == group_.front() ? fallbacks : std::vector<row>{});
     pipeline_hooks hooks{.now = steady_seconds,
                          .keep = [this](const measured_config& each) { return keep(each); },
                          .interrupted = [this] { return interrupt_watch::interrupted() || options().confirm_only; },
@@ -27,8 +28,6 @@ class group_search {
   group_search& operator=(const group_search&) = delete;
 
   const std::list<problem_search>& searches() const { return searches_; }
-  /// Whether the problem's space holds the config.
-  bool allows(const row& config) const { return searches_.front().point_of(config).has_value(); }
   /// Whether a candidate has got further than its compile in this run.
   bool has_run_any() const { return has_run_any_; }
 
@@ -45,11 +44,11 @@ class group_search {
     const std::string title = group_.size() == 1
                                   ? group_.front()->title()
                                   : fmt::format("{}, {} sizes", group_.front()->kernel().name(), group_.size());
-    shown_.emplace(title + label_, options().quiet || order_ != nullptr);
+    shown_.emplace(title + label_, options().quiet || visit_ != nullptr);
     pipeline_->run(ends);
     shown_.reset();
     for (const problem_search& each : searches_) {
-      if (counts_.measured > 0 && order_ == nullptr)
+      if (counts_.measured > 0 && visit_ == nullptr)
         progress(state_of(each).title() + label_, options().quiet)
             .show({each.done(), 0, each.total(), 0, best_text(each)}, true);
     }
@@ -57,8 +56,15 @@ class group_search {
 
  private:
   const run_options& options() const { return group_.front()->options(); }
-  problem_state& state_of(std::size_t problem) const { return *group_[problem - group_.front()->index()]; }
+  problem_state& state_of(std::size_t problem) const {
+    return **std::ranges::find(group_, problem, &problem_state::index);
+  }
   problem_state& state_of(const problem_search& search) const { return state_of(search.index()); }
+
+  /// Null unless this is a visit.
+  const size_order* order_for(const problem_state& work) const {
+    return visit_ != nullptr ? &*std::ranges::find(visit_->orders, work.index(), &size_order::size) : nullptr;
+  }
 
   /// One device that takes one config at a time, with nothing to compile, repeats its search as it is.
   pipeline_options wanted_pipeline() const {
@@ -66,7 +72,7 @@ class group_search {
     const bool overlaps = entry.kernel.on_demand() || evaluator_->devices() > 1;
     return {.times_beside_compilers = entry.traits->times_beside_compilers,
             .most_pending = options().search.batch,
-            .most_variants = order_ != nullptr ? order_->most_variants : SIZE_MAX,
+            .most_variants = visit_ != nullptr ? visit_->most_variants : SIZE_MAX,
             .repeatable = options().search.repeatable && overlaps};
   }
 
@@ -83,11 +89,12 @@ class group_search {
         wanted.own_strategies,
         shard.count > 1 ? searched_space(work, {}).size() : 0,
         work.on().variants.compiler() != nullptr ? search_pace::in_rounds : search_pace::one_by_one};
-    const std::size_t turn = order_ != nullptr ? work.index() : searches_.size();
+    const size_order* order = order_for(work);
+    const std::size_t turn = order != nullptr ? work.index() : searches_.size();
     const std::uint64_t seed = turn == 0 ? wanted.seed : random_bits(wanted.seed, turn);
     chosen_strategy chosen =
-        choose_strategy(order_ != nullptr ? order_->adapted(request) : request, space,
-                        order_ != nullptr ? seed : wanted.seed, [&] { return context_for(work, space, seed); });
+        choose_strategy(order != nullptr ? order->adapted(request) : request, space,
+                        order != nullptr ? seed : wanted.seed, [&] { return context_for(work, space, seed); });
     const bool covers_all = !chosen.learns && chosen.budget >= request.whole_size;
     if (shard.count > 1 && !covers_all) chosen.budget = shard.share_of(chosen.budget);
     return chosen;
@@ -116,7 +123,7 @@ class group_search {
     for (const row& each : options().confirm_only ? std::vector<row>{} : fallbacks) {
       if (search.point_of(each) && !work.known().contains(each) && search.driver().left() > 0) take(each);
     }
-    if (order_ != nullptr) order_->place(search);
+    if (const size_order* order = order_for(work)) order->place(search);
   }
 
   outcome keep(const measured_config& each) {
@@ -150,7 +157,7 @@ class group_search {
   std::vector<problem_state*> group_;
   evaluator* evaluator_;
   std::string label_;
-  const size_order* order_;
+  const table_visit* visit_;
   std::list<search_space> spaces_;
   std::list<problem_search> searches_;
   std::optional<pipeline> pipeline_;

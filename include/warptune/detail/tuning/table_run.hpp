@@ -1,6 +1,7 @@
 // Searches all sizes of a kernel as one table, on one kind of device.
 #pragma once
 
+#include <warptune/detail/tuning/group_limits.hpp>
 #include <warptune/detail/tuning/group_search.hpp>
 
 namespace warptune::detail {
@@ -57,18 +58,39 @@ class table_run {
   }
 
   table_device device() {
-    return {[this](std::size_t size) -> const auto& { return (*problems_)[size].known(); },
-            [this](std::size_t size, const size_order& order) { visit((*problems_)[size], order); },
-            [this] { return over(); }, [this](const row& config) { return kernel().variant_of(config); }};
+    return {.known = [this](std::size_t size) -> const auto& { return (*problems_)[size].known(); },
+            .measure = [this](const table_visit& next) { visit(next); },
+            .fit_together = [this](const std::vector<size_order>& orders) { return fit_together(orders); },
+            .over = [this] { return over(); },
+            .variant_of = [this](const row& config) { return kernel().variant_of(config); }};
   }
 
-  void visit(problem_state& work, const size_order& order) {
-    group_search group({&work}, *evaluator_, visited_ ? std::vector<row>{} : fallbacks_, "", &order);
+  /// A visit that only times the leaders has few configs at each size, so many devices need many sizes.
+  bool fit_together(const std::vector<size_order>& orders) const {
+    group_limits limits = group_limits_of(problems_->front().on(), *evaluator_);
+    if (orders.front().searched == 0) limits.problems *= evaluator_->devices();
+    double bytes = 0;
+    for (const size_order& each : orders) bytes += (*problems_)[each.size].buffer_bytes();
+    return limits.allow(orders.size(), bytes);
+  }
+
+  /// Records the order's configs that the size's space does not hold as pruned.
+  void prune(const size_order& order, const problem_search& search) {
+    problem_state& work = (*problems_)[order.size];
     for (const row& each : order.configs) {
-      if (group.allows(each) || each == kernel().space().default_config) continue;
+      if (search.point_of(each) || each == kernel().space().default_config) continue;
       const bool valid = valid_at(work.described(), kernel().config_bytes(each.data()).data());
       work.record(each, failed(status::pruned, valid ? "it cannot launch at this size" : not_valid_here, !valid));
     }
+  }
+
+  void visit(const table_visit& next) {
+    std::vector<problem_state*> states;
+    states.reserve(next.orders.size());
+    for (const size_order& each : next.orders) states.push_back(&(*problems_)[each.size]);
+    group_search group(std::move(states), *evaluator_, visited_ ? std::vector<row>{} : fallbacks_, "", &next);
+    auto search = group.searches().begin();
+    for (const size_order& each : next.orders) prune(each, *search++);
     group.run(ends_);
     visited_ = true;
     counts.measured += group.counts().measured;
