@@ -173,7 +173,7 @@ class compile_planner {
   /// Results that are about to come make for better proposals, so a job waits for them, but only for a moment.
   bool worth_waiting(double now) {
     if (backlog() == 0 || (!learns_ && options_.times_beside_compilers)) return false;
-    if (!options_.times_beside_compilers) return true;
+    if (!options_.times_beside_compilers && device_->devices() == 1) return true;
     if (!idle_since_) idle_since_ = now;
     return now - *idle_since_ < 0.08 * pool_->costs().seconds_for(batch_);
   }
