@@ -1,3 +1,5 @@
+#include <warptune/detail/cluster/core_shares.hpp>
+
 #include "scripted.hpp"
 
 namespace scripted {
@@ -61,6 +63,27 @@ TEST_CASE("variants that need no compile give one challenger, however short the 
   bench run;
   run.options.search.time_seconds = 1e-9;
   CHECK(run.tune("large")["measured"] == 2);
+}
+
+TEST_CASE("the agents of a machine run one compiler for each core, whatever their kinds of device") {
+  std::deque<agent_link> links;
+  const auto agent_on = [&](const std::string& host, const std::set<int>& cores) {
+    return &links.emplace_back(
+        agent_link{.name = "", .channel = {}, .machine = {.host = host, .cache = "cache", .cores = cores}});
+  };
+  const std::set<int> all = {0, 1, 2, 3, 4, 5, 6};
+  const std::vector<agent_list> kinds = {
+      {agent_on("mixed", all), agent_on("mixed", all), agent_on("bound", {0, 1}), agent_on("bound", {2, 3})},
+      {agent_on("mixed", all)}};
+  const auto shares = [&](std::size_t jobs) {
+    share_cores(kinds, jobs);
+    std::vector<std::size_t> made;
+    made.reserve(links.size());
+    for (const agent_link& each : links) made.push_back(each.compiles.jobs);
+    return made;
+  };
+  CHECK(shares(0) == std::vector<std::size_t>{2, 2, 2, 2, 3});
+  CHECK(shares(1) == std::vector<std::size_t>{1, 0, 1, 0, 1});  // no kind can do without a compiler
 }
 
 }  // namespace scripted

@@ -18,6 +18,23 @@ TEST_CASE("a repeatable search is the same, whatever the jobs and the cache") {
   CHECK(order("5") == cold);
 }
 
+TEST_CASE("a repeatable search of two sizes together gives the same records, whatever the jobs and the cache") {
+  const scratch folder;
+  const auto results = [&](const std::string& jobs) {
+    run(on_stand_in() + with_cache(folder) + tune_triple(folder / jobs) +
+        words{"--strategy", "model", "--budget", "13", "--repeatable", "--jobs", jobs})
+        .ok();
+    std::vector<json> all;
+    for (const json& each : json_lines(folder / jobs, "measurement"))
+      all.push_back({each["problem"], each["config"], each["status"]});
+    CHECK(all.size() == 26);
+    return all;
+  };
+  const std::vector<json> cold = results("1");
+  CHECK(results("2") == cold);
+  CHECK(turns_between_problems(folder / "1") > 1);
+}
+
 TEST_CASE("a CUDA file with macros shares a compile, with the machine code that it has alone", "[device]") {
   const scratch folder;
   const words tuner = on_device() + with_cache(folder) + words{fixture("tune_cuda_macros")};

@@ -1,3 +1,4 @@
+#include "on_demand.hpp"
 #include "shared_search.hpp"
 
 TEST_CASE("equal devices share one search, and give the table of one process") {
@@ -34,6 +35,33 @@ TEST_CASE("a worker that is stuck is dropped, and the others take its work") {
   search.kill_below(tuner, 1, "stuck", SIGSTOP);
   CHECK_THAT(tuner.wait().ok().err, mentions("the worker for device 1 is lost"));
   search.check_like_one_process("stuck");
+}
+
+TEST_CASE("the devices of a machine search sizes together, and share each compile") {
+  const shared_search search;
+  const json report = run(search.on(fmt::format("{0};{0}", paths::arch)) + with_cache(search.folder) +
+                          tune_triple(search.records("all")) + words{"--device", "all", "--jobs", "2"})
+                          .value();
+  for (const json& each : report["results"]) CHECK(timed_in(each) == 16);
+  CHECK(report["compiled"] >= 8);
+  CHECK(report["compiled"] <= 8 + report["validations"].size());  // each winner once more, alone
+  CHECK(turns_between_problems(search.records("all")) > 1);
+}
+
+TEST_CASE("what a lost agent was compiling is compiled by another") {
+  const shared_search search;
+  const process tuner(search.on(fmt::format("{0};{0}", paths::arch)) + with_cache(search.folder) +
+                      tune_triple(search.records("lost")) + words{"--device", "0,1", "--jobs", "2"});
+  bool killed = false;
+  for (int tries = 0; tries < 3000 && !killed; ++tries, ::usleep(10'000)) {
+    const std::string agent(trimmed(run({"pgrep", "-n", "-P", std::to_string(tuner.id())}).out));
+    if (!agent.empty() && run({"pgrep", "-P", agent, "nvcc"}).status == 0)
+      killed = ::kill(std::stoi(agent), SIGKILL) == 0;
+  }
+  const ended result = tuner.wait();
+  CHECK_THAT(result.err, mentions("is lost"));
+  const json report = result.value();
+  for (const json& each : report["results"]) CHECK(timed_in(each) == 16);
 }
 
 TEST_CASE("three shards, merged and confirmed, give the table of one process") {

@@ -1,4 +1,4 @@
-#include "../support/process.hpp"
+#include "on_demand.hpp"
 
 TEST_CASE("an OpenCL candidate that fails is data, and the device's limits prune") {
   const scratch folder;
@@ -35,4 +35,13 @@ TEST_CASE("sgemm is tuned through OpenCL into a header, a benchmark and a dashbo
                             in_source("examples/sgemm/sgemm_app.cpp"), "-lOpenCL", "-o", folder / "app"})
       .ok();
   CHECK_THAT(run({folder / "app", "67"}).ok().out, mentions("-Drows=" + tuned["results"][0]["config"]["rows"].dump()));
+}
+
+TEST_CASE("OpenCL searches small sizes together") {
+  const scratch folder;
+  const json report = run({built("tune_sgemm"), "tune", "--json", "--size", "m=32,64", "--size", "n=48", "--size",
+                           "k=32", "--budget", "4", "--cache", "warm", "--jobs", "2", "--records", folder / "r.jsonl"})
+                          .value();
+  CHECK(report["measured"] == 8);
+  CHECK(turns_between_problems(folder / "r.jsonl") > 1);
 }

@@ -1,7 +1,7 @@
 // Runs one search on the stand-in, whose clock is fixed, in whatever way a test likes.
 #pragma once
 
-#include <map>
+#include <set>
 
 #include "../support/process.hpp"
 

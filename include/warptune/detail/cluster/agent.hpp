@@ -2,16 +2,11 @@
 #pragma once
 
 #include <warptune/detail/cluster/agent_link.hpp>
+#include <warptune/detail/cluster/compile_service.hpp>
 #include <warptune/detail/measure/wire.hpp>
 #include <warptune/detail/tuning/prebuilding_evaluator.hpp>
 
 namespace warptune::detail {
-
-/// Where an agent stands among those of its machine.
-struct local_rank {
-  std::size_t index = 0;
-  std::size_t count = 1;
-};
 
 /// Equal for tuners whose times of this kernel may be pooled.
 inline std::string version_of(const kernel_entry& entry) {
@@ -21,8 +16,12 @@ inline std::string version_of(const kernel_entry& entry) {
 }
 
 /// | it is told | it answers |
-/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device` |
+/// | `kernel`, `code` | `turned`, which ends all answers about the last kernel; then `device`, `machine` |
+/// | `jobs`: how many compilers it may run | |
+/// | `list` | `variants`: all that its cache holds |
+/// | `compile`: a batch of variants | `variants`, as they end |
 /// | `search`: the problems' indices | |
+/// | `set_up`: a problem | `set_up` |
 /// | `measure`: configs, each with its `problem` and `best` | `measured`, `problem`, `outcome` and `seconds`, for each
 /// | | `stop` | `stopped` | | `rest`: the search is over | | | `confirm`: configs, and `problem` | `trial` | |
 /// `prepare`: configs that will be validated | | | `validate`: an order | `validation` | | `bound`: a config, and the
@@ -32,51 +31,58 @@ inline std::string version_of(const kernel_entry& entry) {
 /// its channel.
 class agent {
  public:
-  /// `known` is its device, if the coordinator has opened that already.
-  agent(line_channel channel, const catalogue& kernels, run_options options, local_rank rank,
+  /// `place` counts the agents before it on its machine. `known` is its device, if the coordinator has opened that.
+  agent(line_channel channel, const catalogue& kernels, run_options options, std::size_t place,
         std::optional<device_info> known = {})
       : channel_(std::move(channel)),
         kernels_(&kernels),
         options_(std::move(options)),
-        rank_(rank),
-        known_(std::move(known)) {
-    const auto cores = static_cast<std::size_t>(::sysconf(_SC_NPROCESSORS_ONLN));
-    if (options_.jobs == 0) options_.jobs = std::clamp<std::size_t>(cores / rank_.count, 1, usable_cores());
-  }
+        place_(place),
+        known_(std::move(known)) {}
 
   void serve() {
     std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the coordinator
     while (channel_.open()) {
-      const bool busy = evaluator_ && evaluator_->pending() > 0;
       try {
-        if (const std::optional<json> order = channel_.receive(busy ? 0 : -1)) {
+        if (const std::optional<json> order = next_order()) {
           obey(*order);
-        } else if (busy && channel_.open()) {
+        } else if (busy() && channel_.open()) {
           report(evaluator_->step(best_));
+          report_compiles();
         }
       } catch (const std::exception& failure) {
         searching_ = false;
         if (evaluator_) evaluator_->abandon();
+        compiles_.reset();
         channel_.send(error_answer(failure));
       }
     }
   }
 
  private:
+  bool busy() const { return (evaluator_ && evaluator_->pending() > 0) || (compiles_ && compiles_->busy()); }
+
+  std::optional<json> next_order() {
+    if (deferred_.empty()) return channel_.receive(busy() ? 0 : -1);
+    json order = std::move(deferred_.front());
+    deferred_.pop_front();
+    return order;
+  }
+
   void obey(const json& order) {
     if (order.contains("kernel")) return take_kernel(order["kernel"], order["code"]);
-    if (order.contains("measure")) {
-      if (!searching_) return;
-      for (const json& each : order["measure"]) {
-        best_[each["problem"]].take(each["best"][0], each["best"][1]);
-        evaluator_->add(each["problem"], each["config"]);
-      }
-      return;
-    }
+    if (order.contains("measure")) return take_configs(order["measure"]);
+    if (order.contains("set_up")) return set_up(order["set_up"]);
+    if (order.contains("compile")) return compile(order["compile"]);
+    if (!evaluator_) refuse("it has no device for this kernel");
+    if (order.contains("jobs")) return device_->variants.set_jobs(order["jobs"]);
+    if (order.contains("list")) return answer(compiles_.value().list());
     stop();
     if (order.contains("stop")) return answer({{"stopped", true}});
-    if (!evaluator_) refuse("it has no device for this kernel");
-    if (order.contains("rest")) return evaluator_->end_search();
+    if (order.contains("rest")) {
+      compiles_.reset();
+      return evaluator_->end_search();
+    }
     if (order.contains("confirm"))
       return answer({{"trial", to_wire(evaluator_->run_trial(order["problem"], order["confirm"]))}});
     if (order.contains("prepare")) return evaluator_->prepare_validation(order["prepare"]);
@@ -89,7 +95,41 @@ class agent {
     best_.clear();
     evaluator_->begin(order["search"]);
     searching_ = true;
-    evaluator_->warm_up(order["search"][0], {});
+  }
+
+  void take_configs(const json& parcel) {
+    if (!searching_) return;
+    for (const json& each : parcel) {
+      best_[each["problem"]].take(each["best"][0], each["best"][1]);
+      evaluator_->add(each["problem"], each["config"]);
+    }
+  }
+
+  void set_up(std::size_t problem) {
+    if (!searching_) return;
+    evaluator_->warm_up(problem, [this] { keep_compiling(); });
+    answer({{"set_up", problem}});
+  }
+
+  void compile(const std::vector<row>& variants) {
+    if (compiles_) compiles_->start(variants);
+  }
+
+  void report_compiles() {
+    if (!compiles_) return;
+    if (std::optional<json> news = compiles_->news()) answer(std::move(*news));
+  }
+
+  /// While it waits for a set-up, its compilers go on, and all other orders wait.
+  void keep_compiling() {
+    while (std::optional<json> order = channel_.receive(0)) {
+      if (order->contains("compile")) {
+        compile(order->at("compile"));
+      } else {
+        deferred_.push_back(std::move(*order));
+      }
+    }
+    report_compiles();
   }
 
   void stop() {
@@ -116,6 +156,7 @@ class agent {
 
   void take_kernel(const std::string& name, const std::string& version) {
     searching_ = false;
+    compiles_.reset();
     evaluator_.reset();
     states_.clear();
     channel_.send({{"turned", true}});
@@ -125,15 +166,20 @@ class agent {
       refuse("its tuner has other code or input data than the first rank's");
     // With no list, a machine's agents go round its devices.
     const std::vector<int>& listed = options_.devices.listed;
-    const int ordinal = !listed.empty()    ? listed[rank_.index % listed.size()]
-                        : rank_.index == 0 ? 0
-                                           : static_cast<int>(rank_.index) % device_count(*entry);
+    int ordinal = 0;
+    if (!listed.empty()) {
+      ordinal = listed[place_ % listed.size()];
+    } else if (place_ > 0) {
+      ordinal = static_cast<int>(place_) % device_count(*entry);
+    }
     const device_info device = known_ ? *known_ : identify_device(opener_for(*entry, options_, ordinal));
     lock_.emplace(device);
     device_.emplace(run_context{options_, kernels_->build(), store_}, *entry, device, ordinal);
     states_ = problems_on(*device_);
     evaluator_ = make_local_evaluator(*device_, states_, &*lock_);
-    answer({{"device", to_wire(device)}});
+    if (variant_compiler* compiler = device_->variants.compiler()) compiles_.emplace(*compiler);
+    const machine_info machine = this_machine(compiles_ ? cache_root().string() : "");
+    answer({{"device", to_wire(device)}, {"machine", to_wire(machine)}});
   }
 
   /// Opening the first GPU to ask would take memory there, and fail if another rank has it to itself.
@@ -146,13 +192,15 @@ class agent {
   line_channel channel_;
   const catalogue* kernels_;
   run_options options_;
-  local_rank rank_;
+  std::size_t place_;
   std::optional<device_info> known_;
   record_store store_{""};
   std::optional<device_lock> lock_;
   std::optional<device_context> device_;
   std::deque<problem_state> states_;
   std::unique_ptr<local_evaluator> evaluator_;
+  std::optional<compile_service> compiles_;  // until the search is over
+  std::deque<json> deferred_;
   bool searching_ = false;
   times_to_beat best_;
 };

@@ -19,8 +19,7 @@ class local_agents {
       children_.push_back(fork_bound_child());
       if (children_.back() != 0) continue;
       links.clear();
-      agent(line_channel(std::move(theirs)), kernels, options, {i, ordinals.size()}, i == 0 ? first : std::nullopt)
-          .serve();
+      agent(line_channel(std::move(theirs)), kernels, options, i, i == 0 ? first : std::nullopt).serve();
       ::_exit(0);
     }
   }
@@ -40,18 +39,20 @@ class local_agents {
 
 struct device_group {
   device_info device;
-  std::vector<agent_link*> agents;
+  agent_list agents;
 };
 
 /// Asks each agent which device it has for the kernel. With `optional`, one that has none is only left out.
+/// The agents of a machine get `jobs` compilers in all, or with 0 one for each core.
 inline std::vector<device_group> group_by_device(std::vector<agent_link>& links, const kernel_entry& entry,
-                                                 bool optional) {
+                                                 std::size_t jobs, bool optional) {
   for (const agent_link& each : links)
     each.channel.send({{"kernel", entry.schema.kernel}, {"code", version_of(entry)}});
   std::vector<device_group> groups;
   std::vector<std::string> absences;
   for (agent_link& each : links) {
-    each.held.clear();
+    each.search = {};
+    each.compiles = {};
     std::optional<json> answer = each.channel.receive(-1);
     while (answer && !answer->contains("turned")) answer = each.channel.receive(-1);
     if (answer) answer = each.channel.receive(-1);
@@ -64,6 +65,7 @@ inline std::vector<device_group> group_by_device(std::vector<agent_link>& links,
       continue;
     }
     each.account = {};
+    each.machine = machine_from_wire(answer->at("machine"));
     const device_info device = device_from_wire(answer->at("device"));
     const auto same = std::ranges::find_if(groups, [&](const device_group& group) {
       return std::tie(group.device.name, group.device.arch, group.device.simulated) ==
@@ -73,6 +75,10 @@ inline std::vector<device_group> group_by_device(std::vector<agent_link>& links,
   }
   if (groups.empty()) throw error(absences.front(), exit_status::no_device);
   for (const std::string& each : absences) warn(each + ", so it is left out");
+  std::vector<agent_list> kinds;
+  kinds.reserve(groups.size());
+  for (const device_group& each : groups) kinds.push_back(each.agents);
+  share_cores(kinds, jobs);
   return groups;
 }
 

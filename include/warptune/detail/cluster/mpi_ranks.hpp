@@ -11,7 +11,7 @@ namespace warptune::detail {
 struct mpi_place {
   std::int64_t rank = 0;
   std::int64_t ranks = 1;
-  local_rank local;
+  std::size_t local = 0;  // the agents before it on its machine
 };
 
 /// From the launcher's variables, since the process has to fork before MPI starts.
@@ -21,15 +21,10 @@ inline mpi_place launched_place() {
   };
   const std::int64_t rank = first({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}, 0);
   const std::int64_t local = first({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, 0);
-  const char* tasks = std::getenv("SLURM_STEP_TASKS_PER_NODE");  // such as "4(x2),3"
-  const std::int64_t locals =
-      first({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, tasks != nullptr ? std::atoi(tasks) : 1);
   const std::int64_t coordinators =
       rank > 0 && rank == local ? 1 : 0;  // rank 0 is on this machine, and needs no device
-  return {rank,
-          first({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
-          {static_cast<std::size_t>(local - coordinators),
-           static_cast<std::size_t>(std::max<std::int64_t>(locals - coordinators, 1))}};
+  return {rank, first({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
+          static_cast<std::size_t>(local - coordinators)};
 }
 
 /// Returns only on rank 0, with a link to each other rank.

@@ -1,70 +1,77 @@
-// The coordinator's side of the agents that have one kind of device: it hands out work as they come free.
+// The evaluator of a coordinator, whose agents compile and measure on one kind of device.
 #pragma once
 
-#include <deque>
-#include <mutex>
-
-#include <warptune/detail/cluster/agent_link.hpp>
+#include <warptune/detail/cluster/config_dispatcher.hpp>
 #include <warptune/detail/measure/wire.hpp>
-#include <warptune/detail/measure/worker.hpp>
-#include <warptune/detail/tuning/evaluator.hpp>
 
 namespace warptune::detail {
 
-/// What a lost agent held goes to the others. Each kind of device has a thread, and `running` is held by the one that
-/// is not waiting here, so the rest of the engine needs no locks.
+/// What a lost agent held goes to the others.
 class remote_evaluator : public evaluator {
  public:
-  /// `patience_seconds` is the least silence for which an agent can count as stuck.
-  remote_evaluator(std::vector<agent_link*> agents, std::mutex& running, double patience_seconds)
-      : all_(agents), agents_(std::move(agents)), running_(&running), patience_seconds_(patience_seconds) {}
+  /// `running` is the `agent_team`'s.
+  remote_evaluator(device_context& on, agent_list agents, std::mutex& running)
+      : team_(std::move(agents), running, on.options.worker_timeout_seconds,
+              {.hear = [this](agent_link& from, const json& answer) { hear(from, answer); },
+               .replace = [this](agent_link& lost) { replace(lost); }}),
+        compilers_(on.variants.compiler() != nullptr ? std::make_unique<remote_compilers>(team_, on.variants)
+                                                     : nullptr),
+        dispatcher_(team_, compilers_.get(), on.entry) {}
+
+  compiler_pool* compilers() override { return compilers_.get(); }
+  std::size_t devices() const override { return team_.serving().size(); }
 
   work_account account() const override {
-    work_account total;
-    for (const agent_link* each : all_) total += each->account;
+    work_account total = team_.account();
+    total.jobs = compilers_ ? compilers_->jobs() : 0;
     return total;
   }
 
-  compiler_pool* compilers() override { return nullptr; }
-  std::size_t devices() const override { return agents_.size(); }
+  void begin(const std::set<std::size_t>& problems) override { dispatcher_.begin(problems); }
+  std::size_t room(bool sweeping, std::uint64_t left) override { return dispatcher_.room(sweeping, left); }
+  std::size_t pending() const override { return dispatcher_.pending(); }
 
-  /// Agents hear of the problems only when there is something to measure.
-  void begin(const std::set<std::size_t>& problems) override { unannounced_ = problems; }
-
-  std::size_t room(bool /*sweeping*/, std::uint64_t /*left*/) override {
-    return depth * devices() - std::min(depth * devices(), pending());
+  void add(std::size_t problem, const row& config) override {
+    dispatcher_.add(problem, config);
+    has_new_configs_ = true;
   }
 
-  void add(std::size_t problem, const row& config) override { waiting_.push_back({problem, config, {}}); }
-
-  std::size_t pending() const override {
-    std::size_t all = waiting_.size();
-    for (const agent_link* each : agents_) all += each->held.size();
-    return all;
-  }
-
-  std::vector<measured_config> step(const times_to_beat& times) override {
-    if (unannounced_) tell_all({{"search", *std::exchange(unannounced_, std::nullopt)}});
-    while (!waiting_.empty()) {
-      agent_link& freest = **std::ranges::min_element(agents_, {}, [](agent_link* each) { return each->held.size(); });
-      if (freest.held.size() >= depth) break;
-      const measured_config& next = freest.held.emplace_back(std::move(waiting_.front()));
-      waiting_.pop_front();
-      const time_to_beat& best = times.at(next.problem);
-      const json one = {{"config", next.values}, {"problem", next.problem}, {"best", {best.time_ms, best.anchor_ms}}};
-      freest.channel.send({{"measure", json::array({one})}});
+  /// If no new config suits an idle agent, the next one may. So it waits only once there are no more.
+  std::vector<measured_config> step(const times_to_beat& best) override {
+    dispatcher_.send(best);
+    if (has_new_configs_ && !std::ranges::all_of(team_.serving(), &agent_link::owes_measurements)) {
+      team_.listen(0);
+    } else {
+      team_.listen();
     }
-    listen();
+    has_new_configs_ = false;
     return std::exchange(results_, {});
   }
 
   std::vector<measured_config> stop() override {
-    waiting_.clear();
-    if (unannounced_) return {};
-    tell_all({{"stop", true}});
-    for (stopping_.insert(agents_.begin(), agents_.end()); !stopping_.empty();) listen();
-    waiting_.clear();
+    for (agent_link* each : team_.serving()) {
+      each->search.stopping = each->search.announced;
+      if (each->search.announced) each->channel.send({{"stop", true}});
+    }
+    while (std::ranges::any_of(team_.serving(), [](const agent_link* each) { return each->search.stopping; }))
+      team_.listen();
+    for (agent_link* each : team_.serving()) each->search = {};
+    dispatcher_.drop_waiting();
     return std::exchange(results_, {});
+  }
+
+  /// The first agent of each machine gets all its jobs, since only one agent confirms and validates.
+  void end_search() override {
+    if (std::exchange(search_ended_, true)) return;
+    for (const agent_list& pool : group_by_cache(team_.serving())) {
+      std::size_t jobs = 0;
+      for (agent_link* each : pool) {
+        jobs += std::exchange(each->compiles.jobs, 0);
+        each->channel.send({{"rest", true}});
+      }
+      pool.front()->set_jobs(jobs);
+    }
+    if (compilers_) compilers_->forget_unfinished();
   }
 
   trial run_trial(std::size_t problem, const std::vector<row>& entrants) override {
@@ -72,7 +79,8 @@ class remote_evaluator : public evaluator {
   }
 
   void prepare_validation(const std::vector<row>& configs) override {
-    agents_.front()->channel.send({{"prepare", configs}});
+    end_search();
+    team_.serving().front()->channel.send({{"prepare", configs}});
   }
 
   validation run_validation(const validation_order& order) override {
@@ -87,102 +95,42 @@ class remote_evaluator : public evaluator {
   }
 
  private:
-  static constexpr std::size_t depth = 2;
-
   /// All of a trial or a validation runs on the first agent's device, or anew on the next one's if that is lost.
   json ask_first(const json& order) {
-    if (!std::exchange(confirming_, true)) tell_all({{"rest", true}});
-    for (const agent_link* asked = nullptr; !awaited_; listen()) {
-      if (std::exchange(asked, agents_.front()) != agents_.front()) asked->channel.send(order);
+    end_search();
+    for (const agent_link* asked = nullptr; !awaited_; team_.listen()) {
+      if (asked == team_.serving().front()) continue;
+      asked = team_.serving().front();
+      asked->channel.send(order);
     }
     return *std::exchange(awaited_, std::nullopt);
   }
 
-  void tell_all(const json& order) const {
-    for (const agent_link* each : agents_) each->channel.send(order);
-  }
-
-  void listen() {
-    std::vector<pollfd> sockets;
-    sockets.reserve(agents_.size());
-    for (const agent_link* each : agents_) sockets.push_back({each->channel.socket(), POLLIN, 0});
-    const stopwatch watch;
-    running_->unlock();
-    ::poll(sockets.data(), sockets.size(), 100);
-    running_->lock();
-    drop_stuck(std::min(watch.seconds(), 1.0));  // any more, and the job was suspended
-    for (std::size_t i = 0; i < agents_.size(); ++i) {
-      while (const std::optional<json> answer = sockets[i].revents != 0 ? agents_[i]->channel.receive(0) : std::nullopt)
-        hear(*agents_[i], *answer);
-    }
-    for (agent_link* each : agents_) {
-      if (!serves(each)) give_up_on(*each);
-    }
-    std::erase_if(agents_, [&](agent_link* each) { return !serves(each); });
-    if (agents_.empty())
-      throw error("every worker with this device is lost; the same command resumes", exit_status::no_device);
-  }
-
-  /// An agent counts as stuck once others wait for it, and it has been silent far longer than any answer has taken.
-  void drop_stuck(double seconds) {
-    const auto owes = [&](agent_link* each) { return !each->held.empty() || stopping_.contains(each); };
-    for (agent_link* each : agents_) {
-      each->silent_seconds = owes(each) ? each->silent_seconds + seconds : 0;
-      if (each->silent_seconds > patience_seconds_ + 20 * longest_answer_seconds_ && longest_answer_seconds_ > 0 &&
-          !std::ranges::all_of(agents_, owes))
-        each->channel = {};
-    }
-  }
-
-  /// An error may be one machine's, so it ends the run only when it is the last agent's. One that fails a
-  /// check of this kernel may still serve the next.
   void hear(agent_link& from, const json& answer) {
-    if (excused_.contains(&from)) return;
-    longest_answer_seconds_ = std::max(longest_answer_seconds_, std::exchange(from.silent_seconds, 0));
-    if (answer.contains("error")) {
-      if (std::ranges::count_if(agents_, [&](agent_link* each) { return serves(each); }) == 1)
-        throw_if_error(answer, from.name + ": ");
-      warn(fmt::format("{}: {}", from.name, answer["error"].get<std::string>()));
-      excused_.insert(&from);
-      if (answer["exit"] != static_cast<int>(exit_status::check_failed)) from.channel = {};
-    }
-    if (answer.contains("account")) {
-      from.account = account_from_wire(answer["account"]);
-    }
     if (answer.contains("trial") || answer.contains("validation") || answer.contains("bounds")) awaited_ = answer;
-    if (answer.contains("measured")) {
-      const measured_config& made = results_.emplace_back(measured_config{
-          answer["problem"], answer["measured"], outcome_from_wire(answer["outcome"]), answer["seconds"]});
-      std::erase_if(from.held,
-                    [&](const auto& each) { return each.problem == made.problem && each.values == made.values; });
-    }
-    if (answer.contains("stopped")) {
-      from.held.clear();
-      stopping_.erase(&from);
-    }
+    if (answer.contains("variants") && !search_ended_) compilers_->hear(from, answer);
+    if (answer.contains("set_up")) from.search.setting_up = false;
+    if (answer.contains("stopped")) from.search = {};
+    if (!answer.contains("measured")) return;
+    results_.push_back({.problem = answer["problem"],
+                        .values = answer["measured"],
+                        .result = outcome_from_wire(answer["outcome"]),
+                        .seconds = answer["seconds"]});
+    dispatcher_.note_result(from, results_.back());
   }
 
-  bool serves(agent_link* link) const { return link->channel.open() && !excused_.contains(link); }
-
-  void give_up_on(agent_link& lost) {
-    warn(fmt::format("{} is lost, and the others take its work", lost.name));
-    waiting_.insert(waiting_.begin(), lost.held.begin(), lost.held.end());
-    lost.held.clear();
-    stopping_.erase(&lost);
+  void replace(agent_link& lost) {
+    dispatcher_.take_back(lost);
+    if (compilers_) compilers_->replace(lost);
   }
 
-  std::vector<agent_link*> all_;
-  std::vector<agent_link*> agents_;  // those that still serve
-  std::mutex* running_;
-  double patience_seconds_;
-  std::optional<std::set<std::size_t>> unannounced_;
-  std::deque<measured_config> waiting_;
+  agent_team team_;
+  std::unique_ptr<remote_compilers> compilers_;
+  config_dispatcher dispatcher_;
   std::vector<measured_config> results_;
-  std::set<agent_link*> stopping_;
-  std::set<agent_link*> excused_;
   std::optional<json> awaited_;
-  bool confirming_ = false;
-  double longest_answer_seconds_ = 0;
+  bool has_new_configs_ = false;
+  bool search_ended_ = false;
 };
 
 }  // namespace warptune::detail

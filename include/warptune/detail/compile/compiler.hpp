@@ -45,10 +45,15 @@ class variant_compiler {
   const recipe& how() const { return how_; }
   const compile_costs& costs() const { return costs_; }
   std::size_t jobs() const { return limits_.jobs; }
-  std::size_t idle_jobs() const { return jobs() - std::min(jobs(), running_.size() + waiting_.size()); }
+  void set_jobs(std::size_t jobs) { limits_.jobs = jobs; }
+  std::size_t busy_jobs() const { return running_.size() + waiting_.size(); }
+  std::size_t idle_jobs() const { return jobs() - std::min(jobs(), busy_jobs()); }
   std::size_t largest_batch() const { return shortcut_.largest_batch(); }
   const std::set<row>& compiling() const { return compiling_; }
   std::uint64_t compiled() const { return compiled_; }
+
+  /// How many samples this run has added to the costs.
+  std::size_t timed_batches() const { return timed_batches_; }
 
   /// The time of all runs of the compiler, added up.
   double busy_seconds() const {
@@ -228,7 +233,9 @@ class variant_compiler {
     const std::vector<compiled_variant> made = ended.harvest();
     for (std::size_t slot = 0; slot < rows.size(); ++slot) finish(rows[slot], made[slot]);
     shortcut_.note_success(ended.form(), rows);
-    if (ended.timed_well()) costs_.learn({rows, std::max(ended.seconds(), 1e-3)});
+    if (!ended.timed_well()) return;
+    costs_.learn({rows, std::max(ended.seconds(), 1e-3)});
+    ++timed_batches_;
   }
 
   /// A failure in a cheaper form may be that form's own. Where the log names variants, only those are in doubt.
@@ -281,6 +288,7 @@ class variant_compiler {
   std::deque<std::vector<row>> waiting_;
   std::list<batch> running_;
   std::uint64_t compiled_ = 0;
+  std::size_t timed_batches_ = 0;
   double ended_seconds_ = 0;
   bool sound_ = false;
   bool listed_ = false;

@@ -141,7 +141,7 @@ class tuning_run {
 
   /// A group without agents is measured by this process.
   std::vector<device_group> open_devices(const kernel_entry& entry, std::optional<local_agents>& forked) {
-    if (!ranks_.empty()) return group_by_device(ranks_, entry, true);
+    if (!ranks_.empty()) return group_by_device(ranks_, entry, options_.jobs, true);
     std::vector<int> ordinals = options_.devices.listed;
     std::optional<device_info> first;
     if (ordinals.size() < 2 || entry.traits->runs_in_worker) {
@@ -153,7 +153,7 @@ class tuning_run {
       std::iota(ordinals.begin(), ordinals.end(), 0);
     }
     release_device();
-    return group_by_device(forked.emplace(kernels_, options_, ordinals, first).links, entry, false);
+    return group_by_device(forked.emplace(kernels_, options_, ordinals, first).links, entry, options_.jobs, false);
   }
 
   void release_device() {
@@ -168,6 +168,13 @@ class tuning_run {
     held_unit_ = group.device.unit;
     if (group.agents.empty()) turn_.emplace(&lock_.emplace(group.device));
     if (!options_.records.empty()) store_.reset();
+  }
+
+  /// Null if this process measures.
+  evaluator_maker remote_maker(const device_group& group) {
+    if (group.agents.empty()) return nullptr;
+    return
+        [this, &group](device_context& on) { return std::make_unique<remote_evaluator>(on, group.agents, running_); };
   }
 
   /// Null if there is no device, and that is allowed.
@@ -185,10 +192,8 @@ class tuning_run {
     for (const device_group& each : made->groups) {
       note_foreign_build(each.device);
       made->runs.emplace_back(run_context{options_, kernels_.build(), store(), priors_}, entry, each.device,
-                              each.agents.empty() ? nullptr
-                                                  : std::make_unique<remote_evaluator>(each.agents, running_,
-                                                                                       options_.worker_timeout_seconds),
-                              made->fallbacks.configs, made->groups.size() > 1 ? " on " + each.device.name : "");
+                              remote_maker(each), made->fallbacks.configs,
+                              made->groups.size() > 1 ? " on " + each.device.name : "");
     }
     return made;
   }

@@ -65,6 +65,24 @@ class variant_source : public compiler_pool {
     return all;
   }
 
+  /// It keeps at least one.
+  void set_jobs(std::size_t jobs) {
+    jobs_ = std::max<std::size_t>(jobs, 1);
+    if (compiler_) compiler_->set_jobs(jobs_);
+  }
+
+  const row& default_config() const { return entry_->kernel.space().default_config; }
+  bool needs_compiling(const row& values) const { return compiler_ && !entry_->kernel.is_built_in(values); }
+
+  /// Of those configs that need compiling.
+  std::vector<row> variants_of(const std::vector<row>& configs) const {
+    std::vector<row> all;
+    for (const row& each : configs) {
+      if (needs_compiling(each)) all.push_back(variant_of(each));
+    }
+    return all;
+  }
+
   /// The config whose code this one runs.
   row variant_of(row values) const {
     // That a file never reads a macro is judged from its tokens too.
@@ -160,18 +178,7 @@ class variant_source : public compiler_pool {
     return done.failure.empty() ? code_state::ready : code_state::failed;
   }
 
-  const row& default_config() const { return entry_->kernel.space().default_config; }
   bool builds(const row& values) const { return arch_ == 0 || entry_->kernel.space().builds_for(values.data(), arch_); }
-  bool needs_compiling(const row& values) const { return compiler_ && !entry_->kernel.is_built_in(values); }
-
-  /// Of those configs that need compiling.
-  std::vector<row> variants_of(const std::vector<row>& configs) const {
-    std::vector<row> all;
-    for (const row& each : configs) {
-      if (needs_compiling(each)) all.push_back(variant_of(each));
-    }
-    return all;
-  }
 
   const kernel_entry* entry_;
   int arch_;

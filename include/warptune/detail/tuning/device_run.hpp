@@ -10,19 +10,22 @@
 
 namespace warptune::detail {
 
+using evaluator_maker = std::function<std::unique_ptr<evaluator>(device_context&)>;
+
 class device_run {
  public:
-  /// With no `remote`, this process measures. `label` tells its progress from that of other devices.
+  /// With no `make_remote`, this process measures. `label` tells its progress from that of other devices.
   device_run(const run_context& run, const kernel_entry& entry, const device_info& device,
-             std::unique_ptr<evaluator> remote, std::vector<row> fallbacks, std::string label)
+             const evaluator_maker& make_remote, std::vector<row> fallbacks, std::string label)
       : on_(run, entry, device, run.options.devices.first()),
         states_(problems_on(on_)),
         faults_(on_),
-        evaluator_(std::move(remote)),
         fallbacks_(std::move(fallbacks)),
         label_(std::move(label)) {
     rule_out_faults();
-    if (!evaluator_) {
+    if (make_remote) {
+      evaluator_ = make_remote(on_);
+    } else {
       std::unique_ptr<local_evaluator> made = make_local_evaluator(on_, states_);
       local_ = made.get();
       evaluator_ = std::move(made);
@@ -100,7 +103,7 @@ class device_run {
       }
       group_.reset();
     }
-    if (local_ != nullptr) local_->end_search();
+    evaluator_->end_search();
     account_ = evaluator_->account();
     if (interrupt_watch::interrupted()) return;
     complain_of_time(challenged, watch.seconds(), notes);

@@ -20,6 +20,9 @@ class evaluator : public device_queue {
   /// Starts the search of these problems, which lasts until `stop`. Compiles outlast it.
   virtual void begin(const std::set<std::size_t>& problems) = 0;
 
+  /// Frees the devices and the cores, once all problems are searched.
+  virtual void end_search() = 0;
+
   /// Times the entrants in turns, all on one device. The first is the default config.
   virtual trial run_trial(std::size_t problem, const std::vector<row>& entrants) = 0;
 

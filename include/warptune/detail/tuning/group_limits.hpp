@@ -18,10 +18,8 @@ struct group_limits {
 /// Elsewhere each does better to start from the results of those before it.
 inline group_limits group_limits_of(const device_context& on, evaluator& measuring) {
   constexpr double most_bytes = 0x1p31;
-  if (on.entry.traits->builds_in_worker) {
-    const auto workers = static_cast<double>(std::min(on.variants.jobs(), most_building_workers));
-    return {.problems = problems_together, .bytes = most_building_bytes / workers};
-  }
+  if (on.entry.traits->builds_in_worker)
+    return {.problems = problems_together, .bytes = most_building_bytes / most_building_workers};
   if (measuring.compilers() == nullptr && measuring.devices() == 1) return {};
   return {.problems = problems_together, .bytes = most_bytes};
 }

@@ -135,8 +135,7 @@ class local_evaluator : public evaluator {
     end_search();
   }
 
-  /// Frees the device and the cores.
-  void end_search() {
+  void end_search() override {
     if (variant_compiler* compiler = on_->variants.compiler()) compiler->cancel();
     for (const std::unique_ptr<supervisor>& each : supervisors_) each->restart();
   }
