@@ -227,6 +227,37 @@ TEST_CASE("a range's limits follow a size that the command line sets") {
   CHECK(size_of(wanted("dependent", {"m=64", "n=1000"}).at(0), "n") == 1000);
 }
 
+TEST_CASE("a visit has as many sizes as fit together, and all visits keep to the budget") {
+  constexpr std::size_t count = 24;
+  std::vector<timed_size> sizes;
+  sizes.reserve(count);
+  for (std::size_t s = 0; s < count; ++s) sizes.push_back({{static_cast<std::int64_t>(8 * (s + 1) * (s + 1))}});
+  std::vector<std::map<row, outcome>> known(count);
+  std::size_t most_searched = 0;
+  std::size_t most_timed = 0;
+  const auto measure = [&](const table_visit& visit) {
+    std::size_t& most = visit.orders.front().searched > 0 ? most_searched : most_timed;
+    most = std::max(most, visit.orders.size());
+    for (const size_order& order : visit.orders) {
+      CHECK(std::ranges::count(visit.orders, order.size, &size_order::size) == 1);
+      const auto time = [&](const row& config) {
+        known[order.size][config].time_ms = cost(static_cast<int>(config[0]), static_cast<int>(8 * (order.size + 1)));
+      };
+      for (const row& each : order.configs) time(each);
+      const std::size_t end = known[order.size].size() + order.searched;
+      for (auto id = static_cast<std::int64_t>(order.size); known[order.size].size() < end; id += 3) time({id});
+    }
+  };
+  const table_device device{.known = [&](std::size_t size) -> const auto& { return known[size]; },
+                            .measure = measure,
+                            .fit_together = [](const std::vector<size_order>& orders) { return orders.size() <= 3; }};
+  table_search search(sizes, device, {}, 12);
+  search.run({.measurements = 600});
+  CHECK(search.measurements() == 600);
+  CHECK(most_searched == 3);
+  CHECK(most_timed == 3);
+}
+
 TEST_CASE("shards cannot share a table's search") {
   table_bench run;
   run.options.shard = parse_shard("1/2");

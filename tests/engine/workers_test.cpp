@@ -1,4 +1,4 @@
-#include <warptune/detail/cluster/core_shares.hpp>
+#include <warptune/detail/cluster/config_dispatcher.hpp>
 
 #include "scripted.hpp"
 
@@ -84,6 +84,32 @@ TEST_CASE("the agents of a machine run one compiler for each core, whatever thei
   };
   CHECK(shares(0) == std::vector<std::size_t>{2, 2, 2, 2, 3});
   CHECK(shares(1) == std::vector<std::size_t>{1, 0, 1, 0, 1});  // no kind can do without a compiler
+}
+
+TEST_CASE("an idle agent sets a problem up, and none holds a long queue") {
+  std::deque<agent_link> links;
+  std::vector<line_channel> agents;
+  for (int i = 0; i < 2; ++i) {
+    auto [ours, theirs] = connected_sockets();
+    links.push_back({.name = "", .channel = line_channel(std::move(ours))});
+    agents.emplace_back(std::move(theirs));
+  }
+  std::mutex running;
+  const agent_team team({&links.front(), &links.back()}, running, 1, {});
+  const auto large = std::ranges::find_if(registered_kernels(),
+                                          [](const auto& each) { return each.name == std::string_view("large"); });
+  const catalogue kernels({*large}, {}, catalogue_use::planning);
+  config_dispatcher dispatcher(team, nullptr, kernels.kernels().front());
+  dispatcher.begin({0});
+  CHECK(dispatcher.room(false, 100) == 2);
+  dispatcher.add(0, {0});
+  dispatcher.send({{0, {}}});
+  for (line_channel& each : agents) CHECK(each.receive(0).value_or(json()).contains("search"));
+  CHECK(agents[0].receive(0).value_or(json()).contains("measure"));
+  CHECK(agents[1].receive(0).value_or(json()).contains("set_up"));
+  CHECK(dispatcher.room(false, 99) == 1);
+  CHECK(dispatcher.room(true, 99) == 3);
+  CHECK(dispatcher.room(true, 1) == 1);
 }
 
 }  // namespace scripted
