@@ -37,13 +37,15 @@ add_subdirectory(tuners)
 add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test.cpp compile/macro_file_test.cpp
           compile/batch_size_test.cpp compile/variant_compiler_test.cpp
           compile/cache_test.cpp compile/lean_includes_test.cpp schedule/pipeline_test.cpp engine/workers_test.cpp
-          backends/host_test.cpp measure/statistics_test.cpp records/store_test.cpp
+          backends/host_test.cpp measure/statistics_test.cpp measure/race_test.cpp measure/confirmation_test.cpp
+          schedule/timed_replay_test.cpp records/store_test.cpp
           formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
           report/drift_test.cpp report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
-          engine/verification_test.cpp engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
+          engine/verification_test.cpp engine/screening_test.cpp
+          engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
           validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp table/freshness_test.cpp
           engine/launch_digest_test.cpp traces/traces_test.cpp diff/ranges_test.cpp diff/reasons_test.cpp diff/read_header_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)

@@ -1,4 +1,4 @@
-// The real scheduler and strategy on a modelled clock, which stands still while they work.
+// The real pipeline and strategy on a modelled clock, which stands still while they work.
 #include <warptune/detail/engine/modelled_machine.hpp>
 #include <warptune/detail/schedule/pipeline.hpp>
 
@@ -25,13 +25,20 @@ double bowl_ms(std::size_t problem, const row& config) {
 }
 
 struct search {
-  search(std::size_t jobs, const compiler& seconds)
-      : machine({jobs,
+  /// A launch takes `slowness` times what the bowl says.
+  search(std::size_t jobs, const compiler& seconds, double slowness = 1, std::size_t devices = 1)
+      : machine(
+            {.jobs = jobs,
+             .compile_seconds =
                  [this, seconds](const std::vector<row>& variants) { return seconds(batches.emplace_back(variants)); },
-                 bowl_ms, false}) {}
+             .launches = [=](std::size_t problem,
+                             const row& config) { return launch_times{slowness * bowl_ms(problem, config)}; },
+             .default_launches = [=](std::size_t /*problem*/) { return launch_times{0.2 * slowness}; },
+             .devices = devices,
+             .counts_own_time = false}) {}
 
-  void run(std::size_t first, std::size_t count, search_request request, const deadlines& ends = {}) {
-    request.pace = search_pace::in_rounds;
+  void run(std::size_t first, std::size_t count, const search_request& request, const deadlines& ends = {},
+           const pipeline_options& options = {}) {
     std::list<problem_search> problems;
     for (std::size_t i = first; i < first + count; ++i) {
       problems.emplace_back(i, grid(),
@@ -42,7 +49,8 @@ struct search {
       CHECK(measured[each.problem].emplace(each.values, machine.now()).second);
       return each.result;
     };
-    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, &machine, {}).run(ends);
+    pipeline(problems, machine, {[&] { return machine.now(); }, keep, [] { return false; }}, &machine, options)
+        .run(ends);
   }
 
   void run_for(double seconds, std::size_t problems = 1) {
@@ -153,6 +161,53 @@ TEST_CASE("of configs that promise the same, those that compile quickly are trie
     late_and_slow += at > 5 && slow(config) ? 1U : 0U;
   }
   CHECK(late_and_slow * 3 < late);
+}
+
+TEST_CASE("when the device is the limit, the cores offer it more than it measures, and nothing waits long") {
+  search slow(16, costing(1.3, 0.3), 2000);
+  slow.run(0, 1, {.strategy = "model", .budget = 150});
+  CHECK(slow.measured[0].size() == 150);
+  CHECK(slow.machine.compiled() > 200);
+  CHECK(slow.machine.compiled() <= 4 * 150);
+  std::size_t before_best = 0;
+  double best_at = HUGE_VAL;
+  for (const auto& [config, at] : slow.measured[0])
+    best_at = bowl_ms(0, config) == 0.1 ? std::min(best_at, at) : best_at;
+  for (const auto& [config, at] : slow.measured[0]) before_best += at < best_at ? 1U : 0U;
+  CHECK(before_best < 31);  // the first round alone compiles so many
+}
+
+TEST_CASE("nothing is compiled in vain for a sweep, for CPU code or under a limit of variants") {
+  search slow(16, costing(1.3, 0.3), 2000);
+  SECTION("a sweep") { slow.run(0, 1, {.strategy = "random", .budget = 100}); }
+  SECTION("CPU code") { slow.run(0, 1, {.strategy = "model", .budget = 100}, {}, {.times_beside_compilers = false}); }
+  SECTION("a limit") { slow.run(0, 1, {.strategy = "model", .budget = 100}, {}, {.most_variants = 500}); }
+  CHECK(slow.machine.compiled() == 100);
+}
+
+TEST_CASE("eight devices share a search that one would hold up") {
+  const auto seconds_with = [](std::size_t devices) {
+    search slow(16, costing(0.1, 0.1), 2000, devices);
+    slow.run(0, 1, {.strategy = "random", .budget = 400});
+    CHECK(slow.measured[0].size() == 400);
+    return slow.machine.now();
+  };
+  CHECK(seconds_with(8) < seconds_with(1) / 5);
+}
+
+TEST_CASE("a repeatable search tries the same configs on any machine") {
+  const auto tried_on = [](std::size_t jobs, double each_seconds, std::size_t devices) {
+    search some(jobs, costing(1, each_seconds), 1, devices);
+    some.run(0, 2, {.strategy = "model", .budget = 40}, {}, {.repeatable = true});
+    std::set<std::pair<std::size_t, row>> tried;
+    for (const auto& [problem, configs] : some.measured) {
+      for (const auto& [config, at] : configs) tried.emplace(problem, config);
+    }
+    return tried;
+  };
+  const auto first = tried_on(1, 0.3, 1);
+  CHECK(first.size() == 80);
+  CHECK(tried_on(16, 5, 3) == first);
 }
 
 TEST_CASE("the fixed time of a compile, a variant's time and a value's effect are learnt from whole runs") {

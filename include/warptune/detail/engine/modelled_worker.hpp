@@ -18,7 +18,7 @@ struct worker_costs {
   static constexpr double candidate_ms = 0.7;  // the engine's own work, with the check at the small ragged sizes
 };
 
-class modelled_worker final : private launcher {
+class modelled_worker final : private screened_device {
  public:
   /// It starts at once, and sets its problem up with the default config.
   explicit modelled_worker(launch_times default_config) : default_{std::move(default_config)} { start(); }

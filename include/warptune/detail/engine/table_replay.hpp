@@ -133,10 +133,17 @@ class table_replay {
     }
     bought.known.resize(spread.size());
     // Four compilers, so that the search has to ask ahead as it does live.
+    const auto launches = [&](std::size_t size, const row& config) {
+      const std::optional<double> time = told_time(result_of(*bought.sizes[size], config));
+      return time ? launch_times{*time} : launch_times{};
+    };
     modelled_machine machine(
-        {4, [](const std::vector<row>& variants) { return 1.3 + 0.3 * static_cast<double>(variants.size()); },
-         [&](std::size_t size, const row& config) { return told_time(result_of(*bought.sizes[size], config)); },
-         false});
+        {.jobs = 4,
+         .compile_seconds =
+             [](const std::vector<row>& variants) { return 1.3 + 0.3 * static_cast<double>(variants.size()); },
+         .launches = launches,
+         .default_launches = [&](std::size_t size) { return launch_times{std::min(bought.sizes[size]->best_ms, 1e3)}; },
+         .counts_own_time = false});
     const table_device device{
         .known = [&](std::size_t size) -> const auto& { return bought.known[size]; },
         .measure = [&](const table_visit& next) { visit(bought, machine, next, seed); },

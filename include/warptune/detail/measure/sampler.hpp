@@ -14,7 +14,7 @@ struct pace {
   bool ungated = false;
 };
 
-class sampler final : public launcher {
+class sampler final : public screened_device {
  public:
   sampler(const session_plan& plan, backend& device, workspace& tuned, heartbeat& pulse)
       : plan_(&plan), device_(&device), tuned_(&tuned), pulse_(&pulse) {}

@@ -1,6 +1,6 @@
 // Screens one problem's candidates on one device: which launches each gets, and which checks.
 //
-// A worker and a replay both run this, each with a `launcher` of its own. So a replay pays for every launch.
+// A worker and a replay both run this, each with a `screened_device` of its own. So a replay pays for every launch.
 #pragma once
 
 #include <warptune/detail/measure/candidate.hpp>
@@ -9,7 +9,7 @@
 namespace warptune::detail {
 
 /// Launches the selected candidate. A failed check is thrown as `candidate_failure`.
-class launcher {
+class screened_device {
  public:
   /// One launch that is timed and checked. It may be stopped after `limit_ms`, and then this does not return.
   virtual sample first_launch(double limit_ms) = 0;
@@ -29,12 +29,12 @@ class launcher {
   virtual double seconds() const = 0;
 
  protected:
-  ~launcher() = default;
+  ~screened_device() = default;
 };
 
 class screener {
  public:
-  explicit screener(launcher& device) : device_(&device) {}
+  explicit screener(screened_device& device) : device_(&device) {}
 
   launch_noise& noise() { return noise_; }
 
@@ -114,7 +114,7 @@ class screener {
     since_anchor_ms_ = 0;
   }
 
-  launcher* device_;
+  screened_device* device_;
   launch_noise noise_;
   double restart_ms_ = 0;
   double anchor_ms_ = 0;

@@ -81,14 +81,9 @@ class group_search {
   chosen_strategy choose(const problem_state& work, const search_space& space) const {
     const search_options& wanted = options().search;
     const shard_spec shard = options().shard;
-    const search_request request{
-        wanted.strategy,
-        wanted.budget,
-        wanted.time_seconds > 0,
-        work.kernel().on_demand() ? 128 : most_built_in_variants,
-        wanted.own_strategies,
-        shard.count > 1 ? searched_space(work, {}).size() : 0,
-        work.on().variants.compiler() != nullptr ? search_pace::in_rounds : search_pace::one_by_one};
+    const search_request request{wanted.strategy,         wanted.budget,
+                                 wanted.time_seconds > 0, work.kernel().on_demand() ? 128 : most_built_in_variants,
+                                 wanted.own_strategies,   shard.count > 1 ? searched_space(work, {}).size() : 0};
     const size_order* order = order_for(work);
     const std::size_t turn = order != nullptr ? work.index() : searches_.size();
     const std::uint64_t seed = turn == 0 ? wanted.seed : random_bits(wanted.seed, turn);

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/kernels/selection.hpp>
 #include <warptune/detail/measure/backend.hpp>
+#include <warptune/detail/measure/confirmation.hpp>
 #include <warptune/detail/schedule/table_search.hpp>
 #include <warptune/detail/table/emit.hpp>
 #include <warptune/detail/tuning/shard.hpp>
@@ -54,7 +55,7 @@ struct run_options {
   double compile_timeout_seconds = 0;  // 0 follows the usual time of a compile
   double worker_timeout_seconds = 120;
   double validation_seconds = 0;  // for each config; 0 follows the time of the search
-  double least_gain = 0.02;
+  double least_gain = confirmation_rules::usual_least_gain;
   double least_occupancy = 0;
   std::size_t jobs = 0;  // 0 takes every core
   bool quiet = false;

@@ -48,11 +48,6 @@ class table_validator {
   }
 
  private:
-  /// The share of a run that validating may add, and what even the shortest run spends.
-  static constexpr double share_of_run = 0.04;
-  static constexpr double least_seconds = 1.5;
-  static constexpr double least_seconds_each = 0.5;
-
   bool has_rule_here(const kernel_table& table) const {
     return std::ranges::any_of(table.devices, [this](const device_table& each) {
       return each.learned && each.device.name == on_->device.name;
@@ -113,13 +108,11 @@ class table_validator {
   bool validate_all(const std::vector<kernel_table>& tables, double run_seconds, std::set<std::string>& notes) {
     const bool pinned = tables.front().pinned;
     std::vector<validation_order> orders = validation_planner(*on_, tables, *faults_).run();
-    const double each_seconds = std::max(least_seconds, share_of_run * run_seconds) /
-                                static_cast<double>(std::max<std::size_t>(orders.size(), 1));
     std::vector<row> configs;
     for (validation_order& each : orders) {
       const bool is_done = drop_covered(each, pinned, lookups_with(each.config, tables));
       each.seconds = on_->options.validation_seconds > 0 ? on_->options.validation_seconds
-                                                         : std::max(least_seconds_each, each_seconds);
+                                                         : validation_seconds(run_seconds, orders.size());
       if (!is_done && !given_up_.contains(each.config)) configs.push_back(each.config);
     }
     if (!configs.empty()) evaluator_->prepare_validation(configs);

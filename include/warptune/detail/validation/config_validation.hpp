@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/validation/size_judge.hpp>
+#include <warptune/detail/validation/validation_time.hpp>
 
 namespace warptune::detail {
 
@@ -52,9 +53,6 @@ class config_validation {
     size_facts facts;
   };
 
-  /// A launch that takes a millisecond with its check gets all its repeats, however little time the rest has.
-  double repeat_seconds() const { return std::max(0.4, order_->seconds / 2); }
-
   static bool is_within(const size_row& inner, const size_row& outer) {
     return std::ranges::equal(inner, outer, std::less_equal{});
   }
@@ -89,7 +87,7 @@ class config_validation {
     }
     if (size.kind == size_kind::failed_before || (order_->repeats && repeats_ == 0)) {
       asked.repeats = enough_repeats;
-      asked.repeat_seconds = repeat_seconds();
+      asked.repeat_seconds = repeat_seconds(order_->seconds);
     }
     const stopwatch watch;
     const judged_size judged = judge_.judge(asked, size.is_declared);
@@ -156,13 +154,13 @@ class config_validation {
     if (!order_->repeats || missing <= 0 || passed_.empty()) return;
     const auto rank = [&](const passed_size& each) {
       const double seconds = each.facts.launch_seconds * static_cast<double>(missing);
-      return std::pair(std::max(seconds, repeat_seconds() / 2), -each.facts.bulk);
+      return std::pair(std::max(seconds, repeat_seconds(order_->seconds) / 2), -each.facts.bulk);
     };
     const passed_size chosen = std::ranges::min(passed_, {}, rank);
     const judged_size judged = judge_.judge({.sizes = chosen.size.sizes,
                                              .answer_seconds = set_up_limit_seconds,
                                              .repeats = missing,
-                                             .repeat_seconds = 4 * repeat_seconds()},
+                                             .repeat_seconds = 4 * repeat_seconds(order_->seconds)},
                                             chosen.size.is_declared);
     if (judged.verdict == size_verdict::fault) fail(chosen.size.sizes, judged.result);
     if (judged.verdict == size_verdict::passed) count_launches(judged.facts);
