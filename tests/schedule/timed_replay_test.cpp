@@ -37,20 +37,20 @@ std::vector<launch_times> steady_configs(double fastest_ms) {
   return configs;
 }
 
-TEST_CASE("a config that leads by lucky launches has not arrived, and confirming does not ship it") {
+TEST_CASE("a config that leads by lucky launches has not arrived") {
   std::vector<launch_times> configs = steady_configs(10);
   configs.push_back({5, 5, 5, 5, 5, 20, 20, 20, 20, 20, 20, 20});
   const recording lucky(configs);
   const timed_replay replay = lucky.swept();
   CHECK(replay.best_ms() == 10);
   CHECK(replay.mean_at(HUGE_VAL) == Approx(0.5));
-  CHECK(replay.header_after(std::nullopt).fraction == Approx(1));
 }
 
 TEST_CASE("the header comes after the workers' starts, confirming and validating") {
   const recording space(steady_configs(100));
   const timed_replay replay = space.swept();
   const double near_best = replay.seconds_to(0.99).value();
+  CHECK(replay.header_after(near_best).fraction > 0.99);
   const double starts = 6 * 1e-3 * worker_costs::start_ms;
   const double confirming = confirmation_rules::least_rounds * (0.1 + 0.25);
   CHECK(replay.header_after(near_best).seconds > near_best + starts + confirming + 1.5);

@@ -64,20 +64,22 @@ inline round_times interleave(std::size_t entrants, std::size_t configs, const s
   const auto settled = [&](std::size_t each) {
     return paired_speedup(times[0], times[each], tail).relative_error() <= confirmation_rules::tight;
   };
-  double spent_ms = 0;
+  std::vector<double> spent_ms(entrants);
   for (std::size_t round = 1; round <= limits.most; ++round) {
     random.shuffle(running);
     for (const std::size_t entrant : running) {
       const sample taken = next(entrant);
       times[entrant].push_back(taken.time_ms);
-      spent_ms += taken.cost_ms;
+      spent_ms[entrant] += taken.cost_ms;
     }
-    const bool costly = spent_ms > confirmation_rules::cheap_round_ms * static_cast<double>(round);
+    double mean_spent_ms = 0;
+    for (const std::size_t entrant : running) mean_spent_ms += spent_ms[entrant] / static_cast<double>(running.size());
+    // As if all still ran: what dropping saves does not go into more rounds of the others.
+    const double whole_ms = mean_spent_ms * static_cast<double>(entrants);
+    const bool costly = whole_ms > confirmation_rules::cheap_round_ms * static_cast<double>(round);
     if (limits.until_settled && costly) drop_fallen_behind(running, times, configs);
     if (round < limits.least) continue;
-    // A dropped finalist's part of the budget is saved, and not spent on more rounds of the others.
-    const double budget_ms = limits.budget_ms * static_cast<double>(running.size()) / static_cast<double>(entrants);
-    if (spent_ms >= budget_ms || (limits.until_settled && std::ranges::all_of(running, settled))) break;
+    if (whole_ms >= limits.budget_ms || (limits.until_settled && std::ranges::all_of(running, settled))) break;
   }
   return times;
 }
