@@ -141,8 +141,9 @@ TEST_CASE("set-up sees a buffer that is updated in place as it was declared") {
 TEST_CASE("set-up runs once for a candidate's checks and samples, and may fail or decline") {
   const bench run;
   static int launches_since_set_up = 0;
+  current.time_ms = [](int id, int) { return id == 1 ? 1.0 : 10.0 + id; };
   current.compute = [](int id, float* y, const float* x, int n) {
-    std::copy_n(x, ++launches_since_set_up > 5 && id == 1 ? 0 : n, y);
+    std::copy_n(x, ++launches_since_set_up > 1 && id == 1 ? 0 : n, y);
   };
   current.extra = [](warptune::problem& p, auto&, auto, int) {
     const auto set_up = [](int id) {
