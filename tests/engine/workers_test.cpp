@@ -99,7 +99,8 @@ TEST_CASE("an idle agent sets a problem up, and none holds a long queue") {
   const auto large = std::ranges::find_if(registered_kernels(),
                                           [](const auto& each) { return each.name == std::string_view("large"); });
   const catalogue kernels({*large}, {}, catalogue_use::planning);
-  config_dispatcher dispatcher(team, nullptr, kernels.kernels().front());
+  const search_options search;
+  config_dispatcher dispatcher(team, nullptr, kernels.kernels().front(), search);
   dispatcher.begin({0});
   CHECK(dispatcher.room(false, 100) == 2);
   dispatcher.add(0, {0});

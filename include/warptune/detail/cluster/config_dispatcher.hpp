@@ -9,8 +9,9 @@ namespace warptune::detail {
 class config_dispatcher {
  public:
   /// `compilers` is null if the agents have none.
-  config_dispatcher(const agent_team& team, remote_compilers* compilers, const kernel_entry& entry)
-      : team_(&team), compilers_(compilers), entry_(&entry) {}
+  config_dispatcher(const agent_team& team, remote_compilers* compilers, const kernel_entry& entry,
+                    const search_options& search)
+      : team_(&team), compilers_(compilers), entry_(&entry), search_(&search) {}
 
   void begin(const std::set<std::size_t>& problems) {
     problems_ = problems;
@@ -90,10 +91,10 @@ class config_dispatcher {
   /// Towards the end each takes fewer, so that all finish together. Workers that build take a whole round at once.
   std::size_t room_at(const agent_link& agent) const {
     const std::size_t held = agent.search.held.size();
-    std::size_t most = depth();
+    std::size_t most = search_->batch > 0 ? std::min(search_->batch, depth()) : depth();
     if (entry_->traits->builds_in_worker) {
       if (held > agent.search.unsent) return 0;
-      most = build_round(std::max<std::size_t>(agent.compiles.jobs, 1), sweeping_);
+      most = build_round(*search_, std::max<std::size_t>(agent.compiles.jobs, 1), sweeping_);
     }
     most = std::min<std::uint64_t>(most, 1 + left_ / (2 * team_->serving().size()));
     return most - std::min(most, held);
@@ -180,6 +181,7 @@ class config_dispatcher {
   const agent_team* team_;
   remote_compilers* compilers_;
   const kernel_entry* entry_;
+  const search_options* search_;
   std::set<std::size_t> problems_;
   std::deque<measured_config> waiting_;  // with no results yet
   bool sweeping_ = false;

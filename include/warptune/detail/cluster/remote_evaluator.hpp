@@ -16,7 +16,7 @@ class remote_evaluator : public evaluator {
                .replace = [this](agent_link& lost) { replace(lost); }}),
         compilers_(on.variants.compiler() != nullptr ? std::make_unique<remote_compilers>(team_, on.variants)
                                                      : nullptr),
-        dispatcher_(team_, compilers_.get(), on.entry) {}
+        dispatcher_(team_, compilers_.get(), on.entry, on.options.search) {}
 
   compiler_pool* compilers() override { return compilers_.get(); }
   std::size_t devices() const override { return team_.serving().size(); }

@@ -12,7 +12,8 @@ inline constexpr std::size_t most_building_workers = 4;
 inline constexpr double most_building_bytes = 0x1p28;  // in the buffers of all workers
 
 /// How many configs are built before the first of them is timed. Only a sweep loses nothing by a long round.
-inline std::size_t build_round(std::size_t jobs, bool sweeping) {
+inline std::size_t build_round(const search_options& search, std::size_t jobs, bool sweeping) {
+  if (search.batch > 0) return search.batch;
   return sweeping ? 16 * jobs : 2 * std::min(jobs, most_building_workers);
 }
 
@@ -35,7 +36,7 @@ class prebuilding_evaluator : public local_evaluator {
   void warm_up(std::size_t /*problem*/, std::function<void()> /*work*/) override {}
 
   std::size_t room(bool sweeping, std::uint64_t /*left*/) override {
-    return pending() == 0 ? build_round(on_->variants.jobs(), sweeping) : 0;
+    return pending() == 0 ? build_round(on_->options.search, on_->variants.jobs(), sweeping) : 0;
   }
 
   std::vector<measured_config> step(const times_to_beat& best) override {
