@@ -46,12 +46,18 @@ TEST_CASE("under noise and drift, equals do not win and a real gain does") {
 
 TEST_CASE("finalists that fall behind are dropped, but never the default config, the incumbent or a baseline") {
   const round_times times = steady({30, 20, 11, 10, 12, 40}, 5);
-  CHECK(rounds_of(times) == std::vector<std::size_t>{12, 12, 3, 12, 3, 12});
+  CHECK(rounds_of(times) == std::vector<std::size_t>{10, 10, 3, 10, 3, 10});
   CHECK(pick_winner(times, 5, 1, 0.02) == 3);
 }
 
+TEST_CASE("many challengers get the rounds that the sign test needs, however long those take") {
+  std::vector<double> times_ms(40, 500);
+  times_ms.back() = 400;
+  CHECK(pick_winner(steady(times_ms, 40), 40, 0, 0.02) == 39);
+}
+
 TEST_CASE("cheap rounds and benchmarks drop nobody") {
-  CHECK(rounds_of(steady({0.3, 0.2, 0.11, 0.1}, 4)) == std::vector<std::size_t>(4, 12));
+  CHECK(rounds_of(steady({0.3, 0.2, 0.11, 0.1}, 4)) == std::vector<std::size_t>(4, 10));
   CHECK(rounds_of(steady({30, 20, 11, 10}, 4, {.most = 12, .until_settled = false})) ==
         std::vector<std::size_t>(4, 12));
 }

@@ -14,7 +14,7 @@ namespace warptune::detail {
 using round_times = std::vector<std::vector<double>>;
 
 struct confirmation_rules {
-  static constexpr std::size_t least_rounds = 12;  // enough for the sign test below with 40 challengers
+  static constexpr std::size_t least_rounds = 10;
   static constexpr std::size_t most_rounds = 120;
   static constexpr double budget_ms = 2000;
   static constexpr double tight = 0.005;
@@ -64,6 +64,9 @@ inline round_times interleave(std::size_t entrants, std::size_t configs, const s
   const auto settled = [&](std::size_t each) {
     return paired_speedup(times[0], times[each], tail).relative_error() <= confirmation_rules::tight;
   };
+  // In fewer rounds than these, even a challenger that won them all would not pass the sign test.
+  const auto decisive = static_cast<std::size_t>(std::ceil(-std::log2(tail)));
+  const std::size_t least = limits.until_settled ? std::max(limits.least, decisive) : limits.least;
   std::vector<double> spent_ms(entrants);
   for (std::size_t round = 1; round <= limits.most; ++round) {
     random.shuffle(running);
@@ -78,7 +81,7 @@ inline round_times interleave(std::size_t entrants, std::size_t configs, const s
     const double whole_ms = mean_spent_ms * static_cast<double>(entrants);
     const bool costly = whole_ms > confirmation_rules::cheap_round_ms * static_cast<double>(round);
     if (limits.until_settled && costly) drop_fallen_behind(running, times, configs);
-    if (round < limits.least) continue;
+    if (round < least) continue;
     if (whole_ms >= limits.budget_ms || (limits.until_settled && std::ranges::all_of(running, settled))) break;
   }
   return times;
