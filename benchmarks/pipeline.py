@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How soon a search that has to compile gets near the best. Every time that it prints is MODELLED.
 
-    pipeline.py DATA clock                        the scheduler on a modelled clock
+    pipeline.py DATA clock                        the pipeline on a modelled clock
     pipeline.py FOLDER spaces [DEVICES]           the same with 16 jobs, for each recorded space of a folder
     pipeline.py DATA sizes PEER [KERNEL [SEEDS]]  real nvcc and a modelled GPU: three sizes of a kernel
     pipeline.py DATA macros PEER                  the same, for a sweep of a kernel that is written with macros
