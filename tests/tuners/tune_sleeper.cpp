@@ -15,7 +15,7 @@ void sleep_once(float* y, int id) {
   static const char* path = std::getenv("SLEEPER_LOG");
   static const int log = path != nullptr ? ::open(path, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
   if (log >= 0) ::dprintf(log, "%d %d\n", id, ::getppid());
-  ::usleep(id == 0 ? 400 : 500);
+  ::usleep(id == 0 ? 3200 : 4000);
   *y = 1;
 }
 
