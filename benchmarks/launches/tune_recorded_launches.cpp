@@ -27,6 +27,7 @@ struct recorded_config {
 namespace {
 
 constexpr int config_count = 150;
+constexpr int recorded_size = 1 << 28;
 constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 
 /// One config's launches in their recorded order. After the last, the last five repeat.
@@ -75,20 +76,21 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
   return 0;
 }
 
-void replay_launch(float* result, int id) {
+void replay_launch(float* result, int id, int size) {
+  *result = 1;
+  if (size != recorded_size) return;  // the ragged size, whose launch is over ten thousand times shorter
   const double time_ms = launches.at(static_cast<std::size_t>(id)).next_ms();
   const std::chrono::duration<double> date = std::chrono::system_clock::now().time_since_epoch();
   // The line is flushed before the clock advances, so a launch counts even if the tuner kills its worker for it.
   launch_log << ::getpid() << ' ' << date.count() << ' ' << id << ' ' << time_ms << '\n' << std::flush;
   virtual_nanoseconds() += std::llround(1e6 * time_ms);
-  *result = 1;
 }
 
 constexpr auto space =
     warptune::space(warptune::param("id", &recorded_config::id, warptune::range(0, config_count - 1)));
 
 WARPTUNE_PLAIN_KERNEL(replay_launch, space)(warptune::problem& p) {
-  return p.call(p.output<float>(p.exact_size("n", {1})), p.config(&recorded_config::id));
+  return p.call(p.output<float>(1), p.config(&recorded_config::id), p.size("n", {recorded_size}));
 }
 
 int main(int argc, char** argv) {

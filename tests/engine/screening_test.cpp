@@ -25,7 +25,7 @@ std::map<int, int> launches_by_id(const bench& run) {
   return counts;
 }
 
-TEST_CASE("no candidate costs more launches in a real worker than in the model, and a loser costs one") {
+TEST_CASE("each candidate costs as many launches in a real worker as in the model, and a loser costs one") {
   const bench run;
   current.time_ms = [](int id, int) { return id == 0 ? 30.0 : 10.0 + 7 * id % 100; };
   log_launches(run);
@@ -41,11 +41,10 @@ TEST_CASE("no candidate costs more launches in a real worker than in the model, 
     if (id == 0) continue;
     const outcome modelled = model.evaluate({current.time_ms(id, 0)}, best);
     best.take(modelled);
-    // A busy machine may preempt a launch, which the live worker then repeats.
-    if (each.result.samples_ms.size() == modelled.samples_ms.size()) CHECK(live[id] == std::ssize(modelled.samples_ms));
+    CHECK(live[id] == std::ssize(modelled.samples_ms));
     single += live[id] == 1 ? 1 : 0;
   }
-  CHECK(single >= 80);
+  CHECK(single >= 85);
 }
 
 TEST_CASE("a candidate that skips later launches is found when it would lead, and costs nothing when it would not") {
@@ -73,6 +72,32 @@ TEST_CASE("a launch that is far behind is stopped, is no fault, and the search g
   CHECK(stopped.state == status::abandoned);
   CHECK_THAT(stopped.reason, mentions("its first launch was stopped"));
   CHECK(stopped.time_ms > 500);
+}
+
+TEST_CASE("a config whose launch was stopped at one size is validated there before it ships for another") {
+  bench run;
+  run.options.selection.sizes = {"n=64,100000"};
+  run.options.timeout_seconds = 3;
+  current.time_ms = [](int id, int) { return id == 3 ? 4.0 : 10.0; };
+  current.compute = [](int id, float* y, const float* x, int n) {
+    if (id == 3 && n == 100'000) ::pause();
+    std::copy_n(x, n, y);
+  };
+  CHECK(run.winner() == 0);
+  CHECK_THAT(run.folder.read("tuned.hpp"), !mentions("/*id=*/3"));
+  CHECK(std::ranges::any_of(run.records().validations,
+                            [](const validation& each) { return each.result.state == status::timeout; }));
+}
+
+TEST_CASE("a function's very first call, which may set things up, does not decide its race") {
+  bench run;
+  run.options.selection.sizes = {"n=3"};  // so small that there are no ragged sizes
+  current.time_ms = [](int id, int) {
+    static bool is_set_up = false;
+    if (id != 9) return 2.0;
+    return std::exchange(is_set_up, true) ? 1.0 : 11.0;
+  };
+  CHECK(run.winner() == 9);
 }
 
 }  // namespace scripted

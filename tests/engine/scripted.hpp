@@ -49,6 +49,7 @@ class clock_backend : public host_backend {
  public:
   device_info device() const override { return {"scripted", 0, "", "scripted " + std::to_string(::getppid()), false}; }
   int launches_per_sample(double /*launch_ms*/, cache_mode /*cache*/) const override { return 1; }
+  double preempted_ms() override { return 0; }
   double time_ms(timed_work& timed) override {
     host_backend::time_ms(timed);
     return current.time_ms(last_id, tick_++);

@@ -112,6 +112,27 @@ TEST_CASE("noisy launches earn more of them") {
   CHECK(noisy.leader_share > 0.97);
 }
 
+TEST_CASE("one slow launch does not undo those that beat the best") {
+  modelled_worker worker({4});
+  time_to_beat best;
+  best.take(worker.evaluate_default());
+  for (const double time : {3.99, 3.985, 3.98, 3.975}) best.take(worker.evaluate({time}, best));
+  launch_times launches(20, 2);
+  launches[GENERATE(1U, 2U, 3U, 4U)] = 5.5;
+  const outcome result = worker.evaluate(launches, best);
+  CHECK(result.state == status::ok);
+  CHECK(result.time_ms == Approx(2));
+}
+
+TEST_CASE("on a machine that disturbs many launches, one slow launch does not decide") {
+  const sweep_result found = sweep_on([](double time, random_source& random) {
+    launch_times times(40, time);
+    for (double& each : times) each *= random.unit() < 0.25 ? 1.3 + 2 * random.unit() : 1;
+    return times;
+  });
+  CHECK(found.leader_share > 0.995);
+}
+
 TEST_CASE("a launch is stopped only where that saves more than a new worker costs") {
   modelled_worker worker({1});
   const time_to_beat best{.time_ms = 1, .anchor_ms = 1};

@@ -210,6 +210,14 @@ TEST_CASE("a repeatable search tries the same configs on any machine") {
   CHECK(tried_on(16, 5, 3) == first);
 }
 
+TEST_CASE("a repeatable sweep shares its time among the problems, and ends with it") {
+  search timed(2, costing(0.1, 0.01), 200);
+  timed.run(0, 2, {.strategy = "random", .timed = true}, {10, 10, 10}, {.repeatable = true});
+  CHECK(timed.machine.now() < 11);
+  CHECK(timed.measured[0].size() > 20);
+  CHECK(timed.measured[1].size() > 20);
+}
+
 TEST_CASE("the fixed time of a compile, a variant's time and a value's effect are learnt from whole runs") {
   compile_costs costs;
   costs.learn({{{1}}, 2.5});

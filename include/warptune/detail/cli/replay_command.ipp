@@ -96,15 +96,17 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
                 {"seeds", seeds},
                 {"priors", priors.size()},
                 {"best_ms", space.best_ms()}};
-  const std::string heading =
-      fmt::format("{} on {}: {} configs, the best recorded at {}\nReplayed with {}, {} and {}", printable(where.kernel),
-                  printable(where.device.name), grouped(static_cast<std::int64_t>(space.size())),
-                  time_text(space.best_ms()), request.strategy, counted(static_cast<std::int64_t>(seeds), "seed"),
-                  counted(static_cast<std::int64_t>(priors.size()), "prior"));
+  const auto heading = [&](double best_ms) {
+    return fmt::format("{} on {}: {} configs, the best recorded at {}\nReplayed with {}, {} and {}",
+                       printable(where.kernel), printable(where.device.name),
+                       grouped(static_cast<std::int64_t>(space.size())), time_text(best_ms), request.strategy,
+                       counted(static_cast<std::int64_t>(seeds), "seed"),
+                       counted(static_cast<std::int64_t>(priors.size()), "prior"));
+  };
   if (timed) {
     timed_replay replay(space, machine);
     for (std::uint64_t i = 0; i < seeds; ++i) replay.add_run(request, priors, first_seed + i);
-    answer_timed(given, replay, machine, value, heading);
+    answer_timed(given, replay, machine, value, heading(replay.best_ms()));
     return exit_status::done;
   }
   const replay_result result = space.replay(request, priors, first_seed, seeds, batch);
@@ -121,7 +123,7 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
                 {"fractions", result.fractions},
                 {"curve", result.curve},
                 {"strategy_ms_per_evaluation", result.strategy_ms}});
-  given.answer(value, heading + ":\n\n" + columns(rows));
+  given.answer(value, heading(space.best_ms()) + ":\n\n" + columns(rows));
   return exit_status::done;
 }
 

@@ -22,13 +22,15 @@ inline std::string version_of(const kernel_entry& entry) {
 /// | `compile`: a batch of variants | `variants`, as they end |
 /// | `search`: the problems' indices | |
 /// | `set_up`: a problem | `set_up` |
-/// | `measure`: configs, each with its `problem` and `best` | `measured`, `problem`, `outcome` and `seconds`, for each
-/// | | `stop` | `stopped` | | `rest`: the search is over | | | `confirm`: configs, and `problem` | `trial` | |
-/// `prepare`: configs that will be validated | | | `validate`: an order | `validation` | | `bound`: a config, and the
-/// sizes at which it has `launched` | `bounds` |
+/// | `measure`: configs, each with `problem` and `best` | for each: `measured`, `problem`, `outcome`, `seconds` |
+/// | `stop` | `stopped` |
+/// | `rest`: the search is over | |
+/// | `confirm`: configs, and `problem` | `trial` |
+/// | `prepare`: configs that will be validated | |
+/// | `validate`: an order | `validation` |
+/// | `bound`: a config, and the sizes at which it has `launched` | `bounds` |
 ///
-/// Answers also carry its `account`. Any may be `error` instead. It keeps no records, and ends with
-/// its channel.
+/// Answers also carry its `account`. Any may be `error` instead. It keeps no records, and ends with its channel.
 class agent {
  public:
   /// `place` counts the agents before it on its machine. `known` is its device, if the coordinator has opened that.

@@ -16,7 +16,7 @@ struct batch_demand {
 /// of n, that takes (N / (J n) + c) (fixed + n each) seconds, which is least at n = sqrt(N / c * fixed / (J each)).
 /// In replays N / c is about 20, and it grows in a search that goes on.
 inline double learning_batch(double fixed_over_each, std::size_t jobs, std::uint64_t results) {
-  const double needed = std::max(20.0, static_cast<double>(results) / 2);
+  const double needed = std::max(20.0, static_cast<double>(results) - 15);
   return std::sqrt(needed * fixed_over_each / static_cast<double>(jobs));
 }
 

@@ -1,4 +1,4 @@
-// A kernel's compilers as a scheduler sees them. They are real in a tuner, and modelled in a replay.
+// A kernel's compilers as the pipeline sees them. They are real in a tuner, and modelled in a replay.
 #pragma once
 
 #include <warptune/detail/compile/costs.hpp>

@@ -98,7 +98,9 @@ class modelled_machine : public compiler_pool, public device_queue {
   }
 
   std::vector<measured_config> step(const times_to_beat& best) override {
-    double next = std::min(running_.empty() ? HUGE_VAL : running_.begin()->first, now() + longest_wait_seconds);
+    // The pipeline has to look at its deadlines now and then.
+    double next = now() + std::max(1.0, 0.01 * now());
+    if (!running_.empty()) next = std::min(next, running_.begin()->first);
     for (device& each : devices_) {
       if (!each.held) continue;
       if (!each.measuring) measure(each, *each.held, best.at(each.held->problem));
@@ -117,8 +119,6 @@ class modelled_machine : public compiler_pool, public device_queue {
   }
 
  private:
-  static constexpr double longest_wait_seconds = 1;
-
   struct device {
     std::map<std::size_t, modelled_worker> workers;  // by problem
     std::optional<measured_config> held;

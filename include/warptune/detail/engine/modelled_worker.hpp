@@ -1,4 +1,5 @@
-// A worker on a GPU that only lets a clock advance. It runs the live screening and confirming on recorded launches.
+// A worker that only lets a clock advance. It runs the live screening and confirming on a CUDA kernel's recorded
+// launches.
 #pragma once
 
 #include <map>
@@ -126,6 +127,7 @@ class modelled_worker final : private screened_device {
     if (!last_was_poisoned) launch(1);
   }
 
+  bool first_launch_sets_up() const override { return false; }
   void check_last_launch() override {}
   void select_default() override { selected_ = &default_; }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <numeric>
 #include <span>
 
@@ -40,6 +41,26 @@ class launch_noise {
 
   double drift() const { return drift_; }
 
+  /// Launches of one config that are past any bias. They show how often other work disturbs one, and how much.
+  void learn_steady(std::span<const double> times_ms, double settled_ms) {
+    for (const double each : times_ms) slowdowns_.push_back(each / settled_ms);
+    while (slowdowns_.size() > most_slowdowns) slowdowns_.pop_front();
+  }
+
+  /// The share of the latest steady launches that took over `factor` times their config's settled time.
+  double chance_of_slowdown(double factor) const {
+    const auto slower = std::ranges::count_if(slowdowns_, [&](double each) { return each > factor; });
+    return slower == 0 ? 0 : static_cast<double>(slower) / static_cast<double>(slowdowns_.size());
+  }
+
+  /// The fastest of a candidate's first positive times, once each is corrected.
+  double fastest_time(std::span<const double> times_ms) const {
+    double least = infinity;
+    for (std::size_t place = 0; place < times_ms.size(); ++place)
+      least = std::min(least, corrected(place, std::log(times_ms[place])).log_ms);
+    return std::exp(least);
+  }
+
   /// The settled time that a candidate's first positive times point to.
   estimate settled_time(std::span<const double> times_ms) const {
     std::vector<corrected_launch> launches;
@@ -59,18 +80,21 @@ class launch_noise {
     double scatter = 0;
     for (const corrected_launch& each : launches) scatter += each.weight() * std::pow(each.log_ms - centre, 2);
     const double deviation = std::sqrt((1 + scatter / static_cast<double>(launches.size())) / total_weight);
-    const double margin = deviations * deviation;
+    const double unknown_bias = std::ranges::max(launches, {}, &corrected_launch::unknown_bias).unknown_bias;
+    const double margin = deviations * (deviation + unknown_bias);
     return {std::exp(centre), std::exp(centre - margin), std::exp(centre + margin)};
   }
 
  private:
   static constexpr std::size_t most_profiles = 24;
+  static constexpr std::size_t most_slowdowns = 64;
   static constexpr std::size_t most_nearest = 8;
   static constexpr double deviations = 1.5;  // on each side of an estimate
 
   struct corrected_launch {
     double log_ms = 0;
     double deviation = 0;
+    double unknown_bias = 0;  // it widens the estimate, but must not make a fast launch count less than a slow one
 
     double weight() const { return 1 / (deviation * deviation); }
   };
@@ -78,7 +102,7 @@ class launch_noise {
   corrected_launch corrected(std::size_t place, double log_ms) const {
     const std::size_t column = std::min(place, places - 1);
     // Until something is known, a first launch may be four times too slow.
-    if (profiles_.empty()) return {log_ms, 0.95 / static_cast<double>(1 + place)};
+    if (profiles_.empty()) return {.log_ms = log_ms, .deviation = 0.95 / static_cast<double>(1 + place)};
 
     std::vector<profile> nearest = profiles_;
     std::ranges::stable_sort(nearest, {}, [&](const profile& each) { return std::abs(each[column] - log_ms); });
@@ -92,14 +116,17 @@ class launch_noise {
     double variance = 0;
     for (const double each : biases) variance += std::pow(each - bias, 2) / count;
     const double from_few = 0.02 / std::pow(static_cast<double>(profiles_.size()), 1.5);
-    // A large bias is more likely a fixed cost than a factor, and a shorter launch than any known may have a larger
-    // one.
+    // A large bias is more likely a fixed cost than a factor.
     const double from_size = 0.3 * bias * bias;
-    const double from_distance = 0.5 * std::pow(std::max(0.0, nearest.front()[column] - log_ms), 2);
-    return {log_ms - bias, std::sqrt(variance + from_few * from_few) + from_size + from_distance};
+    // A launch that is shorter than any known may have a larger bias.
+    const double shorter = std::max(0.0, nearest.front()[column] - log_ms);
+    return {.log_ms = log_ms - bias,
+            .deviation = std::sqrt(variance + from_few * from_few) + from_size,
+            .unknown_bias = 0.5 * shorter * shorter};
   }
 
   std::vector<profile> profiles_;
+  std::deque<double> slowdowns_;
   double drift_ = 0;
 };
 

@@ -18,6 +18,8 @@ struct race_rules {
   static constexpr double known = 0.02;    // the error of a time from fewer samples that needs no more
   static constexpr double tie = 0.005;     // a gain that is not worth a launch
   static constexpr double unstable = 0.25;
+  static constexpr double disturbed = 1.1;  // a launch that is so much slower than its like has met other work
+  static constexpr double rare = 0.02;      // a chance of bad luck that is not worth a launch
   static constexpr double far_behind = 1.3;
 };
 
@@ -56,24 +58,43 @@ class race {
   static constexpr std::size_t least_settled = launch_noise::places + 1;
 
   std::optional<outcome> verdict() {
-    const bool all_positive = std::ranges::min(times_) > 0;
     if (const std::optional<estimate> settled = settled_time()) {
-      // With no time to beat it is the default config, whose first launches have been spent on the set-up.
-      if (all_positive && best_ms_ > 0 && settled->relative_error() <= race_rules::unstable)
-        noise_->learn(times_, settled->value);
-      return settled->relative_error() <= race_rules::unstable ? timed(settled->value) : unstable(*settled);
+      if (settled->relative_error() > race_rules::unstable) return unstable(*settled);
+      teach(settled->value);
+      return timed(settled->value);
     }
-    if (best_ms_ <= 0 || !all_positive || times_.size() > 2 * cheap_samples) return std::nullopt;
+    if (best_ms_ <= 0 || std::ranges::min(times_) <= 0 || times_.size() > 2 * cheap_samples) return std::nullopt;
     const estimate time = noise_->settled_time(times_);
     if (!has_enough_looks(time.value) || is_speeding_up()) return std::nullopt;
-    if (time.value >= best_ms_ && cannot_win()) return timed(time.value);
+    const bool is_known = time.relative_error() <= race_rules::known && !was_disturbed();
     // One that would lead needs a second launch anyway, for its checks.
-    const bool known = time.relative_error() <= race_rules::known && (time.value >= best_ms_ || times_.size() > 1);
-    return known && !was_disturbed() ? std::optional(timed(time.value)) : std::nullopt;
+    if (time.value < best_ms_) return is_known && times_.size() > 1 ? std::optional(timed(time.value)) : std::nullopt;
+    if (may_be_bad_luck()) return std::nullopt;
+    return is_known || cannot_win() ? std::optional(timed(time.value)) : std::nullopt;
+  }
+
+  void teach(double settled_ms) {
+    if (std::ranges::min(times_) <= 0) return;
+    noise_->learn_steady(steady_times(), settled_ms);
+    // With no time to beat it is the default config, whose first launches have been spent on the set-up.
+    if (best_ms_ > 0) noise_->learn(times_, settled_ms);
   }
 
   bool cannot_win() const {
     return noise_->settled_time(undisturbed_).low > best_ms_ * std::exp(noise_->drift() - race_rules::tie);
+  }
+
+  /// Whether a config that is clearly better than the best may have given these times, by being disturbed in each.
+  bool may_be_bad_luck() const {
+    const double slowdown = noise_->fastest_time(undisturbed_) / best_ms_ * (1 + race_rules::known);
+    if (slowdown < 1) return true;
+    const auto count = static_cast<double>(times_.size());
+    return std::pow(noise_->chance_of_slowdown(std::max(slowdown, race_rules::disturbed)), count) > race_rules::rare;
+  }
+
+  /// The samples past the first launches. There are at least three.
+  std::span<const double> steady_times() const {
+    return std::span(times_).subspan(std::min(launch_noise::places, times_.size() - 3));
   }
 
   bool was_disturbed() const {
@@ -97,8 +118,8 @@ class race {
   std::optional<estimate> settled_time() const {
     const std::size_t count = times_.size();
     if (count < least_settled || (count < cheap_samples && times_.back() < race_rules::long_ms)) return std::nullopt;
-    const auto first = static_cast<std::ptrdiff_t>(std::min(launch_noise::places, count - 3));
-    const estimate time = median_estimate({times_.begin() + first, times_.end()}, 0.125);
+    const std::span<const double> steady = steady_times();
+    const estimate time = median_estimate({steady.begin(), steady.end()}, 0.125);
     if (time.relative_error() <= race_rules::tight || count >= race_rules::most_samples) return time;
     // One outlier among a slow kernel's few samples must not condemn it, so a wide interval earns more of them.
     const std::size_t least = time.relative_error() > race_rules::unstable ? 15 : 7;

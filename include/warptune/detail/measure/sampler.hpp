@@ -19,11 +19,14 @@ class sampler final : public screened_device {
   sampler(const session_plan& plan, backend& device, workspace& tuned, heartbeat& pulse)
       : plan_(&plan), device_(&device), tuned_(&tuned), pulse_(&pulse) {}
 
-  /// Begins the screening of the selected candidate. Its first launch may be stopped only if it `has_run` before, or
-  /// is a plain kernel, since a function's first call may set things up.
+  /// Begins the screening of the selected candidate, which `has_run` if it was launched at other sizes.
+  ///
+  /// A CUDA kernel is loaded when it is selected. A function on the CPU may set things up in its very first call. A
+  /// host function may load other kernels at each size, and OpenCL's driver may compile for each.
   void begin_candidate(bool has_run) {
-    const bool is_plain_kernel = plan_->tuned.shape_for && !plan_->tuned.traits->builds_in_worker;
-    may_stop_ = has_run || is_plain_kernel;
+    const backend_traits& traits = *plan_->tuned.traits;
+    const bool is_loaded_kernel = plan_->tuned.shape_for && !traits.builds_in_worker;
+    first_sets_up_ = !is_loaded_kernel && !(traits.runs_in_worker && has_run);
     candidate_pace_ = {};
     selected_pace_ = &candidate_pace_;
   }
@@ -35,13 +38,15 @@ class sampler final : public screened_device {
 
   sample first_launch(double limit_ms) override {
     const double preempted = device_->preempted_ms();
-    const double limit_seconds = may_stop_ ? 1e-3 * limit_ms * stretch_ : infinity;
+    const double limit_seconds = 1e-3 * limit_ms * stretch_;
     const double time = tuned_->verify_timed(plan_->cache, [&](bool running) {
       pulse_->stop_at = running ? steady_seconds() + limit_seconds : infinity;
       pulse_->stopped_after_ms = limit_ms;
     });
     return {time, time, device_->preempted_ms() - preempted};
   }
+
+  bool first_launch_sets_up() const override { return first_sets_up_; }
 
   sample next_sample(bool poisoned) override {
     const double preempted = device_->preempted_ms();
@@ -108,7 +113,7 @@ class sampler final : public screened_device {
   pace default_pace_;
   pace candidate_pace_;
   pace* selected_pace_ = &default_pace_;
-  bool may_stop_ = false;
+  bool first_sets_up_ = true;
   double stretch_ = 1;
   double last_probe_ms_ = 0;
 };

@@ -14,6 +14,9 @@ class screened_device {
   /// One launch that is timed and checked. It may be stopped after `limit_ms`, and then this does not return.
   virtual sample first_launch(double limit_ms) = 0;
 
+  /// Whether that launch may also load, compile or set things up, which later ones do not.
+  virtual bool first_launch_sets_up() const = 0;
+
   /// With `poisoned`, the outputs are poisoned before it, so that `check_later_launch` needs no launch of its own.
   virtual sample next_sample(bool poisoned) = 0;
 
@@ -59,16 +62,18 @@ class screener {
   outcome screen(const time_to_beat& best) {
     const double slowed = best.anchor_ms > 0 ? std::max(1.0, anchor_ms_ / best.anchor_ms) : 1;
     const double best_ms = best.time_ms * slowed;
-    const sample first = counted(device_->first_launch(first_launch_limit_ms(best_ms)));
+    const bool sets_up = device_->first_launch_sets_up();
+    const sample first = counted(device_->first_launch(sets_up ? infinity : first_launch_limit_ms(best_ms)));
     // Cold code and the cost of launching say little about a short kernel.
     const bool is_long = first.time_ms >= race_rules::long_ms;
     race timing(best_ms, noise_);
-    if (is_long) timing.add(first);
+    const bool first_counts = is_long && !sets_up;
+    if (first_counts) timing.add(first);
     outcome result = timing.finish([&] { return counted(device_->next_sample(is_long)); });
     const bool would_lead = best_ms == 0 || result.time_ms < best_ms;
     if (would_lead || (!is_long && result.state != status::abandoned)) {
       device_->check_later_launch(is_long);
-    } else if (result.samples_ms.size() > (is_long ? 1U : 0U)) {
+    } else if (result.samples_ms.size() > (first_counts ? 1U : 0U)) {
       device_->check_last_launch();
     }
     return result;
@@ -109,7 +114,9 @@ class screener {
   }
 
   void set_anchor(const std::vector<sample>& three) {
-    anchor_ms_ = median({three[0].time_ms, three[1].time_ms, three[2].time_ms});
+    const std::vector<double> times_ms = {three[0].time_ms, three[1].time_ms, three[2].time_ms};
+    anchor_ms_ = median(times_ms);
+    if (anchor_ms_ > 0) noise_.learn_steady(times_ms, anchor_ms_);
     anchor_cost_ms_ = three[0].cost_ms + three[1].cost_ms + three[2].cost_ms;
     since_anchor_ms_ = 0;
   }
@@ -122,7 +129,7 @@ class screener {
   double since_anchor_ms_ = 0;
 };
 
-/// The outcome of a candidate whose first launch was stopped. Its time is only a lower bound.
+/// The outcome of a candidate whose first launch was stopped. Its time is only a lower bound, and it may even hang.
 inline outcome stopped_launch(double after_ms) {
   outcome result = failed(status::abandoned, fmt::format("its first launch was stopped after {}", time_text(after_ms)));
   result.time_ms = after_ms;

@@ -66,6 +66,11 @@ inline bool is_fault(const outcome& result) {
   return result.state == status::wrong_result || result.state == status::crash || result.state == status::timeout;
 }
 
+/// Whether the tuner stopped the candidate's first launch, and so never saw it end.
+inline bool was_stopped(const outcome& result) {
+  return result.state == status::abandoned && result.samples_ms.empty();
+}
+
 inline outcome failed(status state, std::string reason, bool lasting = true) {
   outcome result;
   result.lasting = lasting;

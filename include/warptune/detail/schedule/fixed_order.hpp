@@ -20,12 +20,19 @@ class fixed_order {
     asker.hold(config);
   }
 
-  void top_up() {
-    for (problem_queue& each : queues_) {
-      problem_search& search = each.search();
-      const std::size_t usual = search.driver().learns() ? learning_ahead : sweeping_ahead;
-      const std::size_t ahead = ahead_ > 0 ? ahead_ : usual;
-      for (const row& config : search.ask(ahead - std::min<std::uint64_t>(ahead, search.pending()))) add(each, config);
+  /// The problems take turns. A sweep is asked far ahead, unless it `has_deadline`.
+  void top_up(bool has_deadline) {
+    for (bool added = true; added;) {
+      added = false;
+      for (problem_queue& each : queues_) {
+        problem_search& search = each.search();
+        const std::size_t usual = search.driver().learns() || has_deadline ? few_ahead : far_ahead;
+        if (search.pending() >= (ahead_ > 0 ? ahead_ : usual)) continue;
+        for (const row& config : search.ask(1)) {
+          add(each, config);
+          added = true;
+        }
+      }
     }
   }
 
@@ -57,8 +64,8 @@ class fixed_order {
   }
 
  private:
-  static constexpr std::size_t learning_ahead = 8;
-  static constexpr std::size_t sweeping_ahead = 1024;
+  static constexpr std::size_t few_ahead = 8;
+  static constexpr std::size_t far_ahead = 1024;
 
   struct place {
     problem_queue* asker;

@@ -52,11 +52,14 @@ class pipeline {
   double choosing_seconds() const { return choosing_seconds_; }
 
  private:
+  bool has_deadline() const { return ends_.run < HUGE_VAL; }
+
   /// The devices come first, since asking for a batch takes a while.
   void feed(search_phase phase) {
     if (planner_) planner_->poll(ends_.kernel - hooks_.now());
     open(phase);
-    if (order_ && (phase == search_phase::asking || std::ranges::any_of(queues_, is_owed_at(phase)))) order_->top_up();
+    if (order_ && (phase == search_phase::asking || std::ranges::any_of(queues_, is_owed_at(phase))))
+      order_->top_up(has_deadline());
     feed_devices(phase);
     if (!planner_) return;
     feed_compilers(phase);
@@ -104,7 +107,7 @@ class pipeline {
   void feed_devices(search_phase phase) {
     std::uint64_t left = 0;
     for (const problem_queue& each : queues_) left += each.search().left() + each.ready.size() + each.compiling.size();
-    const bool sweeping = !learns_ && ends_.run == HUGE_VAL;
+    const bool sweeping = !learns_ && !has_deadline();
     for (std::size_t room = device_->room(sweeping, left); room > 0; --room) {
       const bool sent = order_ ? send_next_in_order(phase) : send_most_wanted(phase);
       if (!sent) break;
@@ -198,7 +201,7 @@ class pipeline {
       }
       order_->arrive(each);
       while (tell_next_in_order(false)) {
-        if (phase == search_phase::asking) order_->top_up();
+        if (phase == search_phase::asking) order_->top_up(has_deadline());
       }
     }
   }

@@ -131,6 +131,18 @@ class validation_planner {
     return ragged_sizes(problem_, kernel().config_bytes(default_config().data()).data());
   }
 
+  /// Where the search has stopped the config's launch, on any device. Only a whole launch tells slow from hanging.
+  std::vector<size_row> stopped_sizes(const row& config) const {
+    const kernel_schema& schema = on_->entry.schema;
+    std::vector<size_row> all;
+    for (const measurement& each : on_->store.records().measurements) {
+      if (!was_stopped(each.result) || each.where.kernel != schema.kernel || each.where.code_hash != schema.code_hash)
+        continue;
+      if (kernel().to_row(each.config) == config) all.push_back(ordered_sizes(schema, each.where.problem));
+    }
+    return all;
+  }
+
   std::vector<validation_order> orders() {
     std::vector<validation_order> all;
     for (const auto& [config, rows] : shipped_configs()) {
@@ -141,6 +153,7 @@ class validation_planner {
       for (std::size_t i = 0; i < config.size(); ++i) {
         if (kernel().space().parameters[i].kind == value_kind::integer) served.values.push_back(config[i]);
       }
+      served.stopped = stopped_sizes(config);
       for (const fault& each : faults_) {
         const size_row sizes = sizes_of_fault(each, on_->entry.schema);
         if (values_of(each.config) != config) {

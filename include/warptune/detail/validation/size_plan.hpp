@@ -42,6 +42,7 @@ struct served_config {
   std::function<bool(const size_row&)> serves;
   std::vector<size_row> rows = {};  // those that name it in the header
   std::vector<size_row> failed_before = {};
+  std::vector<size_row> stopped = {};        // where the search did not wait for its launch to end
   std::vector<size_row> once_failed = {};    // of cleared faults; valid() may only have hidden one for a while
   std::vector<size_row> others_failed = {};  // configs of one kernel tend to share their bugs
 };
@@ -60,6 +61,7 @@ class size_planner {
 
   std::vector<planned_size> run() && {
     for (const size_row& each : config_.failed_before) kinds_.emplace(each, size_kind::failed_before);
+    for (const size_row& each : config_.stopped) kinds_.emplace(each, size_kind::declared);
     const std::vector<size_row> anchors = anchors_among(affordable_, config_.rows);
     for (const size_row& each : anchors) kinds_.emplace(each, size_kind::declared);
     for (const size_row& each : config_.once_failed) {

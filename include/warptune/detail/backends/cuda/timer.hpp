@@ -18,7 +18,7 @@ class cuda_timer {
   cuda_timer(cudaStream_t stream, device_buffers& buffers, const cudaDeviceProp& device)
       : stream_(stream), buffers_(&buffers), device_(&device), gate_(stream, device), clocks_(stream) {}
 
-  /// The caller has already run `work` once: loading a kernel lazily behind the gate would stall until it gave up.
+  /// Unless `work` is ungated, its kernels are loaded: doing that lazily behind the gate would stall until it gave up.
   /// A sample that began at idle clocks is taken again, which also wakes the device. Clocks that stay low all the
   /// same are locked or capped, and count as the working ones from then on.
   double time_ms(timed_work& work) {
