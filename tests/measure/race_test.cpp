@@ -61,7 +61,7 @@ TEST_CASE("a leader is sampled until its median is tight") {
   const outcome noisy =
       raced([](int i) { return 1 + 0.1 * unit_interval(random_bits(1, static_cast<std::uint64_t>(i))); });
   CHECK(noisy.state == status::ok);
-  CHECK(noisy.samples_ms.size() > 10);
+  CHECK(noisy.samples_ms.size() > 7);
 }
 
 TEST_CASE("a long launch that is far behind is the only one, but beside a short best time it gets a second look") {

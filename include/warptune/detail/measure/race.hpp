@@ -13,7 +13,7 @@ namespace warptune::detail {
 struct race_rules {
   static constexpr double long_ms = 0.2;  // from here on, launches cost more than all else that a candidate needs
   static constexpr std::size_t most_samples = 100;
-  static constexpr double budget_ms = 40;  // the finalists get far more when they are confirmed
+  static constexpr double budget_ms = 10;  // the finalists get far more when they are confirmed
   static constexpr double tight = 0.01;    // the error of a median that has settled
   static constexpr double known = 0.02;    // the error of a time from fewer samples that needs no more
   static constexpr double tie = 0.005;     // a gain that is not worth a launch
