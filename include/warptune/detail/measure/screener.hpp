@@ -65,14 +65,16 @@ class screener {
     const bool sets_up = device_->first_launch_sets_up();
     const sample first = counted(device_->first_launch(sets_up ? infinity : first_launch_limit_ms(best_ms)));
     // Cold code and the cost of launching say little about a short kernel.
-    const bool is_long = first.time_ms >= race_rules::long_ms;
+    const bool first_counts = !sets_up && first.time_ms >= race_rules::long_ms;
+    // Poisoning would part the launches of a short kernel's sample, and so change its time.
+    const bool poisons = first_counts && (best_ms > 0 ? best_ms : anchor_ms_) >= race_rules::long_ms;
     race timing(best_ms, noise_);
-    const bool first_counts = is_long && !sets_up;
     if (first_counts) timing.add(first);
-    outcome result = timing.finish([&] { return counted(device_->next_sample(is_long)); });
+    outcome result = timing.finish([&] { return counted(device_->next_sample(poisons)); });
     const bool would_lead = best_ms == 0 || result.time_ms < best_ms;
-    if (would_lead || (!is_long && result.state != status::abandoned)) {
-      device_->check_later_launch(is_long);
+    const bool is_cheap = result.time_ms < race_rules::long_ms && result.state != status::abandoned;
+    if (would_lead || is_cheap) {
+      device_->check_later_launch(poisons);
     } else if (result.samples_ms.size() > (first_counts ? 1U : 0U)) {
       device_->check_last_launch();
     }
