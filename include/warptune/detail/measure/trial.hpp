@@ -4,6 +4,7 @@
 #include <set>
 
 #include <warptune/detail/measure/confirmation.hpp>
+#include <warptune/detail/records/outcome.hpp>
 
 namespace warptune::detail {
 
