@@ -126,7 +126,8 @@ TEST_CASE("tune_gemm tunes on demand in a space of over 10,000 configs", "[devic
       run(tuner + words{"tune", "--json", "--budget", "14", "--size", "m=70", "--size", "n=45", "--size", "k=20"})
           .value();
   CHECK(report["compiled"] >= 13);
-  CHECK(report["compiled"] <= 14);  // the winner once more as it is built, unless that is the default config
+  // The winner is compiled once more, and a busy device may have up to three withdrawn for each that it measures.
+  CHECK(report["compiled"] <= 14 + 3 * 14);
   CHECK(timed_in(report["results"][0]) + report["results"][0]["statuses"].value("pruned", 0) == 14);
   CHECK(timed_in(report["results"][0]) >= 10);
   CHECK_THAT(run(on_device() + words{built("gemm_app")}).ok().out, mentions(": correct"));
