@@ -27,6 +27,8 @@ struct sweeper_list {
 
 inline constinit sweeper_list sweepers;
 
+inline constexpr std::array ending_signals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
 /// Ends the process by `signal`, once its compilers and their folders are gone. It is safe in a handler.
 inline void sweep_and_end(int signal) {
   for (const auto& each : sweepers.entries) {
@@ -39,9 +41,27 @@ inline void sweep_and_end(int signal) {
   std::raise(signal);
 }
 
+/// Holds back the signals that end the process, for as long as it lives.
+class ending_signals_held {
+ public:
+  ending_signals_held() {
+    sigset_t held;
+    ::sigemptyset(&held);
+    for (const int signal : ending_signals) ::sigaddset(&held, signal);
+    ::pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  ending_signals_held(const ending_signals_held&) = delete;
+  ending_signals_held& operator=(const ending_signals_held&) = delete;
+  ~ending_signals_held() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 class temporary_folder {
  public:
   temporary_folder() {
+    const ending_signals_held until_listed;  // their handler knows only the folders whose sweepers are listed
     const char* root = std::getenv("TMPDIR");
     std::string pattern = fs::absolute(root != nullptr && *root != '\0' ? root : "/tmp") / "warptune-XXXXXX";
     if (::mkdtemp(pattern.data()) == nullptr) refuse_file("create the temporary folder", pattern);
@@ -97,7 +117,7 @@ class temporary_folder {
           listed_ == nullptr && each.compare_exchange_strong(none, {sweeper_, socket_.get()}))
         listed_ = &each;
     }
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    for (const int signal : ending_signals) {
       struct sigaction current{};
       if (::sigaction(signal, nullptr, &current) == 0 && current.sa_handler == SIG_DFL)
         std::signal(signal, sweep_and_end);
