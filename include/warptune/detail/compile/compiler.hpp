@@ -89,7 +89,7 @@ class variant_compiler {
       if (!known && done_.contains(each)) ended_.push_back(each);  // another tuner may just have cached it
     }
     if (missing.empty()) return;
-    sources_.check_before_compiling(how_.build);
+    sources_.check_with_compiler(how_.build);
     enqueue(missing, batches > 0 ? batches : jobs() * tiles(missing.size(), jobs() * largest_batch()));
     poll();
   }
@@ -140,11 +140,10 @@ class variant_compiler {
     }
   }
 
-  /// Compilers that were paused go on at once. The first wait also asks the compiler for its version.
+  /// Compilers that were paused go on at once.
   void wait_a_moment() {
     if (!paused_) ::usleep(2000);
     pause(false);
-    if (!running_.empty()) sources_.check_compiler(how_.build);
     poll();
   }
 

@@ -20,35 +20,20 @@ class source_watch {
     stamps_ = std::move(stamps);
   }
 
-  /// Throws also if the build names no compiler. What the compiler then makes is of use only after `check_compiler`.
-  void check_before_compiling(const build_info& build) {
-    require_compiler(build);
-    check(build);
-  }
-
-  /// Throws unless the compiler is the one that built the tuner. It runs the compiler, at first and whenever that file
-  /// has changed.
-  void check_compiler(const build_info& build) {
-    require_compiler(build);
+  /// Throws also if there is no compiler, or if it is not the one that built the tuner.
+  void check_with_compiler(const build_info& build) {
     const std::string compiler = build.one("compiler");
+    if (compiler.empty())
+      refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
     if (stamp_of(compiler) != compiler_stamp_ && compiler_version(build) != build.one("compiler_version"))
       refuse("the compiler {} is gone or has changed since this tuner was built; run CMake, and build it again",
              compiler);
     compiler_stamp_ = stamp_of(compiler);
-  }
-
-  void check_with_compiler(const build_info& build) {
-    check_compiler(build);
     check(build);
   }
 
  private:
   using stamp = std::pair<std::uintmax_t, fs::file_time_type>;
-
-  static void require_compiler(const build_info& build) {
-    if (build.one("compiler").empty())
-      refuse("compiling variants needs the compiler and flags that warptune_add_tuning gives a tuner");
-  }
 
   static stamp stamp_of(const fs::path& file) {
     std::error_code ignored;
