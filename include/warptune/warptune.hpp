@@ -8,7 +8,7 @@
 // Templates are instantiated after the user's own names, such as an alias `config`, which their locals would shadow.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
-#include <warptune/detail/registration/registry.hpp>
+#include <warptune/detail/registration/members.hpp>
 #include <warptune/shape.hpp>
 #pragma GCC diagnostic pop
 #endif
@@ -32,20 +32,28 @@
 #define WARPTUNE_DETAIL_BODY(name, macro_file) \
   template <class>                             \
   auto warptune_body_##name
+#define WARPTUNE_DETAIL_REGISTER_FAMILY(name, keys)
 #else
-#define WARPTUNE_DETAIL_BODY(name, macro_file)                                                               \
-  [[maybe_unused]] static const bool warptune_registered_##name =                                            \
-      ::warptune::detail::register_kernel<warptune_kernel_##name>(#name, __FILE__, WARPTUNE_DETAIL_COMPILER, \
-                                                                  macro_file);                               \
-  WARPTUNE_DETAIL_REQUIRE_RETURN                                                                             \
+#define WARPTUNE_DETAIL_REGISTER_FAMILY(name, keys)                \
+  [[maybe_unused]] static const bool warptune_registered_##name =  \
+      ::warptune::detail::register_family<warptune_family_##name>( \
+          {#name, __FILE__, WARPTUNE_DETAIL_COMPILER, nullptr, #keys});
+#define WARPTUNE_DETAIL_BODY(name, macro_file)                      \
+  [[maybe_unused]] static const bool warptune_registered_##name =   \
+      ::warptune::detail::register_kernel<warptune_kernel_##name>(  \
+          {#name, __FILE__, WARPTUNE_DETAIL_COMPILER, macro_file}); \
+  WARPTUNE_DETAIL_REQUIRE_RETURN                                    \
   ::warptune::detail::checked_call<warptune_kernel_##name> warptune_kernel_##name::describe
 #endif
 
+#define WARPTUNE_DETAIL_UNPACK(...) __VA_ARGS__
+
+// `head` is in parentheses, and is empty or the head of a template.
 // clang-format off
-#define WARPTUNE_DETAIL_DECLARE(name, space, text, ...)                                               \
+#define WARPTUNE_DETAIL_DECLARE(head, name, space, text, ...)                                         \
   _Pragma("GCC diagnostic push")                                                                      \
   _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                                      \
-  struct warptune_kernel_##name {                                                                     \
+  WARPTUNE_DETAIL_UNPACK head struct warptune_kernel_##name {                                         \
     static constexpr auto declared = space;                                                           \
     static constexpr const char* warptune_expression = text;                                          \
     template <class carrier>                                                                          \
@@ -62,7 +70,7 @@
 /// `template <class C>` and reads `C::value`. A body follows: `(warptune::problem& p) { ... return p.launch(...); }`.
 // clang-format off
 #define WARPTUNE_KERNEL(name, space)                                                                        \
-  WARPTUNE_DETAIL_DECLARE(name, space, "",                                                                  \
+  WARPTUNE_DETAIL_DECLARE((), name, space, "",                                                              \
     if constexpr (requires { ::warptune::detail::names_function(&name<carrier>); }) {                       \
       return &name<carrier>;                                                                                \
     } else {                                                                                                \
@@ -76,8 +84,8 @@
 
 /// Declares any other template for tuning, under `name`. The last argument names the instantiation, and may use the
 /// constant `config` or the type `carrier`: `WARPTUNE_KERNEL_AS(sgemm, space, gemm<float, config.bm, config.bn>)`.
-#define WARPTUNE_KERNEL_AS(name, space, ...)                               \
-  WARPTUNE_DETAIL_DECLARE(name, space, #__VA_ARGS__, return &__VA_ARGS__;) \
+#define WARPTUNE_KERNEL_AS(name, space, ...)                                   \
+  WARPTUNE_DETAIL_DECLARE((), name, space, #__VA_ARGS__, return &__VA_ARGS__;) \
   WARPTUNE_DETAIL_BODY(name, nullptr)
 
 /// Declares the function `name`, which is no template. All its parameters are run-time ones, so nothing is compiled.
@@ -85,7 +93,33 @@
 
 /// Declares the function `name` of `file`, which reads each parameter as a macro of the parameter's name. The last
 /// argument is its type: `WARPTUNE_MACRO_KERNEL(add, space, "add.cu", void(float*, const float*, int))`.
-#define WARPTUNE_MACRO_KERNEL(name, space, file, ...)                                                 \
-  WARPTUNE_DETAIL_DECLARE(name, (space).on_demand(), "", return ::std::add_pointer_t<__VA_ARGS__>{};) \
+#define WARPTUNE_MACRO_KERNEL(name, space, file, ...)                                                     \
+  WARPTUNE_DETAIL_DECLARE((), name, (space).on_demand(), "", return ::std::add_pointer_t<__VA_ARGS__>{};) \
   WARPTUNE_DETAIL_BODY(name, file)
+
+/// Declares a kernel for each member of the family `members`. `keys` are its template parameters in parentheses, which
+/// the space, the instantiation and the body may use:
+/// `WARPTUNE_FAMILY(attention, members, (class T, int Head), space, attend<T, Head, config>)`.
+// clang-format off
+#define WARPTUNE_FAMILY(name, members, keys, space, ...)                                                          \
+  WARPTUNE_DETAIL_DECLARE((template <WARPTUNE_DETAIL_UNPACK keys>), name, space, #__VA_ARGS__,                    \
+                          return &__VA_ARGS__;)                                                                   \
+  template <class warptune_call, WARPTUNE_DETAIL_UNPACK keys>                                                     \
+  warptune_call warptune_body_##name(::warptune::problem&);                                                       \
+  struct warptune_family_##name {                                                                                 \
+    static constexpr auto declared = members;                                                                     \
+    template <class... Types, auto... Values>                                                                     \
+    static warptune_kernel_##name<Types..., Values...> declaration_of(::warptune::detail::key_types<Types...>,    \
+                                                                      ::warptune::detail::key_values<Values...>); \
+    template <class Call, class... Types, auto... Values>                                                         \
+    static void describe(::warptune::problem& warptune_problem, ::warptune::detail::key_types<Types...>,          \
+                         ::warptune::detail::key_values<Values...>) {                                             \
+      warptune_body_##name<Call, Types..., Values...>(warptune_problem);                                          \
+    }                                                                                                             \
+  };                                                                                                              \
+  WARPTUNE_DETAIL_REGISTER_FAMILY(name, keys)                                                                     \
+  WARPTUNE_DETAIL_REQUIRE_RETURN                                                                                  \
+  template <class warptune_call, WARPTUNE_DETAIL_UNPACK keys>                                                     \
+  warptune_call warptune_body_##name
+// clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

@@ -16,7 +16,7 @@ record_set awkward_records(bool has_own_struct) {
                        {"label", "label", "", {std::string("a \"b\", // }"), true}}};
   fields other;
   schema.default_config.clear();
-  for (const schema_parameter& each : schema.parameters) {
+  for (const parameter& each : schema.parameters) {
     schema.default_config.push_back({each.name, each.values[0]});
     other.push_back({each.name, each.values[1]});
   }

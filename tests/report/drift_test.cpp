@@ -27,7 +27,7 @@ benchmark in_processes(const std::array<double, 3>& times, const char* subject =
 }
 
 benchmark at_commit(benchmark made, int day, const std::string& kernel = "copy") {
-  made.where.kernel = kernel;
+  made.where.kernel = kernel_id(kernel);
   made.commit = fmt::format("c{}", day);
   made.run = made.where.at = fmt::format("2026-01-{:02}T00:00:00.000000Z", day);
   return made;

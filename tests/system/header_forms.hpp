@@ -74,7 +74,7 @@ inline void add_fallback(kernel_table& table) {
 }
 
 inline void add_run_time_member(kernel_table& table) {
-  table.schema.parameters[0].run_time = true;
+  table.schema.parameters[0].when = stage::launch;
   table.configs[1].values = config_of(128, std::string("direct"), 3);
 }
 

@@ -18,7 +18,8 @@ namespace {
   for (std::int64_t batch = 0; batch < 25; ++batch) {
     if (way < 2) {
       measurement made;
-      made.where.kernel = made.where.device.name = name;
+      made.where.kernel = kernel_id(name);
+      made.where.device.name = name;
       made.config = {{"batch", batch}};
       made.result.time_ms = 1;
       way == 0 ? store.append(made) : store.append(as_result(made, "tuned"));
@@ -74,8 +75,10 @@ TEST_CASE("eight writers of one file, some killed at random, lose no record that
 
   const record_set records = load_records({folder / "r.jsonl"});
   std::set<std::string, std::less<>> kept = {""};
-  for (const measurement& each : records.measurements) kept.insert(each.where.kernel + " " + fields_text(each.config));
-  for (const benchmark& each : records.benchmarks) kept.insert(each.where.kernel + " " + fields_text(each.config));
+  for (const measurement& each : records.measurements)
+    kept.insert(each.where.kernel.text() + " " + fields_text(each.config));
+  for (const benchmark& each : records.benchmarks)
+    kept.insert(each.where.kernel.text() + " " + fields_text(each.config));
   std::string noted;
   for (const std::string& name : names)
     noted += file_exists(folder / (name + ".noted")) ? folder.read(name + ".noted") : "";

@@ -163,7 +163,7 @@ TEST_CASE("prune refuses a file that it cannot read whole, and leaves it alone")
   past.edit("a").tune(a100).edit("b").tune(a100);
   const auto [start, complaint] =
       GENERATE(table<std::string, std::string>({{"<<<<<<< HEAD\n", ":1: this is a git conflict"},
-                                                {"\n{\"warptune\":2}\n", ":2: this record has format"},
+                                                {"\n{\"warptune\":3}\n", ":2: this record has format"},
                                                 {"\xff\xfe", "UTF-16"}}));
   const std::string text = start + past.text();
   replace_file(past.file, text);

@@ -137,6 +137,7 @@ struct description {
   const void* shape_type = nullptr;      // tells one lambda from another
   bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;
   int valid_sizes = 0;
+  bool valid_takes_keys = false;
 };
 
 /// Picks the problem that one run of a body describes.

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <warptune/space/detail/stage.hpp>
+
 namespace warptune {
 namespace detail {
 
@@ -41,18 +43,19 @@ struct progression {
 };
 
 template <class Config, class Member, class Values>
-struct parameter {
+struct declared_parameter {
   using config = Config;
   using type = Member;
 
   const char* name;
   std::type_identity_t<Member Config::*> member;  // nvcc prints the plain spelling in a way that g++ warns about
   Values values;
-  bool run_time = false;
+  stage when = stage::compile_time;
 
   /// Says that the kernel gets this member only through its shape or arguments. Configs that differ only in such
   /// members share one compile, in which they have their default values.
-  constexpr parameter at_run_time() const { return {name, member, values, true}; }
+  constexpr declared_parameter at_run_time() const { return {name, member, values, stage::launch}; }
+  constexpr bool is_run_time() const { return when == stage::launch; }
 
   constexpr void assign(Config& target, std::int64_t value) const { target.*member = static_cast<Member>(value); }
   constexpr std::int64_t read(const Config& source) const { return static_cast<std::int64_t>(source.*member); }
@@ -98,7 +101,7 @@ constexpr auto param(const char* name, Member Config::* member, const Value (&va
                 "warptune: list integers for an integer member, and its own enumerators for an enum.");
   detail::value_list<Count> list{};
   for (std::size_t i = 0; i < Count; ++i) list.values[i] = static_cast<std::int64_t>(values[i]);
-  return detail::parameter<Config, Member, detail::value_list<Count>>{name, member, list};
+  return detail::declared_parameter<Config, Member, detail::value_list<Count>>{name, member, list};
 }
 
 /// A member that takes the values of `range`, `powers_of_two` or `register_cliffs`.
@@ -106,7 +109,7 @@ template <class Config, class Member, class Values>
   requires requires(Values values) { values.repeats(); }
 constexpr auto param(const char* name, Member Config::* member, Values values) {
   static_assert(std::integral<Member>, "warptune: range and powers_of_two need an integer member; list enum values.");
-  return detail::parameter<Config, Member, Values>{name, member, values};
+  return detail::declared_parameter<Config, Member, Values>{name, member, values};
 }
 
 /// A bool member that takes both values.

@@ -90,13 +90,13 @@ struct basic_space {
   }
 
   constexpr bool is_all_run_time() const {
-    return parameters.apply([](const auto&... each) { return (each.run_time && ...); });
+    return parameters.apply([](const auto&... each) { return (each.is_run_time() && ...); });
   }
 
   /// The combinations of the run-time parameters, or of the others.
   constexpr std::uint64_t points(bool run_time) const {
     return parameters.apply([&](const auto&... each) {
-      return ((each.run_time == run_time ? std::uint64_t{each.values.size()} : 1) * ...);
+      return ((each.is_run_time() == run_time ? std::uint64_t{each.values.size()} : 1) * ...);
     });
   }
 

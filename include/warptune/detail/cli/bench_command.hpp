@@ -72,9 +72,9 @@ inline exit_status run_bench(const arguments& given) {
   set_calls(results, given.all("calls"));
   // The earlier results may be a whole team's. Those of other problems and devices were not to be measured now.
   std::set<std::string> measured;
-  for (const benchmark& each : results) measured.insert(problem_key(without_flush(each.where)));
+  for (const benchmark& each : results) measured.insert(problem_identity(without_flush(each.where)));
   std::erase_if(before,
-                [&](const benchmark& each) { return !measured.contains(problem_key(without_flush(each.where))); });
+                [&](const benchmark& each) { return !measured.contains(problem_identity(without_flush(each.where))); });
   if (compares && before.empty())
     refuse("{} has no result for these problems on {}", earlier, printable(place_of(results.front().where)));
   const std::vector<finding> findings =

@@ -17,7 +17,7 @@ class fresh_check {
     }
     const double share = tuned.timed() ? best_ms / tuned.result.time_ms : 0;
     const double speedup = tuned.timed() ? results[0].result.time_ms / tuned.result.time_ms : 0;
-    kernel_result& own = kernels_[tuned.where.kernel];
+    kernel_result& own = kernels_[tuned.where.kernel.text()];
     own.place = printable(device_text(tuned.where.device)) +
                 (tuned.where.source == origin::simulated ? " (SIMULATED times)" : "");
     own.losses.emplace_back(-std::log(share), 1);

@@ -82,6 +82,7 @@ inline command compile_command() {
           "Fill the compile cache, so that tuning only has to measure; needs no GPU",
           {{"arch", "ARCH,...", "sm_86, 8.6 or a card's name (default: the build's)"},
            {"kernel", "NAME", "Compile only this kernel; may repeat"},
+           key_option,
            {"size", "NAME=N,...", "Take these values of a size instead; may repeat"},
            sizes_option,
            {"budget", "N", "Variants of each kernel, cached ones too (default: 2000, or no limit with --time)"},

@@ -58,12 +58,12 @@ inline void report_acceptances(const arguments& given, const std::vector<accepta
   json results = json::array();
   std::string text = all.empty() ? "there is nothing to accept: no winner is stale\n" : "";
   for (const acceptance& each : all) {
-    json& result = results.emplace_back(json{{"kernel", each.kernel},
+    json& result = results.emplace_back(json{{"kernel", each.kernel.text()},
                                              {"device", each.device.name},
                                              {"accepted", each.obstacle.empty()},
                                              {"configs", json::array()}});
     for (const fields& config : each.configs) result["configs"].push_back(encode(config));
-    const std::string title = each.kernel + " on " + device_text(each.device);
+    const std::string title = each.kernel.text() + " on " + device_text(each.device);
     if (each.obstacle.empty()) {
       text += printable(fmt::format("accepted {} of {}", counted(std::ssize(each.configs), "config"), title)) + "\n";
     } else {
@@ -80,6 +80,7 @@ inline command accept_command() {
       with_header_options({{"records", "FILE", "The records, to which that is added"},
                            {"header", "FILE", "The header to write afterwards"},
                            {"kernel", "NAME", "Only this kernel; may repeat"},
+                           key_option,
                            {"device", "NAME", "Only this recorded device, by its name or architecture; may repeat"},
                            judging_jobs_option,
                            input_list_option,
@@ -88,8 +89,7 @@ inline command accept_command() {
         const std::string file = given.required("records");
         if (!file_exists(file)) refuse("there is no record file {}", file);
         const emit_options options = read_emit_options(given, given.text("header"));
-        const catalogue kernels(registered_kernels(), {given.all("kernel"), {}, given.text("include")},
-                                catalogue_use::header);
+        const catalogue kernels(registered_kernels(), read_selection(given), catalogue_use::header);
         present_code present(kernels.build(), static_cast<std::size_t>(given.count("jobs", 0, 1, 1024)));
         record_store store(file);
         const std::vector<acceptance> results =

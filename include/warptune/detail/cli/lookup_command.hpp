@@ -15,8 +15,8 @@ inline kernel_schema chosen_schema(const record_set& records, const arguments& g
   if (schemas.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
   std::vector<std::string> names;
   for (kernel_schema& each : schemas) {
-    if (given.has("kernel") ? each.kernel == given.text("kernel") : schemas.size() == 1) return std::move(each);
-    names.push_back(printable(each.kernel));
+    if (given.has("kernel") ? each.kernel.text() == given.text("kernel") : schemas.size() == 1) return std::move(each);
+    names.push_back(printable(each.kernel.text()));
   }
   refuse("--kernel needs one of {}", joined(names, ", "));
 }
@@ -26,7 +26,7 @@ inline size_row asked_sizes(const kernel_schema& schema, const arguments& given)
   check_sizes(sizes);
   for (const field& each : sizes) {
     if (std::ranges::count(schema.sizes, each.name) == 0)
-      refuse("--size {} names no size of {}", printable(each.name), printable(schema.kernel));
+      refuse("--size {} names no size of {}", printable(each.name), printable(schema.kernel.text()));
     if (std::ranges::count(sizes, each.name, &field::name) > 1)
       refuse("--size {} is given twice", printable(each.name));
   }
@@ -63,7 +63,7 @@ inline void answer_lookup(const arguments& given, const kernel_table& table, con
   const target kind = target_of(device.arch, device.name);
   const fields& config = table.configs[found.config].values;
   const std::string_view level = match_level_names[static_cast<std::size_t>(found.level)];
-  json answer = {{"kernel", table.schema.kernel},
+  json answer = {{"kernel", table.schema.kernel.text()},
                  {"device", encode(device)},
                  {"target",
                   {{"vendor", vendor_names[static_cast<std::size_t>(kind.maker)]},

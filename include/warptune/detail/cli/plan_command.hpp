@@ -141,7 +141,7 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
     footprint uses;
     uses.static_shared_bytes = winner->resources->shared_bytes;
     uses.dynamic_shared_bytes = shape_of(kernel, problem, winner->values.data()).shared_bytes;
-    const context where{kernel.name(),
+    const context where{kernel.id(),
                         {"", arch, "", "", false},
                         each.facts.sizes,
                         {},
@@ -161,8 +161,7 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
 }
 
 inline exit_status run_plan(const arguments& given) {
-  const catalogue kernels(registered_kernels(),
-                          {given.all("kernel"), given.all("size"), given.text("include"), given.all("sizes")},
+  const catalogue kernels(registered_kernels(), read_selection(given),
                           given.has("header") ? catalogue_use::header : catalogue_use::planning);
   const plan_options options{
       given.percent("min-occupancy", 0), static_cast<std::uint64_t>(given.count("budget", 256, 1, 100'000)),
@@ -215,6 +214,7 @@ inline command plan_command() {
                            {"sms", "N", "The card's SMs, for grids that depend on them (default: the named card's)"},
                            {"min-occupancy", "PERCENT", "Prune candidates under this occupancy"},
                            {"kernel", "NAME", "Plan only this kernel; may repeat"},
+                           key_option,
                            {"size", "NAME=N,...", "Take launch shapes at this size; may repeat"},
                            sizes_option,
                            {"budget", "N", "Sample a space that has more configs (default: 256)"},

@@ -98,7 +98,7 @@ inline exit_status run_replay(const arguments& given, const std::vector<named_st
                 {"best_ms", space.best_ms()}};
   const auto heading = [&](double best_ms) {
     return fmt::format("{} on {}: {} configs, the best recorded at {}\nReplayed with {}, {} and {}",
-                       printable(where.kernel), printable(where.device.name),
+                       printable(where.kernel.text()), printable(where.device.name),
                        grouped(static_cast<std::int64_t>(space.size())), time_text(best_ms), request.strategy,
                        counted(static_cast<std::int64_t>(seeds), "seed"),
                        counted(static_cast<std::int64_t>(priors.size()), "prior"));

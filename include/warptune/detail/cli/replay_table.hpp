@@ -66,7 +66,7 @@ inline exit_status run_table_replay(const arguments& given, const std::vector<na
        {"seeds", seeds},
        {"fractions", fractions}},
       fmt::format("{} on {}: {} sizes and {} configs, replayed with a quarter of the sizes held out in turn:\n\n{}",
-                  printable(where.kernel), printable(where.device.name), number(replay.sizes()),
+                  printable(where.kernel.text()), printable(where.device.name), number(replay.sizes()),
                   number(replay.configs()),
                   columns({{"share of the best speed at untuned sizes", fmt::format("{:.3f}", all.untuned_fraction)},
                            {"its 5th percentile", fmt::format("{:.3f}", all.untuned_p5)},

@@ -41,7 +41,7 @@ inline json summary_json(const run_report& report) {
   for (const problem_report& each : report.problems) {
     const context& where = each.result.where;
     const contender& winner = each.result.contenders.front();
-    json entry = {{"kernel", where.kernel},
+    json entry = {{"kernel", where.kernel.text()},
                   {"problem", encode(where.problem)},
                   {"config", encode(winner.config)},
                   {"baseline", each.result.baselines.front().name},
@@ -110,7 +110,7 @@ inline std::string problem_text(const problem_report& report) {
   rows.push_back({"  candidates", joined(counts, ", ")});
   for (const std::string& each : report.examples)
     rows.push_back({"", each.substr(0, std::min<std::size_t>(each.find('\n'), 240))});
-  return fmt::format("{} on {}, {} cache{}\n{}", trimmed(where.kernel + " " + fields_text(where.problem)),
+  return fmt::format("{} on {}, {} cache{}\n{}", trimmed(where.kernel.text() + " " + fields_text(where.problem)),
                      printable(device_text(where.device)), where.how.cache,
                      where.source == origin::simulated ? " (SIMULATED times)" : "", columns(rows));
 }

@@ -26,7 +26,7 @@ std::vector<tune_result> tune(const tune_options& options) {
   detail::throw_failures(report.failures);
   for (const detail::problem_report& each : report.problems) {
     const detail::contender& winner = each.result.contenders.front();
-    results.push_back({each.result.where.kernel, detail::fields_text(each.result.where.problem),
+    results.push_back({each.result.where.kernel.text(), detail::fields_text(each.result.where.problem),
                        detail::fields_text(winner.config), each.result.baselines.front().time_ms, winner.time_ms,
                        winner.speedup.value});
   }
@@ -36,7 +36,7 @@ std::vector<tune_result> tune(const tune_options& options) {
     };
     if (std::ranges::any_of(report.problems, listed)) continue;
     for (const detail::table_member& each : table.members) {
-      results.push_back({table.where.kernel, detail::fields_text(detail::named_sizes(table.sizes, each.typical)),
+      results.push_back({table.where.kernel.text(), detail::fields_text(detail::named_sizes(table.sizes, each.typical)),
                          detail::fields_text(each.at_typical.config), each.baseline.time_ms, each.at_typical.time_ms,
                          each.at_typical.speedup.value});
     }
@@ -45,8 +45,7 @@ std::vector<tune_result> tune(const tune_options& options) {
 }
 
 int run(int argc, const char* const* argv, const std::vector<named_strategy>& strategies) {
-  std::vector<std::string> names;
-  for (const detail::registered_kernel& each : detail::registered_kernels()) names.emplace_back(each.name);
+  const std::vector<std::string> names = detail::kernel_names(detail::registered_kernels());
   return detail::run_program("Tunes " + detail::joined(names, ", ") + ".",
                              {detail::plan_command(), detail::compile_command(), detail::tune_command(strategies),
                               detail::validate_command(), detail::emit_command(), detail::accept_command(),

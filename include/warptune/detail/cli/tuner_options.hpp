@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/cli/header_options.hpp>
+#include <warptune/detail/cli/run_filter_options.hpp>
 #include <warptune/detail/cli/table_budget_options.hpp>
 #include <warptune/detail/process/commit.hpp>
 #include <warptune/detail/tuning/run_options.hpp>
@@ -35,12 +36,20 @@ inline device_choice read_devices(const arguments& given) {
   return chosen;
 }
 
+inline kernel_selection read_selection(const arguments& given) {
+  return {.kernels = given.all("kernel"),
+          .sizes = given.all("size"),
+          .include = given.text("include"),
+          .size_files = given.all("sizes"),
+          .keys = parse_keys(given.all("key"))};
+}
+
 inline run_options read_run_options(const arguments& given) {
   run_options options;
   options.devices = read_devices(given);
   options.records = given.text("records");
   options.input_list = given.text("list-inputs");
-  options.selection = {given.all("kernel"), given.all("size"), given.text("include"), given.all("sizes")};
+  options.selection = read_selection(given);
   options.search = {.strategy = given.text("strategy", "auto"),
                     .budget = static_cast<std::uint64_t>(given.count("budget", 0, 1)),
                     .time_seconds = given.seconds("time"),
@@ -70,6 +79,7 @@ inline run_options read_run_options(const arguments& given) {
 inline std::vector<option> with_tour_options(std::vector<option> options) {
   options.insert(options.end(),
                  {{"kernel", "NAME", "Only this kernel; may repeat"},
+                  key_option,
                   {"size", "NAME=N,...", "These values of a size instead; may repeat"},
                   sizes_option,
                   {"device", "N", "The device (default: 0)"},

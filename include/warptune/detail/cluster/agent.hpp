@@ -163,7 +163,7 @@ class agent {
     states_.clear();
     channel_.send({{"turned", true}});
     const auto entry =
-        std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.schema.kernel == name; });
+        std::ranges::find_if(kernels_->kernels(), [&](const auto& each) { return each.schema.kernel.text() == name; });
     if (entry == kernels_->kernels().end() || version_of(*entry) != version)
       refuse("its tuner has other code or input data than the first rank's");
     // With no list, a machine's agents go round its devices.

@@ -47,7 +47,7 @@ struct device_group {
 inline std::vector<device_group> group_by_device(std::vector<agent_link>& links, const kernel_entry& entry,
                                                  std::size_t jobs, bool optional) {
   for (const agent_link& each : links)
-    each.channel.send({{"kernel", entry.schema.kernel}, {"code", version_of(entry)}});
+    each.channel.send({{"kernel", entry.schema.kernel.text()}, {"code", version_of(entry)}});
   std::vector<device_group> groups;
   std::vector<std::string> absences;
   for (agent_link& each : links) {

@@ -42,8 +42,9 @@ inline constexpr const char* exports_file = "exports.map";
 struct recipe {
   build_info build;
   bool for_gpu = false;
-  bool makes_cubin = false;  // else a shared object, for host functions
-  std::string declaration;   // the struct that the kernel's macro made
+  bool makes_cubin = false;    // else a shared object, for host functions
+  std::string declaration;     // the struct that the kernel's macro made
+  std::string key_parameters;  // those of that struct, if it is a family's template
   std::string config_type;
   std::string kernel;
   std::string expression;              // the instantiation as the user wrote it; empty if it is the template `kernel`

@@ -18,6 +18,9 @@ inline std::string copy_scope(std::size_t slot) { return fmt::format("warptune_c
 inline std::optional<std::string> lean_prologue(const recipe& how) {
   if (!how.macro_file.empty()) return std::nullopt;
   std::set<std::string> names = names_in(how.expression.empty() ? how.kernel : how.expression);
+  for (const std::string& each : names_in(how.key_parameters)) names.erase(each);
+  const std::size_t keys = std::min(how.declaration.find('<'), how.declaration.size());
+  names.merge(names_in(how.declaration.substr(keys)));
   names.merge(names_in(how.config_type));
   for (const std::string& each : how.constants) names.merge(names_in(each));
   const fs::path tuner = fs::weakly_canonical(how.build.one("source"));
@@ -42,14 +45,16 @@ inline std::optional<std::string> lean_prologue(const recipe& how) {
                 "else return &{0}<config>;",
                 how.kernel)
           : fmt::format("return &{};", how.expression);
-  const std::string name = unqualified(how.declaration);
+  const std::string qualified = how.declaration.substr(0, keys);
+  const std::string name = unqualified(qualified);
+  const std::string head = how.key_parameters.empty() ? "" : fmt::format("template <{}> ", how.key_parameters);
   const std::string declaration = fmt::format(
-      "struct {} {{ template <class carrier> static constexpr auto function() {{ constexpr auto config = "
+      "{}struct {} {{ template <class carrier> static constexpr auto function() {{ constexpr auto config = "
       "carrier::value; {} }} }};",
-      name, body);
-  if (name == how.declaration) return *text + declaration + '\n';
-  return *text + fmt::format("namespace {} {{ {} }}\n",
-                             how.declaration.substr(0, how.declaration.size() - name.size() - 2), declaration);
+      head, name, body);
+  if (name == qualified) return *text + declaration + '\n';
+  return *text +
+         fmt::format("namespace {} {{ {} }}\n", qualified.substr(0, qualified.size() - name.size() - 2), declaration);
 }
 
 inline const char* export_word(const recipe& how) {

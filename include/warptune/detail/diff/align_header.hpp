@@ -8,16 +8,15 @@ namespace warptune::detail {
 
 /// A header has a member's C++ name, an enum's value as an identifier, and any value of a mixed column as a string.
 inline void respell(field& member, const kernel_schema& schema) {
-  const auto parameter = std::ranges::find(schema.parameters, member.name,
-                                           [](const schema_parameter& each) { return identifier(each.member); });
-  if (parameter == schema.parameters.end()) return;
-  member.name = parameter->name;
+  const auto declared =
+      std::ranges::find(schema.parameters, member.name, [](const parameter& each) { return identifier(each.member); });
+  if (declared == schema.parameters.end()) return;
+  member.name = declared->name;
   const std::string text = scalar_text(member.value);
-  auto value = std::ranges::find(parameter->values, text, scalar_text);
-  if (value == parameter->values.end() && !parameter->enum_type.empty())
-    value =
-        std::ranges::find(parameter->values, text, [](const scalar& each) { return identifier(scalar_text(each)); });
-  if (value != parameter->values.end()) member.value = *value;
+  auto value = std::ranges::find(declared->values, text, scalar_text);
+  if (value == declared->values.end() && !declared->enum_type.empty())
+    value = std::ranges::find(declared->values, text, [](const scalar& each) { return identifier(scalar_text(each)); });
+  if (value != declared->values.end()) member.value = *value;
 }
 
 inline void respell(kernel_table& header, const kernel_schema& schema) {
@@ -50,7 +49,7 @@ inline void align_headers(std::vector<kernel_version>& before, std::vector<kerne
   for (kernel_version& a : before) {
     for (kernel_version& b : after) {
       const bool is_mixed = (a.records == nullptr) != (b.records == nullptr);
-      if (!is_mixed || identifier(a.table.schema.kernel) != identifier(b.table.schema.kernel)) continue;
+      if (!is_mixed || identifier(a.table.schema.kernel.text()) != identifier(b.table.schema.kernel.text())) continue;
       kernel_version& header = a.records == nullptr ? a : b;
       kernel_version& recorded = a.records == nullptr ? b : a;
       respell(header.table, recorded.table.schema);

@@ -40,7 +40,7 @@ class device_results {
     for (const decision& each : version->records->decisions) {
       if (counts(each.where)) results_[ordered_sizes(schema, each.where.problem)].decisions.push_back(&each);
     }
-    const run_filter filter{.kernel = schema.kernel, .device = device.name, .cache = "", .sizes = {}};
+    const run_filter filter{.kernel = schema.kernel.name(), .device = device.name, .keys = schema.kernel.keys()};
     for (run_results& run : runs_of(*version->records, filter)) {
       const context& where = run.front()->where;
       if (counts(where)) results_[ordered_sizes(schema, where.problem)].runs.push_back(std::move(run));

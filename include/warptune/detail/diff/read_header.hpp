@@ -17,7 +17,7 @@ class kernel_reader {
   /// `tokens` are those of all the kernel's namespaces.
   kernel_reader(const std::string& name, std::span<const header_token> tokens)
       : code_(tokens), is_numbered_(code_.has("> entries {")) {
-    table_.schema.kernel = name;
+    table_.schema.kernel = kernel_id(name);
   }
 
   kernel_table run() && {

@@ -62,7 +62,7 @@ class table_differ {
 
   /// A header spells a kernel's name as an identifier.
   void add_side(const kernel_version* kernel_sides::* side, const kernel_version& version) {
-    const std::string name = identifier(version.table.schema.kernel);
+    const std::string name = identifier(version.table.schema.kernel.text());
     if (kernels_[name].*side != nullptr) refuse("two kernels would both be called {} in the header", name);
     kernels_[name].*side = &version;
   }
@@ -89,7 +89,7 @@ class table_differ {
     if (asked == kernels_.end()) {
       std::vector<std::string> names;
       names.reserve(kernels_.size());
-      for (const auto& [name, each] : kernels_) names.push_back(each.schema().kernel);
+      for (const auto& [name, each] : kernels_) names.push_back(each.schema().kernel.text());
       refuse("--kernel '{}' is on neither side; they have {}", printable(filter_.kernel),
              names.empty() ? "no kernel" : printable(joined(names, ", ")));
     }
@@ -145,7 +145,7 @@ class table_differ {
   bool compare_device(const kernel_sides& kernel, const device_info& device, const change_reason& one_sided) {
     const device_sides sides(kernel.before, kernel.after, device);
     device_diff found = device_differ(sides, one_sided).run();
-    const std::string& name = kernel.schema().kernel;
+    const std::string name = kernel.schema().kernel.text();
     const std::string place = name + " on " + device_text(device);
     if (found.is_at_tuned_sizes_only)
       made_.notes.push_back(place + " has too many ranges, so only its tuned sizes were compared");
@@ -172,7 +172,7 @@ class table_differ {
     };
     const std::set<std::string> old_keys = keys_of(old_table);
     const std::set<std::string> new_keys = keys_of(new_table);
-    config_change change{.kernel = kernel.schema().kernel, .device = unrelated_device};
+    config_change change{.kernel = kernel.schema().kernel.text(), .device = unrelated_device};
     for (const std::size_t each : old_table.fallbacks) {
       if (new_keys.contains(fields_key(old_table.configs[each].values))) continue;
       change.reason = {"fallback_changed", "the table no longer has this fallback"};
@@ -187,7 +187,7 @@ class table_differ {
 
   void note_unevaluated(const kernel_schema& schema) {
     if (calls_valid(schema))
-      made_.notes.push_back(schema.kernel + ": valid() needs the source, so every config was taken as valid");
+      made_.notes.push_back(schema.kernel.text() + ": valid() needs the source, so every config was taken as valid");
   }
 
   diff_filter filter_;

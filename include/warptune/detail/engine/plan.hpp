@@ -61,7 +61,7 @@ class planner {
   kernel_plan run() && {
     list_candidates();
     const bool one_host_function = !problem_.shape_for && !kernel().on_demand() &&
-                                   std::ranges::all_of(kernel().space().parameters, &parameter_view::run_time);
+                                   std::ranges::all_of(kernel().space().parameters, &parameter_view::is_run_time);
     if (!plan_.arch || one_host_function) return std::move(plan_);
     std::vector<row> wanted;
     for (planned_candidate& each : plan_.candidates) {

@@ -83,7 +83,7 @@ class recorded_space {
   /// Whole numbers stand for themselves, and any other values for their places in order.
   search_space space_of(const run_results& run) const {
     search_space::value_lists values;
-    for (const schema_parameter& each : parameters_) {
+    for (const parameter& each : parameters_) {
       const bool whole =
           std::all_of(each.values.begin(), each.values.end(), [](const scalar& value) { return value.index() == 0; });
       std::vector<std::int64_t>& own = values.emplace_back();
@@ -97,7 +97,7 @@ class recorded_space {
     return {std::move(values), rows};
   }
 
-  std::vector<schema_parameter> parameters_;
+  std::vector<parameter> parameters_;
   search_space space_;
   config_locator locator_;
   std::unordered_map<point, std::optional<double>> times_;

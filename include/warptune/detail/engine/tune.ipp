@@ -343,7 +343,7 @@ class tuning_run {
   std::optional<device_turn> turn_;
   std::string held_unit_;
   std::unique_ptr<kernel_run> early_;
-  std::map<std::string, fallback_choice> fallbacks_;
+  std::map<kernel_id, fallback_choice> fallbacks_;
   std::set<std::string> notes_;
   run_report report_;
 };

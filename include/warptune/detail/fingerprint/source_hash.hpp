@@ -7,13 +7,17 @@
 
 namespace warptune::detail {
 
-/// The end of the tokens from `at` that only say what to measure: a space with its constraints, or a list of
-/// sizes. Changing those changes no candidate's code, so the records that exist still hold. `at` if there are none.
+/// The end of the tokens from `at` that only say what to measure: a space or a family with its constraints, or a
+/// list of sizes. Changing those changes no candidate's code, so the records that exist still hold. `at` if there are
+/// none.
 inline std::size_t end_of_selection(const std::vector<std::string>& tokens, std::size_t at) {
   const auto is = [&](std::size_t offset, std::string_view word) {
     return at + offset < tokens.size() && tokens[at + offset] == word;
   };
-  if (is(0, "space") && is(1, "(") && (is(2, "param") || (is(2, "warptune") && is(4, "param")))) {
+  const auto opens = [&](std::string_view list, std::string_view item) {
+    return is(0, list) && is(1, "(") && (is(2, item) || (is(2, "warptune") && is(4, item)));
+  };
+  if (opens("space", "param") || opens("family", "key")) {
     std::size_t end = closing_bracket(tokens, at + 1) + 1;
     while (end + 2 < tokens.size() && tokens[end] == "." && tokens[end + 2] == "(")
       end = closing_bracket(tokens, end + 2) + 1;

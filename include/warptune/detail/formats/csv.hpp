@@ -153,11 +153,14 @@ class results_csv : csv_header {
     std::size_t time = 0;
     std::string unit;
     std::string state;
+    std::string kernel;
+    fields keys;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const csv_column& column = columns_[i];
       if (column.use == kind::parameter) made.config.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::size) made.where.problem.push_back({column.name, read_value(column, cells[i])});
-      if (column.use == kind::kernel) made.where.kernel = cells[i];
+      if (column.use == kind::kernel) kernel = cells[i];
+      if (column.use == kind::key) keys.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::device) made.where.device.name = cells[i];
       if (column.use == kind::cache) made.where.how.set_mode(lowered(cells[i]));
       if (column.use == kind::source && lowered(cells[i]) == name_of(origin::simulated))
@@ -166,6 +169,7 @@ class results_csv : csv_header {
       if (column.use == kind::time) time = i;
       if (column.use == kind::unit) unit = cells[i];
     }
+    made.where.kernel = kernel_id(kernel, std::move(keys));
     check_sizes(made.where.problem);
     const bool own_unit = !unit.empty() && std::ranges::any_of(cells[time], is_digit);
     const double factor = own_unit ? required_time_unit(unit) : columns_[time].factor;

@@ -8,6 +8,7 @@ namespace warptune::detail {
 struct csv_column {
   enum class kind : std::uint8_t {
     parameter,
+    key,
     size,
     time,
     unit,
@@ -82,6 +83,7 @@ inline csv_column csv_column_named(const std::string& title) {
   const std::string key = joined(words, " ");
   // Spreadsheets' and pandas' filler.
   if (key.empty() || key.starts_with("unnamed:")) return {kind::ignored, ""};
+  if (key.starts_with("key:")) return {kind::key, std::string(trimmed(title.substr(title.find(':') + 1)))};
   if (key.starts_with("size:")) return {kind::size, std::string(trimmed(title.substr(title.find(':') + 1)))};
   if (const std::optional<csv_column> time = time_column(title, words)) return *time;
   if (key == "unit" || key == "units" || key == "time unit") return {kind::unit, title};

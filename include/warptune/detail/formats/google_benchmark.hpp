@@ -111,8 +111,8 @@ inline std::vector<benchmark> read_google_benchmark(const json& file, reader_not
   std::vector<benchmark> all;
   for (const auto& [name, read] : cases) {
     benchmark made = shared;
-    made.where.kernel = name.substr(0, name.find('/'));
-    made.subject = name.substr(std::min(name.size(), made.where.kernel.size() + 1));
+    made.where.kernel = kernel_id(name.substr(0, name.find('/')));
+    made.subject = name.substr(std::min(name.size(), made.where.kernel.name().size() + 1));
     if (read.fill(made)) {
       all.push_back(std::move(made));
     } else {

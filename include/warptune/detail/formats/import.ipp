@@ -86,7 +86,9 @@ void complete(std::vector<Record>& all, const std::string& file, const import_op
   std::map<std::string, int> architectures;
   for (Record& each : all) {
     context& where = each.where;
-    choose(where.kernel, options.kernel, stem.substr(0, gap));
+    std::string kernel = where.kernel.name();
+    choose(kernel, options.kernel, stem.substr(0, gap));
+    if (kernel != where.kernel.name()) where.kernel = kernel_id(kernel, where.kernel.keys());
     choose(where.device.name, options.device, gap == std::string::npos ? stem : stem.substr(gap + 2));
     if (!architectures.contains(where.device.name))
       architectures[where.device.name] = find_card(where.device.name).value_or(card{}).arch;
@@ -114,7 +116,7 @@ inline kernel_schema imported_schema(const std::vector<const measurement*>& all)
 
 inline std::string parameter_names(const kernel_schema& schema) {
   std::string text;
-  for (const schema_parameter& each : schema.parameters) text += (text.empty() ? "" : ", ") + each.name;
+  for (const parameter& each : schema.parameters) text += (text.empty() ? "" : ", ") + each.name;
   return text;
 }
 
@@ -140,7 +142,7 @@ inline void settle_configs(record_set& records, const std::string& file, bool te
   if (kept != all.begin())
     warn(fmt::format("{}: {} repeat a config; the last of each counts", file, counted(kept - all.begin(), "result")));
   all.erase(all.begin(), kept);
-  std::map<std::string, std::vector<const measurement*>> kernels;
+  std::map<kernel_id, std::vector<const measurement*>> kernels;
   for (auto each = all.rbegin(); each != all.rend(); ++each) kernels[each->where.kernel].push_back(&*each);
   std::deque<measurement> untimed;
   for (const decision& each : records.decisions)
@@ -149,7 +151,7 @@ inline void settle_configs(record_set& records, const std::string& file, bool te
   for (const auto& [name, own] : kernels) {
     const kernel_schema& schema = records.schemas.emplace_back(decode_schema(encode(imported_schema(own))));
     if (tells_parameters)
-      tell(fmt::format("{} has the parameters {}\n", printable(name), printable(parameter_names(schema))));
+      tell(fmt::format("{} has the parameters {}\n", printable(name.text()), printable(parameter_names(schema))));
   }
 }
 
@@ -160,8 +162,8 @@ inline void number_namesakes(std::vector<benchmark>& all, reader_notes& notes) {
     const int number = ++seen[each.where.key() + '\n' + each.subject];
     if (number == 1) continue;
     each.subject += fmt::format("{}#{}", each.subject.empty() ? "" : " ", number);
-    notes.warnings.insert(
-        fmt::format("benchmarks of {} share a name, so the later ones are numbered", printable(each.where.kernel)));
+    notes.warnings.insert(fmt::format("benchmarks of {} share a name, so the later ones are numbered",
+                                      printable(each.where.kernel.text())));
   }
 }
 

@@ -26,7 +26,7 @@ inline outcome kernel_tuner_outcome(const json& entry) {
 inline std::vector<measurement> read_kernel_tuner(const json& file, reader_notes& notes) {
   notes.check_objective(member_or<std::string>(file, "objective", "time"));
   context where;
-  where.kernel = member_or<std::string>(file, "kernel_name", "");
+  where.kernel = kernel_id(member_or<std::string>(file, "kernel_name", ""));
   where.device.name = member_or<std::string>(file, "device_name", "");
   const json size = file.value("problem_size", json());
   for (const json& each : size.is_array() ? size : json::array({size})) {
@@ -58,15 +58,15 @@ inline std::string write_kernel_tuner(const std::vector<const measurement*>& all
   json sizes = json::array();
   for (const field& each : where.problem) sizes.push_back(encode(each.value));
   json file = {{"device_name", where.device.name},
-               {"kernel_name", where.kernel},
+               {"kernel_name", where.kernel.text()},
                {"problem_size", sizes.size() == 1 ? sizes[0]
                                 : sizes.empty()   ? json(0)
                                                   : sizes},
                {"tune_params_keys", json::array()},
                {"tune_params", json::object()},
                {"objective", "time"}};
-  const std::vector<schema_parameter> parameters = parameters_of(all);
-  for (const schema_parameter& each : parameters) {
+  const std::vector<parameter> parameters = parameters_of(all);
+  for (const parameter& each : parameters) {
     file["tune_params_keys"].push_back(each.name);
     for (const scalar& value : each.values) file["tune_params"][each.name].push_back(plain_value(value));
   }
@@ -74,9 +74,9 @@ inline std::string write_kernel_tuner(const std::vector<const measurement*>& all
   for (const measurement* each : all) {
     json entry = json::object();
     std::vector<std::string> key;
-    for (const schema_parameter& parameter : parameters) {
-      entry[parameter.name] = plain_value(*find_field(each->config, parameter.name));
-      key.push_back(scalar_key(*find_field(each->config, parameter.name)));
+    for (const parameter& declared : parameters) {
+      entry[declared.name] = plain_value(*find_field(each->config, declared.name));
+      key.push_back(scalar_key(*find_field(each->config, declared.name)));
     }
     const outcome& result = each->result;
     if (result.time_ms > 0) {

@@ -11,7 +11,7 @@ inline std::vector<measurement> read_ktt(const json& file, reader_notes& notes) 
   std::vector<measurement> all;
   for_each_entry(elements(file, "Results"), "Results", [&](const json& entry) {
     measurement& made = all.emplace_back();
-    made.where.kernel = member_or<std::string>(entry, "KernelName", "");
+    made.where.kernel = kernel_id(member_or<std::string>(entry, "KernelName", ""));
     made.where.device.name = member_or<std::string>(metadata, "Device", "");
     for (const json& each : elements(entry, "Configuration")) {
       const auto name = member_as<std::string>(each, "Name");

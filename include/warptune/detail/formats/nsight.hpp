@@ -138,7 +138,7 @@ class nsight_csv {
     const signature_parts kernel = split_signature(column(launch, "kernel name"));
     made.subject = trimmed(fmt::format("{}{} grid={} block={}", marked_ ? kernel.name : "", kernel.arguments, made.grid,
                                        made.result.uses.block));
-    if (!marked_) made.where.kernel = kernel.name;
+    if (!marked_) made.where.kernel = kernel_id(kernel.name);
     if (const nsight_cell* device = find(launch, {"device__attribute_display_name"}); device != nullptr && !marked_)
       made.where.device.name = device->value;
     if (const nsight_cell* version = find(launch, {"column cc", "cc"})) {

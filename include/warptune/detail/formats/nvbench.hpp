@@ -52,7 +52,7 @@ inline void read_nvbench_times(const json& state, benchmark& made, reader_notes&
     return;
   }
   made.result = failed(status::unstable, "it is not skipped, and has no summary tagged nv/cold/time/gpu/mean");
-  notes.warnings.insert(printable(made.where.kernel) + " has a state with no time: " + made.result.reason);
+  notes.warnings.insert(printable(made.where.kernel.text()) + " has a state with no time: " + made.result.reason);
 }
 
 /// Axes that are counts become the problem's sizes, and the others its subject.
@@ -85,7 +85,7 @@ inline std::vector<benchmark> read_nvbench(const json& file, reader_notes& notes
       const auto device = devices.find(member_or(state, "device", -1));
       if (device == devices.end()) refuse("its device is not among \"devices\"");
       benchmark& made = all.emplace_back(device->second);
-      made.where.kernel = member_as<std::string>(family, "name");
+      made.where.kernel = kernel_id(member_as<std::string>(family, "name"));
       made.where.how.cache = "cold";
       read_nvbench_axes(state, made);
       read_nvbench_times(state, made, notes);

@@ -36,7 +36,7 @@ inline context vllm_context(const std::string& stem) {
       settings += "_" + (value.empty() || lowered(value) == "true" ? name : std::string(value));
     }
   }
-  where.kernel = (find_field(where.problem, "E") != nullptr ? "fused_moe" : "gemm") + settings;
+  where.kernel = kernel_id((find_field(where.problem, "E") != nullptr ? "fused_moe" : "gemm") + settings);
   return where;
 }
 

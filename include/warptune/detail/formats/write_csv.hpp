@@ -8,11 +8,11 @@ namespace warptune::detail {
 
 /// All rows must be of one kernel.
 inline std::string write_csv(const std::vector<const measurement*>& all) {
-  const std::vector<schema_parameter> parameters = parameters_of(all);
+  const std::vector<parameter> parameters = parameters_of(all);
   const fields& sizes = all.front()->where.problem;
   std::vector<std::string> cells = {"kernel", "device", "source", "cache"};
   for (const field& each : sizes) cells.push_back("size:" + each.name);
-  for (const schema_parameter& each : parameters) {
+  for (const parameter& each : parameters) {
     const csv_column::kind use = csv_column_named(each.name).use;
     if (use != csv_column::kind::parameter && use != csv_column::kind::unit)
       refuse("CSV cannot have a parameter called '{}'; export as t4", each.name);
@@ -21,7 +21,7 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
   cells.insert(cells.end(), {"time_ms", "status"});
   std::string text = csv_row(cells);
   for (const measurement* each : all) {
-    cells = {each->where.kernel, each->where.device.name, std::string(name_of(each->where.source)),
+    cells = {each->where.kernel.text(), each->where.device.name, std::string(name_of(each->where.source)),
              each->where.how.mode()};
     for (const field& size : sizes) {
       const scalar* value = find_field(each->where.problem, size.name);
@@ -29,8 +29,7 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
         refuse("the problems do not all have the size '{}'; choose some with --device or --size", size.name);
       cells.push_back(scalar_text(*value));
     }
-    for (const schema_parameter& parameter : parameters)
-      cells.push_back(scalar_text(*find_field(each->config, parameter.name)));
+    for (const parameter& declared : parameters) cells.push_back(scalar_text(*find_field(each->config, declared.name)));
     cells.insert(cells.end(), {each->result.time_ms > 0 ? fmt::format("{}", each->result.time_ms) : "",
                                std::string(name_of(each->result.state))});
     text += csv_row(cells);

@@ -10,7 +10,7 @@ namespace warptune::detail {
 
 /// What became of one kernel's outdated winners on one device.
 struct acceptance {
-  std::string kernel;
+  kernel_id kernel;
   device_info device;
   std::vector<fields> configs = {};
   std::string obstacle = {};  // why none of them was accepted; empty if all were

@@ -124,8 +124,8 @@ class code_judge {
   record_set records_;
   record_set recorded_;
   emit_options options_;
-  std::map<std::string, std::set<row>> judged_;             // by generation
-  std::set<std::pair<std::string, std::string>> outdated_;  // kernels and devices
+  std::map<std::string, std::set<row>> judged_;           // by generation
+  std::set<std::pair<kernel_id, std::string>> outdated_;  // kernels and devices
 };
 
 /// Whether a kernel has results that its code hash alone does not vouch for.

@@ -6,7 +6,7 @@
 namespace warptune::detail {
 
 /// Null if the records have none.
-inline const kernel_schema* latest_schema(const record_set& records, const std::string& kernel) {
+inline const kernel_schema* latest_schema(const record_set& records, const kernel_id& kernel) {
   const auto found =
       std::ranges::find(records.schemas.rbegin(), records.schemas.rend(), kernel, &kernel_schema::kernel);
   return found != records.schemas.rend() ? &*found : nullptr;

@@ -38,18 +38,42 @@ enum class catalogue_use : std::uint8_t {
   header,     // it needs every kernel, selected or not
 };
 
+/// Of the kernels and families, in the order of their declarations.
+inline std::vector<std::string> kernel_names(const std::vector<registered_kernel>& registered) {
+  std::vector<std::string> names;
+  for (const registered_kernel& each : registered) {
+    if (std::ranges::count(names, each.name) == 0) names.emplace_back(each.name);
+  }
+  return names;
+}
+
+inline void check_selection(const std::vector<registered_kernel>& registered, const kernel_selection& selection) {
+  std::map<std::string, std::string_view> declarations;  // a family's members share their template's name
+  std::vector<kernel_id> named;
+  for (const registered_kernel& each : registered) {
+    const std::string_view signature = each.declaration_signature;
+    const std::string_view declaration = signature.substr(0, signature.find('<'));
+    const auto [place, is_new] = declarations.try_emplace(each.name, declaration);
+    if (!is_new && (each.keys.empty() || place->second != declaration)) refuse("two kernels are called {}", each.name);
+    if (selection.kernels.empty() || std::ranges::count(selection.kernels, each.name) > 0) named.push_back(id_of(each));
+  }
+  for (const std::string& each : selection.kernels) {
+    if (!declarations.contains(each))
+      refuse("there is no kernel '{}'; choose from {}", each, joined(kernel_names(registered), ", "));
+  }
+  check_keys(selection.keys, named);
+}
+
 class catalogue {
  public:
   catalogue(const std::vector<registered_kernel>& registered, const kernel_selection& selection, catalogue_use use) {
     if (registered.empty()) refuse("this program declares no kernel; add one with WARPTUNE_KERNEL");
     build_ = own_build_info(registered.front());
     std::set<std::string> used_sizes;
-    std::vector<std::string> names;
+    const std::vector<std::string> names = kernel_names(registered);
+    check_selection(registered, selection);
     for (const registered_kernel& each : registered) {
-      if (std::find(names.begin(), names.end(), each.name) != names.end())
-        refuse("two kernels are called {}", each.name);
-      names.emplace_back(each.name);
-      const bool selected = selection.kernels.empty() || std::ranges::count(selection.kernels, names.back()) > 0;
+      const bool selected = selection.selects(id_of(each));
       const bool hashed = use == catalogue_use::header || (selected && use == catalogue_use::measuring);
       try {
         add(kernel_view(each), selection, hashed, used_sizes).selected = selected;
@@ -57,10 +81,6 @@ class catalogue {
         if (selected || use == catalogue_use::header) throw;
         warn(fmt::format("{}; that kernel is not selected, so the others go on", failure.what()));
       }
-    }
-    for (const std::string& each : selection.kernels) {
-      if (std::find(names.begin(), names.end(), each) == names.end())
-        refuse("there is no kernel '{}'; choose from {}", each, joined(names, ", "));
     }
     for (const std::string& each : selection.sizes) {
       if (!used_sizes.contains(each)) refuse("--size '{}' names no size of a kernel", each);
@@ -95,7 +115,7 @@ class catalogue {
     const description first = describe(kernel, declared.all.front().sizes);
     kernel_schema schema = schema_of(kernel, build_, declared.all, first, selection.include);
     if (!first.shape_for && first.config_types.empty() &&
-        std::ranges::any_of(kernel.space().parameters, &parameter_view::run_time))
+        std::ranges::any_of(kernel.space().parameters, &parameter_view::is_run_time))
       warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
                        kernel.name()));
     std::string objection = locate_valid(kernel, build_, schema);

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include <warptune/detail/support/format.hpp>
+#include <warptune/detail/records/kernel_id.hpp>
 
 namespace warptune::detail {
 
@@ -14,8 +14,9 @@ struct kernel_failure {
 
 /// Runs `work`, and adds a check that fails in it to `failures`. Any other error is for the whole command. Both
 /// get the kernel's name, which a worker does not know.
-inline void isolate_failure(const std::string& kernel, std::vector<kernel_failure>& failures,
+inline void isolate_failure(const kernel_id& id, std::vector<kernel_failure>& failures,
                             const std::function<void()>& work) {
+  const std::string kernel = id.text();
   try {
     work();
   } catch (const error& failure) {

@@ -46,7 +46,7 @@ class fallback_search {
       if (!problem_.valid(default_config.data(), each.data())) unserved_.push_back(each);
     }
     const freshness_index index(records, entry.schema, entry.for_header().resolve);
-    for (const run_results& run : runs_of(records, {entry.schema.kernel, "", "", {}})) {
+    for (const run_results& run : runs_of_kernel(records, entry.schema.kernel)) {
       for (const measurement* each : run) {
         const std::optional<row> values = kernel_->to_row(each->config);
         if (values && each->result.time_ms > 0 && each->only_on.empty()) checked_.insert(*values);
@@ -176,9 +176,9 @@ inline kernel_schema schema_to_record(const kernel_entry& entry, const fallback_
   return schema;
 }
 
-/// `settled` holds the fallbacks that the caller has found already, by the kernel's name.
+/// `settled` holds the fallbacks that the caller has found already, for some kernels.
 inline emit_summary emit_header(const record_set& records, const catalogue& kernels, emit_options options,
-                                const std::map<std::string, fallback_choice>& settled = {}) {
+                                const std::map<kernel_id, fallback_choice>& settled = {}) {
   options.tuning = kernels.build().one("tuning");
   std::vector<emitted_kernel> all = kernels.for_header();
   for (std::size_t i = 0; i < all.size(); ++i) {

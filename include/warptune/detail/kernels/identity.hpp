@@ -64,11 +64,11 @@ inline std::optional<std::string> include_for(const build_info& info, const kern
   return found;
 }
 
-inline schema_parameter schema_of(const parameter_view& parameter) {
-  schema_parameter made{parameter.name, unqualified(spelled(parameter.member_signature)), "", {}};
-  for (const std::int64_t value : parameter.values) made.values.push_back(kernel_view::label(parameter, value));
-  made.run_time = parameter.run_time;
-  if (parameter.type_signature != nullptr) made.enum_type = spelled(parameter.type_signature);
+inline parameter schema_of(const parameter_view& declared) {
+  parameter made{declared.name, unqualified(spelled(declared.member_signature)), "", {}};
+  for (const std::int64_t value : declared.values) made.values.push_back(kernel_view::label(declared, value));
+  made.when = declared.when;
+  if (declared.type_signature != nullptr) made.enum_type = spelled(declared.type_signature);
   return made;
 }
 
@@ -81,7 +81,7 @@ inline std::string code_hash_of(const kernel_view& kernel, const build_info& inf
   for (const parameter_view& each : kernel.space().parameters) {
     const std::string member = unqualified(spelled(each.member_signature));
     if (member != each.name) sources = hasher().add(sources).add(each.name).add(member).text();
-    if (each.run_time) sources = hasher().add(sources).add("run time").add(each.name).text();
+    if (each.is_run_time()) sources = hasher().add(sources).add("run time").add(each.name).text();
   }
   return sources + whole.substr(stop);
 }
@@ -90,7 +90,9 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
                                const std::vector<problem_summary>& problems, const description& first,
                                const std::string& given_include) {
   kernel_schema made;
-  made.kernel = kernel.name();
+  made.kernel = kernel.id();
+  for (const key_view& each : kernel.source().keys) made.keys.push_back(schema_of(each));
+  made.valid_takes_keys = first.valid_takes_keys;
   made.code_hash = code_hash_of(kernel, info);
   made.cache = first.traits->default_cache == cache_mode::warm ? "warm" : "cold";
   made.built_from_source = first.traits->builds_in_worker;

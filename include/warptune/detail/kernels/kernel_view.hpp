@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include <warptune/detail/kernels/keys.hpp>
 #include <warptune/detail/measure/candidate.hpp>
 #include <warptune/detail/records/record.hpp>
 #include <warptune/detail/registration/registry.hpp>
@@ -14,13 +15,15 @@ namespace warptune::detail {
 
 class kernel_view {
  public:
-  explicit kernel_view(const registered_kernel& source) : source_(source), space_(source.space()) {
+  explicit kernel_view(const registered_kernel& source) : source_(source), id_(id_of(source)), space_(source.space()) {
     for (const variant& each : source.variants()) {
       built_in_[row(each.values, each.values + space_.parameters.size())] = each.function;
     }
   }
 
-  std::string name() const { return source_.name; }
+  const kernel_id& id() const { return id_; }
+  /// With its keys, for messages.
+  std::string name() const { return id_.text(); }
   const registered_kernel& source() const { return source_; }
   bool on_demand() const { return source_.on_demand; }
   const space_view& space() const { return space_; }
@@ -78,11 +81,8 @@ class kernel_view {
                               std::not_equal_to{});
   }
 
-  /// The config whose code this one runs: the same, but with the default values of the run-time parameters.
   row variant_of(row values) const {
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = space_.parameters[i].run_time ? space_.default_config[i] : values[i];
-    return values;
+    return detail::variant_of(space_.parameters, std::move(values), space_.default_config);
   }
 
   bool is_built_in(const row& values) const {
@@ -125,6 +125,7 @@ class kernel_view {
 
  private:
   registered_kernel source_;
+  kernel_id id_;
   space_view space_;
   std::map<row, entry_point> built_in_;
 };

@@ -43,7 +43,7 @@ class problem_changes {
     names.reserve(sizes_.size());
     for (const size_spec& each : sizes_) names.emplace_back(each.name);
     for (const std::string& file : names.empty() ? std::vector<std::string>{} : files) {
-      for (listed_sizes& each : sizes_csv(file, kernel_->name(), names).read()) {
+      for (listed_sizes& each : sizes_csv(file, kernel_->id().name(), names).read()) {
         if (!std::exchange(from_files_, true)) rows_.clear();
         for (std::size_t i = 0; i < sizes_.size(); ++i) {
           if (each.sizes[i] > sizes_[i].most)

@@ -23,6 +23,10 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
   how.declaration = usable_name(spelled(source.declaration_signature));
   how.config_type = usable_name(spelled(entry.kernel.space().config_signature));
   how.kernel = source.name;
+  if (source.key_parameters != nullptr) {
+    const std::string_view in_parentheses = source.key_parameters;
+    how.key_parameters = in_parentheses.substr(1, in_parentheses.size() - 2);
+  }
   how.expression = source.expression;
   const description first = describe(entry.kernel, entry.problems.front().sizes);
   how.constants = constant_names(first);
@@ -34,9 +38,9 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
   for (const parameter_view& each : entry.kernel.space().parameters) {
     how.members.push_back(spelled(each.member_signature));
     if (source.macro_file == nullptr) continue;
-    if (!each.run_time && identifier(each.name) != each.name)
+    if (!each.is_run_time() && identifier(each.name) != each.name)
       refuse("{}: the parameter '{}' cannot be the name of a macro", source.name, each.name);
-    how.macros.emplace_back(each.run_time ? "" : each.name);
+    how.macros.emplace_back(each.is_run_time() ? "" : each.name);
   }
   if (source.macro_file == nullptr) return how;
   const fs::path beside = fs::path(build.one("source")).parent_path() / source.macro_file;
@@ -50,18 +54,19 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
   return how;
 }
 
-/// Whether a parameter can change a variant's code. A run-time one cannot, and nor can a macro that nothing mentions.
-inline std::vector<bool> code_parameters(const kernel_view& kernel, const recipe& how) {
-  std::vector<bool> shapes;
-  for (const parameter_view& each : kernel.space().parameters) shapes.push_back(!each.run_time);
-  if (!how.repeats) return shapes;
+/// The kernel's parameters, of which a macro that nothing mentions changes no more code than one of the launch.
+inline std::vector<parameter_view> parameters_as_compiled(const kernel_view& kernel, const recipe& how) {
+  std::vector<parameter_view> all = kernel.space().parameters;
+  if (!how.repeats) return all;
   user_headers headers(user_folders(how.build));
   std::string text = joined(real_arguments(how.build).flags, " ") + joined(how.build.all("environment"), " ");
-  if (contains(text, "-include")) return shapes;
+  if (contains(text, "-include")) return all;
   for (const fs::path& each : headers.reached_from(how.macro_file)) text += joined(headers.read(each).tokens, " ");
-  if (contains(text, "# #")) return shapes;  // pasting can make any name
-  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = shapes[i] && contains(text, how.macros[i]);
-  return shapes;
+  if (contains(text, "# #")) return all;  // pasting can make any name
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!contains(text, how.macros[i])) all[i].when = stage::launch;
+  }
+  return all;
 }
 
 }  // namespace warptune::detail

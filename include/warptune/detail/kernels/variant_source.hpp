@@ -27,7 +27,7 @@ class variant_source : public compiler_pool {
         entry, build, entry.traits->has_architectures && target.name().empty() ? target_for(build, arch_) : target);
     if (entry.traits->runs_in_worker) how.processor = device.name;
     how.with_ptx = device.simulated;
-    shapes_code_ = code_parameters(entry.kernel, how);
+    parameters_ = parameters_as_compiled(entry.kernel, how);
     compiler_.emplace(std::move(how), limits).spare(default_config());
   }
 
@@ -39,7 +39,7 @@ class variant_source : public compiler_pool {
   std::size_t largest_batch() const override { return compiler_->largest_batch(); }
   const compile_costs& costs() const override { return compiler_->costs(); }
   std::size_t compiling() const override { return compiler_->compiling().size(); }
-  bool shapes_code(std::size_t parameter) const override { return shapes_code_[parameter]; }
+  bool shapes_code(std::size_t place) const override { return !parameters_[place].is_run_time(); }
 
   code_state state_of(const row& config) override {
     if (!needs_compiling(config)) return code_state::ready;
@@ -87,8 +87,7 @@ class variant_source : public compiler_pool {
   row variant_of(row values) const {
     // That a file never reads a macro is judged from its tokens too.
     if (as_built_.contains(values)) return entry_->kernel.variant_of(std::move(values));
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = shapes_code_[i] ? values[i] : default_config()[i];
-    return values;
+    return detail::variant_of(parameters_, std::move(values), default_config());
   }
 
   /// Variants that are compiled on demand have room only for the constants of the first problem.
@@ -183,7 +182,7 @@ class variant_source : public compiler_pool {
   const kernel_entry* entry_;
   int arch_;
   std::size_t jobs_;
-  std::vector<bool> shapes_code_;
+  std::vector<parameter_view> parameters_;
   std::set<row> as_built_;
   std::optional<variant_compiler> compiler_;
   std::optional<recipe> for_driver_;

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <warptune/detail/records/device.hpp>
-#include <warptune/detail/records/fields.hpp>
+#include <warptune/detail/records/kernel_id.hpp>
 #include <warptune/detail/records/method.hpp>
+#include <warptune/detail/records/problem_key.hpp>
 
 namespace warptune::detail {
 
@@ -15,7 +16,7 @@ inline std::string_view name_of(origin value) { return origin_names[static_cast<
 
 /// Where and when a time was taken.
 struct context {
-  std::string kernel;
+  kernel_id kernel;
   device_info device;
   fields problem;
   method how;
@@ -25,10 +26,12 @@ struct context {
   std::string at;
   std::string inputs = {};  // as in `schema_problem`
 
+  problem_key key_of_problem() const { return {kernel.keys(), problem}; }
+
   /// Equal for times that may be compared with each other.
   std::string key() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel, device.name, device.arch, how.mode(), code_hash, inputs,
-                       name_of(source), fields_key(problem));
+    return fmt::format("{}\n{}\n{}\n{}\n{} {}\n{}\n{}", kernel.identity(), device.name, device.arch, how.mode(),
+                       code_hash, inputs, name_of(source), fields_key(problem));
   }
 
   /// A quick test for equal keys. It misses only those whose sizes are in another order.
@@ -42,8 +45,8 @@ struct context {
 
 /// A generation is all of a kernel's results on one device with one version of the code. This is equal for those.
 inline std::string generation_of(const context& where) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}", where.kernel, where.device.name, where.device.arch, name_of(where.source),
-                     where.code_hash);
+  return fmt::format("{}\n{}\n{}\n{}\n{}", where.kernel.identity(), where.device.name, where.device.arch,
+                     name_of(where.source), where.code_hash);
 }
 
 }  // namespace warptune::detail

@@ -56,9 +56,16 @@ device_info decode_device(const json& object) {
   return device;
 }
 
+/// Version 1 has no keys, so there a field of that name is someone else's.
+inline kernel_id decode_kernel(const json& object) {
+  const bool has_keys = member_or(object, "warptune", format_version) > 1;
+  return kernel_id(member_as<std::string>(object, "kernel"),
+                   has_keys ? decode_fields(part_of(object, "keys"), "keys") : fields{});
+}
+
 context decode_context(const json& object) {
   context where;
-  where.kernel = member_as<std::string>(object, "kernel");
+  where.kernel = decode_kernel(object);
   where.device = decode_device(member(object, "device"));
   where.problem = decode_sizes(member(object, "problem"), "problem");
   where.how.cache = member_or<std::string>(object, "cache", "");
@@ -210,22 +217,36 @@ validation decode_validation(const json& object) {
   return record;
 }
 
+inline schema_key decode_key(const json& object) {
+  schema_key key{.name = member_as<std::string>(object, "name"),
+                 .type = member_as<std::string>(object, "type"),
+                 .bytes = member_as<std::int64_t>(object, "bytes"),
+                 .is_floating = member_or(object, "floating", false),
+                 .include = member_or<std::string>(object, "include", "")};
+  if (object.contains("value")) key.value = member_as<std::int64_t>(object, "value");
+  return key;
+}
+
 kernel_schema decode_schema(const json& object) {
   kernel_schema record;
-  record.kernel = member_as<std::string>(object, "kernel");
+  record.kernel = decode_kernel(object);
+  for (const json& each : elements(object, "key_types")) record.keys.push_back(decode_key(each));
+  if (!record.keys.empty() &&
+      !std::ranges::equal(record.keys, record.kernel.keys(), {}, &schema_key::name, &field::name))
+    refuse("\"key_types\" needs one entry for each of the \"keys\", in their order");
+  record.valid_takes_keys = member_or(object, "valid_takes_keys", false);
   record.code_hash = member_or<std::string>(object, "code", "");
   record.config_type = member_or<std::string>(object, "config_type", "");
   record.include = member_or<std::string>(object, "include", "");
   record.default_config = decode_fields(member(object, "baseline"), "baseline");
   for (const json& each : elements(object, "parameters")) {
-    schema_parameter& parameter = record.parameters.emplace_back();
-    parameter.name = member_as<std::string>(each, "name");
-    parameter.member = member_or(each, "member", parameter.name);
-    parameter.enum_type = member_or<std::string>(each, "enum", "");
-    parameter.run_time = member_or(each, "run_time", false);
-    for (const json& value : elements(each, "values")) parameter.values.push_back(decode_scalar(value, parameter.name));
-    if (find_field(record.default_config, parameter.name) == nullptr)
-      refuse("the baseline lacks \"{}\"", parameter.name);
+    parameter& declared = record.parameters.emplace_back();
+    declared.name = member_as<std::string>(each, "name");
+    declared.member = member_or(each, "member", declared.name);
+    declared.enum_type = member_or<std::string>(each, "enum", "");
+    if (member_or(each, "run_time", false)) declared.when = stage::launch;
+    for (const json& value : elements(each, "values")) declared.values.push_back(decode_scalar(value, declared.name));
+    if (find_field(record.default_config, declared.name) == nullptr) refuse("the baseline lacks \"{}\"", declared.name);
   }
   if (record.parameters.empty()) refuse("\"parameters\" is missing");
   record.sizes = member_or<std::vector<std::string>>(object, "sizes", {});

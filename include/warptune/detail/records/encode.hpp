@@ -6,7 +6,8 @@
 
 namespace warptune::detail {
 
-inline constexpr int format_version = 1;
+/// The latest. A line that version 1 can express stays in that version, so that every release reads it.
+inline constexpr int format_version = 2;
 
 /// Six significant digits are more than any timer resolves, and keep the files small.
 double rounded(double value, int digits = 6);
@@ -17,7 +18,13 @@ json encode(const fields& all);
 
 json encode(const device_info& device);
 
-json record_head(std::string_view type, const std::string& kernel);
+json record_head(std::string_view type, const kernel_id& kernel);
+
+/// Adds "kernel" and, for a member of a family, "keys".
+void add_kernel(json& object, const kernel_id& kernel);
+
+/// For a record that a reader of version 1 would misread.
+inline void require_version_2(json& record) { record["warptune"] = 2; }
 
 void add_context(json& object, const context& where);
 

@@ -26,8 +26,16 @@ json encode(const device_info& device) {
   return object;
 }
 
-json record_head(std::string_view type, const std::string& kernel) {
-  return {{"warptune", format_version}, {"type", type}, {"kernel", kernel}};
+void add_kernel(json& object, const kernel_id& kernel) {
+  object["kernel"] = kernel.name();
+  if (kernel.is_member()) object["keys"] = encode(kernel.keys());
+}
+
+json record_head(std::string_view type, const kernel_id& kernel) {
+  json object = {{"warptune", 1}, {"type", type}};
+  add_kernel(object, kernel);
+  if (kernel.is_member()) require_version_2(object);
+  return object;
 }
 
 void add_context(json& object, const context& where) {
@@ -175,14 +183,23 @@ json encode(const validation& record) {
   return object;
 }
 
+inline json encode_key(const schema_key& key) {
+  json object = {{"name", key.name}, {"type", key.type}, {"bytes", key.bytes}};
+  if (key.value) object["value"] = *key.value;
+  if (key.is_floating) object["floating"] = true;
+  if (!key.include.empty()) object["include"] = key.include;
+  return object;
+}
+
 json encode(const kernel_schema& record) {
   json object = record_head("schema", record.kernel);
+  for (const schema_key& each : record.keys) object["key_types"].push_back(encode_key(each));
   if (!record.config_type.empty()) object["config_type"] = record.config_type;
   if (!record.include.empty()) object["include"] = record.include;
-  for (const schema_parameter& each : record.parameters) {
+  for (const parameter& each : record.parameters) {
     json entry = {{"name", each.name}, {"member", each.member}, {"values", json::array()}};
     if (!each.enum_type.empty()) entry["enum"] = each.enum_type;
-    if (each.run_time) entry["run_time"] = true;
+    if (each.is_run_time()) entry["run_time"] = true;
     for (const scalar& value : each.values) entry["values"].push_back(encode(value));
     object["parameters"].push_back(std::move(entry));
   }
@@ -199,6 +216,7 @@ json encode(const kernel_schema& record) {
   if (!record.exact_sizes.empty()) object["exact_sizes"] = record.exact_sizes;
   if (!record.shape.empty()) object["shape"] = record.shape;
   if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (record.valid_takes_keys) object["valid_takes_keys"] = true;
   if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
   for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
   for (const fields& each : record.excluded) object["excluded"].push_back(encode(each));

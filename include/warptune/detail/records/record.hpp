@@ -6,6 +6,7 @@
 #include <warptune/detail/records/freshness.hpp>
 #include <warptune/detail/records/launch_region.hpp>
 #include <warptune/detail/records/outcome.hpp>
+#include <warptune/detail/records/schema.hpp>
 #include <warptune/detail/records/statistics.hpp>
 
 namespace warptune::detail {
@@ -41,55 +42,6 @@ struct decision {
   std::vector<baseline_time> baselines;
   double least_occupancy = 0;  // the floor that the winner had to meet
 };
-
-struct schema_parameter {
-  std::string name;
-  std::string member;
-  std::string enum_type;  // empty unless the member is an enum
-  std::vector<scalar> values;
-  bool run_time = false;
-};
-
-struct schema_problem {
-  fields sizes;
-  double weight = 1;
-  double bytes = 0;
-  double flops = 0;
-  std::string inputs = {};    // the hash of the data that the user gives; empty if there is none, or it never repeats
-  bool counts_calls = false;  // the weight is a number of calls, so the problem matters by that times its time
-};
-
-/// A kernel's C++ names and default config: what a header needs, so that writing one needs no source.
-struct kernel_schema {
-  std::string kernel;
-  std::string code_hash;
-  std::string config_type;  // empty when the header has to define the struct
-  std::string include;
-  std::vector<schema_parameter> parameters;  // in the order of the struct's members
-  fields default_config;
-  std::vector<std::string> sizes;
-  std::vector<schema_problem> problems;
-  int valid_sizes = -1;            // how many sizes the user's valid() takes; -1 if there is none
-  bool built_from_source = false;  // by the application, so its header gives the options of that build
-  std::string cache;               // the mode that the kernel is measured in unless the user says otherwise
-  std::string valid_include;       // the header that defines valid(), if it is not `include`
-  std::vector<fields> fallbacks;   // for sizes at which valid() rejects the default config
-  std::string at;
-  std::vector<std::string> exact_sizes = {};
-  std::string shape = {};  // the C++ name of its shape function, if a header can call that
-  std::vector<fields> excluded =
-      {};  // recorded winners and finalists that the space's constraints have since ruled out
-
-  bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
-};
-
-/// The problem's sizes in the order in which the kernel declares them.
-inline std::vector<std::int64_t> ordered_sizes(const kernel_schema& schema, const fields& problem) {
-  std::vector<std::int64_t> sizes;
-  sizes.reserve(schema.sizes.size());
-  for (const std::string& name : schema.sizes) sizes.push_back(std::get<std::int64_t>(*find_field(problem, name)));
-  return sizes;
-}
 
 /// What one call does, and how often the user says that it is made.
 struct workload {

@@ -12,17 +12,19 @@ using run_results = std::vector<const measurement*>;
 
 /// Each narrows the runs, unless it is empty.
 struct run_filter {
-  std::string kernel;
-  std::string device;  // a part of its name, in any letter case
-  std::string cache;
-  fields sizes;
+  std::string kernel = {};  // or a family
+  std::string device = {};  // a part of its name, in any letter case
+  std::string cache = {};
+  fields sizes = {};
+  fields keys = {};
 
   bool passes(const context& where) const {
     const auto has = [&](const field& each) {
       const scalar* own = find_field(where.problem, each.name);
       return own != nullptr && *own == each.value;
     };
-    return (kernel.empty() || where.kernel == kernel) && (cache.empty() || where.how.cache == cache) &&
+    return (kernel.empty() || where.kernel.name() == kernel) && where.kernel.has_keys(keys) &&
+           (cache.empty() || where.how.cache == cache) &&
            (device.empty() || contains(lowered(where.device.name), lowered(device))) &&
            std::all_of(sizes.begin(), sizes.end(), has);
   }
@@ -31,12 +33,15 @@ struct run_filter {
 /// In the order of their last measurements.
 std::vector<run_results> runs_of(const record_set& records, const run_filter& filter);
 
+/// Those of this very kernel or member.
+std::vector<run_results> runs_of_kernel(const record_set& records, const kernel_id& kernel);
+
 /// The runs without those that a later version of the code, the data or the flush has replaced.
 std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter);
 
 run_results only_run(const record_set& records, const run_filter& filter);
 
 /// Each parameter's values in order, the parameters as the first config has them.
-std::vector<schema_parameter> parameters_of(const std::vector<const measurement*>& all);
+std::vector<parameter> parameters_of(const std::vector<const measurement*>& all);
 
 }  // namespace warptune::detail

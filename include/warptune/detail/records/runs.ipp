@@ -29,6 +29,12 @@ std::vector<run_results> runs_of(const record_set& records, const run_filter& fi
   return runs;
 }
 
+std::vector<run_results> runs_of_kernel(const record_set& records, const kernel_id& kernel) {
+  std::vector<run_results> runs = runs_of(records, {.kernel = kernel.name(), .keys = kernel.keys()});
+  std::erase_if(runs, [&](const run_results& each) { return each.front()->where.kernel != kernel; });
+  return runs;
+}
+
 std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter) {
   std::map<std::string, run_results> latest;
   for (run_results& each : runs_of(records, filter)) {
@@ -54,11 +60,11 @@ run_results only_run(const record_set& records, const run_filter& filter) {
     choices += "\n  " + printable(fmt::format("{} on {} {} {}", where.kernel, where.device.name,
                                               fields_text(where.problem), where.how.cache));
   }
-  refuse("there are {} runs; choose one with --kernel, --device, --size or --cache:{}", runs.size(), choices);
+  refuse("there are {} runs; choose one with --kernel, --key, --device, --size or --cache:{}", runs.size(), choices);
 }
 
-std::vector<schema_parameter> parameters_of(const std::vector<const measurement*>& all) {
-  std::vector<schema_parameter> parameters;
+std::vector<parameter> parameters_of(const std::vector<const measurement*>& all) {
+  std::vector<parameter> parameters;
   for (const field& first : all.front()->config) {
     std::set<scalar> values;
     for (const measurement* each : all) {
@@ -69,8 +75,7 @@ std::vector<schema_parameter> parameters_of(const std::vector<const measurement*
       }
       values.insert(*value);
     }
-    schema_parameter& made =
-        parameters.emplace_back(schema_parameter{first.name, first.name, "", {values.begin(), values.end()}});
+    parameter& made = parameters.emplace_back(parameter{first.name, first.name, "", {values.begin(), values.end()}});
     const auto number = [](const scalar& each) { return to_number<double>(scalar_key(each)).value_or(infinity); };
     std::stable_sort(made.values.begin(), made.values.end(),
                      [&](const scalar& a, const scalar& b) { return number(a) < number(b); });

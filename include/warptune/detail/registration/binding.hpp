@@ -1,6 +1,7 @@
 // Checks the call that a body returns against the kernel's parameters, and erases its types.
 #pragma once
 
+#include <warptune/detail/registration/member_keys.hpp>
 #include <warptune/detail/registration/variants.hpp>
 #include <warptune/problem/problem.hpp>
 
@@ -44,13 +45,16 @@ struct signature<Result (*)(Parameters...) noexcept(NoThrow)> {
   using launcher = typename Binding::template launcher<Parameters...>;
 };
 
-template <class Config>
+template <class Config, class Keys>
 void bind_valid(description& described) {
-  constexpr int count = size_count<valid_caller, Config>();
+  constexpr bool takes_keys = size_count<keyed_valid_caller<Keys>, Config>() >= 0;
+  using caller = std::conditional_t<takes_keys, keyed_valid_caller<Keys>, valid_caller>;
+  constexpr int count = size_count<caller, Config>();
   if constexpr (count >= 0) {
+    described.valid_takes_keys = takes_keys;
     described.valid_sizes = count;
     described.valid = [](const void* config, const std::int64_t* sizes) -> bool {
-      return call_with_sizes<Config>(valid_caller{}, config, sizes, std::make_index_sequence<count>{});
+      return call_with_sizes<Config>(caller{}, config, sizes, std::make_index_sequence<count>{});
     };
   }
 }
@@ -78,7 +82,7 @@ void bind_shape(description& described, const Shape& shape_for) {
 }
 
 /// What a kernel's body returns. Converting to it is what checks the arguments.
-template <class Declaration>
+template <class Declaration, class Keys = no_keys>
 struct checked_call {
   template <call_kind Kind, class Shape, class... Arguments>
   checked_call(const pending_call<Kind, Shape, Arguments...>& pending) {
@@ -93,7 +97,7 @@ struct checked_call {
     using binding = decltype(warptune_binding_of(static_cast<const Declaration*>(nullptr)));
     static_assert(binding::has_host_functions || Kind == call_kind::kernel,
                   "warptune: this kind of kernel can only be launched, so its body returns launch().");
-    bind_valid<config>(described);
+    bind_valid<config, Keys>(described);
     if constexpr (Kind == call_kind::host_function) {
       described.traits = &host_traits();
     } else {

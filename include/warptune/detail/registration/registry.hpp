@@ -9,18 +9,24 @@ namespace warptune::detail {
 template <class Function>
 void names_function(Function* /*function*/) {}
 
-struct registered_kernel {
+/// What a kernel's macro says of its own place.
+struct kernel_origin {
   const char* name;
   const char* file;
   const char* compiler;
+  const char* macro_file = nullptr;      // null unless the kernel is written with macros
+  const char* key_parameters = nullptr;  // a family's template parameters in parentheses, as the user wrote them
+};
+
+struct registered_kernel : kernel_origin {
   space_view (*space)();
   std::vector<variant> (*variants)();
   void (*describe)(problem&);
   bool on_demand;
   const char* declaration_signature;
   const char* function_signature;
-  const char* macro_file;  // null unless the kernel is written with macros
-  const char* expression;  // the instantiation as the user wrote it; empty if it is the template `name`
+  const char* expression;           // the instantiation as the user wrote it; empty if it is the template `name`
+  std::vector<key_view> keys = {};  // of a family's member
 };
 
 inline std::vector<registered_kernel>& registered_kernels() {
@@ -45,13 +51,21 @@ inline std::vector<registered_kernel>& registered_kernels() {
 #endif
 
 template <class Declaration>
-bool register_kernel(const char* name, const char* file, const char* compiler, const char* macro_file) {
-  if constexpr (check_space<Declaration>()) {
-    registered_kernels().push_back({name, file, compiler, &view_space<Declaration>, &instantiate_all<Declaration>,
-                                    [](problem& p) { Declaration::describe(p); }, compiled_on_demand<Declaration>(),
-                                    signature_of_type<Declaration>(), signature_of_type<function_of<Declaration>>(),
-                                    macro_file, Declaration::warptune_expression});
-  }
+registered_kernel registration_of(const kernel_origin& origin, void (*describe)(problem&)) {
+  return {origin,
+          &view_space<Declaration>,
+          &instantiate_all<Declaration>,
+          describe,
+          compiled_on_demand<Declaration>(),
+          signature_of_type<Declaration>(),
+          signature_of_type<function_of<Declaration>>(),
+          Declaration::warptune_expression};
+}
+
+template <class Declaration>
+bool register_kernel(const kernel_origin& origin) {
+  if constexpr (check_space<Declaration>())
+    registered_kernels().push_back(registration_of<Declaration>(origin, [](problem& p) { Declaration::describe(p); }));
   return true;
 }
 

@@ -31,7 +31,7 @@ struct budget {
     if (aside && !patterns.contains("subject") && !patterns.contains("name") &&
         !(patterns.contains("cache") && !result.is_baseline))
       return false;
-    return fits("kernel", where.kernel) && fits("subject", result.subject) && fits("cache", where.how.cache) &&
+    return fits("kernel", where.kernel.text()) && fits("subject", result.subject) && fits("cache", where.how.cache) &&
            (fits("device", where.device.name) || fits("device", "sm_" + std::to_string(where.device.arch))) &&
            std::all_of(sizes.begin(), sizes.end(), has) &&
            (!patterns.contains("name") || fits("name", name_of(result)));

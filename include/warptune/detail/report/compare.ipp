@@ -111,7 +111,7 @@ class companion_finder {
 
  private:
   static std::string key_of(const benchmark& result, std::string_view subject) {
-    return fmt::format("{}\n{}\n{}", problem_key(result.where), result.run, subject);
+    return fmt::format("{}\n{}\n{}", problem_identity(result.where), result.run, subject);
   }
 
   std::unordered_map<std::string, const benchmark*> known_;
@@ -208,17 +208,18 @@ std::vector<benchmark> comparable_results(record_set records, bool with_best, co
   const std::vector<run_results> runs =
       records.measurements.empty() ? std::vector<run_results>{} : latest_runs(records, {});
   std::unordered_set<std::string> benchmarked;
-  for (const benchmark& each : records.benchmarks) benchmarked.insert(problem_key(each.where));
+  for (const benchmark& each : records.benchmarks) benchmarked.insert(problem_identity(each.where));
   std::vector<benchmark> all = latest_of(take_results(records, runs));
   std::erase_if(all, [&](const benchmark& each) {
-    return !with_best && each.subject == "best" && !benchmarked.contains(problem_key(each.where));
+    return !with_best && each.subject == "best" && !benchmarked.contains(problem_identity(each.where));
   });
   for (const benchmark& each : earlier) {
-    if (each.is_baseline && each.run.empty()) benchmarked.erase(problem_key(each.where));
+    if (each.is_baseline && each.run.empty()) benchmarked.erase(problem_identity(each.where));
   }
   std::unordered_set<std::string> seen;
   for (const run_results& run : runs) {
-    if (benchmarked.contains(problem_key(run.front()->where)) || !seen.insert(problem_key(run.front()->where)).second)
+    if (benchmarked.contains(problem_identity(run.front()->where)) ||
+        !seen.insert(problem_identity(run.front()->where)).second)
       continue;
     for (const measurement* each : run) {
       fields config = each->config;
@@ -238,10 +239,10 @@ std::size_t drop_retired(std::vector<benchmark>& before, const std::vector<bench
   std::unordered_map<std::string, std::string> commits;
   for (const auto& [place, last] : newest) commits[place] = last != nullptr ? replaced(last->commit, "-dirty", "") : "";
   std::unordered_set<std::string> present;
-  for (const benchmark& each : after) present.insert(each.where.kernel);
+  for (const benchmark& each : after) present.insert(each.where.kernel.text());
   return std::erase_if(before, [&](const benchmark& each) {
     return !each.commit.empty() && replaced(each.commit, "-dirty", "") != commits[place_of(each.where)] &&
-           !present.contains(each.where.kernel);
+           !present.contains(each.where.kernel.text());
   });
 }
 

@@ -45,11 +45,11 @@ class dashboard {
     }
     text += "],\"tunings\":[";
     std::unordered_map<std::string, const kernel_schema*> schemas;
-    for (const kernel_schema& each : records_.schemas) schemas[each.kernel + '\n' + each.code_hash] = &each;
+    for (const kernel_schema& each : records_.schemas) schemas[each.kernel.text() + '\n' + each.code_hash] = &each;
     for (const run_results& each : runs_) {
       const context& where = each.front()->where;
       text += (&each == runs_.data() ? "" : ",") +
-              json_text(run_summary(each, schemas[where.kernel + '\n' + where.code_hash]));
+              json_text(run_summary(each, schemas[where.kernel.text() + '\n' + where.code_hash]));
     }
     return text + "],\"tables\":" + json_text(table_maps(records_, runs_)) + ",\"runs\":" + json_text(runs_seen_) +
            ",\"curves\":" + json_text(curves_) + "}";

@@ -17,10 +17,10 @@ inline std::string prometheus_label(const std::string& text) {
 inline std::string prometheus_labels(const benchmark& result) {
   const context& where = result.where;
   const std::string flush = where.how.flush.empty() ? "" : ",flush=" + prometheus_label(where.how.flush);
-  return fmt::format("kernel={},problem={},subject={},device={},cache={}{},source={}", prometheus_label(where.kernel),
-                     prometheus_label(fields_text(where.problem)), prometheus_label(result.subject),
-                     prometheus_label(where.device.name), prometheus_label(where.how.cache), flush,
-                     prometheus_label(std::string(name_of(where.source))));
+  return fmt::format("kernel={},problem={},subject={},device={},cache={}{},source={}",
+                     prometheus_label(where.kernel.text()), prometheus_label(fields_text(where.problem)),
+                     prometheus_label(result.subject), prometheus_label(where.device.name),
+                     prometheus_label(where.how.cache), flush, prometheus_label(std::string(name_of(where.source))));
 }
 
 /// It has no timestamps, which a textfile collector refuses. The commit is on a series of its own, so that the others

@@ -49,12 +49,12 @@ inline std::vector<hotspot> hotspots_of(const std::vector<benchmark>& results, b
     std::unordered_map<std::string, double> kernels;
     for (const hotspot& each : own) {
       total += each.total_ms();
-      kernels[each.result->where.kernel] += each.total_ms();
+      kernels[each.result->where.kernel.text()] += each.total_ms();
     }
     for (hotspot& each : own) {
       each.share_percent = 100 * each.total_ms() / total;
       each.gain_percent = 100 * each.why.gain_ms * each.result->work.calls / total;
-      each.kernel_share_percent = 100 * kernels[each.result->where.kernel] / total;
+      each.kernel_share_percent = 100 * kernels[each.result->where.kernel.text()] / total;
     }
     std::stable_sort(own.begin(), own.end(), [&](const hotspot& a, const hotspot& b) {
       return std::pair(by_gain ? a.gain_percent : 0, a.share_percent) >

@@ -15,7 +15,7 @@ context without_flush(context where);
 
 std::string series_key(const benchmark& result);
 
-std::string problem_key(const context& where);
+std::string problem_identity(const context& where);
 
 /// Each series' results in order of time, and the series in the order of their first results.
 std::vector<std::vector<const benchmark*>> histories_of(const std::vector<benchmark>& results);

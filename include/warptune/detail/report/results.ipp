@@ -13,7 +13,7 @@
 namespace warptune::detail {
 
 std::string name_of(const benchmark& result) {
-  std::string name = result.where.kernel;
+  std::string name = result.where.kernel.text();
   for (const field& each : result.where.problem) name += "/" + each.name + "=" + scalar_text(each.value);
   return result.subject.empty() ? name : name + "/" + result.subject;
 }
@@ -31,8 +31,8 @@ context without_flush(context where) {
 
 std::string series_key(const benchmark& result) { return name_of(result) + '\n' + place_of(result.where); }
 
-std::string problem_key(const context& where) {
-  return where.kernel + '\n' + fields_key(where.problem) + '\n' + place_of(where);
+std::string problem_identity(const context& where) {
+  return where.kernel.text() + '\n' + fields_key(where.problem) + '\n' + place_of(where);
 }
 
 std::vector<std::vector<const benchmark*>> histories_of(const std::vector<benchmark>& results) {
@@ -88,7 +88,7 @@ inline std::vector<benchmark> tuning_results(const record_set& records, const st
   std::unordered_set<std::string> benchmarked;
   for (const benchmark& each :
        records.decisions.empty() && runs.empty() ? std::span<const benchmark>{} : records.benchmarks)
-    benchmarked.insert(problem_key(each.where));
+    benchmarked.insert(problem_identity(each.where));
   std::unordered_map<std::string, const run_results*> by_key;
   for (const run_results& each : runs) by_key[each.front()->where.key()] = &each;
   std::vector<benchmark> all;
@@ -101,14 +101,15 @@ inline std::vector<benchmark> tuning_results(const record_set& records, const st
     if (decided.contains(each.front()->where.key())) continue;
     if (std::optional<benchmark> best = best_of(each)) all.push_back(std::move(*best));
   }
-  std::erase_if(all, [&](const benchmark& each) { return benchmarked.contains(problem_key(each.where)); });
+  std::erase_if(all, [&](const benchmark& each) { return benchmarked.contains(problem_identity(each.where)); });
   std::unordered_map<std::string, const schema_problem*> declared;
   for (const kernel_schema& schema : records.schemas) {
-    for (const schema_problem& each : schema.problems) declared[schema.kernel + '\n' + fields_key(each.sizes)] = &each;
+    for (const schema_problem& each : schema.problems)
+      declared[schema.kernel.text() + '\n' + fields_key(each.sizes)] = &each;
   }
   for (benchmark& each : all) {
     each.run = each.where.at;
-    const auto found = declared.find(each.where.kernel + '\n' + fields_key(each.where.problem));
+    const auto found = declared.find(each.where.kernel.text() + '\n' + fields_key(each.where.problem));
     if (found != declared.end()) each.work = {0, found->second->bytes, found->second->flops, found->second->weight};
   }
   std::stable_sort(all.begin(), all.end(),
@@ -118,14 +119,14 @@ inline std::vector<benchmark> tuning_results(const record_set& records, const st
 
 /// A profile that names its config is of the results that have this key too.
 inline std::string config_key(const benchmark& each) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}", unqualified(each.where.kernel), each.where.device.name, each.where.code_hash,
-                     fields_key(each.config), fields_key(each.where.problem));
+  return fmt::format("{}\n{}\n{}\n{}\n{}", unqualified(each.where.kernel.text()), each.where.device.name,
+                     each.where.code_hash, fields_key(each.config), fields_key(each.where.problem));
 }
 
 /// One that names none has to have the result's block and registers, and its grid or, if that is not known, its sizes.
 inline std::string launch_key(const benchmark& each, bool by_grid) {
   return fmt::format("{} {} {} {}\n{}", each.where.device.arch, each.result.uses.block, each.result.uses.registers,
-                     unqualified(each.where.kernel),
+                     unqualified(each.where.kernel.text()),
                      by_grid ? std::to_string(each.grid) : fields_key(each.where.problem));
 }
 
@@ -168,7 +169,7 @@ std::vector<benchmark> take_results(record_set& records, const std::vector<run_r
 
 std::vector<benchmark> latest_of(const std::vector<benchmark>& results) {
   std::unordered_map<std::string, const benchmark*> newest;
-  const auto family = [](const benchmark& each) { return each.where.kernel + '\n' + place_of(each.where); };
+  const auto family = [](const benchmark& each) { return each.where.kernel.text() + '\n' + place_of(each.where); };
   for (const benchmark& each : results) {
     if (!each.commit.empty()) newest[family(each)] = &each;
   }

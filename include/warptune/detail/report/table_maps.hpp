@@ -33,11 +33,12 @@ inline json table_maps(const record_set& records, const std::vector<run_results>
   for (const auto& [key, each] : latest) maps.push_back(table_map(*each));
   std::map<std::string, std::size_t> imported;
   for (const run_results& each : runs)
-    imported[each.front()->where.kernel] += each.front()->where.source == origin::imported && each.size() > 1 ? 1U : 0U;
+    imported[each.front()->where.kernel.text()] +=
+        each.front()->where.source == origin::imported && each.size() > 1 ? 1U : 0U;
   constexpr int most_learned = 16;  // each takes up to seconds
   int learned = 0;
   for (const kernel_schema& schema : current_schemas(records)) {
-    if (imported[schema.kernel] <= few_sizes) continue;
+    if (imported[schema.kernel.text()] <= few_sizes) continue;
     if (++learned > most_learned) {
       warn(fmt::format("the page has tables for only the first {} imported kernels", most_learned));
       break;

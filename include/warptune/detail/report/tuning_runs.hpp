@@ -88,7 +88,7 @@ inline json run_summary(const run_results& run, const kernel_schema* schema) {
     if (leaders.size() < 5 && each->result.state == status::ok)
       leaders.push_back({fields_text(each->config), rounded(each->result.time_ms)});
   }
-  return {{"kernel", where.kernel},
+  return {{"kernel", where.kernel.text()},
           {"problem", fields_text(where.problem)},
           {"device", where.device.name},
           {"cache", where.how.cache},

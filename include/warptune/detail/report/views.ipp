@@ -12,7 +12,7 @@ json known(std::string_view text) { return text.empty() ? json() : json(text); }
 
 json identity_json(const benchmark& result) {
   const context& where = result.where;
-  return {{"name", name_of(result)},         {"kernel", where.kernel},         {"problem", encode(where.problem)},
+  return {{"name", name_of(result)},         {"kernel", where.kernel.text()},  {"problem", encode(where.problem)},
           {"subject", result.subject},       {"device", where.device.name},    {"cache", known(where.how.cache)},
           {"flush", known(where.how.flush)}, {"source", name_of(where.source)}};
 }

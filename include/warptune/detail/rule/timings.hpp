@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-#include <warptune/detail/records/size_rule.hpp>
+#include <warptune/detail/records/problem_key.hpp>
 
 namespace warptune::detail {
 
@@ -50,29 +50,11 @@ inline double loss_of(const timing& cell, double best_ms) {
   return cell.time_ms > 0 ? std::min(most_loss, std::log(cell.time_ms / best_ms)) : HUGE_VAL;
 }
 
-using log_row = std::vector<double>;
-
-/// A size of 0 is often a flag that is off, so it lies far from 1.
-inline log_row log_sizes(const size_row& sizes) {
-  constexpr double log_of_zero = -8;
-  log_row logs;
-  logs.reserve(sizes.size());
-  for (const std::int64_t each : sizes) logs.push_back(each > 0 ? std::log2(static_cast<double>(each)) : log_of_zero);
-  return logs;
-}
-
 inline std::vector<log_row> log_sizes(const std::vector<timed_size>& all) {
   std::vector<log_row> logs;
   logs.reserve(all.size());
   for (const timed_size& each : all) logs.push_back(log_sizes(each.sizes));
   return logs;
-}
-
-/// In octaves.
-inline double distance_between(const log_row& a, const log_row& b) {
-  double squares = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
-  return std::sqrt(squares);
 }
 
 /// The places of the `count` rows that are nearest to `from`, nearest first.

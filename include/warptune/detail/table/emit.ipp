@@ -19,7 +19,9 @@ std::string namespace_for(const emit_options& options) {
 void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels) {
   for (const std::string& pin : options.pins) {
     const std::size_t colon = pin.find(':');
-    const auto named = [&](const emitted_kernel& each) { return trimmed(pin.substr(0, colon)) == each.schema.kernel; };
+    const auto named = [&](const emitted_kernel& each) {
+      return trimmed(pin.substr(0, colon)) == each.schema.kernel.name();
+    };
     if (colon != std::string::npos && std::none_of(kernels.begin(), kernels.end(), named))
       refuse("--pin '{}' names no kernel", pin);
   }
@@ -30,7 +32,7 @@ std::optional<fields> pinned_config(const std::vector<std::string>& pins, const 
   std::optional<fields> config;
   for (const std::string& pin : pins) {
     const std::size_t colon = pin.find(':');
-    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != schema.kernel) continue;
+    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != schema.kernel.name()) continue;
     config = resolve(parse_fields(pin.substr(colon + 1), "--pin"));
     if (!config)
       refuse("--pin '{}' is not a config of {}, whose default is {}", pin, schema.kernel,
@@ -44,7 +46,7 @@ inline void report_shortfalls(const kernel_table& table, bool strict) {
     if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
     warn(complaint + "; " + consequence);
   };
-  const std::string name = printable(table.schema.kernel);
+  const std::string name = printable(table.schema.kernel.text());
   if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
   if (!table.gaps.empty()) {
     complain(fmt::format("{} has no winner for {}{}", name, printable(table.gaps.front()),
@@ -61,7 +63,7 @@ inline std::string devices_in_state(const std::vector<kernel_table>& tables, fre
     for (const device_table& each : table.devices) {
       if (std::ranges::count(each.entries, state, &table_entry::state) > 0) devices.push_back(device_text(each.device));
     }
-    if (!devices.empty()) kernels.push_back(table.schema.kernel + " on " + joined(devices, ", "));
+    if (!devices.empty()) kernels.push_back(table.schema.kernel.text() + " on " + joined(devices, ", "));
   }
   return printable(joined(kernels, "; "));
 }
@@ -87,7 +89,7 @@ inline void report_validation(const kernel_table& table, bool strict) {
     if (strict) throw error(complaint, exit_status::check_failed);
     warn(complaint);
   };
-  const std::string name = printable(table.schema.kernel);
+  const std::string name = printable(table.schema.kernel.text());
   for (const table_config& each : table.configs) {
     if (each.fault.empty()) continue;
     const bool is_pin = table.pinned && &each == &table.configs.front();
@@ -142,7 +144,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     if (!kernel.objection.empty()) refuse("{}", kernel.objection);
     if (schema.valid_sizes > 0 && schema.config_type.empty()) {
       warn(fmt::format("the valid() of {} was defined in its tuner's own file, so the header cannot call it",
-                       printable(schema.kernel)));
+                       printable(schema.kernel.text())));
     }
     const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
     report_validation(table, options.strict);
@@ -151,7 +153,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     if (options.table.most_configs > 0 && options.table.most_configs <= held) {
       warn(fmt::format(
           "the default and fallback configs of {} leave no room under --max-configs {}, so a table may hold {}",
-          printable(schema.kernel), options.table.most_configs, held + 1));
+          printable(schema.kernel.text()), options.table.most_configs, held + 1));
     }
     for (const device_table& each : table.devices) {
       summary.entries += static_cast<std::size_t>(std::ranges::count(each.entries, false, &table_entry::is_reserve));
@@ -173,8 +175,8 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
 }
 
 inline void add_values(kernel_schema& schema, const kernel_schema& other) {
-  for (schema_parameter& own : schema.parameters) {
-    for (const schema_parameter& theirs : other.parameters) {
+  for (parameter& own : schema.parameters) {
+    for (const parameter& theirs : other.parameters) {
       if (theirs.name != own.name) continue;
       std::set<scalar> known(own.values.begin(), own.values.end());
       for (const scalar& value : theirs.values) {
@@ -185,7 +187,7 @@ inline void add_values(kernel_schema& schema, const kernel_schema& other) {
 }
 
 std::vector<kernel_schema> current_schemas(const record_set& records) {
-  std::map<std::string, std::vector<const kernel_schema*>> versions;
+  std::map<kernel_id, std::vector<const kernel_schema*>> versions;
   for (const kernel_schema& each : records.schemas) versions[each.kernel].push_back(&each);
   std::vector<kernel_schema> all;
   for (const auto& [name, own] : versions) {

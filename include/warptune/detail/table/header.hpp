@@ -43,7 +43,7 @@ inline std::vector<learned_table> kept_tables_in(std::string_view header) {
 inline void check_kernel_names(const std::vector<kernel_table>& tables, const std::string& outer) {
   std::set<std::string> names;
   for (const kernel_table& each : tables) {
-    const std::string name = identifier(each.schema.kernel);
+    const std::string name = identifier(each.schema.kernel.text());
     if (name == outer && !each.schema.config_type.empty()) {
       refuse("the header's namespace would clash with the kernel {}; name the header {}_tuned.hpp, or pass --namespace",
              name, name);
@@ -69,7 +69,7 @@ inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
   const auto any = [&](bool (*needs)(const kernel_table&)) { return std::ranges::any_of(tables, needs); };
   std::string parts;
   const auto add = [&](std::string_view name, std::string_view code) {
-    parts += fmt::format("#ifndef WARPTUNE_TABLE_5_{0}\n#define WARPTUNE_TABLE_5_{0}\n{1}#endif\n", name, code);
+    parts += fmt::format("#ifndef WARPTUNE_TABLE_6_{0}\n#define WARPTUNE_TABLE_6_{0}\n{1}#endif\n", name, code);
   };
   add("DISPATCH", header_dispatch_code);
   if (any(has_request)) add("ATTRIBUTES", header_attributes_code);
@@ -86,7 +86,7 @@ inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
   std::string text;
   if (any(valid_takes_sizes)) text += "#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n";
   if (any(valid_takes_sizes) || any(has_definitions)) text += "#include <string>\n";
-  text += fmt::format("namespace warptune_table_5 {{\n{}}}  // namespace warptune_table_5\n", parts);
+  text += fmt::format("namespace warptune_table_6 {{\n{}}}  // namespace warptune_table_6\n", parts);
   if (any(has_sizes)) text += header_capture_code;
   return text;
 }
@@ -100,7 +100,7 @@ inline std::string header_text(const std::vector<kernel_table>& tables, const st
   for (const kernel_table& each : tables) {
     const auto enclosed = [&](const std::string& body) {
       return fmt::format("\nnamespace {0} {{ {1}namespace {2} {{\n{3}}} }}  // namespace {0}::{2}\n", outer,
-                         tables.size() == 1 ? "inline " : "", identifier(each.schema.kernel), body);
+                         tables.size() == 1 ? "inline " : "", identifier(each.schema.kernel.text()), body);
     };
     summary += summary_lines(each);
     data += enclosed(data_writer(each).text());

@@ -8,12 +8,12 @@ namespace warptune::detail {
 
 // It mirrors `is_within`. As with the code of header_logic.hpp, any change to it needs a new number in its names.
 inline constexpr std::string_view header_shapes_code = R"text(template <class Extent>
-WARPTUNE_TABLE_5_INLINE constexpr bool is_within(const Extent& each, std::int64_t x, std::int64_t y, std::int64_t z) {
+WARPTUNE_TABLE_6_INLINE constexpr bool is_within(const Extent& each, std::int64_t x, std::int64_t y, std::int64_t z) {
   return each.x > 0 && each.x <= x && each.y > 0 && each.y <= y && each.z > 0 && each.z <= z;
 }
 // Whether a kernel that may have so many threads, shared bytes and blocks in a cluster launches in this shape.
 template <class Shape>
-WARPTUNE_TABLE_5_INLINE constexpr bool launches(const Shape& shape, std::int64_t threads, std::int64_t shared_bytes, std::int64_t cluster) {
+WARPTUNE_TABLE_6_INLINE constexpr bool launches(const Shape& shape, std::int64_t threads, std::int64_t shared_bytes, std::int64_t cluster) {
   const bool shortened = (shape.most_blocks_per_sm > 0 || shape.most_waves > 0) && shape.grid.x >= INT32_MAX;
   return is_within(shape.grid, shortened ? INT64_MAX : INT32_MAX, 65535, 65535) && is_within(shape.block, 1024, 1024, 64) &&
          shape.block.count() <= threads && shape.shared_bytes >= 0 && shape.shared_bytes <= shared_bytes &&
@@ -57,8 +57,8 @@ class bounds_writer {
     if (!calls_shape(*table_)) return "";
     if (!is_qualified_name(schema_->shape)) refuse("a header cannot call the shape '{}'", printable(schema_->shape));
     return fmt::format(
-        R"(  WARPTUNE_TABLE_5_INLINE constexpr bool shape_fits(int index, std::int64_t threads, std::int64_t shared_bytes, std::int64_t cluster) const {{
-    return warptune_table_5::launches(::{}(configs[index]{}), threads, shared_bytes, cluster);
+        R"(  WARPTUNE_TABLE_6_INLINE constexpr bool shape_fits(int index, std::int64_t threads, std::int64_t shared_bytes, std::int64_t cluster) const {{
+    return warptune_table_6::launches(::{}(configs[index]{}), threads, shared_bytes, cluster);
   }}
 )",
         schema_->shape, size_arguments(*schema_));
@@ -80,7 +80,7 @@ class bounds_writer {
     }
     std::string lines;
     for (const shared_case& each : cases) lines += each.labels + each.body;
-    return fmt::format(R"(  WARPTUNE_TABLE_5_INLINE constexpr bool {}(int index) const {{
+    return fmt::format(R"(  WARPTUNE_TABLE_6_INLINE constexpr bool {}(int index) const {{
     switch (index) {{{}
       default: return true;
     }}

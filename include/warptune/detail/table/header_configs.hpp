@@ -7,7 +7,13 @@
 namespace warptune::detail {
 
 inline bool has_run_time_members(const kernel_schema& schema) {
-  return std::ranges::any_of(schema.parameters, &schema_parameter::run_time);
+  return std::ranges::any_of(schema.parameters, &parameter::is_run_time);
+}
+
+inline fields in_order_of(const kernel_schema& schema, const fields& config) {
+  fields ordered;
+  for (const parameter& each : schema.parameters) ordered.push_back({each.name, *find_field(config, each.name)});
+  return ordered;
 }
 
 /// What the configs of a table are compiled as: each with the default values of its run-time members.
@@ -16,11 +22,9 @@ struct table_variants {
   std::vector<std::size_t> of_config;
 
   explicit table_variants(const kernel_table& table) {
+    const fields default_config = in_order_of(table.schema, table.schema.default_config);
     for (const table_config& each : table.configs) {
-      fields variant;
-      for (const schema_parameter& parameter : table.schema.parameters)
-        variant.push_back({parameter.name, *find_field(parameter.run_time ? table.schema.default_config : each.values,
-                                                       parameter.name)});
+      fields variant = variant_of(table.schema.parameters, in_order_of(table.schema, each.values), default_config);
       const auto found = std::ranges::find(distinct, fields_key(variant), fields_key);
       of_config.push_back(static_cast<std::size_t>(found - distinct.begin()));
       if (found == distinct.end()) distinct.push_back(std::move(variant));
@@ -38,7 +42,7 @@ class config_writer {
   std::string types() const {
     std::string members;
     std::string enums;
-    for (const schema_parameter& each : schema_->parameters) {
+    for (const parameter& each : schema_->parameters) {
       const std::string name = identifier(each.member);
       if (defines_config()) {
         members += fmt::format(" {} {};", member_type(each), name);
@@ -58,7 +62,7 @@ class config_writer {
   std::string maker() const {
     if (defines_config()) return "";
     std::string assignments;
-    for (const schema_parameter& each : schema_->parameters)
+    for (const parameter& each : schema_->parameters)
       assignments += fmt::format(" made.{0} = tuned.{0};", identifier(each.member));
     return fmt::format(
         "constexpr config make_config(const tuned_members& tuned) {{ config made{{}};{} return made; }}\n",
@@ -68,7 +72,7 @@ class config_writer {
   /// Rows and bounds name a config by its values, so that they stay as they are when other configs come and go.
   std::string finder() const {
     std::vector<std::string> differences;
-    for (const schema_parameter& each : schema_->parameters) {
+    for (const parameter& each : schema_->parameters) {
       const bool is_pointer = defines_config() && member_type(each) == "const char*";
       const std::string name = identifier(each.member);
       differences.push_back(is_pointer ? fmt::format("std::string_view(configs[place].{0}) != tuned.{0}", name)
@@ -87,7 +91,7 @@ class config_writer {
   std::string tuned_values(const fields& config) const {
     std::vector<std::string> parts;
     parts.reserve(schema_->parameters.size());
-    for (const schema_parameter& each : schema_->parameters)
+    for (const parameter& each : schema_->parameters)
       parts.push_back(
           fmt::format("/*{}=*/{}", identifier(each.name), member_value(each, *find_field(config, each.name))));
     return "{" + joined(parts, ", ") + "}";
@@ -101,11 +105,11 @@ class config_writer {
  private:
   bool defines_config() const { return schema_->config_type.empty(); }
 
-  static std::string enum_alias(const schema_parameter& parameter) { return identifier(parameter.member + "_enum"); }
+  static std::string enum_alias(const parameter& declared) { return identifier(declared.member + "_enum"); }
 
-  static std::string_view member_type(const schema_parameter& parameter) {
-    const auto any = [&](auto test) { return std::any_of(parameter.values.begin(), parameter.values.end(), test); };
-    if (!parameter.enum_type.empty()) return "std::string_view";
+  static std::string_view member_type(const parameter& declared) {
+    const auto any = [&](auto test) { return std::any_of(declared.values.begin(), declared.values.end(), test); };
+    if (!declared.enum_type.empty()) return "std::string_view";
     if (any([](const scalar& each) { return std::holds_alternative<std::string>(each); })) return "const char*";
     if (any([](const scalar& each) { return std::holds_alternative<double>(each); })) return "double";
     if (!any([](const scalar& each) { return !std::holds_alternative<bool>(each); })) return "bool";
@@ -115,15 +119,15 @@ class config_writer {
     return any(wide) ? "std::int64_t" : "int";
   }
 
-  std::string member_value(const schema_parameter& parameter, const scalar& value) const {
+  std::string member_value(const parameter& declared, const scalar& value) const {
     const auto* word = std::get_if<std::string>(&value);
     if (defines_config()) {
-      const std::string_view type = member_type(parameter);
+      const std::string_view type = member_type(declared);
       return type == "const char*" || type == "std::string_view" ? cpp_literal(scalar_text(value)) : scalar_text(value);
     }
-    if (parameter.enum_type.empty()) return word != nullptr ? cpp_literal(*word) : scalar_text(value);
-    if (word != nullptr) return fmt::format("{}::{}", enum_alias(parameter), identifier(*word));
-    return fmt::format("static_cast<{}>({})", enum_alias(parameter), scalar_text(value));
+    if (declared.enum_type.empty()) return word != nullptr ? cpp_literal(*word) : scalar_text(value);
+    if (word != nullptr) return fmt::format("{}::{}", enum_alias(declared), identifier(*word));
+    return fmt::format("static_cast<{}>({})", enum_alias(declared), scalar_text(value));
   }
 
   const kernel_schema* schema_;

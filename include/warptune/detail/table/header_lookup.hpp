@@ -24,14 +24,14 @@ class lookup_writer {
 
   std::string text() const {
     return fmt::format(
-        R"(using warptune_table_5::device;
-using warptune_table_5::level;
+        R"(using warptune_table_6::device;
+using warptune_table_6::level;
 struct sizes {{{sizes} }};
-{carrier}{captured}{valid}{request}{inlined}constexpr warptune_table_5::choice<int> find_config({unused}const device& on, {unused}const sizes& at, {unused}bool in_this_build) {{
+{carrier}{captured}{valid}{request}{inlined}constexpr warptune_table_6::choice<int> find_config({unused}const device& on, {unused}const sizes& at, {unused}bool in_this_build) {{
 {capture}{search}}}
 
 /// The config for a device and sizes, and how closely the table matched the device.
-constexpr warptune_table_5::choice<config> lookup(const device& on, const sizes& at = {{}}) {{
+constexpr warptune_table_6::choice<config> lookup(const device& on, const sizes& at = {{}}) {{
   const auto found = find_config(on, at, false);
   return {{configs[found.config], found.matched}};
 }}
@@ -48,7 +48,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
         fmt::arg("valid", valid_takes_sizes(*table_) ? header_valid_code : ""),
         fmt::arg("request", request_writer(*table_).text()),
         // A call would take a third of a look-up's time.
-        fmt::arg("inlined", has_devices(*table_) ? "WARPTUNE_TABLE_5_INLINE " : ""),
+        fmt::arg("inlined", has_devices(*table_) ? "WARPTUNE_TABLE_6_INLINE " : ""),
         fmt::arg("unused", has_devices(*table_) ? "" : "[[maybe_unused]] "), fmt::arg("capture", capture()),
         fmt::arg("search", search()), fmt::arg("found", table_->configs.size() > 1 ? "" : "[[maybe_unused]] "),
         fmt::arg("refusal", refusal()), fmt::arg("cases", cases()), fmt::arg("first_call", call(0)),
@@ -59,7 +59,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   std::string size_members() const {
     std::string text;
     for (const std::string& each : schema_->sizes)
-      text += fmt::format(" ::warptune_table_5::size {} = {{}};", identifier(each));
+      text += fmt::format(" ::warptune_table_6::size {} = {{}};", identifier(each));
     return text;
   }
 
@@ -80,7 +80,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     for (const std::string& each : schema_->sizes)
       titles += (each == "kernel" || each == "calls" ? "size:" : "") + identifier(each) + ",";
     return fmt::format("struct captured {{ static constexpr const char *name = \"{}\", *titles = \"{}calls\\n\"; }};\n",
-                       identifier(schema_->kernel), titles);
+                       identifier(schema_->kernel.text()), titles);
   }
 
   std::string capture() const {
@@ -99,7 +99,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
       return fmt::format("  if ({}{}) return {{{}, level::baseline}};\n", valid_call(*table_, std::to_string(config)),
                          also, config);
     };
-    std::string text = fmt::format("  const warptune_table_5::choice<int> found = {};\n", among_devices);
+    std::string text = fmt::format("  const warptune_table_6::choice<int> found = {};\n", among_devices);
     text += fmt::format("  if (found.matched != level::baseline || {}) return found;\n", valid_call(*table_, "0"));
     for (const std::size_t each : table_->fallbacks) {
       if (!table_->fallback_reaches.empty())
@@ -110,7 +110,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   }
 
   std::string call(std::size_t config) const {
-    return fmt::format("warptune_table_5::call<carrier<{}>, {}>(function, configs[{}])", variants_.of_config[config],
+    return fmt::format("warptune_table_6::call<carrier<{}>, {}>(function, configs[{}])", variants_.of_config[config],
                        has_run_time_members(*schema_), config);
   }
 
@@ -122,7 +122,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
         lines += fmt::format("    case {}: return {};\n", i, call(i));
       } else {
         lines +=
-            fmt::format("    case {}:\n      if constexpr (warptune_table_5::pass_has({})) return {};\n      break;\n",
+            fmt::format("    case {}:\n      if constexpr (warptune_table_6::pass_has({})) return {};\n      break;\n",
                         i, number_list(only_on), call(i));
       }
     }
@@ -143,7 +143,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     for (std::size_t i = 0; i < schema_->sizes.size(); ++i) {
       if (counts_work(i)) has_work += fmt::format(" && at.{} != 0", identifier(schema_->sizes[i]));
     }
-    return fmt::format("  if (found.matched == level::none{})\n    warptune_table_5::refuse({}, {});\n", has_work,
+    return fmt::format("  if (found.matched == level::none{})\n    warptune_table_6::refuse({}, {});\n", has_work,
                        cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
                                                schema_->kernel, joined(schema_->sizes, " "))),
                        sizes_asked_for(*schema_));
@@ -154,8 +154,8 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     if (!has_definitions(*table_)) return "";
     std::string text =
         "\ninline ::std::string definitions([[maybe_unused]] const config& chosen) {\n  ::std::string options;\n";
-    for (const schema_parameter& each : schema_->parameters) {
-      if (each.run_time) continue;
+    for (const parameter& each : schema_->parameters) {
+      if (each.is_run_time()) continue;
       text += fmt::format("  options.append(\" -D{}=\").append(::std::to_string(static_cast<long long>(chosen.{})));\n",
                           identifier(each.name), identifier(each.member));
     }

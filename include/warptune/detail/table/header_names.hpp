@@ -24,7 +24,7 @@ inline std::string size_initialiser(const kernel_schema& schema, const size_row&
 inline std::string size_arguments(const kernel_schema& schema) {
   std::string text;
   for (const std::string& each : schema.sizes)
-    text += fmt::format(", warptune_table_5::argument{{at.{}}}", identifier(each));
+    text += fmt::format(", warptune_table_6::argument{{at.{}}}", identifier(each));
   return text;
 }
 

@@ -50,7 +50,7 @@ class request_writer {
   std::string search() const {
     if (!has_devices(*table_)) return "{0, level::baseline}";
     return fmt::format(
-        "warptune_table_5::find<table_request, groups, warptune_table_5::{}, warptune_table_5::{}>(on, at, "
+        "warptune_table_6::find<table_request, groups, warptune_table_6::{}, warptune_table_6::{}>(on, at, "
         "in_this_build, std::make_index_sequence<std::size(groups)>{{}})",
         has_named_targets(*table_) ? "named_target_of" : "target_of",
         has_twins(*table_) ? "twins<groups>" : "no_twins");
@@ -64,7 +64,7 @@ class request_writer {
       lines += fmt::format("    {{{}, {}, {}, /*estimated=*/{}, /*has_twin=*/{}}},\n", each.device.arch,
                            cpp_literal(each.device.name), target_text(each), each.estimated, has_twin(*table_, each));
     }
-    return "inline constexpr warptune_table_5::group groups[] = {\n" + lines + "};\n";
+    return "inline constexpr warptune_table_6::group groups[] = {\n" + lines + "};\n";
   }
 
   bool has_common_tests() const { return calls_valid(*schema_) || has_restricted_configs(*table_); }
@@ -77,7 +77,7 @@ class request_writer {
       const std::vector<int>& only_on = table_->configs[i].only_on;
       if (only_on.empty()) continue;
       lines +=
-          fmt::format("    if (index == {} && !warptune_table_5::serves(on.arch, {}, in_this_build)) return false;\n",
+          fmt::format("    if (index == {} && !warptune_table_6::serves(on.arch, {}, in_this_build)) return false;\n",
                       i, number_list(only_on));
     }
     lines += fmt::format("    return {};\n", calls_valid(*schema_) ? valid_call(*table_, "index") : "true");
@@ -96,7 +96,7 @@ class request_writer {
     const std::vector<std::string> names = row_names(*table_);
     for (std::size_t place = 0; place < names.size(); ++place) {
       text += fmt::format(
-          "  WARPTUNE_TABLE_5_INLINE constexpr int config_from(warptune_table_5::of_group<{}>) const {{\n{}  }}\n",
+          "  WARPTUNE_TABLE_6_INLINE constexpr int config_from(warptune_table_6::of_group<{}>) const {{\n{}  }}\n",
           place, choice_among(table_->devices[place], names[place]));
     }
     return text;
@@ -117,7 +117,7 @@ class request_writer {
     if (device.learned) text += ask_rule(rows);
     const auto winners = std::ranges::count(device.entries, false, &table_entry::is_reserve);
     return text +
-           fmt::format("    return warptune_table_5::nearest<{}, /*Winners=*/{}, /*Exact=*/{}U>(asked(), usable);\n",
+           fmt::format("    return warptune_table_6::nearest<{}, /*Winners=*/{}, /*Exact=*/{}U>(asked(), usable);\n",
                        rows, winners, exact_bits());
   }
 
@@ -126,8 +126,8 @@ class request_writer {
     members.reserve(schema_->sizes.size());
     for (const std::string& each : schema_->sizes) members.push_back(fmt::format("{{at.{}}}", identifier(each)));
     return fmt::format(
-        R"(    const std::size_t row = warptune_table_5::ruled_row<exceptions_{0}>(asked(), rule_{0}<warptune_table_5::rule_size>{1});
-    if (const int ruled = warptune_table_5::entries<{0}>[row].config; usable(ruled)) return ruled;
+        R"(    const std::size_t row = warptune_table_6::ruled_row<exceptions_{0}>(asked(), rule_{0}<warptune_table_6::rule_size>{1});
+    if (const int ruled = warptune_table_6::entries<{0}>[row].config; usable(ruled)) return ruled;
 )",
         rows, number_list(members));
   }

@@ -31,7 +31,7 @@ template <class Exception, std::size_t Count> constexpr auto buckets_of(const st
 template <const auto& Exceptions> inline constexpr auto buckets = buckets_of(Exceptions);
 // The row that an exception gives, or else the rule.
 template <const auto& Exceptions, class Sizes, class Rule>
-WARPTUNE_TABLE_5_FLATTEN constexpr std::size_t ruled_row([[maybe_unused]] const Sizes& at, const Rule& rule) {
+WARPTUNE_TABLE_6_FLATTEN constexpr std::size_t ruled_row([[maybe_unused]] const Sizes& at, const Rule& rule) {
   if constexpr (!Exceptions.empty()) {
     constexpr std::size_t count = buckets<Exceptions>.size();
     for (std::size_t bucket = bucket_of(at, count); buckets<Exceptions>[bucket] != 0; bucket = bucket + 1 == count ? 0 : bucket + 1) {

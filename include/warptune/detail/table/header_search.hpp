@@ -7,13 +7,13 @@ namespace warptune::detail {
 
 // As with the code of header_logic.hpp, any change to these needs a new number in their names.
 inline constexpr std::string_view header_attributes_code = R"text(#if defined(__GNUC__)
-#define WARPTUNE_TABLE_5_INLINE [[gnu::always_inline]]
-#define WARPTUNE_TABLE_5_FLATTEN [[gnu::always_inline, gnu::flatten]]
-#define WARPTUNE_TABLE_5_NOINLINE [[gnu::noinline]]
+#define WARPTUNE_TABLE_6_INLINE [[gnu::always_inline]]
+#define WARPTUNE_TABLE_6_FLATTEN [[gnu::always_inline, gnu::flatten]]
+#define WARPTUNE_TABLE_6_NOINLINE [[gnu::noinline]]
 #else
-#define WARPTUNE_TABLE_5_INLINE
-#define WARPTUNE_TABLE_5_FLATTEN
-#define WARPTUNE_TABLE_5_NOINLINE
+#define WARPTUNE_TABLE_6_INLINE
+#define WARPTUNE_TABLE_6_FLATTEN
+#define WARPTUNE_TABLE_6_NOINLINE
 #endif
 )text";
 
@@ -23,12 +23,12 @@ struct group { int arch; std::string_view name; target kind; bool estimated, has
 template <std::size_t Index> struct of_group {};
 struct no_twins { constexpr int likeness(const device&, std::size_t) const { return 0; } };
 constexpr target target_of(const device& on) { return {on.arch / 10, on.arch % 10}; }
-WARPTUNE_TABLE_5_INLINE constexpr bool is_named(const device& on, const group& tuned) {
+WARPTUNE_TABLE_6_INLINE constexpr bool is_named(const device& on, const group& tuned) {
   return !tuned.name.empty() && (on.arch == tuned.arch || on.arch == 0 || tuned.arch == 0) && on.name == tuned.name;
 }
 // The smaller its key, the closer a group is. The key's top bits are a rank: 0 for the same device, 1 for its architecture.
 template <class Names>
-WARPTUNE_TABLE_5_INLINE constexpr std::int64_t key_of(const device& on, target asked, const group& tuned, std::size_t place, Names& names) {
+WARPTUNE_TABLE_6_INLINE constexpr std::int64_t key_of(const device& on, target asked, const group& tuned, std::size_t place, Names& names) {
   if (is_named(on, tuned)) return static_cast<std::int64_t>(place);
   if (tuned.kind.family == 0 || asked.family != tuned.kind.family) return INT64_MAX;
   std::int64_t rank = asked.step > tuned.kind.step ? 2 * (asked.step - tuned.kind.step) : 2 * (tuned.kind.step - asked.step) + 1;
@@ -38,7 +38,7 @@ WARPTUNE_TABLE_5_INLINE constexpr std::int64_t key_of(const device& on, target a
 }
 // Asks the related devices in turn, the closest first.
 template <class Request, const auto& Groups, auto TargetOf, class Names, class Sizes, std::size_t... Index>
-WARPTUNE_TABLE_5_NOINLINE constexpr choice<int> find_among_all(const device& on, const Sizes& at, bool in_this_build, std::index_sequence<Index...>) {
+WARPTUNE_TABLE_6_NOINLINE constexpr choice<int> find_among_all(const device& on, const Sizes& at, bool in_this_build, std::index_sequence<Index...>) {
   const target asked = TargetOf(on);
   Names names{};
   const std::int64_t keys[] = {key_of(on, asked, Groups[Index], Index, names)...};
@@ -55,7 +55,7 @@ WARPTUNE_TABLE_5_NOINLINE constexpr choice<int> find_among_all(const device& on,
 }
 // Mostly one device has the very name, or alone has the architecture, and its config can run.
 template <class Request, const auto& Groups, auto TargetOf, class Names, class Sizes, std::size_t... Index>
-WARPTUNE_TABLE_5_INLINE constexpr choice<int> find(const device& on, const Sizes& at, bool in_this_build, std::index_sequence<Index...> all) {
+WARPTUNE_TABLE_6_INLINE constexpr choice<int> find(const device& on, const Sizes& at, bool in_this_build, std::index_sequence<Index...> all) {
   int config = -1;
   if (((is_named(on, Groups[Index]) && (config = Request{on, at, in_this_build, true}.config_from(of_group<Index>{}), true)) || ...)) {
     if (config >= 0) return {config, level::device};
@@ -125,7 +125,7 @@ constexpr std::int64_t log_of(std::int64_t value) {
   const auto fraction = static_cast<std::int64_t>((bits << zeros >> 43) & 0xfffff);
   return (std::int64_t{63 - zeros} << 20) + fraction + ((fraction * (0x100000 - fraction) * 355) >> 30);
 }
-template <class Sizes> WARPTUNE_TABLE_5_INLINE constexpr Sizes logs_of(Sizes at) {
+template <class Sizes> WARPTUNE_TABLE_6_INLINE constexpr Sizes logs_of(Sizes at) {
   for (std::size_t i = 0; i != at.size(); ++i) at[i] = log_of(at[i]);
   return at;
 }
@@ -150,7 +150,7 @@ constexpr std::int64_t distance_to(std::size_t row, const Sizes& at, const Sizes
 }
 // The config of the nearest usable row, or -1. The rows after the `Winners` are their reserves.
 template <const auto& Rows, std::size_t Winners, std::uint64_t Exact, class Sizes, class Usable>
-WARPTUNE_TABLE_5_INLINE constexpr int nearest(const Sizes& at, Usable usable) {
+WARPTUNE_TABLE_6_INLINE constexpr int nearest(const Sizes& at, Usable usable) {
   const Sizes logs = logs_of(at);
   int first = -1;
   std::int64_t least = INT64_MAX;

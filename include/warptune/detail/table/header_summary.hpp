@@ -11,7 +11,7 @@ inline constexpr std::array<std::string_view, 4> summary_titles = {"Tuned", "Acc
 
 inline std::string summary_lines(const kernel_table& table) {
   const auto line = [&](std::string_view title, const std::string& rest) {
-    return fmt::format("// {}: {}\n", title, comment_text(table.schema.kernel + rest));
+    return fmt::format("// {}: {}\n", title, comment_text(table.schema.kernel.text() + rest));
   };
   if (table.pinned) return line("Pinned", " to " + fields_text(table.configs.front().values));
   if (table.devices.empty()) return line("Untuned", "");

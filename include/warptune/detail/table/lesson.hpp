@@ -69,7 +69,7 @@ class lesson {
   /// Text counts by its place among the parameter's values.
   timed_config as_numbers(const fields& config) const {
     timed_config made;
-    for (const schema_parameter& each : schema_->parameters) {
+    for (const parameter& each : schema_->parameters) {
       const scalar& value = *find_field(config, each.name);
       made.values.push_back(
           to_number<double>(scalar_key(value))

@@ -160,15 +160,15 @@ inline config_resolver resolver_of(const kernel_schema& schema) {
   return [&schema](const fields& config) -> std::optional<fields> {
     fields whole;
     std::size_t named = 0;
-    for (const schema_parameter& parameter : schema.parameters) {
-      const scalar& default_value = *find_field(schema.default_config, parameter.name);
-      const scalar* given = find_field(config, parameter.name);
+    for (const parameter& declared : schema.parameters) {
+      const scalar& default_value = *find_field(schema.default_config, declared.name);
+      const scalar* given = find_field(config, declared.name);
       named += given != nullptr ? 1 : 0;
       const std::string key = scalar_key(given != nullptr ? *given : default_value);
-      const auto found = std::find_if(parameter.values.begin(), parameter.values.end(),
+      const auto found = std::find_if(declared.values.begin(), declared.values.end(),
                                       [&](const scalar& each) { return scalar_key(each) == key; });
-      if (found == parameter.values.end() && key != scalar_key(default_value)) return std::nullopt;
-      whole.push_back({parameter.name, found != parameter.values.end() ? *found : default_value});
+      if (found == declared.values.end() && key != scalar_key(default_value)) return std::nullopt;
+      whole.push_back({declared.name, found != declared.values.end() ? *found : default_value});
     }
     const auto is_it = [&](const fields& each) { return fields_hash(each) == fields_hash(whole); };
     return named == config.size() && std::ranges::none_of(schema.excluded, is_it) ? std::optional(whole) : std::nullopt;

@@ -45,7 +45,7 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
   }
 
   const std::uint64_t default_hash = fields_hash(schema.default_config);
-  for (run_results& run : runs_of(records, {schema.kernel, "", "", {}})) {
+  for (run_results& run : runs_of_kernel(records, schema.kernel)) {
     if (const auto known = decided.find(run.front()->where.key()); known != decided.end()) {
       found[known->second].run = std::move(run);
       continue;

@@ -13,9 +13,11 @@ class vllm_writer {
  public:
   vllm_writer(const record_set& records, const run_filter& filter) : fixed_(filter.sizes) {
     std::vector<kernel_schema> schemas = current_schemas(records);
-    std::erase_if(schemas,
-                  [&](const kernel_schema& each) { return !filter.kernel.empty() && each.kernel != filter.kernel; });
-    if (schemas.size() != 1) refuse("{} match; choose one with --kernel", counted(std::ssize(schemas), "kernel"));
+    std::erase_if(schemas, [&](const kernel_schema& each) {
+      return (!filter.kernel.empty() && each.kernel.name() != filter.kernel) || !each.kernel.has_keys(filter.keys);
+    });
+    if (schemas.size() != 1)
+      refuse("{} match; choose one with --kernel or --key", counted(std::ssize(schemas), "kernel"));
     table_ = table_for(records, {schemas.front(), {}}, {"", "", {}, false, {0.02, filter.cache}});
     std::erase_if(table_.devices, [&](const device_table& each) {
       return !contains(lowered(each.device.name), lowered(filter.device));
@@ -24,7 +26,7 @@ class vllm_writer {
       refuse("{} match; choose one with --device", counted(std::ssize(table_.devices), "device"));
     for (const field& each : fixed_) {
       if (std::ranges::count(table_.schema.sizes, each.name) == 0)
-        refuse("--size {} names no size of {}", printable(each.name), printable(table_.schema.kernel));
+        refuse("--size {} names no size of {}", printable(each.name), printable(table_.schema.kernel.text()));
     }
   }
 

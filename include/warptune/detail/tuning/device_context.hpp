@@ -52,7 +52,7 @@ struct device_context : run_context {
                      .checks = entry.checks,
                      .retried = options.retry,
                      .validation = options.shard.count > 1 ? validation_need::sharded : validation_need::required};
-    return {.kernel = entry.kernel.name(),
+    return {.kernel = entry.kernel.id(),
             .device = device,
             .problem = {},
             .how = how,

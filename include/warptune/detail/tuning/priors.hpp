@@ -15,10 +15,10 @@ class config_locator {
  public:
   /// `parameters` are in the order of the space's dimensions. One that a config lacks takes its value in
   /// `default_config`.
-  config_locator(const search_space& space, const std::vector<schema_parameter>& parameters,
+  config_locator(const search_space& space, const std::vector<parameter>& parameters,
                  std::optional<point> default_config)
       : space_(&space), default_config_(default_config) {
-    for (const schema_parameter& each : parameters) {
+    for (const parameter& each : parameters) {
       dimensions_.emplace(lowered(each.name), positions_.size());
       std::map<std::string, std::size_t>& own = positions_.emplace_back();
       for (std::size_t i = 0; i < each.values.size(); ++i) own[scalar_key(each.values[i])] = i;
@@ -60,9 +60,9 @@ class config_locator {
   std::vector<std::map<std::string, std::size_t>> positions_;
 };
 
-/// The runs of a file given as --prior: those of `kernel`, or all if it has no kernel of that name.
-inline std::vector<run_results> prior_runs(const record_set& records, const std::string& kernel) {
-  std::vector<run_results> runs = runs_of(records, {kernel, "", "", {}});
+/// The runs of a file given as --prior: those of `kernel` and its siblings, or all if it has no kernel of that name.
+inline std::vector<run_results> prior_runs(const record_set& records, const kernel_id& kernel) {
+  std::vector<run_results> runs = runs_of(records, {.kernel = kernel.name()});
   return runs.empty() ? runs_of(records, {}) : runs;
 }
 
@@ -71,15 +71,9 @@ inline std::vector<std::vector<observation>> nearest_priors(std::vector<run_resu
                                                             const config_locator& locator) {
   const auto distance = [&](const run_results& run) {
     const context& other = run.front()->where;
-    double total = (other.device.name != where.device.name ? 1 : 0) + (other.device.arch != where.device.arch ? 1 : 0);
-    for (const field& each : where.problem) {
-      const scalar* own = find_field(other.problem, each.name);
-      const auto size = [](const scalar& value) {
-        return std::log2(1 + static_cast<double>(std::get<std::int64_t>(value)));
-      };
-      total += own != nullptr ? std::abs(size(*own) - size(each.value)) : 1;
-    }
-    return total;
+    const int other_device =
+        (other.device.name != where.device.name ? 1 : 0) + (other.device.arch != where.device.arch ? 1 : 0);
+    return other_device + distance_between(where.key_of_problem(), other.key_of_problem());
   };
   std::reverse(runs.begin(), runs.end());  // of equals, the latest
   std::stable_sort(runs.begin(), runs.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });

@@ -44,6 +44,7 @@ inline std::function<std::vector<double>(point)> launch_facts(const problem_stat
   std::unordered_map<point, footprint> known;
   for (const run_results& run : runs) {
     for (const measurement* each : run) {
+      if (each->where.kernel.keys() != work.where().kernel.keys()) continue;
       if (each->where.device.arch != arch->number || each->result.uses.registers == 0) continue;
       if (const auto config = locator.find(each->config)) known[*config] = each->result.uses;
     }
@@ -66,12 +67,12 @@ inline std::function<std::vector<double>(point)> launch_facts(const problem_stat
 inline search_context context_for(const problem_state& work, const search_space& space, std::uint64_t seed) {
   search_context made{&space, seed};
   std::vector<run_results> runs = work.options().search.transfer
-                                      ? runs_of(work.on().store.records(), {work.kernel().name(), "", "", {}})
+                                      ? runs_of(work.on().store.records(), {.kernel = work.kernel().id().name()})
                                       : std::vector<run_results>{};
   for (const record_set& each : work.on().priors) {
-    for (run_results& run : prior_runs(each, work.kernel().name())) runs.push_back(std::move(run));
+    for (run_results& run : prior_runs(each, work.kernel().id())) runs.push_back(std::move(run));
   }
-  std::vector<schema_parameter> parameters;
+  std::vector<parameter> parameters;
   for (const parameter_view& each : work.kernel().space().parameters) parameters.push_back(schema_of(each));
   const config_locator locator(space, parameters, space.point_of(work.kernel().space().default_config));
   std::erase_if(runs, [&](const run_results& run) {

@@ -101,7 +101,7 @@ struct prune_summary {
 };
 
 inline record_list pruned(const record_list& records, const retirement& retired, const table_options& options) {
-  std::map<std::string, record_list> by_kernel;
+  std::map<kernel_id, record_list> by_kernel;
   for (const stored_record* each : records) by_kernel[each->where.kernel].push_back(each);
   record_list kept;
   for (const auto& [kernel, own] : by_kernel)

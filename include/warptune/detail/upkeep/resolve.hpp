@@ -65,10 +65,10 @@ class header_resolver {
   /// The records may also hold kernels that the tuner no longer has, or those of another tuner.
   std::vector<kernel_schema> stamped_kernels(const record_set& records) const {
     std::set<std::string> names;
-    for (const std::string& each : stamp_.notes("kernel")) names.insert(each.substr(0, each.find(' ')));
+    for (const std::string& each : stamp_.notes("kernel")) names.insert(each.substr(0, each.rfind(' ')));
     if (names.empty()) give_up("it names no kernel");
     std::vector<kernel_schema> schemas = current_schemas(records);
-    std::erase_if(schemas, [&](const kernel_schema& each) { return names.erase(each.kernel) == 0; });
+    std::erase_if(schemas, [&](const kernel_schema& each) { return names.erase(each.kernel.text()) == 0; });
     if (!names.empty()) give_up("the records do not describe the kernel " + *names.begin());
     return schemas;
   }
@@ -86,7 +86,7 @@ class header_resolver {
   void require_stamped_code(const std::vector<kernel_schema>& schemas) const {
     const std::vector<std::string> stamped = stamp_.notes("kernel");
     for (const kernel_schema& each : schemas) {
-      if (std::ranges::count(stamped, each.kernel + " " + each.code_hash) == 0)
+      if (std::ranges::count(stamped, each.kernel.text() + " " + each.code_hash) == 0)
         give_up(fmt::format("the latest records of {} are of other code than it was made for", each.kernel));
     }
   }

@@ -13,7 +13,7 @@ struct retirement {
 
   bool covers(const stored_record& record) const {
     const bool has_device = record.as(&record_set::schemas) == nullptr;
-    return kernels.contains(record.where.kernel) || (has_device && devices.contains(device_of(record)));
+    return kernels.contains(record.where.kernel.name()) || (has_device && devices.contains(device_of(record)));
   }
 };
 
@@ -23,7 +23,7 @@ inline retirement find_retired(const record_list& records, const std::vector<std
   named_choices known_kernels;
   std::map<std::string, device_key> keys;
   for (const stored_record* each : records) {
-    known_kernels.emplace(each->where.kernel, each->where.kernel);
+    known_kernels.emplace(each->where.kernel.name(), each->where.kernel.name());
     if (each->as(&record_set::schemas) != nullptr) continue;
     const std::string text = device_text(each->where.device);
     known_devices.emplace(text, each->where.device.name);
@@ -58,7 +58,7 @@ inline record_list without_retired(const record_list& records, const retirement&
   record_list remaining = records;
   std::erase_if(remaining, [&](const stored_record* each) {
     if (!retired.covers(*each)) return false;
-    const bool whole_kernel = retired.kernels.contains(each->where.kernel);
+    const bool whole_kernel = retired.kernels.contains(each->where.kernel.name());
     if (each->as(&record_set::benchmarks) != nullptr)
       return retired.with_benchmarks && (whole_kernel || fault_id_of(*each).empty());
     return whole_kernel || is_result(*each);

@@ -19,7 +19,7 @@ template <class Space>
 constexpr typename Space::config moved_to(const Space& space, typename Space::config made, bool run_time,
                                           std::uint64_t point) {
   const auto move = [&](const auto& each) {
-    if (each.run_time != run_time) return;
+    if (each.is_run_time() != run_time) return;
     each.assign(made, each.values[point % each.values.size()]);
     point /= each.values.size();
   };
@@ -37,7 +37,7 @@ template <class Space>
 constexpr chunk filter_chunk(const Space& space, std::uint64_t number) {
   chunk kept{};
   const std::uint64_t length = variants_per_chunk(space);
-  const bool any_run_time = space.parameters.apply([](const auto&... each) { return (each.run_time || ...); });
+  const bool any_run_time = space.parameters.apply([](const auto&... each) { return (each.is_run_time() || ...); });
   const std::uint64_t settings = any_run_time ? space.points(true) : 0;
   const std::uint64_t left = space.points(false) - number * length;
   for (std::uint64_t offset = 0; offset < length && offset < left; ++offset) {

@@ -27,7 +27,9 @@ struct parameter_view {
   value_kind kind = value_kind::integer;
   std::vector<std::int64_t> values;
   std::vector<enumerator> enumerators;
-  bool run_time = false;
+  stage when = stage::compile_time;
+
+  bool is_run_time() const { return when == stage::launch; }
 };
 
 struct constraint_view {
@@ -61,7 +63,7 @@ parameter_view view_parameter() {
   const auto sample = Declaration::declared.defaults;
   parameter_view view;
   view.name = declared.name;
-  view.run_time = declared.run_time;
+  view.when = declared.when;
   view.member_signature = signature_of_value<declared.member>();
   view.offset = static_cast<std::size_t>(reinterpret_cast<const char*>(&(sample.*declared.member)) -
                                          reinterpret_cast<const char*>(&sample));

@@ -1,0 +1,46 @@
+// The keys of one member of a family, as a type and with their types erased.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace warptune::detail {
+
+template <class... Types>
+struct key_types {};
+
+template <auto... Values>
+struct key_values {};
+
+template <class Types, class Values>
+struct member_keys {
+  using types = Types;
+  using values = Values;
+};
+
+using no_keys = member_keys<key_types<>, key_values<>>;
+
+struct key_view {
+  const char* name = nullptr;
+  const char* type_signature = nullptr;   // of the key itself, or of its value
+  const char* value_signature = nullptr;  // null if the key is a type
+  std::int64_t value = 0;
+  std::size_t bytes = 0;
+  bool is_floating = false;
+};
+
+/// Finds the user's `valid<Keys...>(config, sizes...)` beside the config's struct.
+template <class Keys>
+struct keyed_valid_caller;
+
+template <class... Types, auto... Values>
+struct keyed_valid_caller<member_keys<key_types<Types...>, key_values<Values...>>> {
+  template <class Config, class... Sizes>
+    requires(sizeof...(Types) + sizeof...(Values) > 0)
+  auto operator()(const Config& config, Sizes... sizes) const
+      -> decltype(valid<Types..., Values...>(config, sizes...)) {
+    return valid<Types..., Values...>(config, sizes...);
+  }
+};
+
+}  // namespace warptune::detail
