@@ -18,13 +18,14 @@ inline std::size_t read_max_configs(const arguments& given) {
 
 /// Those that decide what a table holds.
 inline std::vector<option> with_table_options(std::vector<option> options) {
-  options.insert(options.end(),
-                 {{"pin", "[KERNEL:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
-                  {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
-                  max_configs_option,
-                  {"cache", "cold|warm",
-                   "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
-                  {"allow-simulated", "", "For tests: accept times from a simulated device"}});
+  options.insert(
+      options.end(),
+      {{"pin", "[KERNEL[<KEY=VALUE,...>]:]NAME=VALUE,...", "Put this config in the header, whatever the records say"},
+       {"tolerance", "PERCENT", "How much slower a size may be so that it shares a config (default: 2)"},
+       max_configs_option,
+       {"cache", "cold|warm",
+        "Whether caches are emptied before each launch (default: cold on a GPU, warm on the CPU)"},
+       {"allow-simulated", "", "For tests: accept times from a simulated device"}});
   return options;
 }
 

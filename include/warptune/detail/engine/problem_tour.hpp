@@ -96,9 +96,16 @@ class problem_tour {
     options.table.cache.clear();  // the header holds one mode, whichever the benchmark is run in
     emitted_kernel kernel = entry.for_header();
     present_code present(kernels_.build(), options_.jobs);
-    const record_set records = judged(store_.records(), {&entry}, present, options);
-    kernel.schema = schema_with(entry, fallbacks_for(entry, records));
-    kernel_table table = table_for(records, kernel, options);
+    kernel_list related = {&entry};
+    std::vector<emitted_kernel> lenders;
+    for (const kernel_entry& each : kernels_.kernels()) {
+      if (!may_borrow(entry.schema, each.schema)) continue;
+      related.push_back(&each);
+      lenders.push_back(each.for_header());
+    }
+    const record_set records = judged(store_.records(), related, present, options);
+    kernel.schema = schema_for_header(entry, fallbacks_for(entry, records), records);
+    kernel_table table = table_among(records, kernel, lenders, options);
     if (table.stale_entries > 0)
       notes_.insert(fmt::format("the winners of {} may be stale; tune it again", kernel.schema.kernel));
     return table;

@@ -96,7 +96,7 @@ class tuning_run {
   /// A run that found no device leaves the records alone.
   void conclude() {
     const bool has_header = !options_.header.header.empty();
-    const kernel_list kernels = has_header ? all_kernels(kernels_) : selected_kernels(kernels_);
+    const kernel_list kernels = has_header ? all_kernels(kernels_) : selected_families(kernels_);
     if (!has_header && !(has_device_ && keeps_records())) return;
     const record_set records = has_device_ && keeps_records()
                                    ? updated_records(kernels, present_, store(), options_.header, measured_)

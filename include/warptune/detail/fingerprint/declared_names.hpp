@@ -1,4 +1,5 @@
-// Finds the headers that declare what a generated header has to name: configs' structs, valid() and shape functions.
+// Finds the headers that declare what a generated header has to name: structs, keys' types, valid() and shape
+// functions.
 #pragma once
 
 #include <warptune/detail/fingerprint/build_info.hpp>
@@ -30,8 +31,18 @@ inline std::string include_name(const fs::path& file, const fs::path& source, co
   return file.lexically_relative(home != folders.end() ? *home : source.parent_path()).string();
 }
 
+/// Whether the token at `at` names an enum, a union, an aligned struct, or a struct or enum through a typedef.
+inline bool names_other_type(const std::vector<std::string>& tokens, std::size_t at) {
+  if (at == 0 || at + 1 >= tokens.size() || !is_word(tokens[at].front())) return false;
+  if (tokens[at - 1] == "}") return tokens[at + 1] == ";";
+  if (!is_among(" { : final ", tokens[at + 1])) return false;
+  const bool is_aligned = at >= 5 && tokens[at - 1] == ")" && is_among(" struct class ", tokens[at - 5]);
+  return is_aligned || is_among(" enum union ", tokens[at - 1]);
+}
+
 /// Adds a "type" for each struct of each "file", a "shape" for each constexpr shape function outside any #if, and a
 /// "valid" for each word in the first parameter of a valid(). Each holds the name, the include name and the file.
+/// An "other_type" is any further type that a family's key may name.
 inline build_info with_declared_names(build_info info) {
   const fs::path source = fs::weakly_canonical(info.one("source"));
   const std::vector<fs::path> folders = user_folders(info);
@@ -43,6 +54,7 @@ inline build_info with_declared_names(build_info info) {
       const auto before = [&](std::size_t back) { return at >= back ? std::string_view(tokens[at - back]) : ""; };
       if ((before(2) == "struct" || before(2) == "class") && is_among(" { : final ", tokens[at]))
         info.add("type", tokens[at - 1] + place);
+      if (names_other_type(tokens, at)) info.add("other_type", tokens[at] + place);
       conditions += step_into_condition(tokens, at);
       if (conditions == 0 && names_constexpr_shape(tokens, at)) info.add("shape", tokens[at] + place);
       if ((before(2) == "bool" || before(2) == "auto") && before(1) == "valid" && tokens[at] == "(") {

@@ -20,6 +20,15 @@ inline kernel_list selected_kernels(const catalogue& kernels) {
   return all;
 }
 
+/// With the other members of their families, whose fallbacks depend on the selected ones.
+inline kernel_list selected_families(const catalogue& kernels) {
+  std::set<std::string> names;
+  for (const kernel_entry* each : selected_kernels(kernels)) names.insert(each->schema.kernel.name());
+  kernel_list all = all_kernels(kernels);
+  std::erase_if(all, [&](const kernel_entry* each) { return !names.contains(each->schema.kernel.name()); });
+  return all;
+}
+
 /// Brings the file up to date, and gives its records with all the verdicts that the tuner's own header needs.
 inline record_set updated_records(const kernel_list& kernels, present_code& present, record_store& store,
                                   const emit_options& options, const std::set<std::string>& measured = {}) {

@@ -1,6 +1,7 @@
 // A tuner's kernels with their problems, as the command line selects them.
 #pragma once
 
+#include <warptune/detail/kernels/family_schema.hpp>
 #include <warptune/detail/kernels/identity.hpp>
 #include <warptune/detail/kernels/problem_changes.hpp>
 #include <warptune/detail/table/emit.hpp>
@@ -18,6 +19,7 @@ struct kernel_entry {
   bool is_table = false;                    // one search serves all its sizes, of which `problems` are a sample
   std::vector<schema_problem> wanted = {};  // all that this command is about
   std::string checks = {};                  // as in `method`
+  std::shared_ptr<const std::set<kernel_id>> declared = {};  // all the tuner's kernels and members
 
   emitted_kernel for_header() const {
     const auto resolve = [this](const fields& config) {
@@ -74,7 +76,11 @@ class catalogue {
     check_selection(registered, selection);
     for (const registered_kernel& each : registered) {
       const bool selected = selection.selects(id_of(each));
-      const bool hashed = use == catalogue_use::header || (selected && use == catalogue_use::measuring);
+      declared_->insert(id_of(each));
+      // A run records the schemas of all of a family's members.
+      const bool is_named = selection.kernels.empty() || std::ranges::count(selection.kernels, each.name) > 0;
+      const bool is_recorded = selected || (is_named && !each.keys.empty());
+      const bool hashed = use == catalogue_use::header || (is_recorded && use == catalogue_use::measuring);
       try {
         add(kernel_view(each), selection, hashed, used_sizes).selected = selected;
       } catch (const error& failure) {
@@ -119,6 +125,9 @@ class catalogue {
       warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
                        kernel.name()));
     std::string objection = locate_valid(kernel, build_, schema);
+    if (std::string of_keys = locate_keys(build_, schema); !of_keys.empty()) objection = std::move(of_keys);
+    if (objection.empty() && !kernels_.empty() && kernels_.back().schema.kernel.is_sibling_of(schema.kernel))
+      objection = mismatch_of_members(kernels_.back().schema, schema);
     std::optional<problem_list> changed;
     if (!selection.sizes.empty() || !selection.size_files.empty())
       changed = problem_changes(kernel, declared, used_sizes).run(selection, hashed);
@@ -127,12 +136,14 @@ class catalogue {
     kernel_entry& entry = kernels_.emplace_back(kernel_entry{
         std::move(kernel), std::move(schema), std::move(problems), first.traits, static_cast<bool>(first.shape_for),
         true, std::move(objection), wanted.is_table(selection.as_table)});
+    entry.declared = declared_;
     entry.checks = checks_of(first, declared.all.front().facts.inputs);
     for (const problem_summary& each : wanted.all) entry.wanted.push_back(each.facts);
     return entry;
   }
 
   build_info build_;
+  std::shared_ptr<std::set<kernel_id>> declared_ = std::make_shared<std::set<kernel_id>>();
   std::vector<kernel_entry> kernels_;
 };
 

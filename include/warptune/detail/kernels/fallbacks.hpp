@@ -158,6 +158,14 @@ inline kernel_schema schema_with(const kernel_entry& entry, const fallback_choic
   return schema;
 }
 
+/// With what an untuned member of a family may borrow.
+inline kernel_schema schema_for_header(const kernel_entry& entry, const fallback_choice& fallbacks,
+                                       const record_set& records) {
+  kernel_schema schema = schema_with(entry, fallbacks);
+  schema.admitted = admission(entry.kernel, entry.schema).run(records);
+  return schema;
+}
+
 /// With all that makes the records alone give the tuner's own header.
 inline kernel_schema schema_to_record(const kernel_entry& entry, const fallback_choice& fallbacks,
                                       const record_set& records) {
@@ -171,7 +179,8 @@ inline kernel_schema schema_to_record(const kernel_entry& entry, const fallback_
   for (const decision& each : records.decisions) {
     for (const contender& one : each.contenders) note(each.where, one.config);
   }
-  kernel_schema schema = schema_with(entry, fallbacks);
+  kernel_schema schema = schema_for_header(entry, fallbacks, records);
+  schema.retired = retired_members(records, entry.schema.kernel.name(), *entry.declared);
   for (auto& [key, config] : excluded) schema.excluded.push_back(std::move(config));
   return schema;
 }
@@ -181,15 +190,16 @@ inline emit_summary emit_header(const record_set& records, const catalogue& kern
                                 const std::map<kernel_id, fallback_choice>& settled = {}) {
   options.tuning = kernels.build().one("tuning");
   std::vector<emitted_kernel> all = kernels.for_header();
+  std::set<std::string> warned;  // one member speaks for its family
   for (std::size_t i = 0; i < all.size(); ++i) {
     const kernel_entry& entry = kernels.kernels()[i];
     const auto known = settled.find(entry.schema.kernel);
     const fallback_choice fallbacks = known != settled.end() ? known->second : fallbacks_for(entry, records);
-    all[i].schema = schema_with(entry, fallbacks);
+    all[i].schema = schema_for_header(entry, fallbacks, records);
     fields gap;
     for (std::size_t place = 0; place < fallbacks.gap.size(); ++place)
       gap.push_back({entry.schema.sizes[place], fallbacks.gap[place]});
-    if (!gap.empty()) {
+    if (!gap.empty() && warned.insert(entry.schema.kernel.name()).second) {
       warn(fmt::format(
           "{} has no fallback for sizes such as {}: the configs that valid() allows there have failed, have not run, "
           "or do not suit every device",

@@ -222,7 +222,8 @@ inline schema_key decode_key(const json& object) {
                  .type = member_as<std::string>(object, "type"),
                  .bytes = member_as<std::int64_t>(object, "bytes"),
                  .is_floating = member_or(object, "floating", false),
-                 .include = member_or<std::string>(object, "include", "")};
+                 .include = member_or<std::string>(object, "include", ""),
+                 .is_private = member_or(object, "private", false)};
   if (object.contains("value")) key.value = member_as<std::int64_t>(object, "value");
   return key;
 }
@@ -262,6 +263,8 @@ kernel_schema decode_schema(const json& object) {
   record.valid_include = member_or<std::string>(object, "valid_include", "");
   for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
   for (const json& each : elements(object, "excluded")) record.excluded.push_back(decode_fields(each, "excluded"));
+  for (const json& each : elements(object, "admitted")) record.admitted.push_back(decode_fields(each, "admitted"));
+  for (const json& each : elements(object, "retired")) record.retired.push_back(decode_fields(each, "retired"));
   record.built_from_source = member_or(object, "opencl", false);
   record.at = member_or<std::string>(object, "at", "");
   return record;

@@ -188,6 +188,7 @@ inline json encode_key(const schema_key& key) {
   if (key.value) object["value"] = *key.value;
   if (key.is_floating) object["floating"] = true;
   if (!key.include.empty()) object["include"] = key.include;
+  if (key.is_private) object["private"] = true;
   return object;
 }
 
@@ -220,6 +221,8 @@ json encode(const kernel_schema& record) {
   if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
   for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
   for (const fields& each : record.excluded) object["excluded"].push_back(encode(each));
+  for (const fields& each : record.admitted) object["admitted"].push_back(encode(each));
+  for (const fields& each : record.retired) object["retired"].push_back(encode(each));
   if (record.built_from_source) object["opencl"] = true;
   if (!record.cache.empty()) object["cache"] = record.cache;
   if (!record.code_hash.empty()) object["code"] = record.code_hash;

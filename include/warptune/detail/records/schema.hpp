@@ -24,6 +24,7 @@ struct schema_key {
   std::int64_t bytes = 0;                  // of the type
   bool is_floating = false;                // the type is a floating-point number
   std::string include = {};                // the user's header that declares the type; empty if there is none
+  bool is_private = false;                 // the tuner's own file declares it
 };
 
 struct schema_problem {
@@ -56,6 +57,8 @@ struct kernel_schema {
       {};  // recorded winners and finalists that the space's constraints have since ruled out
   std::vector<schema_key> keys = {};  // in the order of the template's parameters; an import has none
   bool valid_takes_keys = false;      // the user's valid() is a template over them
+  std::vector<fields> admitted = {};  // the configs of other members that this one may borrow while it is untuned
+  std::vector<fields> retired = {};   // the keys of recorded members that the family no longer declares
 
   bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
 };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace warptune::detail {
 
@@ -29,18 +30,26 @@ struct key_view {
   bool is_floating = false;
 };
 
+// The user's valid() may take narrower sizes, which were checked to fit.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+
 /// Finds the user's `valid<Keys...>(config, sizes...)` beside the config's struct.
 template <class Keys>
 struct keyed_valid_caller;
 
 template <class... Types, auto... Values>
 struct keyed_valid_caller<member_keys<key_types<Types...>, key_values<Values...>>> {
-  template <class Config, class... Sizes>
+  // g++ 12 crashes if the call is the return type.
+  template <class Config, class... Sizes,
+            class = decltype(valid<Types..., Values...>(std::declval<const Config&>(), std::declval<Sizes>()...))>
     requires(sizeof...(Types) + sizeof...(Values) > 0)
-  auto operator()(const Config& config, Sizes... sizes) const
-      -> decltype(valid<Types..., Values...>(config, sizes...)) {
+  bool operator()(const Config& config, Sizes... sizes) const {
     return valid<Types..., Values...>(config, sizes...);
   }
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace warptune::detail

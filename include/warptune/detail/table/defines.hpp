@@ -29,4 +29,14 @@ inline std::string defines_text(const kernel_table& table) {
   return text;
 }
 
+/// One set of macros cannot serve a family's members, so families are left out.
+inline std::string defines_text(const std::vector<kernel_table>& tables) {
+  std::string text;
+  for (const kernel_table& each : tables) {
+    if (!is_of_member(each)) text += defines_text(each);
+  }
+  if (text.empty()) refuse("--defines gives one config for each kernel, and a family has one for each member");
+  return text;
+}
+
 }  // namespace warptune::detail

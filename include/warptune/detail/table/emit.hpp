@@ -32,12 +32,20 @@ std::string namespace_for(const emit_options& options);
 
 void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels);
 
-/// The config that `pins` fixes for this kernel, if any. A pin is "NAME=VALUE,..." after an optional "KERNEL:".
+/// The config that `pins` fixes for this kernel, if any. pins.hpp has their form.
 std::optional<fields> pinned_config(const std::vector<std::string>& pins, const kernel_schema& schema,
                                     const config_resolver& resolve);
 
-/// What the kernel's header says.
+/// What the kernel's own records say. That is its header, unless it is an untuned member of a family.
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options);
+
+/// What a header of these kernels says of each, with the tables that untuned members borrow.
+std::vector<kernel_table> tables_for(const record_set& records, const std::vector<emitted_kernel>& kernels,
+                                     const emit_options& options);
+
+/// What a header says of `kernel` if it also has the `others`.
+kernel_table table_among(const record_set& records, const emitted_kernel& kernel,
+                         const std::vector<emitted_kernel>& others, const emit_options& options);
 
 /// Returns whether the file changed.
 bool write_header(const std::string& file, const std::vector<kernel_table>& tables, const std::string& outer_namespace);
@@ -45,6 +53,7 @@ bool write_header(const std::string& file, const std::vector<kernel_table>& tabl
 emit_summary emit_header(const record_set& records, const std::vector<emitted_kernel>& kernels, emit_options options);
 
 /// The latest schema of each kernel, in order of name. An imported one has the values of all the kernel's imports.
+/// Members that their family no longer declares are left out.
 std::vector<kernel_schema> current_schemas(const record_set& records);
 
 }  // namespace warptune::detail

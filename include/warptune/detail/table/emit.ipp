@@ -5,6 +5,7 @@
 #include <warptune/detail/support/files.hpp>
 #include <warptune/detail/table/defines.hpp>
 #include <warptune/detail/table/emit.hpp>
+#include <warptune/detail/table/pins.hpp>
 #include <warptune/detail/table/shipped.hpp>
 
 namespace warptune::detail {
@@ -18,12 +19,10 @@ std::string namespace_for(const emit_options& options) {
 
 void check_pins(const emit_options& options, const std::vector<emitted_kernel>& kernels) {
   for (const std::string& pin : options.pins) {
-    const std::size_t colon = pin.find(':');
-    const auto named = [&](const emitted_kernel& each) {
-      return trimmed(pin.substr(0, colon)) == each.schema.kernel.name();
-    };
-    if (colon != std::string::npos && std::none_of(kernels.begin(), kernels.end(), named))
-      refuse("--pin '{}' names no kernel", pin);
+    const pin_parts parts = parts_of_pin(pin);
+    const auto is_named = [&](const emitted_kernel& each) { return parts.applies_to(each.schema.kernel); };
+    if (parts.kernel && std::ranges::none_of(kernels, is_named))
+      refuse("--pin '{}' names no {}", pin, parts.keys.empty() ? "kernel" : "member of a family");
   }
 }
 
@@ -31,9 +30,9 @@ std::optional<fields> pinned_config(const std::vector<std::string>& pins, const 
                                     const config_resolver& resolve) {
   std::optional<fields> config;
   for (const std::string& pin : pins) {
-    const std::size_t colon = pin.find(':');
-    if (colon != std::string::npos && trimmed(pin.substr(0, colon)) != schema.kernel.name()) continue;
-    config = resolve(parse_fields(pin.substr(colon + 1), "--pin"));
+    const pin_parts parts = parts_of_pin(pin);
+    if (!parts.applies_to(schema.kernel)) continue;
+    config = resolve(parse_fields(parts.config, "--pin"));
     if (!config)
       refuse("--pin '{}' is not a config of {}, whose default is {}", pin, schema.kernel,
              fields_text(schema.default_config));
@@ -41,17 +40,21 @@ std::optional<fields> pinned_config(const std::vector<std::string>& pins, const 
   return config;
 }
 
-inline void report_shortfalls(const kernel_table& table, bool strict) {
+/// A family's untuned members have their stated fallbacks, so only a family with no table at all falls short.
+inline void report_shortfalls(const table_group& group, bool strict) {
   const auto complain = [&](const std::string& complaint, const char* consequence) {
     if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
     warn(complaint + "; " + consequence);
   };
-  const std::string name = printable(table.schema.kernel.text());
-  if (table.devices.empty()) complain("no record gives a winner for " + name, "the header holds its default config");
-  if (!table.gaps.empty()) {
-    complain(fmt::format("{} has no winner for {}{}", name, printable(table.gaps.front()),
-                         table.gaps.size() > 1 ? fmt::format(" and {} more", table.gaps.size() - 1) : ""),
-             "the nearest tuned size stands in");
+  if (std::ranges::all_of(group, [](const kernel_table* each) { return each->devices.empty() && !each->pinned; }))
+    complain("no record gives a winner for " + printable(group.front()->schema.kernel.name()),
+             "the header holds its default config");
+  for (const kernel_table* table : group) {
+    if (table->gaps.empty()) continue;
+    complain(
+        fmt::format("{} has no winner for {}{}", printable(table->schema.kernel.text()), printable(table->gaps.front()),
+                    table->gaps.size() > 1 ? fmt::format(" and {} more", table->gaps.size() - 1) : ""),
+        "the nearest tuned size stands in");
   }
 }
 
@@ -128,6 +131,25 @@ kernel_table table_for(const record_set& records, const emitted_kernel& kernel, 
   return table_vetting(records, kernel.schema, resolve, options.table).pinned_to(*pinned);
 }
 
+std::vector<kernel_table> tables_for(const record_set& records, const std::vector<emitted_kernel>& kernels,
+                                     const emit_options& options) {
+  std::vector<kernel_table> tables;
+  tables.reserve(kernels.size());
+  for (const emitted_kernel& each : kernels) tables.push_back(table_for(records, each, options));
+  lend_tables(records, tables);
+  return tables;
+}
+
+kernel_table table_among(const record_set& records, const emitted_kernel& kernel,
+                         const std::vector<emitted_kernel>& others, const emit_options& options) {
+  std::vector<emitted_kernel> related = {kernel};
+  if (!kernel.schema.admitted.empty()) {
+    std::ranges::copy_if(others, std::back_inserter(related),
+                         [&](const emitted_kernel& each) { return may_borrow(kernel.schema, each.schema); });
+  }
+  return std::move(tables_for(records, related, options).front());
+}
+
 bool write_header(const std::string& file, const std::vector<kernel_table>& tables,
                   const std::string& outer_namespace) {
   return replace_output(file, header_text(tables, outer_namespace));
@@ -148,7 +170,7 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     }
     const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
     report_validation(table, options.strict);
-    if (table.pinned) continue;
+    if (table.pinned || (is_of_member(table) && table.devices.empty())) continue;
     const std::size_t held = schema.code_hash.empty() ? 0 : 1 + table.fallbacks.size();
     if (options.table.most_configs > 0 && options.table.most_configs <= held) {
       warn(fmt::format(
@@ -162,14 +184,9 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     summary.stale_entries += table.stale_entries;
   }
   report_outdated(tables, options);
-  for (const kernel_table& each : tables) {
-    if (!each.pinned) report_shortfalls(each, options.strict);
-  }
-  if (!options.defines.empty()) {
-    std::string text;
-    for (const kernel_table& each : tables) text += defines_text(each);
-    replace_output(options.defines, text);
-  }
+  lend_tables(records, tables);
+  for (const table_group& each : by_family(tables)) report_shortfalls(each, options.strict);
+  if (!options.defines.empty()) replace_output(options.defines, defines_text(tables));
   summary.changed = write_header(options.header, tables, namespace_for(options));
   return summary;
 }
@@ -189,6 +206,13 @@ inline void add_values(kernel_schema& schema, const kernel_schema& other) {
 std::vector<kernel_schema> current_schemas(const record_set& records) {
   std::map<kernel_id, std::vector<const kernel_schema*>> versions;
   for (const kernel_schema& each : records.schemas) versions[each.kernel].push_back(&each);
+  std::map<std::string, const kernel_schema*> latest;  // of each name, from a tuner
+  for (const kernel_schema& each : records.schemas) {
+    if (!each.code_hash.empty()) latest[each.kernel.name()] = &each;
+  }
+  for (const auto& [name, schema] : latest) {
+    for (const fields& each : schema->retired) versions.erase(kernel_id(name, each));
+  }
   std::vector<kernel_schema> all;
   for (const auto& [name, own] : versions) {
     kernel_schema& schema = all.emplace_back(*own.back());

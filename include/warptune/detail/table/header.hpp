@@ -4,10 +4,8 @@
 #include <set>
 
 #include <warptune/detail/records/decode.hpp>
-#include <warptune/detail/table/header_capture.hpp>
-#include <warptune/detail/table/header_data.hpp>
-#include <warptune/detail/table/header_lookup.hpp>
-#include <warptune/detail/table/header_summary.hpp>
+#include <warptune/detail/table/header_family.hpp>
+#include <warptune/detail/table/header_family_logic.hpp>
 
 namespace warptune::detail {
 
@@ -40,11 +38,28 @@ inline std::vector<learned_table> kept_tables_in(std::string_view header) {
   return std::move(kept.tables);
 }
 
-inline void check_kernel_names(const std::vector<kernel_table>& tables, const std::string& outer) {
-  std::set<std::string> names;
+/// A kernel's table alone, or those of a family's members.
+using table_group = std::vector<const kernel_table*>;
+
+inline std::vector<table_group> by_family(const std::vector<kernel_table>& tables) {
+  std::vector<table_group> groups;
   for (const kernel_table& each : tables) {
-    const std::string name = identifier(each.schema.kernel.text());
-    if (name == outer && !each.schema.config_type.empty()) {
+    const auto is_its_family = [&](const table_group& group) {
+      const kernel_id& first = group.front()->schema.kernel;
+      return first.is_member() && each.schema.kernel.is_member() && first.name() == each.schema.kernel.name();
+    };
+    const auto found = std::ranges::find_if(groups, is_its_family);
+    (found != groups.end() ? *found : groups.emplace_back()).push_back(&each);
+  }
+  return groups;
+}
+
+inline void check_kernel_names(const std::vector<table_group>& groups, const std::string& outer) {
+  std::set<std::string> names;
+  for (const table_group& each : groups) {
+    const kernel_schema& schema = each.front()->schema;
+    const std::string name = identifier(schema.kernel.name());
+    if (name == outer && !schema.config_type.empty()) {
       refuse("the header's namespace would clash with the kernel {}; name the header {}_tuned.hpp, or pass --namespace",
              name, name);
     }
@@ -54,15 +69,22 @@ inline void check_kernel_names(const std::vector<kernel_table>& tables, const st
 
 inline std::string users_includes(const std::vector<kernel_table>& tables) {
   std::set<std::string> lines;
+  const auto add = [&](const std::string& include) {
+    if (printable(include) != include || contains(include, "\""))
+      refuse("a header cannot include '{}'", printable(include));
+    if (!include.empty()) lines.insert(fmt::format("#include \"{}\"\n", include));
+  };
+  std::set<std::string> declarations;
   for (const kernel_table& each : tables) {
-    for (const std::string& include : {each.schema.include, each.schema.valid_include}) {
-      if (printable(include) != include || contains(include, "\""))
-        refuse("a header cannot include '{}'", printable(include));
-      if (!include.empty()) lines.insert(fmt::format("#include \"{}\"\n", include));
-    }
+    add(each.schema.include);
+    add(each.schema.valid_include);
+    for (const schema_key& key : each.schema.keys) add(key.include);
+    for (std::string& line : key_declarations(each.schema)) declarations.insert(std::move(line));
   }
-  return joined(lines, "");
+  return joined(declarations, "") + joined(lines, "");
 }
+
+inline bool is_of_member(const kernel_table& table) { return table.schema.kernel.is_member(); }
 
 /// The code that all headers of a release share, as far as these tables use it.
 inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
@@ -81,11 +103,14 @@ inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
   if (any(has_restricted_configs)) add("ARCHITECTURES", header_architectures_code);
   if (any(valid_takes_sizes) || any(calls_shape)) add("ARGUMENTS", header_argument_code);
   if (any(calls_shape)) add("SHAPES", header_shapes_code);
-  if (any(valid_takes_sizes)) add("REFUSAL", header_refusal_code);
+  const bool refuses = any(valid_takes_sizes) || any(is_of_member);
+  if (refuses) add("REFUSAL", header_refusal_code);
+  if (any(is_of_member)) add("FAMILIES", header_family_code);
 
   std::string text;
-  if (any(valid_takes_sizes)) text += "#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n";
-  if (any(valid_takes_sizes) || any(has_definitions)) text += "#include <string>\n";
+  if (refuses) text += "#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n";
+  if (refuses || any(has_definitions)) text += "#include <string>\n";
+  if (any(is_of_member)) text += "#include <tuple>\n";
   text += fmt::format("namespace warptune_table_6 {{\n{}}}  // namespace warptune_table_6\n", parts);
   if (any(has_sizes)) text += header_capture_code;
   return text;
@@ -93,15 +118,28 @@ inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
 
 /// Each kernel has its own namespace inside `outer`; a header's only kernel is also visible in `outer` itself.
 inline std::string header_text(const std::vector<kernel_table>& tables, const std::string& outer) {
-  check_kernel_names(tables, outer);
+  const std::vector<table_group> groups = by_family(tables);
+  check_kernel_names(groups, outer);
   std::string summary;
   std::string data;
   std::string lookups;
-  for (const kernel_table& each : tables) {
+  std::vector<kernel_table> written;
+  for (const table_group& group : groups) {
+    const kernel_table& each = *group.front();
+    const std::string name = identifier(each.schema.kernel.name());
     const auto enclosed = [&](const std::string& body) {
       return fmt::format("\nnamespace {0} {{ {1}namespace {2} {{\n{3}}} }}  // namespace {0}::{2}\n", outer,
-                         tables.size() == 1 ? "inline " : "", identifier(each.schema.kernel.text()), body);
+                         groups.size() == 1 ? "inline " : "", name, body);
     };
+    if (is_of_member(each)) {
+      const family_layout family(group, fmt::format("{}::{}", outer, name));
+      summary += members_writer(family).summary();
+      data += enclosed(members_writer(family).text());
+      lookups += enclosed(family_lookup_writer(family).text());
+      for (const named_table& one : family.tables()) written.push_back(one.table);
+      continue;
+    }
+    written.push_back(each);
     summary += summary_lines(each);
     data += enclosed(data_writer(each).text());
     lookups += enclosed(lookup_writer(each).text());
@@ -124,7 +162,7 @@ inline std::string header_text(const std::vector<kernel_table>& tables, const st
 
 {}{}{}// NOLINTEND
 )",
-      users_includes(tables), summary, data, header_shared_code(tables), lookups, kept_tables_text(tables));
+      users_includes(tables), summary, data, header_shared_code(written), lookups, kept_tables_text(tables));
 }
 
 }  // namespace warptune::detail

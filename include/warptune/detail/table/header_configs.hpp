@@ -102,11 +102,7 @@ class config_writer {
     return defines_config() ? tuned_values(config) : "make_config(" + tuned_values(config) + ")";
   }
 
- private:
-  bool defines_config() const { return schema_->config_type.empty(); }
-
-  static std::string enum_alias(const parameter& declared) { return identifier(declared.member + "_enum"); }
-
+  /// In a struct that the header defines.
   static std::string_view member_type(const parameter& declared) {
     const auto any = [&](auto test) { return std::any_of(declared.values.begin(), declared.values.end(), test); };
     if (!declared.enum_type.empty()) return "std::string_view";
@@ -118,6 +114,11 @@ class config_writer {
     };
     return any(wide) ? "std::int64_t" : "int";
   }
+
+ private:
+  bool defines_config() const { return schema_->config_type.empty(); }
+
+  static std::string enum_alias(const parameter& declared) { return identifier(declared.member + "_enum"); }
 
   std::string member_value(const parameter& declared, const scalar& value) const {
     const auto* word = std::get_if<std::string>(&value);

@@ -12,8 +12,8 @@ namespace warptune::detail {
 // parameter has a name that no global would have.
 inline constexpr std::string_view header_dispatch_code =
     R"text(struct device { int arch = 0; std::string_view name = {}; };
-// How closely the table matched the device. With `none`, valid() rejects every config at these sizes.
-enum class level { device, architecture, generation, baseline, none };
+// How closely the table matched. With `none`, valid() rejects every config at these sizes.
+enum class level { device, architecture, generation, baseline, none, borrowed };
 template <class Config> struct choice { Config config; level matched; };
 struct size {
   std::int64_t value = 0;

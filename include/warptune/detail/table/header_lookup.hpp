@@ -1,13 +1,19 @@
 // Writes what an application calls in a generated header: a kernel's lookup and dispatch.
 #pragma once
 
+#include <warptune/detail/table/header_capture.hpp>
 #include <warptune/detail/table/header_logic.hpp>
-#include <warptune/detail/table/header_request.hpp>
 
 namespace warptune::detail {
 
-inline bool has_sizes(const kernel_table& table) { return !table.schema.sizes.empty(); }
 inline bool has_definitions(const kernel_table& table) { return table.schema.built_from_source; }
+
+inline std::string size_members(const kernel_schema& schema) {
+  std::string text;
+  for (const std::string& each : schema.sizes)
+    text += fmt::format(" ::warptune_table_6::size {} = {{}};", identifier(each));
+  return text;
+}
 
 // It stands in the kernel's namespace, from which a valid() is found wherever the tuner found it.
 inline constexpr std::string_view header_valid_code =
@@ -44,8 +50,8 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
 {refusal}{cases}  return {first_call};
 }}
 {definitions})",
-        fmt::arg("sizes", size_members()), fmt::arg("carrier", carrier()), fmt::arg("captured", captured()),
-        fmt::arg("valid", valid_takes_sizes(*table_) ? header_valid_code : ""),
+        fmt::arg("sizes", asked_members()), fmt::arg("carrier", carrier()), fmt::arg("captured", captured()),
+        fmt::arg("valid", valid_takes_sizes(*table_) && !schema_->valid_takes_keys ? header_valid_code : ""),
         fmt::arg("request", request_writer(*table_).text()),
         // A call would take a third of a look-up's time.
         fmt::arg("inlined", has_devices(*table_) ? "WARPTUNE_TABLE_6_INLINE " : ""),
@@ -56,11 +62,10 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   }
 
  private:
-  std::string size_members() const {
-    std::string text;
-    for (const std::string& each : schema_->sizes)
-      text += fmt::format(" ::warptune_table_6::size {} = {{}};", identifier(each));
-    return text;
+  /// Each member that uses this table gives its own valid() with the sizes.
+  std::string asked_members() const {
+    const std::string_view valid = " bool (*valid_for_keys)(const config&, const sizes&) = nullptr;";
+    return size_members(*schema_).append(calls_keyed_valid(*schema_) ? valid : "");
   }
 
   std::string carrier() const {
@@ -74,23 +79,10 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     return text + "};\n" + fmt::format(line, "variants");
   }
 
-  std::string captured() const {
-    if (!has_sizes(*table_)) return "";
-    std::string titles = "kernel,";
-    for (const std::string& each : schema_->sizes)
-      titles += (each == "kernel" || each == "calls" ? "size:" : "") + identifier(each) + ",";
-    return fmt::format("struct captured {{ static constexpr const char *name = \"{}\", *titles = \"{}calls\\n\"; }};\n",
-                       identifier(schema_->kernel.text()), titles);
-  }
-
-  std::string capture() const {
-    if (!has_sizes(*table_)) return "";
-    return fmt::format(
-        "#if defined(WARPTUNE_CAPTURE) && defined(__GNUC__) && !defined(__CUDA_ARCH__) && "
-        "!defined(__HIP_DEVICE_COMPILE__)\n"
-        "  if (!__builtin_is_constant_evaluated()) warptune_capture_2::counter<captured, {}>::note({});\n#endif\n",
-        schema_->sizes.size(), sizes_asked_for(*schema_));
-  }
+  /// A family logs the sizes itself, since several members may share this table.
+  bool captures() const { return has_sizes(*table_) && !schema_->kernel.is_member(); }
+  std::string captured() const { return captures() ? captured_struct(*schema_) : ""; }
+  std::string capture() const { return captures() ? capture_call(*schema_) : ""; }
 
   std::string search() const {
     const std::string among_devices = request_writer(*table_).search();
@@ -145,7 +137,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     }
     return fmt::format("  if (found.matched == level::none{})\n    warptune_table_6::refuse({}, {});\n", has_work,
                        cpp_literal(fmt::format("warptune: no config in the header of {} is valid at {} =",
-                                               schema_->kernel, joined(schema_->sizes, " "))),
+                                               schema_->kernel.name(), joined(schema_->sizes, " "))),
                        sizes_asked_for(*schema_));
   }
 

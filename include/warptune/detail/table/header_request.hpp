@@ -20,6 +20,7 @@ inline bool valid_takes_sizes(const kernel_table& table) {
 
 /// The call of the user's valid() for the config at `index`.
 inline std::string valid_call(const kernel_table& table, std::string_view index) {
+  if (table.schema.valid_takes_keys) return fmt::format("at.valid_for_keys(configs[{}], at)", index);
   if (!valid_takes_sizes(table)) return fmt::format("valid(configs[{}])", index);
   return fmt::format("is_valid(0, configs[{}]{})", index, size_arguments(table.schema));
 }

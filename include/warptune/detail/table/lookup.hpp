@@ -5,10 +5,10 @@
 
 namespace warptune::detail {
 
-enum class match_level : std::uint8_t { device, architecture, generation, baseline, none };
+enum class match_level : std::uint8_t { device, architecture, generation, baseline, none, borrowed };
 
-inline constexpr std::array<std::string_view, 5> match_level_names = {"device", "architecture", "generation",
-                                                                      "baseline", "none"};
+inline constexpr std::array<std::string_view, 6> match_level_names = {"device",   "architecture", "generation",
+                                                                      "baseline", "none",         "borrowed"};
 
 enum class rejection : std::uint8_t { other_architectures, not_valid, beyond_bounds, shape_too_large };
 
@@ -92,7 +92,7 @@ class table_lookup {
       return false;
     found_.config = config;
     found_.from = near.tuned;
-    found_.level = static_cast<match_level>(std::min(near.rank, 2));
+    found_.level = table_->lender ? match_level::borrowed : static_cast<match_level>(std::min(near.rank, 2));
     return true;
   }
 

@@ -113,6 +113,7 @@ struct kernel_table {
   std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
   std::size_t held_back = 0;                // configs that would be in the table if they were validated
   config_reaches fallback_reaches = {};
+  std::optional<kernel_id> lender = {};  // the member whose rows these are, if this one is not tuned
 };
 
 struct table_options {
@@ -146,6 +147,8 @@ inline const learned_table* latest_table(const std::vector<learned_table>& table
 inline constexpr std::size_t few_sizes = 12;
 
 inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
+
+inline bool calls_keyed_valid(const kernel_schema& schema) { return calls_valid(schema) && schema.valid_takes_keys; }
 
 /// Whether a header tests the config's shape itself, and not the region's boxes.
 inline bool calls_shape(const kernel_schema& schema, const launch_region& region) {

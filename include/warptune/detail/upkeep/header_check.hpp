@@ -57,7 +57,8 @@ class header_check {
 
   /// With what only --strict shows of it.
   static std::string text_of(const kernel_table& table) {
-    const std::string header = header_text({table}, table.schema.kernel.text() + "_tuned");
+    const std::string header = is_of_member(table) ? summary_lines(table) + table_text_of(table)
+                                                   : header_text({table}, table.schema.kernel.name() + "_tuned");
     return fmt::format("{}\n{}\n{}", header, table.held_back, joined(table.gaps, "\n"));
   }
 

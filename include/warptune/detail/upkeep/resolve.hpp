@@ -43,9 +43,10 @@ class header_resolver {
     summary.header = emit_header(records, kernels, options);
 
     require_stamped_sources();
-    require_stamped_code(schemas);
+    const std::vector<kernel_schema> stamped = latest_of_each_name(schemas);
+    require_stamped_code(stamped);
     const listed_file header{.sum = checksums_.of_file(header_), .name = header_.filename().string()};
-    replace_file(stamp_file_, stamp_.text_for(header, {.sum = records_sum, .name = *records_name}, schemas));
+    replace_file(stamp_file_, stamp_.text_for(header, {.sum = records_sum, .name = *records_name}, stamped));
     return summary;
   }
 
@@ -65,12 +66,23 @@ class header_resolver {
   /// The records may also hold kernels that the tuner no longer has, or those of another tuner.
   std::vector<kernel_schema> stamped_kernels(const record_set& records) const {
     std::set<std::string> names;
-    for (const std::string& each : stamp_.notes("kernel")) names.insert(each.substr(0, each.rfind(' ')));
+    for (const std::string& each : stamp_.notes("kernel")) names.insert(each.substr(0, each.find(' ')));
     if (names.empty()) give_up("it names no kernel");
     std::vector<kernel_schema> schemas = current_schemas(records);
-    std::erase_if(schemas, [&](const kernel_schema& each) { return names.erase(each.kernel.text()) == 0; });
+    std::erase_if(schemas, [&](const kernel_schema& each) { return !names.contains(each.kernel.name()); });
+    for (const kernel_schema& each : schemas) names.erase(each.kernel.name());
     if (!names.empty()) give_up("the records do not describe the kernel " + *names.begin());
     return schemas;
+  }
+
+  /// A stamp has one line for a whole family.
+  static std::vector<kernel_schema> latest_of_each_name(const std::vector<kernel_schema>& schemas) {
+    std::vector<kernel_schema> latest;
+    for (const kernel_schema& each : schemas) {
+      if (latest.empty() || latest.back().kernel.name() != each.kernel.name()) latest.push_back(each);
+      if (each.at > latest.back().at) latest.back() = each;
+    }
+    return latest;
   }
 
   void require_stamped_sources() const {
@@ -86,8 +98,8 @@ class header_resolver {
   void require_stamped_code(const std::vector<kernel_schema>& schemas) const {
     const std::vector<std::string> stamped = stamp_.notes("kernel");
     for (const kernel_schema& each : schemas) {
-      if (std::ranges::count(stamped, each.kernel.text() + " " + each.code_hash) == 0)
-        give_up(fmt::format("the latest records of {} are of other code than it was made for", each.kernel));
+      if (std::ranges::count(stamped, each.kernel.name() + " " + each.code_hash) == 0)
+        give_up(fmt::format("the latest records of {} are of other code than it was made for", each.kernel.name()));
     }
   }
 

@@ -67,7 +67,7 @@ class header_stamp {
     std::string text = note_line("tuning", notes("tuning").at(0)) + note_line("options", agreed("options").value());
     for (const std::string& each : notes("option")) text += note_line("option", each);
     text += note_line("records", records.name);
-    for (const kernel_schema& each : kernels) text += note_line("kernel", each.kernel.text() + " " + each.code_hash);
+    for (const kernel_schema& each : kernels) text += note_line("kernel", each.kernel.name() + " " + each.code_hash);
     text += sum_lines({header}) + note_line("sources", agreed("sources").value()) + sum_lines({records});
     return text + sum_lines(sources(header.name));
   }
