@@ -10,36 +10,75 @@ using stand_in::found_kernel;
 using stand_in::library;
 using stand_in::with_kernel;
 
+namespace {
+
+using warptune::detail::elf_file;
+using warptune::detail::fatbin_image;
+using warptune::detail::read_at;
+
+/// The target of the PTX that a cubin was made from.
+int virtual_architecture(const elf_file& cubin) {
+  constexpr std::size_t place_in_note = 26;
+  if (const elf_file::section* note = cubin.find(".note.nv.cuinfo"))
+    return read_at<std::uint16_t>(note->bytes, place_in_note);
+  return static_cast<int>((cubin.header().e_flags >> 16U) & 0xffU);
+}
+
+int target_of(const std::string& ptx) {
+  constexpr std::string_view directive = ".target sm_";
+  return std::stoi(ptx.substr(ptx.find(directive) + directive.size(), 4));
+}
+
+/// The images that a device can load, the oldest architecture first.
+std::vector<fatbin_image> loadable_images(const char* fatbin, int arch) {
+  std::vector<fatbin_image> images =
+      warptune::detail::fatbin_images({fatbin, 16 + read_at<std::uint64_t>({fatbin, 16}, 8)});
+  std::erase_if(images, [&](const fatbin_image& each) {
+    if (each.arch >= arch) return each.arch > arch;
+    if (!each.is_ptx) return each.arch / 10 != arch / 10;
+    return each.content().find(".target sm_" + std::to_string(each.arch) + "a") != std::string::npos;
+  });
+  std::ranges::stable_sort(images, {}, &fatbin_image::arch);
+  return images;
+}
+
+/// The PTX that stands for a cubin: that which it was made from, or else the newest.
+std::string ptx_behind(const elf_file& cubin, const std::map<int, std::string>& ptx_by_target) {
+  if (const auto own = ptx_by_target.find(virtual_architecture(cubin)); own != ptx_by_target.end()) return own->second;
+  if (const elf_file::section* text = cubin.find(".nv_debug_ptx_txt")) {
+    std::string lines(text->bytes);
+    std::ranges::replace(lines, '\0', '\n');
+    return lines;
+  }
+  if (ptx_by_target.empty())
+    stand_in::unsupported("machine code without PTX; build with a virtual architecture, or with -lineinfo");
+  return ptx_by_target.rbegin()->second;
+}
+
+}  // namespace
+
+/// As the driver does, it takes machine code of the device's generation before any PTX.
 stand_in::module* stand_in::unpack(library& source) {
-  using namespace warptune::detail;
   if (std::exchange(source.unpacked, true)) return source.code.get();
   const cudaDeviceProp& device = context::get().device();
-  const int arch = 10 * device.major + device.minor;
-  std::string ptx;
+  source.binary_arch = 10 * device.major + device.minor;
+  std::map<int, std::string> ptx_by_target;
   if (source.fatbin != nullptr) {
-    std::vector<fatbin_image> images =
-        fatbin_images({source.fatbin, 16 + read_at<std::uint64_t>({source.fatbin, 16}, 8)});
-    std::stable_sort(images.begin(), images.end(), [](const auto& a, const auto& b) { return a.arch < b.arch; });
-    for (const fatbin_image& each : images) {
-      if (each.arch > arch) continue;
-      const std::string content = each.content();
-      const bool specific = content.find(".target sm_" + std::to_string(each.arch) + "a") != std::string::npos;
-      if (each.is_ptx && (!specific || each.arch == arch)) {
-        ptx = content;
-        source.ptx_arch = each.arch;
-      }
-      if (!each.is_ptx && each.arch / 10 == device.major) source.cubin = content;
-    }
+    for (const fatbin_image& each : loadable_images(source.fatbin, source.binary_arch))
+      (each.is_ptx ? ptx_by_target[each.arch] : source.cubin) = each.content();
   }
-  if (!source.cubin.empty()) {
-    source.resources = read_cubin(source.cubin);
-    const elf_file file(source.cubin);
-    const elf_file::section* text = file.find(".nv_debug_ptx_txt");
-    if (ptx.empty() && text == nullptr)
-      unsupported("machine code without PTX; build with a virtual architecture, or with -lineinfo");
-    if (ptx.empty()) std::replace_copy(text->bytes.begin(), text->bytes.end(), std::back_inserter(ptx), '\0', '\n');
+  if (source.cubin.empty() && ptx_by_target.empty()) return nullptr;
+  std::string ptx;
+  if (source.cubin.empty()) {
+    ptx = ptx_by_target.rbegin()->second;
+  } else {
+    const elf_file cubin(source.cubin);
+    source.resources = warptune::detail::read_cubin(source.cubin);
+    source.binary_arch = warptune::detail::cubin_architecture(cubin);
+    ptx = ptx_behind(cubin, ptx_by_target);
   }
-  if (!ptx.empty()) source.code = std::make_unique<module>(std::move(ptx), context::get().memory);
+  source.ptx_arch = target_of(ptx);
+  source.code = std::make_unique<module>(std::move(ptx), context::get().memory);
   return source.code.get();
 }
 

@@ -22,7 +22,8 @@ struct library {
   const char* fatbin = nullptr;
   std::string cubin;
   bool unpacked = false;
-  std::optional<int> ptx_arch;
+  int ptx_arch = 0;
+  int binary_arch = 0;
   std::unique_ptr<module> code;
   std::vector<warptune::detail::kernel_resources> resources;
   std::set<std::string> handles;  // of the kernels that were asked for by name; a handle is the address of its name

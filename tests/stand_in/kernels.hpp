@@ -40,8 +40,8 @@ cudaError_t with_kernel(const void* handle, Body body) {
     all.requiredClusterWidth = static_cast<int>(kernel.code->fixed_cluster.x);
     all.requiredClusterHeight = static_cast<int>(kernel.code->fixed_cluster.y);
     all.requiredClusterDepth = static_cast<int>(kernel.code->fixed_cluster.z);
-    all.binaryVersion = 10 * state.device().major + state.device().minor;
-    all.ptxVersion = entry->second.owner->ptx_arch.value_or(all.binaryVersion);
+    all.binaryVersion = entry->second.owner->binary_arch;
+    all.ptxVersion = entry->second.owner->ptx_arch;
     return body(state, kernel);
   });
 }
