@@ -18,7 +18,7 @@ std::size_t bytes_of(std::size_t count) {
 
 /// Its elements are not initialised. The pool and the stream have to outlive it.
 template <class T>
-  requires std::is_trivially_copyable_v<T>
+  requires std::is_trivially_destructible_v<T>
 class buffer {
  public:
   buffer() = default;

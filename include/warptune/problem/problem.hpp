@@ -208,7 +208,8 @@ class problem : public detail::size_declarations {
 
   template <class T, class Count>
   buffer<T> add(detail::role use, Count count) {
-    static_assert(std::is_trivially_copyable_v<T>, "warptune: a buffer's items must be trivially copyable.");
+    static_assert(detail::plain_data<T>,
+                  "warptune: a buffer's items are copied as bytes, so they must be plain data that owns no memory.");
     detail::buffer_spec& spec = described_->buffers.emplace_back();
     spec.use = use;
     spec.type = detail::element_of<T>();

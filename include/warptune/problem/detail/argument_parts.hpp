@@ -49,14 +49,17 @@ class argument_lister {
       parts_->push_back({kind::function, 0, 0, {}, reinterpret_cast<entry_point>(value)});
     } else if constexpr (item_range<T>) {
       for (std::size_t i = 0; i != static_cast<std::size_t>(value.size()); ++i) add(value.data()[i]);
-    } else if constexpr (std::is_class_v<T> && std::is_trivially_copyable_v<T> && !std::is_empty_v<T> &&
-                         std::is_copy_constructible_v<T>) {
+    } else if constexpr (std::is_class_v<T> && !std::is_empty_v<T> && std::is_copy_constructible_v<T> && is_plain<T>) {
       add_bytes(value);
     }
   }
 
  private:
   using kind = argument_part::kind;
+
+  template <class T>
+  static constexpr bool is_plain = std::is_trivially_copyable_v<T> ||
+                                   (plain_data<T> && (std::is_aggregate_v<T> || element_of<T>() != element::opaque));
 
   void add_index(kind is, std::size_t index) { parts_->push_back({is, static_cast<std::int64_t>(index)}); }
 
@@ -82,13 +85,11 @@ class argument_lister {
 
   /// Padding differs from run to run. A compiler that cannot clear it leaves out the structs that may have some.
   template <class T>
-  void add_bytes([[maybe_unused]] T value) {
-#if __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&value);
-#else
-    if constexpr (!std::has_unique_object_representations_v<T> && sizeof(T) != alignof(T)) return;
-#endif
-    parts_->push_back({kind::bytes, 0, 0, bytes_in(&value, 1)});
+  void add_bytes(const T& value) {
+    if (!can_clear_padding && !std::has_unique_object_representations_v<T> && sizeof(T) != alignof(T)) return;
+    std::vector<unsigned char> bytes(sizeof(T));
+    copy_without_padding(bytes.data(), value);
+    parts_->push_back({kind::bytes, 0, 0, bytes});
   }
 
   argument_parts* parts_;

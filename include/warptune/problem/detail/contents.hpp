@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <warptune/problem/buffer.hpp>
+#include <warptune/problem/detail/plain_data.hpp>
 #include <warptune/problem/sources.hpp>
 
 namespace warptune::detail {
@@ -26,15 +27,11 @@ inline constexpr std::size_t most_digested_calls = std::size_t{1} << 24U;
 /// Records hold its results, so it must never change. Padding is left out, since it differs from run to run; a compiler
 /// that cannot tell where that is leaves out all structs that may have some.
 template <class T>
-std::uint64_t digest_with(std::uint64_t digest, [[maybe_unused]] T item) {
+std::uint64_t digest_with(std::uint64_t digest, const T& item) {
   constexpr bool all_value = std::has_unique_object_representations_v<T> || element_of<T>() != element::opaque;
-#if __has_builtin(__builtin_clear_padding)
-  if constexpr (!all_value) __builtin_clear_padding(&item);
-#else
-  if constexpr (!all_value) return digest;
-#endif
+  if (!all_value && !can_clear_padding) return digest;
   std::uint64_t words[(sizeof(T) + 7) / 8] = {};
-  std::memcpy(words, &item, sizeof(T));
+  copy_without_padding(words, item);
   for (const std::uint64_t word : words) {
     digest = (digest ^ word) * 0x9e3779b97f4a7c15U + 1;
     digest ^= digest >> 29U;
@@ -57,6 +54,16 @@ template <class T>
 std::vector<unsigned char> bytes_in(const T* items, std::size_t count) {
   const auto* first = reinterpret_cast<const unsigned char*>(items);
   return {first, first + count * sizeof(T)};
+}
+
+/// An item that the function gives as a `T` is not copied, since not every `T` can be.
+template <class T, class Fill, class Count>
+decltype(auto) item_from(Fill& fill, Count& index) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<std::invoke_result_t<Fill&, Count&>>, T>) {
+    return fill(index);
+  } else {
+    return as_item<T>(fill(index));
+  }
 }
 
 template <class T, class Count, class Fill>
@@ -82,13 +89,16 @@ void fill_with(buffer_spec& spec, Count count, Fill fill) {
   } else if constexpr (std::is_invocable_v<Fill&, Count>) {
     spec.write = [fill, count](void* items) {
       Fill fresh = fill;  // a generator with state starts over for each problem
-      for (Count i = 0; i < count; ++i) static_cast<T*>(items)[i] = as_item<T>(fresh(i));
+      for (Count i = 0; i < count; ++i) {
+        const T& item = item_from<T>(fresh, i);
+        std::memcpy(static_cast<void*>(static_cast<T*>(items) + i), &item, sizeof(T));
+      }
     };
     spec.digest = [fill, count] {
       Fill fresh = fill;
       std::uint64_t digest = 0;
       for (Count i = 0; i < count && static_cast<std::size_t>(i) < most_digested_calls; ++i)
-        digest = digest_with(digest, as_item<T>(fresh(i)));
+        digest = digest_with(digest, item_from<T>(fresh, i));
       return digest;
     };
   } else {
