@@ -64,6 +64,18 @@
     static ::warptune::detail::checked_call<warptune_kernel_##name> describe(::warptune::problem&);   \
   };                                                                                                  \
   _Pragma("GCC diagnostic pop")
+
+// nvcc fails the first test for every cast of an overload that uses the local `config`, and passes the second.
+#define WARPTUNE_DETAIL_RETURN_FUNCTION(...)                                                          \
+  if constexpr (requires { ::warptune::detail::function_pointer<carrier>(__VA_ARGS__); }) {           \
+    return ::warptune::detail::function_pointer<carrier>(__VA_ARGS__);                                \
+  } else if constexpr ([]<const auto& config>() {                                                     \
+                         return requires { ::warptune::detail::function_pointer<carrier>(__VA_ARGS__); }; \
+                       }.template operator()<carrier::value>()) {                                     \
+    return ::warptune::detail::function_pointer<carrier>(__VA_ARGS__);                                \
+  } else {                                                                                            \
+    return ::warptune::detail::refuse_expression<carrier>();                                          \
+  }
 // clang-format on
 
 /// Declares the function template `name` for tuning over `space`. It takes the config as `template <Config C>`, or as
@@ -76,7 +88,8 @@
     } else {                                                                                                \
       static_assert(requires { ::warptune::detail::names_function(&name<config>); },                        \
                     "warptune: the kernel must be template <Config C> or template <class C>, and accept "   \
-                    "every config; declare any other template with WARPTUNE_KERNEL_AS.");                   \
+                    "every config; declare any other template with WARPTUNE_KERNEL_AS, and an overloaded "  \
+                    "one with a cast there.");                                                              \
       return &name<config>;                                                                                 \
     })                                                                                                      \
   WARPTUNE_DETAIL_BODY(name, nullptr)
@@ -84,8 +97,9 @@
 
 /// Declares any other template for tuning, under `name`. The last argument names the instantiation, and may use the
 /// constant `config` or the type `carrier`: `WARPTUNE_KERNEL_AS(sgemm, space, gemm<float, config.bm, config.bn>)`.
-#define WARPTUNE_KERNEL_AS(name, space, ...)                                   \
-  WARPTUNE_DETAIL_DECLARE((), name, space, #__VA_ARGS__, return &__VA_ARGS__;) \
+/// It may also be a pointer to it, such as a cast that chooses among overloads.
+#define WARPTUNE_KERNEL_AS(name, space, ...)                                                           \
+  WARPTUNE_DETAIL_DECLARE((), name, space, #__VA_ARGS__, WARPTUNE_DETAIL_RETURN_FUNCTION(__VA_ARGS__)) \
   WARPTUNE_DETAIL_BODY(name, nullptr)
 
 /// Declares the function `name`, which is no template. All its parameters are run-time ones, so nothing is compiled.
@@ -103,7 +117,7 @@
 // clang-format off
 #define WARPTUNE_FAMILY(name, members, keys, space, ...)                                                          \
   WARPTUNE_DETAIL_DECLARE((template <WARPTUNE_DETAIL_UNPACK keys>), name, space, #__VA_ARGS__,                    \
-                          return &__VA_ARGS__;)                                                                   \
+                          WARPTUNE_DETAIL_RETURN_FUNCTION(__VA_ARGS__))                                           \
   template <class warptune_call, WARPTUNE_DETAIL_UNPACK keys>                                                     \
   warptune_call warptune_body_##name(::warptune::problem&);                                                       \
   struct warptune_family_##name {                                                                                 \
@@ -111,6 +125,9 @@
     template <class... Types, auto... Values>                                                                     \
     static warptune_kernel_##name<Types..., Values...> declaration_of(::warptune::detail::key_types<Types...>,    \
                                                                       ::warptune::detail::key_values<Values...>); \
+    template <class... Types> /* nvcc cannot expand an empty pack past the last template parameter */             \
+    static warptune_kernel_##name<Types...> declaration_of(::warptune::detail::key_types<Types...>,               \
+                                                           ::warptune::detail::key_values<>);                     \
     template <class Call, class... Types, auto... Values>                                                         \
     static void describe(::warptune::problem& warptune_problem, ::warptune::detail::key_types<Types...>,          \
                          ::warptune::detail::key_values<Values...>) {                                             \

@@ -28,6 +28,7 @@ inline std::optional<std::string> lean_prologue(const recipe& how) {
   if (!text) return text;
   *text += fmt::format(
       "namespace warptune_lean {{\ntemplate <class F> void names_function(F*) {{}}\n"
+      "template <class F> constexpr F* function_pointer(F* warptune_function) {{ return warptune_function; }}\n"
       "constexpr auto from_row(const long long* warptune_row) {{\n  {} warptune_made{{}};\n",
       how.config_type);
   for (std::size_t i = 0; i < how.members.size(); ++i) {
@@ -44,7 +45,7 @@ inline std::optional<std::string> lean_prologue(const recipe& how) {
                 "if constexpr (requires {{ ::warptune_lean::names_function(&{0}<carrier>); }}) return &{0}<carrier>; "
                 "else return &{0}<config>;",
                 how.kernel)
-          : fmt::format("return &{};", how.expression);
+          : fmt::format("return ::warptune_lean::function_pointer({});", how.expression);
   const std::string qualified = how.declaration.substr(0, keys);
   const std::string name = unqualified(qualified);
   const std::string head = how.key_parameters.empty() ? "" : fmt::format("template <{}> ", how.key_parameters);

@@ -84,6 +84,10 @@ void bind_shape(description& described, const Shape& shape_for) {
 /// What a kernel's body returns. Converting to it is what checks the arguments.
 template <class Declaration, class Keys = no_keys>
 struct checked_call {
+  template <call_kind Kind, class Shape, class... Arguments, class Own = Declaration>
+    requires std::is_same_v<function_of<Own>, refused_function>
+  checked_call(pending_call<Kind, Shape, Arguments...>&& /*pending*/) {}
+
   template <call_kind Kind, class Shape, class... Arguments>
   checked_call(const pending_call<Kind, Shape, Arguments...>& pending) {
     using function = function_of<Declaration>;

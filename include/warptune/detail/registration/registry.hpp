@@ -9,6 +9,20 @@ namespace warptune::detail {
 template <class Function>
 void names_function(Function* /*function*/) {}
 
+/// Takes a function or a pointer to one. `Carrier` only puts the check of the call off until there is a config.
+template <class Carrier, class Function>
+constexpr Function* function_pointer(Function* function) {
+  return function;
+}
+
+template <class Carrier>
+constexpr refused_function refuse_expression() {
+  static_assert(never<Carrier>,
+                "warptune: the expression must name one function for every config; choose among overloads with a cast, "
+                "as in static_cast<void (*)(float*, int)>(kernel<config.block>).");
+  return nullptr;
+}
+
 /// What a kernel's macro says of its own place.
 struct kernel_origin {
   const char* name;

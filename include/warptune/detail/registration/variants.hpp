@@ -55,6 +55,9 @@ using default_carrier = decltype(default_carrier_of<Declaration>(parameter_indic
 template <class Declaration>
 using function_of = decltype(Declaration::template function<default_carrier<Declaration>>());
 
+/// Stands in for an expression that names no function. It accepts any arguments, so that one error is all.
+using refused_function = void (*)(...);
+
 template <class Declaration, class Carrier>
 variant instantiate() {
   if constexpr (compiled_in_this_pass<Declaration, Carrier>()) {
@@ -95,7 +98,8 @@ constexpr bool compiled_on_demand() {
 /// The default config's variant and then, unless they are compiled on demand, the others of the space.
 template <class Declaration>
 std::vector<variant> instantiate_all() {
-  if constexpr (compiled_on_demand<Declaration>() || Declaration::declared.is_all_run_time()) {
+  constexpr bool is_refused = std::is_same_v<function_of<Declaration>, refused_function>;
+  if constexpr (is_refused || compiled_on_demand<Declaration>() || Declaration::declared.is_all_run_time()) {
     return instantiate_ranks<Declaration>(std::index_sequence<>{});
   } else {
     return instantiate_ranks<Declaration>(std::make_index_sequence<configs_of<Declaration>::size()>{});
