@@ -130,7 +130,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp
-                                      system/cuda_header_test.cpp)
+                                      system/cuda_header_test.cpp system/kernel_forms_test.cpp)
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)

@@ -49,6 +49,15 @@ inline const gpu& current_gpu() {
   return all.size() > 1 && cudaGetDevice(&device) == cudaSuccess ? all[static_cast<std::size_t>(device)] : all.back();
 }
 
+/// The target whose code of `kernel` the current GPU runs: `__CUDA_ARCH__ / 10` as that code saw it. It is 80 for sm_80
+/// code on an sm_86 card, and for compute_80 PTX on an H100. It is 0 if the GPU cannot run the kernel.
+template <class... Parameters>
+int loaded_target(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = detail::runtime_kernel{reinterpret_cast<const void*>(kernel)}.attributes(attributes);
+  return status == cudaSuccess ? attributes.ptxVersion : 0;
+}
+
 /// Shortens the grid of `size` as `launch` would on the current GPU, for code that needs the grid before it launches.
 template <class... Parameters>
 [[nodiscard]] cudaError_t fit_grid(void (*kernel)(Parameters...), shape& size) {

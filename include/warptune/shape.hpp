@@ -43,6 +43,7 @@ struct shape {
   bool cooperative = false;
   int most_blocks_per_sm = 0;  ///< 0 is no limit
   int most_waves = 0;          ///< 0 is no limit
+  bool dependent_launch = false;
 
   /// Launches thread-block clusters of this size, which has to divide the grid.
   constexpr shape in_clusters_of(extent blocks) const {
@@ -55,6 +56,14 @@ struct shape {
   constexpr shape cooperatively() const {
     shape changed = *this;
     changed.cooperative = true;
+    return changed;
+  }
+
+  /// Lets the kernel start before the one ahead of it in the stream has ended: a programmatic dependent launch. The
+  /// kernel has to call `cudaGridDependencySynchronize`. Code for a target before sm_90 gets an ordinary launch.
+  constexpr shape as_dependent_launch(bool allowed = true) const {
+    shape changed = *this;
+    changed.dependent_launch = allowed;
     return changed;
   }
 
@@ -101,6 +110,7 @@ constexpr shape to_shape(const Shape& given) {
   if constexpr (has_cooperative<Shape>) made.cooperative = given.cooperative;
   if constexpr (has_most_blocks_per_sm<Shape>) made.most_blocks_per_sm = static_cast<int>(given.most_blocks_per_sm);
   if constexpr (has_most_waves<Shape>) made.most_waves = static_cast<int>(given.most_waves);
+  if constexpr (has_dependent_launch<Shape>) made.dependent_launch = given.dependent_launch;
   return made;
 }
 

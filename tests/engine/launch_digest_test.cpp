@@ -69,4 +69,10 @@ TEST_CASE("a launch's digest follows its arguments, its buffers and valid(), and
   CHECK(digests_with({.rejected_size = 1024}) != usual);
 }
 
+TEST_CASE("a shape's digest names a dependent launch only if there is one") {
+  const warptune::shape plain{4, 32};
+  CHECK(shape_text(plain) == "4 1 1 32 1 1 0 1 1 1 false 0 0");
+  CHECK(shape_text(plain.as_dependent_launch()) != shape_text(plain));
+}
+
 }  // namespace digested

@@ -16,6 +16,7 @@ struct call_configuration {
 };
 
 constexpr std::uint64_t idle_cycle_ns = 5;  // an idle H100 has about a sixth of its highest clock
+constexpr std::uint64_t overlap_ns = 1000;  // what a dependent launch saves straight after another kernel
 
 std::vector<call_configuration>& configurations() {
   thread_local std::vector<call_configuration> stack;
@@ -46,7 +47,9 @@ stand_in::launch launch_of(const cudaLaunchConfig_t& config, const found_kernel&
       work.cluster = {each.val.clusterDim.x, each.val.clusterDim.y, each.val.clusterDim.z};
     } else if (each.id == cudaLaunchAttributeCooperative) {
       work.cooperative = each.val.cooperative != 0;
-    } else if (each.id != cudaLaunchAttributeProgrammaticStreamSerialization) {
+    } else if (each.id == cudaLaunchAttributeProgrammaticStreamSerialization) {
+      work.dependent = each.val.programmaticStreamSerializationAllowed != 0;
+    } else {
       stand_in::unsupported("a launch attribute");
     }
   }
@@ -97,15 +100,18 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ha
     work.parameters.resize(kernel.code->parameter_bytes);
     for (const auto& each : kernel.code->parameters)
       std::memcpy(work.parameters.data() + each.offset, *arguments++, each.size);
-    const CUstream_st* stream = state.find_stream(config->stream);
+    CUstream_st* stream = state.find_stream(config->stream);
     if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+    const bool follows_kernel = stream->last != nullptr && stream->last == stream->last_kernel;
+    const std::uint64_t saved_ns = work.dependent && follows_kernel && state.device().major >= 9 ? overlap_ns : 0;
     const auto run = [=, &state, window = stream->window](std::uint64_t start) {
       const std::uint64_t cycle_ns = state.idle_clocks_ns > 0 ? idle_cycle_ns : 1;
       state.memory.window = window;
       const stand_in::activity done = stand_in::execute(work, state.memory, start, cycle_ns);
       state.memory.window = {};
       const std::uint64_t ns = kernel_ns(done, volume(work.grid), (volume(work.block) + 31) / 32,
-                                         static_cast<std::uint64_t>(resident), cycle_ns);
+                                         static_cast<std::uint64_t>(resident), cycle_ns) -
+                               saved_ns;
       state.idle_clocks_ns -= std::min(ns, state.idle_clocks_ns);
       // It saw host memory as that is now, so it cannot have ended before now.
       return done.read_host_memory ? std::max(start + ns, state.host_ns()) : start + ns;
@@ -118,6 +124,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ha
                                      .cluster = volume(work.cluster) > 1 ? work.cluster : dim3(0, 0, 0),
                                      .cooperative = work.cooperative};
     const cudaError_t code = state.enqueue(config->stream, run, facts, state.filling_kernel);
+    if (code == cudaSuccess && !stream->captured) stream->last_kernel = stream->last;
     const int threads = state.device().multiProcessorCount * state.device().maxThreadsPerMultiProcessor;
     if (code == cudaSuccess && std::cmp_equal(volume(work.grid) * volume(work.block), threads))
       state.filling_kernel = stream->last;

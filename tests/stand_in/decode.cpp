@@ -203,6 +203,8 @@ class decoder {
       made.kind = instruction::flow::barrier;
     } else if (text.starts_with("barrier.cluster.arrive")) {
       made.run = [](warp_state&, lane_mask) {};  // arriving and waiting are one step here, at the wait
+    } else if (text == "griddepcontrol.wait" || text == "griddepcontrol.launch_dependents") {
+      made.run = [](warp_state&, lane_mask) {};  // the kernel before this one has always ended
     } else if (text.starts_with("barrier.cluster.wait")) {
       made.kind = instruction::flow::cluster_barrier;
     } else {

@@ -13,6 +13,7 @@ struct launch {
   std::vector<unsigned char> parameters;
   dim3 cluster;
   bool cooperative = false;
+  bool dependent = false;
 };
 
 /// What a run did, from which the clock's model makes a time.

@@ -38,6 +38,7 @@ struct CUstream_st {
   stand_in::capture_point captured;
   int device = any_device;
   cudaAccessPolicyWindow window = {};
+  std::shared_ptr<stand_in::operation> last_kernel = {};
 
   static constexpr int any_device = -1;  // of a default stream
 };

@@ -30,8 +30,9 @@ inline std::string without_addresses(const std::vector<unsigned char>& bytes) {
 
 inline std::string shape_text(const shape& size) {
   const auto text_of = [](extent each) { return fmt::format("{} {} {}", each.x, each.y, each.z); };
-  return fmt::format("{} {} {} {} {} {} {}", text_of(size.grid), text_of(size.block), size.shared_bytes,
-                     text_of(size.cluster), size.cooperative, size.most_blocks_per_sm, size.most_waves);
+  return fmt::format("{} {} {} {} {} {} {}{}", text_of(size.grid), text_of(size.block), size.shared_bytes,
+                     text_of(size.cluster), size.cooperative, size.most_blocks_per_sm, size.most_waves,
+                     size.dependent_launch ? " dependent" : "");
 }
 
 /// A row also serves sizes that were never tuned. These stay small enough for arithmetic in `int`.

@@ -38,7 +38,7 @@ inline dim3 to_dim3(const extent& given) {
 template <class Use>
 cudaError_t with_launch_config(const shape& size, cudaStream_t stream, Use use) {
   if (!fits_dim3(size.grid) || !fits_dim3(size.block) || !fits_dim3(size.cluster)) return cudaErrorInvalidConfiguration;
-  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchAttribute attributes[3] = {};
   cudaLaunchConfig_t config{
       to_dim3(size.grid), to_dim3(size.block), static_cast<std::size_t>(size.shared_bytes), stream, attributes, 0};
   if (is_clustered(size)) {
@@ -49,6 +49,10 @@ cudaError_t with_launch_config(const shape& size, cudaStream_t stream, Use use) 
   if (size.cooperative) {
     attributes[config.numAttrs].id = cudaLaunchAttributeCooperative;
     attributes[config.numAttrs++].val.cooperative = 1;
+  }
+  if (size.dependent_launch) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }
   return use(config);
 }
@@ -74,6 +78,7 @@ template <class Kernel>
 cudaError_t count_resident(const Kernel& kernel, shape size, int sms, std::int64_t& blocks) {
   size.grid = size.cluster;
   size.cooperative = false;
+  size.dependent_launch = false;
   int count = 0;
   const cudaError_t status = with_launch_config(size, nullptr, [&](const cudaLaunchConfig_t& config) {
     return is_clustered(size)
@@ -84,10 +89,22 @@ cudaError_t count_resident(const Kernel& kernel, shape size, int sms, std::int64
   return status;
 }
 
-/// Opts in, and shortens the grid to the shape's limits on the current device.
+/// Only code that was compiled for sm_90 or later can wait for the kernel before it. The device does not tell, since
+/// an H100 also runs older PTX.
+template <class Kernel>
+cudaError_t settle_dependent_launch(const Kernel& kernel, shape& size) {
+  if (!size.dependent_launch) return cudaSuccess;
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = kernel.attributes(attributes);
+  size.dependent_launch = status == cudaSuccess && attributes.ptxVersion >= 90;
+  return status;
+}
+
+/// Opts in, and fits the shape to the current device and to the code that it has loaded.
 template <class Kernel>
 cudaError_t make_ready(const Kernel& kernel, shape& size) {
-  cudaError_t status = opt_in(kernel, size);
+  cudaError_t status = settle_dependent_launch(kernel, size);
+  if (status == cudaSuccess) status = opt_in(kernel, size);
   if (status != cudaSuccess || !follows_device(size)) return status;
   if (size.most_blocks_per_sm < 0 || size.most_waves < 0) return cudaErrorInvalidValue;
   int device = 0;

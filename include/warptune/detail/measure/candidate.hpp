@@ -31,6 +31,7 @@ inline std::uint64_t launch_identity(std::uint64_t code_hash, std::initializer_l
       all.add(fmt::format("{} {} {} {} {} {}", s.cluster.x, s.cluster.y, s.cluster.z, s.cooperative,
                           s.most_blocks_per_sm, s.most_waves));
     }
+    if (s.dependent_launch) all.add("dependent launch");
   }
   return all.value();
 }

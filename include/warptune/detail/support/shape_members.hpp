@@ -39,6 +39,7 @@ WARPTUNE_DETAIL_DETECT(cluster)
 WARPTUNE_DETAIL_DETECT(cooperative)
 WARPTUNE_DETAIL_DETECT(most_blocks_per_sm)
 WARPTUNE_DETAIL_DETECT(most_waves)
+WARPTUNE_DETAIL_DETECT(dependent_launch)
 WARPTUNE_DETAIL_DETECT(has_own_members)
 WARPTUNE_DETAIL_MISNOMERS(WARPTUNE_DETAIL_DETECT)
 
@@ -82,14 +83,15 @@ constexpr bool has_unread_member() {
 template <class T>
 constexpr void check_shape_members() {
   constexpr std::size_t read = std::size_t{2} + has_shared_bytes<T> + has_cluster<T> + has_cooperative<T> +
-                               has_most_blocks_per_sm<T> + has_most_waves<T>;
+                               has_most_blocks_per_sm<T> + has_most_waves<T> + has_dependent_launch<T>;
   if constexpr (!has_has_own_members<T>) {
     constexpr bool unread = has_unread_member<T, read>();
     constexpr bool misspelt = has_misnomer<T> || (unread && !has_shared_bytes<T>);
     static_assert(
         !misspelt,
         "warptune: this shape has a member that no launch would read; the names are grid, block, shared_bytes, "
-        "cluster and cooperative. If it is for your own use, add `static constexpr bool has_own_members = true;`.");
+        "cluster, cooperative and dependent_launch. If it is for your own use, add `static constexpr bool "
+        "has_own_members = true;`.");
     if constexpr (unread && !misspelt) warn_of_unread_member<T>();
   }
 }

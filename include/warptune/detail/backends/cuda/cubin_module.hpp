@@ -30,6 +30,7 @@ struct driver_kernel {
     all.sharedSizeBytes = static_cast<std::size_t>(ask(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
     all.localSizeBytes = static_cast<std::size_t>(ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES));
     all.numRegs = ask(CU_FUNC_ATTRIBUTE_NUM_REGS);
+    all.ptxVersion = ask(CU_FUNC_ATTRIBUTE_PTX_VERSION);
     all.maxDynamicSharedSizeBytes = ask(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
     all.requiredClusterWidth = ask(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
     all.requiredClusterHeight = ask(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT);

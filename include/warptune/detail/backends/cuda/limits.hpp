@@ -10,7 +10,8 @@ namespace warptune::detail {
 /// The shape with the grid that the application would launch. One that cannot launch is left to `prepare_kernel`.
 template <class Kernel>
 shape fit_kernel(const Kernel& kernel, shape size) {
-  if (!follows_device(size) || make_ready(kernel, size) == cudaSuccess) return size;
+  const bool is_settled = !follows_device(size) && !size.dependent_launch;
+  if (is_settled || make_ready(kernel, size) == cudaSuccess) return size;
   cudaGetLastError();
   return fitted(size, 0, 0);
 }

@@ -32,8 +32,8 @@ class opencl_kernels {
     if (std::min({size.block.x, size.block.y, size.block.z, size.grid.x, size.grid.y, size.grid.z}) < 1 ||
         size.shared_bytes < 0)
       return "its shape is empty";
-    if (is_clustered(size) || size.cooperative || follows_device(size))
-      return "clusters, cooperative launches and limits on the grid are for CUDA alone";
+    if (is_clustered(size) || size.cooperative || size.dependent_launch || follows_device(size))
+      return "clusters, cooperative and dependent launches, and limits on the grid are for CUDA alone";
     for (std::size_t i = 0; i < 3; ++i)
       over.check(std::array{"work-items along x", "work-items along y", "work-items along z"}[i], lengths[i],
                  static_cast<std::int64_t>(limits[i]));
