@@ -56,7 +56,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/exchange_test.cpp system/header_test.cpp system/lookup_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
           system/portable_header_test.cpp system/host_edits_test.cpp diff/command_test.cpp
-          system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/alternatives_test.cpp system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp
@@ -130,7 +130,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp
-                                      system/cuda_header_test.cpp system/kernel_forms_test.cpp)
+                                      system/cuda_header_test.cpp system/kernel_forms_test.cpp system/cuda_alternatives_test.cpp)
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)
@@ -150,6 +150,6 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_custom_target(device_test_programs)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
                    tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
-                   tune_streams_per_thread tune_honest tune_library_kernels tune_validated tune_growing tune_launches launches_app static_pool
+                   tune_streams_per_thread tune_mixed tune_honest tune_library_kernels tune_validated tune_growing tune_launches launches_app static_pool
                    pool_in_graphs)
 endif()

@@ -111,23 +111,20 @@
   WARPTUNE_DETAIL_DECLARE((), name, (space).on_demand(), "", return ::std::add_pointer_t<__VA_ARGS__>{};) \
   WARPTUNE_DETAIL_BODY(name, file)
 
-/// Declares a kernel for each member of the family `members`. `keys` are its template parameters in parentheses, which
-/// the space, the instantiation and the body may use:
-/// `WARPTUNE_FAMILY(attention, members, (class T, int Head), space, attend<T, Head, config>)`.
+// In parentheses, `declaration` is that of the member with the keys `Types..., Values...`, and `of_types` with
+// `Types...`.
 // clang-format off
-#define WARPTUNE_FAMILY(name, members, keys, space, ...)                                                          \
-  WARPTUNE_DETAIL_DECLARE((template <WARPTUNE_DETAIL_UNPACK keys>), name, space, #__VA_ARGS__,                    \
-                          WARPTUNE_DETAIL_RETURN_FUNCTION(__VA_ARGS__))                                           \
+#define WARPTUNE_DETAIL_FAMILY(name, members, keys, declaration, of_types)                                        \
   template <class warptune_call, WARPTUNE_DETAIL_UNPACK keys>                                                     \
   warptune_call warptune_body_##name(::warptune::problem&);                                                       \
   struct warptune_family_##name {                                                                                 \
     static constexpr auto declared = members;                                                                     \
     template <class... Types, auto... Values>                                                                     \
-    static warptune_kernel_##name<Types..., Values...> declaration_of(::warptune::detail::key_types<Types...>,    \
-                                                                      ::warptune::detail::key_values<Values...>); \
+    static WARPTUNE_DETAIL_UNPACK declaration declaration_of(::warptune::detail::key_types<Types...>,             \
+                                                             ::warptune::detail::key_values<Values...>);          \
     template <class... Types> /* nvcc cannot expand an empty pack past the last template parameter */             \
-    static warptune_kernel_##name<Types...> declaration_of(::warptune::detail::key_types<Types...>,               \
-                                                           ::warptune::detail::key_values<>);                     \
+    static WARPTUNE_DETAIL_UNPACK of_types declaration_of(::warptune::detail::key_types<Types...>,                \
+                                                          ::warptune::detail::key_values<>);                      \
     template <class Call, class... Types, auto... Values>                                                         \
     static void describe(::warptune::problem& warptune_problem, ::warptune::detail::key_types<Types...>,          \
                          ::warptune::detail::key_values<Values...>) {                                             \
@@ -138,5 +135,14 @@
   WARPTUNE_DETAIL_REQUIRE_RETURN                                                                                  \
   template <class warptune_call, WARPTUNE_DETAIL_UNPACK keys>                                                     \
   warptune_call warptune_body_##name
+
+/// Declares a kernel for each member of the family `members`. `keys` are its template parameters in parentheses, which
+/// the space, the instantiation and the body may use:
+/// `WARPTUNE_FAMILY(attention, members, (class T, int Head), space, attend<T, Head, config>)`.
+#define WARPTUNE_FAMILY(name, members, keys, space, ...)                                                          \
+  WARPTUNE_DETAIL_DECLARE((template <WARPTUNE_DETAIL_UNPACK keys>), name, space, #__VA_ARGS__,                    \
+                          WARPTUNE_DETAIL_RETURN_FUNCTION(__VA_ARGS__))                                           \
+  WARPTUNE_DETAIL_FAMILY(name, members, keys, (warptune_kernel_##name<Types..., Values...>),                      \
+                         (warptune_kernel_##name<Types...>))
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,5 +1,6 @@
 // The CUDA backend's kernels and traits. They use neither Thrust nor CUB, which would take most of a first build.
 #include <warptune/detail/backends/cuda/kernels.hpp>
+#include <warptune/detail/launch/launching.cuh>
 
 void warptune::require_real_gpu() {
   if (detail::runtime_is_simulated()) throw unavailable{"it cannot run on a simulated device"};
@@ -121,10 +122,19 @@ void enqueue_inspect(cudaStream_t stream, unsigned blocks, const inspector& work
   inspect_numbers<<<blocks, block_threads, 0, stream>>>(work, total);
 }
 
+/// As `warptune::launch` does in an application.
+static int launch_stub(entry_point function, shape size, void* stream, void** arguments) {
+  if (size.grid.count() == 0) return cudaSuccess;
+  const runtime_kernel kernel{reinterpret_cast<const void*>(function)};
+  const cudaError_t status = make_ready(kernel, size);
+  return status != cudaSuccess ? status : launch_erased(kernel, size, static_cast<cudaStream_t>(stream), arguments);
+}
+
 template <default_stream StreamZero>
 constexpr backend_traits traits_for{.open = open_cuda_backend<StreamZero>,
                                     .count_devices = count_cuda_devices,
                                     .is_simulated = runtime_is_simulated,
+                                    .launch_stub = launch_stub,
                                     .flush = "read",
                                     .has_architectures = true,
                                     .has_streams = true,

@@ -61,6 +61,7 @@ struct buffer_spec {
   std::size_t item_bytes = 1;
   std::int64_t count = 0;
   callback<std::int64_t(const void* config)> count_for;  // scratch sized by the config
+  const char* config_type = nullptr;                     // the struct that `count_for` takes
   double low = -1;
   double high = 1;
   callback<void(void* items)> write;  // replaces the seeded range
@@ -110,6 +111,18 @@ struct argument_part {
 
 using argument_parts = std::vector<argument_part>;
 
+/// What some arguments stand for, which tells the alternative that a set-up or a scratch buffer belongs to.
+struct argument_needs {
+  std::vector<const char*> config_types = {};
+  std::vector<std::size_t> set_ups = {};
+  std::vector<std::size_t> buffers = {};
+};
+
+struct set_up_input {
+  std::size_t noted_at = 0;  // its place in `description::arguments`
+  argument_needs needs = {};
+};
+
 struct description {
   std::vector<size_spec> sizes;
   std::vector<buffer_spec> buffers;
@@ -138,6 +151,22 @@ struct description {
   bool (*valid)(const void* config, const std::int64_t* sizes) = nullptr;
   int valid_sizes = 0;
   bool valid_takes_keys = false;
+
+  std::vector<description> alternatives;  // each has only the members from `traits` to here, and `config_types`
+  std::size_t alternative_offset = 0;     // of the alternative's number in a config's bytes
+  std::vector<set_up_input> set_up_inputs;
+  argument_needs check_needs;  // of the reference and the baselines
+  argument_needs call_needs;   // of an alternative
+
+  /// 0 if there are none.
+  std::size_t alternative_of(const void* config) const {
+    return alternatives.empty() ? 0 : static_cast<const std::uint8_t*>(config)[alternative_offset];
+  }
+
+  /// What holds the call of this config: its alternative, or else this.
+  const description& call_of(const void* config) const {
+    return alternatives.empty() ? *this : alternatives[alternative_of(config)];
+  }
 };
 
 /// Picks the problem that one run of a body describes.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/support/spelling.hpp>
+#include <warptune/problem/detail/argument_needs.hpp>
 #include <warptune/problem/detail/argument_parts.hpp>
 #include <warptune/problem/detail/pending_call.hpp>
 #include <warptune/problem/detail/size_declarations.hpp>
@@ -59,6 +60,7 @@ class problem : public detail::size_declarations {
       using given = decltype(detail::only_parameter(count));
       const buffer<T> made = add<T>(detail::role::scratch, 0);
       described_->config_types.push_back(detail::signature_of_type<given>());
+      described_->buffers.back().config_type = detail::signature_of_type<given>();
       described_->buffers.back().count_for = [count](const void* current) {
         return static_cast<std::int64_t>(count(*static_cast<const given*>(current)));
       };
@@ -114,6 +116,8 @@ class problem : public detail::size_declarations {
   /// stands for its result, such as a TMA descriptor. An enum result is an error code.
   template <class Function, class... Arguments>
   auto set_up(Function function, Arguments... arguments) {
+    described_->set_up_inputs.push_back({.noted_at = described_->arguments.size()});
+    detail::add_needs(described_->set_up_inputs.back().needs, arguments...);
     if constexpr (std::is_invocable_v<const Function&, detail::resolved<Arguments>...>)
       detail::note_arguments(*described_, computed(function, arguments...));
     return detail::add_set_up(*described_, function, arguments...);
@@ -131,6 +135,7 @@ class problem : public detail::size_declarations {
   void reference(Function function, Arguments... arguments) {
     static_assert(!(detail::needs_set_up<Arguments> || ...),
                   "warptune: a reference runs on the CPU, so it cannot take the result of set_up.");
+    detail::add_needs(described_->check_needs, arguments...);
     described_->reference = detail::bind_call(function, arguments...);
   }
 
@@ -138,12 +143,14 @@ class problem : public detail::size_declarations {
   /// the first such baseline, or against the default config when there is none.
   template <class Function, class... Arguments>
   void baseline(const char* name, Function function, Arguments... arguments) {
+    detail::add_needs(described_->check_needs, arguments...);
     described_->baselines.push_back({name, detail::bind_call(function, arguments...)});
   }
 
   /// Like `baseline`, but speed-ups stay stated against the first baseline or the default config.
   template <class Function, class... Arguments>
   void comparison(const char* name, Function function, Arguments... arguments) {
+    detail::add_needs(described_->check_needs, arguments...);
     described_->baselines.push_back({name, detail::bind_call(function, arguments...), false});
   }
 
@@ -197,6 +204,12 @@ class problem : public detail::size_declarations {
   template <class... Arguments>
   auto call(Arguments... arguments) {
     return pending<detail::call_kind::host_function>(nullptr, arguments...);
+  }
+
+  /// Candidates are of several alternatives. It takes a call for each in their order, such as `launch(...)`.
+  template <detail::body_call... Calls>
+  detail::pending_alternatives<Calls...> one_of(Calls... calls) {
+    return {described_, detail::make_pack(calls...)};
   }
 
  private:

@@ -60,6 +60,15 @@ class search_space {
     all.points.erase(std::unique(all.points.begin(), all.points.end()), all.points.end());
   }
 
+  /// The configs of all `branches`, which have the same values and no config in common.
+  explicit search_space(std::vector<search_space> branches)
+      : values_(branches.front().values_), branches_(std::move(branches)) {
+    set_strides();
+  }
+
+  /// The space of each of a kernel's alternatives, in their order. It is empty for a kernel that has none.
+  const std::vector<search_space>& branches() const { return branches_; }
+
   std::size_t dimensions() const { return values_.size(); }
 
   /// How many values a dimension has.
@@ -89,6 +98,8 @@ class search_space {
   }
 
   bool contains(point at) const {
+    if (!branches_.empty())
+      return std::any_of(branches_.begin(), branches_.end(), [&](const auto& each) { return each.contains(at); });
     const auto lists = [&](const part& each) {
       point own = 0;
       for (std::size_t d = 0; d < dimensions(); ++d)
@@ -99,10 +110,17 @@ class search_space {
   }
 
   /// Every config has one slot below this number. Slots may be empty unless `counted()`.
-  std::uint64_t slots() const { return product(~std::uint32_t{0}); }
-  bool counted() const { return filters_.empty(); }
+  std::uint64_t slots() const { return branches_.empty() ? product(~std::uint32_t{0}) : sum_of(&search_space::slots); }
+
+  bool counted() const {
+    return filters_.empty() && std::all_of(branches_.begin(), branches_.end(), std::mem_fn(&search_space::counted));
+  }
 
   std::optional<point> at(std::uint64_t slot) const {
+    for (const search_space& each : branches_) {
+      if (slot < each.slots()) return each.at(slot);
+      slot -= each.slots();
+    }
     point made = 0;
     for (const part& each : parts_) {
       made += each.points[slot % each.points.size()];
@@ -113,6 +131,7 @@ class search_space {
 
   /// The number of configs: exact if `counted()`, and else estimated from a sample.
   std::uint64_t size() const {
+    if (!branches_.empty()) return sum_of(&search_space::size);
     if (counted() || slots() == 0) return slots();
     constexpr std::uint64_t tries = 20'000;
     std::uint64_t hits = 0;
@@ -139,6 +158,12 @@ class search_space {
       }
       raw_points_ *= each.size();
     }
+  }
+
+  std::uint64_t sum_of(std::uint64_t (search_space::*amount)() const) const {
+    std::uint64_t total = 0;
+    for (const search_space& each : branches_) total += (each.*amount)();
+    return total;
   }
 
   std::uint64_t product(std::uint32_t mask) const {
@@ -183,6 +208,7 @@ class search_space {
   std::uint64_t raw_points_ = 1;
   std::vector<part> parts_;
   std::vector<detail::space_rule> filters_;
+  std::vector<search_space> branches_;
 };
 
 }  // namespace warptune

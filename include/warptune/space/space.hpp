@@ -96,7 +96,7 @@ struct basic_space {
   /// The combinations of the run-time parameters, or of the others.
   constexpr std::uint64_t points(bool run_time) const {
     return parameters.apply([&](const auto&... each) {
-      return ((each.is_run_time() == run_time ? std::uint64_t{each.values.size()} : 1) * ...);
+      return ((each.is_run_time() == run_time ? std::uint64_t{each.values.size()} : 1) * ... * 1);
     });
   }
 
@@ -104,6 +104,10 @@ struct basic_space {
     Config made{};
     parameters.apply([&](const auto&... each) { (each.assign(made, *values++), ...); });
     return made;
+  }
+
+  constexpr void to_row(const Config& given, std::int64_t* values) const {
+    parameters.apply([&](const auto&... each) { ((*values++ = each.read(given)), ...); });
   }
 
   template <class Predicate>

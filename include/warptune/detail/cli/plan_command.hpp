@@ -52,7 +52,11 @@ inline std::string plan_text(const kernel_plan& plan) {
   const kernel_view& kernel = plan.entry->kernel;
   const bool kernels = plan.entry->has_occupancy();
   std::vector<std::vector<std::string>> rows = {{"#"}};
-  for (const parameter_view& each : kernel.space().parameters) rows[0].emplace_back(each.name);
+  const bool in_one_column = !kernel.alternatives().empty();
+  if (in_one_column) rows[0].emplace_back("config");
+  for (const parameter_view& each : kernel.space().parameters) {
+    if (!in_one_column) rows[0].emplace_back(each.name);
+  }
   const bool by_card = std::ranges::any_of(plan.candidates, [](const planned_candidate& each) {
     return follows_device(each.size) || each.size.cooperative;
   });
@@ -61,7 +65,11 @@ inline std::string plan_text(const kernel_plan& plan) {
   if (grids) rows[0].emplace_back("grid");
   for (const planned_candidate& each : plan.candidates) {
     std::vector<std::string> cells = {std::to_string(rows.size())};
-    for (const field& value : kernel.to_fields(each.values)) cells.push_back(scalar_text(value.value));
+    const fields config = kernel.to_fields(each.values);
+    if (in_one_column) cells.push_back(fields_text(config));
+    for (const field& value : config) {
+      if (!in_one_column) cells.push_back(scalar_text(value.value));
+    }
     if (each.resources) {
       cells.insert(cells.end(), {fmt::format("| {} regs", each.resources->registers), grouped(each.shared_bytes()),
                                  grouped(each.spill_bytes()), percent_text(each.resident.percent)});

@@ -33,8 +33,7 @@ class remote_compilers : public compiler_pool {
   std::vector<code_change> variants() override {
     if (!listed_) list_caches();
     std::vector<code_change> all;
-    const row& default_config = source_->default_config();
-    if (!source_->needs_compiling(default_config)) all.push_back({default_config, code_state::ready});
+    for (const row& each : source_->built_in_variants()) all.push_back({each, code_state::ready});
     for (const auto& [variant, copies] : copies_) all.push_back({variant, copies.front().state});
     for (const row& each : compiling_) all.push_back({each, code_state::compiling});
     return all;

@@ -4,6 +4,8 @@
 // might not be the code that ships.
 #pragma once
 
+#include <span>
+
 #include <warptune/detail/compile/costs.hpp>
 #include <warptune/detail/compile/cuda_target.hpp>
 #include <warptune/detail/compile/macro_file.hpp>
@@ -39,16 +41,21 @@ inline std::vector<std::string> for_one_module(const std::vector<std::string>& c
 
 inline constexpr const char* exports_file = "exports.map";
 
-struct recipe {
-  build_info build;
-  bool for_gpu = false;
-  bool makes_cubin = false;    // else a shared object, for host functions
+/// How a kernel, or one of its alternatives, is instantiated.
+struct kernel_template {
   std::string declaration;     // the struct that the kernel's macro made
   std::string key_parameters;  // those of that struct, if it is a family's template
   std::string config_type;
   std::string kernel;
-  std::string expression;              // the instantiation as the user wrote it; empty if it is the template `kernel`
-  std::vector<std::string> members;    // the tuned ones, in the order of a row
+  std::string expression;            // the instantiation as the user wrote it; empty if it is the template `kernel`
+  std::vector<std::string> members;  // the tuned ones, in the order of a row
+};
+
+struct recipe : kernel_template {
+  build_info build;
+  bool for_gpu = false;
+  bool makes_cubin = false;  // else a shared object, for host functions
+  std::vector<kernel_template> alternatives;
   std::vector<std::string> constants;  // the variables that problems set
   cuda_target target;
   std::string processor;  // for a host function, since -march=native means another thing on each
@@ -62,6 +69,12 @@ struct recipe {
   std::optional<repeatable_file> repeats;
   std::vector<std::pair<std::string, std::string>>
       named_constants;  // each with the type of its values, if those are numbers
+
+  /// Those of its alternatives, or else its own.
+  std::span<const kernel_template> templates() const {
+    if (alternatives.empty()) return {static_cast<const kernel_template*>(this), 1};
+    return alternatives;
+  }
 
   bool uses_nvcc() const { return build.one("language") == "CUDA"; }
   bool shares_variables() const { return !makes_cubin && macro_file.empty(); }
@@ -122,6 +135,7 @@ struct recipe {
     all.add("layout 4").add(build.one("code")).add(declaration).add(extension());
     all.add(target.virtual_arch).add(target.real_arch).add(processor);
     all.add(joined(members, ",")).add(joined(macros, ",")).add(joined(constants, ",")).add(with_ptx ? "ptx" : "");
+    for (const kernel_template& each : alternatives) all.add(each.declaration).add(joined(each.members, ","));
     return all.text();
   }
 };

@@ -14,48 +14,78 @@ enum class source_form : std::uint8_t {
 
 inline std::string copy_scope(std::size_t slot) { return fmt::format("warptune_copy_{}", slot); }
 
-/// What stands for the tuner's file in the lean form, or nothing if the kernel needs that file.
-inline std::optional<std::string> lean_prologue(const recipe& how) {
-  if (!how.macro_file.empty()) return std::nullopt;
+inline std::string lean_scope(std::size_t alternative) { return fmt::format("warptune_lean_{}", alternative); }
+
+inline std::set<std::string> names_needed_by(const kernel_template& how) {
   std::set<std::string> names = names_in(how.expression.empty() ? how.kernel : how.expression);
   for (const std::string& each : names_in(how.key_parameters)) names.erase(each);
-  const std::size_t keys = std::min(how.declaration.find('<'), how.declaration.size());
-  names.merge(names_in(how.declaration.substr(keys)));
+  names.merge(names_in(how.declaration.substr(std::min(how.declaration.find('<'), how.declaration.size()))));
   names.merge(names_in(how.config_type));
-  for (const std::string& each : how.constants) names.merge(names_in(each));
-  const fs::path tuner = fs::weakly_canonical(how.build.one("source"));
-  std::optional<std::string> text = lean_includes(tuner, user_folders(how.build)).directives_for(names);
-  if (!text) return text;
-  *text += fmt::format(
-      "namespace warptune_lean {{\ntemplate <class F> void names_function(F*) {{}}\n"
+  return names;
+}
+
+/// What the kernel's macro would declare, with its helpers in the namespace `scope`.
+inline std::string lean_declaration(const kernel_template& how, const std::string& scope) {
+  std::string text = fmt::format(
+      "namespace {} {{\ntemplate <class F> void names_function(F*) {{}}\n"
       "template <class F> constexpr F* function_pointer(F* warptune_function) {{ return warptune_function; }}\n"
       "constexpr auto from_row(const long long* warptune_row) {{\n  {} warptune_made{{}};\n",
-      how.config_type);
+      scope, how.config_type);
   for (std::size_t i = 0; i < how.members.size(); ++i) {
-    *text += fmt::format("  warptune_made.{0} = static_cast<decltype(warptune_made.{0})>(warptune_row[{1}]);\n",
-                         unqualified(how.members[i]), i);
+    text += fmt::format("  warptune_made.{0} = static_cast<decltype(warptune_made.{0})>(warptune_row[{1}]);\n",
+                        unqualified(how.members[i]), i);
   }
-  *text +=
+  text +=
       "  return warptune_made;\n}\ntemplate <class, long long... warptune_values> struct config_of {\n"
-      "  static constexpr long long values[] = {warptune_values...};\n"
+      "  static constexpr long long values[] = {warptune_values..., 0};\n"
       "  static constexpr auto value = from_row(values);\n};\n}\n";
   const std::string body =
       how.expression.empty()
           ? fmt::format(
-                "if constexpr (requires {{ ::warptune_lean::names_function(&{0}<carrier>); }}) return &{0}<carrier>; "
+                "if constexpr (requires {{ ::{1}::names_function(&{0}<carrier>); }}) return &{0}<carrier>; "
                 "else return &{0}<config>;",
-                how.kernel)
-          : fmt::format("return ::warptune_lean::function_pointer({});", how.expression);
-  const std::string qualified = how.declaration.substr(0, keys);
+                how.kernel, scope)
+          : fmt::format("return ::{}::function_pointer({});", scope, how.expression);
+  const std::string qualified = how.declaration.substr(0, how.declaration.find('<'));
   const std::string name = unqualified(qualified);
   const std::string head = how.key_parameters.empty() ? "" : fmt::format("template <{}> ", how.key_parameters);
   const std::string declaration = fmt::format(
       "{}struct {} {{ template <class carrier> static constexpr auto function() {{ constexpr auto config = "
       "carrier::value; {} }} }};",
       head, name, body);
-  if (name == qualified) return *text + declaration + '\n';
-  return *text +
+  if (name == qualified) return text + declaration + '\n';
+  return text +
          fmt::format("namespace {} {{ {} }}\n", qualified.substr(0, qualified.size() - name.size() - 2), declaration);
+}
+
+/// What stands for the tuner's file in the lean form, or nothing if the kernel needs that file.
+inline std::optional<std::string> lean_prologue(const recipe& how) {
+  if (!how.macro_file.empty()) return std::nullopt;
+  const std::span<const kernel_template> templates = how.templates();
+  std::set<std::string> names;
+  for (const kernel_template& each : templates) names.merge(names_needed_by(each));
+  for (const std::string& each : how.constants) names.merge(names_in(each));
+  const fs::path tuner = fs::weakly_canonical(how.build.one("source"));
+  std::optional<std::string> text = lean_includes(tuner, user_folders(how.build)).directives_for(names);
+  if (!text) return text;
+  if (!how.alternatives.empty()) *text += "#include <variant>\n";
+  for (std::size_t i = 0; i < templates.size(); ++i) *text += lean_declaration(templates[i], lean_scope(i));
+  return text;
+}
+
+/// The expression that gives a variant's function.
+inline std::string variant_function(const recipe& how, const row& values, source_form form) {
+  std::size_t alternative = 0;
+  std::size_t first = 0;
+  if (!how.alternatives.empty()) {
+    alternative = static_cast<std::size_t>(values[first++]);
+    for (std::size_t i = 0; i < alternative; ++i) first += how.alternatives[i].members.size();
+  }
+  const kernel_template& own = how.templates()[alternative];
+  std::string arguments = own.declaration;
+  for (std::size_t i = 0; i < own.members.size(); ++i) arguments += fmt::format(", {}", values[first + i]);
+  return fmt::format("{}::function<::{}::config_of<{}>>()", own.declaration,
+                     form == source_form::lean ? lean_scope(alternative) : "warptune::detail", arguments);
 }
 
 inline const char* export_word(const recipe& how) {
@@ -126,11 +156,8 @@ inline std::string variant_text(const recipe& how, const std::vector<row>& rows,
   if (!how.macro_file.empty()) return rows.empty() ? text : text + macro_variant(how, 0, rows.front());
   const bool lean = form == source_form::lean;
   text += lean ? prologue : fmt::format("#include \"{}\"\n", how.build.one("source"));
-  for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-    text += variant_line(how, slot,
-                         fmt::format("{0}::function<::{1}::config_of<{0}, {2}>>()", how.declaration,
-                                     lean ? "warptune_lean" : "warptune::detail", fmt::join(rows[slot], ", ")));
-  }
+  for (std::size_t slot = 0; slot < rows.size(); ++slot)
+    text += variant_line(how, slot, variant_function(how, rows[slot], form));
   return rows.empty() ? text : text + constant_lines(how);
 }
 

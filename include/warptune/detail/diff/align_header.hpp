@@ -22,7 +22,8 @@ inline void respell(field& member, const kernel_schema& schema) {
 inline void respell(kernel_table& header, const kernel_schema& schema) {
   header.schema.kernel = schema.kernel;
   for (table_config& config : header.configs) {
-    for (field& each : config.values) respell(each, schema);
+    const kernel_schema& own = struct_of(schema, config.values);
+    for (field& each : config.values) respell(each, own);
   }
   header.schema.default_config = header.configs.front().values;
   for (std::vector<std::string>* names : {&header.schema.sizes, &header.schema.exact_sizes}) {

@@ -73,7 +73,9 @@ class reason_finder {
     if (after_.table->pinned) return reason("pinned", "the config is pinned");
     if (before_.table->pinned) return reason("unpinned", "the config is no longer pinned");
     const auto is_kept = [&](const field& each) { return find_field(after_.config, each.name) != nullptr; };
-    if (before_.config.size() != after_.config.size() || !std::ranges::all_of(before_.config, is_kept))
+    const bool has_other_parameters =
+        before_.config.size() != after_.config.size() || !std::ranges::all_of(before_.config, is_kept);
+    if (has_other_parameters && alternative_in(before_.config) == alternative_in(after_.config))
       return reason("parameters_changed", "the kernel has other parameters");
     if (before_.found.from == nullptr && after_.found.from == nullptr)
       return reason("default_changed", "the default config changed");

@@ -7,6 +7,7 @@
 #include <warptune/detail/diff/read_conditions.hpp>
 #include <warptune/detail/diff/read_values.hpp>
 #include <warptune/detail/support/files.hpp>
+#include <warptune/detail/table/header_alternatives.hpp>
 #include <warptune/detail/table/header_targets.hpp>
 #include <warptune/shape.hpp>
 
@@ -31,6 +32,11 @@ class kernel_reader {
   }
 
  private:
+  struct alternative {
+    std::string name;
+    std::vector<std::string> members;
+  };
+
   std::size_t size_count() const { return table_.schema.sizes.size(); }
 
   /// The elements of a `std::array`, which has two pairs of braces unless it is empty.
@@ -56,6 +62,7 @@ class kernel_reader {
     for (const char* start : {"struct config {", "struct tuned_members {"}) {
       if (code_.has(start)) members_ = members_in(code_.after(start));
     }
+    if (code_.has("alternative_names[] = {")) read_alternatives();
     if (code_.has("valid(configs[") || code_.has("is_valid(0,")) {
       schema.config_type = "config";
       schema.valid_sizes = static_cast<int>(size_count());
@@ -73,19 +80,35 @@ class kernel_reader {
     }
   }
 
+  void read_alternatives() {
+    const list_element names = code_.after("alternative_names[] = {").list();
+    for (const list_element& each : names.elements) {
+      const std::string name = literal_value(each.tokens);
+      alternatives_[alternative_struct(name)] = {name,
+                                                 members_in(code_.after("struct " + alternative_struct(name) + " {"))};
+    }
+  }
+
+  fields config_in(const list_element& list) const {
+    if (alternatives_.empty()) return config_values(list, members_);
+    const auto found = alternatives_.find(joined(list[0].tokens, ""));
+    if (found == alternatives_.end()) refuse("{}: a config needs one of the alternatives", list.line);
+    return with_alternative(found->second.name, config_values(list[0], found->second.members));
+  }
+
   void read_configs() {
     const list_element configs = code_.after("configs[] = {").list();
     table_.pinned = !contains(configs[0].note, "the default");
     for (const list_element& each : configs.elements) {
       if (contains(each.note, "a fallback")) table_.fallbacks.push_back(table_.configs.size());
-      table_.configs.push_back({.values = config_values(each, members_), .only_on = only_on_in(each.note)});
+      table_.configs.push_back({.values = config_in(each), .only_on = only_on_in(each.note)});
     }
     table_.schema.default_config = table_.configs.front().values;
   }
 
   std::size_t config_place(const list_element& given) const {
     if (is_numbered_) return given.place_among(table_.configs.size());
-    const auto found = std::ranges::find(table_.configs, config_values(given, members_), &table_config::values);
+    const auto found = std::ranges::find(table_.configs, config_in(given), &table_config::values);
     if (found == table_.configs.end()) refuse("{}: this config is not among the header's", given.line);
     return static_cast<std::size_t>(found - table_.configs.begin());
   }
@@ -184,6 +207,7 @@ class kernel_reader {
   header_cursor code_;
   bool is_numbered_;
   std::vector<std::string> members_;
+  std::map<std::string, alternative> alternatives_;  // by the name of their struct
   kernel_table table_;
 };
 

@@ -21,6 +21,7 @@ class recorded_space {
     for (const auto& [config, time] : times_) best_ms_ = std::min(best_ms_, time.value_or(infinity));
     if (best_ms_ == infinity) refuse("no config of the space has a time");
     for (const measurement* each : run) keep_launches(*each);
+    for (const measurement* each : run) note_alternative(each->config);
   }
   recorded_space(const recorded_space&) = delete;
   recorded_space& operator=(const recorded_space&) = delete;
@@ -40,6 +41,10 @@ class recorded_space {
     fields config;
     for (std::size_t d = 0; d < values.size(); ++d)
       config.push_back({parameters_[d].name, parameters_[d].values[space_.position(*space_.point_of(values), d)]});
+    if (const std::optional<std::string> alternative = alternative_in(config)) {
+      const std::set<std::string>& own = parameters_of_alternatives_.at(*alternative);
+      std::erase_if(config, [&](const field& each) { return !own.contains(each.name); });
+    }
     return config;
   }
 
@@ -71,6 +76,12 @@ class recorded_space {
   }
 
  private:
+  void note_alternative(const fields& config) {
+    const std::optional<std::string> alternative = alternative_in(config);
+    if (!alternative) return;
+    for (const field& each : config) parameters_of_alternatives_[*alternative].insert(each.name);
+  }
+
   /// Fewer samples than five are those of a candidate that lost its race, and do not show its settled time.
   void keep_launches(const measurement& recorded) {
     const outcome& result = recorded.result;
@@ -102,6 +113,7 @@ class recorded_space {
   config_locator locator_;
   std::unordered_map<point, std::optional<double>> times_;
   std::map<point, std::vector<double>> launches_;
+  std::map<std::string, std::set<std::string>> parameters_of_alternatives_;
   double best_ms_ = infinity;
 };
 

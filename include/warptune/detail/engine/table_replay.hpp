@@ -34,8 +34,8 @@ class table_replay {
   /// `runs` are of one kernel and device, and differ in their sizes.
   table_replay(const std::vector<run_results>& runs, table_replay_options options)
       : options_(std::move(options)), space_(distinct_configs(runs)) {
+    schema_ = schema_of_configs(distinct_configs(runs));
     schema_.kernel = runs.front().front()->where.kernel;
-    schema_.parameters = parameters_of(distinct_configs(runs));
     schema_.default_config = runs.front().front()->config;
     for (const field& each : runs.front().front()->where.problem) schema_.sizes.push_back(each.name);
     for (const run_results& run : runs) {

@@ -142,6 +142,11 @@ class results_csv : csv_header {
     return failed(*written, "");
   }
 
+  bool is_of_other_alternative(const csv_column& column, const std::string& cell) const {
+    return cell.empty() && column.use == kind::parameter && column.name != alternative_field &&
+           std::ranges::count(columns_, alternative_field, &csv_column::name) > 0;
+  }
+
   measurement read_row(std::vector<std::string> cells) const {
     while (cells.size() > columns_.size() && cells.back().empty()) cells.pop_back();
     while (cells.size() < columns_.size() && columns_[cells.size()].use == kind::ignored) cells.emplace_back();
@@ -157,6 +162,7 @@ class results_csv : csv_header {
     fields keys;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const csv_column& column = columns_[i];
+      if (is_of_other_alternative(column, cells[i])) continue;
       if (column.use == kind::parameter) made.config.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::size) made.where.problem.push_back({column.name, read_value(column, cells[i])});
       if (column.use == kind::kernel) kernel = cells[i];

@@ -101,9 +101,8 @@ void complete(std::vector<Record>& all, const std::string& file, const import_op
 
 /// Imported results name no default config. The fastest stands in, as the fallback for devices that the table lacks.
 inline kernel_schema imported_schema(const std::vector<const measurement*>& all) {
-  kernel_schema schema;
+  kernel_schema schema = schema_of_configs(all);
   schema.kernel = all.front()->where.kernel;
-  schema.parameters = parameters_of(all);
   const auto time = [](const measurement* each) {
     return each->result.state == status::ok ? each->result.time_ms : infinity;
   };
@@ -114,9 +113,9 @@ inline kernel_schema imported_schema(const std::vector<const measurement*>& all)
   return schema;
 }
 
-inline std::string parameter_names(const kernel_schema& schema) {
+inline std::string parameter_names(const std::vector<parameter>& parameters) {
   std::string text;
-  for (const parameter& each : schema.parameters) text += (text.empty() ? "" : ", ") + each.name;
+  for (const parameter& each : parameters) text += (text.empty() ? "" : ", ") + each.name;
   return text;
 }
 
@@ -149,9 +148,10 @@ inline void settle_configs(record_set& records, const std::string& file, bool te
     kernels[each.where.kernel].push_back(
         &untimed.emplace_back(measurement{each.where, each.contenders.front().config, {}, {}}));
   for (const auto& [name, own] : kernels) {
-    const kernel_schema& schema = records.schemas.emplace_back(decode_schema(encode(imported_schema(own))));
+    records.schemas.push_back(decode_schema(encode(imported_schema(own))));
     if (tells_parameters)
-      tell(fmt::format("{} has the parameters {}\n", printable(name.text()), printable(parameter_names(schema))));
+      tell(fmt::format("{} has the parameters {}\n", printable(name.text()),
+                       printable(parameter_names(parameters_of(own)))));
   }
 }
 

@@ -72,6 +72,8 @@ inline std::string write_kernel_tuner(const std::vector<const measurement*>& all
   }
   std::vector<std::pair<std::string, json>> cache;
   for (const measurement* each : all) {
+    if (each->config.size() != parameters.size())
+      refuse("a Kernel Tuner cache cannot hold alternatives that have different parameters; export as csv or t4");
     json entry = json::object();
     std::vector<std::string> key;
     for (const parameter& declared : parameters) {

@@ -29,7 +29,10 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
         refuse("the problems do not all have the size '{}'; choose some with --device or --size", size.name);
       cells.push_back(scalar_text(*value));
     }
-    for (const parameter& declared : parameters) cells.push_back(scalar_text(*find_field(each->config, declared.name)));
+    for (const parameter& declared : parameters) {
+      const scalar* value = find_field(each->config, declared.name);
+      cells.push_back(value != nullptr ? scalar_text(*value) : "");
+    }
     cells.insert(cells.end(), {each->result.time_ms > 0 ? fmt::format("{}", each->result.time_ms) : "",
                                std::string(name_of(each->result.state))});
     text += csv_row(cells);

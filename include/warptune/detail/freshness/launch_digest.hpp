@@ -86,7 +86,8 @@ class launch_digester {
     std::set<std::string> parts;
     for (std::size_t i = 0; i < sizes.size(); ++i) parts.insert(fmt::format("{}={}", problem.sizes[i].name, sizes[i]));
     const bool is_valid = problem.valid == nullptr || problem.valid(config, sizes.data());
-    const std::string launch = is_valid && problem.shape_for ? shape_text(problem.shape_for(config, sizes.data())) : "";
+    const description& call = problem.call_of(config);
+    const std::string launch = is_valid && call.shape_for ? shape_text(call.shape_for(config, sizes.data())) : "";
     return fmt::format("{} {} {}", fmt::join(parts, " "), is_valid, launch);
   }
 

@@ -66,6 +66,15 @@ inline void check_selection(const std::vector<registered_kernel>& registered, co
   check_keys(selection.keys, named);
 }
 
+inline void warn_of_idle_parameters(const kernel_view& kernel, const description& call) {
+  for (std::size_t i = 0; i < call.alternatives.size(); ++i)
+    warn_of_idle_parameters(kernel.alternatives()[i], call.alternatives[i]);
+  if (call.alternatives.empty() && !call.shape_for && call.config_types.empty() &&
+      std::ranges::any_of(kernel.space().parameters, &parameter_view::is_run_time))
+    warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
+                     kernel.name()));
+}
+
 class catalogue {
  public:
   catalogue(const std::vector<registered_kernel>& registered, const kernel_selection& selection, catalogue_use use) {
@@ -120,10 +129,7 @@ class catalogue {
     declared.sample(false, few_sizes);  // the inputs of a few sizes show whether the data has changed
     const description first = describe(kernel, declared.all.front().sizes);
     kernel_schema schema = schema_of(kernel, build_, declared.all, first, selection.include);
-    if (!first.shape_for && first.config_types.empty() &&
-        std::ranges::any_of(kernel.space().parameters, &parameter_view::is_run_time))
-      warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
-                       kernel.name()));
+    warn_of_idle_parameters(kernel, first);
     std::string objection = locate_valid(kernel, build_, schema);
     if (std::string of_keys = locate_keys(build_, schema); !of_keys.empty()) objection = std::move(of_keys);
     if (objection.empty() && !kernels_.empty() && kernels_.back().schema.kernel.is_sibling_of(schema.kernel))

@@ -72,6 +72,24 @@ inline parameter schema_of(const parameter_view& declared) {
   return made;
 }
 
+/// One for each value of a row. That of an alternative has its qualified name.
+inline std::vector<parameter> parameters_of_row(const kernel_view& kernel) {
+  std::vector<parameter> all;
+  if (kernel.alternatives().empty()) {
+    for (const parameter_view& each : kernel.space().parameters) all.push_back(schema_of(each));
+    return all;
+  }
+  all.push_back({.name = alternative_field, .member = alternative_field, .enum_type = "", .values = {}});
+  for (const kernel_view& alternative : kernel.alternatives()) {
+    all.front().values.push_back(parse_scalar(alternative.name()));
+    for (parameter& each : parameters_of_row(alternative)) {
+      each.name = qualified_parameter(alternative.name(), each.name);
+      all.push_back(std::move(each));
+    }
+  }
+  return all;
+}
+
 /// The tuner's hash leaves the space out. But a name that moves to another member changes what records mean, and so
 /// does a parameter that the compiler no longer sees.
 inline std::string code_hash_of(const kernel_view& kernel, const build_info& info) {
@@ -86,16 +104,9 @@ inline std::string code_hash_of(const kernel_view& kernel, const build_info& inf
   return sources + whole.substr(stop);
 }
 
-inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info,
-                               const std::vector<problem_summary>& problems, const description& first,
-                               const std::string& given_include) {
-  kernel_schema made;
-  made.kernel = kernel.id();
-  for (const key_view& each : kernel.source().keys) made.keys.push_back(schema_of(each));
-  made.valid_takes_keys = first.valid_takes_keys;
-  made.code_hash = code_hash_of(kernel, info);
-  made.cache = first.traits->default_cache == cache_mode::warm ? "warm" : "cold";
-  made.built_from_source = first.traits->builds_in_worker;
+/// What concerns the config's struct and its valid().
+inline void add_struct(kernel_schema& made, const kernel_view& kernel, const build_info& info, const description& first,
+                       const std::string& given_include) {
   const std::optional<std::string> include = given_include.empty() ? include_for(info, kernel) : given_include;
   // An application cannot name a struct that lives in the tuner's own file, so then the header defines its like.
   if (include != "") made.config_type = spelled(kernel.space().config_signature);
@@ -104,18 +115,54 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
   std::sort(parameters.begin(), parameters.end(), [](const auto& a, const auto& b) { return a.offset < b.offset; });
   for (const parameter_view& each : parameters) made.parameters.push_back(schema_of(each));
   made.default_config = kernel.to_fields(kernel.space().default_config);
+  if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
+  made.valid_takes_keys = first.valid_takes_keys;
+}
+
+inline void add_alternatives(kernel_schema& made, const kernel_view& kernel, const build_info& info,
+                             const description& first, const std::string& given_include) {
+  for (std::size_t i = 0; i < kernel.alternatives().size(); ++i) {
+    kernel_schema& added = made.alternatives.emplace_back();
+    added.kernel = kernel.alternatives()[i].id();
+    add_struct(added, kernel.alternatives()[i], info, first.alternatives[i], given_include);
+    made.valid_takes_keys = made.valid_takes_keys || added.valid_takes_keys;
+  }
+  join_alternatives(made);
+  made.config_type = spelled(kernel.space().config_signature);
+}
+
+inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info,
+                               const std::vector<problem_summary>& problems, const description& first,
+                               const std::string& given_include) {
+  kernel_schema made;
+  made.kernel = kernel.id();
+  for (const key_view& each : kernel.source().keys) made.keys.push_back(schema_of(each));
+  made.code_hash = code_hash_of(kernel, info);
+  made.cache = first.traits->default_cache == cache_mode::warm ? "warm" : "cold";
+  made.built_from_source = first.traits->builds_in_worker;
+  if (kernel.alternatives().empty()) {
+    add_struct(made, kernel, info, first, given_include);
+  } else {
+    add_alternatives(made, kernel, info, first, given_include);
+  }
   for (const size_spec& each : first.sizes) {
     made.sizes.emplace_back(each.name);
     if (each.exact) made.exact_sizes.emplace_back(each.name);
   }
   made.shape = callable_shape(info, made, first);
   for (const problem_summary& each : problems) made.problems.push_back(each.facts);
-  if (first.valid != nullptr) made.valid_sizes = first.valid_sizes;
   return made;
 }
 
 /// Notes in `schema` where an application finds the user's valid(). Returns why it cannot find it, or nothing.
 inline std::string locate_valid(const kernel_view& kernel, const build_info& info, kernel_schema& schema) {
+  std::string objection;
+  for (std::size_t i = 0; i < schema.alternatives.size(); ++i) {
+    const std::string own = locate_valid(kernel.alternatives()[i], info, schema.alternatives[i]);
+    if (!own.empty()) objection = fmt::format("{}: {}", kernel.name(), own);
+    schema.valid_sizes = std::max(schema.valid_sizes, schema.alternatives[i].valid_sizes);
+  }
+  if (!schema.alternatives.empty()) return objection;
   const std::set<std::string> files = files_with_valid(info, config_name(kernel));
   if (schema.valid_sizes < 0) {
     if (!files.empty()) {

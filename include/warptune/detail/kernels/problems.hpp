@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include <warptune/detail/kernels/kernel_view.hpp>
+#include <warptune/detail/kernels/alternative_calls.hpp>
 #include <warptune/detail/measure/checked_buffer.hpp>
 #include <warptune/detail/support/units.hpp>
 #include <warptune/detail/table/identifiers.hpp>
@@ -43,6 +43,10 @@ inline void check_description(const kernel_view& kernel, const description& prob
       refuse("{} takes {} after the config, but the body declares {}", function, counted(takes, "size"), count);
   };
   check_count("the shape function", problem.shape_sizes);
+  for (const description& each : problem.alternatives) {
+    check_count("a shape function", each.shape_sizes);
+    check_count("a valid()", each.valid_sizes);
+  }
   check_count("valid()", problem.valid_sizes);
   for (std::size_t i = 0; i < problem.buffers.size(); ++i) check_buffer(problem.buffers[i], i);
   if (std::none_of(problem.buffers.begin(), problem.buffers.end(), holds_result)) {
@@ -59,7 +63,7 @@ inline void check_description(const kernel_view& kernel, const description& prob
     }
   }
   for (const std::string_view type : problem.config_types) {
-    if (type != kernel.space().config_signature) {
+    if (problem.alternatives.empty() && type != kernel.space().config_signature) {
       refuse("the body takes the config as {}, but it is {}", spelled(type), spelled(kernel.space().config_signature));
     }
   }
@@ -73,6 +77,7 @@ inline description run_body(const kernel_view& kernel, size_choice& choice) {
   try {
     kernel.source().describe(handle);
     for (buffer_spec& each : described.buffers) settle_number_format(each);
+    if (!described.alternatives.empty()) alternative_joiner(described, kernel).run();
     check_description(kernel, described);
   } catch (const std::exception& failure) {
     refuse("{}{}: {}", kernel.name(), described.sizes.empty() ? "" : ", at " + sizes_text(described), failure.what());

@@ -14,20 +14,29 @@ inline std::vector<std::string> constant_names(const description& problem) {
   return names;
 }
 
-inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cuda_target target = {}) {
-  const registered_kernel& source = entry.kernel.source();
-  recipe how;
-  how.build = build;
-  how.for_gpu = entry.traits->has_architectures;
-  how.makes_cubin = entry.has_occupancy();
+inline kernel_template template_of(const kernel_view& kernel) {
+  const registered_kernel& source = kernel.source();
+  kernel_template how;
   how.declaration = usable_name(spelled(source.declaration_signature));
-  how.config_type = usable_name(spelled(entry.kernel.space().config_signature));
+  how.config_type = usable_name(spelled(kernel.space().config_signature));
   how.kernel = source.name;
   if (source.key_parameters != nullptr) {
     const std::string_view in_parentheses = source.key_parameters;
     how.key_parameters = in_parentheses.substr(1, in_parentheses.size() - 2);
   }
   how.expression = source.expression;
+  for (const parameter_view& each : kernel.space().parameters) how.members.push_back(spelled(each.member_signature));
+  return how;
+}
+
+inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cuda_target target = {}) {
+  const registered_kernel& source = entry.kernel.source();
+  recipe how;
+  how.build = build;
+  how.for_gpu = entry.traits->has_architectures;
+  how.makes_cubin = entry.has_occupancy();
+  static_cast<kernel_template&>(how) = template_of(entry.kernel);
+  for (const kernel_view& each : entry.kernel.alternatives()) how.alternatives.push_back(template_of(each));
   const description first = describe(entry.kernel, entry.problems.front().sizes);
   how.constants = constant_names(first);
   for (const constant_spec& each : first.constants) {
@@ -35,14 +44,12 @@ inline recipe recipe_for(const kernel_entry& entry, const build_info& build, cud
       how.named_constants.emplace_back(each.name, each.item_signature != nullptr ? spelled(each.item_signature) : "");
   }
   how.target = std::move(target);
+  if (source.macro_file == nullptr) return how;
   for (const parameter_view& each : entry.kernel.space().parameters) {
-    how.members.push_back(spelled(each.member_signature));
-    if (source.macro_file == nullptr) continue;
     if (!each.is_run_time() && identifier(each.name) != each.name)
       refuse("{}: the parameter '{}' cannot be the name of a macro", source.name, each.name);
     how.macros.emplace_back(each.is_run_time() ? "" : each.name);
   }
-  if (source.macro_file == nullptr) return how;
   const fs::path beside = fs::path(build.one("source")).parent_path() / source.macro_file;
   how.macro_file = file_exists(beside) ? beside.string() : source.macro_file;
   how.macro_type = spelled(source.function_signature);

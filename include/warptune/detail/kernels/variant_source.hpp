@@ -50,7 +50,7 @@ class variant_source : public compiler_pool {
 
   std::vector<code_change> variants() override {
     std::vector<code_change> all;
-    if (!needs_compiling(default_config())) all.push_back({default_config(), code_state::ready});
+    for (const row& each : built_in_variants()) all.push_back({each, code_state::ready});
     for (const auto& [variant, done] : compiler_->results()) all.push_back({variant, state_of(done)});
     for (const row& each : compiler_->compiling()) all.push_back({each, code_state::compiling});
     return all;
@@ -72,6 +72,7 @@ class variant_source : public compiler_pool {
   }
 
   const row& default_config() const { return entry_->kernel.space().default_config; }
+  std::vector<row> built_in_variants() const { return entry_->kernel.built_in_variants(); }
   bool needs_compiling(const row& values) const { return compiler_ && !entry_->kernel.is_built_in(values); }
 
   /// Of those configs that need compiling.

@@ -40,9 +40,7 @@ inline std::string digest_source(std::span<const wanted_variant> variants, const
   for (std::size_t slot = 0; slot < variants.size(); ++slot) {
     const recipe& how = *variants[slot].how;
     if (how.macro_file.empty()) {
-      text += variant_line(how, slot,
-                           fmt::format("{0}::function<::warptune::detail::config_of<{0}, {1}>>()", how.declaration,
-                                       fmt::join(variants[slot].values, ", ")));
+      text += variant_line(how, slot, variant_function(how, variants[slot].values, source_form::whole));
     } else {
       text += variant_text(how, {variants[slot].values}, source_form::whole, "");
     }

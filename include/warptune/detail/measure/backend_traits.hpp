@@ -14,7 +14,9 @@ struct backend_traits {
   std::unique_ptr<backend> (*open)(int ordinal) = nullptr;
   int (*count_devices)() = nullptr;  // without opening one; null if opening one disturbs nobody
   bool (*is_simulated)() = nullptr;  // whether devices would be, which takes none to tell
-  const char* plans_for = "";        // what `plan` names in place of an architecture
+  /// Launches a kernel through its host stub, and gives the error code. Null if the backend has no host functions.
+  int (*launch_stub)(entry_point kernel, shape size, void* stream, void** arguments) = nullptr;
+  const char* plans_for = "";  // what `plan` names in place of an architecture
   cache_mode default_cache = cache_mode::cold;
   const char* flush = "";  // how a cold run empties the cache, as records name it
 

@@ -23,7 +23,9 @@ inline std::uint64_t launch_identity(std::uint64_t code_hash, std::initializer_l
   all.add(std::to_string(code_hash));
   for (const description* each : problems) {
     if (each == nullptr) continue;
-    if (code_hash == 0 || !each->config_types.empty()) return 0;
+    if (code_hash == 0 || !each->call_of(config).config_types.empty()) return 0;
+    // Two alternatives may give one kernel different arguments.
+    if (!each->alternatives.empty()) all.add(std::to_string(each->alternative_of(config)));
     const shape s = each->shape_for(config, size_values(*each).data());
     all.add(fmt::format("{} {} {} {} {} {} {} {}", s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z,
                         s.shared_bytes, valid_at(*each, config)));

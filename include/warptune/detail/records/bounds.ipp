@@ -56,6 +56,7 @@ json encode(const launch_bounds& record) {
   json object = record_head("bounds", record.where.kernel);
   object["problem"] = json::object();
   object["config"] = encode(record.config);
+  require_version_for(object, record.config);
   object["sizes"] = record.sizes;
   for (const launch_region& each : record.regions) object["regions"].push_back(encode_region(each));
   if (!record.unknown.empty()) object["unknown"] = record.unknown;

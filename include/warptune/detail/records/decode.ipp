@@ -228,15 +228,8 @@ inline schema_key decode_key(const json& object) {
   return key;
 }
 
-kernel_schema decode_schema(const json& object) {
-  kernel_schema record;
-  record.kernel = decode_kernel(object);
-  for (const json& each : elements(object, "key_types")) record.keys.push_back(decode_key(each));
-  if (!record.keys.empty() &&
-      !std::ranges::equal(record.keys, record.kernel.keys(), {}, &schema_key::name, &field::name))
-    refuse("\"key_types\" needs one entry for each of the \"keys\", in their order");
-  record.valid_takes_keys = member_or(object, "valid_takes_keys", false);
-  record.code_hash = member_or<std::string>(object, "code", "");
+/// What concerns the config's struct and its valid().
+inline void decode_struct(const json& object, kernel_schema& record) {
   record.config_type = member_or<std::string>(object, "config_type", "");
   record.include = member_or<std::string>(object, "include", "");
   record.default_config = decode_fields(member(object, "baseline"), "baseline");
@@ -249,6 +242,39 @@ kernel_schema decode_schema(const json& object) {
     for (const json& value : elements(each, "values")) declared.values.push_back(decode_scalar(value, declared.name));
     if (find_field(record.default_config, declared.name) == nullptr) refuse("the baseline lacks \"{}\"", declared.name);
   }
+  record.valid_takes_keys = member_or(object, "valid_takes_keys", false);
+  record.valid_sizes = member_or(object, "valid_sizes", -1);
+  record.valid_include = member_or<std::string>(object, "valid_include", "");
+}
+
+inline kernel_schema decode_alternative(const json& object) {
+  kernel_schema record;
+  record.kernel = kernel_id(member_as<std::string>(object, "name"));
+  decode_struct(object, record);
+  return record;
+}
+
+inline void check_alternatives(const kernel_schema& record) {
+  if (record.alternatives.empty()) return;
+  if (record.parameters.size() != 1 || record.parameters[0].name != alternative_field)
+    refuse("beside \"alternatives\", \"parameters\" must hold only \"alternative\"");
+  if (!alternative_of(record, record.default_config)) refuse("the baseline names none of the \"alternatives\"");
+  for (const parameter& each : struct_of(record, record.default_config).parameters) {
+    if (find_field(record.default_config, each.name) == nullptr) refuse("the baseline lacks \"{}\"", each.name);
+  }
+}
+
+kernel_schema decode_schema(const json& object) {
+  kernel_schema record;
+  record.kernel = decode_kernel(object);
+  for (const json& each : elements(object, "key_types")) record.keys.push_back(decode_key(each));
+  if (!record.keys.empty() &&
+      !std::ranges::equal(record.keys, record.kernel.keys(), {}, &schema_key::name, &field::name))
+    refuse("\"key_types\" needs one entry for each of the \"keys\", in their order");
+  record.code_hash = member_or<std::string>(object, "code", "");
+  decode_struct(object, record);
+  for (const json& each : elements(object, "alternatives")) record.alternatives.push_back(decode_alternative(each));
+  check_alternatives(record);
   if (record.parameters.empty()) refuse("\"parameters\" is missing");
   record.sizes = member_or<std::vector<std::string>>(object, "sizes", {});
   for (const json& each : elements(object, "problems")) {
@@ -259,8 +285,6 @@ kernel_schema decode_schema(const json& object) {
   record.cache = member_or<std::string>(object, "cache", "");
   record.exact_sizes = member_or<std::vector<std::string>>(object, "exact_sizes", {});
   record.shape = member_or<std::string>(object, "shape", "");
-  record.valid_sizes = member_or(object, "valid_sizes", -1);
-  record.valid_include = member_or<std::string>(object, "valid_include", "");
   for (const json& each : elements(object, "fallbacks")) record.fallbacks.push_back(decode_fields(each, "fallbacks"));
   for (const json& each : elements(object, "excluded")) record.excluded.push_back(decode_fields(each, "excluded"));
   for (const json& each : elements(object, "admitted")) record.admitted.push_back(decode_fields(each, "admitted"));

@@ -26,6 +26,12 @@ void add_kernel(json& object, const kernel_id& kernel);
 /// For a record that a reader of version 1 would misread.
 inline void require_version_2(json& record) { record["warptune"] = 2; }
 
+/// Version 1 has no alternatives.
+inline void require_version_for(json& record, const fields& config) {
+  const scalar* name = find_field(config, alternative_field);
+  if (name != nullptr && std::holds_alternative<std::string>(*name)) require_version_2(record);
+}
+
 void add_context(json& object, const context& where);
 
 void add_amounts(json& object, const char* key, std::initializer_list<std::pair<const char*, double>> amounts);

@@ -84,6 +84,7 @@ json encode(const measurement& record) {
   json object = record_head("measurement", record.where.kernel);
   object["problem"] = encode(record.where.problem);
   object["config"] = encode(record.config);
+  require_version_for(object, record.config);
   add_outcome(object, record.result);
   if (!record.only_on.empty()) object["only_on"] = record.only_on;
   add_context(object, record.where);
@@ -103,7 +104,10 @@ json encode_contender(const contender& each) {
 json encode(const decision& record) {
   json object = record_head(record.tie ? "tie" : "decision", record.where.kernel);
   object["problem"] = encode(record.where.problem);
-  for (const contender& each : record.contenders) object["contenders"].push_back(encode_contender(each));
+  for (const contender& each : record.contenders) {
+    object["contenders"].push_back(encode_contender(each));
+    require_version_for(object, each.config);
+  }
   for (const baseline_time& each : record.baselines) {
     object["baselines"].push_back({{"name", each.name}, {"time_ms", rounded(each.time_ms)}});
     add_timing(object["baselines"].back(), each.timing);
@@ -137,6 +141,7 @@ json encode(const benchmark& record) {
   add_text("subject", record.subject);
   if (record.is_baseline) object["is_baseline"] = true;
   if (!record.config.empty()) object["config"] = encode(record.config);
+  require_version_for(object, record.config);
   add_outcome(object, record.result);
   add_amounts(object, "summary", {{"samples", static_cast<double>(record.summarized)}, {"noise", record.noise}});
   if (record.is_mean != (record.summarized > 0)) object["statistic"] = record.is_mean ? "mean" : "median";
@@ -165,6 +170,7 @@ json encode(const validation& record) {
   json object = record_head("validation", record.where.kernel);
   object["problem"] = encode(record.where.problem);
   object["config"] = encode(record.config);
+  require_version_for(object, record.config);
   add_outcome(object, record.result);
   object["launches"] = record.launches;
   if (record.unmapped_pages) object["unmapped_pages"] = true;
@@ -192,9 +198,7 @@ inline json encode_key(const schema_key& key) {
   return object;
 }
 
-json encode(const kernel_schema& record) {
-  json object = record_head("schema", record.kernel);
-  for (const schema_key& each : record.keys) object["key_types"].push_back(encode_key(each));
+inline void add_struct(json& object, const kernel_schema& record) {
   if (!record.config_type.empty()) object["config_type"] = record.config_type;
   if (!record.include.empty()) object["include"] = record.include;
   for (const parameter& each : record.parameters) {
@@ -205,6 +209,24 @@ json encode(const kernel_schema& record) {
     object["parameters"].push_back(std::move(entry));
   }
   object["baseline"] = encode(record.default_config);
+}
+
+inline void add_valid(json& object, const kernel_schema& record) {
+  if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
+  if (record.valid_takes_keys) object["valid_takes_keys"] = true;
+  if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
+}
+
+json encode(const kernel_schema& record) {
+  json object = record_head("schema", record.kernel);
+  for (const schema_key& each : record.keys) object["key_types"].push_back(encode_key(each));
+  add_struct(object, record);
+  for (const kernel_schema& each : record.alternatives) {
+    json& entry = object["alternatives"].emplace_back(json{{"name", each.kernel.name()}});
+    add_struct(entry, each);
+    add_valid(entry, each);
+    require_version_2(object);
+  }
   object["sizes"] = record.sizes;
   for (const schema_problem& each : record.problems) {
     json entry = {{"sizes", encode(each.sizes)}, {"weight", each.weight}};
@@ -216,9 +238,7 @@ json encode(const kernel_schema& record) {
   }
   if (!record.exact_sizes.empty()) object["exact_sizes"] = record.exact_sizes;
   if (!record.shape.empty()) object["shape"] = record.shape;
-  if (record.valid_sizes >= 0) object["valid_sizes"] = record.valid_sizes;
-  if (record.valid_takes_keys) object["valid_takes_keys"] = true;
-  if (!record.valid_include.empty()) object["valid_include"] = record.valid_include;
+  add_valid(object, record);
   for (const fields& each : record.fallbacks) object["fallbacks"].push_back(encode(each));
   for (const fields& each : record.excluded) object["excluded"].push_back(encode(each));
   for (const fields& each : record.admitted) object["admitted"].push_back(encode(each));

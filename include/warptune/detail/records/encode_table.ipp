@@ -20,6 +20,7 @@ json encode(const learned_table& record) {
   object["sizes"] = record.sizes;
   for (const table_member& each : record.members) {
     json& entry = object["configs"].emplace_back(encode_contender(each.at_typical));
+    require_version_for(object, each.at_typical.config);
     entry["typical"] = each.typical;
     if (each.confirmed) entry["confirmed"] = true;
     if (each.baseline.time_ms > 0)

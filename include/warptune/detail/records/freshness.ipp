@@ -14,6 +14,7 @@ json encode(const fingerprint& record) {
   for (const config_fingerprint& each : record.configs) {
     object["configs"].push_back(
         {{"config", encode(each.config)}, {"machine_code", each.machine_code}, {"launch", each.launch}});
+    require_version_for(object, each.config);
   }
   object["sizes"] = record.sizes;
   object["problems"] = record.problems;
@@ -42,8 +43,10 @@ json encode(const judgement& record) {
   json object = record_head("judgement", record.where.kernel);
   object["problem"] = json::object();
   object["under"] = record.under;
-  for (const config_verdict& each : record.verdicts)
+  for (const config_verdict& each : record.verdicts) {
     object[std::string(name_of(each.state))].push_back(encode(each.config));
+    require_version_for(object, each.config);
+  }
   add_context(object, record.where);
   return object;
 }

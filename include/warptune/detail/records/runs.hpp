@@ -41,7 +41,11 @@ std::vector<run_results> latest_runs(const record_set& records, const run_filter
 
 run_results only_run(const record_set& records, const run_filter& filter);
 
-/// Each parameter's values in order, the parameters as the first config has them.
+/// Each parameter's values in order, the parameters as the first config has them. With alternatives it gives those of
+/// all, so a config may lack some.
 std::vector<parameter> parameters_of(const std::vector<const measurement*>& all);
+
+/// A schema that has only the parameters and the alternatives of these configs.
+kernel_schema schema_of_configs(const std::vector<const measurement*>& all);
 
 }  // namespace warptune::detail

@@ -63,7 +63,14 @@ run_results only_run(const record_set& records, const run_filter& filter) {
   refuse("there are {} runs; choose one with --kernel, --key, --device, --size or --cache:{}", runs.size(), choices);
 }
 
-std::vector<parameter> parameters_of(const std::vector<const measurement*>& all) {
+inline void sort_values(parameter& made) {
+  const auto number = [](const scalar& each) { return to_number<double>(scalar_key(each)).value_or(infinity); };
+  std::stable_sort(made.values.begin(), made.values.end(),
+                   [&](const scalar& a, const scalar& b) { return number(a) < number(b); });
+}
+
+/// Of configs that all have the same.
+inline std::vector<parameter> common_parameters(const std::vector<const measurement*>& all) {
   std::vector<parameter> parameters;
   for (const field& first : all.front()->config) {
     std::set<scalar> values;
@@ -75,13 +82,60 @@ std::vector<parameter> parameters_of(const std::vector<const measurement*>& all)
       }
       values.insert(*value);
     }
-    parameter& made = parameters.emplace_back(parameter{first.name, first.name, "", {values.begin(), values.end()}});
-    const auto number = [](const scalar& each) { return to_number<double>(scalar_key(each)).value_or(infinity); };
-    std::stable_sort(made.values.begin(), made.values.end(),
-                     [&](const scalar& a, const scalar& b) { return number(a) < number(b); });
+    sort_values(parameters.emplace_back(parameter{first.name, first.name, "", {values.begin(), values.end()}}));
   }
   if (parameters.empty()) refuse("a config has no parameter");
   return parameters;
+}
+
+/// None unless each config names one, and they differ in their parameters.
+inline std::vector<kernel_schema> alternatives_of(const std::vector<const measurement*>& all) {
+  std::map<std::string, std::vector<const measurement*>> groups;
+  for (const measurement* each : all) {
+    const std::optional<std::string> name = alternative_in(each->config);
+    if (!name) return {};
+    groups[*name].push_back(each);
+  }
+  std::vector<kernel_schema> alternatives;
+  for (const auto& [name, own] : groups) {
+    kernel_schema& made = alternatives.emplace_back();
+    made.kernel = kernel_id(name);
+    made.parameters = common_parameters(own);
+    std::erase_if(made.parameters, [](const parameter& each) { return each.name == alternative_field; });
+    made.default_config = without_alternative(own.front()->config);
+  }
+  const auto is_like_first = [&](const kernel_schema& each) {
+    return std::ranges::is_permutation(each.parameters, alternatives[0].parameters, {}, &parameter::name,
+                                       &parameter::name);
+  };
+  if (std::ranges::all_of(alternatives, is_like_first)) alternatives.clear();
+  return alternatives;
+}
+
+std::vector<parameter> parameters_of(const std::vector<const measurement*>& all) {
+  kernel_schema schema = schema_of_configs(all);
+  for (const kernel_schema& alternative : schema.alternatives) {
+    for (const parameter& own : alternative.parameters) {
+      auto joined = std::ranges::find(schema.parameters, own.name, &parameter::name);
+      if (joined == schema.parameters.end()) joined = schema.parameters.insert(joined, own);
+      std::set<scalar> values(own.values.begin(), own.values.end());
+      values.insert(joined->values.begin(), joined->values.end());
+      joined->values.assign(values.begin(), values.end());
+      sort_values(*joined);
+    }
+  }
+  return std::move(schema.parameters);
+}
+
+kernel_schema schema_of_configs(const std::vector<const measurement*>& all) {
+  kernel_schema schema;
+  schema.alternatives = alternatives_of(all);
+  if (schema.alternatives.empty()) {
+    schema.parameters = common_parameters(all);
+  } else {
+    join_alternatives(schema);
+  }
+  return schema;
 }
 
 }  // namespace warptune::detail

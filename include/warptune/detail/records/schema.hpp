@@ -1,6 +1,7 @@
 // What a header needs to know of a kernel, so that writing one needs no source.
 #pragma once
 
+#include <warptune/detail/records/alternative.hpp>
 #include <warptune/detail/records/kernel_id.hpp>
 #include <warptune/space/detail/stage.hpp>
 
@@ -59,9 +60,36 @@ struct kernel_schema {
   bool valid_takes_keys = false;      // the user's valid() is a template over them
   std::vector<fields> admitted = {};  // the configs of other members that this one may borrow while it is untuned
   std::vector<fields> retired = {};   // the keys of recorded members that the family no longer declares
+  // Each has its name as `kernel`, and what concerns its struct and its valid(). The only one of `parameters` then
+  // chooses among them.
+  std::vector<kernel_schema> alternatives = {};
 
   bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
 };
+
+/// The place of a config's alternative. One that names none is of the first. Nothing if the kernel lacks it.
+inline std::optional<std::size_t> alternative_of(const kernel_schema& schema, const fields& config) {
+  const std::optional<std::string> name = alternative_in(config);
+  for (std::size_t i = 0; i < schema.alternatives.size(); ++i) {
+    if (!name || schema.alternatives[i].kernel.name() == *name) return i;
+  }
+  return std::nullopt;
+}
+
+/// What describes a config's struct: its alternative, or else the kernel's own schema.
+inline const kernel_schema& struct_of(const kernel_schema& schema, const fields& config) {
+  const std::optional<std::size_t> alternative = alternative_of(schema, config);
+  return alternative ? schema.alternatives[*alternative] : schema;
+}
+
+/// Gives a kernel the parameter that chooses among its alternatives, and the default config of the first.
+inline void join_alternatives(kernel_schema& schema) {
+  schema.parameters = {{.name = alternative_field, .member = alternative_field, .enum_type = "", .values = {}}};
+  for (const kernel_schema& each : schema.alternatives)
+    schema.parameters[0].values.push_back(parse_scalar(each.kernel.name()));
+  const kernel_schema& first = schema.alternatives.front();
+  schema.default_config = with_alternative(first.kernel.name(), first.default_config);
+}
 
 /// The problem's sizes in the order in which the kernel declares them.
 inline std::vector<std::int64_t> ordered_sizes(const kernel_schema& schema, const fields& problem) {

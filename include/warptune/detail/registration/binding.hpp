@@ -129,6 +129,11 @@ struct checked_call {
       };
     }
   }
+
+  template <class... Calls>
+  checked_call(const pending_alternatives<Calls...>& /*pending*/) {
+    static_assert(never<Calls...>, "warptune: one_of is for a kernel that is declared with WARPTUNE_ALTERNATIVES.");
+  }
 };
 
 }  // namespace warptune::detail

@@ -41,6 +41,7 @@ struct registered_kernel : kernel_origin {
   const char* function_signature;
   const char* expression;           // the instantiation as the user wrote it; empty if it is the template `name`
   std::vector<key_view> keys = {};  // of a family's member
+  std::vector<registered_kernel> alternatives = {};  // each as a kernel without a body
 };
 
 inline std::vector<registered_kernel>& registered_kernels() {

@@ -14,7 +14,7 @@ inline constexpr std::size_t most_built_in_variants = 512;
 /// and the values stand in the kernel's name, so a compiler's error says which config it is about.
 template <class Declaration, std::int64_t... Values>
 struct config_of {
-  static constexpr std::int64_t values[sizeof...(Values)] = {Values...};
+  static constexpr std::int64_t values[sizeof...(Values) + 1] = {Values...};  // there may be none
   static constexpr auto value = Declaration::declared.from_row(values);
 };
 
@@ -72,7 +72,7 @@ variant instantiate() {
 
 template <class Declaration, std::size_t Rank, std::size_t... Parameter>
 variant instantiate_rank(std::index_sequence<Parameter...> /*parameters*/) {
-  constexpr auto config = configs_of<Declaration>::at(Rank);
+  [[maybe_unused]] constexpr auto config = configs_of<Declaration>::at(Rank);
   return instantiate<Declaration,
                      config_of<Declaration, item_at<Parameter>(Declaration::declared.parameters).read(config)...>>();
 }

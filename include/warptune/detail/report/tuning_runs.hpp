@@ -25,8 +25,9 @@ inline json time_histogram(const std::vector<double>& sorted) {
 inline json parameter_effects(const run_results& run) {
   std::map<std::string, std::map<scalar, std::vector<double>>> times;
   for (const measurement* each : run) {
+    const std::optional<std::string> alternative = alternative_in(each->config);
     for (const field& one : each->config) {
-      std::vector<double>& own = times[one.name][one.value];
+      std::vector<double>& own = times[qualified_parameter(alternative, one.name)][one.value];
       if (each->result.time_ms > 0) own.push_back(each->result.time_ms);
     }
   }

@@ -8,16 +8,23 @@
 namespace warptune::detail {
 
 /// Draws the configs of a space without repeats and without a list, through a Feistel permutation of its slots.
+/// Its branches take turns, so that a small one is not lost among the configs of a large one.
 class shuffled_points {
  public:
   shuffled_points(const search_space& space, std::uint64_t seed)
       : space_(&space),
         seed_(random_bits(seed, 0)),
         slots_(space.slots()),
-        half_bits_(std::max(3U, (static_cast<unsigned>(std::bit_width(slots_)) + 1) / 2)) {}
+        half_bits_(std::max(3U, (static_cast<unsigned>(std::bit_width(slots_)) + 1) / 2)) {
+    for (const search_space& each : space.branches()) branches_.emplace_back(each, seed);
+  }
 
   /// Nothing once all are drawn, or after `patience` empty slots in a row.
   std::optional<point> next(std::uint64_t patience = 1'000'000'000) {
+    for (std::size_t tries = 0; tries < branches_.size(); ++tries) {
+      if (const auto found = branches_[turn_++ % branches_.size()].next(patience)) return found;
+    }
+    if (!branches_.empty()) return std::nullopt;
     for (; drawn_ < slots_ && patience > 0; --patience) {
       std::uint64_t slot = permuted(drawn_++);
       while (slot >= slots_) slot = permuted(slot);
@@ -42,6 +49,8 @@ class shuffled_points {
   std::uint64_t slots_;
   unsigned half_bits_;
   std::uint64_t drawn_ = 0;
+  std::vector<shuffled_points> branches_;
+  std::size_t turn_ = 0;
 };
 
 class sweep : public strategy {

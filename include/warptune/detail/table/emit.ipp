@@ -192,6 +192,14 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
 }
 
 inline void add_values(kernel_schema& schema, const kernel_schema& other) {
+  for (const kernel_schema& theirs : schema.alternatives.empty() ? std::vector<kernel_schema>{} : other.alternatives) {
+    const auto own = std::ranges::find(schema.alternatives, theirs.kernel, &kernel_schema::kernel);
+    if (own != schema.alternatives.end()) {
+      add_values(*own, theirs);
+    } else {
+      schema.alternatives.push_back(theirs);
+    }
+  }
   for (parameter& own : schema.parameters) {
     for (const parameter& theirs : other.parameters) {
       if (theirs.name != own.name) continue;

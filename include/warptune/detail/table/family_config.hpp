@@ -7,11 +7,12 @@ namespace warptune::detail {
 
 class family_config {
  public:
-  /// It defines nothing if a member has a struct of the user's, or other parameters than the first.
+  /// It defines nothing if a member has a struct of the user's, alternatives, or other parameters than the first.
   family_config(const std::vector<const kernel_table*>& members, std::string qualified_name)
       : name_(std::move(qualified_name)) {
     std::vector<parameter> all = members.front()->schema.parameters;
     for (const kernel_table* each : members) {
+      if (!each->schema.alternatives.empty()) return;
       if (!each->schema.config_type.empty() || each->schema.parameters.size() != all.size()) return;
       for (const parameter& own : each->schema.parameters) {
         const auto same = std::ranges::find(all, own.member, &parameter::member);
@@ -28,7 +29,7 @@ class family_config {
     if (!is_defined()) return "";
     std::string members;
     for (const parameter& each : parameters_)
-      members += fmt::format(" {} {};", is_text(each) ? "std::string_view" : config_writer::member_type(each),
+      members += fmt::format(" {} {};", is_text(each) ? "std::string_view" : struct_writer::member_type(each),
                              identifier(each.member));
     return fmt::format("struct config {{{} }};\n", members);
   }
@@ -49,7 +50,7 @@ class family_config {
 
  private:
   static bool is_text(const parameter& declared) {
-    const std::string_view type = config_writer::member_type(declared);
+    const std::string_view type = struct_writer::member_type(declared);
     return type == "const char*" || type == "std::string_view";
   }
 

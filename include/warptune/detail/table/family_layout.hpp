@@ -66,7 +66,10 @@ class family_layout {
 
   bool has_one_config_type() const {
     const std::string& first = tables_.front().table.schema.config_type;
-    const auto has_it = [&](const named_table& each) { return each.table.schema.config_type == first; };
+    const auto has_it = [&](const named_table& each) {
+      const kernel_schema& own = each.table.schema;
+      return own.config_type == first && std::ranges::count(own.alternatives, "", &kernel_schema::config_type) == 0;
+    };
     return tables_.size() == 1 || (!first.empty() && std::ranges::all_of(tables_, has_it));
   }
 

@@ -67,18 +67,25 @@ inline void check_kernel_names(const std::vector<table_group>& groups, const std
   }
 }
 
+inline void add_include(std::set<std::string>& lines, const std::string& include) {
+  if (printable(include) != include || contains(include, "\""))
+    refuse("a header cannot include '{}'", printable(include));
+  if (!include.empty()) lines.insert(fmt::format("#include \"{}\"\n", include));
+}
+
+inline void add_includes(std::set<std::string>& lines, const kernel_schema& schema) {
+  add_include(lines, schema.include);
+  add_include(lines, schema.valid_include);
+  if (!schema.alternatives.empty()) lines.insert("#include <variant>\n");
+  for (const kernel_schema& each : schema.alternatives) add_includes(lines, each);
+}
+
 inline std::string users_includes(const std::vector<kernel_table>& tables) {
   std::set<std::string> lines;
-  const auto add = [&](const std::string& include) {
-    if (printable(include) != include || contains(include, "\""))
-      refuse("a header cannot include '{}'", printable(include));
-    if (!include.empty()) lines.insert(fmt::format("#include \"{}\"\n", include));
-  };
   std::set<std::string> declarations;
   for (const kernel_table& each : tables) {
-    add(each.schema.include);
-    add(each.schema.valid_include);
-    for (const schema_key& key : each.schema.keys) add(key.include);
+    add_includes(lines, each.schema);
+    for (const schema_key& key : each.schema.keys) add_include(lines, key.include);
     for (std::string& line : key_declarations(each.schema)) declarations.insert(std::move(line));
   }
   return joined(declarations, "") + joined(lines, "");

@@ -16,6 +16,8 @@ class family_lookup_writer {
     for (const named_table& each : family_->tables()) text += in_namespace(each.name, lookup_writer(each.table).text());
     text += fmt::format("\nusing warptune_table_6::device;\nusing warptune_table_6::level;\nstruct sizes {{{} }};\n",
                         size_members(family_->schema()));
+    if (!family_->schema().alternatives.empty())
+      text += fmt::format("using {}::alternative_names;\n", family_->tables().front().name);
     text += member_calls_writer(*family_).text() + finder();
     if (has_templates()) text += by_template_arguments();
     if (family_->has_one_config_type()) text += by_all_keys();

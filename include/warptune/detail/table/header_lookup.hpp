@@ -1,6 +1,7 @@
 // Writes what an application calls in a generated header: a kernel's lookup and dispatch.
 #pragma once
 
+#include <warptune/detail/table/header_alternative_calls.hpp>
 #include <warptune/detail/table/header_capture.hpp>
 #include <warptune/detail/table/header_logic.hpp>
 
@@ -44,15 +45,15 @@ constexpr warptune_table_6::choice<config> lookup(const device& on, const sizes&
 
 /// Calls `function` with the config as a constant: `[&]<config C>()`, `[&]<class C>()` or `[&](auto c)`, where the last
 /// two read `C::value` or `c.value`. Each may take one more argument, the config with its run-time members.
-template <class Function>
-constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& function) {{
+template <{function_types}>
+constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}) {{
   {found}const auto found = find_config(on, at, true);
 {refusal}{cases}  return {first_call};
 }}
 {definitions})",
         fmt::arg("sizes", asked_members()), fmt::arg("carrier", carrier()), fmt::arg("captured", captured()),
-        fmt::arg("valid", valid_takes_sizes(*table_) && !schema_->valid_takes_keys ? header_valid_code : ""),
-        fmt::arg("request", request_writer(*table_).text()),
+        fmt::arg("valid", valid_code()), fmt::arg("function_types", function_types(*schema_)),
+        fmt::arg("functions", function_parameters(*schema_)), fmt::arg("request", request_writer(*table_).text()),
         // A call would take a third of a look-up's time.
         fmt::arg("inlined", has_devices(*table_) ? "WARPTUNE_TABLE_6_INLINE " : ""),
         fmt::arg("unused", has_devices(*table_) ? "" : "[[maybe_unused]] "), fmt::arg("capture", capture()),
@@ -68,15 +69,25 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
     return size_members(*schema_).append(calls_keyed_valid(*schema_) ? valid : "");
   }
 
+  std::string valid_code() const {
+    if (!schema_->alternatives.empty()) return calls_valid(*schema_) ? alternatives_valid_code(*schema_) : "";
+    return valid_takes_sizes(*table_) && !schema_->valid_takes_keys ? std::string(header_valid_code) : "";
+  }
+
+  std::string carrier_of(std::string_view list) const {
+    std::string value = fmt::format("config value = {}[Index]", list);
+    if (!schema_->alternatives.empty())
+      value = fmt::format("auto value = std::get<{0}[Index].index()>({0}[Index])", list);
+    return fmt::format("template <int Index> struct carrier {{ static constexpr {}; }};\n", value);
+  }
+
   std::string carrier() const {
-    constexpr std::string_view line =
-        "template <int Index> struct carrier {{ static constexpr config value = {}[Index]; }};\n";
-    if (!has_run_time_members(*schema_)) return fmt::format(line, "configs");
+    if (!has_run_time_members(*schema_)) return carrier_of("configs");
     std::string text =
         "// What is compiled. Run-time members have their default values here.\ninline constexpr config variants[] = "
         "{\n";
     for (const fields& each : variants_.distinct) text += fmt::format("    {},\n", config_writer(*schema_).whole(each));
-    return text + "};\n" + fmt::format(line, "variants");
+    return text + "};\n" + carrier_of("variants");
   }
 
   /// A family logs the sizes itself, since several members may share this table.
@@ -102,6 +113,11 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&& 
   }
 
   std::string call(std::size_t config) const {
+    if (const std::optional<std::size_t> place = alternative_of(*schema_, table_->configs[config].values)) {
+      const kernel_schema& own = schema_->alternatives[*place];
+      return fmt::format("warptune_table_6::call<carrier<{}>, {}>({}, std::get<{}>(configs[{}]))",
+                         variants_.of_config[config], has_run_time_members(own), function_for(own), *place, config);
+    }
     return fmt::format("warptune_table_6::call<carrier<{}>, {}>(function, configs[{}])", variants_.of_config[config],
                        has_run_time_members(*schema_), config);
   }

@@ -75,7 +75,9 @@ template <class Type> inline constexpr std::string_view name_of = type_names[key
   /// A table gets it as a pointer, so that it is instantiated only for the members that the application uses.
   std::string keyed_valid() const {
     if (!has_keyed_valid()) return "";
-    return fmt::format(
+    const std::string parameters = key_list(family_->keys(), &header_key::template_parameter);
+    const std::string arguments = key_list(family_->keys(), &header_key::argument);
+    std::string text = fmt::format(
         R"(// Calls valid() with the types that it names, or else with 64-bit sizes. It is found beside the config's struct.
 template <class> void valid();
 template <{0}, class Config, class... Size, class = decltype(valid<{1}>(std::declval<const Config&>(), {{Size{{}}}}...))>
@@ -83,7 +85,9 @@ constexpr auto is_valid(int, const Config& c, Size... at) -> decltype(valid<{1}>
 template <{0}, class Config, class... Size>
 constexpr bool is_valid(long, const Config& c, Size... at) {{ return valid<{1}>(c, at.value...); }}
 )",
-        key_list(family_->keys(), &header_key::template_parameter), key_list(family_->keys(), &header_key::argument));
+        parameters, arguments);
+    if (!schema_->alternatives.empty()) text += fmt::format(keyed_alternatives_valid_code, parameters, arguments);
+    return text;
   }
 
   std::string member_valid() const {

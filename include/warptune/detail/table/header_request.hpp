@@ -20,9 +20,14 @@ inline bool valid_takes_sizes(const kernel_table& table) {
 
 /// The call of the user's valid() for the config at `index`.
 inline std::string valid_call(const kernel_table& table, std::string_view index) {
-  if (table.schema.valid_takes_keys) return fmt::format("at.valid_for_keys(configs[{}], at)", index);
-  if (!valid_takes_sizes(table)) return fmt::format("valid(configs[{}])", index);
-  return fmt::format("is_valid(0, configs[{}]{})", index, size_arguments(table.schema));
+  const std::string keyed = fmt::format("at.valid_for_keys(configs[{}], at)", index);
+  const std::string sizes = valid_takes_sizes(table) ? size_arguments(table.schema) : "";
+  const std::string plain = fmt::format("is_valid(0, configs[{}]{})", index, sizes);
+  // Only some alternatives may have a valid() that takes the keys.
+  if (!table.schema.alternatives.empty())
+    return table.schema.valid_takes_keys ? "(" + plain + " && " + keyed + ")" : plain;
+  if (table.schema.valid_takes_keys) return keyed;
+  return valid_takes_sizes(table) ? plain : fmt::format("valid(configs[{}])", index);
 }
 
 /// The sizes `at`, as in `{at.m, at.n}`.

@@ -67,13 +67,20 @@ class lesson {
 
  private:
   /// Text counts by its place among the parameter's values.
+  static double as_number(const parameter& declared, const fields& config) {
+    const scalar& value = *find_field(config, declared.name);
+    return to_number<double>(scalar_key(value))
+        .value_or(static_cast<double>(declared.values.begin() - std::ranges::find(declared.values, value)));
+  }
+
+  /// A parameter of another alternative counts as 1, which changes no product of tiles.
   timed_config as_numbers(const fields& config) const {
     timed_config made;
-    for (const parameter& each : schema_->parameters) {
-      const scalar& value = *find_field(config, each.name);
-      made.values.push_back(
-          to_number<double>(scalar_key(value))
-              .value_or(static_cast<double>(each.values.begin() - std::ranges::find(each.values, value))));
+    for (const parameter& each : schema_->parameters) made.values.push_back(as_number(each, config));
+    for (const kernel_schema& alternative : schema_->alternatives) {
+      const bool is_active = &alternative == &struct_of(*schema_, config);
+      for (const parameter& each : alternative.parameters)
+        made.values.push_back(is_active ? as_number(each, config) : 1);
     }
     return made;
   }

@@ -158,23 +158,36 @@ inline bool calls_shape(const kernel_schema& schema, const launch_region& region
 /// A recorded config as the current space spells it, or nothing if the space no longer holds it.
 using config_resolver = std::function<std::optional<fields>(const fields&)>;
 
+/// The config with all its parameters, if the schema lists its values.
+inline std::optional<fields> completed(const kernel_schema& schema, const fields& config) {
+  if (!schema.alternatives.empty()) {
+    if (!alternative_of(schema, config)) return std::nullopt;
+    const kernel_schema& alternative = struct_of(schema, config);
+    const std::optional<fields> own = completed(alternative, without_alternative(config));
+    return own ? std::optional(with_alternative(alternative.kernel.name(), *own)) : std::nullopt;
+  }
+  fields whole;
+  std::size_t named = 0;
+  for (const parameter& declared : schema.parameters) {
+    const scalar& default_value = *find_field(schema.default_config, declared.name);
+    const scalar* given = find_field(config, declared.name);
+    named += given != nullptr ? 1 : 0;
+    const std::string key = scalar_key(given != nullptr ? *given : default_value);
+    const auto found = std::find_if(declared.values.begin(), declared.values.end(),
+                                    [&](const scalar& each) { return scalar_key(each) == key; });
+    if (found == declared.values.end() && key != scalar_key(default_value)) return std::nullopt;
+    whole.push_back({declared.name, found != declared.values.end() ? *found : default_value});
+  }
+  return named == config.size() ? std::optional(whole) : std::nullopt;
+}
+
 /// Resolves by the schema alone, as far as that goes without the constraints' source.
 inline config_resolver resolver_of(const kernel_schema& schema) {
   return [&schema](const fields& config) -> std::optional<fields> {
-    fields whole;
-    std::size_t named = 0;
-    for (const parameter& declared : schema.parameters) {
-      const scalar& default_value = *find_field(schema.default_config, declared.name);
-      const scalar* given = find_field(config, declared.name);
-      named += given != nullptr ? 1 : 0;
-      const std::string key = scalar_key(given != nullptr ? *given : default_value);
-      const auto found = std::find_if(declared.values.begin(), declared.values.end(),
-                                      [&](const scalar& each) { return scalar_key(each) == key; });
-      if (found == declared.values.end() && key != scalar_key(default_value)) return std::nullopt;
-      whole.push_back({declared.name, found != declared.values.end() ? *found : default_value});
-    }
-    const auto is_it = [&](const fields& each) { return fields_hash(each) == fields_hash(whole); };
-    return named == config.size() && std::ranges::none_of(schema.excluded, is_it) ? std::optional(whole) : std::nullopt;
+    std::optional<fields> whole = completed(schema, config);
+    const auto is_it = [&](const fields& each) { return fields_hash(each) == fields_hash(*whole); };
+    if (whole && std::ranges::any_of(schema.excluded, is_it)) whole.reset();
+    return whole;
   };
 }
 

@@ -4,6 +4,7 @@
 #include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/schedule/pipeline.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
+#include <warptune/detail/tuning/open_alternatives.hpp>
 #include <warptune/detail/tuning/progress.hpp>
 #include <warptune/detail/tuning/search_inputs.hpp>
 
@@ -119,6 +120,7 @@ class group_search {
       if (search.point_of(each) && !work.known().contains(each) && search.driver().left() > 0) take(each);
     }
     if (const size_order* order = order_for(work)) order->place(search);
+    if (!options().confirm_only) open_alternatives(search, work.kernel(), work.known());
   }
 
   outcome keep(const measured_config& each) {

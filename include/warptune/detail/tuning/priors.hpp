@@ -29,8 +29,10 @@ class config_locator {
   std::optional<point> find(const fields& config) const {
     point made = default_config_.value_or(0);
     std::size_t named = 0;
+    const std::optional<std::string> alternative = alternative_in(config);
     for (const field& each : config) {
       auto dimension = dimensions_.find(each.name);
+      if (dimension == dimensions_.end()) dimension = dimensions_.find(qualified_parameter(alternative, each.name));
       if (dimension == dimensions_.end()) dimension = dimensions_.find(lowered(each.name));
       if (dimension == dimensions_.end()) continue;
       const auto position = positions_[dimension->second].find(scalar_key(each.value));
@@ -38,7 +40,8 @@ class config_locator {
       made = space_->moved(made, dimension->second, position->second);
       ++named;
     }
-    return named == positions_.size() || (default_config_ && named > 0) ? std::optional(made) : std::nullopt;
+    const bool may_lack_some = default_config_ || (alternative && dimensions_.contains(alternative_field));
+    return named == positions_.size() || (may_lack_some && named > 0) ? std::optional(made) : std::nullopt;
   }
 
   /// Fastest first, so that of several results which fall on one config, the best counts.

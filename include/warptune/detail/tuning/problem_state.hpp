@@ -24,11 +24,9 @@ class problem_state {
       if (each.where.code_hash != where_.code_hash || each.where.kernel != where_.kernel ||
           fields_hash(each.where.problem) != sizes)
         continue;
-      if (each.where.key() != key || !where_.how.trusts(each.where.how) ||
-          each.config.size() != kernel().space().parameters.size())
-        continue;
+      if (each.where.key() != key || !where_.how.trusts(each.where.how)) continue;
       const std::optional<row> values = kernel().to_row(each.config);
-      if (values) learn(*values, each.result);
+      if (values && each.config.size() == kernel().field_count(*values)) learn(*values, each.result);
     }
     if (options().retry && !options().confirm_only)
       std::erase_if(known_, [](const auto& each) {

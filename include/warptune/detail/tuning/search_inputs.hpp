@@ -72,8 +72,7 @@ inline search_context context_for(const problem_state& work, const search_space&
   for (const record_set& each : work.on().priors) {
     for (run_results& run : prior_runs(each, work.kernel().id())) runs.push_back(std::move(run));
   }
-  std::vector<parameter> parameters;
-  for (const parameter_view& each : work.kernel().space().parameters) parameters.push_back(schema_of(each));
+  const std::vector<parameter> parameters = parameters_of_row(work.kernel());
   const config_locator locator(space, parameters, space.point_of(work.kernel().space().default_config));
   std::erase_if(runs, [&](const run_results& run) {
     const context& other = run.front()->where;

@@ -13,8 +13,10 @@ constexpr bool same_text(const char* a, const char* b) {
 template <class Space>
 constexpr bool names_differ(const Space& space) {
   return space.parameters.apply([&](const auto&... each) {
-    const auto uses = [&](const char* name) { return (int{same_text(name, each.name)} + ...); };
-    const auto single = [](std::uint32_t bits) { return (bits & (bits - 1)) == 0; };
+    [[maybe_unused]] const auto uses = [&]([[maybe_unused]] const char* name) {
+      return (int{same_text(name, each.name)} + ... + 0);
+    };
+    [[maybe_unused]] const auto single = [](std::uint32_t bits) { return (bits & (bits - 1)) == 0; };
     return ((uses(each.name) == 1 && single(space.bit_of(each.member))) && ...);
   });
 }
@@ -39,6 +41,25 @@ constexpr bool check_space() {
   static_assert(default_allowed,
                 "warptune: the default config breaks a constraint; change it, or call .default_config({...}).");
   return filled && bounded && fits && distinct && named && default_allowed;
+}
+
+template <class Declaration>
+concept has_alternatives = requires { typename Declaration::alternative_list; };
+
+template <class Alternative>
+constexpr bool check_alternative(std::type_identity<Alternative> /*alternative*/) {
+  constexpr bool named = Alternative::declared.parameters.apply(
+      [](const auto&... each) { return (!same_text(each.name, "alternative") && ...); });
+  static_assert(named, "warptune: a parameter of an alternative cannot be called \"alternative\".");
+  return check_space<Alternative>() && named;
+}
+
+template <has_alternatives Declaration>
+constexpr bool check_space() {
+  constexpr bool bounded = decltype(Declaration::declared)::parameter_count <= most_parameters;
+  static_assert(bounded, "warptune: a kernel's alternatives have at most 31 parameters in all.");
+  return bounded &&
+         typename Declaration::alternative_list{}.apply([](auto... each) { return (check_alternative(each) && ...); });
 }
 
 }  // namespace warptune::detail

@@ -85,7 +85,7 @@ bool meets_constraint(const std::int64_t* values) {
 template <class Declaration, std::size_t... Parameter, std::size_t... Constraint>
 space_view view_space(std::index_sequence<Parameter...> /*parameters*/, std::index_sequence<Constraint...> /*rules*/) {
   using config = typename decltype(Declaration::declared)::config;
-  const auto& space = Declaration::declared;
+  [[maybe_unused]] const auto& space = Declaration::declared;
   space_view view;
   view.config_signature = signature_of_type<config>();
   view.config_bytes = sizeof(config);
@@ -106,6 +106,14 @@ template <class Declaration>
 space_view view_space() {
   return view_space<Declaration>(std::make_index_sequence<decltype(Declaration::declared.parameters)::size>{},
                                  std::make_index_sequence<decltype(Declaration::declared.constraints)::size>{});
+}
+
+/// The row of a config of a declared space, which may be that of several alternatives.
+template <class Space>
+row row_of(const Space& space, const typename Space::config& config) {
+  row values(Space::parameter_count);
+  space.to_row(config, values.data());
+  return values;
 }
 
 }  // namespace warptune::detail
