@@ -27,6 +27,7 @@ struct tune_options {
   std::vector<std::string> priors = {};         ///< files of results from elsewhere
   std::vector<named_strategy> strategies = {};  ///< your own, which `strategy` may name
   std::uint64_t measurements = 0;               ///< for all sizes of a table; 0 takes the usual number
+  std::vector<std::string> keys = {};           ///< such as "head=64,128"; empty tunes all members of a family
 };
 
 /// The winner of one problem. Where many sizes are searched as one table, it is one of the table's configs at a size
@@ -38,6 +39,7 @@ struct tune_result {
   double baseline_ms = 0;  ///< of the first baseline, or of the default config if there is none
   double best_ms = 0;
   double speedup = 1;
+  std::string keys = {};  ///< of a family's member, such as "type=float head=64"
 };
 
 /// Tunes the kernels that this program declares. Throws `error`.

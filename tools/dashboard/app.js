@@ -5,10 +5,11 @@ const views = {
   hotspots: ["Hotspots", hotspotsView], roofline: ["Roofline", rooflineView], occupancy: ["Occupancy", occupancyView],
   tuning: ["Tuning", tuningView], tables: ["Tables", tablesView],
 };
-const filters = ["kernel", "device", "source"];
+const filters = ["kernel", "key", "device", "source"];
 const byId = (id) => document.getElementById(id);
 const everything = data.results.concat(data.tunings, data.tables);
-const choices = Object.fromEntries(filters.map((name) => [name, [...new Set(everything.map((item) => item[name]))]]));
+const valuesOf = (item, filter) => (filter === "key" ? keysOf(item) : [item[filter]]);
+const choices = Object.fromEntries(filters.map((name) => [name, [...new Set(everything.flatMap((item) => valuesOf(item, name)))]]));
 
 const readState = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const addressOf = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
@@ -23,7 +24,7 @@ function render() {
   state.view = Object.hasOwn(views, state.view ?? "") ? state.view : "attention";
   const focused = document.activeElement.id;
   const words = (state.search ?? "").toLowerCase().split(" ").filter(Boolean);
-  const passes = (item) => filters.every((name) => !state[name] || item[name] === state[name]) &&
+  const passes = (item) => filters.every((name) => !state[name] || valuesOf(item, name).includes(state[name])) &&
     words.every((word) => `${item.name ?? runName(item)} ${item.config ?? ""} ${item.device}`.toLowerCase().includes(word));
   const shown = { results: data.results.filter(passes), tunings: data.tunings.filter(passes), tables: data.tables.filter(passes) };
   for (const name of filters) {
@@ -71,6 +72,7 @@ const newest = data.runs.reduce((a, b) => (b[1] >= a[1] ? b : a), ["", ""]);
 document.title = byId("title").textContent = data.title;
 byId("summary").textContent = [`${counted(choices.kernel.length, "kernel")} on ${counted(choices.device.length, "device")}`,
   newest[0] && `commit ${newest[0]}`, newest[1] && `${newest[1].slice(0, 16).replace("T", " ")} UTC`].filter(Boolean).join(" · ");
+byId("key").parentElement.hidden = choices.key.length === 0;
 for (const name of filters) byId(name).addEventListener("change", () => go({ ...readState(), [name]: byId(name).value }));
 byId("search").addEventListener("input", () => location.replace(addressOf({ ...readState(), search: byId("search").value })));
 byId("filters").addEventListener("submit", (event) => event.preventDefault());

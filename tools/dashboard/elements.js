@@ -97,3 +97,7 @@ function cards(items, pageSize, make, kind = "") {
   const grid = element("div", { class: `grid ${kind}` });
   return [grid, paged(grid, items, pageSize, make)];
 }
+
+// A member of a family has keys, as in attention<type=float, head=64>.
+const keysOf = (item) => Object.entries(item.keys ?? {}).map(([name, value]) => `${name}=${value}`);
+const memberName = (item) => (item.keys ? `${item.kernel}<${keysOf(item).join(", ")}>` : item.kernel);

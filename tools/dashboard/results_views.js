@@ -62,7 +62,7 @@ function speedupCell(result) {
 }
 
 function kernelsView({ results }) {
-  const families = [...groupBy(results, (result) => result.kernel)].sort((a, b) => byText(a[0], b[0]));
+  const families = [...groupBy(results, memberName)].sort((a, b) => byText(a[0], b[0]));
   const list = element("div", {});
   return [list, paged(list, families, 12, ([kernel, own]) => {
     const shipped = own.some((result) => !result.is_baseline) ? own.filter((result) => !result.is_baseline) : own;

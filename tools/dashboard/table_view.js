@@ -1,6 +1,6 @@
 // The view of one learned table: its quality, a map of which config serves which sizes, and where it loses.
 
-const tableKey = (each) => `${each.kernel} on ${placeOf(each)}`;
+const tableKey = (each) => `${memberName(each)} on ${placeOf(each)}`;
 const memberColour = (index, alpha = 1) => `hsla(${(215 + 137.5 * index) % 360}, 68%, ${index % 2 ? 42 : 58}%, ${alpha})`;
 const swatch = (index) => element("span", { class: "swatch", style: `background:${memberColour(index)}` });
 const share = (value) => (value ? value.toFixed(3) : "");

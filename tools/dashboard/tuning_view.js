@@ -1,6 +1,6 @@
 // The view of one tuning run: its spread of times, each parameter's effect, its progress, and why candidates fell.
 
-const runName = (run) => `${run.kernel} ${run.problem ?? ""}`.trim();
+const runName = (run) => `${memberName(run)} ${run.problem ?? ""}`.trim();
 const runKey = (run) => `${runName(run)} on ${placeOf(run)}${run.code ? `, code ${run.code.slice(0, 6)}` : ""}`;
 const runLink = (run) => link({ view: "tuning", kernel: run.kernel, item: runKey(run) }, runName(run));
 

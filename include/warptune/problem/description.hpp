@@ -169,16 +169,19 @@ struct description {
   }
 };
 
+class kernel_id;
+
 /// Picks the problem that one run of a body describes.
 struct size_choice {
   std::vector<std::int64_t> forced;  // the sizes in order; empty while the declared problems are being listed
   std::vector<std::size_t> picks;    // else, which entry of each list
   std::vector<std::size_t> lengths;  // the lists' lengths, as the body declared them
-  const char* kernel = "";
+  const kernel_id* kernel = nullptr;
   bool open_ended = false;  // a range, a file or a run-time list gave sizes
   double weight = 1;        // from the row of a file
   bool counts_calls = false;
   std::vector<bool> loose = {};  // the forced sizes that are drawn anew if they fall outside their ranges
+  bool lacks_rows = false;       // a file of sizes has rows only for other members of the family
 };
 
 }  // namespace detail

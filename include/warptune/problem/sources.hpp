@@ -33,10 +33,13 @@ struct listed_sizes {
   std::vector<std::int64_t> sizes;
   double weight = 1;
   bool counts_calls = false;
+  bool is_of_other_member = false;  // it only lets the body of a member without rows describe a problem
 };
 
+class kernel_id;
+
 /// Files are read once, and stay in memory.
-const std::vector<listed_sizes>& sizes_in(const data_file& file, const char* kernel, const char* const* names,
+const std::vector<listed_sizes>& sizes_in(const data_file& file, const kernel_id& kernel, const char* const* names,
                                           std::size_t count);
 
 struct npy_array {

@@ -17,7 +17,7 @@ class fresh_check {
     }
     const double share = tuned.timed() ? best_ms / tuned.result.time_ms : 0;
     const double speedup = tuned.timed() ? results[0].result.time_ms / tuned.result.time_ms : 0;
-    kernel_result& own = kernels_[tuned.where.kernel.text()];
+    kernel_result& own = kernels_[tuned.where.kernel];
     own.place = printable(device_text(tuned.where.device)) +
                 (tuned.where.source == origin::simulated ? " (SIMULATED times)" : "");
     own.losses.emplace_back(-std::log(share), 1);
@@ -46,7 +46,7 @@ class fresh_check {
                                  : std::exp(std::accumulate(own.speedups.begin(), own.speedups.end(), 0.0) /
                                             static_cast<double>(own.speedups.size()));
       tables.push_back(
-          {{"kernel", name}, {"speedup", speedup}, {"fraction", mean}, {"p5", p5}, {"results", own.sizes}});
+          with_kernel(name, {{"speedup", speedup}, {"fraction", mean}, {"p5", p5}, {"results", own.sizes}}));
       text += fmt::format(
           "{} on {}\n{}At {}, the table is {:.2f}x as fast as the default config. It reaches {:.3f} of the best of "
           "these configs, and {:.2f} at the 5th percentile.\n",
@@ -69,7 +69,7 @@ class fresh_check {
     json sizes = json::array();
   };
 
-  std::map<std::string, kernel_result> kernels_;
+  std::map<kernel_id, kernel_result> kernels_;
   bool failed_ = false;
 };
 

@@ -59,17 +59,17 @@ inline exit_status run_compile(const arguments& given) {
     const fill_report made = cache_filler(*each.entry, each.device, variants, fill)
                                  .run(now + (end - now) / static_cast<double>(targets.size() - i), title);
     value["compiled"] = value["compiled"].get<std::uint64_t>() + made.compiled;
-    value["kernels"].push_back({{"name", each.entry->kernel.name()},
-                                {"target", each.code.name().empty() ? json() : json(each.name())},
-                                {"compiled", made.compiled},
-                                {"cached", made.cached},
-                                {"failed", made.failed},
-                                {"whole", made.whole}});
+    value["kernels"].push_back(
+        with_name(each.entry->kernel.id(), {{"target", each.code.name().empty() ? json() : json(each.name())},
+                                            {"compiled", made.compiled},
+                                            {"cached", made.cached},
+                                            {"failed", made.failed},
+                                            {"whole", made.whole}}));
     text +=
         fmt::format("{}: {} compiled, {} in the cache already, {} failed; {}\n", title, made.compiled, made.cached,
                     made.failed, made.whole ? "that is the whole space" : "more are left (see --budget and --time)");
     if (made.compiled + made.cached <= made.failed && (made.failed > 0 || (!made.whole && fill.budget != 1)))
-      failures.push_back({each.entry->kernel.name(), title + ": the cache has no variant that compiled"});
+      failures.push_back({each.entry->kernel.id(), title + ": the cache has no variant that compiled"});
   }
   given.answer(value, text);
   throw_failures(failures);

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/cli/header_options.hpp>
 #include <warptune/detail/cli/report_options.hpp>
+#include <warptune/detail/cli/run_filter_options.hpp>
 #include <warptune/detail/diff/align_header.hpp>
 #include <warptune/detail/diff/diff_json.hpp>
 #include <warptune/detail/diff/diff_views.hpp>
@@ -64,8 +65,9 @@ inline exit_status run_diff(const arguments& given) {
   check_pins(options, recorded);
   align_headers(before, after);
 
-  const table_diff diff =
-      table_differ(before, after, {.kernel = given.text("kernel"), .device = given.text("device")}).run();
+  const diff_filter filter{
+      .kernel = given.text("kernel"), .device = given.text("device"), .keys = parse_keys(given.all("key"))};
+  const table_diff diff = table_differ(before, after, filter).run();
   answer_in(
       given, [&] { return diff_json(diff); },
       [&](table_format format) { return diff_writer(diff, format, given.on("all")).text(); });
@@ -76,6 +78,7 @@ inline command diff_command() {
   return {
       "diff", "OLD NEW", "Show where two versions of the records or the header give other configs, and why",
       with_table_options({{"kernel", "NAME", "Only this kernel"},
+                          key_option,
                           {"device", "NAME", "Only this device: a part of its name, or an architecture such as sm_86"},
                           format_option,
                           {"all", "", "List every change and range of a large table"},

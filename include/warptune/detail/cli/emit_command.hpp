@@ -58,10 +58,8 @@ inline void report_acceptances(const arguments& given, const std::vector<accepta
   json results = json::array();
   std::string text = all.empty() ? "there is nothing to accept: no winner is stale\n" : "";
   for (const acceptance& each : all) {
-    json& result = results.emplace_back(json{{"kernel", each.kernel.text()},
-                                             {"device", each.device.name},
-                                             {"accepted", each.obstacle.empty()},
-                                             {"configs", json::array()}});
+    json& result = results.emplace_back(with_kernel(
+        each.kernel, {{"device", each.device.name}, {"accepted", each.obstacle.empty()}, {"configs", json::array()}}));
     for (const fields& config : each.configs) result["configs"].push_back(encode(config));
     const std::string title = each.kernel.text() + " on " + device_text(each.device);
     if (each.obstacle.empty()) {

@@ -82,8 +82,9 @@ inline std::string exported(const std::vector<std::string>& files, const run_fil
   run_results all;
   for (const run_results& run : latest_runs(records, filter)) {
     const context& where = run.front()->where;
-    if (!all.empty() && where.kernel != all.front()->where.kernel)
-      refuse("there are several kernels; choose one with --kernel");
+    if (!all.empty() && where.kernel != all.front()->where.kernel &&
+        !where.kernel.is_sibling_of(all.front()->where.kernel))
+      refuse("there are several kernels; choose one with --kernel, or a family's members with --key");
     all.insert(all.end(), run.begin(), run.end());
   }
   return write_csv(all);

@@ -10,15 +10,37 @@
 
 namespace warptune::detail {
 
-inline kernel_schema chosen_schema(const record_set& records, const arguments& given) {
-  std::vector<kernel_schema> schemas = current_schemas(records);
-  if (schemas.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
+/// The kernel that --kernel names, or all members of that family.
+inline std::vector<emitted_kernel> chosen_kernels(const record_set& records, const arguments& given) {
+  std::map<std::string, std::vector<emitted_kernel>> by_name;
+  for (kernel_schema& each : current_schemas(records)) {
+    std::vector<emitted_kernel>& own = by_name[each.kernel.name()];
+    own.push_back({.schema = std::move(each), .resolve = {}});
+  }
+  if (by_name.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
   std::vector<std::string> names;
-  for (kernel_schema& each : schemas) {
-    if (given.has("kernel") ? each.kernel.text() == given.text("kernel") : schemas.size() == 1) return std::move(each);
-    names.push_back(printable(each.kernel.text()));
+  for (auto& [name, own] : by_name) {
+    if (given.has("kernel") ? name == given.text("kernel") : by_name.size() == 1) return std::move(own);
+    names.push_back(printable(name));
   }
   refuse("--kernel needs one of {}", joined(names, ", "));
+}
+
+/// As in a header, every key is needed, even if the others leave only one member.
+inline const emitted_kernel& chosen_member(const std::vector<emitted_kernel>& kernels, const arguments& given) {
+  const fields keys = parse_keys(given.all("key"));
+  std::vector<kernel_id> ids;
+  ids.reserve(kernels.size());
+  for (const emitted_kernel& each : kernels) ids.push_back(each.schema.kernel);
+  check_keys(keys, ids);
+  for (const field& each : keys) {
+    if (std::ranges::count(keys, each.name, &field::name) > 1) refuse("--key {} needs one value", printable(each.name));
+  }
+  const auto found = std::ranges::find(ids, kernel_id(ids.front().name(), keys));
+  if (found != ids.end()) return kernels[static_cast<std::size_t>(found - ids.begin())];
+  std::vector<std::string> names;
+  for (const field& each : ids.front().keys()) names.push_back(each.name);
+  refuse("--key needs a value for each of {}", printable(joined(names, ", ")));
 }
 
 inline size_row asked_sizes(const kernel_schema& schema, const arguments& given) {
@@ -63,17 +85,17 @@ inline void answer_lookup(const arguments& given, const kernel_table& table, con
   const target kind = target_of(device.arch, device.name);
   const fields& config = table.configs[found.config].values;
   const std::string_view level = match_level_names[static_cast<std::size_t>(found.level)];
-  json answer = {{"kernel", table.schema.kernel.text()},
-                 {"device", encode(device)},
-                 {"target",
-                  {{"vendor", vendor_names[static_cast<std::size_t>(kind.maker)]},
-                   {"architecture", kind.architecture()},
-                   {"warp_size", kind.warp_size}}},
-                 {"config", encode(config)},
-                 {"level", level},
-                 {"reason", reasons.for_choice()},
-                 {"passed_over", json::array()},
-                 {"not_evaluated", reasons.not_evaluated()}};
+  json answer = with_kernel(table.schema.kernel, {{"device", encode(device)},
+                                                  {"target",
+                                                   {{"vendor", vendor_names[static_cast<std::size_t>(kind.maker)]},
+                                                    {"architecture", kind.architecture()},
+                                                    {"warp_size", kind.warp_size}}},
+                                                  {"config", encode(config)},
+                                                  {"level", level},
+                                                  {"reason", reasons.for_choice()},
+                                                  {"passed_over", json::array()},
+                                                  {"not_evaluated", reasons.not_evaluated()}});
+  if (table.lender && found.from != nullptr) answer["borrowed_from"] = encode(table.lender->keys());
   const auto line = [](const std::string& text) { return printable(text) + "\n"; };
   const std::string at = sizes.empty() ? "" : " at " + fields_text(named_sizes(table.schema.sizes, sizes));
   std::string text =
@@ -91,7 +113,7 @@ inline void answer_lookup(const arguments& given, const kernel_table& table, con
   }
   for (const std::string& each : reasons.not_evaluated())
     text += line(fmt::format("  {} needs the source and was not evaluated, so the header's answer may differ", each));
-  if (kind.maker == vendor::unknown && found.level != match_level::device)
+  if (kind.maker == vendor::unknown && found.from == nullptr)
     text += "  warptune does not know what kind of device this is; give an NVIDIA card's architecture with --arch\n";
   given.answer(answer, text);
 }
@@ -101,13 +123,15 @@ inline command lookup_command() {
           with_table_options({{"device", "NAME", "The device's full name, or an architecture such as sm_86"},
                               {"arch", "ARCH", "The device's architecture (default: from the records, or its name)"},
                               {"size", "NAME=N,...", "The sizes"},
+                              {"key", "NAME=VALUE,...", "The keys, if the kernel is a family"},
                               {"kernel", "NAME", "The kernel, if the records hold several"}}),
           [](const arguments& given) {
             if (!given.has("device") && !given.has("arch")) refuse("--device is required");
             const record_set records = load_records(given.files(), {.for_header = true});
-            const emitted_kernel kernel{chosen_schema(records, given), {}};
+            const std::vector<emitted_kernel> family = chosen_kernels(records, given);
+            const emitted_kernel& kernel = chosen_member(family, given);
             const size_row sizes = asked_sizes(kernel.schema, given);
-            const kernel_table table = table_for(records, kernel, read_emit_options(given, ""));
+            const kernel_table table = table_among(records, kernel, family, read_emit_options(given, ""));
             answer_lookup(given, table, asked_device(table, given), sizes,
                           configs_at_fault(records, kernel.schema, resolver_of(kernel.schema), {}));
             return exit_status::done;

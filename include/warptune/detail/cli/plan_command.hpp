@@ -190,12 +190,13 @@ inline exit_status run_plan(const arguments& given) {
   json value = {{"kernels", json::array()}};
   std::string text;
   for (const kernel_plan& plan : plans) {
-    json entry = {{"name", plan.entry->kernel.name()},
-                  {"arch", plan.arch ? json(plan.arch->name()) : json()},
-                  {"target", plan.compiled_for.name().empty() ? json() : json("sm_" + plan.compiled_for.name())},
-                  {"sms", plan.arch && plan.arch->sms > 0 ? json(plan.arch->sms) : json()},
-                  {"configs", plan.configs},
-                  {"compiled", plan.compiled}};
+    json entry =
+        with_name(plan.entry->kernel.id(),
+                  {{"arch", plan.arch ? json(plan.arch->name()) : json()},
+                   {"target", plan.compiled_for.name().empty() ? json() : json("sm_" + plan.compiled_for.name())},
+                   {"sms", plan.arch && plan.arch->sms > 0 ? json(plan.arch->sms) : json()},
+                   {"configs", plan.configs},
+                   {"compiled", plan.compiled}});
     for (const planned_candidate& each : plan.candidates) entry["candidates"].push_back(candidate_json(plan, each));
     value["kernels"].push_back(std::move(entry));
     text += plan_text(plan);

@@ -28,7 +28,7 @@ inline command profile_command() {
       [](const arguments& given) {
         problem_tour tour(read_run_options(given), given.all("config"));
         if (tour.problems() != 1 || given.all("config").size() > 1)
-          refuse("profile runs one config at one problem, and there are {}; choose with --kernel and --size",
+          refuse("profile runs one config at one problem, and there are {}; choose with --kernel, --key and --size",
                  counted(static_cast<std::int64_t>(tour.problems()), "problem"));
         tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
           profile_config(work, configs.back().values);

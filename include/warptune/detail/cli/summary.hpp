@@ -41,22 +41,22 @@ inline json summary_json(const run_report& report) {
   for (const problem_report& each : report.problems) {
     const context& where = each.result.where;
     const contender& winner = each.result.contenders.front();
-    json entry = {{"kernel", where.kernel.text()},
-                  {"problem", encode(where.problem)},
-                  {"config", encode(winner.config)},
-                  {"baseline", each.result.baselines.front().name},
-                  {"baseline_ms", each.result.baselines.front().time_ms},
-                  {"best_ms", winner.time_ms},
-                  {"speedup", winner.speedup.value},
-                  {"interval", winner.speedup.bounded() ? json{winner.speedup.low, winner.speedup.high} : json()},
-                  {"baselines", encode(each.result)["baselines"]},
-                  {"device", encode(where.device)},
-                  {"cache", where.how.cache},
-                  {"flush", where.how.flush.empty() ? json() : json(where.how.flush)},
-                  {"tried", each.extent.tried},
-                  {"configs", each.extent.configs},
-                  {"still_improving", still_improving(each.extent)},
-                  {"source", name_of(where.source)}};
+    json entry = with_kernel(
+        where.kernel, {{"problem", encode(where.problem)},
+                       {"config", encode(winner.config)},
+                       {"baseline", each.result.baselines.front().name},
+                       {"baseline_ms", each.result.baselines.front().time_ms},
+                       {"best_ms", winner.time_ms},
+                       {"speedup", winner.speedup.value},
+                       {"interval", winner.speedup.bounded() ? json{winner.speedup.low, winner.speedup.high} : json()},
+                       {"baselines", encode(each.result)["baselines"]},
+                       {"device", encode(where.device)},
+                       {"cache", where.how.cache},
+                       {"flush", where.how.flush.empty() ? json() : json(where.how.flush)},
+                       {"tried", each.extent.tried},
+                       {"configs", each.extent.configs},
+                       {"still_improving", still_improving(each.extent)},
+                       {"source", name_of(where.source)}});
     for (const auto& [state, count] : each.statuses) entry["statuses"][std::string(name_of(state))] = count;
     all["results"].push_back(std::move(entry));
   }

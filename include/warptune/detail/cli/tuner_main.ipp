@@ -15,6 +15,7 @@ std::vector<tune_result> tune(const tune_options& options) {
   detail::run_options all;
   all.records = options.records;
   all.selection.kernels = options.kernels;
+  all.selection.keys = detail::parse_keys(options.keys, "keys");
   all.devices.listed = {options.device};
   all.search = {options.strategy, options.budget, options.time_seconds,
                 options.seed,     options.priors, options.strategies};
@@ -26,9 +27,9 @@ std::vector<tune_result> tune(const tune_options& options) {
   detail::throw_failures(report.failures);
   for (const detail::problem_report& each : report.problems) {
     const detail::contender& winner = each.result.contenders.front();
-    results.push_back({each.result.where.kernel.text(), detail::fields_text(each.result.where.problem),
+    results.push_back({each.result.where.kernel.name(), detail::fields_text(each.result.where.problem),
                        detail::fields_text(winner.config), each.result.baselines.front().time_ms, winner.time_ms,
-                       winner.speedup.value});
+                       winner.speedup.value, detail::fields_text(each.result.where.kernel.keys())});
   }
   for (const detail::learned_table& table : report.tables) {
     const auto listed = [&](const detail::problem_report& each) {
@@ -36,9 +37,9 @@ std::vector<tune_result> tune(const tune_options& options) {
     };
     if (std::ranges::any_of(report.problems, listed)) continue;
     for (const detail::table_member& each : table.members) {
-      results.push_back({table.where.kernel.text(), detail::fields_text(detail::named_sizes(table.sizes, each.typical)),
+      results.push_back({table.where.kernel.name(), detail::fields_text(detail::named_sizes(table.sizes, each.typical)),
                          detail::fields_text(each.at_typical.config), each.baseline.time_ms, each.at_typical.time_ms,
-                         each.at_typical.speedup.value});
+                         each.at_typical.speedup.value, detail::fields_text(table.where.kernel.keys())});
     }
   }
   return results;

@@ -23,7 +23,7 @@ inline json validation_list(const run_report& report) {
 
 inline json failure_list(const run_report& report) {
   json all = json::array();
-  for (const kernel_failure& each : report.failures) all.push_back({{"kernel", each.kernel}, {"reason", each.reason}});
+  for (const kernel_failure& each : report.failures) all.push_back(with_kernel(each.kernel, {{"reason", each.reason}}));
   return all;
 }
 

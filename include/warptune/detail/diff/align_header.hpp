@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/diff/kernel_version.hpp>
-#include <warptune/detail/table/identifiers.hpp>
+#include <warptune/detail/diff/read_members.hpp>
 
 namespace warptune::detail {
 
@@ -50,7 +50,7 @@ inline void align_headers(std::vector<kernel_version>& before, std::vector<kerne
   for (kernel_version& a : before) {
     for (kernel_version& b : after) {
       const bool is_mixed = (a.records == nullptr) != (b.records == nullptr);
-      if (!is_mixed || identifier(a.table.schema.kernel.text()) != identifier(b.table.schema.kernel.text())) continue;
+      if (!is_mixed || as_in_header(a.table.schema.kernel) != as_in_header(b.table.schema.kernel)) continue;
       kernel_version& header = a.records == nullptr ? a : b;
       kernel_version& recorded = a.records == nullptr ? b : a;
       respell(header.table, recorded.table.schema);

@@ -26,8 +26,9 @@ class reason_finder {
 
   /// What ruled a config out comes before what put another in its place.
   change_reason find() const {
-    for (const auto step : {&reason_finder::of_kernel, &reason_finder::of_faults, &reason_finder::of_validation,
-                            &reason_finder::of_devices, &reason_finder::of_bounds, &reason_finder::of_sizes}) {
+    for (const auto step : {&reason_finder::of_kernel, &reason_finder::of_faults, &reason_finder::of_borrowing,
+                            &reason_finder::of_validation, &reason_finder::of_devices, &reason_finder::of_bounds,
+                            &reason_finder::of_sizes}) {
       if (found_reason found = (this->*step)()) return std::move(*found);
     }
     return of_timings();
@@ -93,6 +94,15 @@ class reason_finder {
     }
     if (after_.version->records != nullptr && before_.fault_against(after_.config) != nullptr)
       return reason("fault_cleared", "the new config's fault was cleared");
+    return std::nullopt;
+  }
+
+  /// A borrowed table has no times of its own that could explain a change.
+  found_reason of_borrowing() const {
+    if (const std::optional<kernel_id>& lender = after_.table->lender)
+      return reason("borrowed", "the member is not tuned, and borrows the table of " + lender->text());
+    if (const std::optional<kernel_id>& lender = before_.table->lender)
+      return reason("no_longer_borrowed", "the member no longer borrows the table of " + lender->text());
     return std::nullopt;
   }
 

@@ -10,7 +10,7 @@ namespace warptune::detail {
 
 /// All sizes at which one config gave way to another, for one reason.
 struct config_change {
-  std::string kernel = {};
+  kernel_id kernel = {};
   device_info device = {};
   std::optional<fields> before = {};  // nothing on a side that lacks the kernel
   std::optional<fields> after = {};

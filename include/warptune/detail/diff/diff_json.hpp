@@ -51,22 +51,22 @@ inline json diff_json(const table_diff& diff) {
   const auto device = [](const device_info& each) { return json{{"name", each.name}, {"arch", each.arch}}; };
   json made = {{"changes", json::array()}, {"freshness", json::array()}, {"notes", diff.notes}};
   for (const config_change& each : diff.changes) {
-    made["changes"].push_back({{"kernel", each.kernel},
-                               {"device", device(each.device)},
-                               {"sizes", changed_sizes_json(each)},
-                               {"before", config(each.before)},
-                               {"after", config(each.after)},
-                               {"changed", changed_parameters(each)},
-                               {"gain", gain_json(each)},
-                               {"reason", {{"code", each.reason.code}, {"text", each.reason.text}}}});
+    made["changes"].push_back(
+        with_kernel(each.kernel, {{"device", device(each.device)},
+                                  {"sizes", changed_sizes_json(each)},
+                                  {"before", config(each.before)},
+                                  {"after", config(each.after)},
+                                  {"changed", changed_parameters(each)},
+                                  {"gain", gain_json(each)},
+                                  {"reason", {{"code", each.reason.code}, {"text", each.reason.text}}}}));
   }
   for (const freshness_change& each : diff.freshness) {
     json rows = json::array();
     for (const fields& sizes : each.rows) rows.push_back(encode(sizes));
-    made["freshness"].push_back({{"kernel", each.kernel},
-                                 {"device", device(each.device)},
-                                 {"sizes", rows},
-                                 {"reason", {{"code", each.code}, {"text", freshness_text(each)}}}});
+    made["freshness"].push_back(
+        with_kernel(each.kernel, {{"device", device(each.device)},
+                                  {"sizes", rows},
+                                  {"reason", {{"code", each.code}, {"text", freshness_text(each)}}}}));
   }
   return made;
 }

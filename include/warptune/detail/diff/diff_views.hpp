@@ -105,7 +105,7 @@ class diff_writer {
   }
 
   std::string device_part(std::span<const config_change> changes) const {
-    const std::string title = escaped(changes.front().kernel + " on " + device_text(changes.front().device));
+    const std::string title = escaped(changes.front().kernel.text() + " on " + device_text(changes.front().device));
     std::string text = "\n" + title + "\n";
     if (is_markdown())
       text = "\n#### " + title + "\n\n| sizes | before | after | gain | why |\n| --- | --- | --- | --- | --- |\n";
@@ -144,11 +144,12 @@ class diff_writer {
     for (const config_change& each : diff_->changes) {
       const std::string speedup = each.gain ? fmt::format("{:.4f}", each.gain->speedup()) : "";
       const std::string basis(each.gain ? gain_basis_names[static_cast<std::size_t>(each.gain->basis())] : "");
-      rows.push_back({each.kernel, device_text(each.device), sizes_writer(each).text(SIZE_MAX), config(each.before),
-                      config(each.after), speedup, basis, each.reason.code, each.reason.text});
+      rows.push_back({each.kernel.text(), device_text(each.device), sizes_writer(each).text(SIZE_MAX),
+                      config(each.before), config(each.after), speedup, basis, each.reason.code, each.reason.text});
     }
     for (const freshness_change& each : diff_->freshness)
-      rows.push_back({each.kernel, device_text(each.device), "", "", "", "", "", each.code, freshness_text(each)});
+      rows.push_back(
+          {each.kernel.text(), device_text(each.device), "", "", "", "", "", each.code, freshness_text(each)});
     return table_text(std::move(rows), table_format::csv);
   }
 

@@ -6,7 +6,7 @@
 namespace warptune::detail {
 
 struct freshness_change {
-  std::string kernel = {};
+  kernel_id kernel = {};
   device_info device = {};
   std::string code = {};          // docs/diff.md lists them
   std::vector<fields> rows = {};  // their sizes
@@ -26,7 +26,7 @@ inline std::vector<freshness_change> freshness_changes(const kernel_table& befor
                                                        const device_info& device) {
   const device_table* old_rows = own_table(before, device);
   const device_table* new_rows = own_table(after, device);
-  if (old_rows == nullptr || new_rows == nullptr) return {};
+  if (old_rows == nullptr || new_rows == nullptr || before.lender || after.lender) return {};
   std::vector<freshness_change> all;
   for (const table_entry& entry : new_rows->entries) {
     const auto earlier = std::ranges::find_if(old_rows->entries, [&](const table_entry& each) {

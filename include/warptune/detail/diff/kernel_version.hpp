@@ -20,13 +20,16 @@ inline std::vector<kernel_version> versions_of(record_set given, const emit_opti
   const auto records = std::make_shared<const record_set>(std::move(given));
   emit_options hopeful = options;
   hopeful.table.proposed = true;
+  std::vector<emitted_kernel> kernels;
+  for (kernel_schema& each : current_schemas(*records)) kernels.push_back({.schema = std::move(each), .resolve = {}});
+  std::vector<kernel_table> tables = tables_for(*records, kernels, options);
   std::vector<kernel_version> all;
-  for (const kernel_schema& schema : current_schemas(*records)) {
-    const emitted_kernel kernel{.schema = schema, .resolve = {}};
-    kernel_version version{.table = table_for(*records, kernel, options),
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const kernel_schema& schema = kernels[i].schema;
+    kernel_version version{.table = std::move(tables[i]),
                            .records = records,
                            .faults = configs_at_fault(*records, schema, resolver_of(schema), {})};
-    if (version.table.held_back > 0) version.proposed = table_for(*records, kernel, hopeful);
+    if (version.table.held_back > 0) version.proposed = table_for(*records, kernels[i], hopeful);
     all.push_back(std::move(version));
   }
   return all;

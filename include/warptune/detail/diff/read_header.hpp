@@ -5,8 +5,9 @@
 #pragma once
 
 #include <warptune/detail/diff/read_conditions.hpp>
-#include <warptune/detail/diff/read_values.hpp>
+#include <warptune/detail/diff/read_members.hpp>
 #include <warptune/detail/support/files.hpp>
+#include <warptune/detail/table/borrowing.hpp>
 #include <warptune/detail/table/header_alternatives.hpp>
 #include <warptune/detail/table/header_targets.hpp>
 #include <warptune/shape.hpp>
@@ -45,17 +46,6 @@ class kernel_reader {
     return outer.elements.empty() ? outer.elements : outer[0].elements;
   }
 
-  static std::vector<std::string> members_in(header_cursor code) {
-    std::vector<std::string> names;
-    while (!code.skip("}")) {
-      const list_element declaration = code.until("=;");
-      if (declaration.tokens.empty()) code.complain("a member was expected");
-      names.push_back(declaration.tokens.back());
-      code = code.after(";");
-    }
-    return names;
-  }
-
   void read_names() {
     kernel_schema& schema = table_.schema;
     schema.sizes = members_in(code_.after("struct sizes {"));
@@ -63,7 +53,7 @@ class kernel_reader {
       if (code_.has(start)) members_ = members_in(code_.after(start));
     }
     if (code_.has("alternative_names[] = {")) read_alternatives();
-    if (code_.has("valid(configs[") || code_.has("is_valid(0,")) {
+    if (code_.has("valid(configs[") || code_.has("is_valid(0,") || code_.has("valid_for_keys(")) {
       schema.config_type = "config";
       schema.valid_sizes = static_cast<int>(size_count());
     }
@@ -211,6 +201,38 @@ class kernel_reader {
   kernel_table table_;
 };
 
+using namespace_tokens = std::map<std::string, std::vector<header_token>>;
+
+/// The namespaces whose names follow `start`. Each opens once for its table and once for its look-up.
+inline namespace_tokens namespaces_in(std::span<const header_token> tokens, const std::string& start) {
+  namespace_tokens all;
+  for (header_cursor code(tokens); code.seek(start);) {
+    std::vector<header_token>& own = all[code.take().text];
+    code.expect("{");
+    std::ranges::copy(code.block(), std::back_inserter(own));
+  }
+  return all;
+}
+
+/// A kernel's table, or one for each member of a family.
+inline std::vector<kernel_table> tables_in(const std::string& name, std::span<const header_token> tokens,
+                                           std::string_view header) {
+  const std::vector<listed_member> members = members_of(name, header_cursor(tokens));
+  if (members.empty()) return {kernel_reader(name, tokens).run()};
+  std::map<std::string, kernel_table> written;
+  for (const auto& [table, own] : namespaces_in(tokens, "namespace"))
+    written.emplace(table, kernel_reader(name, own).run());
+  std::vector<kernel_table> tables;
+  for (const listed_member& each : members) {
+    const auto found = written.find(each.table);
+    if (found == written.end()) refuse("{}: this table is not among the family's", each.line);
+    kernel_table& table = tables.emplace_back(each.is_borrowed ? without_evidence(found->second) : found->second);
+    table.schema.kernel = each.kernel;
+    if (each.is_borrowed) table.lender = lender_in_summary(header, each.kernel);
+  }
+  return tables;
+}
+
 /// Whether a file is meant as a header, and not as results.
 inline bool is_source_code(std::string_view text, const fs::path& file) {
   const auto opens_with = [&](std::string_view start) { return trimmed(text).starts_with(start); };
@@ -227,19 +249,12 @@ inline std::vector<kernel_table> read_header(std::string_view text, const std::s
   }
   try {
     const std::vector<header_token> tokens = header_tokens(text);
-    // A kernel's namespace opens right inside the header's, once for its table and once for its look-up.
-    std::map<std::string, std::vector<header_token>> kernels;
-    for (const char* start : {"{ namespace", "{ inline namespace"}) {
-      for (header_cursor code(tokens); code.seek(start);) {
-        std::vector<header_token>& own = kernels[code.take().text];
-        code.expect("{");
-        std::ranges::copy(code.block(), std::back_inserter(own));
-      }
-    }
+    // A kernel's namespace opens right inside the header's.
+    const bool has_one_kernel = header_cursor(tokens).has("{ inline namespace");
+    const namespace_tokens kernels = namespaces_in(tokens, has_one_kernel ? "{ inline namespace" : "{ namespace");
     if (kernels.empty()) header_cursor(tokens).complain("no kernel's table follows");
     std::vector<kernel_table> tables;
-    tables.reserve(kernels.size());
-    for (const auto& [name, own] : kernels) tables.push_back(kernel_reader(name, own).run());
+    for (const auto& [name, own] : kernels) std::ranges::move(tables_in(name, own, text), std::back_inserter(tables));
     return tables;
   } catch (const error& failure) {
     refuse("{}:{}; this header was edited, or comes from a later warptune", file, failure.what());

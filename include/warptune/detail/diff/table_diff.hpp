@@ -3,8 +3,8 @@
 
 #include <warptune/detail/diff/device_changes.hpp>
 #include <warptune/detail/diff/freshness_changes.hpp>
+#include <warptune/detail/diff/read_members.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
-#include <warptune/detail/table/identifiers.hpp>
 
 namespace warptune::detail {
 
@@ -12,6 +12,7 @@ namespace warptune::detail {
 struct diff_filter {
   std::string kernel = {};
   std::string device = {};  // a part of a tuned device's name, an architecture, or an untuned card's name
+  fields keys = {};
 };
 
 struct table_diff {
@@ -35,6 +36,7 @@ class table_differ {
 
   table_diff run() && {
     if (!filter_.kernel.empty()) keep_asked_kernel();
+    if (!filter_.keys.empty()) keep_asked_members();
     if (!filter_.device.empty()) asked_ = asked_devices();
     for (const auto& [name, each] : kernels_) {
       if (each.before == nullptr) {
@@ -60,9 +62,8 @@ class table_differ {
     const kernel_schema& schema() const { return (after != nullptr ? after : before)->table.schema; }
   };
 
-  /// A header spells a kernel's name as an identifier.
   void add_side(const kernel_version* kernel_sides::* side, const kernel_version& version) {
-    const std::string name = identifier(version.table.schema.kernel.text());
+    const kernel_id name = as_in_header(version.table.schema.kernel);
     if (kernels_[name].*side != nullptr) refuse("two kernels would both be called {} in the header", name);
     kernels_[name].*side = &version;
   }
@@ -85,15 +86,22 @@ class table_differ {
   }
 
   void keep_asked_kernel() {
-    const auto asked = kernels_.find(identifier(filter_.kernel));
-    if (asked == kernels_.end()) {
-      std::vector<std::string> names;
-      names.reserve(kernels_.size());
-      for (const auto& [name, each] : kernels_) names.push_back(each.schema().kernel.text());
+    std::set<std::string> names;
+    for (const auto& [name, each] : kernels_) names.insert(each.schema().kernel.name());
+    std::erase_if(kernels_, [this](const auto& each) { return each.first.name() != identifier(filter_.kernel); });
+    if (kernels_.empty()) {
       refuse("--kernel '{}' is on neither side; they have {}", printable(filter_.kernel),
              names.empty() ? "no kernel" : printable(joined(names, ", ")));
     }
-    kernels_ = {*asked};
+  }
+
+  void keep_asked_members() {
+    const fields asked = as_in_header(kernel_id("", filter_.keys)).keys();
+    std::vector<kernel_id> all;
+    all.reserve(kernels_.size());
+    for (const auto& [name, each] : kernels_) all.push_back(name);
+    check_keys(asked, all);
+    std::erase_if(kernels_, [&](const auto& each) { return !each.first.has_keys(asked); });
   }
 
   std::vector<device_info> asked_devices() const {
@@ -145,8 +153,8 @@ class table_differ {
   bool compare_device(const kernel_sides& kernel, const device_info& device, const change_reason& one_sided) {
     const device_sides sides(kernel.before, kernel.after, device);
     device_diff found = device_differ(sides, one_sided).run();
-    const std::string name = kernel.schema().kernel.text();
-    const std::string place = name + " on " + device_text(device);
+    const kernel_id& name = kernel.schema().kernel;
+    const std::string place = name.text() + " on " + device_text(device);
     if (found.is_at_tuned_sizes_only)
       made_.notes.push_back(place + " has too many ranges, so only its tuned sizes were compared");
     if (found.undecided_ranges > 0) {
@@ -172,7 +180,7 @@ class table_differ {
     };
     const std::set<std::string> old_keys = keys_of(old_table);
     const std::set<std::string> new_keys = keys_of(new_table);
-    config_change change{.kernel = kernel.schema().kernel.text(), .device = unrelated_device};
+    config_change change{.kernel = kernel.schema().kernel, .device = unrelated_device};
     for (const std::size_t each : old_table.fallbacks) {
       if (new_keys.contains(fields_key(old_table.configs[each].values))) continue;
       change.reason = {"fallback_changed", "the table no longer has this fallback"};
@@ -186,12 +194,12 @@ class table_differ {
   }
 
   void note_unevaluated(const kernel_schema& schema) {
-    if (calls_valid(schema))
-      made_.notes.push_back(schema.kernel.text() + ": valid() needs the source, so every config was taken as valid");
+    const std::string note = schema.kernel.name() + ": valid() needs the source, so every config was taken as valid";
+    if (calls_valid(schema) && std::ranges::count(made_.notes, note) == 0) made_.notes.push_back(note);
   }
 
   diff_filter filter_;
-  std::map<std::string, kernel_sides> kernels_;
+  std::map<kernel_id, kernel_sides> kernels_;
   std::vector<device_info> asked_;
   table_diff made_;
 };

@@ -112,4 +112,11 @@ void for_each_entry(const json& all, const char* what, Read read) {
   }
 }
 
+/// The kernel that `object` names under `title`, with the "keys" that an export of a family's member has added.
+inline kernel_id foreign_kernel(const json& object, const char* title) {
+  const bool has_keys = object.contains("keys") && object["keys"].is_object();
+  return kernel_id(member_or<std::string>(object, title, ""),
+                   has_keys ? decode_fields(object["keys"], "keys") : fields{});
+}
+
 }  // namespace warptune::detail

@@ -147,11 +147,12 @@ inline void settle_configs(record_set& records, const std::string& file, bool te
   for (const decision& each : records.decisions)
     kernels[each.where.kernel].push_back(
         &untimed.emplace_back(measurement{each.where, each.contenders.front().config, {}, {}}));
+  std::set<std::string> told;  // a family's members mostly have the same parameters
   for (const auto& [name, own] : kernels) {
     records.schemas.push_back(decode_schema(encode(imported_schema(own))));
-    if (tells_parameters)
-      tell(fmt::format("{} has the parameters {}\n", printable(name.text()),
-                       printable(parameter_names(parameters_of(own)))));
+    if (!tells_parameters) continue;
+    const std::string line = fmt::format("{} has the parameters {}", name.name(), parameter_names(parameters_of(own)));
+    if (told.insert(line).second) tell(printable(line) + "\n");
   }
 }
 

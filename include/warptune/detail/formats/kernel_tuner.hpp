@@ -26,7 +26,7 @@ inline outcome kernel_tuner_outcome(const json& entry) {
 inline std::vector<measurement> read_kernel_tuner(const json& file, reader_notes& notes) {
   notes.check_objective(member_or<std::string>(file, "objective", "time"));
   context where;
-  where.kernel = kernel_id(member_or<std::string>(file, "kernel_name", ""));
+  where.kernel = foreign_kernel(file, "kernel_name");
   where.device.name = member_or<std::string>(file, "device_name", "");
   const json size = file.value("problem_size", json());
   for (const json& each : size.is_array() ? size : json::array({size})) {
@@ -58,13 +58,14 @@ inline std::string write_kernel_tuner(const std::vector<const measurement*>& all
   json sizes = json::array();
   for (const field& each : where.problem) sizes.push_back(encode(each.value));
   json file = {{"device_name", where.device.name},
-               {"kernel_name", where.kernel.text()},
+               {"kernel_name", where.kernel.name()},
                {"problem_size", sizes.size() == 1 ? sizes[0]
                                 : sizes.empty()   ? json(0)
                                                   : sizes},
                {"tune_params_keys", json::array()},
                {"tune_params", json::object()},
                {"objective", "time"}};
+  if (where.kernel.is_member()) file["keys"] = encode(where.kernel.keys());
   const std::vector<parameter> parameters = parameters_of(all);
   for (const parameter& each : parameters) {
     file["tune_params_keys"].push_back(each.name);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <warptune/detail/formats/csv_numbers.hpp>
+#include <warptune/detail/records/kernel_id.hpp>
 #include <warptune/detail/support/csv.hpp>
 #include <warptune/detail/support/gzip.hpp>
 #include <warptune/detail/support/text_file.hpp>
@@ -16,11 +17,12 @@ inline constexpr std::size_t most_problems = 20'000;
 
 class sizes_csv {
  public:
-  sizes_csv(std::string file, std::string kernel, std::vector<std::string> names)
+  sizes_csv(std::string file, kernel_id kernel, std::vector<std::string> names)
       : file_(std::move(file)), kernel_(std::move(kernel)), names_(std::move(names)) {}
 
   /// In order of size, with the weights of equal rows added up. It is empty if the file is not about this kernel.
-  std::vector<listed_sizes> read() && {
+  /// A family's member gets the rows that have its keys in their `key:` columns. An empty cell there suits all.
+  std::vector<listed_sizes> read() {
     const std::string text = read_input(file_);
     std::optional<csv_reader> reader = find_header(text);
     if (!reader) return {};
@@ -31,11 +33,11 @@ class sizes_csv {
       refuse("{}: line {}: {}", file_, reader->line(), failure.what());
     }
     for (const std::string& each : unused_)
-      warn(fmt::format("{}: passed over the column '{}', which is no size of {}", file_, printable(each), kernel_));
+      note(fmt::format("passed over the column '{}', which is no size of {}", printable(each), kernel_.name()));
     if (foreign_rows_ > 0 && !weights_.empty())
-      warn(fmt::format("{}: for {}, passed over {} of other kernels, such as '{}'", file_, kernel_,
+      note(fmt::format("for {}, passed over {} of other kernels, such as '{}'", kernel_.name(),
                        counted(foreign_rows_, "row"), printable(foreign_kernel_)));
-    if (idle_ > 0) warn(fmt::format("{}: passed over {} with a size or a weight of 0", file_, counted(idle_, "row")));
+    if (idle_ > 0) note(fmt::format("passed over {} with a size or a weight of 0", counted(idle_, "row")));
     std::vector<listed_sizes> rows;
     rows.reserve(weights_.size());
     for (const auto& [sizes, weight] : weights_) rows.push_back({sizes, weight, counts_calls_.value_or(false)});
@@ -47,8 +49,13 @@ class sizes_csv {
     return rows;
   }
 
+  /// The keys of the rows that `read` has left to other members of the family, each with the sizes of its first row.
+  const std::map<kernel_id, std::vector<std::int64_t>>& other_members() const { return other_members_; }
+
  private:
   static constexpr std::size_t none = SIZE_MAX;
+
+  void note(const std::string& text) const { warn_once_for_family(kernel_, file_ + ": " + text); }
 
   static std::string title_of(const std::string& cell) {
     return std::string(trimmed(lowered(cell).starts_with("size:") ? cell.substr(5) : cell));
@@ -105,13 +112,18 @@ class sizes_csv {
     if (calls_column_ != none && other("weight") != none) refuse("give either calls or a weight, and not both");
     weight_column_ = std::min(calls_column_, other("weight"));
     kernel_column_ = other("kernel");
+    key_columns_.clear();
     others_.clear();
     std::set<std::string> seen;
     for (std::size_t i = 0; i < titles_.size(); ++i) {
       if (titles_[i].empty()) continue;
       if (!seen.insert(titles_[i]).second) refuse("the column '{}' repeats an earlier one", printable(titles_[i]));
-      if (std::ranges::count(columns_, i) == 0 && i != weight_column_ && i != kernel_column_)
+      const std::string key = lowered(titles_[i]).starts_with("key:") ? std::string(trimmed(titles_[i].substr(4))) : "";
+      if (find_field(kernel_.keys(), key) != nullptr) {
+        key_columns_.emplace_back(key, i);
+      } else if (std::ranges::count(columns_, i) == 0 && i != weight_column_ && i != kernel_column_) {
         others_.insert(titles_[i]);
+      }
     }
   }
 
@@ -137,6 +149,14 @@ class sizes_csv {
     return *value;
   }
 
+  fields keys_in(const std::vector<std::string>& cells) const {
+    fields keys;
+    for (const auto& [name, column] : key_columns_) {
+      if (!cells[column].empty()) keys.push_back({name, parse_scalar(cells[column])});
+    }
+    return keys;
+  }
+
   void take(std::vector<std::string>& cells) {
     if (std::ranges::all_of(cells, &std::string::empty) || cells.front().starts_with('#')) return;
     const bool numeric = columns_[0] < cells.size() && to_number<double>(cells[columns_[0]]);
@@ -145,7 +165,7 @@ class sizes_csv {
       return read_titles();
     }
     const std::string kernel = kernel_column_ < cells.size() ? lowered(cells[kernel_column_]) : "";
-    if (!kernel.empty() && kernel != lowered(kernel_)) {
+    if (!kernel.empty() && kernel != lowered(kernel_.name())) {
       if (kernel != "kernel" && foreign_rows_++ == 0) foreign_kernel_ = cells[kernel_column_];
       return;
     }
@@ -162,17 +182,20 @@ class sizes_csv {
     const double weight = weight_column_ != none ? number_in(cells, weight_column_, calls) : 1;
     if (weight == 0 || std::ranges::count(sizes, 0) > 0) {
       ++idle_;
+    } else if (fields keys = keys_in(cells); !kernel_.has_keys(keys)) {
+      other_members_.try_emplace(kernel_id(kernel_.name(), std::move(keys)), std::move(sizes));
     } else {
       weights_[sizes] += weight;
     }
   }
 
   std::string file_;
-  std::string kernel_;
+  kernel_id kernel_;
   std::vector<std::string> names_;
   char delimiter_ = ',';
   std::vector<std::string> titles_;
   std::vector<std::size_t> columns_;
+  std::vector<std::pair<std::string, std::size_t>> key_columns_;
   std::size_t weight_column_ = none;
   std::size_t kernel_column_ = none;
   std::size_t calls_column_ = none;
@@ -183,6 +206,7 @@ class sizes_csv {
   std::int64_t foreign_rows_ = 0;
   std::string foreign_kernel_;
   std::map<std::vector<std::int64_t>, double> weights_;
+  std::map<kernel_id, std::vector<std::int64_t>> other_members_;
 };
 
 }  // namespace warptune::detail

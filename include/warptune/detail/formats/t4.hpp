@@ -36,7 +36,7 @@ inline std::vector<measurement> read_t4(const json& file, reader_notes& notes) {
   const json metadata = file.value("metadata", json::object());
   const double factor = required_time_unit(member_or<std::string>(metadata, "timeunit", "ms"));
   context where;
-  where.kernel = kernel_id(member_or<std::string>(metadata, "kernel", ""));
+  where.kernel = foreign_kernel(metadata, "kernel");
   where.device.name = member_or<std::string>(metadata, "device", "");
   if (metadata.contains("problem")) where.problem = decode_sizes(metadata["problem"], "problem");
   std::vector<measurement> all;
@@ -56,9 +56,10 @@ inline std::string write_t4(const std::vector<const measurement*>& all) {
   json file = {{"schema_version", "1.0.0"},
                {"metadata",
                 {{"timeunit", "milliseconds"},
-                 {"kernel", where.kernel.text()},
+                 {"kernel", where.kernel.name()},
                  {"device", where.device.name},
                  {"problem", encode(where.problem)}}}};
+  if (where.kernel.is_member()) file["metadata"]["keys"] = encode(where.kernel.keys());
   for (const measurement* each : all) {
     const outcome& result = each->result;
     const bool timed = result.time_ms > 0;

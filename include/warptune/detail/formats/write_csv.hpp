@@ -6,11 +6,14 @@
 
 namespace warptune::detail {
 
-/// All rows must be of one kernel.
+/// All rows must be of one kernel, or of one family.
 inline std::string write_csv(const std::vector<const measurement*>& all) {
   const std::vector<parameter> parameters = parameters_of(all);
   const fields& sizes = all.front()->where.problem;
-  std::vector<std::string> cells = {"kernel", "device", "source", "cache"};
+  std::vector<std::string> cells = {"kernel"};
+  const fields& keys = all.front()->where.kernel.keys();
+  for (const field& each : keys) cells.push_back("key:" + each.name);
+  cells.insert(cells.end(), {"device", "source", "cache"});
   for (const field& each : sizes) cells.push_back("size:" + each.name);
   for (const parameter& each : parameters) {
     const csv_column::kind use = csv_column_named(each.name).use;
@@ -21,10 +24,12 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
   cells.insert(cells.end(), {"time_ms", "status"});
   std::string text = csv_row(cells);
   for (const measurement* each : all) {
-    cells = {each->where.kernel.text(), each->where.device.name, std::string(name_of(each->where.source)),
-             each->where.how.mode()};
+    const context& where = each->where;
+    cells = {where.kernel.name()};
+    for (const field& key : keys) cells.push_back(scalar_text(*find_field(where.kernel.keys(), key.name)));
+    cells.insert(cells.end(), {where.device.name, std::string(name_of(where.source)), where.how.mode()});
     for (const field& size : sizes) {
-      const scalar* value = find_field(each->where.problem, size.name);
+      const scalar* value = find_field(where.problem, size.name);
       if (value == nullptr)
         refuse("the problems do not all have the size '{}'; choose some with --device or --size", size.name);
       cells.push_back(scalar_text(*value));

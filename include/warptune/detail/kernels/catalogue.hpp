@@ -91,7 +91,8 @@ class catalogue {
       const bool is_recorded = selected || (is_named && !each.keys.empty());
       const bool hashed = use == catalogue_use::header || (is_recorded && use == catalogue_use::measuring);
       try {
-        add(kernel_view(each), selection, hashed, used_sizes).selected = selected;
+        kernel_entry& entry = add(kernel_view(each), selection, hashed, used_sizes);
+        entry.selected = entry.selected && selected;
       } catch (const error& failure) {
         if (selected || use == catalogue_use::header) throw;
         warn(fmt::format("{}; that kernel is not selected, so the others go on", failure.what()));
@@ -107,6 +108,8 @@ class catalogue {
             "'kernel', if it has one, must name one of {}",
             each, joined(kernels_.front().schema.sizes, ","), joined(names, ", "));
     }
+    if (std::ranges::none_of(kernels_, &kernel_entry::selected))
+      refuse("the file of sizes has no row for any of the selected members");
     std::sort(kernels_.begin(), kernels_.end(),
               [](const auto& a, const auto& b) { return a.schema.kernel < b.schema.kernel; });
   }
@@ -141,7 +144,7 @@ class catalogue {
     std::vector<problem_summary> problems = wanted.sample(selection.as_table, selection.most_sampled);
     kernel_entry& entry = kernels_.emplace_back(kernel_entry{
         std::move(kernel), std::move(schema), std::move(problems), first.traits, static_cast<bool>(first.shape_for),
-        true, std::move(objection), wanted.is_table(selection.as_table)});
+        !wanted.lacks_rows, std::move(objection), wanted.is_table(selection.as_table)});
     entry.declared = declared_;
     entry.checks = checks_of(first, declared.all.front().facts.inputs);
     for (const problem_summary& each : wanted.all) entry.wanted.push_back(each.facts);

@@ -8,7 +8,7 @@
 namespace warptune::detail {
 
 struct kernel_failure {
-  std::string kernel;
+  kernel_id kernel;
   std::string reason;  // it starts with the kernel's name
 };
 
@@ -24,7 +24,7 @@ inline void isolate_failure(const kernel_id& id, std::vector<kernel_failure>& fa
     const std::string reason =
         (std::string_view(failure.what()).starts_with(kernel) ? "" : kernel + ": ") + failure.what();
     if (failure.status() != exit_status::check_failed) throw error(reason, failure.status());
-    failures.push_back({kernel, reason});
+    failures.push_back({id, reason});
   }
 }
 

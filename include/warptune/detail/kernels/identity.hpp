@@ -166,7 +166,8 @@ inline std::string locate_valid(const kernel_view& kernel, const build_info& inf
   const std::set<std::string> files = files_with_valid(info, config_name(kernel));
   if (schema.valid_sizes < 0) {
     if (!files.empty()) {
-      warn(
+      warn_once_for_family(
+          kernel.id(),
           fmt::format("the valid() for {} is not used; it has to be in that struct's namespace, be declared before the "
                       "kernel's body, and take the config and then integers",
                       config_name(kernel)));

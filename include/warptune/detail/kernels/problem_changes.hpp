@@ -16,7 +16,8 @@ class problem_changes {
         used_(&used),
         open_(sizes_.size(), declared.open_ended),
         loose_(sizes_.size(), true),
-        adds_up_(declared.open_ended) {
+        adds_up_(declared.open_ended),
+        lacks_rows_(declared.lacks_rows) {
     for (const problem_summary& each : declared.all)
       rows_.push_back({each.sizes, each.listed_weight, each.facts.counts_calls});
   }
@@ -29,6 +30,7 @@ class problem_changes {
     if (!ranges_.empty()) draw_from_ranges();
     problem_list list(*kernel_, hashed);
     list.open_ended = std::ranges::count(open_, true) > 0;
+    list.lacks_rows = lacks_rows_;
     for (const listed_sizes& each : rows_) {
       size_choice choice{each.sizes, {}, {}};
       choice.loose = loose_;
@@ -43,7 +45,11 @@ class problem_changes {
     names.reserve(sizes_.size());
     for (const size_spec& each : sizes_) names.emplace_back(each.name);
     for (const std::string& file : names.empty() ? std::vector<std::string>{} : files) {
-      for (listed_sizes& each : sizes_csv(file, kernel_->id().name(), names).read()) {
+      sizes_csv reader(file, kernel_->id(), names);
+      std::vector<listed_sizes> listed = reader.read();
+      warn_of_unknown_members(file, reader);
+      if (!reader.other_members().empty()) changed_ = lacks_rows_ = true;
+      for (listed_sizes& each : listed) {
         if (!std::exchange(from_files_, true)) rows_.clear();
         for (std::size_t i = 0; i < sizes_.size(); ++i) {
           if (each.sizes[i] > sizes_[i].most)
@@ -58,6 +64,7 @@ class problem_changes {
     }
     if (!from_files_) return;
     changed_ = adds_up_ = true;
+    lacks_rows_ = false;
     open_.assign(open_.size(), true);
     loose_.clear();
   }
@@ -115,6 +122,7 @@ class problem_changes {
   std::vector<bool> open_;   // whether each size still comes from a range, a file or a run-time list
   std::vector<bool> loose_;  // whether each size is still as the body declared it
   bool adds_up_;
+  bool lacks_rows_;  // as in `problem_list`
   std::vector<listed_sizes> rows_;
   std::map<std::size_t, range_spec> ranges_;
   bool from_files_ = false;

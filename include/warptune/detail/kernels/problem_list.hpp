@@ -15,6 +15,18 @@ inline timed_size weighed_sizes(const problem_summary& problem) {
   return {problem.sizes, problem.facts.weight * (problem.facts.counts_calls ? problem.bulk : 1)};
 }
 
+/// A slip in a `key:` cell would otherwise leave a member untuned without a word.
+inline void warn_of_unknown_members(const std::string& file, const sizes_csv& reader) {
+  static std::set<std::pair<std::string, kernel_id>> checked;  // every member of a family reads the same rows
+  for (const auto& [listed, sizes] : reader.other_members()) {
+    const auto has_them = [&wanted = listed](const registered_kernel& each) {
+      return each.name == wanted.name() && id_of(each).has_keys(wanted.keys());
+    };
+    if (checked.emplace(file, listed).second && std::ranges::none_of(registered_kernels(), has_them))
+      warn(printable(fmt::format("{}: passed over the rows of {}, which is no member of the family", file, listed)));
+  }
+}
+
 class problem_list {
  public:
   /// Inputs are hashed at once only while the list is one that may be searched whole.
@@ -22,6 +34,7 @@ class problem_list {
 
   std::vector<problem_summary> all;
   bool open_ended = false;  // it comes from a range, a file or a run-time list
+  bool lacks_rows = false;  // its file has rows only for other members of the family, so it is not tuned
 
   /// With `adds_up`, a size that comes again gains weight. A range on a log scale repeats its small sizes often.
   void add(const description& problem, double weight = 1, bool counts_calls = false, bool adds_up = false) {
@@ -87,6 +100,7 @@ inline problem_list declared_problems(const kernel_view& kernel, bool hashed = t
     size_choice choice{{}, picks, {}};
     const description problem = run_body(kernel, choice);
     list.open_ended = list.open_ended || choice.open_ended;
+    list.lacks_rows = list.lacks_rows || choice.lacks_rows;
     list.add(problem, choice.weight, choice.counts_calls, choice.open_ended);
     picks.resize(choice.lengths.size());
     while (!picks.empty() && ++picks.back() == choice.lengths[picks.size() - 1]) picks.pop_back();

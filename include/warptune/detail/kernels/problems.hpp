@@ -72,7 +72,7 @@ inline void check_description(const kernel_view& kernel, const description& prob
 
 inline description run_body(const kernel_view& kernel, size_choice& choice) {
   description described;
-  choice.kernel = kernel.source().name;
+  choice.kernel = &kernel.id();
   problem handle(described, choice);
   try {
     kernel.source().describe(handle);

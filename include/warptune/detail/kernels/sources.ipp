@@ -4,7 +4,7 @@
 #include <bit>
 
 #include <warptune/detail/formats/npy.hpp>
-#include <warptune/detail/formats/sizes_csv.hpp>
+#include <warptune/detail/kernels/problem_list.hpp>
 
 namespace warptune::detail {
 
@@ -39,13 +39,19 @@ inline std::string path_of(const data_file& file) {
   return (fs::path(file.named_in).parent_path() / file.path).string();
 }
 
-const std::vector<listed_sizes>& sizes_in(const data_file& file, const char* kernel, const char* const* names,
+const std::vector<listed_sizes>& sizes_in(const data_file& file, const kernel_id& kernel, const char* const* names,
                                           std::size_t count) {
-  static std::map<std::tuple<std::string, std::string, std::vector<std::string>>, std::vector<listed_sizes>> files;
+  static std::map<std::tuple<std::string, kernel_id, std::vector<std::string>>, std::vector<listed_sizes>> files;
   const std::vector<std::string> wanted(names, names + count);
   std::vector<listed_sizes>& rows = files[{path_of(file), kernel, wanted}];
-  if (rows.empty()) rows = sizes_csv(path_of(file), kernel, wanted).read();
-  if (rows.empty()) refuse("{} has no rows of {} under the titles {}", path_of(file), kernel, joined(wanted, ", "));
+  if (!rows.empty()) return rows;
+  sizes_csv reader(path_of(file), kernel, wanted);
+  rows = reader.read();
+  if (rows.empty() && !reader.other_members().empty())
+    rows.push_back({.sizes = reader.other_members().begin()->second, .is_of_other_member = true});
+  if (rows.empty())
+    refuse("{} has no rows of {} under the titles {}", path_of(file), kernel.name(), joined(wanted, ", "));
+  warn_of_unknown_members(path_of(file), reader);
   return rows;
 }
 

@@ -23,6 +23,22 @@ json record_head(std::string_view type, const kernel_id& kernel);
 /// Adds "kernel" and, for a member of a family, "keys".
 void add_kernel(json& object, const kernel_id& kernel);
 
+/// "kernel" and "keys" as `add_kernel` gives them, and then the `rest`.
+inline json with_kernel(const kernel_id& kernel, const json& rest) {
+  json object = json::object();
+  add_kernel(object, kernel);
+  object.update(rest);
+  return object;
+}
+
+/// The same for a list of kernels, whose entries have a "name".
+inline json with_name(const kernel_id& kernel, const json& rest) {
+  json object = {{"name", kernel.name()}};
+  if (kernel.is_member()) object["keys"] = encode(kernel.keys());
+  object.update(rest);
+  return object;
+}
+
 /// For a record that a reader of version 1 would misread.
 inline void require_version_2(json& record) { record["warptune"] = 2; }
 

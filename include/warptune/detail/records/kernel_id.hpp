@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include <warptune/detail/records/fields.hpp>
 
@@ -79,7 +80,7 @@ class kernel_id {
 };
 
 /// Reads the values of --key, each as "NAME=VALUE[,VALUE...]". A type's name may hold spaces, and commas between <>.
-inline fields parse_keys(const std::vector<std::string>& given) {
+inline fields parse_keys(const std::vector<std::string>& given, std::string_view what = "--key") {
   fields all;
   for (const std::string& text : given) {
     std::vector<std::string> parts(1);
@@ -98,11 +99,17 @@ inline fields parse_keys(const std::vector<std::string>& given) {
       const std::size_t equals = part.find('=');
       if (equals != std::string_view::npos) name = trimmed(part.substr(0, equals));
       const std::string_view value = trimmed(part.substr(equals + 1));
-      if (name.empty() || value.empty()) refuse("--key needs NAME=VALUE[,VALUE...], not '{}'", printable(text));
+      if (name.empty() || value.empty()) refuse("{} needs NAME=VALUE[,VALUE...], not '{}'", what, printable(text));
       all.push_back({name, parse_scalar(value)});
     }
   }
   return all;
+}
+
+/// For a warning that each member of a family would repeat.
+inline void warn_once_for_family(const kernel_id& kernel, const std::string& message) {
+  static std::set<std::string> given;
+  if (!kernel.is_member() || given.insert(message).second) warn(message);
 }
 
 /// Refuses --key unless each of its values, and all of them together, select one of the `kernels`.

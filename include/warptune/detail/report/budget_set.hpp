@@ -88,7 +88,7 @@ class budget_set {
 
   static std::vector<std::string> texts_of(const benchmark& result, const std::string& name) {
     const context& where = result.where;
-    if (name == "kernel") return {where.kernel.text()};
+    if (name == "kernel") return {where.kernel.name(), where.kernel.text()};
     if (name == "subject") return {result.subject};
     if (name == "cache") return {where.how.cache};
     if (name == "name") return {name_of(result)};

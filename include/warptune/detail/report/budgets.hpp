@@ -15,6 +15,7 @@ struct budget {
   fields sizes;
   bool optional = false;
   std::vector<limit> limits;
+  fields keys = {};  // of a family's members
 
   /// Baselines are left out, unless the budget asks for a subject or a name.
   bool covers(const benchmark& result) const {
@@ -31,7 +32,8 @@ struct budget {
     if (aside && !patterns.contains("subject") && !patterns.contains("name") &&
         !(patterns.contains("cache") && !result.is_baseline))
       return false;
-    return fits("kernel", where.kernel.text()) && fits("subject", result.subject) && fits("cache", where.how.cache) &&
+    return (fits("kernel", where.kernel.name()) || fits("kernel", where.kernel.text())) &&
+           where.kernel.has_keys(keys) && fits("subject", result.subject) && fits("cache", where.how.cache) &&
            (fits("device", where.device.name) || fits("device", "sm_" + std::to_string(where.device.arch))) &&
            std::all_of(sizes.begin(), sizes.end(), has) &&
            (!patterns.contains("name") || fits("name", name_of(result)));

@@ -74,6 +74,8 @@ class budget_file {
       current.patterns[key] = value;
     } else if (key == "problem") {
       if (value != "*") current.sizes = parse_fields(value, "problem");
+    } else if (key == "keys") {
+      if (value != "*") current.keys = parse_keys({value}, "keys");
     } else if (key == "optional") {
       current.optional = contains(" true yes on 1 ", " " + lowered(value) + " ");
       if (!current.optional && !contains(" false no off 0 ", " " + lowered(value) + " "))
@@ -82,7 +84,8 @@ class budget_file {
       current.limits.push_back(*read);
     } else {
       refuse(
-          "there is no key '{}'; use kernel, problem, device, subject, cache, name, optional, max_latency, max_p95, "
+          "there is no key '{}'; use kernel, keys, problem, device, subject, cache, name, optional, max_latency, "
+          "max_p95, "
           "max_p99, "
           "min_bandwidth, min_throughput, min_occupancy or max_regression",
           printable(key));

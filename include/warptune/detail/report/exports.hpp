@@ -14,13 +14,27 @@ inline std::string prometheus_label(const std::string& text) {
   return '"' + replaced(replaced(replaced(valid, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';
 }
 
+/// A label `key_NAME` for each key, with a comma before it.
+inline std::string prometheus_keys(const kernel_id& kernel) {
+  std::string text;
+  std::set<std::string> names;
+  for (const field& each : kernel.keys()) {
+    std::string name = "key_" + each.name;
+    std::ranges::replace_if(name, [](char c) { return !is_word(c); }, '_');
+    while (!names.insert(name).second) name += '_';
+    text += fmt::format(",{}={}", name, prometheus_label(scalar_text(each.value)));
+  }
+  return text;
+}
+
 inline std::string prometheus_labels(const benchmark& result) {
   const context& where = result.where;
   const std::string flush = where.how.flush.empty() ? "" : ",flush=" + prometheus_label(where.how.flush);
-  return fmt::format("kernel={},problem={},subject={},device={},cache={}{},source={}",
-                     prometheus_label(where.kernel.text()), prometheus_label(fields_text(where.problem)),
-                     prometheus_label(result.subject), prometheus_label(where.device.name),
-                     prometheus_label(where.how.cache), flush, prometheus_label(std::string(name_of(where.source))));
+  return fmt::format("kernel={}{},problem={},subject={},device={},cache={}{},source={}",
+                     prometheus_label(where.kernel.name()), prometheus_keys(where.kernel),
+                     prometheus_label(fields_text(where.problem)), prometheus_label(result.subject),
+                     prometheus_label(where.device.name), prometheus_label(where.how.cache), flush,
+                     prometheus_label(std::string(name_of(where.source))));
 }
 
 /// It has no timestamps, which a textfile collector refuses. The commit is on a series of its own, so that the others

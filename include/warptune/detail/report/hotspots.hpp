@@ -18,7 +18,8 @@ inline void set_calls(std::vector<benchmark>& results, const std::vector<std::st
     const std::string pattern(trimmed(each.substr(0, equals)));
     bool used = false;
     for (benchmark& result : results) {
-      if (!matches(pattern, name_of(result)) && !matches(pattern + "/*", name_of(result))) continue;
+      const auto matches_with = [&](const char* rest) { return matches(pattern + rest, name_of(result)); };
+      if (!matches_with("") && !matches_with("/*") && !matches_with("<*")) continue;
       result.work.calls = *calls;
       used = true;
     }
@@ -31,7 +32,7 @@ struct hotspot {
   diagnosis why;
   double share_percent = 0;         // of the time of all that runs in the same place
   double gain_percent = 0;          // of that time too
-  double kernel_share_percent = 0;  // of all of the kernel's problems
+  double kernel_share_percent = 0;  // of all problems of the kernel, or of its family
 
   double total_ms() const { return result->result.time_ms * result->work.calls; }
 };
@@ -49,12 +50,12 @@ inline std::vector<hotspot> hotspots_of(const std::vector<benchmark>& results, b
     std::unordered_map<std::string, double> kernels;
     for (const hotspot& each : own) {
       total += each.total_ms();
-      kernels[each.result->where.kernel.text()] += each.total_ms();
+      kernels[each.result->where.kernel.name()] += each.total_ms();
     }
     for (hotspot& each : own) {
       each.share_percent = 100 * each.total_ms() / total;
       each.gain_percent = 100 * each.why.gain_ms * each.result->work.calls / total;
-      each.kernel_share_percent = 100 * kernels[each.result->where.kernel.text()] / total;
+      each.kernel_share_percent = 100 * kernels[each.result->where.kernel.name()] / total;
     }
     std::stable_sort(own.begin(), own.end(), [&](const hotspot& a, const hotspot& b) {
       return std::pair(by_gain ? a.gain_percent : 0, a.share_percent) >

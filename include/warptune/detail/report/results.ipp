@@ -32,7 +32,7 @@ context without_flush(context where) {
 std::string series_key(const benchmark& result) { return name_of(result) + '\n' + place_of(result.where); }
 
 std::string problem_identity(const context& where) {
-  return where.kernel.text() + '\n' + fields_key(where.problem) + '\n' + place_of(where);
+  return where.kernel.identity() + '\n' + fields_key(where.problem) + '\n' + place_of(where);
 }
 
 std::vector<std::vector<const benchmark*>> histories_of(const std::vector<benchmark>& results) {
@@ -117,16 +117,21 @@ inline std::vector<benchmark> tuning_results(const record_set& records, const st
   return all;
 }
 
+/// A profiler gives a function its namespace. Only a tuner's `profile` says which member it has launched.
+inline std::string profiled_name(const kernel_id& kernel) {
+  return unqualified(kernel.name()) + fields_key(kernel.keys());
+}
+
 /// A profile that names its config is of the results that have this key too.
 inline std::string config_key(const benchmark& each) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}", unqualified(each.where.kernel.text()), each.where.device.name,
+  return fmt::format("{}\n{}\n{}\n{}\n{}", profiled_name(each.where.kernel), each.where.device.name,
                      each.where.code_hash, fields_key(each.config), fields_key(each.where.problem));
 }
 
 /// One that names none has to have the result's block and registers, and its grid or, if that is not known, its sizes.
 inline std::string launch_key(const benchmark& each, bool by_grid) {
   return fmt::format("{} {} {} {}\n{}", each.where.device.arch, each.result.uses.block, each.result.uses.registers,
-                     unqualified(each.where.kernel.text()),
+                     profiled_name(each.where.kernel),
                      by_grid ? std::to_string(each.grid) : fields_key(each.where.problem));
 }
 

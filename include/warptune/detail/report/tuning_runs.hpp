@@ -89,22 +89,21 @@ inline json run_summary(const run_results& run, const kernel_schema* schema) {
     if (leaders.size() < 5 && each->result.state == status::ok)
       leaders.push_back({fields_text(each->config), rounded(each->result.time_ms)});
   }
-  return {{"kernel", where.kernel.text()},
-          {"problem", fields_text(where.problem)},
-          {"device", where.device.name},
-          {"cache", where.how.cache},
-          {"flush", where.how.flush},
-          {"source", name_of(where.source)},
-          {"code", where.code_hash},
-          {"at", run.back()->where.at},
-          {"tried", run.size()},
-          {"median", known(median(sorted))},
-          {"leaders", std::move(leaders)},
-          {"histogram", sorted.empty() ? json::array() : time_histogram(sorted)},
-          {"effects", parameter_effects(run)},
-          {"progress", search_progress(run)},
-          {"default_ms", known(default_time(run, schema))},
-          {"statuses", fallen_candidates(run)}};
+  return with_kernel(where.kernel, {{"problem", fields_text(where.problem)},
+                                    {"device", where.device.name},
+                                    {"cache", where.how.cache},
+                                    {"flush", where.how.flush},
+                                    {"source", name_of(where.source)},
+                                    {"code", where.code_hash},
+                                    {"at", run.back()->where.at},
+                                    {"tried", run.size()},
+                                    {"median", known(median(sorted))},
+                                    {"leaders", std::move(leaders)},
+                                    {"histogram", sorted.empty() ? json::array() : time_histogram(sorted)},
+                                    {"effects", parameter_effects(run)},
+                                    {"progress", search_progress(run)},
+                                    {"default_ms", known(default_time(run, schema))},
+                                    {"statuses", fallen_candidates(run)}});
 }
 
 }  // namespace warptune::detail

@@ -14,10 +14,10 @@ json known(std::string_view text);
 
 json identity_json(const benchmark& result);
 
-/// Every key is always there, and null where the figure is not known.
+/// Every key but "keys" is always there, and null where the figure is not known.
 json result_json(const benchmark& result);
 
-/// A table for programs, with a column for each key of the objects in `rows`.
+/// A table for programs, with a column for each key of the objects in `rows`. Their "keys" become `key:` columns.
 std::string csv_of(const json& rows);
 
 /// The device and mode, and what the times are if they are not measured here.

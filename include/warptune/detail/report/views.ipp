@@ -12,9 +12,15 @@ json known(std::string_view text) { return text.empty() ? json() : json(text); }
 
 json identity_json(const benchmark& result) {
   const context& where = result.where;
-  return {{"name", name_of(result)},         {"kernel", where.kernel.text()},  {"problem", encode(where.problem)},
-          {"subject", result.subject},       {"device", where.device.name},    {"cache", known(where.how.cache)},
-          {"flush", known(where.how.flush)}, {"source", name_of(where.source)}};
+  json identity = {{"name", name_of(result)}};
+  add_kernel(identity, where.kernel);
+  identity.update({{"problem", encode(where.problem)},
+                   {"subject", result.subject},
+                   {"device", where.device.name},
+                   {"cache", known(where.how.cache)},
+                   {"flush", known(where.how.flush)},
+                   {"source", name_of(where.source)}});
+  return identity;
 }
 
 json result_json(const benchmark& result) {
@@ -55,17 +61,40 @@ json result_json(const benchmark& result) {
   return all;
 }
 
+inline std::string cell_of(const json& value) {
+  if (value.is_null()) return "";
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_object() ? fields_text(decode_fields(value, "a cell")) : value.dump();
+}
+
+/// The names of all members' keys, in the order in which they first occur.
+inline std::vector<std::string> key_names_in(const json& rows) {
+  std::vector<std::string> names;
+  for (const json& entry : rows) {
+    if (!entry.contains("keys")) continue;
+    for (const auto& [name, value] : entry["keys"].items()) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
 std::string csv_of(const json& rows) {
   if (rows.empty()) return "";
+  const std::vector<std::string> keys = key_names_in(rows);
   text_table all(1);
-  for (const auto& [key, value] : rows.front().items()) all[0].push_back(key);
+  for (const auto& [title, value] : rows.front().items()) {
+    if (title != "keys") all[0].push_back(title);
+    if (title != "kernel") continue;
+    for (const std::string& each : keys) all[0].push_back("key:" + each);
+  }
   for (const json& entry : rows) {
-    all.emplace_back();
-    for (const json& value : entry) {
-      all.back().push_back(value.is_null()     ? ""
-                           : value.is_string() ? value.get<std::string>()
-                           : value.is_object() ? fields_text(decode_fields(value, "a cell"))
-                                               : value.dump());
+    std::vector<std::string>& cells = all.emplace_back();
+    for (const auto& [title, value] : entry.items()) {
+      if (title != "keys") cells.push_back(cell_of(value));
+      if (title != "kernel") continue;
+      const json own = entry.value("keys", json::object());
+      for (const std::string& each : keys) cells.push_back(cell_of(own.value(each, json())));
     }
   }
   return table_text(std::move(all), table_format::csv);

@@ -12,10 +12,13 @@ class lookup_reasons {
 
   std::string for_choice() const {
     if (table_->pinned) return "it is pinned";
+    if (table_->devices.empty() && table_->schema.kernel.is_member())
+      return "the default config, since this member is not tuned and has no table to borrow";
     if (found_->from == nullptr)
       return found_->rejected.empty() ? "the default config, since no tuned device is related to this one"
                                       : "the default config, since no entry can run here";
-    const std::string from = device_text(found_->from->device);
+    std::string from = device_text(found_->from->device);
+    if (table_->lender) from = fmt::format("{} on {}", *table_->lender, from);
     if (found_->entry == nullptr) return "the rule of " + from + " gives it";
     return fmt::format("the {} of {}{}", found_->entry->is_reserve ? "reserve" : "entry", from, at(*found_->entry));
   }

@@ -23,7 +23,7 @@ inline pin_parts parts_of_pin(const std::string& pin) {
   const std::string rest(trimmed(pin.substr(close + 1)));
   if (!rest.starts_with(':')) refuse("--pin needs FAMILY<KEY=VALUE,...>:NAME=VALUE,..., not '{}'", printable(pin));
   return {.kernel = std::string(trimmed(pin.substr(0, open))),
-          .keys = parse_keys({pin.substr(open + 1, close - open - 1)}),
+          .keys = parse_keys({pin.substr(open + 1, close - open - 1)}, "--pin"),
           .config = rest.substr(1)};
 }
 

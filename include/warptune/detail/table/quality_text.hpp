@@ -31,12 +31,15 @@ inline std::vector<std::string> quality_lines(const learned_table& table) {
 inline json quality_json(const learned_table& table) {
   const table_quality& quality = table.quality;
   const auto known = [](double share) { return share > 0 ? json(share) : json(); };
-  return {
-      {"kernel", table.where.kernel.text()},        {"device", encode(table.where.device)},
-      {"source", name_of(table.where.source)},      {"configs", table.members.size()},
-      {"tuned_sizes", table.tuned_count},           {"timings", table.timings},
-      {"untuned_fraction", known(quality.untuned)}, {"untuned_p5", known(quality.untuned_p5)},
-      {"tuned_fraction", known(quality.tuned)},     {"gain_of_more_configs", rounded(gain_of_more_configs(quality))}};
+  return with_kernel(table.where.kernel, {{"device", encode(table.where.device)},
+                                          {"source", name_of(table.where.source)},
+                                          {"configs", table.members.size()},
+                                          {"tuned_sizes", table.tuned_count},
+                                          {"timings", table.timings},
+                                          {"untuned_fraction", known(quality.untuned)},
+                                          {"untuned_p5", known(quality.untuned_p5)},
+                                          {"tuned_fraction", known(quality.tuned)},
+                                          {"gain_of_more_configs", rounded(gain_of_more_configs(quality))}});
 }
 
 inline std::string quality_text(const learned_table& table) {

@@ -19,6 +19,7 @@ class vllm_writer {
     if (schemas.size() != 1)
       refuse("{} match; choose one with --kernel or --key", counted(std::ssize(schemas), "kernel"));
     table_ = table_for(records, {schemas.front(), {}}, {"", "", {}, false, {0.02, filter.cache}});
+    if (table_.devices.empty()) refuse("no record gives a winner for {}", printable(table_.schema.kernel.text()));
     std::erase_if(table_.devices, [&](const device_table& each) {
       return !contains(lowered(each.device.name), lowered(filter.device));
     });

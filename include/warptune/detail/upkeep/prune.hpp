@@ -88,6 +88,7 @@ struct prune_options {
   bool with_benchmarks = false;
   bool dry_run = false;
   table_options table = {};
+  fields keys = {};  // of the members to retire
 };
 
 struct prune_summary {
@@ -120,6 +121,7 @@ inline prune_summary prune_file(const std::string& path, const prune_options& op
 
   const record_list records = file.records();
   prune_summary summary{.retired = find_retired(records, options.devices, options.kernels, path)};
+  if (!options.keys.empty()) narrow_to_members(summary.retired, records, options.keys);
   summary.retired.with_benchmarks = options.with_benchmarks;
   const record_list kept = pruned(records, summary.retired, options.table);
   const std::string text = file.text_with(kept);

@@ -10,10 +10,13 @@ struct retirement {
   std::map<device_key, std::string> devices = {};  // each with its text
   std::set<std::string> kernels = {};
   bool with_benchmarks = false;
+  std::set<kernel_id> members = {};  // of families that stay
+
+  bool covers(const kernel_id& kernel) const { return kernels.contains(kernel.name()) || members.contains(kernel); }
 
   bool covers(const stored_record& record) const {
     const bool has_device = record.as(&record_set::schemas) == nullptr;
-    return kernels.contains(record.where.kernel.name()) || (has_device && devices.contains(device_of(record)));
+    return covers(record.where.kernel) || (has_device && devices.contains(device_of(record)));
   }
 };
 
@@ -38,6 +41,18 @@ inline retirement find_retired(const record_list& records, const std::vector<std
   return found;
 }
 
+/// Retires only the members that have these keys, of the kernels that are `retired` if there are any.
+inline void narrow_to_members(retirement& retired, const record_list& records, const fields& keys) {
+  std::set<kernel_id> named;
+  for (const stored_record* each : records) {
+    if (retired.kernels.empty() || retired.covers(each->where.kernel)) named.insert(each->where.kernel);
+  }
+  check_keys(keys, {named.begin(), named.end()});
+  std::erase_if(named, [&](const kernel_id& each) { return !each.has_keys(keys); });
+  retired.kernels.clear();
+  retired.members = std::move(named);
+}
+
 /// A pass of a release without validation clears a fault by itself. Without that pass, the fault would stand again.
 inline void drop_reopened_faults(record_list& remaining, const record_list& before) {
   std::set<std::string> cleared;
@@ -58,7 +73,7 @@ inline record_list without_retired(const record_list& records, const retirement&
   record_list remaining = records;
   std::erase_if(remaining, [&](const stored_record* each) {
     if (!retired.covers(*each)) return false;
-    const bool whole_kernel = retired.kernels.contains(each->where.kernel.name());
+    const bool whole_kernel = retired.covers(each->where.kernel);
     if (each->as(&record_set::benchmarks) != nullptr)
       return retired.with_benchmarks && (whole_kernel || fault_id_of(*each).empty());
     return whole_kernel || is_result(*each);

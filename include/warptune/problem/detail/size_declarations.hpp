@@ -70,10 +70,11 @@ class size_declarations {
   /// The same from the rows of a file, with their weights.
   template <std::integral T = int, std::size_t Count>
   std::array<T, Count> sizes(const char* const (&names)[Count], const sizes_file& listed) {
-    const std::vector<listed_sizes>& rows = sizes_in(listed.file, choice_->kernel, names, Count);
+    const std::vector<listed_sizes>& rows = sizes_in(listed.file, *choice_->kernel, names, Count);
     const listed_sizes& picked = rows[pick_from_open(rows.size())];
     choice_->weight *= picked.weight;
     choice_->counts_calls = choice_->counts_calls || picked.counts_calls;
+    choice_->lacks_rows = choice_->lacks_rows || picked.is_of_other_member;
     return declare_row<T>(names, picked.sizes);
   }
 
