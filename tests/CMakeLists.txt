@@ -57,6 +57,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
           system/portable_header_test.cpp system/host_edits_test.cpp diff/command_test.cpp
           system/alternatives_test.cpp system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+target_sources(system_tests PRIVATE system/family_header_test.cpp system/family_tools_test.cpp)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from conftest import HOSTILE, warptune
+from conftest import HOSTILE, result, warptune
 from playwright.sync_api import expect, sync_playwright
 
 VIEWS = ["attention", "kernels", "history", "hotspots", "roofline", "occupancy", "tuning", "tables"]
@@ -160,3 +160,18 @@ def test_speed_ups_keep_their_baselines_and_every_result_is_named(small_report):
     expect(small_report.locator("section", has_text="rival").locator("tbody tr")).to_have_text(["n=64 cub4.00 µs"])
     show(small_report, "roofline")
     assert small_report.evaluate("Object.values(Chart.instances)[0].labels") == ["n=64", "n=64"]
+
+
+def test_a_family_has_a_card_for_each_member_and_a_filter_for_keys(page, tmp_path):
+    expect(page.locator("#key")).to_be_hidden()
+    members = [{"type": kind, "head": head} for kind in ("float", HOSTILE) for head in (32, 64)]
+    lines = [json.dumps(result("attend", "A10", 1, 0.2, warptune=2, keys=keys)) + "\n" for keys in members]
+    (tmp_path / "r.jsonl").write_text("".join(lines))
+    warptune("report", tmp_path / "r.jsonl", "--output", tmp_path / "r.html")
+    family = page.context.browser.new_page(offline=True)
+    family.goto((tmp_path / "r.html").as_uri() + "#view=kernels&kernel=attend")
+    titles = family.locator("#view h2")
+    expect(titles).to_have_count(4)
+    family.select_option("#key", "head=64")
+    expect(titles).to_have_text([f"attend<type={HOSTILE}, head=64>", "attend<type=float, head=64>"])
+    family.close()

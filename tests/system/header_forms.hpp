@@ -1,7 +1,7 @@
 // A table for each form that a generated header can take, and a program that uses them all.
 #pragma once
 
-#include <warptune/detail/table/header_configs.hpp>
+#include <warptune/detail/table/header.hpp>
 
 #include "../support/process.hpp"
 #include "../support/sample_gemm.hpp"
@@ -133,6 +133,43 @@ inline std::map<std::string, kernel_table> every_form() {
   return forms;
 }
 
+/// The same table for a member of the family `copy`, whose type has two bytes.
+inline kernel_table as_member(kernel_table table, const std::string& type, std::int64_t head) {
+  table.schema.kernel = kernel_id("copy", {{"type", type}, {"head", head}});
+  table.schema.keys = {{.name = "type", .type = type, .bytes = 2, .is_floating = true},
+                       {.name = "head", .type = "int", .value = head, .bytes = 4}};
+  return table;
+}
+
+/// Members that are tuned, share a table, borrow a part of one, and are untuned. Their valid() takes the keys.
+inline std::vector<kernel_table> family_form() {
+  const kernel_table tuned = tuned_on({{"A100", 80}});
+  std::vector<kernel_table> members = {as_member(tuned, "__half", 64), as_member(untuned(), "__nv_bfloat16", 64),
+                                       as_member(untuned(), "short", 64), as_member(untuned(), "__half", 32)};
+  members[1].schema.admitted = {tuned.configs[1].values, tuned.configs[2].values};
+  members[2].schema.admitted = {tuned.configs[2].values};
+  for (kernel_table& each : members) {
+    each.schema.config_type = "keyed::config";
+    each.schema.valid_sizes = 2;
+    each.schema.valid_takes_keys = true;
+  }
+  lend_tables({}, members);
+  return members;
+}
+
+/// It launches no kernel.
+inline constexpr std::string_view use_of_family = R"(#include "family_form.hpp"
+static_assert(family_form::lookup<__nv_bfloat16, 64>({80, "A100"}, {16, 6400}).config.block == 64);
+static_assert(family_form::lookup<short, 64>({80, "A100"}, {16, 6400}).config.block == 256);
+static_assert(family_form::lookup({80, "A100"}, {"__half", 32}, {16, 48}).matched == family_form::level::none);
+int use_family_form(const family_form::device& gpu_in_use, int head_in_use, const family_form::sizes& sizes_in_use) {
+  const auto add_up = [](auto constant, auto head_size) { return decltype(constant)::value.block + head_size; };
+  return family_form::dispatch<__half>(gpu_in_use, {head_in_use}, sizes_in_use, add_up) +
+         family_form::dispatch<short, 64>(gpu_in_use, sizes_in_use, [](auto, auto picked) { return picked.block; }) +
+         family_form::lookup<short>(gpu_in_use, {head_in_use}, sizes_in_use).config.block;
+}
+)";
+
 /// Includes one form's header, and asks it at compile time and at run time.
 inline std::string use_of(const std::string& form) {
   return fmt::format(R"(#include "{0}.hpp"
@@ -153,6 +190,8 @@ class project {
       write_header(folder / (name + ".hpp"), {table}, name);
       source += use_of(name);
     }
+    write_header(folder / "family_form.hpp", family_form(), "family_form");
+    source += use_of_family;
   }
 
   words includes() const {

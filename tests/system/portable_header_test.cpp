@@ -15,7 +15,7 @@ std::string globals_named_as_in(const std::string& code) {
     }
   }
   for (const char* taken :
-       {"my", "generic", "without_sizes", "valid", "pthread_atfork", "index", "stderr", "time", "write"})
+       {"my", "generic", "without_sizes", "keyed", "valid", "pthread_atfork", "index", "stderr", "time", "write"})
     names.erase(taken);
   // A constructor's parameters need some name, and GCC compares it with the globals.
   for (const char* unusual : {"along_x", "along_y", "along_z", "with_axes", "of_any_width"}) names.erase(unusual);
@@ -27,6 +27,7 @@ TEST_CASE("all forms of header compile together under strict warnings, whatever 
   const project all;
   std::string code = read_file(in_source("include/warptune/shape.hpp"));
   for (const auto& [name, table] : all.forms) code += all.folder.read(name + ".hpp");
+  code += all.folder.read("family_form.hpp");
   CHECK(occurrences_in(code, "#pragma") == occurrences_in(code, "#pragma once"));
   const std::string file = all.folder.write("use.cpp", globals_named_as_in(code) + all.source);
   for (const char* compiler : {paths::cxx, "clang++-22"}) {
@@ -41,6 +42,8 @@ TEST_CASE("each form of header holds all the shared code that it needs") {
     const std::string file = all.folder.write("use.cpp", use_of(name));
     run(words{paths::cxx, "-std=c++17", "-fsyntax-only", file} + strict_warnings + all.includes()).ok();
   }
+  const std::string file = all.folder.write("use.cpp", use_of_family);
+  run(words{paths::cxx, "-std=c++17", "-fsyntax-only", file} + strict_warnings + all.includes()).ok();
 }
 
 TEST_CASE("a header holds no shared code that its tables do not use") {

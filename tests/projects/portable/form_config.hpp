@@ -47,3 +47,14 @@ struct config : my::config {};
 constexpr bool valid(config c) { return c.block <= 256; }
 
 }  // namespace without_sizes
+
+namespace keyed {
+
+struct config : my::config {};
+
+template <class T, int Head>
+constexpr bool valid(config c, int m, int n) {
+  return m >= 0 && n % Head == 0 && c.block > 0;
+}
+
+}  // namespace keyed
