@@ -38,11 +38,11 @@ constexpr auto space() {
 #define WARPTUNE_DETAIL_ALTERNATIVE(head, name, alternative, space, ...) \
   WARPTUNE_DETAIL_DECLARE(head, name##_##alternative, space, #__VA_ARGS__, WARPTUNE_DETAIL_RETURN_FUNCTION(__VA_ARGS__))
 #define WARPTUNE_DETAIL_ALTERNATIVE_NAME(name, alternative, ...) #alternative,
-#define WARPTUNE_DETAIL_ALTERNATIVE_TYPE(arguments, name, alternative, ...) \
-  , warptune_kernel_##name##_##alternative WARPTUNE_DETAIL_UNPACK arguments
-#define WARPTUNE_DETAIL_JOINED(arguments, name, ...)                                    \
+#define WARPTUNE_DETAIL_WITHOUT_KEYS(kernel) kernel
+#define WARPTUNE_DETAIL_ALTERNATIVE_TYPE(type_of, name, alternative, ...) , type_of(warptune_kernel_##name##_##alternative)
+#define WARPTUNE_DETAIL_JOINED(type_of, name, ...)                                      \
   ::warptune::detail::alternatives<warptune_names_##name                                \
-      WARPTUNE_DETAIL_EACH(WARPTUNE_DETAIL_ALTERNATIVE_TYPE, (arguments, name), __VA_ARGS__)>
+      WARPTUNE_DETAIL_EACH(WARPTUNE_DETAIL_ALTERNATIVE_TYPE, (type_of, name), __VA_ARGS__)>
 #define WARPTUNE_DETAIL_ALTERNATIVES(head, name, ...)                                   \
   WARPTUNE_DETAIL_EACH(WARPTUNE_DETAIL_ALTERNATIVE, (head, name), __VA_ARGS__)          \
   struct warptune_names_##name {                                                        \
@@ -55,7 +55,7 @@ constexpr auto space() {
 /// `WARPTUNE_ALTERNATIVES(sum, (tiled, tiles, sum_tiled<config>), (library, warptune::space(), cub_sum))`.
 #define WARPTUNE_ALTERNATIVES(name, ...)                                                            \
   WARPTUNE_DETAIL_ALTERNATIVES((), name, __VA_ARGS__)                                               \
-  struct warptune_kernel_##name : WARPTUNE_DETAIL_JOINED((), name, __VA_ARGS__) {                   \
+  struct warptune_kernel_##name : WARPTUNE_DETAIL_JOINED(WARPTUNE_DETAIL_WITHOUT_KEYS, name, __VA_ARGS__) { \
     static ::warptune::detail::checked_call<warptune_kernel_##name> describe(::warptune::problem&); \
   };                                                                                                \
   WARPTUNE_DETAIL_BODY(name, nullptr)
@@ -64,7 +64,6 @@ constexpr auto space() {
 #define WARPTUNE_FAMILY_OF_ALTERNATIVES(name, members, keys, ...)                                   \
   WARPTUNE_DETAIL_ALTERNATIVES((template <WARPTUNE_DETAIL_UNPACK keys>), name, __VA_ARGS__)         \
   WARPTUNE_DETAIL_FAMILY(name, members, keys,                                                       \
-                         (WARPTUNE_DETAIL_JOINED((<Types..., Values...>), name, __VA_ARGS__)),      \
-                         (WARPTUNE_DETAIL_JOINED((<Types...>), name, __VA_ARGS__)))
+                         (WARPTUNE_DETAIL_JOINED(WARPTUNE_DETAIL_WITH_KEYS, name, __VA_ARGS__)))
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

@@ -46,8 +46,6 @@
   ::warptune::detail::checked_call<warptune_kernel_##name> warptune_kernel_##name::describe
 #endif
 
-#define WARPTUNE_DETAIL_UNPACK(...) __VA_ARGS__
-
 // `head` is in parentheses, and is empty or the head of a template.
 // clang-format off
 #define WARPTUNE_DETAIL_DECLARE(head, name, space, text, ...)                                         \
@@ -111,20 +109,16 @@
   WARPTUNE_DETAIL_DECLARE((), name, (space).on_demand(), "", return ::std::add_pointer_t<__VA_ARGS__>{};) \
   WARPTUNE_DETAIL_BODY(name, file)
 
-// In parentheses, `declaration` is that of the member with the keys `Types..., Values...`, and `of_types` with
-// `Types...`.
+// In parentheses, `declaration` is that of one member. It gets that member's keys from WARPTUNE_DETAIL_WITH_KEYS.
 // clang-format off
-#define WARPTUNE_DETAIL_FAMILY(name, members, keys, declaration, of_types)                                        \
+#define WARPTUNE_DETAIL_WITH_KEYS(kernel) decltype(::warptune::detail::with_keys<kernel>(Types{}, Values{}))
+#define WARPTUNE_DETAIL_FAMILY(name, members, keys, declaration)                                                  \
   template <class warptune_call, WARPTUNE_DETAIL_UNPACK keys>                                                     \
   warptune_call warptune_body_##name(::warptune::problem&);                                                       \
   struct warptune_family_##name {                                                                                 \
     static constexpr auto declared = members;                                                                     \
-    template <class... Types, auto... Values>                                                                     \
-    static WARPTUNE_DETAIL_UNPACK declaration declaration_of(::warptune::detail::key_types<Types...>,             \
-                                                             ::warptune::detail::key_values<Values...>);          \
-    template <class... Types> /* nvcc cannot expand an empty pack past the last template parameter */             \
-    static WARPTUNE_DETAIL_UNPACK of_types declaration_of(::warptune::detail::key_types<Types...>,                \
-                                                          ::warptune::detail::key_values<>);                      \
+    template <class Types, class Values>                                                                          \
+    static WARPTUNE_DETAIL_UNPACK declaration declaration_of(Types, Values);                                      \
     template <class Call, class... Types, auto... Values>                                                         \
     static void describe(::warptune::problem& warptune_problem, ::warptune::detail::key_types<Types...>,          \
                          ::warptune::detail::key_values<Values...>) {                                             \
@@ -142,7 +136,6 @@
 #define WARPTUNE_FAMILY(name, members, keys, space, ...)                                                          \
   WARPTUNE_DETAIL_DECLARE((template <WARPTUNE_DETAIL_UNPACK keys>), name, space, #__VA_ARGS__,                    \
                           WARPTUNE_DETAIL_RETURN_FUNCTION(__VA_ARGS__))                                           \
-  WARPTUNE_DETAIL_FAMILY(name, members, keys, (warptune_kernel_##name<Types..., Values...>),                      \
-                         (warptune_kernel_##name<Types...>))
+  WARPTUNE_DETAIL_FAMILY(name, members, keys, (WARPTUNE_DETAIL_WITH_KEYS(warptune_kernel_##name)))
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

@@ -36,7 +36,7 @@ TEST_CASE("an application asks by template arguments or run-time keys, and its c
   const tuned_family family;
   family.emit();
   const std::string program = family.folder / "app";
-  family.compile(in_source("tests/projects/members/app.cpp"), {"-DWARPTUNE_CAPTURE", "-o", program}).ok();
+  family.compile(in_source("tests/tuners/members_app.cpp"), {"-DWARPTUNE_CAPTURE", "-o", program}).ok();
   const words app = {"env", "WARPTUNE_CAPTURE_DIR=" + family.folder / "", program};
   const std::string refusal = "warptune: this dispatch has no member of fill with layout width = ";
   CHECK(run(app + words{"3"}).ok().out == refusal + "0 3\n");

@@ -71,8 +71,9 @@ inline void warn_of_idle_parameters(const kernel_view& kernel, const description
     warn_of_idle_parameters(kernel.alternatives()[i], call.alternatives[i]);
   if (call.alternatives.empty() && !call.shape_for && call.config_types.empty() &&
       std::ranges::any_of(kernel.space().parameters, &parameter_view::is_run_time))
-    warn(fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
-                     kernel.name()));
+    warn_once_for_family(
+        kernel.id(), fmt::format("the run-time parameters of {} reach nothing; pass them as p.config(&Config::member)",
+                                 kernel.id().name()));
 }
 
 class catalogue {

@@ -21,6 +21,29 @@ struct member_keys {
 
 using no_keys = member_keys<key_types<>, key_values<>>;
 
+/// The result type is `Template<Keys...>`. No template parameter takes both types and values, so there is an overload
+/// for each number of types.
+template <template <auto...> class Template, auto... Values>
+Template<Values...> with_keys(key_types<>, key_values<Values...>);
+
+template <template <class...> class Template, class... Types>
+Template<Types...> with_keys(key_types<Types...>, key_values<>);
+
+#define WARPTUNE_DETAIL_UNPACK(...) __VA_ARGS__
+#define WARPTUNE_DETAIL_MIXED_KEYS(types, ...)                                                             \
+  template <template <WARPTUNE_DETAIL_UNPACK types, auto...> class Template, WARPTUNE_DETAIL_UNPACK types, \
+            auto... Values>                                                                                \
+    requires(sizeof...(Values) > 0)                                                                        \
+  Template<__VA_ARGS__, Values...> with_keys(key_types<__VA_ARGS__>, key_values<Values...>)
+WARPTUNE_DETAIL_MIXED_KEYS((class A), A);
+WARPTUNE_DETAIL_MIXED_KEYS((class A, class B), A, B);
+WARPTUNE_DETAIL_MIXED_KEYS((class A, class B, class C), A, B, C);
+WARPTUNE_DETAIL_MIXED_KEYS((class A, class B, class C, class D), A, B, C, D);
+WARPTUNE_DETAIL_MIXED_KEYS((class A, class B, class C, class D, class E), A, B, C, D, E);
+WARPTUNE_DETAIL_MIXED_KEYS((class A, class B, class C, class D, class E, class F), A, B, C, D, E, F);
+WARPTUNE_DETAIL_MIXED_KEYS((class A, class B, class C, class D, class E, class F, class G), A, B, C, D, E, F, G);
+#undef WARPTUNE_DETAIL_MIXED_KEYS
+
 struct key_view {
   const char* name = nullptr;
   const char* type_signature = nullptr;   // of the key itself, or of its value
