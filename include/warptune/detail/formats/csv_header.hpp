@@ -83,7 +83,7 @@ class csv_header {
   void check_header(std::size_t line) const {
     std::set<std::pair<kind, std::string>> seen;
     for (const csv_column& each : columns_) {
-      const bool named = each.use == kind::parameter || each.use == kind::size;
+      const bool named = each.use == kind::parameter || each.use == kind::size || each.use == kind::key;
       if (each.use != kind::ignored && !seen.emplace(each.use, named ? each.name : "").second) {
         refuse("line {}: the column '{}' repeats an earlier one", line, printable(each.name));
       }
