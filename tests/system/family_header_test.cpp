@@ -1,3 +1,5 @@
+#include <warptune/detail/fingerprint/declared_names.hpp>
+
 #include "header_forms.hpp"
 #include "tuned_family.hpp"
 
@@ -37,6 +39,7 @@ TEST_CASE("an application asks by template arguments or run-time keys, and its c
   family.emit();
   const std::string program = family.folder / "app";
   family.compile(in_source("tests/tuners/members_app.cpp"), {"-DWARPTUNE_CAPTURE", "-o", program}).ok();
+  family.compile(in_source("tests/tuners/members_app.cpp"), {"-std=c++20", "-fsyntax-only"}).ok();
   const words app = {"env", "WARPTUNE_CAPTURE_DIR=" + family.folder / "", program};
   const std::string refusal = "warptune: this dispatch has no member of fill with layout width = ";
   CHECK(run(app + words{"3"}).ok().out == refusal + "0 3\n");
@@ -132,6 +135,19 @@ TEST_CASE("a file of sizes in the body leaves a member without rows untuned, and
     tuned += each["keys"]["order"].get<std::string>() + each["problem"]["n"].dump() + " ";
   CHECK(tuned == "down300 up100 up200 ");
   CHECK_THAT(run({built("warptune"), "emit", folder / "r.jsonl", "--output", folder / "h.hpp"}).err, mentions(refusal));
+}
+
+TEST_CASE("the header of a key's type is found for enums, typedefs and aligned structs") {
+  const scratch folder;
+  build_info info;
+  info.add("source", folder.write("tune.cpp", ""));
+  info.add("file", folder.write("types.h",
+                                "enum quant { Q4 = 2 }; typedef struct { char bits[16]; } block_q4;\n"
+                                "struct alignas(2) tiny { short bits; }; void use(enum other kind) { if (kind) {} }"));
+  std::string names;
+  for (const std::string& line : with_declared_names(info).all("other_type"))
+    names += line.substr(0, line.find("\t/")) + ";";
+  CHECK(names == "quant\ttypes.h;block_q4\ttypes.h;tiny\ttypes.h;");
 }
 
 TEST_CASE("an untuned member adds a few bytes to a header") {

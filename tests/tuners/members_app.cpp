@@ -32,6 +32,15 @@ static_assert(tuned::lookup({}, {"unsigned int", layout::rows, 8}, {50}).config.
 static_assert(tuned::lookup({}, {"char", layout::rows, 8}, {256}).matched == tuned::level::none);
 static_assert(tuned::has_member({"double", layout::columns, 16}) && !tuned::has_member({"double", layout::rows, 4}));
 
+#if __cplusplus > 201703L
+constexpr auto by_value = []<members::config C>(auto, auto width) { return C.haste + width; };
+constexpr auto by_type = []<class C>(auto, auto width, members::config chosen) {
+  return C::value.haste + chosen.haste + width;
+};
+static_assert(tuned::dispatch<int>({}, {layout::rows, 8}, {256}, by_value) == 72);
+static_assert(tuned::dispatch<int>({}, {layout::rows, 8}, {256}, by_type) == 136);
+#endif
+
 constexpr bool is_built(tuned::keys keys) { return keys.layout == layout::rows; }
 
 int main(int /*count*/, char** arguments) {
