@@ -108,9 +108,10 @@ constexpr bool is_valid(long, const Config& c, Size... at) {{ return valid<{1}>(
         keys, std::ranges::any_of(family_->members(), has_sizes_in_valid) ? size_arguments(*schema_) : "");
   }
 
-  /// A valid() whose constraints leave out some members is not theirs to call.
+  /// Returns the sizes as the member's table takes them: with the member's valid(), if the table calls that.
   std::string table_sizes() const {
     std::vector<std::string> values;
+    values.reserve(schema_->sizes.size() + 1);
     for (const std::string& each : schema_->sizes) values.push_back("at." + identifier(each));
     const std::string plain = fmt::format("return {};\n", number_list(values));
     if (!has_keyed_valid()) return "    " + plain;
