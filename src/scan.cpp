@@ -55,6 +55,7 @@ void describe_tuner(const std::string& stem) {
   build_info info = with_declared_names(inputs.info);
   const std::string toolchain = toolchain_hash(info, inputs.toolchain_headers);
   info.add("code", code_hash_of(sources_hash(info), toolchain, library_digests(info)));
+  info.add("declarations", declarations_hash(info));
   for (const std::string& each : info.all("linked_object")) info.add("object", each);
   replace_file(stem + ".d", dependency_rule(stem + ".stamp", inputs));
 

@@ -57,7 +57,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
           system/portable_header_test.cpp system/host_edits_test.cpp diff/command_test.cpp
           system/alternatives_test.cpp system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
-target_sources(system_tests PRIVATE system/family_header_test.cpp system/family_tools_test.cpp)
+target_sources(system_tests PRIVATE system/family_header_test.cpp system/family_tools_test.cpp system/members_on_demand_test.cpp)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp
@@ -131,7 +131,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/cuda_pipeline_test.cpp system/inspect_test.cpp system/installed_test.cpp
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp
-                                      system/cuda_header_test.cpp system/kernel_forms_test.cpp system/cuda_alternatives_test.cpp)
+                                      system/cuda_header_test.cpp system/kernel_forms_test.cpp
+                                      system/cuda_alternatives_test.cpp system/cuda_members_test.cpp)
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)

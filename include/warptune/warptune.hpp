@@ -53,6 +53,7 @@
   _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                                      \
   WARPTUNE_DETAIL_UNPACK head struct warptune_kernel_##name {                                         \
     static constexpr auto declared = space;                                                           \
+    static constexpr const char* warptune_space_text = #space;                                        \
     static constexpr const char* warptune_expression = text;                                          \
     template <class carrier>                                                                          \
     static constexpr auto function() {                                                                \

@@ -51,14 +51,19 @@ template <class Keys, class Constraints>
 struct basic_family {
   Keys keys;
   Constraints constraints;
+  bool compiled_on_demand = false;
 
   /// Keeps the members for which `predicate` holds. It takes the keys as template arguments, as in
   /// `[]<class T, int Head>() { return sizeof(T) * Head <= 256; }`.
   template <class Predicate>
   constexpr auto where(Predicate predicate) const {
     const auto more = constraints.apply([&](const auto&... old) { return make_pack(old..., predicate); });
-    return basic_family<Keys, std::remove_const_t<decltype(more)>>{keys, more};
+    return basic_family<Keys, std::remove_const_t<decltype(more)>>{keys, more, compiled_on_demand};
   }
+
+  /// Builds only the first member into the tuner. A command compiles the others that it needs, and a search compiles
+  /// their variants.
+  constexpr basic_family on_demand() const { return {keys, constraints, true}; }
 
   /// The number of combinations before any constraint; saturates above `most_members`.
   constexpr std::size_t raw_size() const {

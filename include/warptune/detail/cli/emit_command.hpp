@@ -11,6 +11,12 @@ namespace warptune::detail {
 
 inline const option judging_jobs_option = {"jobs", "N", "Compilers at once (default: the cores)"};
 
+inline catalogue catalogue_for_records(const arguments& given) {
+  kernel_selection selection = read_selection(given);
+  selection.needs_selected = false;
+  return {registered_kernels(), selection, catalogue_use::header};
+}
+
 inline command emit_command() {
   return {"emit", "", "Judge the records against the code, and write the header from them; it needs no device",
           with_header_options(
@@ -23,7 +29,7 @@ inline command emit_command() {
           [](const arguments& given) {
             const std::string header = given.required("header");
             const run_options options = read_run_options(given);
-            const catalogue kernels(registered_kernels(), options.selection, catalogue_use::header);
+            const catalogue kernels = catalogue_for_records(given);
             present_code present(kernels.build(), options.jobs);
             std::error_code ignored;
             record_set records;
@@ -87,7 +93,7 @@ inline command accept_command() {
         const std::string file = given.required("records");
         if (!file_exists(file)) refuse("there is no record file {}", file);
         const emit_options options = read_emit_options(given, given.text("header"));
-        const catalogue kernels(registered_kernels(), read_selection(given), catalogue_use::header);
+        const catalogue kernels = catalogue_for_records(given);
         present_code present(kernels.build(), static_cast<std::size_t>(given.count("jobs", 0, 1, 1024)));
         record_store store(file);
         const std::vector<acceptance> results =

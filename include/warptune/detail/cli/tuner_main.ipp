@@ -22,6 +22,8 @@ std::vector<tune_result> tune(const tune_options& options) {
   all.search.measurements = options.measurements;
   all.header.header = options.header;
   all.quiet = options.quiet;
+  all.selection.records = options.records;
+  all.selection.quiet = options.quiet;
   std::vector<tune_result> results;
   const detail::run_report report = detail::run_tuning(detail::registered_kernels(), all);
   detail::throw_failures(report.failures);

@@ -41,7 +41,10 @@ inline kernel_selection read_selection(const arguments& given) {
           .sizes = given.all("size"),
           .include = given.text("include"),
           .size_files = given.all("sizes"),
-          .keys = parse_keys(given.all("key"))};
+          .keys = parse_keys(given.all("key")),
+          .records = given.text("records"),
+          .jobs = static_cast<std::size_t>(given.count("jobs", 0, 1, 1024)),
+          .quiet = given.on("quiet")};
 }
 
 inline run_options read_run_options(const arguments& given) {

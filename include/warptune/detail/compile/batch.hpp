@@ -107,6 +107,7 @@ class batch {
       each.as_built = form_ == source_form::whole;
       each.reads = files;
     }
+    if (how_->compiles_members) keep_object(all.front().module);
     if (how_->makes_cubin) {
       describe_kernels(bytes, all);
       return all;
@@ -120,6 +121,14 @@ class batch {
   }
 
  private:
+  /// Each compiler has its own name for the object that it keeps.
+  void keep_object(const std::string& module) const {
+    for (const fs::directory_entry& each : fs::directory_iterator(folder_.path())) {
+      if (each.path().string().ends_with("variants.o"))
+        replace_file(object_of_library(module), read_file(each.path()), durability::none);
+    }
+  }
+
   void count_time() {
     const double now = steady_seconds();
     const double gap = now - std::exchange(looked_at_, now);

@@ -25,6 +25,9 @@ inline std::int64_t cache_limit_bytes() {
 
 inline void mark_used(const fs::path& file) { ::utimensat(AT_FDCWD, file.c_str(), nullptr, 0); }
 
+/// Where the cache keeps the object file from which a library of members was linked.
+inline fs::path object_of_library(fs::path library) { return library.replace_extension(".o"); }
+
 /// The cache names its folders and files by hashes. Nothing else under its root is its own.
 inline bool is_hash_name(const std::string& name) {
   return name.size() == 16 && name.find_first_not_of("0123456789abcdef") == std::string::npos;

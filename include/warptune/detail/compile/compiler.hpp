@@ -278,7 +278,7 @@ class variant_compiler {
   compile_limits limits_;
   shortcut shortcut_;
   compile_costs costs_;
-  source_watch sources_;
+  source_watch sources_{how_.compiles_members};
   std::set<row> compiling_;
   std::set<row> spared_;
   std::set<row> cut_off_;

@@ -17,6 +17,13 @@ struct cuda_target {
 
 inline cuda_target plain_target(const std::string& name) { return {name, name}; }
 
+/// The option that makes nvcc compile for this target.
+inline std::string option_for(const cuda_target& target) {
+  if (!is_digit(target.name().front())) return "-arch=" + target.name();
+  const std::string code = target.real_arch.empty() ? "compute_" + target.virtual_arch : "sm_" + target.real_arch;
+  return "-gencode=arch=compute_" + target.virtual_arch + ",code=" + code;
+}
+
 inline std::string without_suffix(const std::string& name) {
   return is_digit(name.front()) ? std::to_string(std::atoi(name.c_str())) : name;
 }

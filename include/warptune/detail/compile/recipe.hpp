@@ -59,6 +59,9 @@ struct recipe : kernel_template {
   std::vector<std::string> constants;  // the variables that problems set
   cuda_target target;
   std::string processor;  // for a host function, since -march=native means another thing on each
+  // Its variants are the members of the family `declaration`, and a row is the number of a combination of keys. Their
+  // library is compiled for all the build's targets, and keeps its object file.
+  bool compiles_members = false;
   bool with_ptx = false;  // a simulated device runs PTX
 
   // For a kernel written with macros: its file, its type, and the macros in the order of a row. A
@@ -89,7 +92,10 @@ struct recipe : kernel_template {
     std::vector<std::string> words = for_one_module(compiler_command(build));
     words.insert(words.end(), {"-DWARPTUNE_VARIANTS_ONLY=1", "-w", source_name(), "-o", "module" + extension()});
     // -arch=sm_90a would also make PTX for plain sm_90, in which wgmma is an error.
-    if (for_gpu && uses_nvcc()) {
+    if (compiles_members) {
+      words.emplace_back(uses_nvcc() ? "--keep" : "-save-temps");
+      for (const cuda_target& each : targets_of(build)) words.push_back(option_for(each));
+    } else if (for_gpu && uses_nvcc()) {
       words.push_back(fmt::format("-gencode=arch=compute_{},code=[sm_{}{}]", target.virtual_arch, target.real_arch,
                                   with_ptx && !makes_cubin ? ",compute_" + target.virtual_arch : ""));
     }
@@ -136,6 +142,8 @@ struct recipe : kernel_template {
     all.add(target.virtual_arch).add(target.real_arch).add(processor);
     all.add(joined(members, ",")).add(joined(macros, ",")).add(joined(constants, ",")).add(with_ptx ? "ptx" : "");
     for (const kernel_template& each : alternatives) all.add(each.declaration).add(joined(each.members, ","));
+    // A body may name files beside its source.
+    if (compiles_members) all.add(build.one("declarations")).add(build.one("source")).add(joined(command(false), " "));
     return all.text();
   }
 };

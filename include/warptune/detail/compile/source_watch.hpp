@@ -8,12 +8,17 @@ namespace warptune::detail {
 
 class source_watch {
  public:
+  source_watch() = default;
+  /// A family's members are also compiled from its spaces, keys and sizes, which the hash of the code leaves out.
+  explicit source_watch(bool with_declarations) : with_declarations_(with_declarations) {}
+
   /// Throws if the user's code has changed. It reads the files again only if their sizes or dates have.
   void check(const build_info& build) {
     std::vector<stamp> stamps;
     for (const std::string& each : build.all("file")) stamps.push_back(stamp_of(each));
     if (!stamps.empty() && stamps == stamps_) return;
-    if (sources_hash(build) != sources_part(build.one("code"))) {
+    if (sources_hash(build) != sources_part(build.one("code")) ||
+        (with_declarations_ && declarations_hash(build) != build.one("declarations"))) {
       refuse("{} or a file that it includes or names has changed since this tuner was built; build it again",
              build.one("source"));
     }
@@ -40,6 +45,7 @@ class source_watch {
     return {fs::file_size(file, ignored), fs::last_write_time(file, ignored)};
   }
 
+  bool with_declarations_ = false;
   std::vector<stamp> stamps_;
   std::optional<stamp> compiler_stamp_;
 };

@@ -60,7 +60,7 @@ inline std::string lean_declaration(const kernel_template& how, const std::strin
 
 /// What stands for the tuner's file in the lean form, or nothing if the kernel needs that file.
 inline std::optional<std::string> lean_prologue(const recipe& how) {
-  if (!how.macro_file.empty()) return std::nullopt;
+  if (!how.macro_file.empty() || how.compiles_members) return std::nullopt;
   const std::span<const kernel_template> templates = how.templates();
   std::set<std::string> names;
   for (const kernel_template& each : templates) names.merge(names_needed_by(each));
@@ -75,6 +75,8 @@ inline std::optional<std::string> lean_prologue(const recipe& how) {
 
 /// The expression that gives a variant's function.
 inline std::string variant_function(const recipe& how, const row& values, source_form form) {
+  if (how.compiles_members)
+    return fmt::format("&::warptune::detail::member_registration<{}, {}>", how.declaration, values.front());
   std::size_t alternative = 0;
   std::size_t first = 0;
   if (!how.alternatives.empty()) {

@@ -41,6 +41,15 @@ inline std::string sources_hash(const build_info& info) {
   return all.text();
 }
 
+/// Of all the tokens of each "file", with the spaces, families and sizes that `sources_hash` leaves out.
+inline std::string declarations_hash(const build_info& info) {
+  hasher all;
+  for (const std::string& each : info.all("file")) {
+    if (file_exists(each)) all.add(joined(source_lexer::tokens_of(read_text(each)), " "));
+  }
+  return all.text();
+}
+
 /// Of the compiler, the `headers` that are not the user's, and the flags that CMake chooses.
 inline std::string toolchain_hash(const build_info& info, const std::vector<fs::path>& headers) {
   std::set<std::string> contents;

@@ -152,10 +152,21 @@ inline std::vector<judgement> judge_results(kernel_list kernels, present_code& p
   return code_judge(present, records, options).run(kernels);
 }
 
+/// Without the members that are not compiled, and that another tuner has measured since this command began.
+inline kernel_list judgeable(kernel_list kernels, const record_set& records) {
+  const auto is_compiled = [](const kernel_entry* each) { return each->kernel.source().is_compiled(); };
+  if (std::ranges::all_of(kernels, is_compiled)) return kernels;
+  const std::set<kernel_id> measured = kernels_with_results(records);
+  std::erase_if(kernels,
+                [&](const kernel_entry* each) { return !is_compiled(each) && measured.contains(each->schema.kernel); });
+  return kernels;
+}
+
 /// The records with those judgements, for a command that leaves their file alone.
 inline record_set judged(record_set records, const kernel_list& kernels, present_code& present,
                          const emit_options& options) {
-  std::ranges::copy(judge_results(kernels, present, records, options), std::back_inserter(records.judgements));
+  std::ranges::copy(judge_results(judgeable(kernels, records), present, records, options),
+                    std::back_inserter(records.judgements));
   return records;
 }
 

@@ -30,8 +30,9 @@ inline kernel_list selected_families(const catalogue& kernels) {
 }
 
 /// Brings the file up to date, and gives its records with all the verdicts that the tuner's own header needs.
-inline record_set updated_records(const kernel_list& kernels, present_code& present, record_store& store,
+inline record_set updated_records(kernel_list kernels, present_code& present, record_store& store,
                                   const emit_options& options, const std::set<std::string>& measured = {}) {
+  kernels = judgeable(std::move(kernels), store.records());
   record_fingerprints(kernels, present, store, options, measured);
   const std::vector<judgement> verdicts = record_judgements(kernels, present, store, options);
   complete_identities(kernels, verdicts, present, store);

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/kernels/family_schema.hpp>
 #include <warptune/detail/kernels/identity.hpp>
+#include <warptune/detail/kernels/needed_members.hpp>
 #include <warptune/detail/kernels/problem_changes.hpp>
 #include <warptune/detail/table/emit.hpp>
 
@@ -31,13 +32,6 @@ struct kernel_entry {
 
   bool has_occupancy() const { return launches && traits->has_architectures; }
   bool picks_streams() const { return !launches && traits->has_streams; }
-};
-
-/// Hashing a problem's input data runs its fills, so that is done only where a command needs the hash.
-enum class catalogue_use : std::uint8_t {
-  planning,   // it needs none
-  measuring,  // it needs those of the selected kernels
-  header,     // it needs every kernel, selected or not
 };
 
 /// Of the kernels and families, in the order of their declarations.
@@ -84,15 +78,15 @@ class catalogue {
     std::set<std::string> used_sizes;
     const std::vector<std::string> names = kernel_names(registered);
     check_selection(registered, selection);
-    for (const registered_kernel& each : registered) {
-      const bool selected = selection.selects(id_of(each));
-      declared_->insert(id_of(each));
+    for (const registered_kernel& each : registered) declared_->insert(id_of(each));
+    for (const registered_kernel& each : with_needed_members(registered, selection, use, build_)) {
+      const bool selected = each.is_compiled() && selection.selects(id_of(each));
       // A run records the schemas of all of a family's members.
       const bool is_named = selection.kernels.empty() || std::ranges::count(selection.kernels, each.name) > 0;
       const bool is_recorded = selected || (is_named && !each.keys.empty());
       const bool hashed = use == catalogue_use::header || (is_recorded && use == catalogue_use::measuring);
       try {
-        kernel_entry& entry = add(kernel_view(each), selection, hashed, used_sizes);
+        kernel_entry& entry = add(kernel_view(each), selection, hashed && each.is_compiled(), used_sizes);
         entry.selected = entry.selected && selected;
       } catch (const error& failure) {
         if (selected || use == catalogue_use::header) throw;

@@ -139,7 +139,7 @@ class fallback_search {
 /// It runs in a worker, since valid() meets sizes there that its author may never have thought of.
 inline fallback_choice fallbacks_for(const kernel_entry& entry, const record_set& records,
                                      const std::set<std::string>& reopened = {}) {
-  if (entry.schema.valid_sizes <= 0) return {};
+  if (entry.schema.valid_sizes <= 0 || !entry.kernel.source().is_compiled()) return {};
   const auto search = [&] {
     const fallback_choice made = fallback_search(entry, records, reopened).run();
     return json{{"configs", made.configs}, {"usable", made.usable}, {"gap", made.gap}};

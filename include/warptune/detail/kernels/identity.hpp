@@ -149,7 +149,7 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
     made.sizes.emplace_back(each.name);
     if (each.exact) made.exact_sizes.emplace_back(each.name);
   }
-  made.shape = callable_shape(info, made, first);
+  if (kernel.source().is_compiled()) made.shape = callable_shape(info, made, first);
   for (const problem_summary& each : problems) made.problems.push_back(each.facts);
   return made;
 }

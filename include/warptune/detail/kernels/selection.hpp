@@ -1,12 +1,20 @@
 // Which kernels and problems a command is about.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include <warptune/detail/records/kernel_id.hpp>
 
 namespace warptune::detail {
+
+/// Hashing a problem's input data runs its fills, so that is done only where a command needs the hash.
+enum class catalogue_use : std::uint8_t {
+  planning,   // it needs none
+  measuring,  // it needs those of the selected kernels
+  header,     // it needs every kernel, selected or not
+};
 
 struct kernel_selection {
   std::vector<std::string> kernels;  // empty selects all
@@ -16,6 +24,12 @@ struct kernel_selection {
   bool as_table = false;          // even sizes in braces are searched together, if there are enough
   std::size_t most_sampled = 12;  // of a table's sizes
   fields keys = {};               // that the selected members of families have
+
+  // Which members of a family that is compiled on demand the command needs, and how they are compiled.
+  bool needs_selected = true;  // false if it only works on what the records hold
+  std::string records = {};
+  std::size_t jobs = 0;
+  bool quiet = false;
 
   bool selects(const kernel_id& kernel) const {
     return (kernels.empty() || std::ranges::count(kernels, kernel.name()) > 0) && kernel.has_keys(keys);

@@ -1,9 +1,8 @@
 // Finds the name under which a generated header can call a kernel's shape function.
 #pragma once
 
-#include <sys/auxv.h>
-
 #include <warptune/detail/binary/elf.hpp>
+#include <warptune/detail/binary/loaded_file.hpp>
 #include <warptune/detail/binary/resources.hpp>
 #include <warptune/detail/fingerprint/build_info.hpp>
 #include <warptune/detail/kernels/problems.hpp>
@@ -12,13 +11,13 @@ namespace warptune::detail {
 
 /// The qualified names that this program's symbols give a function. A stripped program has none.
 inline std::set<std::string> names_of_function(entry_point function) {
-  const std::string program = read_file("/proc/self/exe");
+  const loaded_file home = file_holding(function);
+  const std::string program = read_file(home.path);
   const elf_file file(program);
-  const std::uintptr_t offset = ::getauxval(AT_ENTRY) - file.header().e_entry;
   std::set<std::string> names;
   for (const elf_file::symbol& each : file.symbols()) {
     if (ELF64_ST_TYPE(each.entry.st_info) != STT_FUNC ||
-        each.entry.st_value + offset != reinterpret_cast<std::uintptr_t>(function))
+        each.entry.st_value + home.load_offset != reinterpret_cast<std::uintptr_t>(function))
       continue;
     const std::string signature = demangled(std::string(each.name));
     names.insert(signature.substr(0, signature.find('(')));

@@ -32,7 +32,8 @@ struct digest_report {
 /// Compiles those that the cache does not know, as many together as can be.
 digest_report digest_variants(std::span<const wanted_variant> wanted, std::size_t jobs);
 
-/// Of functions of this program, with all that they reach. Each is empty if its code cannot be found.
+/// Of functions of this program, or of one of its libraries of members, with all that they reach. Each is empty if its
+/// code cannot be found.
 std::vector<std::string> digest_own_functions(const build_info& build, std::span<const entry_point> functions);
 
 }  // namespace warptune::detail

@@ -1,8 +1,7 @@
 // The functions of digests.hpp.
 #pragma once
 
-#include <sys/auxv.h>
-
+#include <warptune/detail/binary/loaded_file.hpp>
 #include <warptune/detail/machine_code/batch_run.hpp>
 #include <warptune/detail/support/parallel.hpp>
 
@@ -66,14 +65,15 @@ std::vector<std::string> digest_own_functions(const build_info& build, std::span
   std::vector<std::string> digests(functions.size());
   if (functions.empty()) return digests;
   try {
-    const library_file object(build.one("own_object"));
+    const loaded_file home = file_holding(functions.front());
+    const bool is_of_members = !home.is_program && file_exists(object_of_library(home.path));
+    const library_file object(is_of_members ? object_of_library(home.path).string() : build.one("own_object"));
     if (!is_elf(object.bytes()) || awaits_link_time(object.bytes())) return digests;
-    const library_file running("/proc/self/exe");
+    const library_file running(home.path);
     const elf_file executable(running.bytes());
-    const std::uintptr_t load_offset = ::getauxval(AT_ENTRY) - executable.header().e_entry;
     std::multimap<std::uintptr_t, std::string_view> names;
     for (const elf_file::symbol& each : executable.symbols()) {
-      if (each.type() == STT_FUNC) names.emplace(each.entry.st_value + load_offset, each.name);
+      if (each.type() == STT_FUNC) names.emplace(each.entry.st_value + home.load_offset, each.name);
     }
     code_graph graph;
     linked_program program(build, graph, {.object = object.bytes()});

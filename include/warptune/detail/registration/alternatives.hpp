@@ -91,24 +91,24 @@ space_view view_joined_space() {
   return view;
 }
 
-template <class Names, class... Alternatives>
+template <bool FamilyOnDemand, class Names, class... Alternatives>
 registered_kernel join_registrations(const kernel_origin& origin, const alternatives<Names, Alternatives...>* /*all*/) {
   registered_kernel made{origin,
                          &view_joined_space<Alternatives...>,
                          [] { return std::vector<variant>{}; },
                          nullptr,
-                         (compiled_on_demand<Alternatives>() || ...),
+                         (compiled_on_demand<Alternatives, FamilyOnDemand>() || ...),
                          signature_of_type<Names>(),
                          "",
                          ""};
-  made.alternatives = {registration_of<Alternatives>(origin, nullptr)...};
+  made.alternatives = {registration_of<Alternatives, FamilyOnDemand>(origin, nullptr)...};
   for (std::size_t i = 0; i < sizeof...(Alternatives); ++i) made.alternatives[i].name = Names::names[i];
   return made;
 }
 
-template <has_alternatives Declaration>
+template <has_alternatives Declaration, bool FamilyOnDemand = false>
 registered_kernel registration_of(const kernel_origin& origin, void (*describe)(problem&)) {
-  registered_kernel made = join_registrations(origin, static_cast<const Declaration*>(nullptr));
+  registered_kernel made = join_registrations<FamilyOnDemand>(origin, static_cast<const Declaration*>(nullptr));
   made.describe = describe;
   return made;
 }

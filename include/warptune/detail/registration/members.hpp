@@ -64,40 +64,84 @@ key_view view_value_key() {
           .bytes = sizeof(Value)};
 }
 
-template <class Family, class... Types, auto... Values>
-std::vector<key_view> view_keys(member_keys<key_types<Types...>, key_values<Values...>> /*keys*/) {
-  std::vector<key_view> views = {view_type_key<Types>()..., view_value_key<Values>()...};
-  std::size_t place = 0;
-  Family::declared.keys.apply([&](const auto&... each) { ((views[place++].name = each.name), ...); });
+/// Each value of the key at `Place`.
+template <class Family, std::size_t Place, std::size_t... Position>
+std::vector<key_view> view_key(std::index_sequence<Position...> /*positions*/) {
+  using key = std::remove_const_t<decltype(key_at<Family, Place>)>;
+  std::vector<key_view> views;
+  if constexpr (key::is_type) {
+    views = {view_type_key<typename key::template type_at<Position>>()...};
+  } else {
+    views = {view_value_key<key_at<Family, Place>.value_at(Position)>()...};
+  }
+  for (key_view& each : views) each.name = key_at<Family, Place>.name;
   return views;
+}
+
+template <class Family, std::size_t... Place>
+std::vector<key_view> view_keys(std::size_t combination, std::index_sequence<Place...> /*places*/) {
+  static const std::vector<key_view> lists[] = {
+      view_key<Family, Place>(std::make_index_sequence<key_at<Family, Place>.size()>{})...};
+  return {lists[Place][Family::declared.place_in(Place, combination)]...};
+}
+
+template <class Family>
+std::vector<key_view> view_keys(std::size_t combination) {
+  return view_keys<Family>(combination, std::make_index_sequence<key_count<Family>>{});
+}
+
+/// A library of members that are compiled on demand exports this for each.
+template <class Family, std::size_t Combination>
+registered_kernel member_registration(const kernel_origin& origin) {
+  using keys = keys_of<Family, Combination>;
+  using declaration = decltype(Family::declaration_of(typename keys::types{}, typename keys::values{}));
+  if constexpr (check_space<declaration>()) {
+    const auto describe = [](problem& p) {
+      Family::template describe<checked_call<declaration, keys>>(p, typename keys::types{}, typename keys::values{});
+    };
+    registered_kernel made = registration_of<declaration, Family::declared.compiled_on_demand>(origin, describe);
+    made.keys = view_keys<Family>(Combination);
+    return made;
+  } else {
+    return {};
+  }
 }
 
 template <class Family, std::size_t Combination>
 void register_member(const kernel_origin& origin) {
-  if constexpr (is_member<Family, Combination>) {
-    using keys = keys_of<Family, Combination>;
-    using declaration = decltype(Family::declaration_of(typename keys::types{}, typename keys::values{}));
-    if constexpr (check_space<declaration>()) {
-      const auto describe = [](problem& p) {
-        Family::template describe<checked_call<declaration, keys>>(p, typename keys::types{}, typename keys::values{});
-      };
-      registered_kernels().push_back(registration_of<declaration>(origin, describe));
-      registered_kernels().back().keys = view_keys<Family>(keys{});
-    }
-  }
+  if constexpr (is_member<Family, Combination>)
+    registered_kernels().push_back(member_registration<Family, Combination>(origin));
+}
+
+template <class Family>
+void register_awaited_member(registered_kernel first, std::size_t combination) {
+  first.keys = view_keys<Family>(combination);
+  first.awaited_family = signature_of_type<Family>();
+  first.combination = combination;
+  registered_kernels().push_back(std::move(first));
+}
+
+/// `Count` if none is true.
+template <std::size_t Count>
+constexpr std::size_t first_true(const bool (&all)[Count]) {
+  std::size_t place = 0;
+  while (place != Count && !all[place]) ++place;
+  return place;
 }
 
 template <class Family, std::size_t... Combination>
 void register_members(const kernel_origin& origin, std::index_sequence<Combination...> /*combinations*/) {
-  constexpr bool are_members[] = {is_member<Family, Combination>...};
-  static_assert(
-      [](const auto& all) {
-        bool any = false;
-        for (const bool each : all) any = any || each;
-        return any;
-      }(are_members),
-      "warptune: the family's constraints leave it no member.");
-  for (const auto each : {&register_member<Family, Combination>...}) each(origin);
+  static constexpr bool are_members[] = {is_member<Family, Combination>...};
+  constexpr std::size_t first = first_true(are_members);
+  static_assert(first < sizeof...(Combination), "warptune: the family's constraints leave it no member.");
+  if constexpr (!Family::declared.compiled_on_demand) {
+    for (const auto each : {&register_member<Family, Combination>...}) each(origin);
+  } else if constexpr (first < sizeof...(Combination)) {
+    const registered_kernel built_in = registered_kernels().emplace_back(member_registration<Family, first>(origin));
+    for (std::size_t each = first + 1; each != sizeof...(Combination); ++each) {
+      if (are_members[each]) register_awaited_member<Family>(built_in, each);
+    }
+  }
 }
 
 /// Returns whether the family is sound, so that a caller can stop at the first mistake.

@@ -40,8 +40,15 @@ struct registered_kernel : kernel_origin {
   const char* declaration_signature;
   const char* function_signature;
   const char* expression;           // the instantiation as the user wrote it; empty if it is the template `name`
+  const char* space_text = "";      // the space as the user wrote it
   std::vector<key_view> keys = {};  // of a family's member
   std::vector<registered_kernel> alternatives = {};  // each as a kernel without a body
+
+  // A member that awaits its compile has its own keys, and all else of the family's first member.
+  const char* awaited_family = nullptr;  // the signature of the family's struct
+  std::size_t combination = 0;           // of the family's keys
+
+  bool is_compiled() const { return awaited_family == nullptr; }
 };
 
 inline std::vector<registered_kernel>& registered_kernels() {
@@ -65,16 +72,17 @@ inline std::vector<registered_kernel>& registered_kernels() {
 #define WARPTUNE_DETAIL_COMPILER WARPTUNE_DETAIL_HOST_COMPILER
 #endif
 
-template <class Declaration>
+template <class Declaration, bool FamilyOnDemand = false>
 registered_kernel registration_of(const kernel_origin& origin, void (*describe)(problem&)) {
   return {origin,
           &view_space<Declaration>,
-          &instantiate_all<Declaration>,
+          &instantiate_all<Declaration, FamilyOnDemand>,
           describe,
-          compiled_on_demand<Declaration>(),
+          compiled_on_demand<Declaration, FamilyOnDemand>(),
           signature_of_type<Declaration>(),
           signature_of_type<function_of<Declaration>>(),
-          Declaration::warptune_expression};
+          Declaration::warptune_expression,
+          Declaration::warptune_space_text};
 }
 
 template <class Declaration>

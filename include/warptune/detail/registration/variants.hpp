@@ -83,11 +83,14 @@ std::vector<variant> instantiate_ranks(std::index_sequence<Rank...> /*ranks*/) {
           instantiate_rank<Declaration, Rank>(parameter_indices<Declaration>{})...};
 }
 
-template <class Declaration>
+/// `FamilyOnDemand` says that it is a member of a family that is compiled on demand.
+template <class Declaration, bool FamilyOnDemand = false>
 constexpr bool compiled_on_demand() {
   constexpr const auto& space = Declaration::declared;
   if constexpr (space.compiled_on_demand || space.is_all_run_time()) {
     return space.compiled_on_demand;
+  } else if constexpr (FamilyOnDemand) {
+    return true;
   } else if constexpr (space.raw_size() > most_enumerated_points || space.points(true) > chunk_points) {
     return true;
   } else {
@@ -96,10 +99,11 @@ constexpr bool compiled_on_demand() {
 }
 
 /// The default config's variant and then, unless they are compiled on demand, the others of the space.
-template <class Declaration>
+template <class Declaration, bool FamilyOnDemand = false>
 std::vector<variant> instantiate_all() {
   constexpr bool is_refused = std::is_same_v<function_of<Declaration>, refused_function>;
-  if constexpr (is_refused || compiled_on_demand<Declaration>() || Declaration::declared.is_all_run_time()) {
+  if constexpr (is_refused || compiled_on_demand<Declaration, FamilyOnDemand>() ||
+                Declaration::declared.is_all_run_time()) {
     return instantiate_ranks<Declaration>(std::index_sequence<>{});
   } else {
     return instantiate_ranks<Declaration>(std::make_index_sequence<configs_of<Declaration>::size()>{});

@@ -4,6 +4,7 @@
 #include <warptune/detail/backends/cuda/limits.hpp>
 #include <warptune/detail/backends/cuda/opt_ins.hpp>
 #include <warptune/detail/binary/binaries.hpp>
+#include <warptune/detail/binary/loaded_file.hpp>
 #include <warptune/detail/measure/backend.hpp>
 #include <warptune/detail/support/files.hpp>
 
@@ -74,7 +75,8 @@ class launch_capture {
   }
 
   const kernels_by_name& kernels_in(const program& code) {
-    const auto [place, is_new] = files_.try_emplace(code.module.empty() ? "/proc/self/exe" : code.module);
+    const auto [place, is_new] =
+        files_.try_emplace(code.module.empty() ? file_holding(code.function).path : code.module);
     if (!is_new) return place->second;
     try {
       for (const kernel_resources& each : read_binary(read_file(place->first))) {

@@ -4,6 +4,7 @@
 #include <warptune/detail/backends/cuda/cubin_module.hpp>
 #include <warptune/detail/backends/shared_object.hpp>
 #include <warptune/detail/binary/binaries.hpp>
+#include <warptune/detail/binary/loaded_file.hpp>
 #include <warptune/detail/support/files.hpp>
 
 namespace warptune::detail {
@@ -36,21 +37,21 @@ class cuda_modules {
     return loaded_.contains(kernel) ? use(cubin_module::kernel_type{entry}) : use(runtime_kernel{entry});
   }
 
-  /// The hash of a built-in kernel's machine code, read from this program's own file; 0 if it has none for `arch`.
+  /// The hash of a built-in kernel's machine code, read from the file that holds it; 0 if it has none for `arch`.
   std::uint64_t built_in_hash(entry_point kernel, int arch) {
     const char* name = nullptr;
     if (cudaFuncGetName(&name, reinterpret_cast<const void*>(kernel)) != cudaSuccess) {
       cudaGetLastError();
       return 0;
     }
-    if (!std::exchange(read_own_file_, true)) read_hashes(arch);
+    if (const std::string file = file_holding(kernel).path; read_files_.insert(file).second) read_hashes(file, arch);
     const auto found = hashes_.find(name);
     return found == hashes_.end() ? 0 : found->second;
   }
 
  private:
-  void read_hashes(int arch) try {
-    for (const kernel_resources& each : read_binary(read_file("/proc/self/exe"))) {
+  void read_hashes(const std::string& file, int arch) try {
+    for (const kernel_resources& each : read_binary(read_file(file))) {
       if (each.arch == arch && each.stage == code_stage::linked) hashes_[each.symbol] = each.code_hash;
     }
   } catch (const error&) {
@@ -60,7 +61,7 @@ class cuda_modules {
   std::map<std::string, cubin_module> modules_;
   std::set<entry_point> loaded_;
   std::map<std::string, std::uint64_t> hashes_;
-  bool read_own_file_ = false;
+  std::set<std::string> read_files_;
 };
 
 }  // namespace warptune::detail
