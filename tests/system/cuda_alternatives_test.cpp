@@ -1,3 +1,5 @@
+#include <set>
+
 #include "on_demand.hpp"
 
 TEST_CASE("kernels with different arguments and shapes are alternatives, also beside a host function", "[device]") {
@@ -20,6 +22,14 @@ TEST_CASE("kernels with different arguments and shapes are alternatives, also be
                                             {"mixed library", 1},
                                             {"mixed flat", 1},
                                             {"mixed strided", 4}});
+  std::set<std::string> bounded;
+  for (const json& each : json_lines(folder / "r.jsonl", "bounds")) {
+    CHECK(each.contains("regions"));
+    bounded.insert(each["kernel"].get<std::string>());
+  }
+  // On a GPU the default config may win, and that has no bounds.
+  if (on_device() == on_stand_in()) CHECK(bounded == std::set<std::string>{"kernels", "mixed"});
+
   words nvcc = nvcc_command();
   std::erase(nvcc, "-std=c++20");
   run(nvcc + words{"-std=c++17", "--Werror=all-warnings", std::string("-arch=sm_") + paths::arch, "-I" + folder / "",

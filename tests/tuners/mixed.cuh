@@ -32,7 +32,7 @@ __global__ void scale_strided(int n, int factor, const T* x, T* y) {
 
 template <class T, int Factor>
 cudaError_t scale_by_library(T* y, const T* x, int n, cudaStream_t stream) {
-  if (n > 0) scale_flat<T, Factor, 96><<<static_cast<unsigned>(warptune::tiles(n, 96)), 96, 0, stream>>>(y, x, n);
+  if (n > 0) scale_flat<T, Factor, 16><<<static_cast<unsigned>(warptune::tiles(n, 16)), 16, 0, stream>>>(y, x, n);
   return cudaGetLastError();
 }
 

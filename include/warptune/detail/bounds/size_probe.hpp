@@ -106,12 +106,10 @@ class size_probe {
   /// the body fails, or cannot hold the sizes.
   std::optional<description> described_at(const size_row& sizes) {
     size_choice choice{sizes, {}, {}};
-    choice.kernel = &kernel_->id();
     description described;
-    problem handle(described, choice);
     const double start = thread_seconds();
     try {
-      kernel_->source().describe(handle);
+      run_unchecked(*kernel_, choice, described);
     } catch (...) {
       return std::nullopt;
     }

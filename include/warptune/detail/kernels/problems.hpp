@@ -70,14 +70,19 @@ inline void check_description(const kernel_view& kernel, const description& prob
   if (!(problem.weight > 0) || !std::isfinite(problem.weight)) refuse("a weight must be above 0");
 }
 
-inline description run_body(const kernel_view& kernel, size_choice& choice) {
-  description described;
+/// If it throws, `described` holds what the body had said by then.
+inline void run_unchecked(const kernel_view& kernel, size_choice& choice, description& described) {
   choice.kernel = &kernel.id();
   problem handle(described, choice);
+  kernel.source().describe(handle);
+  if (!described.alternatives.empty()) alternative_joiner(described, kernel).run();
+}
+
+inline description run_body(const kernel_view& kernel, size_choice& choice) {
+  description described;
   try {
-    kernel.source().describe(handle);
+    run_unchecked(kernel, choice, described);
     for (buffer_spec& each : described.buffers) settle_number_format(each);
-    if (!described.alternatives.empty()) alternative_joiner(described, kernel).run();
     check_description(kernel, described);
   } catch (const std::exception& failure) {
     refuse("{}{}: {}", kernel.name(), described.sizes.empty() ? "" : ", at " + sizes_text(described), failure.what());
