@@ -3,7 +3,7 @@
 TEST_CASE("a CUDA member that is compiled on demand runs on several devices, with its constants and its baseline") {
   const scratch folder;
   const words tuner =
-      on_stand_in(fmt::format("{0},{0}", paths::arch)) + with_cache(folder) + words{fixture("tune_many")};
+      on_stand_in(fmt::format("{0};{0}", paths::arch)) + with_cache(folder) + words{fixture("tune_many")};
   const words member = {"--key", "type=float", "--key", "offset=42"};
   const ended planned = run(tuner + words{"plan", "--json"} + member);
   CHECK_THAT(planned.err, mentions("compiling 1 member of many"));

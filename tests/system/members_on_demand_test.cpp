@@ -37,8 +37,8 @@ TEST_CASE("a family compiles only the members that a command needs, and judges e
     project.edit(file, to, from);
     return stale;
   };
-  CHECK(stale_after("kernels.hpp", "? 11 :", "? 12 :") == std::map<std::string, int>{{"down", 2}});
   CHECK(stale_after("tune.cpp", "count > 0 ?", "count > 1 ?") == std::map<std::string, int>{{"down", 2}});
+  CHECK(stale_after("kernels.hpp", "? 10 :", "? 9 :") == std::map<std::string, int>{{"up", 2}});
 
   // The hash of the code leaves the space out, and the members' libraries must not.
   project.edit("tune.cpp", "{1, 2}", "{1, 2, 3}");
