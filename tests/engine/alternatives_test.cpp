@@ -26,7 +26,7 @@ constexpr auto ordered = wide.where(&wide_config::a, &wide_config::b, [](int a, 
 constexpr auto other = warptune::space(warptune::param("a", &other_config::a, {2, 3})).at_run_time();
 
 WARPTUNE_DETAIL_ALTERNATIVES((), three, (first, wide, plain), (second, ordered, plain), (third, other, plain))
-using declaration = WARPTUNE_DETAIL_JOINED((), three, (first, , ), (second, , ), (third, , ));
+using declaration = WARPTUNE_DETAIL_JOINED(WARPTUNE_DETAIL_WITHOUT_KEYS, three, (first, , ), (second, , ), (third, , ));
 
 /// It is not registered, so that no other test meets it.
 template <auto Body>
