@@ -65,6 +65,7 @@
   _Pragma("GCC diagnostic pop")
 
 // nvcc fails the first test for every cast of an overload that uses the local `config`, and passes the second.
+// NOLINTBEGIN(bugprone-branch-clone)
 #define WARPTUNE_DETAIL_RETURN_FUNCTION(...)                                                          \
   if constexpr (requires { ::warptune::detail::function_pointer<carrier>(__VA_ARGS__); }) {           \
     return ::warptune::detail::function_pointer<carrier>(__VA_ARGS__);                                \
@@ -75,6 +76,7 @@
   } else {                                                                                            \
     return ::warptune::detail::refuse_expression<carrier>();                                          \
   }
+// NOLINTEND(bugprone-branch-clone)
 // clang-format on
 
 /// Declares the function template `name` for tuning over `space`. It takes the config as `template <Config C>`, or as

@@ -26,7 +26,7 @@ inline std::string type_name(const char* signature) {
 inline scalar label_of(const key_view& key) {
   if (key.value_signature == nullptr) return type_name(key.type_signature);
   if (type_name(key.type_signature) == "bool") return key.value != 0;
-  const std::string text = unqualified(spelled(key.value_signature));
+  std::string text = unqualified(spelled(key.value_signature));
   if (identifier(text) == text) return text;
   return key.value;
 }

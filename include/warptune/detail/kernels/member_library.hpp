@@ -3,6 +3,9 @@
 
 #include <dlfcn.h>
 
+#include <array>
+#include <bit>
+
 #include <warptune/detail/compile/compiler.hpp>
 #include <warptune/detail/kernels/keys.hpp>
 #include <warptune/detail/kernels/selection.hpp>
@@ -38,7 +41,7 @@ inline registered_kernel loaded_member(const registered_kernel& awaited, const c
     refuse("the member {} does not load ({}); the tuner has to link all that it calls", id_of(awaited),
            cause.substr(cause.rfind('/') + 1));
   }
-  return bits_as<registered_kernel (*)(const kernel_origin&)>(*static_cast<void**>(place))(awaited);
+  return std::bit_cast<registered_kernel (*)(const kernel_origin&)>(*static_cast<void**>(place))(awaited);
 }
 
 /// Replaces each of one family's `members` with its own registration.

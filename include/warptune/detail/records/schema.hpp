@@ -82,6 +82,8 @@ inline const kernel_schema& struct_of(const kernel_schema& schema, const fields&
   return alternative ? schema.alternatives[*alternative] : schema;
 }
 
+const kernel_schema& struct_of(kernel_schema&& schema, const fields& config) = delete;
+
 /// Gives a kernel the parameter that chooses among its alternatives, and the default config of the first.
 inline void join_alternatives(kernel_schema& schema) {
   schema.parameters = {{.name = alternative_field, .member = alternative_field, .enum_type = "", .values = {}}};

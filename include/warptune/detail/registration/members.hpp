@@ -61,7 +61,7 @@ key_view view_value_key() {
   return {.type_signature = signature_of_type<decltype(Value)>(),
           .value_signature = signature_of_value<Value>(),
           .value = static_cast<std::int64_t>(Value),
-          .bytes = sizeof(Value)};
+          .bytes = sizeof(decltype(Value))};
 }
 
 /// Each value of the key at `Place`.

@@ -89,9 +89,8 @@ constexpr bool compiled_on_demand() {
   constexpr const auto& space = Declaration::declared;
   if constexpr (space.compiled_on_demand || space.is_all_run_time()) {
     return space.compiled_on_demand;
-  } else if constexpr (FamilyOnDemand) {
-    return true;
-  } else if constexpr (space.raw_size() > most_enumerated_points || space.points(true) > chunk_points) {
+  } else if constexpr (FamilyOnDemand || space.raw_size() > most_enumerated_points ||
+                       space.points(true) > chunk_points) {
     return true;
   } else {
     return configs_of<Declaration>::size() > most_built_in_variants;

@@ -20,7 +20,7 @@ inline bool valid_takes_sizes(const kernel_table& table) {
 
 /// The call of the user's valid() for the config at `index`.
 inline std::string valid_call(const kernel_table& table, std::string_view index) {
-  const std::string keyed = fmt::format("at.valid_for_keys(configs[{}], at)", index);
+  std::string keyed = fmt::format("at.valid_for_keys(configs[{}], at)", index);
   const std::string sizes = valid_takes_sizes(table) ? size_arguments(table.schema) : "";
   const std::string plain = fmt::format("is_valid(0, configs[{}]{})", index, sizes);
   // Only some alternatives may have a valid() that takes the keys.
