@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/support/pack.hpp>
+#include <warptune/space/detail/constant_kind.hpp>
 #include <warptune/space/param.hpp>
 
 namespace warptune {
@@ -33,6 +34,7 @@ struct basic_space {
   Architectures builds_for;
   Config defaults;
   bool compiled_on_demand = false;
+  constant_kind constant = constant_kind::none;
 
   /// Keeps the configs for which `predicate(config)` holds.
   template <class Predicate>
@@ -56,24 +58,38 @@ struct basic_space {
     static_assert(std::is_invocable_r_v<bool, Predicate, const Config&, int>,
                   "warptune: only_on(predicate) needs a predicate that takes the config and an architecture.");
     static_assert(std::is_same_v<Architectures, every_architecture>, "warptune: call only_on once for a space.");
-    return basic_space<Config, Parameters, Constraints, Predicate>{parameters, constraints, predicate, defaults,
-                                                                   compiled_on_demand};
+    return basic_space<Config, Parameters, Constraints, Predicate>{parameters, constraints,        predicate,
+                                                                   defaults,   compiled_on_demand, constant};
   }
 
   /// Takes the tuned members of `chosen` as the default config, in place of the struct's default values.
   constexpr basic_space default_config(const Config& chosen) const {
     Config merged{};
     parameters.apply([&](const auto&... each) { (each.assign(merged, each.read(chosen)), ...); });
-    return {parameters, constraints, builds_for, merged, compiled_on_demand};
+    return {parameters, constraints, builds_for, merged, compiled_on_demand, constant};
   }
 
   /// Compiles a variant only when a search asks for it. A space of over 512 variants does so anyway.
-  constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, defaults, true}; }
+  constexpr basic_space on_demand() const { return {parameters, constraints, builds_for, defaults, true, constant}; }
+
+  /// Tunes one config for all sizes, which device code can read as a constant of its target.
+  constexpr basic_space per_target() const {
+    return {parameters, constraints, builds_for, defaults, compiled_on_demand, constant_kind::with_ptx};
+  }
+
+  /// The same for an application whose code runs only on the generation that it was compiled for, as sm_90a code does.
+  constexpr basic_space per_target_without_ptx() const {
+    return {parameters, constraints, builds_for, defaults, compiled_on_demand, constant_kind::without_ptx};
+  }
 
   /// Makes every parameter a run-time one.
   constexpr basic_space at_run_time() const {
-    return {parameters.apply([](const auto&... each) { return make_pack(each.at_run_time()...); }), constraints,
-            builds_for, defaults, compiled_on_demand};
+    return {parameters.apply([](const auto&... each) { return make_pack(each.at_run_time()...); }),
+            constraints,
+            builds_for,
+            defaults,
+            compiled_on_demand,
+            constant};
   }
 
   /// Whether `candidate` meets every constraint.
@@ -115,7 +131,7 @@ struct basic_space {
     const auto more = constraints.apply(
         [&](const auto&... old) { return make_pack(old..., constraint<Predicate>{reads, predicate}); });
     return basic_space<Config, Parameters, std::remove_const_t<decltype(more)>, Architectures>{
-        parameters, more, builds_for, defaults, compiled_on_demand};
+        parameters, more, builds_for, defaults, compiled_on_demand, constant};
   }
 
   template <class Member>

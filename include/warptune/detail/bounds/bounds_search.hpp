@@ -58,7 +58,7 @@ class bounds_search {
     pulse.beat(600);
     const description first = describe(entry_->kernel, order_->launched.front());
     if (first.own_streams && !first.shape_for) return without_regions("it uses streams of its own");
-    const std::vector<int> archs = related_architectures(blank_.where.device.arch);
+    const std::vector<int> archs = related_architectures(blank_.where.device.arch, entry_->schema);
     try {
       size_probe probe(entry_->kernel, order_->config, first, make_reader_(first), archs, fatal_, pulse);
       if (first.shape_for)

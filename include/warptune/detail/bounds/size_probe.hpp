@@ -9,10 +9,14 @@
 
 namespace warptune::detail {
 
-/// The architectures that bounds are found for, beside the device itself. 0 stands for all others.
-inline std::vector<int> related_architectures(int arch) {
+/// The architectures that bounds are found for, beside the device itself. 0 stands for all others. A constant may
+/// also reach every later generation.
+inline std::vector<int> related_architectures(int arch, const kernel_schema& schema) {
   std::vector<int> all;
   for (const architecture& each : family_of(arch)) all.push_back(each.number);
+  for (const architecture& each : architectures) {
+    if (schema.has_constants() && arch != 0 && each.number / 10 > arch / 10) all.push_back(each.number);
+  }
   all.push_back(0);
   return all;
 }

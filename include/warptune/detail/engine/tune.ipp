@@ -268,7 +268,13 @@ class tuning_run {
       const stopwatch confirming;
       if (!options_.validate_only) {
         const std::vector<row> fallbacks = proposed_fallbacks(entry, runs).configs;
-        side_by_side(runs, [&](device_run& each) { each.confirm(fallbacks, notes_); });
+        const auto confirm = [&](device_run& each) { each.confirm(fallbacks, notes_); };
+        if (entry.schema.has_constants()) {
+          const std::scoped_lock turn(running_);  // choosing a constant forks
+          std::ranges::for_each(runs, confirm);
+        } else {
+          side_by_side(runs, confirm);
+        }
       }
       report_.confirming_seconds += confirming.seconds();
       if (!finding_seconds) finding_seconds = since_search.seconds();

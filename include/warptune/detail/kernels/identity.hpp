@@ -139,6 +139,7 @@ inline kernel_schema schema_of(const kernel_view& kernel, const build_info& info
   for (const key_view& each : kernel.source().keys) made.keys.push_back(schema_of(each));
   made.code_hash = code_hash_of(kernel, info);
   made.cache = first.traits->default_cache == cache_mode::warm ? "warm" : "cold";
+  made.constant = kernel.space().constant;
   made.built_from_source = first.traits->builds_in_worker;
   if (kernel.alternatives().empty()) {
     add_struct(made, kernel, info, first, given_include);

@@ -138,6 +138,7 @@ contender decode_contender(const json& object) {
 inline decision decode_decision(const json& object, bool tie) {
   decision record{decode_context(object), tie, {}, {}, decode_amount(object, "min_occupancy")};
   for (const json& each : elements(object, "contenders")) record.contenders.push_back(decode_contender(each));
+  if (object.contains("target_weight")) record.target_weight = decode_amount(object, "target_weight");
   if (record.contenders.empty()) refuse("\"contenders\" is missing");
   for (const json& each : elements(object, "baselines")) {
     record.baselines.push_back(
@@ -264,9 +265,18 @@ inline void check_alternatives(const kernel_schema& record) {
   }
 }
 
+inline constant_kind decode_constant_kind(const json& object) {
+  const auto name = member_or<std::string>(object, "per_target", "");
+  if (name.empty()) return constant_kind::none;
+  if (name == "with_ptx") return constant_kind::with_ptx;
+  if (name == "without_ptx") return constant_kind::without_ptx;
+  refuse("\"per_target\" must be with_ptx or without_ptx");
+}
+
 kernel_schema decode_schema(const json& object) {
   kernel_schema record;
   record.kernel = decode_kernel(object);
+  record.constant = decode_constant_kind(object);
   for (const json& each : elements(object, "key_types")) record.keys.push_back(decode_key(each));
   if (!record.keys.empty() &&
       !std::ranges::equal(record.keys, record.kernel.keys(), {}, &schema_key::name, &field::name))

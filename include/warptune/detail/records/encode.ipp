@@ -113,6 +113,10 @@ json encode(const decision& record) {
     add_timing(object["baselines"].back(), each.timing);
   }
   if (record.least_occupancy > 0) object["min_occupancy"] = record.least_occupancy;
+  if (record.target_weight) {
+    object["target_weight"] = *record.target_weight;
+    require_version_2(object);
+  }
   add_context(object, record.where);
   return object;
 }
@@ -220,6 +224,10 @@ inline void add_valid(json& object, const kernel_schema& record) {
 json encode(const kernel_schema& record) {
   json object = record_head("schema", record.kernel);
   for (const schema_key& each : record.keys) object["key_types"].push_back(encode_key(each));
+  if (record.has_constants()) {
+    object["per_target"] = record.constant == constant_kind::with_ptx ? "with_ptx" : "without_ptx";
+    require_version_2(object);
+  }
   add_struct(object, record);
   for (const kernel_schema& each : record.alternatives) {
     json& entry = object["alternatives"].emplace_back(json{{"name", each.kernel.name()}});

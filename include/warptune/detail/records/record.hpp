@@ -40,7 +40,8 @@ struct decision {
   bool tie = false;
   std::vector<contender> contenders;  // the winner first
   std::vector<baseline_time> baselines;
-  double least_occupancy = 0;  // the floor that the winner had to meet
+  double least_occupancy = 0;                // the floor that the winner had to meet
+  std::optional<double> target_weight = {};  // of these sizes, if the winner is the one config for all sizes
 };
 
 /// What one call does, and how often the user says that it is made.

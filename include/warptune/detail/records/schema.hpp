@@ -3,6 +3,7 @@
 
 #include <warptune/detail/records/alternative.hpp>
 #include <warptune/detail/records/kernel_id.hpp>
+#include <warptune/space/detail/constant_kind.hpp>
 #include <warptune/space/detail/stage.hpp>
 
 namespace warptune::detail {
@@ -63,7 +64,9 @@ struct kernel_schema {
   // Each has its name as `kernel`, and what concerns its struct and its valid(). The only one of `parameters` then
   // chooses among them.
   std::vector<kernel_schema> alternatives = {};
+  constant_kind constant = constant_kind::none;
 
+  bool has_constants() const { return constant != constant_kind::none; }
   bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
 };
 

@@ -93,6 +93,8 @@ space_view view_joined_space() {
 
 template <bool FamilyOnDemand, class Names, class... Alternatives>
 registered_kernel join_registrations(const kernel_origin& origin, const alternatives<Names, Alternatives...>* /*all*/) {
+  static_assert(((Alternatives::declared.constant == constant_kind::none) && ...),
+                "warptune: device code cannot choose among alternatives, so their spaces cannot be per_target().");
   registered_kernel made{origin,
                          &view_joined_space<Alternatives...>,
                          [] { return std::vector<variant>{}; },

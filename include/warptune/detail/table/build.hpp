@@ -1,6 +1,7 @@
 // Builds a kernel's table from records.
 #pragma once
 
+#include <warptune/detail/table/constants.hpp>
 #include <warptune/detail/table/learned.hpp>
 #include <warptune/detail/table/runners_up.hpp>
 
@@ -31,18 +32,19 @@ class table_builder {
 
   kernel_table run() && {
     for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, freshness_, *options_)) {
+      if (schema().has_constants()) keep_latest_constant(winners);
       std::ranges::sort(winners, {},
                         [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
       const context& where = winners.front().where;
       device_table device{where.device, where.how.cache, {}, where.source == origin::estimated};
       const bool on_host = where.device.arch == 0 && where.source == origin::measured && !schema().built_from_source;
       device.kind = on_host ? target::cpu() : target_of(where.device.arch, where.device.name);
-      device.learned = learn(winners, device);
+      if (!schema().has_constants()) device.learned = learn(winners, device);
       if (device.learned) add_learned(winners, *device.learned, device);
       if (!device.learned) add_listed(winners, device);
       const bool sampled =
           device.learned && (device.learned->tuning.one_search || device.learned->where.source == origin::imported);
-      if (!sampled) note_gaps(winners);
+      if (!sampled && !(schema().has_constants() && winners.size() > few_sizes)) note_gaps(winners);
       table_.stale_entries += outdated_sizes(device);
       table_.devices.push_back(std::move(device));
     }
@@ -147,7 +149,7 @@ class table_builder {
                         add_config(table_, *chosen[i]),
                         *chosen[i],
                         each.baseline,
-                        declared_.weight_of(each.where.problem),
+                        each.target_weight.value_or(declared_.weight_of(each.where.problem)),
                         {},
                         each.where};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));

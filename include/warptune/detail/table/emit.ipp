@@ -56,6 +56,15 @@ inline void report_shortfalls(const table_group& group, bool strict) {
                     table->gaps.size() > 1 ? fmt::format(" and {} more", table->gaps.size() - 1) : ""),
         "the nearest tuned size stands in");
   }
+  for (const kernel_table* table : group) {
+    for (const device_table& each : table->devices) {
+      if (!lacks_constant(*table, each)) continue;
+      complain(printable(fmt::format(
+                   "the winner of {} on {} is no constant, since it is stale or lacks a validation or launch bounds",
+                   table->schema.kernel.text(), device_text(each.device))),
+               "device code gets the default config");
+    }
+  }
 }
 
 /// "scale on A and B; sum on A", for the tables that have a row in `state`. Empty if none has.

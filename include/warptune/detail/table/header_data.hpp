@@ -1,7 +1,7 @@
 // Writes the part of a generated header that a reviewer reads: each device's rows and rule, and then the configs.
 #pragma once
 
-#include <warptune/detail/table/header_configs.hpp>
+#include <warptune/detail/table/header_constants.hpp>
 #include <warptune/detail/table/header_rule.hpp>
 #include <warptune/detail/table/quality_text.hpp>
 #include <warptune/detail/table/validated.hpp>
@@ -21,7 +21,7 @@ class data_writer {
     text += "\n// What the application compiles.\n" + configs_.maker() + "inline constexpr config configs[] = {\n";
     for (std::size_t i = 0; i < table_->configs.size(); ++i)
       text += fmt::format("    {},{}\n", configs_.whole(table_->configs[i].values), config_comment(i));
-    return text + "};\n";
+    return text + "};\n" + constants_writer(*table_).data();
   }
 
  private:

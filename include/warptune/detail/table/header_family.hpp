@@ -19,7 +19,7 @@ class family_lookup_writer {
     if (!family_->schema().alternatives.empty())
       text += fmt::format("using {}::alternative_names;\n", family_->tables().front().name);
     text += member_calls_writer(*family_).text() + finder();
-    if (has_templates()) text += by_template_arguments();
+    if (has_templates()) text += by_template_arguments() + constants();
     if (family_->has_one_config_type()) text += by_all_keys();
     if (has_templates() && !values_.empty()) text += by_values();
     if (family_->has_one_config_type() && !values_.empty() && !types_.empty()) text += lookup_by_values();
@@ -80,6 +80,11 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&&.
                        fmt::arg("parameters", key_list(family_->keys(), &header_key::template_parameter)),
                        fmt::arg("values", key_list(family_->keys(), run_time_value)),
                        fmt::arg("arguments", key_list(family_->keys(), &header_key::argument)));
+  }
+
+  std::string constants() const {
+    return family_constants(family_->schema(), key_list(family_->keys(), &header_key::template_parameter),
+                            key_list(family_->keys(), &header_key::argument));
   }
 
   /// It is a template only so that it instantiates no member unless it is called.

@@ -3,6 +3,7 @@
 
 #include <warptune/detail/table/header_alternative_calls.hpp>
 #include <warptune/detail/table/header_capture.hpp>
+#include <warptune/detail/table/header_constants.hpp>
 #include <warptune/detail/table/header_logic.hpp>
 
 namespace warptune::detail {
@@ -50,7 +51,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}
   {found}const auto found = find_config(on, at, true);
 {refusal}{cases}  return {first_call};
 }}
-{definitions})",
+{definitions}{constants})",
         fmt::arg("sizes", asked_members()), fmt::arg("carrier", carrier()), fmt::arg("captured", captured()),
         fmt::arg("valid", valid_code()), fmt::arg("function_types", function_types(*schema_)),
         fmt::arg("functions", function_parameters(*schema_)), fmt::arg("request", request_writer(*table_).text()),
@@ -59,7 +60,7 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}
         fmt::arg("unused", has_devices(*table_) ? "" : "[[maybe_unused]] "), fmt::arg("capture", capture()),
         fmt::arg("search", search()), fmt::arg("found", table_->configs.size() > 1 ? "" : "[[maybe_unused]] "),
         fmt::arg("refusal", refusal()), fmt::arg("cases", cases()), fmt::arg("first_call", call(0)),
-        fmt::arg("definitions", definitions()));
+        fmt::arg("definitions", definitions()), fmt::arg("constants", constants_writer(*table_).carrier()));
   }
 
  private:

@@ -24,7 +24,7 @@ class member_calls_writer {
     for (const named_table& each : family_->tables()) {
       text += fmt::format("template <> struct calls_of<tables::{}> {{\n", each.name);
       for (const std::string_view line : table_calls) text += "  " + fmt::format(fmt::runtime(line), each.name) + "\n";
-      text += "};\n";
+      text += member_constants(each.table, each.name) + "};\n";
     }
     return text + fmt::format(R"(template <std::size_t Place> struct member_at : calls_of<members[Place].table> {{
   using table = calls_of<members[Place].table>;

@@ -19,9 +19,10 @@ struct winner {
   bool decided = false;  // the contenders are those of a confirming run
   run_results run = {};  // all that was measured there
   freshness state = freshness::current;
-  bool of_other_data = false;  // than its problem has now
-  int generation_rank = 0;     // 0 for the present code, and then more for older code that holds less
-  bool leads = true;           // it is of the generation that serves its device best
+  bool of_other_data = false;                // than its problem has now
+  int generation_rank = 0;                   // 0 for the present code, and then more for older code that holds less
+  bool leads = true;                         // it is of the generation that serves its device best
+  std::optional<double> target_weight = {};  // as in `decision`
 };
 
 /// Of several states that hold for a config, the last one counts.
@@ -103,6 +104,15 @@ struct table_config {
   std::string fault = {};  // only the default config and a pinned one are in a table despite a fault
 };
 
+/// The config that code for one target is compiled with.
+struct target_constant {
+  int target = 0;
+  std::size_t config = 0;
+  device_info tuned_on = {};
+  estimate speedup = {};  // over all sizes
+  std::string baseline = {};
+};
+
 struct kernel_table {
   kernel_schema schema;
   std::vector<table_config> configs;  // the default config first, or the pinned one alone
@@ -113,7 +123,8 @@ struct kernel_table {
   std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
   std::size_t held_back = 0;                // configs that would be in the table if they were validated
   config_reaches fallback_reaches = {};
-  std::optional<kernel_id> lender = {};  // the member whose rows these are, if this one is not tuned
+  std::vector<target_constant> constants = {};  // in the order of their targets
+  std::optional<kernel_id> lender = {};         // the member whose rows these are, if this one is not tuned
 };
 
 struct table_options {

@@ -16,6 +16,8 @@ inline std::string validation_site(const context& where) {
 /// Equal for tables that give every size the same config on this device. Records hold it, so it must never change.
 inline std::string lookup_hash(const kernel_table& table, const device_table& device) {
   hasher all;
+  if (table.schema.has_constants())
+    return all.add("all sizes").add(fields_key(table.configs[device.entries.front().config].values)).text();
   const auto add_numbers = [&](const auto&... each) { (all.add(fmt::format("{}", each)), ...); };
   const auto add_sizes = [&](const size_row& sizes) { all.add(fmt::format("{}", fmt::join(sizes, " "))); };
   for (const table_entry& each : device.entries) {

@@ -36,12 +36,14 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
   std::map<std::string, std::size_t> decided;
   for (auto later = records.decisions.rbegin(); later != records.decisions.rend(); ++later) {
     const decision& each = *later;
+    if (each.target_weight.has_value() != schema.has_constants()) continue;
     if (each.tie || each.where.kernel != schema.kernel || !decided.emplace(each.where.key(), found.size()).second)
       continue;
     found.push_back(
         {each.where, configs.keep(each.contenders), each.baselines.empty() ? baseline_time{} : each.baselines.front()});
     found.back().confirmed = configs.find(each.contenders.front().config).has_value();
     found.back().decided = true;
+    found.back().target_weight = each.target_weight;
   }
 
   const std::uint64_t default_hash = fields_hash(schema.default_config);
@@ -60,6 +62,8 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
     best.contenders = best_measured(best, configs, 1);
   }
   std::erase_if(found, [](const winner& each) { return each.contenders.empty(); });
+  // What is best at one size says nothing of the others.
+  if (schema.has_constants()) std::erase_if(found, [](const winner& each) { return !each.confirmed; });
   return found;
 }
 

@@ -14,7 +14,7 @@ class decider {
       : work_(&work), other_winners_(std::move(other_winners)), evaluator_(&measuring) {
     const std::string key = work.where().key();
     for (const decision& each : work.on().store.records().decisions) {
-      if (each.where.key() != key) continue;
+      if (each.target_weight || each.where.key() != key) continue;
       if (!each.tie) {
         incumbent_ = work.kernel().to_row(each.contenders.front().config);
         tried_.clear();
@@ -47,6 +47,11 @@ class decider {
   std::optional<decision> beside_default(const row& config, std::set<std::string>& notes) {
     std::vector<row> entrants = {default_config()};
     add_unique(entrants, config);
+    return side_by_side(entrants, notes);
+  }
+
+  /// The same for several. The first is the default config.
+  std::optional<decision> side_by_side(const std::vector<row>& entrants, std::set<std::string>& notes) {
     incumbent_.reset();
     carried_.reset();
     return confirm(entrants, notes);

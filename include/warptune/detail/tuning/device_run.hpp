@@ -4,6 +4,7 @@
 
 #include <warptune/detail/tuning/group_limits.hpp>
 #include <warptune/detail/tuning/search_notes.hpp>
+#include <warptune/detail/tuning/settle_constant.hpp>
 #include <warptune/detail/tuning/settle_table.hpp>
 #include <warptune/detail/tuning/table_run.hpp>
 #include <warptune/detail/tuning/table_validator.hpp>
@@ -71,7 +72,8 @@ class device_run {
 
   /// Says what the run's results add up to.
   void conclude(std::set<std::string>& notes) const {
-    if (on_.entry.is_table && !table_ && !interrupt_watch::interrupted())
+    const bool learns_rule = on_.entry.is_table && !on_.entry.schema.has_constants();
+    if (learns_rule && !table_ && !interrupt_watch::interrupted())
       notes.insert(fmt::format("too few sizes of {} were timed to learn a rule; give it more time or measurements",
                                on_.entry.kernel.name()));
     if (on_.entry.is_table) note_failures(states_, notes);
@@ -112,6 +114,7 @@ class device_run {
 
   void confirm_problems(const std::vector<row>& fallbacks, std::set<std::string>& notes) {
     reports_.clear();
+    if (on_.entry.schema.has_constants()) return confirm_constant(notes);
     for (problem_state& work : states_) {
       if (work.index() >= extents_.size() || work.known().empty()) continue;
       work.rule_out(faults_.standing());
@@ -121,6 +124,11 @@ class device_run {
       reports_.push_back(report_on(work, result));
     }
     table_ = table_settler(on_, states_, *evaluator_, faults_).run(fallbacks, counts_.measured > 0, notes);
+  }
+
+  void confirm_constant(std::set<std::string>& notes) {
+    for (const auto& [index, result] : constant_settler(on_, states_, *evaluator_, faults_).run(notes))
+      reports_.push_back(report_on(states_[index], result));
   }
 
   /// Returns whether any config but the default one has run.
@@ -196,8 +204,14 @@ class device_run {
     for (problem_state& work : states_) work.rule_out(standing);
   }
 
+  /// The sizes of a table have no searches of their own.
+  search_extent extent_of(const problem_state& work) const {
+    if (work.index() < extents_.size()) return extents_[work.index()];
+    return {.tried = work.known().size(), .configs = searched_space(work, {}).size()};
+  }
+
   problem_report report_on(const problem_state& work, const decision& result) const {
-    problem_report report{result, work.problem().facts, {}, {}, extents_[work.index()]};
+    problem_report report{result, work.problem().facts, {}, {}, extent_of(work)};
     for (const auto& [values, each] : work.known()) {
       if (++report.statuses[each.state] > 1 || each.state == status::ok || each.state == status::abandoned) continue;
       report.examples.push_back(failure_text(work, values, each));

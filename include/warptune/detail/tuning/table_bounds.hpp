@@ -13,11 +13,15 @@ class table_bounds {
 
   /// Returns whether it has recorded any, after which the tables have to be built again.
   bool complete(const std::vector<kernel_table>& tables, std::set<std::string>& notes) {
+    return complete(configs_to_bound(tables), notes);
+  }
+
+  bool complete(const std::set<row>& wanted, std::set<std::string>& notes) {
     if (!on_->entry.launches && !on_->entry.picks_streams()) return false;
     std::vector<launch_bounds> found;
     std::vector<bounds_order> orders;
     launch_index index(on_->store.records(), on_->entry.schema, on_->entry.for_header().resolve);
-    for (const row& config : configs_to_bound(tables)) {
+    for (const row& config : wanted) {
       const fields values = on_->entry.kernel.to_fields(config);
       const launch_history& history = index.history_of(on_->where(), values);
       const std::set<size_row>& launched = history.timed.empty() ? history.validated : history.timed;
@@ -48,6 +52,11 @@ class table_bounds {
     if (history.bounds == nullptr || on_->has_other_machine_code) return false;
     const launch_region* own = region_for(history.bounds->regions, on_->device.arch, true);
     if (own == nullptr) return !on_->options.retry;
+    // Bounds from before the kernel had constants name no later generation.
+    const int newest = std::rbegin(architectures)->number;
+    const auto names_newest = [&](const launch_region& each) { return std::ranges::count(each.archs, newest) > 0; };
+    const bool needs_newest = on_->entry.schema.has_constants() && on_->device.arch != 0 && on_->device.arch <= newest;
+    if (needs_newest && std::ranges::none_of(history.bounds->regions, names_newest)) return false;
     return std::ranges::all_of(history.timed, [&](const size_row& each) { return any_holds(own->boxes, each); });
   }
 

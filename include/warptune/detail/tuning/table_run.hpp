@@ -16,8 +16,7 @@ class table_run {
         shown_(fmt::format("{}, a table of {} sizes{}", kernel().name(),
                            grouped(std::ssize(problems.front().on().entry.wanted)), label),
                options().quiet),
-        search_(sizes(), device(), fixed(),
-                options().header.table.most_configs > 0 ? options().header.table.most_configs : few_sizes) {}
+        search_(sizes(), device(), fixed(), most_configs()) {}
   table_run(const table_run&) = delete;
   table_run& operator=(const table_run&) = delete;
 
@@ -49,6 +48,11 @@ class table_run {
     std::vector<timed_size> all;
     for (const problem_state& each : *problems_) all.push_back(weighed_sizes(each.problem()));
     return all;
+  }
+
+  std::size_t most_configs() const {
+    if (problems_->front().on().entry.schema.has_constants()) return fixed().size() + 1;
+    return options().header.table.most_configs > 0 ? options().header.table.most_configs : few_sizes;
   }
 
   std::vector<row> fixed() const {

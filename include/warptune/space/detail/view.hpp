@@ -45,6 +45,7 @@ struct space_view {
   row default_config;
   void (*write_config)(const std::int64_t* values, void* config) = nullptr;
   bool (*builds_for)(const std::int64_t* values, int arch) = nullptr;
+  constant_kind constant = constant_kind::none;
 };
 
 template <class Declaration, std::size_t Index, std::size_t... Position>
@@ -89,6 +90,7 @@ space_view view_space(std::index_sequence<Parameter...> /*parameters*/, std::ind
   space_view view;
   view.config_signature = signature_of_type<config>();
   view.config_bytes = sizeof(config);
+  view.constant = space.constant;
   view.parameters = {view_parameter<Declaration, Parameter>()...};
   view.constraints = {{item_at<Constraint>(space.constraints).reads, &meets_constraint<Declaration, Constraint>}...};
   view.default_config = {item_at<Parameter>(space.parameters).read(space.defaults)...};
