@@ -34,6 +34,14 @@ target_link_libraries(app PRIVATE tuning warptune::warptune)
 set_target_properties(app PROPERTIES EXPORT_COMPILE_COMMANDS ON)
 """
 
+SCAN_APP = """#include <warptune/launch.cuh>
+#include "scan_tuned.hpp"
+int main() {
+  const auto run = [](auto c) { return scan<decltype(c), int>(nullptr, nullptr, nullptr, 0, nullptr); };
+  return scan_tuned::dispatch<int>(warptune::current_gpu(), {0}, run);
+}
+"""
+
 
 def timed(command: Command, folder: Path) -> tuple[float, float]:
     """The wall time and the processor time, in seconds."""
@@ -72,12 +80,22 @@ def made_up_rows(schema: dict[str, Any], configs: list[dict[str, Any]]) -> str:
                 "source": "simulated",
                 "code": schema["code"],
             }
+            if "keys" in schema:
+                record |= {"warptune": 2, "keys": schema["keys"]}
             lines.append(json.dumps(record) + "\n")
     return "".join(lines)
 
 
+def give_scan_a_table(folder: Path) -> None:
+    """The example has one config for each type. Here it has one type, and a config for each size."""
+    tuner = folder / "tune_scan.cu"
+    tuner.write_text(tuner.read_text().replace("int, long long, float", "int").replace(".per_target()", ""))
+    (folder / "scan_app.cu").write_text(SCAN_APP)
+
+
 def prepare(name: str, project: Path) -> None:
     shutil.copytree(ROOT / "examples", project)
+    give_scan_a_table(project / "scan")
     (project / "CMakeLists.txt").write_text(PROJECT.format(root=ROOT, name=name))
     records = project / "records.jsonl"
     records.write_text('{"warptune":1,"type":"note"}\n')

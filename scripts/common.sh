@@ -51,6 +51,14 @@ install_rmm() {
   done
 }
 
+# install_cccl puts CCCL 3.5 into build/cccl, for the test of CUB's policy selectors.
+install_cccl() {
+  [ -e build/cccl/installed ] && return
+  rm -rf build/cccl
+  build/venv/bin/pip install -q --no-deps --target build/cccl nvidia-cuda-cccl==13.3.5.0.6
+  touch build/cccl/installed
+}
+
 # install_cutlass PYTHON FOLDER leaves CUTLASS's headers in FOLDER/$cutlass_headers.
 cutlass_headers=cutlass_library/source/include
 install_cutlass() {
@@ -63,7 +71,10 @@ install_test_libraries() {
   (
     flock 9
     install_python_tools
-    if command -v nvcc >/dev/null; then install_rmm; fi
+    if command -v nvcc >/dev/null; then
+      install_rmm
+      install_cccl
+    fi
   ) 9>build/install.lock
 }
 

@@ -25,6 +25,7 @@ class Example:
     name: str
     search_seconds: int
     small_size: str | None = None  # the options of a rehearsal, which leaves out the examples that take long to compile
+    member: str = ""  # the options that select one member of a family
 
 
 EXAMPLES = (
@@ -34,7 +35,7 @@ EXAMPLES = (
     Example("softmax", 25, small_size="--size rows=3 --size columns=32"),
     Example("conv2d", 20),
     Example("gemm", 25),
-    Example("scan", 45),
+    Example("scan", 45, member="--key type=int"),
 )
 
 
@@ -47,7 +48,7 @@ def examples(run: Runner) -> list[Example]:
 
 def tuner(run: Runner, name: str, command: str, *, on_gpu: str = "", rehearsed: str = "") -> list[str | Path]:
     """An example's command, with the options for a GPU or those for a rehearsal."""
-    options = on_gpu
+    options = " ".join([on_gpu, *(each.member for each in EXAMPLES if each.name == name)])
     if run.is_rehearsal:
         options = f"{rehearsed} {next(each.small_size for each in EXAMPLES if each.name == name)}"
     return [run.tree / f"bin/tune_{name}", command, "--quiet", *options.split()]

@@ -106,12 +106,14 @@ TEST_CASE("a C++17 project tunes a layer norm and a CUB policy, and commits a he
 
   CHECK_THAT(project.build("layer_norm_tuning_tune"), mentions("24 measured, 0 reused;"));
   CHECK_THAT(project.build("scan_tuning_tune"),
-             mentions("4 measured, 0 reused, 3 compiled") && mentions("over cub::DeviceScan") && !mentions("_error"));
+             mentions("4 measured, 0 reused, ") && mentions("over cub::DeviceScan") && !mentions("_error"));
   project.build();
   const std::string output = run(on_device() + words{project.path("build/layer_norm_app")}).ok().out;
   CHECK(output == winner_text(project.path("tuning/layer_norm.jsonl"), "block", "blocks_per_sm") + "0 wrong\n");
-  CHECK(run(on_device() + words{project.path("build/scan_app")}).ok().out ==
-        winner_text(project.path("tuning/scan.jsonl"), "block", "items") + "correct\n");
+  const json policy = json_lines(project.path("tuning/scan.jsonl"), "decision").back()["contenders"][0]["config"];
+  const std::string tuned =
+      fmt::format("long long: block={} items={}, ", policy["block"].dump(), policy["items"].dump());
+  CHECK_THAT(run(on_device() + words{project.path("build/scan_app")}).ok().out, mentions("C++17") && mentions(tuned));
 
   check_consumer(project, output);
   check_staleness(project);

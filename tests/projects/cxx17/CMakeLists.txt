@@ -13,7 +13,7 @@ add_executable(layer_norm_app layer_norm_app.cu)
 target_link_libraries(layer_norm_app PRIVATE layer_norm_tuning)
 
 warptune_add_tuning(scan_tuning SOURCE tune_scan.cu RECORDS tuning/scan.jsonl HEADER scan_tuned.hpp MODE ON_DEMAND
-                    TUNE_OPTIONS --size n=6000 --budget 4)
+                    TUNE_OPTIONS --key "type=long long" --size n=6000 --budget 4)
 
 add_executable(scan_app scan_app.cu)
 target_link_libraries(scan_app PRIVATE scan_tuning)
