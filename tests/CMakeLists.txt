@@ -44,7 +44,7 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
-          engine/verification_test.cpp engine/screening_test.cpp
+          engine/constant_test.cpp engine/verification_test.cpp engine/screening_test.cpp
           engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
           validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp table/freshness_test.cpp
           engine/alternatives_test.cpp engine/launch_digest_test.cpp traces/traces_test.cpp diff/ranges_test.cpp diff/reasons_test.cpp diff/read_header_test.cpp)
@@ -132,7 +132,10 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp
                                       system/cuda_header_test.cpp system/kernel_forms_test.cpp
-                                      system/cuda_alternatives_test.cpp system/cuda_members_test.cpp)
+                                      system/cuda_alternatives_test.cpp system/cuda_members_test.cpp system/constants_test.cpp)
+  if(TARGET tune_scan_cccl)
+    target_sources(system_tests PRIVATE system/policy_selector_test.cpp)
+  endif()
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)

@@ -80,6 +80,13 @@ inline void add_run_time_member(kernel_table& table) {
 
 inline void add_restriction(kernel_table& table) { table.configs[2].only_on = {80, 90}; }
 
+inline void give_constants(kernel_table& table) {
+  table.schema.constant = constant_kind::with_ptx;
+  const device_info& device = table.devices.back().device;
+  for (const int target : {80, 86})
+    table.constants.push_back({.target = target, .config = 1, .tuned_on = device, .speedup = {1.2, 1.1, 1.3}});
+}
+
 inline kernel_table learned(double noise) {
   kernel_table table = sample_gemm::table_from(sample_gemm::results(sample_gemm::sizes(16, 1), noise), 4);
   REQUIRE(table.devices[0].learned);
@@ -116,6 +123,7 @@ inline std::map<std::string, kernel_table> every_form() {
       {"fallback_form", with(untuned(), add_fallback, add_shape)},
       {"generic_form", with(plain, add_fallback)},
       {"restricted_form", with(plain, add_restriction)},
+      {"constant_form", with(tuned_on({{"A100", 80}}, {64}), add_run_time_member, give_constants)},
       {"imported_form", imported()},
       {"learned_form", learned(0.5)},
       {"no_exceptions_form", learned(0)},
