@@ -30,6 +30,9 @@ class loss_estimates {
     }
   }
 
+  /// Both have a row for each config. A doubt is 0 where the loss was measured.
+  loss_estimates(matrix means, matrix doubts) : means_(std::move(means)), doubts_(std::move(doubts)) {}
+
   std::size_t configs() const { return means_.rows(); }
   std::size_t sizes() const { return means_.columns(); }
   bool measured(std::size_t config, std::size_t size) const { return doubts_[config][size] == 0; }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <span>
 
 #include <warptune/detail/records/problem_key.hpp>
@@ -21,7 +22,8 @@ struct timing {
 struct timed_size {
   size_row sizes;
   double weight = 1;
-  std::vector<timing> timings = {};  // in order of config; at least one has a time
+  std::vector<timing> timings = {};           // in order of config; at least one has a time
+  std::optional<std::size_t> incumbent = {};  // the config that the user's heuristic gives here
 
   double best_ms() const {
     double best = HUGE_VAL;
@@ -44,6 +46,21 @@ struct timings {
   std::vector<timed_size> sizes;  // in order
   std::vector<timed_config> configs;
   int sms = 0;  // 0 if it is not known
+};
+
+/// The timings of another member of the family, with the configs numbered as this member's are.
+struct sibling_timings {
+  fields keys;
+  std::vector<timed_size> sizes;
+};
+
+/// All that a member can learn from the others.
+struct family_timings {
+  fields keys = {};  // its own
+  std::vector<sibling_timings> siblings = {};
+
+  /// A member that has many sizes of its own gains little from others.
+  bool teaches(std::size_t own_sizes) const { return !siblings.empty() && own_sizes <= 64; }
 };
 
 inline double loss_of(const timing& cell, double best_ms) {
