@@ -1,0 +1,109 @@
+// Learns where a table may depart from the user's heuristic: only where its gain at held-out sizes is beyond doubt.
+#pragma once
+
+#include <warptune/detail/records/departure.hpp>
+#include <warptune/detail/rule/between.hpp>
+#include <warptune/detail/rule/tree.hpp>
+
+namespace warptune::detail {
+
+/// The logarithm of the heuristic's time over that of a table which was learned without this size.
+struct held_out_gain {
+  size_row sizes;
+  double weight = 1;
+  double gain = 0;
+  double doubt = 0;  // above 0 if the table's config was not timed here, so that the gain is an estimate
+};
+
+class departure_learner {
+ public:
+  /// A gain under `least_gain` is no reason to depart.
+  departure_learner(std::vector<held_out_gain> gains, double least_gain)
+      : gains_(std::move(gains)), least_gain_(least_gain) {
+    for (const held_out_gain& each : gains_) logs_.push_back(log_sizes(each.sizes));
+  }
+
+  /// Whether the other sizes speak for departing at this one.
+  bool departs_unseen(std::size_t place) const { return sure_gain(logs_[place], place) > least_gain_; }
+
+  departure_rule run() const {
+    constexpr std::size_t made_up = 1000;
+    constexpr std::size_t most_leaves = 8;
+    std::vector<size_row> examples;
+    for (const held_out_gain& each : gains_) examples.push_back(each.sizes);
+    departure_rule made{.supported = box_around(examples)};
+    sizes_between between(examples, 1);
+    for (std::size_t i = 0; i < made_up; ++i) examples.push_back(between.near(i % gains_.size(), 0.3));
+    matrix costs(examples.size(), 2);
+    for (std::size_t i = 0; i < examples.size(); ++i) {
+      const double gain = sure_gain(log_sizes(examples[i]), SIZE_MAX) - least_gain_;
+      costs[i][1] = -gain * gains_[i % gains_.size()].weight / static_cast<double>(examples.size());
+    }
+    const question_list questions(examples, tiling(examples.front().size()), {}, 0);
+    made.rule = tree_growth(questions.all(), costs).run(most_leaves, 5e-4);
+    made.gain = held_out_figures();
+    return made;
+  }
+
+ private:
+  static size_box box_around(const std::vector<size_row>& all) {
+    std::vector<size_box> boxes;
+    boxes.reserve(all.size());
+    for (const size_row& each : all) boxes.push_back({each, each});
+    size_box hull = hull_of(boxes);
+    for (std::int64_t& each : hull.least) each /= supported_factor;
+    for (std::int64_t& each : hull.most) each = std::min(each, INT64_MAX / supported_factor) * supported_factor;
+    return hull;
+  }
+
+  /// A lower bound of the mean gain around `at`, in which near sizes count most. A few great gains would widen its
+  /// interval more than they raise it, so they are damped. A loss counts in full.
+  double sure_gain(const log_row& at, std::size_t left_out) const {
+    const std::vector<std::size_t> near = nearest_to(at, logs_, 6);
+    const double reach = 0.1 + distance_between(at, logs_[near.back()]);
+    double total = 0;
+    double total_of_squares = 0;
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t s = 0; s < gains_.size(); ++s) {
+      if (s == left_out) continue;
+      const double scaled = distance_between(at, logs_[s]) / reach;
+      const double weight = 1 / std::pow(1 + scaled * scaled, 3);
+      const double own = gains_[s].gain - 0.5 * gains_[s].doubt;
+      const double gain = own > 0 ? 0.2 * std::log1p(own / 0.2) : own;
+      total += weight;
+      total_of_squares += weight * weight;
+      sum += weight * gain;
+      squares += weight * gain * gain;
+    }
+    const double count = total * total / total_of_squares;
+    if (!(count > 2)) return 0;
+    const double mean = sum / total;
+    return mean - 1.5 * std::sqrt(std::max(0.0, squares / total - mean * mean) / (count - 1));
+  }
+
+  departure_gain held_out_figures() const {
+    double total = 0;
+    double departing = 0;
+    double sum = 0;
+    double worst = 0;
+    for (std::size_t s = 0; s < gains_.size(); ++s) {
+      total += gains_[s].weight;
+      if (!departs_unseen(s)) continue;
+      departing += gains_[s].weight;
+      sum += gains_[s].weight * gains_[s].gain;
+      worst = std::min(worst, gains_[s].gain);
+    }
+    if (departing == 0) return {};
+    return {.share = departing / total,
+            .where_it_departs = std::exp(sum / departing),
+            .overall = std::exp(sum / total),
+            .worst = std::exp(worst)};
+  }
+
+  std::vector<held_out_gain> gains_;
+  std::vector<log_row> logs_;
+  double least_gain_;
+};
+
+}  // namespace warptune::detail
