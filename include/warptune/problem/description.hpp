@@ -92,6 +92,16 @@ struct baseline_spec {
   bool leads = true;  // false for a comparison, which no speed-up is stated against
 };
 
+/// Writes a config as a row.
+using config_reader = void (*)(const void* config, std::int64_t* values);
+
+struct heuristic_spec {
+  const char* signature = nullptr;  // null if there is no heuristic
+  const char* config_type = nullptr;
+  int sizes = 0;  // how many it takes
+  void (*choose)(int arch, const std::int64_t* sizes, config_reader read, std::int64_t* values) = nullptr;
+};
+
 struct size_spec {
   const char* name = nullptr;
   std::int64_t value = 0;
@@ -130,6 +140,7 @@ struct description {
   std::vector<baseline_spec> baselines;
   std::vector<const char*> config_types;  // each type that a callback took the config as
   bound_call reference;
+  heuristic_spec heuristic;
   double weight = 1;
   double bytes = 0;
   double flops = 0;

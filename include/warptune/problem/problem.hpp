@@ -4,6 +4,7 @@
 #include <warptune/detail/support/spelling.hpp>
 #include <warptune/problem/detail/argument_needs.hpp>
 #include <warptune/problem/detail/argument_parts.hpp>
+#include <warptune/problem/detail/heuristic_call.hpp>
 #include <warptune/problem/detail/pending_call.hpp>
 #include <warptune/problem/detail/size_declarations.hpp>
 
@@ -152,6 +153,17 @@ class problem : public detail::size_declarations {
   void comparison(const char* name, Function function, Arguments... arguments) {
     detail::add_needs(described_->check_needs, arguments...);
     described_->baselines.push_back({name, detail::bind_call(function, arguments...), false});
+  }
+
+  /// Makes your own choice of config the incumbent. `Function(arch, sizes...)` or `Function(arch)` gives the config. It
+  /// is measured first, speed-ups are stated against it, and the header calls it wherever the table has no better one.
+  template <auto Function>
+  void heuristic() {
+    constexpr bool fits = detail::is_heuristic<decltype(Function)>;
+    static_assert(fits,
+                  "warptune: a heuristic is a function that takes the architecture as an int and then the sizes, and "
+                  "returns the config.");
+    if constexpr (fits) described_->heuristic = detail::erased_heuristic<Function>(Function);
   }
 
   /// How much this problem matters beside the kernel's others, such as how often it is called. The default is 1.

@@ -1,4 +1,5 @@
-// `bench --fresh`: checks a table at sizes that were never tuned, against the default config and its own other configs.
+// `bench --fresh`: checks a table at sizes that were never tuned, against the heuristic or the default config, and
+// against its own other configs.
 #pragma once
 
 #include <warptune/detail/cli/tuner_options.hpp>
@@ -16,8 +17,11 @@ class fresh_check {
       if (each.timed() && !each.config.empty()) best_ms = std::min(best_ms, each.result.time_ms);
     }
     const double share = tuned.timed() ? best_ms / tuned.result.time_ms : 0;
-    const double speedup = tuned.timed() ? results[0].result.time_ms / tuned.result.time_ms : 0;
+    const auto heuristic = std::ranges::find(results, heuristic_subject, &benchmark::subject);
+    const benchmark& compared = heuristic != results.end() && heuristic->timed() ? *heuristic : results[0];
+    const double speedup = tuned.timed() ? compared.result.time_ms / tuned.result.time_ms : 0;
     kernel_result& own = kernels_[tuned.where.kernel];
+    if (heuristic != results.end()) own.compared = heuristic_title;
     own.place = printable(device_text(tuned.where.device)) +
                 (tuned.where.source == origin::simulated ? " (SIMULATED times)" : "");
     own.losses.emplace_back(-std::log(share), 1);
@@ -45,12 +49,19 @@ class fresh_check {
                                  ? 0
                                  : std::exp(std::accumulate(own.speedups.begin(), own.speedups.end(), 0.0) /
                                             static_cast<double>(own.speedups.size()));
-      tables.push_back(
-          with_kernel(name, {{"speedup", speedup}, {"fraction", mean}, {"p5", p5}, {"results", own.sizes}}));
+      const double worst = own.speedups.empty() ? 0 : std::exp(std::ranges::min(own.speedups));
+      tables.push_back(with_kernel(name, {{"baseline", own.compared},
+                                          {"speedup", speedup},
+                                          {"worst_speedup", worst},
+                                          {"fraction", mean},
+                                          {"p5", p5},
+                                          {"results", own.sizes}}));
       text += fmt::format(
-          "{} on {}\n{}At {}, the table is {:.2f}x as fast as the default config. It reaches {:.3f} of the best of "
+          "{} on {}\n{}At {}, the table is {:.2f}x as fast as {}, and {:.2f}x at worst. It reaches {:.3f} of the best "
+          "of "
           "these configs, and {:.2f} at the 5th percentile.\n",
-          name, own.place, columns(own.rows), counted(std::ssize(own.losses), "fresh size"), speedup, mean, p5);
+          name, own.place, columns(own.rows), counted(std::ssize(own.losses), "fresh size"), speedup, own.compared,
+          worst, mean, p5);
       if (const std::ptrdiff_t failures = std::ssize(own.losses) - std::ssize(own.speedups); failures > 0)
         text += fmt::format("The table's choice FAILED at {}. Each counts as a share of 0.1, and has no speed-up.\n",
                             counted(failures, "size"));
@@ -62,6 +73,7 @@ class fresh_check {
  private:
   struct kernel_result {
     std::string place;
+    std::string compared = "the default config";
     std::vector<std::pair<double, double>> losses;
     std::vector<double> speedups;  // as logarithms
     std::vector<std::vector<std::string>> rows = {

@@ -62,7 +62,7 @@ inline void answer_timed(const arguments& given, const timed_replay& replay, con
 
 inline exit_status run_replay(const arguments& given, const std::vector<named_strategy>& own) {
   if (given.on("table")) return run_table_replay(given, own);
-  for (const char* each : {"measurements", "variants", "max-configs", "headers"}) {
+  for (const char* each : {"measurements", "variants", "max-configs", "headers", "heuristic"}) {
     if (given.has(each)) refuse("--{} needs --table", each);
   }
   const bool timed = given.has("compile-seconds") || given.has("jobs") || given.has("devices") || given.has("time");
@@ -145,6 +145,7 @@ command replay_command(const std::vector<named_strategy>& own) {
                measurements_option,
                variants_option,
                max_configs_option,
+               {"heuristic", "FILE|CONFIG", "With --table: the incumbent is the table of these results, or one config"},
                {"headers", "FOLDER", "With --table: write each table's header there"}}),
           [own](const arguments& given) { return run_replay(given, own); }};
 }

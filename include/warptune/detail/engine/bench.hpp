@@ -14,6 +14,8 @@ struct bench_limits {
   bool retakes = true;
 };
 
+inline constexpr const char* heuristic_subject = "heuristic";
+
 struct named_config {
   std::string subject;
   row values;
@@ -56,7 +58,9 @@ class problem_bench {
       made.is_baseline = each.subject != "tuned";
       made.grid = checked_[each.values].uses.grid;
     }
-    std::size_t leader = 0;
+    const auto is_heuristics = [](const benchmark& each) { return each.subject == heuristic_subject && each.timed(); };
+    const std::size_t heuristic = static_cast<std::size_t>(std::ranges::find_if(all, is_heuristics) - all.begin());
+    std::size_t leader = heuristic < configs.size() ? heuristic : 0;
     for (const auto& [index, times] : baseline_times_) {
       const baseline_spec& callable = work_->described().baselines[index];
       if (callable.leads && leader == 0) leader = all.size();
@@ -65,6 +69,7 @@ class problem_bench {
     for (benchmark& each : all) {
       if (&each == &all[leader] || !each.timed() || !all[leader].timed()) continue;
       each.baseline = leader == 0 ? "the default config" : all[leader].subject;
+      if (leader < configs.size() && leader > 0) each.baseline = heuristic_title;
       each.speedup = paired_speedup(all[leader].result.samples_ms, each.result.samples_ms);
     }
     return all;

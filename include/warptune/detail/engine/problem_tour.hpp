@@ -7,13 +7,13 @@
 #include <warptune/detail/kernels/failures.hpp>
 #include <warptune/detail/kernels/fallbacks.hpp>
 #include <warptune/detail/measure/device_lock.hpp>
-#include <warptune/detail/table/lookup.hpp>
+#include <warptune/detail/table/departures.hpp>
 
 namespace warptune::detail {
 
 class problem_tour {
  public:
-  /// The configs are the default, the tuned, and the named ones.
+  /// The configs are the default, the tuned, any heuristic's, and the named ones.
   using visitor = std::function<void(problem_state&, const std::vector<named_config>&)>;
 
   /// Each of `named` is a config as "NAME=VALUE,...".
@@ -80,6 +80,7 @@ class problem_tour {
       problem_state work(on, index);
       std::vector<named_config> configs = {{"default", entry.kernel.space().default_config},
                                            {"tuned", shipped_config(table, work)}};
+      if (work.heuristic()) configs.push_back({heuristic_subject, *work.heuristic()});
       for (const fields& each : named) {
         const std::optional<row> values = entry.kernel.to_row(each);
         const auto same = [&](const named_config& other) { return other.values == values; };
@@ -120,7 +121,9 @@ class problem_tour {
     const auto shape_at = [&](const fields& config) {
       return shape_of(kernel, work.described(), values_of(config).data());
     };
-    const looked_up found = look_up(table, work.where().device, work.problem().sizes, {valid, shape_at});
+    const fields choice = work.heuristic() ? kernel.to_fields(*work.heuristic()) : fields{};
+    const looked_up found =
+        look_up_beside(&choice, table, work.where().device, work.problem().sizes, {valid, shape_at});
     const fields& config = table.configs[found.config].values;
     if (!table.pinned && options_.records.empty()) {
       notes_.insert("no --records was given, so \"tuned\" is what a header without winners gives");

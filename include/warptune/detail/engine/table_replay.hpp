@@ -1,221 +1,167 @@
-// Makes tables from recorded results with some sizes held out, and scores them at those.
-//
-// The search and the table are the live ones. They see only the results that they have paid for.
+// Makes the tables of a kernel or a family from recorded results with some sizes held out, and scores them at those.
 #pragma once
 
-#include <warptune/detail/engine/modelled_machine.hpp>
-#include <warptune/detail/engine/replay.hpp>
-#include <warptune/detail/schedule/pipeline.hpp>
-#include <warptune/detail/schedule/table_search.hpp>
+#include <warptune/detail/engine/replayed_search.hpp>
+#include <warptune/detail/table/departures.hpp>
 #include <warptune/detail/table/emit.hpp>
-#include <warptune/detail/table/lookup.hpp>
 
 namespace warptune::detail {
+
+/// A member's config at any sizes.
+using replayed_heuristic = std::function<std::function<fields(const size_row&)>(const context& member)>;
 
 struct table_replay_options {
   search_request request;
   std::optional<table_budget> budget;  // with none, every result at the other sizes is given
   table_options table;
   std::string headers;  // a folder for each fold's header; may be empty
+  replayed_heuristic heuristic = {};
 };
 
 struct table_score {
   double untuned_fraction = 0;
   double untuned_p5 = 0;
-  double stated_fraction = 0;  // the mean over the folds
+  double stated_fraction = 0;     // the mean over the folds and the members
+  double heuristic_fraction = 0;  // 0 if there is no heuristic
+  double worst_speedup = 1;       // over the heuristic, at any size
   // The most in any fold.
-  std::size_t configs = 0;
+  std::size_t configs = 0;  // of one member
   std::uint64_t measurements = 0;
   std::size_t compiled = 0;
 };
 
 class table_replay {
  public:
-  /// `runs` are of one kernel and device, and differ in their sizes.
-  table_replay(const std::vector<run_results>& runs, table_replay_options options)
-      : options_(std::move(options)), space_(distinct_configs(runs)) {
-    schema_ = schema_of_configs(distinct_configs(runs));
-    schema_.kernel = runs.front().front()->where.kernel;
-    schema_.default_config = runs.front().front()->config;
-    for (const field& each : runs.front().front()->where.problem) schema_.sizes.push_back(each.name);
-    for (const run_results& run : runs) {
-      recorded_size made{ordered_sizes(schema_, run.front()->where.problem)};
-      for (const measurement* each : run) {
-        made.results[row_of(each->config)] = each;
-        if (each->result.time_ms > 0) made.best_ms = std::min(made.best_ms, each->result.time_ms);
-      }
-      if (made.best_ms < infinity) sizes_.push_back(std::move(made));
+  /// `runs` are of one device, and of one kernel or the members of one family.
+  table_replay(const std::vector<run_results>& runs, table_replay_options options) : options_(std::move(options)) {
+    std::map<kernel_id, std::vector<run_results>> by_member;
+    for (const run_results& each : runs) by_member[each.front()->where.kernel].push_back(each);
+    for (const auto& [kernel, own] : by_member) {
+      recorded_kernel& member = members_.emplace_back(own);
+      if (options_.heuristic) member.set_heuristic(options_.heuristic(own.front().front()->where));
     }
-    std::ranges::sort(sizes_, {}, &recorded_size::sizes);
-    if (sizes_.size() < quality_folds)
-      refuse("--table needs results at {} sizes or more, and there are {}", quality_folds, sizes_.size());
+    if (!options_.budget) return;
+    options_.budget->require_enough_for(members_.size());
+    options_.table.tuning = {.one_search = true};
   }
 
-  std::size_t sizes() const { return sizes_.size(); }
-  std::uint64_t configs() const { return space_.size(); }
+  std::size_t members() const { return members_.size(); }
+
+  std::size_t sizes() const {
+    std::size_t count = 0;
+    for (const recorded_kernel& each : members_) count += each.sizes().size();
+    return count;
+  }
+
+  std::uint64_t configs() const {
+    std::uint64_t most = 0;
+    for (const recorded_kernel& each : members_) most = std::max(most, each.space().size());
+    return most;
+  }
 
   table_score run(std::uint64_t seed) const {
     table_score score;
-    std::vector<std::pair<double, double>> losses;
+    held_out_losses losses;
     for (std::size_t fold = 0; fold < quality_folds; ++fold) {
-      std::vector<const recorded_size*> given;
-      for (std::size_t s = 0; s < sizes_.size(); ++s) {
-        if (s % quality_folds != fold) given.push_back(&sizes_[s]);
+      const record_set records = options_.budget ? searched(fold, *options_.budget, seed) : all_outside(fold);
+      std::vector<kernel_table> tables;
+      for (const recorded_kernel& member : members_) {
+        const kernel_table& table =
+            tables.emplace_back(table_for(records, {member.schema(), {}}, {"", "", {}, false, options_.table}));
+        if (table.devices.empty())
+          refuse("no config that the search tried for {} has a time", printable(table.schema.kernel.text()));
+        add_losses(losses, member, table, fold);
       }
-      const record_set records = options_.budget ? searched(given, seed) : all_of(given);
-      const kernel_table table = table_for(records, {schema_, {}}, {"", "", {}, false, options_.table});
-      if (table.devices.empty()) refuse("no config that the search tried has a time");
       if (!options_.headers.empty())
-        write_header(fmt::format("{}/seed_{}_fold_{}.hpp", options_.headers, seed, fold), {table}, "table");
-      for (std::size_t s = fold; s < sizes_.size(); s += quality_folds)
-        losses.emplace_back(loss_at(sizes_[s], table), 1);
-      note_costs(score, records, table);
+        write_header(fmt::format("{}/seed_{}_fold_{}.hpp", options_.headers, seed, fold), tables, "table");
+      note_costs(score, records, tables);
     }
-    std::tie(score.untuned_fraction, score.untuned_p5) = shares_of(std::move(losses));
+    for (std::size_t i = 0; i < losses.heuristic.size(); ++i) {
+      const double gain = std::min(losses.heuristic[i].first, most_loss) - std::min(losses.table[i].first, most_loss);
+      score.worst_speedup = std::min(score.worst_speedup, std::exp(gain));
+    }
+    if (options_.heuristic) score.heuristic_fraction = shares_of(std::move(losses.heuristic)).first;
+    std::tie(score.untuned_fraction, score.untuned_p5) = shares_of(std::move(losses.table));
     return score;
   }
 
  private:
-  struct recorded_size {
-    size_row sizes;
-    std::map<row, const measurement*> results = {};
-    double best_ms = infinity;
+  /// Each with its weight.
+  struct held_out_losses {
+    std::vector<std::pair<double, double>> table;
+    std::vector<std::pair<double, double>> heuristic;
   };
 
-  /// Each with a time, if it has one anywhere.
-  static run_results distinct_configs(const std::vector<run_results>& runs) {
-    std::map<std::uint64_t, std::size_t> places;
-    run_results distinct;
-    for (const run_results& run : runs) {
-      for (const measurement* each : run) {
-        const auto [place, is_new] = places.try_emplace(fields_hash(each->config), distinct.size());
-        if (is_new) distinct.push_back(each);
-        if (distinct[place->second]->result.time_ms <= 0) distinct[place->second] = each;
-      }
+  static std::vector<const recorded_size*> sizes_outside(const recorded_kernel& member, std::size_t fold) {
+    std::vector<const recorded_size*> given;
+    for (std::size_t s = 0; s < member.sizes().size(); ++s) {
+      if (s % quality_folds != fold) given.push_back(&member.sizes()[s]);
     }
-    return distinct;
+    return given;
   }
 
-  row row_of(const fields& config) const { return space_.space().values_of(space_.locator().find(config).value()); }
-
-  /// As another tool's result, which belongs to no code and names no default config.
-  static measurement replayed(measurement recorded) {
-    recorded.where.code_hash.clear();
-    if (recorded.where.source == origin::measured) recorded.where.source = origin::imported;
-    return recorded;
-  }
-
-  static record_set all_of(const std::vector<const recorded_size*>& given) {
+  record_set all_outside(std::size_t fold) const {
     record_set records;
-    for (const recorded_size* each : given) {
-      for (const auto& [config, result] : each->results) records.measurements.push_back(replayed(*result));
+    for (const recorded_kernel& member : members_) {
+      for (const recorded_size* each : sizes_outside(member, fold)) {
+        for (const auto& [config, result] : each->results) records.measurements.push_back(replayed(*result));
+      }
     }
     return records;
   }
 
-  /// What a replayed search has paid for so far.
-  struct purchases {
-    std::vector<const recorded_size*> sizes;
-    std::vector<std::map<row, outcome>> known;
+  record_set searched(std::size_t fold, const table_budget& budget, std::uint64_t seed) const {
     record_set records;
-    std::uint64_t searches = 0;  // each has its own seed
-  };
-
-  record_set searched(const std::vector<const recorded_size*>& given, std::uint64_t seed) const {
-    std::vector<timed_size> all;
-    all.reserve(given.size());
-    for (const recorded_size* each : given) all.push_back({each->sizes});
-    purchases bought;
-    std::vector<timed_size> spread;
-    for (const std::size_t each : spread_order(all, options_.budget->sizes())) {
-      spread.push_back(all[each]);
-      bought.sizes.push_back(given[each]);
+    std::list<replayed_search> searches;
+    for (const recorded_kernel& member : members_) {
+      const std::size_t place = searches.size();
+      searches.emplace_back(
+          member, sizes_outside(member, fold), records,
+          replayed_search_options{
+              .request = options_.request,
+              .budget = budget.of_member(place, members_.size()),
+              .most_configs = options_.table.most_configs > 0 ? options_.table.most_configs : few_sizes,
+              .seed = place == 0 ? seed : random_bits(seed, place)});
     }
-    bought.known.resize(spread.size());
-    // Four compilers, so that the search has to ask ahead as it does live.
-    const auto launches = [&](std::size_t size, const row& config) {
-      const std::optional<double> time = told_time(result_of(*bought.sizes[size], config));
-      return time ? launch_times{*time} : launch_times{};
-    };
-    modelled_machine machine(
-        {.jobs = 4,
-         .compile_seconds =
-             [](const std::vector<row>& variants) { return 1.3 + 0.3 * static_cast<double>(variants.size()); },
-         .launches = launches,
-         .default_launches = [&](std::size_t size) { return launch_times{std::min(bought.sizes[size]->best_ms, 1e3)}; },
-         .counts_own_time = false});
-    const table_device device{
-        .known = [&](std::size_t size) -> const auto& { return bought.known[size]; },
-        .measure = [&](const table_visit& next) { visit(bought, machine, next, seed); },
-        .fit_together = [](const std::vector<size_order>& orders) { return orders.size() <= problems_together; }};
-    table_search(std::move(spread), device, {},
-                 options_.table.most_configs > 0 ? options_.table.most_configs : few_sizes)
-        .run(*options_.budget);
-    return std::move(bought.records);
-  }
-
-  /// A config that the file lacks at a size costs a measurement, and fails.
-  static outcome result_of(const recorded_size& size, const row& config) {
-    const auto found = size.results.find(config);
-    return found != size.results.end() ? found->second->result : failed(status::launch_error, "it was not recorded");
-  }
-
-  static context context_of(const recorded_size& size) { return replayed(*size.results.begin()->second).where; }
-
-  chosen_strategy strategy_for(const purchases& bought, const size_order& order, std::uint64_t seed) const {
-    const auto context_now = [&] {
-      const context where = context_of(*bought.sizes[order.size]);
-      std::vector<run_results> runs = runs_of(bought.records, {});
-      std::erase_if(runs, [&](const run_results& run) { return run.front()->where.repeats(where); });
-      return search_context{&space_.space(), seed, nearest_priors(std::move(runs), where, space_.locator())};
-    };
-    return choose_strategy(order.adapted(options_.request), space_.space(), seed, context_now);
-  }
-
-  void visit(purchases& bought, modelled_machine& machine, const table_visit& next, std::uint64_t seed) const {
-    std::list<problem_search> problems;
-    for (const size_order& order : next.orders) {
-      problem_search& search = problems.emplace_back(order.size, space_.space(),
-                                                     strategy_for(bought, order, random_bits(seed, bought.searches++)));
-      for (const auto& [config, result] : bought.known[order.size]) {
-        search.charge(config);
-        search.learn(config, result);
-      }
-      order.place(search);
+    for (const double part : passes_for(members_.size())) {
+      for (replayed_search& each : searches) each.run(part);
     }
-    const auto keep = [&](const measured_config& each) {
-      const recorded_size& recorded = *bought.sizes[each.problem];
-      const outcome& result = bought.known[each.problem][each.values] = result_of(recorded, each.values);
-      bought.records.measurements.push_back({context_of(recorded), space_.fields_of(each.values), result, {}});
-      return result;
-    };
-    const pipeline_hooks hooks{.now = [&] { return machine.now(); }, .keep = keep, .interrupted = [] { return false; }};
-    pipeline(problems, machine, hooks, &machine, {.most_variants = next.most_variants}).run({});
+    return records;
   }
 
-  double loss_at(const recorded_size& size, const kernel_table& table) const {
-    const looked_up found = look_up(table, table.devices.front().device, size.sizes);
-    return loss_of({0, result_of(size, row_of(table.configs[found.config].values)).time_ms}, size.best_ms);
+  static void add_losses(held_out_losses& losses, const recorded_kernel& member, const kernel_table& table,
+                         std::size_t fold) {
+    const device_info& device = table.devices.front().device;
+    const std::optional<schema_heuristic>& heuristic = member.schema().heuristic;
+    for (std::size_t s = fold; s < member.sizes().size(); s += quality_folds) {
+      const recorded_size& size = member.sizes()[s];
+      const fields* choice = heuristic ? heuristic->choice_at(device.arch, size.sizes) : nullptr;
+      const looked_up found = look_up_beside(choice, table, device, size.sizes);
+      losses.table.emplace_back(size.loss_of(member.row_of(table.configs[found.config].values)), 1);
+      if (heuristic) losses.heuristic.emplace_back(size.loss_of(size.incumbent), 1);
+    }
   }
 
-  static void note_costs(table_score& score, const record_set& records, const kernel_table& table) {
-    std::set<std::uint64_t> variants;
+  static void note_costs(table_score& score, const record_set& records, const std::vector<kernel_table>& tables) {
+    std::set<std::pair<kernel_id, std::uint64_t>> variants;
     std::uint64_t measurements = 0;
     for (const measurement& each : records.measurements) {
-      variants.insert(fields_hash(each.config));
+      variants.emplace(each.where.kernel, fields_hash(each.config));
       measurements += each.result.state != status::pruned ? 1U : 0U;
     }
-    score.configs = std::max(score.configs, table.configs.size());
     score.measurements = std::max(score.measurements, measurements);
     score.compiled = std::max(score.compiled, variants.size());
-    if (const auto& learned = table.devices.front().learned)
-      score.stated_fraction += learned->quality.untuned / quality_folds;
+    std::vector<double> stated;
+    for (const kernel_table& table : tables) {
+      score.configs = std::max(score.configs, table.configs.size());
+      const std::optional<learned_table>& learned = table.devices.front().learned;
+      if (learned && learned->quality.untuned > 0) stated.push_back(learned->quality.untuned);
+    }
+    for (const double each : stated) score.stated_fraction += each / static_cast<double>(stated.size() * quality_folds);
   }
 
   table_replay_options options_;
-  recorded_space space_;
-  kernel_schema schema_;
-  std::vector<recorded_size> sizes_;
+  std::list<recorded_kernel> members_;
 };
 
 }  // namespace warptune::detail

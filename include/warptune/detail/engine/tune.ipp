@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <warptune/detail/cluster/local_agents.hpp>
+#include <warptune/detail/engine/kernel_turns.hpp>
 #include <warptune/detail/engine/tune.hpp>
 #include <warptune/detail/formats/import.hpp>
 #include <warptune/detail/freshness/judged_header.hpp>
@@ -41,7 +42,6 @@ class tuning_run {
       if (!header.header.empty() && !each.objection.empty()) refuse("{}", each.objection);
     }
     for (const kernel_entry& each : kernels_.kernels()) {
-      problems_left_ += each.selected ? time_shares(each) : 0;
       if (each.selected && each.is_table && options_.shard.count > 1)
         refuse("the sizes of {} are searched as one table, which shards cannot share; use --device all, or MPI",
                each.schema.kernel);
@@ -63,10 +63,7 @@ class tuning_run {
     for (const kernel_entry& each : kernels_.kernels()) {
       if (each.selected) selected.push_back(&each);
     }
-    for (std::size_t i = 0; i < selected.size() && !interrupt_watch::interrupted(); ++i) {
-      isolate_failure(selected[i]->schema.kernel, report_.failures,
-                      [&] { tune(*selected[i], i + 1 < selected.size() ? selected[i + 1] : nullptr); });
-    }
+    take_turns(turns_of(selected, options_));
     early_.reset();
     release_device();
     for (const std::string& each : notes_) warn(each);
@@ -220,21 +217,43 @@ class tuning_run {
     current.runs.front().while_confirming(feed);
   }
 
-  /// A table has as much of the time as 30 sizes that are searched alone, as it has of the usual measurements.
-  static std::size_t time_shares(const kernel_entry& entry) {
-    return entry.is_table ? table_budget::usual_measurements / default_budget : entry.problems.size();
+  /// A kernel that fails has no further turn.
+  void take_turns(const std::vector<kernel_turn>& planned) {
+    std::list<kernel_turn> turns(planned.begin(), planned.end());
+    while (!turns.empty() && !interrupt_watch::interrupted()) {
+      double shares_left = 0;
+      for (const kernel_turn& each : turns) shares_left += each.time_shares;
+      const kernel_turn turn = turns.front();
+      turns.pop_front();
+      const double share = turn.time_shares / shares_left;
+      const std::size_t failures = report_.failures.size();
+      isolate_failure(turn.entry->schema.kernel, report_.failures,
+                      [&] { tune(turn, share, turns.empty() ? nullptr : turns.front().entry); });
+      if (report_.failures.size() > failures)
+        turns.remove_if([&](const kernel_turn& each) { return each.entry == turn.entry; });
+    }
   }
 
-  void tune(const kernel_entry& entry, const kernel_entry* next) {
-    const double share = static_cast<double>(time_shares(entry)) /
-                         static_cast<double>(std::exchange(problems_left_, problems_left_ - time_shares(entry)));
+  /// What a later turn reuses was counted in the first.
+  void add_work(const device_run& run) {
+    search_counts counts = run.counts();
+    if (!counted_.emplace(run.where().kernel, run.where().device.name).second) counts.reused = 0;
+    report_.counts += counts;
+    report_.work += run.account();
+    report_.choosing_seconds += run.choosing_seconds();
+  }
+
+  void tune(const kernel_turn& turn, double share, const kernel_entry* next) {
+    const kernel_entry& entry = *turn.entry;
     const std::unique_ptr<kernel_run> current = early_ ? std::move(early_) : open(entry);
     if (!current) return;
     const stopwatch watch;
-    if (!options_.validate_only) {
-      search(current->runs, share);
-      start_early(*current, entry, next);
+    if (!options_.validate_only) search(current->runs, turn.budget, share);
+    if (!turn.is_last()) {
+      for (const device_run& each : current->runs) add_work(each);
+      return;
     }
+    if (!options_.validate_only) start_early(*current, entry, next);
     // Only now, since a config that is wrong on one device cannot win on another.
     if (options_.shard.count == 1) settle(entry, current->runs, watch);
     const fallback_choice fallbacks = fallbacks_for(entry, store().records());
@@ -242,9 +261,7 @@ class tuning_run {
     fallbacks_[entry.schema.kernel] = fallbacks;
     for (const device_run& each : current->runs) {
       if (!options_.validate_only && !options_.confirm_only) measured_.insert(generation_of(each.where()));
-      report_.counts += each.counts();
-      report_.work += each.account();
-      report_.choosing_seconds += each.choosing_seconds();
+      add_work(each);
       report_.problems.insert(report_.problems.end(), each.reports().begin(), each.reports().end());
       if (each.table()) report_.tables.push_back(*each.table());
       report_.validations.insert(report_.validations.end(), each.validations().begin(), each.validations().end());
@@ -294,11 +311,11 @@ class tuning_run {
   }
 
   /// The kernel has a `share` of the time that is left, and may go past that for a compile that has begun.
-  void search(std::list<device_run>& runs, double share) {
+  void search(std::list<device_run>& runs, const table_budget& budget, double share) {
     const double start = steady_seconds();
     const double left = seconds_left();
     try {
-      side_by_side(runs, [&](device_run& each) { each.search(start + share * left, start + left, notes_); });
+      side_by_side(runs, [&](device_run& each) { each.search(budget, start + share * left, start + left, notes_); });
     } catch (const error&) {
       report_.search_seconds += steady_seconds() - start;
       throw;
@@ -343,7 +360,7 @@ class tuning_run {
   std::mutex running_;
   std::optional<record_store> store_;
   std::vector<record_set> priors_;
-  std::size_t problems_left_ = 0;
+  std::set<std::pair<kernel_id, std::string>> counted_;  // the kernels and devices that have had a turn
   std::map<const backend_traits*, device_info> devices_;
   std::optional<device_lock> lock_;
   std::optional<device_turn> turn_;

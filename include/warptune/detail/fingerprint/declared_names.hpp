@@ -1,6 +1,9 @@
-// Finds the headers that declare what a generated header has to name: structs, keys' types, valid() and shape
-// functions.
+// Finds the headers that declare what a generated header has to name: structs, keys' types, valid(), shape
+// functions and heuristics.
 #pragma once
+
+#include <map>
+#include <set>
 
 #include <warptune/detail/fingerprint/build_info.hpp>
 #include <warptune/detail/fingerprint/tokens.hpp>
@@ -40,15 +43,51 @@ inline bool names_other_type(const std::vector<std::string>& tokens, std::size_t
   return is_aligned || is_among(" enum union ", tokens[at - 1]);
 }
 
+/// The names in each `heuristic<NAME>`, without their scopes.
+inline std::set<std::string> heuristics_in(const std::vector<std::string>& tokens) {
+  std::set<std::string> names;
+  for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
+    if (tokens[at] != "heuristic" || !tokens[at + 1].starts_with('<')) continue;
+    std::size_t end = at + 2;
+    while (end < tokens.size() && (is_word(tokens[end].front()) || is_among(" :: & ", tokens[end]))) ++end;
+    names.insert(tokens[end - 1]);
+  }
+  return names;
+}
+
+/// "template" or "function" if the token at `at` is a name that is being declared as one. Else empty.
+inline std::string_view kind_of_function(const std::vector<std::string>& tokens, std::size_t at) {
+  if (at == 0 || at + 1 >= tokens.size() || tokens[at + 1] != "(") return "";
+  const std::string& last = tokens[at - 1];
+  if (is_among(" return else ", last) || last == "->" || !(is_word(last.front()) || last.ends_with('>'))) return "";
+  while (at > 0 && !is_among(" ; { } template ", tokens[at])) --at;
+  return tokens[at] == "template" ? "template" : "function";
+}
+
+/// Adds a "heuristic" for each declaration of a function that a body names as one. It holds the kind of function, the
+/// name and the include name.
+inline void add_heuristics(build_info& info, const std::map<std::string, std::vector<std::string>>& tokens_by_include) {
+  std::set<std::string> names;
+  for (const auto& [include, tokens] : tokens_by_include) names.merge(heuristics_in(tokens));
+  for (const auto& [include, tokens] : tokens_by_include) {
+    for (std::size_t at = 0; at < tokens.size() && !names.empty(); ++at) {
+      const std::string_view kind = names.contains(tokens[at]) ? kind_of_function(tokens, at) : "";
+      if (!kind.empty()) info.add("heuristic", fmt::format("{}\t{}\t{}", kind, tokens[at], include));
+    }
+  }
+}
+
 /// Adds a "type" for each struct of each "file", a "shape" for each constexpr shape function outside any #if, and a
 /// "valid" for each word in the first parameter of a valid(). Each holds the name, the include name and the file.
 /// An "other_type" is any further type that a family's key may name.
 inline build_info with_declared_names(build_info info) {
   const fs::path source = fs::weakly_canonical(info.one("source"));
   const std::vector<fs::path> folders = user_folders(info);
+  std::map<std::string, std::vector<std::string>> tokens_by_include;
   for (const std::string& file : info.all("file")) {
-    const std::string place = "\t" + include_name(file, source, folders) + "\t" + file;
-    const std::vector<std::string> tokens = source_lexer::tokens_of(read_text(file));
+    const std::string include = include_name(file, source, folders);
+    const std::string place = fmt::format("\t{}\t{}", include, file);
+    const std::vector<std::string>& tokens = tokens_by_include[include] = source_lexer::tokens_of(read_text(file));
     int conditions = 0;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       const auto before = [&](std::size_t back) { return at >= back ? std::string_view(tokens[at - back]) : ""; };
@@ -63,6 +102,7 @@ inline build_info with_declared_names(build_info info) {
       }
     }
   }
+  add_heuristics(info, tokens_by_include);
   return info;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/kernels/family_schema.hpp>
+#include <warptune/detail/kernels/heuristic_name.hpp>
 #include <warptune/detail/kernels/identity.hpp>
 #include <warptune/detail/kernels/needed_members.hpp>
 #include <warptune/detail/kernels/problem_changes.hpp>
@@ -21,13 +22,19 @@ struct kernel_entry {
   std::vector<schema_problem> wanted = {};  // all that this command is about
   std::string checks = {};                  // as in `method`
   std::shared_ptr<const std::set<kernel_id>> declared = {};  // all the tuner's kernels and members
+  heuristic_spec heuristic = {};
 
   emitted_kernel for_header() const {
     const auto resolve = [this](const fields& config) {
       const std::optional<row> values = kernel.to_row(config);
       return values ? std::optional(kernel.to_fields(*values)) : std::nullopt;
     };
-    return {schema, resolve, objection};
+    if (!schema.heuristic) return {schema, resolve, objection};
+    const auto choose = [view = heuristic_view(kernel, heuristic)](int arch, const size_row& sizes) {
+      const std::optional<row> values = view.try_at(arch, sizes);
+      return values ? std::optional(view.config_of(*values)) : std::nullopt;
+    };
+    return {schema, resolve, objection, choose};
   }
 
   bool has_occupancy() const { return launches && traits->has_architectures; }
@@ -78,7 +85,10 @@ class catalogue {
     std::set<std::string> used_sizes;
     const std::vector<std::string> names = kernel_names(registered);
     check_selection(registered, selection);
-    for (const registered_kernel& each : registered) declared_->insert(id_of(each));
+    for (const registered_kernel& each : registered) {
+      const kernel_id& id = *declared_->insert(id_of(each)).first;
+      if (selection.selects(id)) ++selected_members_[each.name];
+    }
     for (const registered_kernel& each : with_needed_members(registered, selection, use, build_)) {
       const bool selected = each.is_compiled() && selection.selects(id_of(each));
       // A run records the schemas of all of a family's members.
@@ -123,6 +133,7 @@ class catalogue {
  private:
   kernel_entry& add(kernel_view kernel, const kernel_selection& selection, bool hashed,
                     std::set<std::string>& used_sizes) {
+    const std::size_t members = std::max<std::size_t>(selected_members_[kernel.id().name()], 1);
     problem_list declared = declared_problems(kernel, hashed);
     declared.sample(false, few_sizes);  // the inputs of a few sizes show whether the data has changed
     const description first = describe(kernel, declared.all.front().sizes);
@@ -130,17 +141,19 @@ class catalogue {
     warn_of_idle_parameters(kernel, first);
     std::string objection = locate_valid(kernel, build_, schema);
     if (std::string of_keys = locate_keys(build_, schema); !of_keys.empty()) objection = std::move(of_keys);
+    if (std::string own = locate_heuristic(kernel, build_, first, schema); !own.empty()) objection = std::move(own);
     if (objection.empty() && !kernels_.empty() && kernels_.back().schema.kernel.is_sibling_of(schema.kernel))
       objection = mismatch_of_members(kernels_.back().schema, schema);
     std::optional<problem_list> changed;
     if (!selection.sizes.empty() || !selection.size_files.empty())
       changed = problem_changes(kernel, declared, used_sizes).run(selection, hashed);
     problem_list& wanted = changed ? *changed : declared;
-    std::vector<problem_summary> problems = wanted.sample(selection.as_table, selection.most_sampled);
+    std::vector<problem_summary> problems = wanted.sample(selection.as_table, selection.most_sampled(members));
     kernel_entry& entry = kernels_.emplace_back(kernel_entry{
         std::move(kernel), std::move(schema), std::move(problems), first.traits, static_cast<bool>(first.shape_for),
         !wanted.lacks_rows, std::move(objection), wanted.is_table(selection.as_table)});
     entry.declared = declared_;
+    entry.heuristic = first.heuristic;
     entry.checks = checks_of(first, declared.all.front().facts.inputs);
     for (const problem_summary& each : wanted.all) entry.wanted.push_back(each.facts);
     return entry;
@@ -148,6 +161,7 @@ class catalogue {
 
   build_info build_;
   std::shared_ptr<std::set<kernel_id>> declared_ = std::make_shared<std::set<kernel_id>>();
+  std::map<std::string, std::size_t> selected_members_;  // by the name of their family
   std::vector<kernel_entry> kernels_;
 };
 

@@ -1,34 +1,12 @@
 // Finds the few configs that a header needs for the sizes at which valid() rejects the default config.
 #pragma once
 
-#include <warptune/detail/kernels/catalogue.hpp>
-#include <warptune/detail/measure/worker.hpp>
+#include <warptune/detail/kernels/heuristic_configs.hpp>
 #include <warptune/detail/records/runs.hpp>
 #include <warptune/detail/search/sweep.hpp>
 #include <warptune/detail/table/faults.hpp>
 
 namespace warptune::detail {
-
-/// Sizes of every sort that a valid() tells apart: small, odd, large, and multiples of each power of two. Each size is
-/// changed alone, and all are changed together.
-inline std::set<size_row> probe_sizes(const kernel_schema& schema, const description& problem) {
-  std::set<std::int64_t> values = {6, 10, 11, 12, 13, 14, 100, 1000, 1021, 10'007, 1'000'003};
-  for (std::int64_t power = 2; power <= 1 << 30; power *= 2)
-    values.insert({power - 1, power, power + 1, power / 2 * 3});
-  std::set<size_row> probes;
-  for (std::size_t index = 0; index < std::min<std::size_t>(schema.problems.size(), 4); ++index) {
-    for (const std::int64_t value : values) {
-      size_row together = ordered_sizes(schema, schema.problems[index].sizes);
-      for (std::size_t i = 0; i < together.size(); ++i) {
-        size_row alone = ordered_sizes(schema, schema.problems[index].sizes);
-        together[i] = alone[i] = std::min(value, problem.sizes[i].most);
-        probes.insert(std::move(alone));
-      }
-      probes.insert(std::move(together));
-    }
-  }
-  return probes;
-}
 
 struct fallback_choice {
   std::vector<row> configs;
@@ -158,12 +136,14 @@ inline kernel_schema schema_with(const kernel_entry& entry, const fallback_choic
   return schema;
 }
 
-/// With what an untuned member of a family may borrow.
+/// With what an untuned member of a family may borrow, and what the heuristic gives.
 inline kernel_schema schema_for_header(const kernel_entry& entry, const fallback_choice& fallbacks,
                                        const record_set& records) {
-  kernel_schema schema = schema_with(entry, fallbacks);
-  schema.admitted = admission(entry.kernel, entry.schema).run(records);
-  return schema;
+  emitted_kernel kernel = entry.for_header();
+  kernel.schema = schema_with(entry, fallbacks);
+  kernel.schema.admitted = admission(entry.kernel, entry.schema).run(records);
+  if (kernel.schema.heuristic) kernel.schema.heuristic->configs = heuristic_configs(entry);
+  return with_choices(kernel, records);
 }
 
 /// With all that makes the records alone give the tuner's own header.

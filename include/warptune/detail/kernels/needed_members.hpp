@@ -28,8 +28,8 @@ inline bool untuned_members_differ(const registered_kernel& member) {
   const auto has_keyed_constraint = [](const description& call) {
     return call.valid_takes_keys && call.valid_sizes == 0;
   };
-  return space_uses_keys(member) || has_fallbacks || has_keyed_constraint(problem) ||
-         std::ranges::any_of(problem.alternatives, has_keyed_constraint);
+  return space_uses_keys(member) || problem.heuristic.signature != nullptr || has_fallbacks ||
+         has_keyed_constraint(problem) || std::ranges::any_of(problem.alternatives, has_keyed_constraint);
 }
 
 inline std::set<kernel_id> kernels_with_results(const record_set& records) {

@@ -83,7 +83,7 @@ class problem_list {
       sizes.push_back(weighed_sizes(all[i]));
     }
     if (places.empty()) return {0};
-    std::vector<std::size_t> order = spread_order(sizes, most);
+    std::vector<std::size_t> order = spread_order(sizes, most, kernel_->id());
     for (std::size_t& each : order) each = places[each];
     return order;
   }

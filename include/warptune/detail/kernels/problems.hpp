@@ -4,6 +4,7 @@
 #include <set>
 
 #include <warptune/detail/kernels/alternative_calls.hpp>
+#include <warptune/detail/kernels/heuristic_view.hpp>
 #include <warptune/detail/measure/checked_buffer.hpp>
 #include <warptune/detail/support/units.hpp>
 #include <warptune/detail/table/identifiers.hpp>
@@ -28,6 +29,17 @@ inline void check_buffer(const buffer_spec& spec, std::size_t index) {
   }
 }
 
+inline void check_heuristic(const kernel_view& kernel, const description& problem) {
+  const heuristic_spec& spec = problem.heuristic;
+  if (spec.signature == nullptr) return;
+  static_cast<void>(heuristic_view(kernel, spec));
+  if (spec.sizes != 0 && kernel.space().constant != constant_kind::none)
+    refuse("a constant for each target serves all sizes, so its heuristic takes only the architecture");
+  if (spec.sizes != 0 && spec.sizes != std::ssize(problem.sizes))
+    refuse("the heuristic takes {} after the architecture, but the body declares {}", counted(spec.sizes, "size"),
+           problem.sizes.size());
+}
+
 inline void check_description(const kernel_view& kernel, const description& problem) {
   if (problem.mistake != nullptr) refuse("{}", problem.mistake);
   const int count = static_cast<int>(problem.sizes.size());
@@ -48,6 +60,7 @@ inline void check_description(const kernel_view& kernel, const description& prob
     check_count("a valid()", each.valid_sizes);
   }
   check_count("valid()", problem.valid_sizes);
+  check_heuristic(kernel, problem);
   for (std::size_t i = 0; i < problem.buffers.size(); ++i) check_buffer(problem.buffers[i], i);
   if (std::none_of(problem.buffers.begin(), problem.buffers.end(), holds_result)) {
     refuse("there is nothing to check; declare an output, in_out or accumulator buffer");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,10 @@ struct kernel_selection {
   std::vector<std::string> sizes;
   std::string include;
   std::vector<std::string> size_files = {};
-  bool as_table = false;          // even sizes in braces are searched together, if there are enough
-  std::size_t most_sampled = 12;  // of a table's sizes
-  fields keys = {};               // that the selected members of families have
+  bool as_table = false;  // even sizes in braces are searched together, if there are enough
+  /// Of a table's sizes, where so many members of its family are selected.
+  std::function<std::size_t(std::size_t members)> most_sampled = [](std::size_t) { return std::size_t{12}; };
+  fields keys = {};  // that the selected members of families have
 
   // Which members of a family that is compiled on demand the command needs, and how they are compiled.
   bool needs_selected = true;  // false if it only works on what the records hold

@@ -37,6 +37,9 @@ contender decode_contender(const json& object);
 
 learned_table decode_table(const json& object);
 
+schema_heuristic decode_heuristic(const json& object, const kernel_schema& schema);
+departure_rule decode_departure(const json& object, const learned_table& table);
+
 launch_bounds decode_bounds(const json& object);
 fingerprint decode_fingerprint(const json& object);
 judgement decode_judgement(const json& object);

@@ -299,6 +299,7 @@ kernel_schema decode_schema(const json& object) {
   for (const json& each : elements(object, "excluded")) record.excluded.push_back(decode_fields(each, "excluded"));
   for (const json& each : elements(object, "admitted")) record.admitted.push_back(decode_fields(each, "admitted"));
   for (const json& each : elements(object, "retired")) record.retired.push_back(decode_fields(each, "retired"));
+  if (object.contains("heuristic")) record.heuristic = decode_heuristic(part_of(object, "heuristic"), record);
   record.built_from_source = member_or(object, "opencl", false);
   record.at = member_or<std::string>(object, "at", "");
   return record;

@@ -26,19 +26,25 @@ inline std::vector<size_term> decode_terms(const json& node, const char* key, co
   return terms;
 }
 
-/// Adds the next node, and those under it.
-inline void decode_branch(const json& nodes, learned_table& table, std::size_t depth) {
-  const std::size_t own = table.rule.size();
+struct branch_limits {
+  std::size_t leaves;  // how many values a leaf may have
+  std::size_t depth;
+};
+
+/// Adds the next node to `rule`, and those under it.
+inline void decode_branch(const json& nodes, const learned_table& table, branch_limits limits, size_rule& rule) {
+  const std::size_t own = rule.size();
   if (own == nodes.size()) refuse("\"rule\" is cut short");
-  if (depth > 2 * most_rule_depth) refuse("\"rule\" is over {} tests deep", 2 * most_rule_depth);
+  if (limits.depth > 2 * most_rule_depth) refuse("\"rule\" is over {} tests deep", 2 * most_rule_depth);
   const json& node = nodes[own];
-  if (!node.is_object()) return table.rule.push_back({.config = decode_index(node, table.members.size(), "config")});
-  table.rule.push_back({{decode_terms(node, "left", table), decode_terms(node, "right", table),
-                         decode_amount(node, "limit"), member_or<std::int64_t>(node, "divisor", 0)}});
-  if (table.rule[own].test.left.empty()) refuse("a test of the rule has no \"left\"");
-  decode_branch(nodes, table, depth + 1);
-  table.rule[own].otherwise = table.rule.size();
-  decode_branch(nodes, table, depth + 1);
+  if (!node.is_object()) return rule.push_back({.config = decode_index(node, limits.leaves, "config")});
+  rule.push_back({{decode_terms(node, "left", table), decode_terms(node, "right", table), decode_amount(node, "limit"),
+                   member_or<std::int64_t>(node, "divisor", 0)}});
+  if (rule[own].test.left.empty()) refuse("a test of the rule has no \"left\"");
+  ++limits.depth;
+  decode_branch(nodes, table, limits, rule);
+  rule[own].otherwise = rule.size();
+  decode_branch(nodes, table, limits, rule);
 }
 
 inline std::vector<served_size> decode_served(const json& object, const char* key, const learned_table& table) {
@@ -62,7 +68,8 @@ learned_table decode_table(const json& object) try {
                               {member_or<std::string>(baseline, "name", ""), decode_amount(baseline, "time_ms")},
                               member_or(each, "confirmed", false)});
   }
-  decode_branch(elements(object, "rule"), record, 0);
+  decode_branch(elements(object, "rule"), record, {.leaves = record.members.size(), .depth = 0}, record.rule);
+  if (object.contains("departure")) record.departure = decode_departure(part_of(object, "departure"), record);
   record.exceptions = decode_served(object, "exceptions", record);
   record.tuned = decode_served(object, "tuned", record);
   const json& quality = part_of(object, "quality");

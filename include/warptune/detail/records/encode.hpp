@@ -71,6 +71,9 @@ json encode(const kernel_schema& record);
 
 json encode(const learned_table& record);
 
+json encode(const schema_heuristic& heuristic);
+json encode(const departure_rule& departure);
+
 json encode(const launch_bounds& record);
 json encode(const fingerprint& record);
 json encode(const judgement& record);

@@ -251,6 +251,10 @@ json encode(const kernel_schema& record) {
   for (const fields& each : record.excluded) object["excluded"].push_back(encode(each));
   for (const fields& each : record.admitted) object["admitted"].push_back(encode(each));
   for (const fields& each : record.retired) object["retired"].push_back(encode(each));
+  if (record.heuristic) {
+    object["heuristic"] = encode(*record.heuristic);
+    require_version_2(object);
+  }
   if (record.built_from_source) object["opencl"] = true;
   if (!record.cache.empty()) object["cache"] = record.cache;
   if (!record.code_hash.empty()) object["code"] = record.code_hash;

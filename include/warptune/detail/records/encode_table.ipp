@@ -43,6 +43,10 @@ json encode(const learned_table& record) {
                  {"evidence", record.evidence}});
   if (record.tuning.one_search) object["one_search"] = true;
   if (record.tuning.least_occupancy > 0) object["min_occupancy"] = record.tuning.least_occupancy;
+  if (record.departure) {
+    object["departure"] = encode(*record.departure);
+    require_version_2(object);
+  }
   object["problem"] = json::object();
   add_context(object, record.where);
   return object;

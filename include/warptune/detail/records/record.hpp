@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include <warptune/detail/records/departure.hpp>
 #include <warptune/detail/records/freshness.hpp>
 #include <warptune/detail/records/launch_region.hpp>
 #include <warptune/detail/records/outcome.hpp>
@@ -124,6 +125,7 @@ struct learned_table {
   std::string terms;     // the hash of the tuned sizes and the options
   std::string evidence;  // the hash of the times and the weights
   tuning_terms tuning = {};
+  std::optional<departure_rule> departure = {};  // from the kernel's heuristic, if it has one
 
   bool awaits_confirming(const table_member& member) const { return tuning.one_search && !member.confirmed; }
 

@@ -1,8 +1,11 @@
 // What a header needs to know of a kernel, so that writing one needs no source.
 #pragma once
 
+#include <map>
+
 #include <warptune/detail/records/alternative.hpp>
 #include <warptune/detail/records/kernel_id.hpp>
+#include <warptune/detail/records/size_rule.hpp>
 #include <warptune/space/detail/constant_kind.hpp>
 #include <warptune/space/detail/stage.hpp>
 
@@ -38,6 +41,39 @@ struct schema_problem {
   bool counts_calls = false;  // the weight is a number of calls, so the problem matters by that times its time
 };
 
+struct heuristic_config {
+  fields values;
+  std::vector<int> only_on = {};  // the architectures that it compiles for; empty for all
+};
+
+/// The user's function from keys, sizes and an architecture to a config.
+struct schema_heuristic {
+  std::string function = {};  // its C++ name, without the keys
+  std::string include = {};
+  bool takes_sizes = true;
+  bool takes_keys = false;                                       // it is a template over them
+  std::vector<heuristic_config> configs = {};                    // all that it has been seen to give
+  std::map<std::pair<int, size_row>, std::size_t> choices = {};  // by architecture and sizes, where there are results
+
+  std::size_t add(heuristic_config config) {
+    const auto is_same = [&](const heuristic_config& each) {
+      return fields_hash(each.values) == fields_hash(config.values);
+    };
+    const auto place = static_cast<std::size_t>(std::ranges::find_if(configs, is_same) - configs.begin());
+    if (place == configs.size()) configs.push_back(std::move(config));
+    return place;
+  }
+
+  /// Null if that is not known.
+  const fields* choice_at(int arch, const size_row& sizes) const {
+    const auto found = choices.find({arch, takes_sizes ? sizes : size_row{}});
+    return found != choices.end() ? &configs[found->second].values : nullptr;
+  }
+};
+
+/// What speed-ups against a heuristic's config call it.
+inline constexpr std::string_view heuristic_title = "the heuristic";
+
 struct kernel_schema {
   kernel_id kernel;
   std::string code_hash;
@@ -65,6 +101,7 @@ struct kernel_schema {
   // chooses among them.
   std::vector<kernel_schema> alternatives = {};
   constant_kind constant = constant_kind::none;
+  std::optional<schema_heuristic> heuristic = {};
 
   bool has_constants() const { return constant != constant_kind::none; }
   bool is_exact(std::size_t size) const { return std::ranges::count(exact_sizes, sizes[size]) > 0; }
@@ -94,6 +131,18 @@ inline void join_alternatives(kernel_schema& schema) {
     schema.parameters[0].values.push_back(parse_scalar(each.kernel.name()));
   const kernel_schema& first = schema.alternatives.front();
   schema.default_config = with_alternative(first.kernel.name(), first.default_config);
+}
+
+inline bool has_all_parameters(const kernel_schema& schema, const fields& config) {
+  if (!schema.alternatives.empty() && !alternative_of(schema, config)) return false;
+  return std::ranges::all_of(struct_of(schema, config).parameters,
+                             [&](const parameter& each) { return find_field(config, each.name) != nullptr; });
+}
+
+inline bool has_sizes_of(const kernel_schema& schema, const fields& problem) {
+  return problem.size() == schema.sizes.size() && std::ranges::all_of(schema.sizes, [&](const std::string& size) {
+           return find_field(problem, size) != nullptr;
+         });
 }
 
 /// The problem's sizes in the order in which the kernel declares them.

@@ -84,6 +84,9 @@ space_view view_joined_space() {
     parts[alternative].write_config(values + joined::first_of(alternative), target);
     static_cast<std::uint8_t*>(target)[joined::number_offset()] = alternative;
   };
+  view.read_config = [](const void* given, std::int64_t* values) {
+    joined::to_row(*static_cast<const typename joined::config*>(given), values);
+  };
   view.builds_for = [](const std::int64_t* values, int arch) {
     const auto alternative = static_cast<std::size_t>(values[0]);
     return parts[alternative].builds_for(values + joined::first_of(alternative), arch);

@@ -1,6 +1,7 @@
 // Learns a table's configs and its rule from timings, and judges them at sizes that it has not seen.
 #pragma once
 
+#include <warptune/detail/records/departure.hpp>
 #include <warptune/detail/rule/timings.hpp>
 
 namespace warptune::detail {
@@ -9,6 +10,7 @@ struct rule_options {
   std::size_t most_configs = 12;
   double tolerance = 0.02;
   std::vector<std::size_t> fixed = {};  // configs that the table holds anyway
+  family_timings family = {};
 };
 
 struct learned_rule {
@@ -16,6 +18,7 @@ struct learned_rule {
   size_rule rule;                    // its leaves are places in `configs`
   table_quality quality = {};
   std::vector<double> held_out = {};  // at each size, the share of a table that was made without it; 0 if not known
+  std::optional<departure_rule> departure = {};  // if the sizes have incumbents
 };
 
 inline constexpr std::size_t quality_folds = 4;

@@ -62,6 +62,15 @@ class problem_search {
     ++asked_;
   }
 
+  /// Tells the strategy a time that was not measured but is expected, so that it looks for other configs.
+  void presume(const row& values, double time_ms) {
+    const std::optional<point> at = point_of(values);
+    if (!at || driver_.charged(*at)) return;
+    charge(values);
+    best_so_far_.push_back(done() > 0 ? best_so_far_.back() : HUGE_VAL);
+    driver_.tell(*at, time_ms);
+  }
+
   /// Takes back a config that was asked for. The strategy may ask for it again.
   void withdraw(const row& values) {
     driver_.refund(point_of(values).value());

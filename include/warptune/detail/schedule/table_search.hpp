@@ -9,6 +9,7 @@
 #include <set>
 
 #include <warptune/detail/rule/next.hpp>
+#include <warptune/detail/rule/siblings.hpp>
 #include <warptune/detail/schedule/problem_search.hpp>
 
 namespace warptune::detail {
@@ -20,13 +21,15 @@ inline constexpr std::size_t problems_together = 4;
 struct size_order {
   std::size_t size = 0;  // its place among the table's
   std::vector<row> configs = {};
-  std::uint64_t searched = 0;  // configs that a strategy chooses
+  std::uint64_t searched = 0;           // configs that a strategy chooses
+  std::map<row, double> presumed = {};  // the times that the family expects here of the configs that it knows
 
   void place(problem_search& search) const {
     for (const row& each : configs) {
       const std::optional<point> at = search.point_of(each);
       if (at && !search.driver().charged(*at)) search.open_with(each);
     }
+    for (const auto& [config, time_ms] : presumed) search.presume(config, time_ms);
     search.driver().allow(searched);
   }
 
@@ -52,14 +55,39 @@ struct table_device {
   std::function<bool(const std::vector<size_order>&)> fit_together;
   std::function<bool()> over = [] { return false; };
   std::function<row(const row&)> variant_of = [](const row& config) { return config; };
+  /// The configs that a size's first visit measures on top of its order, such as the default one.
+  std::function<std::vector<row>(std::size_t size)> openings = [](std::size_t) { return std::vector<row>{}; };
 };
 
 struct table_budget {
   static constexpr std::uint64_t usual_measurements = 3000;
   static constexpr std::uint64_t most_sizes = 400;
+  static constexpr std::uint64_t least_for_member = 50;
+  static constexpr std::uint64_t unlimited = UINT32_MAX;
+
+  static std::uint64_t usual_for(std::size_t members) {
+    return std::max(usual_measurements, 2 * least_for_member * members);
+  }
 
   std::uint64_t measurements = usual_measurements;
   std::uint64_t variants = 0;  // 0 takes a tenth of the measurements
+  double part = 1;             // of the measurements, after which the search pauses
+
+  std::uint64_t due() const { return static_cast<std::uint64_t>(std::ceil(part * static_cast<double>(measurements))); }
+
+  void require_enough_for(std::size_t members) const {
+    if (measurements < least_for_member * members)
+      refuse("--measurements is for the whole family, and its {} members need at least {}", members,
+             least_for_member * members);
+  }
+
+  /// The share of one of a family's `members`. The shares add up to the whole.
+  table_budget of_member(std::size_t member, std::size_t members) const {
+    const auto share = [&](std::uint64_t whole) { return whole / members + (member < whole % members ? 1 : 0); };
+    return {.measurements = share(measurements),
+            .variants = variants > 0 ? std::max<std::uint64_t>(share(variants), 1) : 0,
+            .part = part};
+  }
 
   std::size_t sizes() const { return std::clamp<std::uint64_t>(measurements / 25, 16, most_sizes); }
   std::uint64_t most_variants() const {
@@ -67,11 +95,36 @@ struct table_budget {
   }
 };
 
+/// A family's members take turns, in passes that end at these parts of the budget. So the first ones learn from the
+/// last.
+inline std::vector<double> passes_for(std::size_t members) {
+  return members > 1 ? std::vector<double>{0.4, 1} : std::vector<double>{1};
+}
+
 class table_search {
  public:
   /// `sizes` are in their `spread_order`. The `fixed` configs are in the table anyway.
   table_search(std::vector<timed_size> sizes, table_device device, std::vector<row> fixed, std::size_t most_configs)
       : sizes_(std::move(sizes)), device_(std::move(device)), fixed_(std::move(fixed)), most_configs_(most_configs) {}
+
+  /// What the `siblings` have found is tried here too. `row_of` gives nothing for a config outside the space.
+  void learn_from(const kernel_id& own, const std::vector<sibling>& siblings,
+                  const std::function<std::optional<row>(const fields&)>& row_of) {
+    for (const sibling& member : siblings) {
+      for (const sibling_run& run : member.runs) {
+        for (const measurement* each : run.results) {
+          const std::optional<row> config = row_of(each->config);
+          if (config && each->result.time_ms > 0) siblings_configs_.insert(*config);
+        }
+      }
+    }
+    const auto number_of = [&](const fields& config) -> std::optional<std::size_t> {
+      const auto found = siblings_configs_.find(row_of(config).value_or(row{}));
+      if (found == siblings_configs_.end()) return std::nullopt;
+      return static_cast<std::size_t>(std::distance(siblings_configs_.begin(), found));
+    };
+    family_ = timings_of_family(own, siblings, number_of);
+  }
 
   std::uint64_t measurements() const {
     std::uint64_t count = 0;
@@ -95,7 +148,9 @@ class table_search {
       const std::uint64_t before = measurements();
       const std::uint64_t round = std::min(left(), std::max<std::uint64_t>(budget.measurements / rounds, 2 * active_));
       // What the last round's searches found could not be timed at other sizes any more.
-      if (round < left()) search_sizes(round * 9 / 20);
+      const bool explores = round < left() || budget.part < 1;
+      if (is_taught() && measurements() == 0) time_leaders(std::min<std::uint64_t>(round / 2, active_));
+      if (explores) search_sizes(static_cast<std::uint64_t>(static_cast<double>(round) * exploring_share()));
       time_leaders(round - std::min(round, measurements() - before));
       if (measurements() == before) search_sizes(round);
       if (measurements() == before) return false;
@@ -111,10 +166,17 @@ class table_search {
         device_.known(size), [](const auto& each) { return each.second.state != status::pruned; }));
   }
 
-  std::uint64_t left() const { return budget_.measurements - std::min(budget_.measurements, measurements()); }
+  std::uint64_t left() const { return budget_.due() - std::min(budget_.due(), measurements()); }
 
-  /// The default config may come on top of an order, at a size's first visit.
-  std::uint64_t extra_at(std::size_t size) const { return device_.known(size).empty() && !fixed_.empty() ? 1 : 0; }
+  bool is_taught() const { return family_.teaches(active_); }
+
+  /// Of a round, for the strategy. Siblings have done some of its work.
+  double exploring_share() const { return 0.45 / std::sqrt(1 + static_cast<double>(family_.siblings.size())); }
+
+  std::uint64_t extra_at(std::size_t size) const {
+    const auto is_new = [&](const row& each) { return !device_.known(size).contains(each); };
+    return static_cast<std::uint64_t>(std::ranges::count_if(device_.openings(size), is_new));
+  }
 
   /// The measurements that the next visit takes.
   std::uint64_t planned() const {
@@ -146,25 +208,64 @@ class table_search {
     return due - std::min(due, variants());
   }
 
+  /// The size that is furthest from those at which any member has had a search of `depth` configs, or is about to.
+  std::size_t least_explored(std::uint64_t depth, const std::set<std::size_t>& visited) const {
+    std::vector<std::pair<log_row, double>> explored;
+    for (const sibling_timings& member : family_.siblings) {
+      for (const timed_size& each : member.sizes) {
+        if (each.timings.size() >= depth) explored.emplace_back(log_sizes(each.sizes), 1);
+      }
+    }
+    for (std::size_t s = 0; s < active_; ++s) {
+      if (measured_at(s) >= depth || visited.contains(s)) explored.emplace_back(log_sizes(sizes_[s].sizes), 0);
+    }
+    std::vector<double> distances(active_, HUGE_VAL);
+    for (std::size_t s = 0; s < active_; ++s) {
+      for (const auto& [logs, apart] : explored)
+        distances[s] = std::min(distances[s], std::hypot(distance_between(log_sizes(sizes_[s].sizes), logs), apart));
+      const bool has_time =
+          std::ranges::any_of(device_.known(s), [](const auto& each) { return each.second.time_ms > 0; });
+      if (!has_time || visited.contains(s)) distances[s] = has_time ? -2 : -1;
+    }
+    return place_of_most(distances);
+  }
+
+  /// The strategy is there to find configs that are new to the family. Those that it knows are timed as leaders.
+  std::map<row, double> presumed_at(std::size_t size) const {
+    std::map<row, double> times;
+    if (!is_taught()) return times;
+    const std::vector<row> configs = leaders();
+    const timings given = timings_of(configs);
+    const double best_ms = given.sizes[size].best_ms();
+    if (best_ms == HUGE_VAL) return times;
+    const std::vector<double> losses = expected_losses(given, family_for(configs), size);
+    const std::size_t best = std::ranges::find(given.sizes[size].timings, best_ms, &timing::time_ms)->config;
+    for (std::size_t c = 0; c < configs.size(); ++c) times[configs[c]] = best_ms * std::exp(losses[c] - losses[best]);
+    return times;
+  }
+
   /// The sizes take turns. A resumed search passes over those that have had theirs, which shows in their records.
   void search_sizes(std::uint64_t count) {
-    const std::uint64_t each = std::clamp<std::uint64_t>(budget_.measurements / 100, 8, 100);
+    const std::uint64_t each = std::clamp<std::uint64_t>(budget_.measurements / 100, is_taught() ? 3 : 8, 100);
     const std::uint64_t end = measurements() + count;
+    std::set<std::size_t> visited;
     for (std::size_t tries = 0; tries < 2 * active_; ++tries) {
       if (measurements() + planned() + (tries > 0 ? each / 2 : 0) >= end || device_.over()) break;
-      const std::size_t size = turn_++ % active_;
-      if (turn_ <= active_ && tries < active_ / 2 && measured_at(size) > each + 2 * most_configs_) continue;
+      const std::size_t size = is_taught() ? least_explored(each, visited) : turn_++ % active_;
+      if (is_taught() && !visited.insert(size).second) break;
+      if (!is_taught() && turn_ <= active_ && tries < active_ / 2 && measured_at(size) > each + 2 * most_configs_)
+        continue;
       make_room_for(size);
       if (room_at(size) == 0) continue;
-      next_.orders.push_back({.size = size, .searched = std::min(each, room_at(size))});
+      next_.orders.push_back({.size = size, .searched = std::min(each, room_at(size)), .presumed = presumed_at(size)});
       next_.most_variants = variants_due(planned());
     }
     visit();
   }
 
-  /// The configs that have a time somewhere, and a fault nowhere.
+  /// The configs that have a time somewhere, perhaps in a sibling, and no fault here.
   std::vector<row> leaders() const {
-    std::set<row> timed;
+    std::set<row> timed = variants() < budget_.most_variants() ? siblings_configs_ : std::set<row>{};
     std::set<row> faulty;
     for (std::size_t s = 0; s < sizes_.size(); ++s) {
       for (const auto& [config, result] : device_.known(s)) {
@@ -189,10 +290,28 @@ class table_search {
     return given;
   }
 
+  /// With each config numbered by its place among `configs`.
+  family_timings family_for(const std::vector<row>& configs) const {
+    std::vector<std::size_t> places;
+    for (const row& each : siblings_configs_) {
+      const auto found = std::ranges::lower_bound(configs, each);
+      places.push_back(found != configs.end() && *found == each ? static_cast<std::size_t>(found - configs.begin())
+                                                                : SIZE_MAX);
+    }
+    family_timings family = family_;
+    for (sibling_timings& member : family.siblings) {
+      for (timed_size& size : member.sizes) {
+        for (timing& each : size.timings) each.config = places[each.config];
+        std::erase_if(size.timings, [](const timing& each) { return each.config == SIZE_MAX; });
+      }
+    }
+    return family;
+  }
+
   void time_leaders(std::uint64_t count) {
     const std::vector<row> configs = leaders();
     if (configs.empty()) return;
-    rule_options options{most_configs_};
+    rule_options options{.most_configs = most_configs_, .family = family_for(configs)};
     for (std::size_t c = 0; c < configs.size(); ++c) {
       if (std::ranges::count(fixed_, configs[c]) > 0) options.fixed.push_back(c);
     }
@@ -211,6 +330,8 @@ class table_search {
   table_device device_;
   std::vector<row> fixed_;
   std::size_t most_configs_;
+  std::set<row> siblings_configs_;  // the configs that siblings have timed
+  family_timings family_;           // with configs numbered in that order
   table_budget budget_;
   table_visit next_;
   std::size_t active_ = 0;

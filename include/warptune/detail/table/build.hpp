@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/table/constants.hpp>
+#include <warptune/detail/table/incumbents.hpp>
 #include <warptune/detail/table/learned.hpp>
 #include <warptune/detail/table/runners_up.hpp>
 
@@ -32,6 +33,7 @@ class table_builder {
 
   kernel_table run() && {
     for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, freshness_, *options_)) {
+      for (winner& each : winners) each.heuristic_ms = beaten_heuristic_ms(each, schema());
       if (schema().has_constants()) keep_latest_constant(winners);
       std::ranges::sort(winners, {},
                         [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
@@ -58,7 +60,12 @@ class table_builder {
     for (winner& each : winners) {
       if (!each.decided) each.contenders = best_measured(each, configs_, SIZE_MAX);
     }
-    return choose_contenders(winners, declared_, options_->tolerance);
+    std::vector<const contender*> chosen = choose_contenders(winners, declared_, options_->tolerance);
+    // Sharing a config must not cost a size its lead over the heuristic, nor displace a heuristic that has won.
+    for (std::size_t i = 0; i < winners.size() && schema().heuristic; ++i) {
+      if (lead_over_heuristic(winners[i], *chosen[i], schema()) == 0) chosen[i] = &winners[i].contenders.front();
+    }
+    return chosen;
   }
 
   bool list_fits(std::vector<winner>& winners) {
@@ -98,8 +105,8 @@ class table_builder {
     table_learner learner(winners, schema(), configs_, *options_, tuning);
     const bool sparse = !tuning.one_search && !learner.is_dense();
     if (sparse && std::ranges::all_of(winners, &winner::decided) && list_fits(winners)) return {};
-    auto [learned, kept] =
-        std::move(learner).run(recorded != nullptr ? recorded : latest_table(options_->earlier, winners.front().where));
+    auto [learned, kept] = std::move(learner).run(
+        recorded != nullptr ? recorded : latest_table(options_->earlier, winners.front().where), *records_);
     if (sparse && learned.quality.untuned == 0 && list_fits(winners)) return {};
     device.on_record = kept && recorded != nullptr;
     return std::move(learned);
@@ -155,6 +162,8 @@ class table_builder {
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
       if (each.where.how.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
+      entry.lead = lead_over_heuristic(each, *chosen[i], schema());
+      if (schema().heuristic && entry.lead == 0) entry.marks.emplace_back("the heuristic stays");
       note_state(entry, each.of_other_data);
       entry.runners_up = runners_up_of(each, *chosen[i], schema(), configs_);
       device.entries.push_back(std::move(entry));

@@ -1,7 +1,7 @@
 // Works out the constant of each target, for a kernel that has one config for all sizes.
 #pragma once
 
-#include <warptune/detail/table/nearness.hpp>
+#include <warptune/detail/table/departures.hpp>
 #include <warptune/detail/table/reach.hpp>
 
 namespace warptune::detail {
@@ -97,12 +97,22 @@ inline bool may_be_constant(const kernel_table& table, const device_table& devic
   return launch_objection(index, table.schema, first.where, config.values, target).empty();
 }
 
-/// A target takes the config of the nearest device of its generation that can serve it.
+/// The place of the config that the heuristic gives a target, if the table holds it.
+inline std::optional<std::size_t> heuristics_constant(const kernel_table& table, int target) {
+  const fields* choice = table.schema.heuristic ? table.schema.heuristic->choice_at(target, {}) : nullptr;
+  return choice != nullptr ? usable_choice(table, *choice, {"", target, "", ""}, {}) : std::nullopt;
+}
+
+/// A target takes the config of the nearest device of its generation that can serve it. It keeps the heuristic's,
+/// unless a device of this very architecture has beaten that.
 inline void add_constants(kernel_table& table, launch_index& index) {
   if (!table.schema.has_constants()) return;
   for (const architecture& target : architectures) {
+    const std::optional<std::size_t> incumbent = heuristics_constant(table, target.number);
+    const std::size_t before = table.constants.size();
     for (const ranked_device& near : devices_near(table, {"", target.number, "", ""})) {
       const device_table& device = *near.tuned;
+      if (incumbent && (device.device.arch != target.number || device.departures.empty())) continue;
       if (!may_be_constant(table, device, index, target.number)) continue;
       overall_speedup overall;
       for (const table_entry& each : device.entries) overall.add(each.chosen.speedup, each.weight);
@@ -113,6 +123,8 @@ inline void add_constants(kernel_table& table, launch_index& index) {
                                  .baseline = device.entries.front().baseline.name});
       break;
     }
+    if (incumbent && table.constants.size() == before)
+      table.constants.push_back({.target = target.number, .config = *incumbent, .is_heuristics = true});
   }
 }
 

@@ -19,6 +19,8 @@ struct emitted_kernel {
   kernel_schema schema;
   config_resolver resolve;     // empty resolves by the schema
   std::string objection = {};  // why no header can be written; empty if one can
+  /// The user's own. Without it, the schema's choices are all that is known.
+  std::function<std::optional<heuristic_config>(int arch, const size_row& sizes)> heuristic = {};
 };
 
 struct emit_summary {
@@ -35,6 +37,9 @@ void check_pins(const emit_options& options, const std::vector<emitted_kernel>& 
 /// The config that `pins` fixes for this kernel, if any. pins.hpp has their form.
 std::optional<fields> pinned_config(const std::vector<std::string>& pins, const kernel_schema& schema,
                                     const config_resolver& resolve);
+
+/// The kernel's schema, with its heuristic's choice wherever the records have a result.
+kernel_schema with_choices(const emitted_kernel& kernel, const record_set& records);
 
 /// What the kernel's own records say. That is its header, unless it is an untuned member of a family.
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options);

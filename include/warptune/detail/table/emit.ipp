@@ -47,14 +47,15 @@ inline void report_shortfalls(const table_group& group, bool strict) {
     warn(complaint + "; " + consequence);
   };
   if (std::ranges::all_of(group, [](const kernel_table* each) { return each->devices.empty() && !each->pinned; }))
-    complain("no record gives a winner for " + printable(group.front()->schema.kernel.name()),
-             "the header holds its default config");
+    complain(
+        "no record gives a winner for " + printable(group.front()->schema.kernel.name()),
+        group.front()->schema.heuristic ? "the header keeps its heuristic" : "the header holds its default config");
   for (const kernel_table* table : group) {
     if (table->gaps.empty()) continue;
     complain(
         fmt::format("{} has no winner for {}{}", printable(table->schema.kernel.text()), printable(table->gaps.front()),
                     table->gaps.size() > 1 ? fmt::format(" and {} more", table->gaps.size() - 1) : ""),
-        "the nearest tuned size stands in");
+        table->schema.heuristic ? "the heuristic stays there" : "the nearest tuned size stands in");
   }
   for (const kernel_table* table : group) {
     for (const device_table& each : table->devices) {
@@ -108,6 +109,8 @@ inline void report_validation(const kernel_table& table, bool strict) {
     complain(printable(fmt::format("the {} config of {} ({}) has a recorded fault, {}; it has to pass there again",
                                    is_pin ? "pinned" : "default", name, fields_text(each.values), each.fault)));
   }
+  for (const std::string& each : table.heuristic_faults)
+    complain(printable(fmt::format("the heuristic of {} is passed over for one of its configs: {}", name, each)));
   if (table.held_back > 0 && table.configs.front().fault.empty()) {
     complain(fmt::format("the header leaves out {} of {} that no validation has passed; run the tuner's 'validate'",
                          counted(static_cast<std::int64_t>(table.held_back), "config"), name));
@@ -133,10 +136,33 @@ inline void report_validation(const kernel_table& table, bool strict) {
   }
 }
 
+kernel_schema with_choices(const emitted_kernel& kernel, const record_set& records) {
+  kernel_schema schema = kernel.schema;
+  if (!schema.heuristic || !kernel.heuristic) return schema;
+  const bool takes_sizes = schema.heuristic->takes_sizes;
+  std::set<std::pair<int, size_row>> places;
+  for (const architecture& each : architectures) {
+    if (!takes_sizes) places.emplace(each.number, size_row{});
+  }
+  const auto add_places = [&](const auto& results) {
+    for (const auto& each : results) {
+      if (each.where.kernel == schema.kernel && has_sizes_of(schema, each.where.problem))
+        places.emplace(each.where.device.arch, takes_sizes ? ordered_sizes(schema, each.where.problem) : size_row{});
+    }
+  };
+  add_places(records.measurements);
+  add_places(records.decisions);
+  for (const auto& [arch, sizes] : places) {
+    if (std::optional<heuristic_config> choice = kernel.heuristic(arch, sizes))
+      schema.heuristic->choices[{arch, sizes}] = schema.heuristic->add(std::move(*choice));
+  }
+  return schema;
+}
+
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options) {
   const config_resolver resolve = kernel.resolve ? kernel.resolve : resolver_of(kernel.schema);
   const std::optional<fields> pinned = pinned_config(options.pins, kernel.schema, resolve);
-  if (!pinned) return build_table(records, kernel.schema, resolve, options.table);
+  if (!pinned) return build_table(records, with_choices(kernel, records), resolve, options.table);
   return table_vetting(records, kernel.schema, resolve, options.table).pinned_to(*pinned);
 }
 
@@ -220,6 +246,13 @@ inline void add_values(kernel_schema& schema, const kernel_schema& other) {
   }
 }
 
+/// Each machine has recorded the choices at its own results.
+inline void add_choices(schema_heuristic& heuristic, const schema_heuristic& other) {
+  for (const auto& [place, config] : other.choices) {
+    if (!heuristic.choices.contains(place)) heuristic.choices[place] = heuristic.add(other.configs[config]);
+  }
+}
+
 std::vector<kernel_schema> current_schemas(const record_set& records) {
   std::map<kernel_id, std::vector<const kernel_schema*>> versions;
   for (const kernel_schema& each : records.schemas) versions[each.kernel].push_back(&each);
@@ -233,6 +266,10 @@ std::vector<kernel_schema> current_schemas(const record_set& records) {
   std::vector<kernel_schema> all;
   for (const auto& [name, own] : versions) {
     kernel_schema& schema = all.emplace_back(*own.back());
+    for (const kernel_schema* other : own) {
+      if (schema.heuristic && other->heuristic && other->code_hash == schema.code_hash)
+        add_choices(*schema.heuristic, *other->heuristic);
+    }
     if (!schema.code_hash.empty() || own.size() == 1) continue;
     for (const kernel_schema* other : own) add_values(schema, *other);
   }

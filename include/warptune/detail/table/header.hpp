@@ -76,6 +76,7 @@ inline void add_include(std::set<std::string>& lines, const std::string& include
 inline void add_includes(std::set<std::string>& lines, const kernel_schema& schema) {
   add_include(lines, schema.include);
   add_include(lines, schema.valid_include);
+  if (schema.heuristic) add_include(lines, schema.heuristic->include);
   if (!schema.alternatives.empty()) lines.insert("#include <variant>\n");
   for (const kernel_schema& each : schema.alternatives) add_includes(lines, each);
 }
@@ -108,7 +109,7 @@ inline std::string header_shared_code(const std::vector<kernel_table>& tables) {
   if (any(has_choice_of_rows)) add("NEAREST", header_nearest_code);
   if (any(has_rule)) add("RULES", header_rules_code);
   if (any(has_restricted_configs)) add("ARCHITECTURES", header_architectures_code);
-  if (any(valid_takes_sizes) || any(calls_shape)) add("ARGUMENTS", header_argument_code);
+  if (any(valid_takes_sizes) || any(calls_shape) || any(heuristic_takes_sizes)) add("ARGUMENTS", header_argument_code);
   if (any(calls_shape)) add("SHAPES", header_shapes_code);
   const bool refuses = any(valid_takes_sizes) || any(is_of_member);
   if (refuses) add("REFUSAL", header_refusal_code);

@@ -1,6 +1,7 @@
 // Writes a generated header's constants for device code: a config for each target that nvcc compiles.
 #pragma once
 
+#include <warptune/detail/table/constants.hpp>
 #include <warptune/detail/table/header_configs.hpp>
 
 namespace warptune::detail {
@@ -44,8 +45,11 @@ struct this_target {{
   }
 
  private:
-  /// The expression for a target `arch` that has no constant.
-  static std::string untuned_config() { return "configs[0]"; }
+  /// For a target that has no constant. One that is newer than warptune gets what the heuristic gives the newest.
+  std::string untuned_config() const {
+    const std::optional<std::size_t> newest = heuristics_constant(*table_, std::rbegin(architectures)->number);
+    return fmt::format("configs[{}]", newest.value_or(0));
+  }
 
   /// Neighbours that one device serves share a line.
   std::string cases() const {
@@ -55,8 +59,11 @@ struct this_target {{
     for (auto each = all.begin(); each != all.end(); ++each) {
       tests.push_back(fmt::format("arch == {}", each->target));
       const std::string device = device_text(each->tuned_on);
-      if (std::next(each) != all.end() && device_text(std::next(each)->tuned_on) == device) continue;
-      const std::string note = fmt::format("{} against {} on {}", speedup_text(each->speedup), each->baseline, device);
+      const auto next = std::next(each);
+      if (next != all.end() && device_text(next->tuned_on) == device && next->config == each->config) continue;
+      const std::string note =
+          each->is_heuristics ? std::string(heuristic_title)
+                              : fmt::format("{} against {} on {}", speedup_text(each->speedup), each->baseline, device);
       text += fmt::format("  if ({}) return {};  // {}\n", joined(tests, " || "),
                           configs_.whole(table_->configs[each->config].values), comment_text(note));
       tests.clear();

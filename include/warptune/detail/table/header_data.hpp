@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/table/header_constants.hpp>
-#include <warptune/detail/table/header_rule.hpp>
+#include <warptune/detail/table/header_departures.hpp>
 #include <warptune/detail/table/quality_text.hpp>
 #include <warptune/detail/table/validated.hpp>
 
@@ -14,7 +14,7 @@ class data_writer {
   explicit data_writer(const kernel_table& table) : table_(&table), schema_(&table.schema), configs_(table.schema) {}
 
   std::string text() const {
-    std::string text = configs_.types() + row_types();
+    std::string text = configs_.types() + row_types() + departures_writer(*table_).types();
     const std::vector<std::string> names = row_names(*table_);
     for (std::size_t place = 0; place < names.size(); ++place)
       text += device_part(table_->devices[place], names[place]);
@@ -48,8 +48,8 @@ class data_writer {
       text += fmt::format("    {}{}\n", number, row_text(device.entries[place]));
     }
     text += "};\n";
-    if (device.learned) text += rule_writer(*schema_, *device.learned).text(name);
-    return text;
+    if (device.learned) text += rule_writer(*schema_, device.learned->rule, device.learned->exceptions).text(name);
+    return text + departures_writer(*table_).text(device, name);
   }
 
   std::string row_text(const table_entry& entry) const {
@@ -70,6 +70,7 @@ class data_writer {
     std::vector<std::string> notes;
     if (index == 0) notes.emplace_back(table_->pinned ? "pinned" : "the default");
     if (std::ranges::count(table_->fallbacks, index) > 0) notes.emplace_back("a fallback");
+    if (config.is_heuristics) notes.emplace_back("of the heuristic");
     if (config.validated) notes.push_back(validation_text(*config.validated));
     if (!config.only_on.empty()) notes.push_back(fmt::format("only on sm_{}", fmt::join(config.only_on, " and sm_")));
     std::string text = joined(notes, ", ");

@@ -47,6 +47,8 @@ inline std::string mismatch_of_members(const kernel_schema& a, const kernel_sche
     return x.name == y.name && x.value.has_value() == y.value.has_value() && (!x.value || x.type == y.type);
   };
   std::string_view what;
+  const auto heuristic_of = [](const kernel_schema& each) { return each.heuristic ? each.heuristic->function : ""; };
+  if (heuristic_of(a) != heuristic_of(b)) what = "heuristics";
   if (a.sizes != b.sizes) what = "sizes";
   if (!a.kernel.is_sibling_of(b.kernel) || !std::ranges::equal(a.keys, b.keys, is_same_kind)) what = "keys";
   if (what.empty()) return "";

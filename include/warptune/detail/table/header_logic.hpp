@@ -13,7 +13,7 @@ namespace warptune::detail {
 inline constexpr std::string_view header_dispatch_code =
     R"text(struct device { int arch = 0; std::string_view name = {}; };
 // How closely the table matched. With `none`, valid() rejects every config at these sizes.
-enum class level { device, architecture, generation, baseline, none, borrowed };
+enum class level { device, architecture, generation, baseline, none, borrowed, heuristic };
 template <class Config> struct choice { Config config; level matched; };
 struct size {
   std::int64_t value = 0;

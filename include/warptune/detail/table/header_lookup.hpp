@@ -4,6 +4,7 @@
 #include <warptune/detail/table/header_alternative_calls.hpp>
 #include <warptune/detail/table/header_capture.hpp>
 #include <warptune/detail/table/header_constants.hpp>
+#include <warptune/detail/table/header_heuristic.hpp>
 #include <warptune/detail/table/header_logic.hpp>
 
 namespace warptune::detail {
@@ -54,20 +55,25 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}
 {definitions}{constants})",
         fmt::arg("sizes", asked_members()), fmt::arg("carrier", carrier()), fmt::arg("captured", captured()),
         fmt::arg("valid", valid_code()), fmt::arg("function_types", function_types(*schema_)),
-        fmt::arg("functions", function_parameters(*schema_)), fmt::arg("request", request_writer(*table_).text()),
+        fmt::arg("functions", function_parameters(*schema_)),
+        fmt::arg("request", request_writer(*table_).text() + heuristic_writer(*table_).text()),
         // A call would take a third of a look-up's time.
         fmt::arg("inlined", has_devices(*table_) ? "WARPTUNE_TABLE_6_INLINE " : ""),
         fmt::arg("unused", has_devices(*table_) ? "" : "[[maybe_unused]] "), fmt::arg("capture", capture()),
-        fmt::arg("search", search()), fmt::arg("found", table_->configs.size() > 1 ? "" : "[[maybe_unused]] "),
-        fmt::arg("refusal", refusal()), fmt::arg("cases", cases()), fmt::arg("first_call", call(0)),
-        fmt::arg("definitions", definitions()), fmt::arg("constants", constants_writer(*table_).carrier()));
+        fmt::arg("search", heuristic_writer(*table_).search() + search()),
+        fmt::arg("found", table_->configs.size() > 1 ? "" : "[[maybe_unused]] "), fmt::arg("refusal", refusal()),
+        fmt::arg("cases", cases()), fmt::arg("first_call", call(0)), fmt::arg("definitions", definitions()),
+        fmt::arg("constants", constants_writer(*table_).carrier()));
   }
 
  private:
-  /// Each member that uses this table gives its own valid() with the sizes.
+  /// Each member that uses this table gives its own valid() and heuristic with the sizes.
   std::string asked_members() const {
     const std::string_view valid = " bool (*valid_for_keys)(const config&, const sizes&) = nullptr;";
-    return size_members(*schema_).append(calls_keyed_valid(*schema_) ? valid : "");
+    const std::string_view heuristic = " config (*heuristic_for_keys)(int, const sizes&) = nullptr;";
+    return size_members(*schema_)
+        .append(calls_keyed_valid(*schema_) ? valid : "")
+        .append(has_keyed_heuristic(*table_) ? heuristic : "");
   }
 
   std::string valid_code() const {

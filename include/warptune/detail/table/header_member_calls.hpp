@@ -42,12 +42,13 @@ class member_calls_writer {
   }}
 }};
 )",
-                              fmt::arg("valid", member_valid()), fmt::arg("capture", capture()),
+                              fmt::arg("valid", member_valid() + member_heuristic()), fmt::arg("capture", capture()),
                               fmt::arg("sizes", table_sizes()));
   }
 
  private:
   static bool takes_keys(const named_table& each) { return calls_keyed_valid(each.table.schema); }
+  static bool asks_heuristic(const named_table& each) { return has_keyed_heuristic(each.table); }
   bool has_keyed_valid() const { return std::ranges::any_of(family_->tables(), takes_keys); }
 
   std::string type_names() const {
@@ -90,13 +91,28 @@ constexpr bool is_valid(long, const Config& c, Size... at) {{ return valid<{1}>(
     return text;
   }
 
-  std::string member_valid() const {
-    if (!has_keyed_valid()) return "";
-    const std::string keys = key_list(family_->keys(), [](const header_key& each) {
+  /// The template arguments of the member at `Place`.
+  std::string own_keys() const {
+    return key_list(family_->keys(), [](const header_key& each) {
       std::string value = "members[Place].key." + each.member();
       if (!each.is_type()) return value;
       return fmt::format("key_types::at<warptune_table_6::place_among(type_names, {})>", value);
     });
+  }
+
+  std::string member_heuristic() const {
+    const auto asking = std::ranges::find_if(family_->tables(), asks_heuristic);
+    if (asking == family_->tables().end()) return "";
+    return fmt::format(
+        R"(  static constexpr typename table::config heuristic_for_keys(int arch, [[maybe_unused]] const typename table::table_sizes& at) {{
+    return typename table::config({});
+  }}
+)",
+        heuristic_call(asking->table.schema, "<" + own_keys() + ">"));
+  }
+
+  std::string member_valid() const {
+    if (!has_keyed_valid()) return "";
     const auto has_sizes_in_valid = [](const placed_member& each) {
       return each.own->schema.valid_takes_keys && each.own->schema.valid_sizes > 0;
     };
@@ -105,24 +121,27 @@ constexpr bool is_valid(long, const Config& c, Size... at) {{ return valid<{1}>(
     return is_valid<{}>(0, c{});
   }}
 )",
-        keys, std::ranges::any_of(family_->members(), has_sizes_in_valid) ? size_arguments(*schema_) : "");
+        own_keys(), std::ranges::any_of(family_->members(), has_sizes_in_valid) ? size_arguments(*schema_) : "");
   }
 
-  /// Returns the sizes as the member's table takes them: with the member's valid(), if the table calls that.
-  std::string table_sizes() const {
-    std::vector<std::string> values;
-    values.reserve(schema_->sizes.size() + 1);
-    for (const std::string& each : schema_->sizes) values.push_back("at." + identifier(each));
-    const std::string plain = fmt::format("return {};\n", number_list(values));
-    if (!has_keyed_valid()) return "    " + plain;
-    values.emplace_back("&valid_for_keys");
-    const std::string keyed = fmt::format("return {};\n", number_list(values));
-    if (std::ranges::all_of(family_->tables(), takes_keys)) return "    " + keyed;
+  /// The statement that gives the member's own `function` to those tables that need it.
+  std::string handing(std::string_view function, bool (*needs)(const named_table&)) const {
     std::vector<std::string> tests;
     for (const named_table& each : family_->tables()) {
-      if (takes_keys(each)) tests.push_back("members[Place].table == tables::" + each.name);
+      if (needs(each)) tests.push_back("members[Place].table == tables::" + each.name);
     }
-    return fmt::format("    if constexpr ({}) {}    else {}", joined(tests, " || "), keyed, plain);
+    if (tests.empty()) return "";
+    const bool is_for_all = tests.size() == family_->tables().size();
+    return fmt::format("    {0}asked.{1} = &{1};\n",
+                       is_for_all ? "" : fmt::format("if constexpr ({}) ", joined(tests, " || ")), function);
+  }
+
+  /// Returns the sizes as the member's table takes them: with those of the member's functions that it calls.
+  std::string table_sizes() const {
+    const std::string functions = handing("valid_for_keys", takes_keys) + handing("heuristic_for_keys", asks_heuristic);
+    if (functions.empty()) return fmt::format("    return {};\n", sizes_asked_for(*schema_));
+    return fmt::format("    typename table::table_sizes asked{};\n{}    return asked;\n", sizes_asked_for(*schema_),
+                       functions);
   }
 
   /// The cells that start a member's rows. They are in the order of `members`.

@@ -46,7 +46,9 @@ class members_writer {
       }
     }
     if (text.empty()) return fmt::format("// Untuned: {}\n", name);
-    if (untuned > 0) text += fmt::format("// Default: {} of {}\n", counted(untuned, "untuned member"), name);
+    if (untuned > 0)
+      text += fmt::format("// {}: {} of {}\n", family_->schema().heuristic ? "Heuristic" : "Default",
+                          counted(untuned, "untuned member"), name);
     return text;
   }
 

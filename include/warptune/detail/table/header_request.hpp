@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include <warptune/detail/table/header_bounds.hpp>
+#include <warptune/detail/table/header_rule.hpp>
 #include <warptune/detail/table/header_search.hpp>
 
 namespace warptune::detail {
@@ -12,6 +13,10 @@ inline bool has_request(const kernel_table& table) { return has_devices(table) |
 
 inline bool has_restricted_configs(const kernel_table& table) {
   return std::ranges::any_of(table.configs, [](const table_config& each) { return !each.only_on.empty(); });
+}
+
+inline bool has_common_tests(const kernel_table& table) {
+  return calls_valid(table.schema) || has_restricted_configs(table);
 }
 
 inline bool valid_takes_sizes(const kernel_table& table) {
@@ -73,11 +78,9 @@ class request_writer {
     return "inline constexpr warptune_table_6::group groups[] = {\n" + lines + "};\n";
   }
 
-  bool has_common_tests() const { return calls_valid(*schema_) || has_restricted_configs(*table_); }
-
   /// The tests that a config must pass, whichever device's row it is.
   std::string allows() const {
-    if (!has_devices(*table_) || !has_common_tests()) return "";
+    if (!has_devices(*table_) || !has_common_tests(*table_)) return "";
     std::string lines;
     for (std::size_t i = 0; i < table_->configs.size(); ++i) {
       const std::vector<int>& only_on = table_->configs[i].only_on;
@@ -111,7 +114,7 @@ class request_writer {
   std::string choice_among(const device_table& device, const std::string& rows) const {
     assert(!device.entries.empty());
     std::vector<std::string> tests;
-    if (has_common_tests()) tests.emplace_back("allows(index)");
+    if (has_common_tests(*table_)) tests.emplace_back("allows(index)");
     if (!device.reaches.empty()) tests.push_back(fmt::format("fits_{}(index)", rows));
     const std::string test = joined(tests, " && ");
     if (has_one_row(device)) {
@@ -128,14 +131,11 @@ class request_writer {
   }
 
   std::string ask_rule(const std::string& rows) const {
-    std::vector<std::string> members;
-    members.reserve(schema_->sizes.size());
-    for (const std::string& each : schema_->sizes) members.push_back(fmt::format("{{at.{}}}", identifier(each)));
     return fmt::format(
         R"(    const std::size_t row = warptune_table_6::ruled_row<exceptions_{0}>(asked(), rule_{0}<warptune_table_6::rule_size>{1});
     if (const int ruled = warptune_table_6::entries<{0}>[row].config; usable(ruled)) return ruled;
 )",
-        rows, number_list(members));
+        rows, rule_sizes(*schema_));
   }
 
   std::uint64_t exact_bits() const {

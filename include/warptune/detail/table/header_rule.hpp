@@ -49,36 +49,51 @@ inline bool has_rule(const kernel_table& table) {
   return std::ranges::any_of(table.devices, [](const device_table& each) { return each.learned.has_value(); });
 }
 
+/// The sizes `at` as the members of a rule.
+inline std::string rule_sizes(const kernel_schema& schema) {
+  std::vector<std::string> members;
+  members.reserve(schema.sizes.size());
+  for (const std::string& each : schema.sizes) members.push_back(fmt::format("{{at.{}}}", identifier(each)));
+  return number_list(members);
+}
+
 /// A rule names the rows of its own device, so that no other device's change touches it.
 class rule_writer {
  public:
-  rule_writer(const kernel_schema& schema, const learned_table& learned) : schema_(&schema), learned_(&learned) {}
+  rule_writer(const kernel_schema& schema, const size_rule& rule, const std::vector<served_size>& exceptions)
+      : schema_(&schema), rule_(&rule), exceptions_(&exceptions) {}
 
-  /// `rows` is the name of the device's rows. The sizes are members, since parameters could be unused.
+  /// As the rule of a learned table, whose rows have the name `rows`.
   std::string text(const std::string& rows) const {
+    return fmt::format(R"(// The row that serves at any sizes. Where its config cannot run, the nearest row stands in.
+{}// The tuned sizes at which another row is faster than the rule's.
+{})",
+                       rule("rule_" + rows), exceptions("exceptions_" + rows, "row"));
+  }
+
+  /// The sizes are members, since parameters could be unused.
+  std::string rule(const std::string& name) const {
     std::vector<std::string> sizes;
     std::ranges::transform(schema_->sizes, std::back_inserter(sizes), identifier);
-    return fmt::format(R"(// The row that serves at any sizes. Where its config cannot run, the nearest row stands in.
-template <class RuleSize> struct rule_{0} {{
-  RuleSize {1};
+    return fmt::format(R"(template <class RuleSize> struct {} {{
+  RuleSize {};
   constexpr std::size_t operator()() const {{
-{2}  }}
+{}  }}
 }};
-// The tuned sizes at which another row is faster than the rule's.
-inline constexpr std::array<table_exception, {3}> exceptions_{0}{4};
 )",
-                       rows, joined(sizes, ", "), branch(0, "    "), learned_->exceptions.size(), exceptions());
+                       name, joined(sizes, ", "), branch(0, "    "));
+  }
+
+  /// `answer` says what a rule's result means.
+  std::string exceptions(const std::string& name, std::string_view answer) const {
+    std::string lines;
+    for (const served_size& each : *exceptions_)
+      lines += fmt::format("    {{{}, /*{}=*/{}}},\n", size_initialiser(*schema_, each.sizes), answer, each.member);
+    return fmt::format("inline constexpr std::array<table_exception, {}> {}{};\n", exceptions_->size(), name,
+                       lines.empty() ? "{}" : "{{\n" + lines + "}}");
   }
 
  private:
-  std::string exceptions() const {
-    if (learned_->exceptions.empty()) return "{}";
-    std::string lines;
-    for (const served_size& each : learned_->exceptions)
-      lines += fmt::format("    {{{}, /*row=*/{}}},\n", size_initialiser(*schema_, each.sizes), each.member);
-    return "{{\n" + lines + "}}";
-  }
-
   std::string product(const std::vector<size_term>& terms) const {
     std::vector<std::string> factors;
     factors.reserve(terms.size());
@@ -99,7 +114,7 @@ inline constexpr std::array<table_exception, {3}> exceptions_{0}{4};
   }
 
   std::string branch(std::size_t at, const std::string& indent) const {
-    const size_rule& rule = learned_->rule;
+    const size_rule& rule = *rule_;
     if (rule[at].is_leaf()) return fmt::format("{}return {};\n", indent, rule[at].config);
     const std::string yes =
         rule[at + 1].is_leaf() ? branch(at + 1, "") : "{\n" + branch(at + 1, indent + "  ") + indent + "}\n";
@@ -107,7 +122,8 @@ inline constexpr std::array<table_exception, {3}> exceptions_{0}{4};
   }
 
   const kernel_schema* schema_;
-  const learned_table* learned_;
+  const size_rule* rule_;
+  const std::vector<served_size>* exceptions_;
 };
 
 }  // namespace warptune::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/table/identifiers.hpp>
-#include <warptune/detail/table/table.hpp>
+#include <warptune/detail/table/quality_text.hpp>
 
 namespace warptune::detail {
 
@@ -20,6 +20,7 @@ inline std::string summary_lines(const kernel_table& table) {
     freshness worst = freshness::current;
     for (const table_entry& each : device.entries) worst = std::max(worst, each.state);
     text += line(summary_titles.at(static_cast<std::size_t>(worst)), " on " + device_text(device.device));
+    if (table.schema.heuristic) text += fmt::format("//   {}\n", departure_text(device));
   }
   return text;
 }

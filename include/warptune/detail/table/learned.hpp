@@ -3,6 +3,7 @@
 
 #include <warptune/detail/records/decode.hpp>
 #include <warptune/detail/rule/learn.hpp>
+#include <warptune/detail/rule/siblings.hpp>
 #include <warptune/detail/table/contenders.hpp>
 #include <warptune/detail/table/lesson.hpp>
 
@@ -41,16 +42,24 @@ class table_learner {
   }
 
   /// `earlier` is the device's last table, or null. The second result says whether it is that one, unchanged.
-  std::pair<learned_table, bool> run(const learned_table* earlier) && {
+  std::pair<learned_table, bool> run(const learned_table* earlier, const record_set& records) && {
     const bool same_terms = earlier != nullptr && earlier->terms == terms();
     const bool same_code = earlier != nullptr && earlier->where.code_hash == where_.code_hash;
     // Sizes that came from the command line have left their weights nowhere but in that table.
     const bool inherits =
         same_code && !options_->reweighs && !earlier->tuned.empty() && (same_terms || tuning_.one_search);
     weigh(lesson_.given.sizes, *schema_, inherits ? problems_of(*earlier) : schema_->problems);
-    const rule_options options = options_for_rule();
+    rule_options options = options_for_rule();
     if (same_terms && holds(*earlier, options)) return {kept(*earlier), same_code};
-    learned_table made = table_of(learn_rule(lesson_.given, options));
+    options.family = timings_of_family(schema_->kernel, siblings_of(records, where_, *schema_),
+                                       [this](const fields& config) { return lesson_.number_of(config); });
+    learned_rule learned = learn_rule(lesson_.given, options);
+    if (keeps_heuristic_throughout(learned)) {
+      learned.configs.resize(std::max<std::size_t>(options.fixed.size(), 1));
+      learned.rule = {{}};
+    }
+    learned_table made = table_of(learned);
+    if (schema_->heuristic) made.departure = departure_of(made, learned);
     if (same_code) keep_confirmed(made, *earlier);
     return {decode_table(encode(made)), false};
   }
@@ -99,6 +108,9 @@ class table_learner {
     all.add(fmt::format("{} {}", tuning_.one_search, tuning_.least_occupancy));
     if (!schema_->code_hash.empty()) all.add(fields_key(schema_->default_config));
     for (const timed_size& each : sizes()) all.add(fmt::format("{}", fmt::join(each.sizes, " ")));
+    for (const winner& each : *winners_) {
+      if (const fields* choice = heuristic_choice(each.where, *schema_)) all.add(fields_key(*choice));
+    }
     return all.text();
   }
 
@@ -204,6 +216,36 @@ class table_learner {
     if (const contender* confirmed = find_contender(there.contenders, fields_key(made.at_typical.config));
         confirmed != nullptr && there.decided)
       std::tie(made.at_typical.time_ms, made.at_typical.speedup) = std::tie(confirmed->time_ms, confirmed->speedup);
+    return made;
+  }
+
+  /// Then the table's own configs would only cost the application their compiles.
+  bool keeps_heuristic_throughout(const learned_rule& learned) const {
+    const auto has_timed_incumbent = [](const timed_size& each) {
+      const timing* cell = each.incumbent ? each.find(*each.incumbent) : nullptr;
+      return cell != nullptr && cell->time_ms > 0;
+    };
+    return learned.departure && !learned.departure->rule_ever_departs() &&
+           std::ranges::all_of(sizes(), has_timed_incumbent);
+  }
+
+  /// A tuned size keeps the heuristic if that was faster there. It departs if its gain was confirmed or is
+  /// beyond noise, or if the heuristic's config fails.
+  departure_rule departure_of(const learned_table& table, const learned_rule& learned) const {
+    constexpr double beyond_noise = 1.2;
+    departure_rule made =
+        learned.departure.value_or(departure_rule{.supported = size_box::everything(table.sizes.size())});
+    if (!made.rule_ever_departs()) made.gain = {};
+    for (std::size_t s = 0; s < sizes().size(); ++s) {
+      const measurement* incumbent = incumbent_in((*winners_)[s], *schema_);
+      const fields& config = table.members[table.tuned[s].member].at_typical.config;
+      const double own_ms = time_at(s, lesson_.number_of(config).value());
+      if (incumbent == nullptr || own_ms == infinity) continue;
+      const double incumbent_ms = sizes()[s].incumbent ? time_at(s, *sizes()[s].incumbent) : infinity;
+      const bool must_keep = own_ms > (1 + options_->tolerance) * incumbent_ms;
+      const bool must_depart = own_ms * ((*winners_)[s].decided ? 1 : beyond_noise) < incumbent_ms;
+      if (made.departs_at(sizes()[s].sizes) ? must_keep : must_depart) made.exceptions.push_back(sizes()[s].sizes);
+    }
     return made;
   }
 

@@ -6,7 +6,7 @@
 namespace warptune::detail {
 
 /// Whether the user has said what serves a member until it is tuned. Such a member neither borrows nor lends a table.
-inline bool has_own_fallback(const kernel_schema& /*schema*/) { return false; }
+inline bool has_own_fallback(const kernel_schema& schema) { return schema.heuristic.has_value(); }
 
 /// The two need the same values as keys, and types of the same sizes. An import says nothing of its keys' types.
 inline bool may_borrow(const kernel_schema& borrower, const kernel_schema& lender) {

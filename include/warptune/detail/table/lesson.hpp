@@ -32,6 +32,7 @@ class lesson {
     for (const winner& each : winners) {
       timed_size& made =
           given.sizes.emplace_back(timed_size{ordered_sizes(schema, each.where.problem), 1, measured(each)});
+      if (const fields* choice = heuristic_choice(each.where, schema)) made.incumbent = number_of(*choice);
       if (each.decided) put_confirmed_first(made, each, tolerance);
     }
   }

@@ -5,10 +5,10 @@
 
 namespace warptune::detail {
 
-enum class match_level : std::uint8_t { device, architecture, generation, baseline, none, borrowed };
+enum class match_level : std::uint8_t { device, architecture, generation, baseline, none, borrowed, heuristic };
 
-inline constexpr std::array<std::string_view, 6> match_level_names = {"device",   "architecture", "generation",
-                                                                      "baseline", "none",         "borrowed"};
+inline constexpr std::array<std::string_view, 7> match_level_names = {
+    "device", "architecture", "generation", "baseline", "none", "borrowed", "heuristic"};
 
 enum class rejection : std::uint8_t { other_architectures, not_valid, beyond_bounds, shape_too_large };
 
@@ -47,6 +47,16 @@ class table_lookup {
       if (take_ruled(each) || take_nearest(each)) return std::move(found_);
     }
     if (table_->schema.valid_sizes > 0 && !is_valid(0, nullptr)) take_fallback();
+    return std::move(found_);
+  }
+
+  /// Takes this entry if its config can run, and else nothing.
+  looked_up only(const table_entry& entry, const device_table& tuned) && {
+    const bool is_own = is_same_device(*device_, tuned.device);
+    if (take(entry.config, {&tuned, is_own ? 0 : 1})) {
+      found_.entry = tuned.learned ? nullptr : &entry;
+      found_.exact = is_own && (tuned.learned || entry.sizes == *sizes_);
+    }
     return std::move(found_);
   }
 

@@ -58,6 +58,7 @@ class table_vetting {
   kernel_table finished(kernel_table table) {
     if (schema_->valid_sizes > 0 && !schema_->config_type.empty()) add_fallbacks(table);
     add_fallback_reaches(table, launches_);
+    add_heuristic(table, faults_);
     add_constants(table, launches_);
     for (table_config& each : table.configs) {
       const auto found = faults_.find(fields_key(each.values));

@@ -23,7 +23,8 @@ struct winner {
   int generation_rank = 0;                   // 0 for the present code, and then more for older code that holds less
   bool leads = true;                         // it is of the generation that serves its device best
   std::optional<double> target_weight = {};  // as in `decision`
-};
+  double heuristic_ms = 0;  // in the confirming run that it lost; infinite if it does not run, and else 0
+};  // namespace warptune::detail
 
 /// Of several states that hold for a config, the last one counts.
 enum class validation_state : std::uint8_t {
@@ -55,6 +56,7 @@ struct table_entry {
   std::vector<contender> runners_up = {};  // at these sizes, the fastest first
   bool is_reserve = false;                 // it serves only where the entry before it at these sizes cannot
   freshness state = freshness::current;
+  double lead = 0;  // its confirmed speed-up over the heuristic: 0 if it has none, and infinite if that fails
 };
 
 enum class reach_basis : std::uint8_t {
@@ -73,6 +75,13 @@ struct config_reach {
 /// By the configs' places in the table. One that is absent may serve anywhere.
 using config_reaches = std::map<std::size_t, config_reach>;
 
+/// The sizes around one of a list's entries, at which it takes the place of the config that it has beaten.
+struct listed_departure {
+  size_box supported;
+  std::size_t entry = 0;
+  std::size_t incumbent = 0;  // among the table's configs
+};
+
 struct device_table {
   device_info device;
   std::string cache;
@@ -82,7 +91,8 @@ struct device_table {
   bool on_record = false;                     // the records hold that table already
   target kind = {};
   config_reaches reaches = {};
-  std::vector<fields> possible_reserves = {};  // whose bounds are not known yet
+  std::vector<fields> possible_reserves = {};     // whose bounds are not known yet
+  std::vector<listed_departure> departures = {};  // from the kernel's heuristic, unless the table is learned
 };
 
 inline std::vector<size_row> tuned_sizes(const device_table& device) {
@@ -101,7 +111,8 @@ struct table_config {
   fields values;
   std::vector<int> only_on;
   std::optional<validation_status> validated = {};  // of a fallback or a pinned config, which have no entry
-  std::string fault = {};  // only the default config and a pinned one are in a table despite a fault
+  std::string fault = {};      // only the default config and a pinned one are in a table despite a fault
+  bool is_heuristics = false;  // the kernel's heuristic gives it somewhere
 };
 
 /// The config that code for one target is compiled with.
@@ -111,6 +122,7 @@ struct target_constant {
   device_info tuned_on = {};
   estimate speedup = {};  // over all sizes
   std::string baseline = {};
+  bool is_heuristics = false;  // then nothing was tuned
 };
 
 struct kernel_table {
@@ -123,8 +135,9 @@ struct kernel_table {
   std::vector<std::size_t> fallbacks = {};  // the configs to try, in order, where valid() rejects the first
   std::size_t held_back = 0;                // configs that would be in the table if they were validated
   config_reaches fallback_reaches = {};
-  std::vector<target_constant> constants = {};  // in the order of their targets
-  std::optional<kernel_id> lender = {};         // the member whose rows these are, if this one is not tuned
+  std::vector<target_constant> constants = {};     // in the order of their targets
+  std::optional<kernel_id> lender = {};            // the member whose rows these are, if this one is not tuned
+  std::vector<std::string> heuristic_faults = {};  // of the heuristic's configs, which the header then never gives
 };
 
 struct table_options {

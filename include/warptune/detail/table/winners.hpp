@@ -29,6 +29,21 @@ inline std::vector<contender> best_measured(const winner& at, current_configs& c
   return configs.keep(std::move(best));
 }
 
+/// The config that the kernel's heuristic gives at this place. Null if there is none, or it is not known.
+inline const fields* heuristic_choice(const context& where, const kernel_schema& schema) {
+  if (!schema.heuristic || !has_sizes_of(schema, where.problem)) return nullptr;
+  return schema.heuristic->choice_at(where.device.arch, ordered_sizes(schema, where.problem));
+}
+
+/// The measurement of that config, or null.
+inline const measurement* incumbent_in(const winner& at, const kernel_schema& schema) {
+  const fields* choice = heuristic_choice(at.where, schema);
+  if (choice == nullptr) return nullptr;
+  const auto found = std::ranges::find(at.run, fields_hash(*choice),
+                                       [](const measurement* each) { return fields_hash(each->config); });
+  return found != at.run.end() ? *found : nullptr;
+}
+
 /// The winners of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
 inline std::vector<winner> all_winners(const record_set& records, const kernel_schema& schema,
                                        current_configs& configs) {
@@ -59,6 +74,9 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
       if (each->where.at > best.where.at) best.where.at = each->where.at;
     }
     best.run = std::move(run);
+    if (const measurement* incumbent = incumbent_in(best, schema);
+        incumbent != nullptr && incumbent->result.time_ms > 0)
+      best.baseline = {std::string(heuristic_title), incumbent->result.time_ms};
     best.contenders = best_measured(best, configs, 1);
   }
   std::erase_if(found, [](const winner& each) { return each.contenders.empty(); });
@@ -93,12 +111,6 @@ inline void note_leaders(std::vector<winner>& winners) {
   };
   const std::string code_hash = std::ranges::max_element(winners, {}, rank)->where.code_hash;
   for (winner& each : winners) each.leads = each.where.code_hash.empty() || each.where.code_hash == code_hash;
-}
-
-inline bool has_sizes_of(const kernel_schema& schema, const fields& problem) {
-  return problem.size() == schema.sizes.size() && std::ranges::all_of(schema.sizes, [&](const std::string& size) {
-           return find_field(problem, size) != nullptr;
-         });
 }
 
 /// No run would ever refresh a winner of sizes that the tuner has dropped, or that a later table search has passed

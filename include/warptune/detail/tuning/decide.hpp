@@ -1,6 +1,7 @@
 // Has a problem's finalists measured again, and records the decision.
 #pragma once
 
+#include <warptune/detail/table/contenders.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
 #include <warptune/detail/tuning/finalists.hpp>
 #include <warptune/detail/tuning/problem_state.hpp>
@@ -18,6 +19,7 @@ class decider {
       if (!each.tie) {
         incumbent_ = work.kernel().to_row(each.contenders.front().config);
         tried_.clear();
+        has_met_heuristic_ = !work.heuristic() || find_contender(each.contenders, key_of(*work.heuristic())) != nullptr;
       }
       for (const contender& other : each.contenders) tried_.insert(fields_key(other.config));
       if (!work.where().how.trusts(each.where.how)) tried_.clear();
@@ -33,9 +35,9 @@ class decider {
       if (carried_ && disqualified(*carried_)) carried_.reset();
       const std::vector<row> finalists = finalists_of(work_->known());
       if (finalists.empty()) give_up();
-      const auto tried = [&](const row& each) { return tried_.contains(fields_key(work_->kernel().to_fields(each))); };
+      const auto tried = [&](const row& each) { return tried_.contains(key_of(each)); };
       const bool same_rules = !work_->on().remeasures() && latest_.least_occupancy == work_->options().least_occupancy;
-      if (incumbent_ && same_rules && std::all_of(finalists.begin(), finalists.end(), tried)) return latest_;
+      if (incumbent_ && same_rules && !awaits_heuristic() && std::ranges::all_of(finalists, tried)) return latest_;
       if (const std::optional<decision> made = confirm(entrants_of(finalists), notes)) {
         work_->on().store.append(*made);
         return work_->on().store.records().decisions.back();
@@ -46,22 +48,35 @@ class decider {
   /// Times one config as a finalist, and records nothing but a failure.
   std::optional<decision> beside_default(const row& config, std::set<std::string>& notes) {
     std::vector<row> entrants = {default_config()};
+    add_unique(entrants, heuristic().value_or(default_config()));
     add_unique(entrants, config);
     return side_by_side(entrants, notes);
   }
 
-  /// The same for several. The first is the default config.
+  /// The same for several. The first is the default config, and the second any heuristic's.
   std::optional<decision> side_by_side(const std::vector<row>& entrants, std::set<std::string>& notes) {
     incumbent_.reset();
     carried_.reset();
+    leaves_heuristic_out_ = std::ranges::count(entrants, heuristic()) == 0;
     return confirm(entrants, notes);
   }
 
  private:
   const row& default_config() const { return work_->kernel().space().default_config; }
 
+  std::string key_of(const row& values) const { return fields_key(work_->kernel().to_fields(values)); }
+
+  /// The heuristic's config, if that has a time here.
+  std::optional<row> heuristic() const {
+    const std::optional<row>& config = work_->heuristic();
+    const bool is_timed = config && work_->known().contains(*config) && !disqualified(*config);
+    return is_timed && !leaves_heuristic_out_ ? config : std::nullopt;
+  }
+
+  bool awaits_heuristic() const { return heuristic() && !has_met_heuristic_; }
+
   /// The config that a challenger has to beat.
-  row holder() const { return incumbent_.value_or(carried_.value_or(default_config())); }
+  row holder() const { return incumbent_.value_or(carried_.value_or(heuristic().value_or(default_config()))); }
 
   /// A winner whose own code has not changed keeps its place on a tie, so that an edit elsewhere changes no row.
   std::optional<row> winner_of_earlier_code() const {
@@ -94,9 +109,10 @@ class decider {
     throw error(message + "\nUse --retry to try them again.", exit_status::check_failed);
   }
 
-  /// The default config first, then the incumbent and the challengers.
+  /// A trial drops neither of its first two.
   std::vector<row> entrants_of(const std::vector<row>& finalists) const {
     std::vector<row> all = {default_config()};
+    add_unique(all, heuristic().value_or(holder()));
     add_unique(all, holder());
     for (const row& each : finalists) add_unique(all, each);
     const double close_ms = 1.1 * work_->known().at(finalists.front()).time_ms;
@@ -131,17 +147,35 @@ class decider {
     return std::nullopt;
   }
 
+  static std::size_t place_of(const row& config, const std::vector<row>& entrants) {
+    return static_cast<std::size_t>(std::ranges::find(entrants, config) - entrants.begin());
+  }
+
+  /// The place of the winner. One that has not beaten the heuristic before has to do so now.
+  std::size_t winner_of(const std::vector<row>& entrants, const trial& result) const {
+    // Under an occupancy floor the default config is still timed for the speed-up, but it cannot win.
+    const std::size_t first = work_->under_floor(result.uses[0]) ? 1 : 0;
+    const round_times eligible(result.times.begin() + static_cast<std::ptrdiff_t>(first), result.times.end());
+    const auto best_against = [&](std::size_t to_beat) {
+      return first + pick_winner(eligible, entrants.size() - first, std::max(to_beat, first) - first,
+                                 work_->options().least_gain);
+    };
+    const std::size_t held = place_of(holder(), entrants);
+    if (!heuristic()) return best_against(held);
+    const std::size_t own = place_of(*heuristic(), entrants);
+    if (result.times[held].size() < result.times[own].size()) return best_against(own);
+    const std::size_t winner = best_against(held);
+    const bool has_won_before = incumbent_ && winner == held && has_met_heuristic_;
+    const bool wins_now =
+        pick_winner({result.times[own], result.times[winner]}, 2, 0, work_->options().least_gain) == 1;
+    return has_won_before || wins_now ? winner : best_against(own);
+  }
+
   decision decide(const std::vector<row>& entrants, const trial& result) const {
     const std::vector<footprint>& uses = result.uses;
-    // Under an occupancy floor the default config is still timed for the speed-up, but it cannot win.
-    const std::size_t first = work_->under_floor(uses[0]) ? 1 : 0;
-    const auto place = static_cast<std::size_t>(std::ranges::find(entrants, holder()) - entrants.begin());
-    const std::size_t to_beat = std::max(place, first);
-    const round_times eligible(result.times.begin() + static_cast<std::ptrdiff_t>(first), result.times.end());
-    const std::size_t winner =
-        first + pick_winner(eligible, entrants.size() - first, to_beat - first, work_->options().least_gain);
+    const std::size_t winner = winner_of(entrants, result);
     decision made{work_->where(),
-                  incumbent_ && winner == place,
+                  incumbent_ == entrants[winner] && !awaits_heuristic(),
                   {},
                   {{"the default config", median(result.times[0]), result.timings[0]}},
                   work_->options().least_occupancy};
@@ -153,6 +187,11 @@ class decider {
       made.baselines.insert(
           leads ? made.baselines.begin() : made.baselines.end(),
           {callable.name, median(result.times[entrants.size() + i]), result.timings[entrants.size() + i]});
+    }
+    if (heuristic()) {
+      leader = place_of(*heuristic(), entrants);
+      made.baselines.insert(made.baselines.begin(),
+                            {std::string(heuristic_title), median(result.times[leader]), result.timings[leader]});
     }
     const std::vector<double>& compared = result.times[leader];
     for (std::size_t i = 0; i < entrants.size(); ++i) {
@@ -172,6 +211,8 @@ class decider {
   evaluator* evaluator_;
   std::optional<row> incumbent_;
   std::optional<row> carried_;  // the winner of earlier code, if there is no incumbent
+  bool leaves_heuristic_out_ = false;
+  bool has_met_heuristic_ = false;  // in the decision that made the incumbent
   std::set<std::string> tried_;
   decision latest_;
 };

@@ -52,8 +52,8 @@ class device_run {
   void while_confirming(std::function<void()> work) { local_->while_confirming(std::move(work)); }
 
   /// Each problem gets an equal share of the time until `kernel_end`. Both moments are on the steady clock.
-  void search(double kernel_end, double run_end, std::set<std::string>& notes) {
-    recording_default([&] { search_problems(kernel_end, run_end, notes); });
+  void search(const table_budget& budget, double kernel_end, double run_end, std::set<std::string>& notes) {
+    recording_default([&] { search_problems(budget, kernel_end, run_end, notes); });
   }
 
   /// The header may use the `fallbacks`. It may be called again, once more configs are ruled out.
@@ -83,9 +83,9 @@ class device_run {
   }
 
  private:
-  void search_problems(double kernel_end, double run_end, std::set<std::string>& notes) {
+  void search_problems(const table_budget& budget, double kernel_end, double run_end, std::set<std::string>& notes) {
     const stopwatch watch;
-    bool challenged = on_.entry.is_table && search_table(kernel_end, run_end);
+    bool challenged = on_.entry.is_table && search_table(budget, kernel_end, run_end);
     while (!on_.entry.is_table && extents_.size() < states_.size() && !interrupt_watch::interrupted()) {
       group_search& group = next_group();
       const double now = steady_seconds();
@@ -107,7 +107,7 @@ class device_run {
     }
     evaluator_->end_search();
     account_ = evaluator_->account();
-    if (interrupt_watch::interrupted()) return;
+    if (interrupt_watch::interrupted() || budget.part < 1) return;
     complain_of_time(challenged, watch.seconds(), notes);
     if (on_.options.shard.count == 1) require_challenger(states_);
   }
@@ -132,9 +132,11 @@ class device_run {
   }
 
   /// Returns whether any config but the default one has run.
-  bool search_table(double kernel_end, double run_end) {
+  bool search_table(const table_budget& budget, double kernel_end, double run_end) {
+    // The last turn would forget an earlier one's results.
+    if (budget.part < 1 && on_.remeasures()) return false;
     table_run table(states_, *evaluator_, fallbacks_, label_);
-    table.run(kernel_end, run_end);
+    table.run(budget, kernel_end, run_end);
     counts_ = table.counts;
     choosing_seconds_ = table.choosing_seconds;
     const bool challenged =

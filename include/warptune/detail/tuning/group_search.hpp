@@ -116,11 +116,24 @@ class group_search {
       if (each != default_config && work.known().contains(each) && search.point_of(each) && search.driver().left() > 0)
         take(each);
     }
+    open_with_heuristic(work, search);
     for (const row& each : options().confirm_only ? std::vector<row>{} : fallbacks) {
-      if (search.point_of(each) && !work.known().contains(each) && search.driver().left() > 0) take(each);
+      const bool is_new = !work.known().contains(each) && each != work.heuristic();
+      if (search.point_of(each) && is_new && search.driver().left() > 0) take(each);
     }
     if (const size_order* order = order_for(work)) order->place(search);
     if (!options().confirm_only) open_alternatives(search, work.kernel(), work.known());
+  }
+
+  /// It counts whatever the budget. Of several shards, the one that holds it measures it.
+  void open_with_heuristic(problem_state& work, problem_search& search) const {
+    const std::optional<row>& config = work.heuristic();
+    if (!config || work.known().contains(*config) || *config == work.kernel().space().default_config) return;
+    if (search.point_of(*config)) {
+      search.open_with(*config);
+    } else if (options().shard.count == 1) {
+      work.record_pruned(*config);
+    }
   }
 
   outcome keep(const measured_config& each) {

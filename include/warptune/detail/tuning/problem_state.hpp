@@ -17,6 +17,7 @@ class problem_state {
     where_ = device.where();
     where_.problem = problem().facts.sizes;
     where_.inputs = problem().facts.inputs;
+    heuristic_ = heuristic_at(kernel(), described(), device.device.arch);
     if (device.remeasures() && !options().confirm_only) return;
     const std::string key = where_.key();
     const std::uint64_t sizes = fields_hash(where_.problem);
@@ -41,6 +42,8 @@ class problem_state {
   const problem_summary& problem() const { return device_->entry.problems.at(index_); }
   const description& described() const { return plan_.tuned; }
   const context& where() const { return where_; }
+  /// The config that the user's heuristic gives here.
+  const std::optional<row>& heuristic() const { return heuristic_; }
   const std::map<row, outcome>& known() const { return known_; }
   const std::vector<row>& recorded_order() const { return recorded_order_; }
   std::string title() const { return std::string(trimmed(kernel().name() + " " + fields_text(where_.problem))); }
@@ -132,6 +135,12 @@ class problem_state {
     return true;
   }
 
+  /// Records a config that the search's space does not hold as pruned.
+  void record_pruned(const row& values) {
+    const bool valid = valid_at(described(), kernel().config_bytes(values.data()).data());
+    record(values, failed(status::pruned, valid ? "it cannot launch at this size" : not_valid_here, !valid));
+  }
+
  private:
   /// The rules are the floor, valid() and only_on(), whose configs alone are pruned just for this run.
   bool counts_as_challenge(const outcome& result) const {
@@ -146,6 +155,7 @@ class problem_state {
   std::size_t index_;
   session_plan plan_;
   context where_;
+  std::optional<row> heuristic_;
   std::map<row, outcome> known_;
   std::map<row, outcome> ruled_out_;
   bool challenged_ = false;

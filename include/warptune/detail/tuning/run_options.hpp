@@ -32,13 +32,13 @@ struct search_options {
   std::uint64_t measurements = 0;  // for all sizes of a table; 0 leaves it to `budget`, the time or the usual number
   std::uint64_t variants = 0;
 
-  /// Against the clock alone, there is no end to the measurements.
-  table_budget for_table(std::size_t sizes) const {
-    const std::uint64_t by_size = budget * std::min(sizes, table_budget{}.sizes());
+  /// For a table or all the `members` of a family. Against the clock alone, there is no end to the measurements.
+  table_budget for_table(std::size_t sizes, std::size_t members) const {
+    const std::uint64_t by_size = budget * std::min(sizes, table_budget{}.sizes()) * members;
     return {measurements > 0   ? measurements
             : by_size > 0      ? by_size
-            : time_seconds > 0 ? UINT32_MAX
-                               : table_budget::usual_measurements,
+            : time_seconds > 0 ? table_budget::unlimited * members
+                               : table_budget::usual_for(members),
             variants};
   }
 };
@@ -70,7 +70,9 @@ struct run_options {
   kernel_selection tuned_selection() const {
     kernel_selection made = selection;
     made.as_table = search.measurements > 0;
-    made.most_sampled = search.for_table(SIZE_MAX).sizes();
+    made.most_sampled = [wanted = search](std::size_t members) {
+      return wanted.for_table(SIZE_MAX, members).of_member(0, members).sizes();
+    };
     return made;
   }
 };

@@ -73,29 +73,39 @@ class constant_settler {
   const row& default_config() const { return kernel().space().default_config; }
   const std::vector<decision>& decisions() const { return on_->store.records().decisions; }
 
-  /// This device's last constant, of any code.
+  /// This device's last constant, of any code, unless it has yet to meet the heuristic.
   std::optional<row> incumbent() const {
     const context here = on_->where();
     for (const decision& each : std::views::reverse(decisions())) {
       const bool is_here = each.where.kernel == here.kernel && each.where.device.name == here.device.name &&
                            each.where.how.cache == here.how.cache;
-      if (is_here && each.target_weight && !each.tie) return kernel().to_row(each.contenders.front().config);
+      if (!is_here || !each.target_weight || each.tie) continue;
+      if (heuristic_ && find_contender(each.contenders, fields_key(kernel().to_fields(*heuristic_))) == nullptr) break;
+      return kernel().to_row(each.contenders.front().config);
     }
     return std::nullopt;
   }
 
-  /// The default config and the holder come first, since a trial drops neither of its first two.
+  /// A trial drops neither of its first two.
+  std::vector<row> compared_with(const row& config) const {
+    std::vector<row> all = {default_config()};
+    add_unique(all, heuristic_.value_or(config));
+    add_unique(all, config);
+    return all;
+  }
+
   std::vector<row> choose_entrants(std::set<std::string>& notes) {
     const std::vector<row> ranked = rank_over_sizes(timed_problems(*problems_, SIZE_MAX));
     const std::vector<row> challengers = vetting_.first_fit(ranked, most_challengers, notes);
     if (challengers.empty() && std::ranges::count(ranked, default_config()) == 0)
       throw error(fmt::format("{}: no candidate can serve all sizes", kernel().name()), exit_status::check_failed);
-    holder_ = default_config();
+    heuristic_ = problems_->front().heuristic();
+    if (std::ranges::count(ranked, heuristic_) == 0) heuristic_.reset();
+    holder_ = heuristic_.value_or(default_config());
     if (const std::optional<row> last = incumbent(); last && std::ranges::count(ranked, *last) > 0) {
-      if (!vetting_.first_fit({*last}, 1, notes).empty()) holder_ = *last;
+      if (last == heuristic_ || !vetting_.first_fit({*last}, 1, notes).empty()) holder_ = *last;
     }
-    std::vector<row> entrants = {default_config()};
-    add_unique(entrants, holder_);
+    std::vector<row> entrants = compared_with(holder_);
     for (const row& each : challengers) add_unique(entrants, each);
     return entrants;
   }
@@ -165,12 +175,11 @@ class constant_settler {
     const row best = std::ranges::max(entrants, {}, [&](const row& each) { return overall(*first, each).value; });
     if (overall(*first, best).value <= least_ratio * overall(*first, holder_).value) return first;
 
-    std::vector<row> pair = {default_config()};
-    add_unique(pair, best);
+    const std::vector<row> pair = compared_with(best);
     std::optional<round> second = time_everywhere(pair, notes);
     if (!second) return second;
     const estimate challenger = overall(*second, best);
-    const estimate held = overall(holder_ == default_config() ? *second : *first, holder_);
+    const estimate held = overall(std::ranges::count(pair, holder_) > 0 ? *second : *first, holder_);
     if (challenger.value <= least_ratio * held.value || challenger.low <= held.high) return first;
     holder_ = best;
     for (std::size_t i = 0; i < second->size(); ++i) {
@@ -202,7 +211,8 @@ class constant_settler {
   const fault_review* faults_;
   constant_vetting vetting_;
   std::vector<weighted_problem> sizes_;
-  row holder_;  // the config that a challenger has to beat
+  std::optional<row> heuristic_;  // its config, if that can serve all sizes
+  row holder_;                    // the config that a challenger has to beat
 };
 
 }  // namespace warptune::detail

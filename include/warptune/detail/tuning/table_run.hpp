@@ -1,6 +1,7 @@
 // Searches all sizes of a kernel as one table, on one kind of device.
 #pragma once
 
+#include <warptune/detail/tuning/finalists.hpp>
 #include <warptune/detail/tuning/group_limits.hpp>
 #include <warptune/detail/tuning/group_search.hpp>
 
@@ -24,13 +25,15 @@ class table_run {
   double choosing_seconds = 0;
 
   /// Against the clock, the budget keeps doubling, so that there is a whole table whenever the time ends.
-  void run(double kernel_end, double run_end) {
+  void run(const table_budget& budget, double kernel_end, double run_end) {
     ends_ = {kernel_end, kernel_end, run_end};
     limit_seconds_ = kernel_end < HUGE_VAL ? std::max(1e-6, kernel_end - steady_seconds()) : 0;
     counts.reused = search_.measurements();
-    whole_ = options().search.for_table(problems_->size());
-    table_budget part{kernel_end < HUGE_VAL ? std::min<std::uint64_t>(200, whole_.measurements) : whole_.measurements,
-                      whole_.variants};
+    const problem_state& first = problems_->front();
+    search_.learn_from(kernel().id(), siblings_of(first.on().store.records(), first.where(), first.on().entry.schema),
+                       [this](const fields& config) { return kernel().to_row(config); });
+    table_budget part = whole_ = budget;
+    if (kernel_end < HUGE_VAL) part.measurements = std::min<std::uint64_t>(200, whole_.measurements);
     while (!over() && (search_.run(part) || part.sizes() < problems_->size()) &&
            part.measurements < whole_.measurements)
       part.measurements = std::min(2 * part.measurements, whole_.measurements);
@@ -66,7 +69,14 @@ class table_run {
             .measure = [this](const table_visit& next) { visit(next); },
             .fit_together = [this](const std::vector<size_order>& orders) { return fit_together(orders); },
             .over = [this] { return over(); },
-            .variant_of = [this](const row& config) { return kernel().variant_of(config); }};
+            .variant_of = [this](const row& config) { return kernel().variant_of(config); },
+            .openings = [this](std::size_t size) { return openings(size); }};
+  }
+
+  std::vector<row> openings(std::size_t size) const {
+    std::vector<row> all = {kernel().space().default_config};
+    if (const std::optional<row>& config = (*problems_)[size].heuristic()) add_unique(all, *config);
+    return all;
   }
 
   /// A visit that only times the leaders has few configs at each size, so many devices need many sizes.
@@ -82,9 +92,7 @@ class table_run {
   void prune(const size_order& order, const problem_search& search) {
     problem_state& work = (*problems_)[order.size];
     for (const row& each : order.configs) {
-      if (search.point_of(each) || each == kernel().space().default_config) continue;
-      const bool valid = valid_at(work.described(), kernel().config_bytes(each.data()).data());
-      work.record(each, failed(status::pruned, valid ? "it cannot launch at this size" : not_valid_here, !valid));
+      if (!search.point_of(each) && each != kernel().space().default_config) work.record_pruned(each);
     }
   }
 
@@ -105,9 +113,10 @@ class table_run {
   void show(bool last) {
     const work_account work = evaluator_->account();
     const std::uint64_t done = search_.measurements();
-    shown_.show({done, last ? 0 : counts.measured, whole_.measurements < UINT32_MAX ? whole_.measurements : 2 * done,
-                 last ? 0 : limit_seconds_, "", work.compiling, work.compiled},
-                last);
+    shown_.show(
+        {done, last ? 0 : counts.measured, whole_.measurements < table_budget::unlimited ? whole_.due() : 2 * done,
+         last ? 0 : limit_seconds_, "", work.compiling, work.compiled},
+        last);
   }
 
   std::deque<problem_state>* problems_;

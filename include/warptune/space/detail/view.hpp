@@ -44,6 +44,7 @@ struct space_view {
   std::vector<constraint_view> constraints;
   row default_config;
   void (*write_config)(const std::int64_t* values, void* config) = nullptr;
+  void (*read_config)(const void* config, std::int64_t* values) = nullptr;  // of the type `config_signature`
   bool (*builds_for)(const std::int64_t* values, int arch) = nullptr;
   constant_kind constant = constant_kind::none;
 };
@@ -97,6 +98,9 @@ space_view view_space(std::index_sequence<Parameter...> /*parameters*/, std::ind
   view.write_config = [](const std::int64_t* values, void* target) {
     const config made = Declaration::declared.from_row(values);
     std::memcpy(target, &made, sizeof made);
+  };
+  view.read_config = [](const void* given, std::int64_t* values) {
+    Declaration::declared.to_row(*static_cast<const config*>(given), values);
   };
   view.builds_for = [](const std::int64_t* values, int arch) -> bool {
     return Declaration::declared.builds_for(Declaration::declared.from_row(values), arch);
