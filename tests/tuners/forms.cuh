@@ -42,6 +42,7 @@ struct rescaled {
 
 static __constant__ quantised offsets[1];
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no reference
 static __global__ void rescale(rescaled* y, rescaled* staged, const quantised* x, const rescaled* more, quantised bias,
                                int n) {
   const int i = own_index();

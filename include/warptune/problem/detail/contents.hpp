@@ -89,10 +89,7 @@ void fill_with(buffer_spec& spec, Count count, Fill fill) {
   } else if constexpr (std::is_invocable_v<Fill&, Count>) {
     spec.write = [fill, count](void* items) {
       Fill fresh = fill;  // a generator with state starts over for each problem
-      for (Count i = 0; i < count; ++i) {
-        const T& item = item_from<T>(fresh, i);
-        std::memcpy(static_cast<void*>(static_cast<T*>(items) + i), &item, sizeof(T));
-      }
+      for (Count i = 0; i < count; ++i) copy_item(static_cast<T*>(items) + i, item_from<T>(fresh, i));
     };
     spec.digest = [fill, count] {
       Fill fresh = fill;

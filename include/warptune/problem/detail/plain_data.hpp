@@ -21,18 +21,23 @@ inline constexpr bool can_clear_padding = false;
 #define WARPTUNE_DETAIL_CLEAR_PADDING(variable) static_cast<void>(variable)
 #endif
 
+template <class T>
+void copy_item(void* target, const T& item) {
+  std::memcpy(target, static_cast<const void*>(&item), sizeof(T));
+}
+
 /// Copies the item's bytes, with zeros for its padding if the compiler `can_clear_padding`.
 template <class T>
 void copy_without_padding(void* target, const T& item) {
   if constexpr (std::is_copy_constructible_v<T>) {
     T own = item;
     WARPTUNE_DETAIL_CLEAR_PADDING(own);
-    std::memcpy(target, &own, sizeof(T));
+    copy_item(target, own);
   } else {
     T own;
-    std::memcpy(static_cast<void*>(&own), &item, sizeof(T));
+    copy_item(&own, item);
     WARPTUNE_DETAIL_CLEAR_PADDING(own);
-    std::memcpy(target, &own, sizeof(T));
+    copy_item(target, own);
   }
 }
 
