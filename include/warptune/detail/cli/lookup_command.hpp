@@ -80,26 +80,30 @@ inline device_info asked_device(const kernel_table& table, const arguments& give
 
 inline void answer_lookup(const arguments& given, const kernel_table& table, const device_info& device,
                           const size_row& sizes, const std::map<std::string, fault>& faults) {
-  const looked_up found = look_up(table, device, sizes);
+  const fields* choice = recorded_choice(table, device.arch, sizes);
+  const looked_up found = look_up_beside(choice, table, device, sizes);
   const lookup_reasons reasons(table, device, sizes, found);
   const target kind = target_of(device.arch, device.name);
-  const fields& config = table.configs[found.config].values;
+  const fields* config = reasons.config();
   const std::string_view level = match_level_names[static_cast<std::size_t>(found.level)];
   json answer = with_kernel(table.schema.kernel, {{"device", encode(device)},
                                                   {"target",
                                                    {{"vendor", vendor_names[static_cast<std::size_t>(kind.maker)]},
                                                     {"architecture", kind.architecture()},
                                                     {"warp_size", kind.warp_size}}},
-                                                  {"config", encode(config)},
+                                                  {"config", config != nullptr ? encode(*config) : json()},
                                                   {"level", level},
                                                   {"reason", reasons.for_choice()},
                                                   {"passed_over", json::array()},
                                                   {"not_evaluated", reasons.not_evaluated()}});
   if (table.lender && found.from != nullptr) answer["borrowed_from"] = encode(table.lender->keys());
+  if (has_heuristic(table)) answer["heuristic"] = table.schema.heuristic.value().function;
+  if (const fields* beaten = beaten_config(table, found); beaten != nullptr && choice == nullptr)
+    answer["if_heuristic_gives"] = encode(*beaten);
   const auto line = [](const std::string& text) { return printable(text) + "\n"; };
   const std::string at = sizes.empty() ? "" : " at " + fields_text(named_sizes(table.schema.sizes, sizes));
-  std::string text =
-      line(fmt::format("{} on {}{}: {}", table.schema.kernel, device_text(device), at, fields_text(config)));
+  const std::string shown = config != nullptr ? fields_text(*config) : "the heuristic's config, which is not on record";
+  std::string text = line(fmt::format("{} on {}{}: {}", table.schema.kernel, device_text(device), at, shown));
   text += line(fmt::format("  level {}: {}", level, reasons.for_choice()));
   std::vector<std::pair<fields, std::string>> others = reasons.for_others();
   for (const auto& [key, each] : faults) {

@@ -5,6 +5,8 @@
 
 namespace warptune::detail {
 
+inline bool has_heuristic(const kernel_table& table) { return table.schema.heuristic && !table.pinned; }
+
 /// Only the device that was tuned departs. One without a name stands for any of its architecture.
 inline const device_table* departing_device(const kernel_table& table, const device_info& asked) {
   const auto is_it = [&](const device_table& each) {
@@ -44,7 +46,7 @@ inline std::optional<std::size_t> usable_choice(const kernel_table& table, const
 /// the config of a result at the level `heuristic`.
 inline looked_up look_up_beside(const fields* choice, const kernel_table& table, const device_info& device,
                                 const size_row& sizes, const source_checks& source = {}) {
-  if (!table.schema.heuristic || table.pinned) return look_up(table, device, sizes, source);
+  if (!has_heuristic(table)) return look_up(table, device, sizes, source);
   std::optional<std::size_t> incumbent;
   if (choice != nullptr) {
     incumbent = usable_choice(table, *choice, device, source);
@@ -52,11 +54,39 @@ inline looked_up look_up_beside(const fields* choice, const kernel_table& table,
   }
   const device_table* tuned = departing_device(table, device);
   const table_entry* entry = tuned != nullptr ? departing_entry(*tuned, sizes, incumbent) : nullptr;
-  if (entry != nullptr) {
-    looked_up found = table_lookup(table, device, sizes, source).only(*entry, *tuned);
-    if (found.from != nullptr) return found;
+  looked_up found = entry != nullptr ? table_lookup(table, device, sizes, source).only(*entry, *tuned) : looked_up{};
+  if (found.from != nullptr) return found;
+  found.config = incumbent.value_or(0);
+  found.exact = tuned != nullptr;
+  found.level = match_level::heuristic;
+  found.assumed_valid = calls_valid(table.schema) && !source.valid;
+  return found;
+}
+
+/// The config that the heuristic has to give for `found` to serve. Null unless that is a list's departure.
+inline const fields* beaten_config(const kernel_table& table, const looked_up& found) {
+  if (found.from == nullptr) return nullptr;
+  for (const listed_departure& each : found.from->departures) {
+    if (&found.from->entries[each.entry] == found.entry) return &table.configs[each.incumbent].values;
   }
-  return {.config = incumbent.value_or(0), .exact = tuned != nullptr, .level = match_level::heuristic};
+  return nullptr;
+}
+
+/// The heuristic's config, if the records tell it.
+inline const fields* recorded_choice(const kernel_table& table, int arch, const size_row& sizes) {
+  if (!has_heuristic(table)) return nullptr;
+  const schema_heuristic& heuristic = table.schema.heuristic.value();
+  if (heuristic.takes_sizes) return heuristic.choice_at(arch, sizes);
+  const auto any = heuristic.choices.lower_bound({arch, {}});
+  return any != heuristic.choices.end() && any->first.first == arch ? &heuristic.configs[any->second].values : nullptr;
+}
+
+/// The config that the header gives. Null if that depends on a choice of the heuristic that is not on record.
+inline const fields* known_config(const kernel_table& table, const device_info& device, const size_row& sizes) {
+  const fields* choice = recorded_choice(table, device.arch, sizes);
+  const looked_up found = look_up_beside(choice, table, device, sizes);
+  const bool needs_choice = found.level == match_level::heuristic || beaten_config(table, found) != nullptr;
+  return needs_choice && choice == nullptr ? nullptr : &table.configs[found.config].values;
 }
 
 }  // namespace warptune::detail

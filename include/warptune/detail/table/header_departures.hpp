@@ -1,12 +1,11 @@
 // Writes, for a reviewer to read, where one device's table departs from the user's heuristic.
 #pragma once
 
+#include <warptune/detail/table/departures.hpp>
 #include <warptune/detail/table/header_configs.hpp>
 #include <warptune/detail/table/header_rule.hpp>
 
 namespace warptune::detail {
-
-inline bool has_heuristic(const kernel_table& table) { return table.schema.heuristic && !table.pinned; }
 
 inline bool ever_departs(const device_table& device) {
   if (!device.learned) return !device.departures.empty();

@@ -1,16 +1,58 @@
 // A look-up's choice in words: why its config serves, and why each other config of the table does not.
 #pragma once
 
-#include <warptune/detail/table/lookup.hpp>
+#include <warptune/detail/table/heuristic_reasons.hpp>
 
 namespace warptune::detail {
 
 class lookup_reasons {
  public:
+  /// `found` is the look-up beside the heuristic's recorded choice.
   lookup_reasons(const kernel_table& table, const device_info& device, const size_row& sizes, const looked_up& found)
-      : table_(&table), device_(&device), sizes_(&sizes), found_(&found) {}
+      : table_(&table),
+        device_(&device),
+        sizes_(&sizes),
+        found_(&found),
+        choice_(recorded_choice(table, device.arch, sizes)) {
+    if (has_heuristic(table) && (choice_ == nullptr || usable_choice(table, *choice_, device, {})))
+      heuristic_.emplace(table, device, sizes, found);
+  }
+
+  /// Null if it is the heuristic's, and that is not on record here.
+  const fields* config() const {
+    if (found_->level == match_level::heuristic) return choice_;
+    return &table_->configs[found_->config].values;
+  }
 
   std::string for_choice() const {
+    if (heuristic_ && found_->level == match_level::heuristic) return heuristic_->for_heuristic();
+    if (heuristic_) return source_of_choice() + heuristic_->for_departure();
+    if (choice_ == nullptr) return source_of_choice();
+    return fmt::format("{}; {} gives {}, which cannot run here", source_of_choice(),
+                       table_->schema.heuristic.value().function, fields_text(*choice_));
+  }
+
+  std::vector<std::pair<fields, std::string>> for_others() const {
+    std::vector<std::pair<fields, std::string>> all;
+    for (std::size_t other = 0; other < table_->configs.size(); ++other) {
+      if (config() != nullptr && other == found_->config) continue;
+      if (std::string why = why_not(other); !why.empty())
+        all.emplace_back(table_->configs[other].values, std::move(why));
+    }
+    return all;
+  }
+
+  /// The names of the user's functions that the header would have called.
+  std::vector<std::string> not_evaluated() const {
+    std::vector<std::string> all;
+    if (heuristic_ && choice_ == nullptr) all.push_back(table_->schema.heuristic.value().function);
+    if (found_->assumed_valid) all.emplace_back("valid");
+    if (found_->assumed_shape) all.push_back(table_->schema.shape);
+    return all;
+  }
+
+ private:
+  std::string source_of_choice() const {
     if (table_->pinned) return "it is pinned";
     if (table_->devices.empty() && table_->schema.kernel.is_member())
       return "the default config, since this member is not tuned and has no table to borrow";
@@ -23,26 +65,17 @@ class lookup_reasons {
     return fmt::format("the {} of {}{}", found_->entry->is_reserve ? "reserve" : "entry", from, at(*found_->entry));
   }
 
-  std::vector<std::pair<fields, std::string>> for_others() const {
-    std::vector<std::pair<fields, std::string>> all;
-    for (std::size_t config = 0; config < table_->configs.size(); ++config) {
-      if (config == found_->config) continue;
-      const auto rejected = std::ranges::find(found_->rejected, config, &rejected_config::config);
-      all.emplace_back(table_->configs[config].values,
-                       rejected != found_->rejected.end() ? why_rejected(*rejected) : why_unasked(config));
-    }
-    return all;
+  std::string why_not(std::size_t config) const {
+    const auto rejected = std::ranges::find(found_->rejected, config, &rejected_config::config);
+    if (rejected != found_->rejected.end()) return why_rejected(*rejected);
+    if (heuristic_) return heuristic_->for_other(config);
+    const table_config& other = table_->configs[config];
+    if (!other.is_heuristics) return why_unasked(config);
+    if (choice_ != nullptr && fields_key(*choice_) == fields_key(other.values))
+      return why_rejected({.config = config, .from = nullptr, .why = rejection::other_architectures});
+    return "the heuristic does not give it here";
   }
 
-  /// The names of the user's functions that the header would have called.
-  std::vector<std::string> not_evaluated() const {
-    std::vector<std::string> all;
-    if (found_->assumed_valid) all.emplace_back("valid");
-    if (found_->assumed_shape) all.push_back(table_->schema.shape);
-    return all;
-  }
-
- private:
   std::string at(const table_entry& entry) const {
     return entry.sizes.empty() ? "" : " at " + fields_text(named_sizes(table_->schema.sizes, entry.sizes));
   }
@@ -102,6 +135,8 @@ class lookup_reasons {
   const device_info* device_;
   const size_row* sizes_;
   const looked_up* found_;
+  const fields* choice_;                        // of the heuristic; null if it is not on record
+  std::optional<heuristic_reasons> heuristic_;  // unless there is none, or its config cannot run
 };
 
 }  // namespace warptune::detail

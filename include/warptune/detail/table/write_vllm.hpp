@@ -4,8 +4,8 @@
 #include <set>
 
 #include <warptune/detail/records/encode.hpp>
+#include <warptune/detail/table/departures.hpp>
 #include <warptune/detail/table/emit.hpp>
-#include <warptune/detail/table/lookup.hpp>
 
 namespace warptune::detail {
 
@@ -51,8 +51,11 @@ class vllm_writer {
     json file = json::object();
     for (const std::int64_t each : values) {
       at[key] = each;
-      const looked_up found = look_up(table_, device.device, at);
-      file[std::to_string(each)] = encode(table_.configs[found.config].values);
+      if (const fields* config = known_config(table_, device.device, at)) file[std::to_string(each)] = encode(*config);
+    }
+    if (has_heuristic(table_)) {
+      warn(fmt::format("this format cannot call the heuristic of {}, so between its keys it may differ from the header",
+                       printable(table_.schema.kernel.text())));
     }
     return json_text(file, 4) + '\n';
   }
