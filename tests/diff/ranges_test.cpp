@@ -2,9 +2,15 @@
 
 namespace {
 
-fields config_given(const diff_side& side, const device_info& device, const size_row& sizes) {
-  const kernel_table& table = side.front().table;
-  return table.configs[look_up(table, device, sizes).config].values;
+std::string config_given(const diff_side& side, const device_info& device, const size_row& sizes) {
+  return served_text(served_at(side.front().table, device, sizes));
+}
+
+/// The later seeds have heuristics.
+drawn_versions versions_drawn_from(std::uint64_t seed) {
+  drawn_versions drawn(seed);
+  if (seed > 30) drawn.add_heuristics();
+  return drawn;
 }
 
 /// The changes of a diff without their reasons and gains, of which headers know less.
@@ -12,7 +18,14 @@ std::set<std::string> config_changes_in(const table_diff& diff) {
   std::set<std::string> all;
   for (const config_change& each : diff.changes)
     all.insert(
-        fmt::format("{}: {} to {}", device_text(each.device), fields_text(*each.before), fields_text(*each.after)));
+        fmt::format("{}: {} to {}", device_text(each.device), served_text(*each.before), served_text(*each.after)));
+  return all;
+}
+
+std::vector<size_row> sizes_named_in(const device_table& device) {
+  std::vector<size_row> all = tuned_sizes(device);
+  if (device.learned && device.learned->departure)
+    std::ranges::copy(device.learned->departure->exceptions, std::back_inserter(all));
   return all;
 }
 
@@ -22,7 +35,7 @@ int check_against_lookups(const table_diff& diff, drawn_versions& drawn, const d
   std::ranges::generate(tried, [&] { return drawn.any_sizes(); });
   for (const diff_side* side : {&drawn.before, &drawn.after}) {
     for (const device_table& each : side->front().table.devices)
-      std::ranges::copy(tuned_sizes(each), std::back_inserter(tried));
+      std::ranges::copy(sizes_named_in(each), std::back_inserter(tried));
   }
   // A range that is wrong by one shows at its corners, or just outside them.
   for (const config_change& change : diff.changes) {
@@ -39,13 +52,13 @@ int check_against_lookups(const table_diff& diff, drawn_versions& drawn, const d
   }
   int differing = 0;
   for (const size_row& sizes : tried) {
-    const fields before = config_given(drawn.before, device, sizes);
-    const fields after = config_given(drawn.after, device, sizes);
-    std::vector<std::pair<fields, fields>> listed;
+    const std::string before = config_given(drawn.before, device, sizes);
+    const std::string after = config_given(drawn.after, device, sizes);
+    std::vector<std::pair<std::string, std::string>> listed;
     for (const config_change& each : diff.changes) {
-      if (each.covers(sizes)) listed.emplace_back(*each.before, *each.after);
+      if (each.covers(sizes)) listed.emplace_back(served_text(*each.before), served_text(*each.after));
     }
-    std::vector<std::pair<fields, fields>> wanted;
+    std::vector<std::pair<std::string, std::string>> wanted;
     if (before != after) wanted.emplace_back(before, after);
     if (listed != wanted) FAIL(fmt::format("at {}:\n{}", sizes, diff_writer(diff, table_format::table, true).text()));
     differing += before != after ? 1 : 0;
@@ -74,8 +87,8 @@ std::vector<std::string> changed_sizes(const diff_side& before, const diff_side&
 
 TEST_CASE("a diff's ranges hold just the sizes at which the real look-ups differ, from records and from headers") {
   int differing = 0;
-  for (std::uint64_t seed = 1; seed <= 30; ++seed) {
-    drawn_versions drawn(seed);
+  for (std::uint64_t seed = 1; seed <= 45; ++seed) {
+    drawn_versions drawn = versions_drawn_from(seed);
     const diff_side old_header = side_of(emitted_text(drawn.before));
     const diff_side new_header = side_of(emitted_text(drawn.after));
     for (const device_info& device : drawn_versions::devices) {
@@ -97,6 +110,15 @@ TEST_CASE("a table and its header do not differ, on any device") {
     const drawn_versions drawn(seed);
     CHECK(text_of(diff_of(drawn.after, side_of(emitted_text(drawn.after)))) ==
           "No change: every device gets the same config at every size.\n");
+  }
+}
+
+TEST_CASE("a table with a heuristic and its header do not differ, on any device") {
+  for (std::uint64_t seed = 31; seed <= 50; ++seed) {
+    const drawn_versions drawn = versions_drawn_from(seed);
+    const table_diff diff = diff_of(drawn.after, side_of(emitted_text(drawn.after)));
+    INFO("seed " << seed << "\n" << text_of(diff));
+    CHECK(diff.empty());
   }
 }
 

@@ -63,7 +63,7 @@ TEST_CASE("a fault on one device is the reason on another, with the loss, and th
   records.measurements.push_back(
       {later_context(7, 90, "H100"), block_of(256), failed(status::wrong_result, "value 3"), {}});
   const config_change change = change_to(records);
-  CHECK(change.after == block_of(128));
+  CHECK(change.after->values == block_of(128));
   CHECK(change.reason.text == "the old config was found at fault on H100 (sm_90), wrong_result at n=7: value 3");
   CHECK(change.gain->speedup() == Approx(0.5));
   CHECK(only_change(side_of(records), side_of(first_round())).reason.code == "fault_cleared");
@@ -196,8 +196,8 @@ TEST_CASE("a long diff is cut short, and names the worst loss that it leaves out
       const gain_at_sizes timed{.basis = gain_basis::measurements, .before_ms = 1, .speedup = place == 12 ? 0.5 : 2};
       diff.changes.push_back({.kernel = "copy",
                               .device = {fmt::format("card {}", device), 80, "", ""},
-                              .before = block_of(64),
-                              .after = block_of(place),
+                              .before = served_config{block_of(64)},
+                              .after = served_config{block_of(place)},
                               .ranges = {range_of_sizes{}},
                               .tuned = {size_row{}},
                               .gain = config_gain{{timed}}});

@@ -7,7 +7,7 @@
 #include <warptune/detail/diff/read_header.hpp>
 #include <warptune/detail/table/header.hpp>
 
-#include "../support/sample_records.hpp"
+#include "../support/drawn_rules.hpp"
 
 using diff_side = std::vector<kernel_version>;
 
@@ -54,8 +54,18 @@ class drawn_versions {
     after = side_of(records);
     for (diff_side* side : {&before, &after}) {
       for (device_table& each : side->front().table.devices) {
-        if (!schema_.sizes.empty() && below(3) == 0) add_rule(each);
+        if (!schema_.sizes.empty() && below(3) == 0) drawn_rules(random_, schema_).add_rule(each);
       }
+    }
+  }
+
+  /// One side may be left without a heuristic. Like a header, neither knows the heuristic's choices.
+  void add_heuristics() {
+    const std::int64_t without = below(8);
+    if (without != 0) drawn_rules(random_, schema_).add_departures(before.front().table);
+    if (without != 1) drawn_rules(random_, schema_).add_departures(after.front().table);
+    for (diff_side* side : {&before, &after}) {
+      if (std::optional<schema_heuristic>& heuristic = side->front().table.schema.heuristic) heuristic->choices.clear();
     }
   }
 
@@ -81,13 +91,6 @@ class drawn_versions {
  private:
   std::int64_t below(std::uint64_t limit) { return static_cast<std::int64_t>(random_.below(limit)); }
 
-  size_row tuned_sizes() {
-    size_row sizes;
-    for (const std::string& name : schema_.sizes)
-      sizes.push_back(name == "flag" ? 1 + below(3) : (1 + 2 * below(2)) << below(12));
-    return sizes;
-  }
-
   void add_results(record_set& records, const device_info& device) {
     context where = sample_context(0, device.arch, device.name);
     where.how.validation = below(3) == 0 ? validation_need::unstated : validation_need::sharded;
@@ -95,7 +98,7 @@ class drawn_versions {
       if (below(3) != 0) records.bounds.push_back({where, block_of(block), schema_.sizes, regions_of(device.arch)});
     }
     for (std::int64_t rows = 1 + below(4); rows > 0; --rows) {
-      where.problem = named_sizes(schema_.sizes, tuned_sizes());
+      where.problem = named_sizes(schema_.sizes, drawn_rules(random_, schema_).tuned_sizes());
       records.decisions.push_back(sample_decision(where, {{64 << below(4), 1 + static_cast<double>(below(9))}}));
       if (below(12) == 0) records.decisions.back().contenders[0].only_on = {device.arch, 87};
     }
@@ -113,35 +116,6 @@ class drawn_versions {
       }
     }
     return all;
-  }
-
-  size_term any_term() { return {.size = random_.below(schema_.sizes.size()), .tile = below(3) == 0 ? 64 : 1}; }
-
-  void add_branch(size_rule& rule, std::size_t members, int depth) {
-    const std::size_t own = rule.size();
-    rule.push_back({.config = random_.below(members)});
-    if (depth == 3 || below(5) == 0) return;
-    size_test test{.left = {any_term()}, .limit = static_cast<double>(3 << below(14)) / 4};
-    const std::int64_t kind = below(5);
-    if (kind == 0) test = {.left = {{.size = test.left[0].size}}, .divisor = 2 << below(5)};
-    if (kind == 1) test.left.push_back(any_term());
-    if (const size_term other = any_term(); kind == 2 && other.size != test.left[0].size) test.right = {other};
-    rule[own].test = test;
-    add_branch(rule, members, depth + 1);
-    rule[own].otherwise = rule.size();
-    add_branch(rule, members, depth + 1);
-  }
-
-  void add_rule(device_table& device) {
-    std::set<std::size_t> configs;
-    std::erase_if(device.entries, [&](const table_entry& each) { return !configs.insert(each.config).second; });
-    learned_table& learned = device.learned.emplace();
-    learned.sizes = schema_.sizes;
-    add_branch(learned.rule, device.entries.size(), 0);
-    for (const size_row& each : std::set{tuned_sizes(), tuned_sizes(), tuned_sizes()})
-      learned.exceptions.push_back({.sizes = each, .member = random_.below(device.entries.size())});
-    learned.tuned = learned.exceptions;
-    for (const table_entry& each : device.entries) learned.tuned.push_back({.sizes = each.sizes});
   }
 
   random_source random_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/diff/device_results.hpp>
-#include <warptune/detail/table/lookup.hpp>
+#include <warptune/detail/diff/served_config.hpp>
 
 namespace warptune::detail {
 
@@ -26,9 +26,10 @@ class reason_finder {
 
   /// What ruled a config out comes before what put another in its place.
   change_reason find() const {
-    for (const auto step : {&reason_finder::of_kernel, &reason_finder::of_faults, &reason_finder::of_borrowing,
-                            &reason_finder::of_validation, &reason_finder::of_devices, &reason_finder::of_bounds,
-                            &reason_finder::of_sizes}) {
+    for (const auto step :
+         {&reason_finder::of_pins, &reason_finder::of_heuristic, &reason_finder::of_kernel, &reason_finder::of_faults,
+          &reason_finder::of_borrowing, &reason_finder::of_validation, &reason_finder::of_devices,
+          &reason_finder::of_departures, &reason_finder::of_bounds, &reason_finder::of_sizes}) {
       if (found_reason found = (this->*step)()) return std::move(*found);
     }
     return of_timings();
@@ -41,8 +42,9 @@ class reason_finder {
     side_answer(const kernel_version& side, const device_info& device, const size_row& sizes)
         : version(&side),
           table(&side.table),
-          found(look_up(side.table, device, sizes)),
-          config(side.table.configs[found.config].values),
+          found(look_up_beside(nullptr, side.table, device, sizes)),
+          served(served_by(side.table, found)),
+          config(served.values),
           own(own_table(side.table, device)) {}
 
     const rejected_config* rejection_of(const fields& other) const {
@@ -62,7 +64,8 @@ class reason_finder {
     const kernel_version* version;
     const kernel_table* table;
     looked_up found;
-    fields config;
+    served_config served;
+    fields config;  // empty if the heuristic serves
     const device_table* own;
   };
 
@@ -70,9 +73,27 @@ class reason_finder {
 
   static std::string because(const outcome& result) { return result.reason.empty() ? "" : ": " + result.reason; }
 
-  found_reason of_kernel() const {
+  bool has_heuristic_side() const { return before_.served.is_heuristics() || after_.served.is_heuristics(); }
+
+  found_reason of_pins() const {
     if (after_.table->pinned) return reason("pinned", "the config is pinned");
     if (before_.table->pinned) return reason("unpinned", "the config is no longer pinned");
+    return std::nullopt;
+  }
+
+  /// The declaration explains all but a change from one of the table's configs to another.
+  found_reason of_heuristic() const {
+    if (!has_heuristic_side() && !is_same_config(before_.config, after_.config)) return std::nullopt;
+    if (!has_heuristic(*before_.table)) return reason("heuristic_added", "the kernel now has a heuristic");
+    if (!has_heuristic(*after_.table)) return reason("heuristic_removed", "the kernel no longer has a heuristic");
+    if (heuristic_of(*before_.table).key() != heuristic_of(*after_.table).key())
+      return reason("heuristic_changed", "another function is the heuristic");
+    if (before_.served.beaten.empty() || after_.served.beaten.empty()) return std::nullopt;
+    return reason("heuristic_changed", "the config has beaten another of the heuristic's configs");
+  }
+
+  found_reason of_kernel() const {
+    if (has_heuristic_side()) return std::nullopt;
     const auto is_kept = [&](const field& each) { return find_field(after_.config, each.name) != nullptr; };
     const bool has_other_parameters =
         before_.config.size() != after_.config.size() || !std::ranges::all_of(before_.config, is_kept);
@@ -109,11 +130,11 @@ class reason_finder {
   found_reason of_validation() const {
     const auto proposal_of = [&](const side_answer& side) {
       const std::optional<kernel_table>& table = side.version->proposed;
-      return table ? table->configs[look_up(*table, sides_->device, *sizes_).config].values : side.config;
+      return table ? served_at(*table, sides_->device, *sizes_) : side.served;
     };
-    if (const fields wanted = proposal_of(after_); !is_same_config(wanted, after_.config))
-      return reason("awaits_validation", fields_text(wanted) + " would serve, and awaits validation");
-    if (is_same_config(proposal_of(before_), after_.config))
+    if (const served_config wanted = proposal_of(after_); wanted.key() != after_.served.key())
+      return reason("awaits_validation", served_text(wanted) + " would serve, and awaits validation");
+    if (proposal_of(before_).key() == after_.served.key())
       return reason("validated", "the new config has passed validation");
     return std::nullopt;
   }
@@ -129,6 +150,15 @@ class reason_finder {
       return reason("new_device", device_text(new_source->device) + " is newly tuned, and serves this device");
     if (old_source != nullptr && own_table(*after_.table, old_source->device) == nullptr)
       return reason("retired_device", "the table no longer has " + device_text(old_source->device));
+    return std::nullopt;
+  }
+
+  /// Bounds explain a departure that one side has tried and could not run.
+  found_reason of_departures() const {
+    if (after_.served.is_heuristics() && after_.found.rejected.empty())
+      return reason("heuristic_stays", "no gain over the heuristic is supported at these sizes");
+    if (before_.served.is_heuristics() && before_.rejection_of(after_.config) == nullptr)
+      return reason("departs", "the table now departs from the heuristic at these sizes");
     return std::nullopt;
   }
 

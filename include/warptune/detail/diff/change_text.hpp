@@ -13,7 +13,8 @@ class sizes_writer {
   /// Such as "m<=64 n=128..1023 k%8==0; m>=65 m*n<=4096".
   std::string text(std::size_t most_ranges) const {
     const std::vector<range_of_sizes>& ranges = change_->ranges;
-    if (ranges.empty()) return "where valid() rejects the default config";
+    if (ranges.empty() && change_->reason.code == "fallback_changed") return "where valid() rejects the default config";
+    if (ranges.empty()) return "where the heuristic gives this config";
     std::vector<std::string> parts;
     for (const range_of_sizes& each : std::span(ranges).first(std::min(most_ranges, ranges.size())))
       parts.push_back(range_text(each));
@@ -96,12 +97,17 @@ inline std::string speed_text(double speedup) {
   return fmt::format("{:.2f}x {}", factor, speedup > 1 ? "faster" : "slower");
 }
 
-inline std::string basis_text(const config_gain& gain) {
+inline bool has_heuristic_side(const config_change& change) {
+  return (change.before && change.before->is_heuristics()) || (change.after && change.after->is_heuristics());
+}
+
+inline std::string basis_text(const config_gain& gain, bool is_beside_heuristic) {
   constexpr std::array<std::string_view, 5> texts = {
       "timed in one confirming run", "timed in one search", "timed against the default config",
       "estimated from two runs' speed-ups over the default config; the code may differ",
       "not a gain of the config: these are two runs' times, and the code may differ"};
   std::string text(texts[static_cast<std::size_t>(gain.basis())]);
+  if (is_beside_heuristic && gain.basis() == gain_basis::row_speedup) text = "timed against the heuristic";
   if (gain.is_of_earlier_code()) text += ", with earlier code";
   if (gain.is_simulated()) text += ", simulated";
   return text;
@@ -116,19 +122,19 @@ inline std::string gain_text(const config_change& change) {
   if (gain.points.size() > 1)
     text += fmt::format(" over {} tuned sizes, at worst {}", gain.points.size(), speed_text(worst.speedup));
   return fmt::format("{}{}: {} to {} ({})", text, at, time_text(worst.before_ms), time_text(worst.after_ms),
-                     basis_text(gain));
+                     basis_text(gain, has_heuristic_side(change)));
 }
 
-/// The names of the parameters that differ. None if a side is absent.
+/// The names of the parameters that differ. None if a side is absent, or is the heuristic.
 inline std::vector<std::string> changed_parameters(const config_change& change) {
   std::vector<std::string> names;
-  if (!change.before || !change.after) return names;
-  for (const field& each : *change.before) {
-    const scalar* now = find_field(*change.after, each.name);
+  if (!change.before || !change.after || has_heuristic_side(change)) return names;
+  for (const field& each : change.before->values) {
+    const scalar* now = find_field(change.after->values, each.name);
     if (now == nullptr || scalar_key(*now) != scalar_key(each.value)) names.push_back(each.name);
   }
-  for (const field& each : *change.after) {
-    if (find_field(*change.before, each.name) == nullptr) names.push_back(each.name);
+  for (const field& each : change.after->values) {
+    if (find_field(change.before->values, each.name) == nullptr) names.push_back(each.name);
   }
   return names;
 }

@@ -12,12 +12,12 @@ namespace warptune::detail {
 struct config_change {
   kernel_id kernel = {};
   device_info device = {};
-  std::optional<fields> before = {};  // nothing on a side that lacks the kernel
-  std::optional<fields> after = {};
+  std::optional<served_config> before = {};  // nothing on a side that lacks the kernel
+  std::optional<served_config> after = {};
   change_reason reason = {};
   std::vector<std::string> size_names = {};
   size_box all_sizes = {};                  // those that were compared
-  std::vector<range_of_sizes> ranges = {};  // none for a fallback
+  std::vector<range_of_sizes> ranges = {};  // none where only the source can tell them
   std::vector<size_row> excepted = {};      // inside the ranges, and no part of this change
   std::vector<size_row> tuned = {};         // on this device, and part of this change
   size_row example = {};
@@ -41,6 +41,9 @@ class device_differ {
   device_differ(const device_sides& sides, change_reason one_sided) : sides_(&sides), one_sided_(std::move(one_sided)) {
     for (const kernel_version* side : {sides.before, sides.after}) {
       if (side != nullptr) note_sizes(side->table);
+    }
+    for (const size_row& each : tuned_) {
+      if (recorded_change_at(each)) points_.insert(each);
     }
   }
 
@@ -87,6 +90,8 @@ class device_differ {
       }
       if (!near.tuned->learned) continue;
       for (const served_size& each : near.tuned->learned->exceptions) points_.insert(each.sizes);
+      if (const std::optional<departure_rule>& departure = near.tuned->learned->departure)
+        points_.insert(departure->exceptions.begin(), departure->exceptions.end());
     }
   }
 
@@ -104,10 +109,8 @@ class device_differ {
     for (const served_range& before : *parts) {
       auto inner = lookup.parts_of(before.range);
       if (!inner || pieces.size() > most_pieces) return std::nullopt;
-      for (served_range& after : *inner) {
-        const bool is_same = is_same_config(first.configs[before.config].values, second.configs[after.config].values);
-        pieces.push_back({.range = std::move(after.range), .differs = !is_same});
-      }
+      for (served_range& after : *inner)
+        pieces.push_back({.range = std::move(after.range), .differs = before.config.key() != after.config.key()});
     }
     return pieces;
   }
@@ -121,27 +124,51 @@ class device_differ {
     part.is_empty = !sample.sizes && !sample.is_undecided;
   }
 
-  /// The place of the change that the real look-ups show at these sizes, which is added if it is new.
+  config_change blank_at(const size_row& sizes) const {
+    return {.device = sides_->device,
+            .reason = one_sided_,
+            .size_names = size_names_,
+            .all_sizes = all_sizes_,
+            .example = sizes};
+  }
+
+  /// A change that lies in what the heuristic gives, which only two sides of records can show.
+  std::optional<config_change> recorded_change_at(const size_row& sizes) const {
+    if (sides_->before == nullptr || sides_->after == nullptr) return std::nullopt;
+    const fields* old_choice = recorded_choice(sides_->before->table, sides_->device.arch, sizes);
+    const fields* new_choice = recorded_choice(sides_->after->table, sides_->device.arch, sizes);
+    if (old_choice == nullptr || new_choice == nullptr || !tuned_.contains(sizes)) return std::nullopt;
+    const fields& before = *known_config(sides_->before->table, sides_->device, sizes);
+    const fields& after = *known_config(sides_->after->table, sides_->device, sizes);
+    if (is_same_config(before, after)) return std::nullopt;
+    config_change found = blank_at(sizes);
+    found.before = served_config{.values = before};
+    found.after = served_config{.values = after};
+    found.reason = {"heuristic_changed", "the heuristic gives another config"};
+    if (is_same_config(*old_choice, *new_choice))
+      found.reason = {"replaced", "the heuristic's config cannot run on one of the sides, so the table serves there"};
+    return found;
+  }
+
+  /// What the real look-ups show at these sizes.
+  std::optional<config_change> found_at(const size_row& sizes) const {
+    config_change found = blank_at(sizes);
+    if (sides_->before != nullptr) found.before = served_at(sides_->before->table, sides_->device, sizes);
+    if (sides_->after != nullptr) found.after = served_at(sides_->after->table, sides_->device, sizes);
+    if (!found.before || !found.after) return found;
+    if (found.before->key() == found.after->key()) return recorded_change_at(sizes);
+    found.reason = reason_finder(*sides_, sizes).find();
+    return found;
+  }
+
+  /// The place of that change, which is added if it is new.
   std::optional<std::size_t> change_at(const size_row& sizes) {
-    const auto config_of = [&](const kernel_version* side) -> std::optional<fields> {
-      if (side == nullptr) return std::nullopt;
-      return side->table.configs[look_up(side->table, sides_->device, sizes).config].values;
-    };
-    config_change found{.device = sides_->device,
-                        .before = config_of(sides_->before),
-                        .after = config_of(sides_->after),
-                        .reason = one_sided_,
-                        .size_names = size_names_,
-                        .all_sizes = all_sizes_,
-                        .example = sizes};
-    if (found.before && found.after) {
-      if (is_same_config(*found.before, *found.after)) return std::nullopt;
-      found.reason = reason_finder(*sides_, sizes).find();
-    }
-    const std::tuple key(fields_key(found.before.value_or(fields{})), fields_key(found.after.value_or(fields{})),
-                         found.reason);
+    std::optional<config_change> found = found_at(sizes);
+    if (!found) return std::nullopt;
+    const std::tuple key(found->before.value_or(served_config{}).key(), found->after.value_or(served_config{}).key(),
+                         found->reason);
     const auto [place, is_new] = places_.try_emplace(key, made_.changes.size());
-    if (is_new) made_.changes.push_back(std::move(found));
+    if (is_new) made_.changes.push_back(std::move(*found));
     return place->second;
   }
 
@@ -207,7 +234,7 @@ class device_differ {
   std::vector<std::string> size_names_;
   size_box all_sizes_;
   std::set<size_row> tuned_;
-  std::set<size_row> points_;  // compared one by one: the exceptions of rules
+  std::set<size_row> points_;  // compared one by one: the exceptions of rules, and recorded choices that differ
   std::vector<piece> pieces_;
   std::map<std::tuple<std::string, std::string, change_reason>, std::size_t> places_;
   device_diff made_;

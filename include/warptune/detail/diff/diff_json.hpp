@@ -46,8 +46,15 @@ inline json gain_json(const config_change& change) {
           {"at", points}};
 }
 
+inline void add_heuristic_keys(json& change, const std::string& side, const std::optional<served_config>& config) {
+  if (config && config->is_heuristics()) change[side + "_heuristic"] = config->heuristic;
+  if (config && !config->beaten.empty()) change[side + "_if_heuristic_gives"] = encode(config->beaten);
+}
+
 inline json diff_json(const table_diff& diff) {
-  const auto config = [](const std::optional<fields>& values) { return values ? encode(*values) : json(); };
+  const auto config = [](const std::optional<served_config>& side) {
+    return side && !side->is_heuristics() ? encode(side->values) : json();
+  };
   const auto device = [](const device_info& each) { return json{{"name", each.name}, {"arch", each.arch}}; };
   json made = {{"changes", json::array()}, {"freshness", json::array()}, {"notes", diff.notes}};
   for (const config_change& each : diff.changes) {
@@ -59,6 +66,8 @@ inline json diff_json(const table_diff& diff) {
                                   {"changed", changed_parameters(each)},
                                   {"gain", gain_json(each)},
                                   {"reason", {{"code", each.reason.code}, {"text", each.reason.text}}}}));
+    add_heuristic_keys(made["changes"].back(), "before", each.before);
+    add_heuristic_keys(made["changes"].back(), "after", each.after);
   }
   for (const freshness_change& each : diff.freshness) {
     json rows = json::array();

@@ -76,20 +76,20 @@ class diff_writer {
   }
 
   /// The parameters that changed stand out: in bold, or between brackets.
-  std::string config_text(const std::optional<fields>& config, const config_change& change) const {
+  std::string config_text(const std::optional<served_config>& config, const config_change& change) const {
     if (!config) return "none";
     const std::vector<std::string> changed = changed_parameters(change);
     std::vector<std::string> parts;
-    for (const field& each : *config) {
+    for (const field& each : config->values) {
       const std::string part = escaped(trimmed(fields_text({each})));
-      const bool stands_out = std::ranges::count(changed, each.name) > 0 && config->size() > 1;
+      const bool stands_out = std::ranges::count(changed, each.name) > 0 && config->values.size() > 1;
       if (!stands_out) {
         parts.push_back(part);
       } else {
         parts.push_back(is_markdown() ? "**" + part + "**" : "[" + part + "]");
       }
     }
-    return joined(parts, " ");
+    return joined(parts, " ") + escaped(heuristic_text(*config));
   }
 
   std::string change_text(const config_change& change) const {
@@ -139,7 +139,7 @@ class diff_writer {
   }
 
   std::string csv() const {
-    const auto config = [](const std::optional<fields>& values) { return values ? fields_text(*values) : ""; };
+    const auto config = [](const std::optional<served_config>& side) { return side ? served_text(*side) : ""; };
     text_table rows = {{"kernel", "device", "sizes", "before", "after", "speedup", "basis", "reason", "why"}};
     for (const config_change& each : diff_->changes) {
       const std::string speedup = each.gain ? fmt::format("{:.4f}", each.gain->speedup()) : "";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/diff/device_results.hpp>
+#include <warptune/detail/diff/served_config.hpp>
 
 namespace warptune::detail {
 
@@ -47,7 +48,7 @@ struct config_gain {
 class gain_finder {
  public:
   /// Both sides have the kernel.
-  gain_finder(const device_sides& sides, const fields& before, const fields& after)
+  gain_finder(const device_sides& sides, const served_config& before, const served_config& after)
       : sides_(&sides), before_(&before), after_(&after) {}
 
   std::optional<config_gain> over(const std::vector<size_row>& tuned) const {
@@ -66,8 +67,18 @@ class gain_finder {
   }
 
  private:
+  /// Null if it is the heuristic's, and that is not on record.
+  const fields* values_at(const kernel_version& side, const served_config& config, const size_row& sizes) const {
+    if (!config.is_heuristics() && config.beaten.empty()) return &config.values;
+    const fields* known = known_config(side.table, sides_->device, sizes);
+    return known != nullptr || config.is_heuristics() ? known : &config.values;
+  }
+
   /// Times with the present code come before a better kind of run with earlier code.
   std::optional<gain_at_sizes> from_records(const size_row& sizes) const {
+    const fields* old_values = values_at(*sides_->before, *before_, sizes);
+    const fields* new_values = values_at(*sides_->after, *after_, sizes);
+    if (old_values == nullptr || new_values == nullptr) return std::nullopt;
     std::vector<gain_at_sizes> found;
     const auto note = [&](gain_basis basis, const context& where, double before_ms, double after_ms) {
       if (before_ms <= 0 || after_ms <= 0) return;
@@ -81,13 +92,13 @@ class gain_finder {
     };
     for (const device_results* results : {&sides_->new_results, &sides_->old_results}) {
       for (const decision* each : results->at(sizes).decisions) {
-        const contender* before = find_config(each->contenders, *before_);
-        const contender* after = find_config(each->contenders, *after_);
+        const contender* before = find_config(each->contenders, *old_values);
+        const contender* after = find_config(each->contenders, *new_values);
         if (before != nullptr && after != nullptr)
           note(gain_basis::confirming_run, each->where, before->time_ms, after->time_ms);
       }
       for (const run_results& run : results->at(sizes).runs)
-        note(gain_basis::measurements, run.front()->where, time_in(run, *before_), time_in(run, *after_));
+        note(gain_basis::measurements, run.front()->where, time_in(run, *old_values), time_in(run, *new_values));
     }
     if (found.empty()) return std::nullopt;
     return std::ranges::min(found, {}, &gain_at_sizes::is_of_earlier_code);
@@ -109,19 +120,21 @@ class gain_finder {
     return found != own->entries.end() ? &*found : nullptr;
   }
 
-  static bool was_timed_against(const table_entry* entry, const kernel_table& table, const fields& config) {
-    return entry != nullptr && entry->baseline.time_ms > 0 && entry->baseline.name == "the default config" &&
-           is_same_config(table.schema.default_config, config);
+  static bool was_timed_against(const table_entry* entry, const kernel_table& table, const served_config& config) {
+    if (entry == nullptr || entry->baseline.time_ms <= 0) return false;
+    if (entry->baseline.name == heuristic_title)
+      return has_heuristic(table) && heuristic_of(table).key() == config.key();
+    return entry->baseline.name == "the default config" && is_same_config(table.schema.default_config, config.values);
   }
 
   std::optional<gain_at_sizes> from_rows(const size_row& sizes) const {
     const kernel_table& old_table = sides_->before->table;
     const kernel_table& new_table = sides_->after->table;
-    const table_entry* before = row_of(old_table, *before_, sizes);
-    const table_entry* after = row_of(new_table, *after_, sizes);
+    const table_entry* before = row_of(old_table, before_->values, sizes);
+    const table_entry* after = row_of(new_table, after_->values, sizes);
     // A row that was carried over a change of the default config was timed against the old default.
-    const fields& default_config = new_table.schema.default_config;
-    const bool has_same_default = is_same_config(old_table.schema.default_config, default_config);
+    const served_config default_config{.values = new_table.schema.default_config};
+    const bool has_same_default = is_same_config(old_table.schema.default_config, default_config.values);
     gain_at_sizes made{.basis = gain_basis::row_speedup};
     if (has_same_default && was_timed_against(after, new_table, *before_)) {
       made.before_ms = after->baseline.time_ms;
@@ -150,8 +163,8 @@ class gain_finder {
   }
 
   const device_sides* sides_;
-  const fields* before_;
-  const fields* after_;
+  const served_config* before_;
+  const served_config* after_;
 };
 
 }  // namespace warptune::detail

@@ -105,6 +105,37 @@ inline std::optional<range_of_sizes> part_where(range_of_sizes range, const size
   return part_in(std::move(range), box);
 }
 
+/// Takes `hole` out of the `open` boxes, and gives the parts of the range that they lose.
+inline std::vector<range_of_sizes> take_out(std::vector<size_box>& open, const range_of_sizes& range,
+                                            const size_box& hole) {
+  std::vector<range_of_sizes> taken;
+  std::vector<size_box> left;
+  for (const size_box& each : open) {
+    const std::optional<size_box> both = overlap_of(each, hole);
+    if (auto part = both ? part_in(range, *both) : std::nullopt) taken.push_back(std::move(*part));
+    std::ranges::move(boxes_around(each, hole), std::back_inserter(left));
+  }
+  open = std::move(left);
+  return taken;
+}
+
+struct ruled_range {
+  range_of_sizes range;
+  std::size_t leaf = 0;  // what the rule gives there
+};
+
+/// Cuts the range by the tests of the rule, from its node `at` on.
+inline std::vector<ruled_range> leaves_of(const size_rule& rule, const range_of_sizes& range, std::size_t at = 0) {
+  const rule_node& node = rule[at];
+  if (node.is_leaf()) return {{.range = range, .leaf = node.config}};
+  std::vector<ruled_range> all;
+  for (const bool is_met : {true, false}) {
+    if (const auto part = part_where(range, rule_condition{.test = node.test, .is_met = is_met}))
+      std::ranges::move(leaves_of(rule, *part, is_met ? at + 1 : node.otherwise), std::back_inserter(all));
+  }
+  return all;
+}
+
 inline bool may_overlap(const range_of_sizes& a, const range_of_sizes& b) {
   for (std::size_t i = 0; i < a.box.least.size(); ++i) {
     if (a.box.least[i] > b.box.most[i] || b.box.least[i] > a.box.most[i]) return false;

@@ -4,7 +4,7 @@
 // `entries`, which give configs by number.
 #pragma once
 
-#include <warptune/detail/diff/read_conditions.hpp>
+#include <warptune/detail/diff/read_departures.hpp>
 #include <warptune/detail/diff/read_members.hpp>
 #include <warptune/detail/support/files.hpp>
 #include <warptune/detail/table/borrowing.hpp>
@@ -40,12 +40,6 @@ class kernel_reader {
 
   std::size_t size_count() const { return table_.schema.sizes.size(); }
 
-  /// The elements of a `std::array`, which has two pairs of braces unless it is empty.
-  std::vector<list_element> array(const std::string& name) const {
-    const list_element outer = code_.after("> " + name + " {").list();
-    return outer.elements.empty() ? outer.elements : outer[0].elements;
-  }
-
   void read_names() {
     kernel_schema& schema = table_.schema;
     schema.sizes = members_in(code_.after("struct sizes {"));
@@ -57,6 +51,8 @@ class kernel_reader {
       schema.config_type = "config";
       schema.valid_sizes = static_cast<int>(size_count());
     }
+    if (code_.has("int incumbent_at("))
+      schema.heuristic = schema_heuristic{.function = function_after(code_, "const config chosen(")};
     if (header_cursor search = code_; search.seek("::nearest<")) {
       std::vector<std::string> arguments = search.until(">").tokens;
       std::erase(arguments, ",");
@@ -91,7 +87,9 @@ class kernel_reader {
     table_.pinned = !contains(configs[0].note, "the default");
     for (const list_element& each : configs.elements) {
       if (contains(each.note, "a fallback")) table_.fallbacks.push_back(table_.configs.size());
-      table_.configs.push_back({.values = config_in(each), .only_on = only_on_in(each.note)});
+      table_.configs.push_back({.values = config_in(each),
+                                .only_on = only_on_in(each.note),
+                                .is_heuristics = contains(each.note, "of the heuristic")});
     }
     table_.schema.default_config = table_.configs.front().values;
   }
@@ -104,9 +102,9 @@ class kernel_reader {
   }
 
   void read_numbered_devices() {
-    const std::vector<list_element> rows = array("entries");
+    const std::vector<list_element> rows = array_in(code_, "entries");
     std::span<const list_element> rest = rows;
-    for (const list_element& group : array("groups")) {
+    for (const list_element& group : array_in(code_, "groups")) {
       const std::size_t count = group[2].place_among(rest.size() + 1);
       add_device(group, rest.first(count), std::to_string(table_.devices.size()));
       if (code_.has("entry.shared_bytes >")) add_shared_limits(table_.devices.back(), rest.first(count));
@@ -145,6 +143,16 @@ class kernel_reader {
     }
     if (code_.has("rule_" + name)) read_rule(device, name);
     if (code_.has("bool fits_" + name + "(")) read_bounds(device, name);
+    if (code_.has("departures_" + name)) read_departures(device, name);
+  }
+
+  void read_departures(device_table& device, const std::string& name) const {
+    const list_element all = code_.after("departures_" + name + "[] = {").list();
+    for (const list_element& each : all.elements) {
+      device.departures.push_back({.supported = box_in(each[1], size_count()),
+                                   .entry = each[0].place_among(device.entries.size()),
+                                   .incumbent = config_place(each[2])});
+    }
   }
 
   void read_rule(device_table& device, const std::string& name) const {
@@ -157,11 +165,12 @@ class kernel_reader {
     learned_table learned;
     header_cursor body = code_.after("rule_" + name).after(is_numbered_ ? ") {" : "const {");
     condition_reader(body, table_.schema.sizes).read_rule(learned.rule, member_of);
-    for (const list_element& each : array("exceptions_" + name))
+    for (const list_element& each : array_in(code_, "exceptions_" + name))
       learned.exceptions.push_back({.sizes = row_sizes(each[0], size_count()), .member = member_of(each[1])});
     // A header shows no other tuned sizes.
     learned.tuned = learned.exceptions;
     for (const table_entry& each : device.entries) learned.tuned.push_back({.sizes = each.sizes});
+    if (code_.has("departs_" + name)) learned.departure = departure_rule_in(code_, name, table_.schema.sizes);
     device.learned = std::move(learned);
   }
 
@@ -228,6 +237,8 @@ inline std::vector<kernel_table> tables_in(const std::string& name, std::span<co
     if (found == written.end()) refuse("{}: this table is not among the family's", each.line);
     kernel_table& table = tables.emplace_back(each.is_borrowed ? without_evidence(found->second) : found->second);
     table.schema.kernel = each.kernel;
+    if (std::optional<schema_heuristic>& own = table.schema.heuristic; own && own->function.empty())
+      own->function = function_after(header_cursor(tokens), "return typename table::config(");
     if (each.is_borrowed) table.lender = lender_in_summary(header, each.kernel);
   }
   return tables;

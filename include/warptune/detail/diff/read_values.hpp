@@ -50,6 +50,12 @@ inline fields config_values(const list_element& list, const std::vector<std::str
   return config;
 }
 
+/// The elements of a `std::array`, which has two pairs of braces unless it is empty.
+inline std::vector<list_element> array_in(const header_cursor& code, const std::string& name) {
+  const list_element outer = code.after("> " + name + " {").list();
+  return outer.elements.empty() ? outer.elements : outer[0].elements;
+}
+
 inline size_row row_sizes(const list_element& list, std::size_t count) {
   if (list.elements.size() != count) refuse("{}: a row needs one value for each size", list.line);
   size_row sizes;
@@ -74,6 +80,7 @@ inline void read_row_note(table_entry& entry, std::string_view note) {
   entry.chosen.time_ms = leading_time(note);
   entry.baseline.time_ms = leading_time(text_after(note, " against "));
   if (contains(note, " for the default config")) entry.baseline.name = "the default config";
+  if (contains(note, fmt::format(" for {}", heuristic_title))) entry.baseline.name = heuristic_title;
   if (!note.ends_with(')')) return;
   note.remove_suffix(1);
   for (const std::string_view mark : split(note.substr(note.rfind('(') + 1), ','))

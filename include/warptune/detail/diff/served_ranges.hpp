@@ -1,16 +1,17 @@
 // The look-up for all sizes at once: it cuts a range into parts that each get one answer, for one cause.
 //
-// It takes the steps of table/lookup.hpp, and a property test compares the two. It passes over a rule's exceptions,
-// which are single points.
+// It takes the steps of table/lookup.hpp and table/departures.hpp, and a property test compares them. It passes over
+// a rule's exceptions, which are single points.
 #pragma once
 
 #include <warptune/detail/diff/range_of_sizes.hpp>
+#include <warptune/detail/diff/served_config.hpp>
 
 namespace warptune::detail {
 
 struct served_range {
   range_of_sizes range;
-  std::size_t config = 0;  // an index into the table's
+  served_config config;
 };
 
 class range_lookup {
@@ -21,7 +22,11 @@ class range_lookup {
   /// Nothing if there would be too many parts.
   std::optional<std::vector<served_range>> parts_of(const range_of_sizes& range) {
     parts_.clear();
-    ask_device(range, 0);
+    if (has_heuristic(*table_)) {
+      ask_departures(range);
+    } else {
+      ask_device(range, 0);
+    }
     if (is_full()) return std::nullopt;
     return std::move(parts_);
   }
@@ -31,22 +36,68 @@ class range_lookup {
 
   bool is_full() const { return parts_.size() > most_parts_; }
 
-  /// `turn` is a place in `near_`.
-  void ask_device(const range_of_sizes& range, std::size_t turn) {
-    if (turn == near_.size()) return parts_.push_back({.range = range, .config = 0});
-    entry_list entries;
-    for (const table_entry& each : near_[turn].tuned->entries) entries.push_back(&each);
-    if (near_[turn].tuned->learned) return ask_rule(range, turn, entries, 0);
-    ask_entries(range, turn, entries);
+  served_config config_at(std::size_t place) const { return {.values = table_->configs[place].values}; }
+
+  void serve(const range_of_sizes& range, const std::vector<size_box>& boxes, const served_config& config) {
+    for (const size_box& each : boxes) {
+      if (auto part = part_in(range, each)) parts_.push_back({.range = std::move(*part), .config = config});
+    }
   }
 
-  void ask_rule(const range_of_sizes& range, std::size_t turn, const entry_list& entries, std::size_t at) {
-    const rule_node& node = near_[turn].tuned->learned->rule[at];
-    if (node.is_leaf()) return offer(range, turn, entries, entries[node.config]->config);
-    if (const auto part = part_where(range, rule_condition{.test = node.test, .is_met = true}))
-      ask_rule(*part, turn, entries, at + 1);
-    if (const auto part = part_where(range, rule_condition{.test = node.test, .is_met = false}))
-      ask_rule(*part, turn, entries, node.otherwise);
+  void ask_departures(const range_of_sizes& range) {
+    std::vector<size_box> kept = {range.box};
+    if (const device_table* tuned = departing_device(*table_, *device_)) {
+      for (const listed_departure& each : tuned->departures) {
+        for (const range_of_sizes& part : take_out(kept, range, each.supported))
+          depart(part, *tuned, each.entry, table_->configs[each.incumbent].values);
+      }
+      if (tuned->learned && tuned->learned->departure) {
+        for (const range_of_sizes& part : take_out(kept, range, tuned->learned->departure->supported))
+          ask_both_rules(part, *tuned);
+      }
+    }
+    serve(range, kept, heuristic_of(*table_));
+  }
+
+  void ask_both_rules(const range_of_sizes& range, const device_table& tuned) {
+    const learned_table& learned = tuned.learned.value();
+    for (const ruled_range& part : leaves_of(learned.departure.value().rule, range)) {
+      if (part.leaf == 0) {
+        serve(part.range, {part.range.box}, heuristic_of(*table_));
+      } else {
+        for (const ruled_range& each : leaves_of(learned.rule, part.range)) depart(each.range, tuned, each.leaf, {});
+      }
+    }
+  }
+
+  /// The entry serves where its config can run, and elsewhere the heuristic stays.
+  void depart(const range_of_sizes& range, const device_table& tuned, std::size_t entry, const fields& beaten) {
+    const std::size_t config = tuned.entries[entry].config;
+    const ranked_device near{.tuned = &tuned, .rank = is_same_device(*device_, tuned.device) ? 0 : 1};
+    const served_config served{.values = table_->configs[config].values, .beaten = beaten};
+    serve(range, serve_within(range, boxes_of(config, near), served), heuristic_of(*table_));
+  }
+
+  /// Gives the boxes that are left.
+  std::vector<size_box> serve_within(const range_of_sizes& range, const std::vector<size_box>& reach,
+                                     const served_config& config) {
+    std::vector<size_box> unserved = {range.box};
+    for (const size_box& each : reach) {
+      for (range_of_sizes& part : take_out(unserved, range, each))
+        parts_.push_back({.range = std::move(part), .config = config});
+    }
+    return unserved;
+  }
+
+  /// `turn` is a place in `near_`.
+  void ask_device(const range_of_sizes& range, std::size_t turn) {
+    if (turn == near_.size()) return parts_.push_back({.range = range, .config = config_at(0)});
+    const device_table& tuned = *near_[turn].tuned;
+    entry_list entries;
+    for (const table_entry& each : tuned.entries) entries.push_back(&each);
+    if (!tuned.learned) return ask_entries(range, turn, entries);
+    for (const ruled_range& each : leaves_of(tuned.learned->rule, range))
+      offer(each.range, turn, entries, entries[each.leaf]->config);
   }
 
   void ask_entries(const range_of_sizes& range, std::size_t turn, const entry_list& entries) {
@@ -68,15 +119,7 @@ class range_lookup {
 
   /// The config serves where it can run, and elsewhere the nearest of the other entries is asked.
   void offer(const range_of_sizes& range, std::size_t turn, entry_list entries, std::size_t config) {
-    std::vector<size_box> unserved = {range.box};
-    for (const size_box& reach : boxes_of(config, near_[turn])) {
-      for (const size_box& open : std::exchange(unserved, {})) {
-        const std::optional<size_box> served = overlap_of(open, reach);
-        if (auto part = served ? part_in(range, *served) : std::nullopt)
-          parts_.push_back({.range = std::move(*part), .config = config});
-        std::ranges::move(boxes_around(open, reach), std::back_inserter(unserved));
-      }
-    }
+    const std::vector<size_box> unserved = serve_within(range, boxes_of(config, near_[turn]), config_at(config));
     std::erase_if(entries, [&](const table_entry* each) { return each->config == config; });
     for (const size_box& open : unserved) {
       if (const auto part = part_in(range, open)) ask_entries(*part, turn, entries);

@@ -23,7 +23,7 @@ struct table_diff {
   bool empty() const { return changes.empty() && freshness.empty(); }
 };
 
-/// It is related to no tuned device, and so gets the default config.
+/// It is related to no tuned device, and so gets the default config or the heuristic's.
 inline const device_info unrelated_device = {.name = "any other device", .arch = 0, .driver = "", .unit = ""};
 
 class table_differ {
@@ -145,7 +145,10 @@ class table_differ {
       }
       compare_device(kernel, unrelated_device, one_sided);
     }
-    if (kernel.before != nullptr && kernel.after != nullptr) compare_fallbacks(kernel);
+    if (kernel.before != nullptr && kernel.after != nullptr) {
+      compare_fallbacks(kernel);
+      compare_heuristics(kernel);
+    }
     if (made_.changes.size() > earlier_changes) note_unevaluated(kernel.schema());
   }
 
@@ -169,33 +172,67 @@ class table_differ {
     return !found.changes.empty();
   }
 
-  /// Only the source can say at which sizes a fallback serves, so such a change has no ranges.
+  using config_list = std::map<std::string, fields>;  // by their keys
+
+  static config_list only_in(config_list own, const config_list& other) {
+    std::erase_if(own, [&](const auto& each) { return other.contains(each.first); });
+    return own;
+  }
+
+  /// Only the source can say at which sizes such a config serves, so its change has no ranges.
+  config_change& add_rangeless(const kernel_sides& kernel, change_reason reason) {
+    return made_.changes.emplace_back(
+        config_change{.kernel = kernel.schema().kernel, .device = unrelated_device, .reason = std::move(reason)});
+  }
+
   void compare_fallbacks(const kernel_sides& kernel) {
-    const kernel_table& old_table = kernel.before->table;
-    const kernel_table& new_table = kernel.after->table;
-    const auto keys_of = [](const kernel_table& table) {
-      std::set<std::string> keys;
-      for (const std::size_t each : table.fallbacks) keys.insert(fields_key(table.configs[each].values));
-      return keys;
+    const auto fallbacks_of = [](const kernel_table& table) {
+      config_list all;
+      for (const std::size_t each : table.fallbacks)
+        all.emplace(fields_key(table.configs[each].values), table.configs[each].values);
+      return all;
     };
-    const std::set<std::string> old_keys = keys_of(old_table);
-    const std::set<std::string> new_keys = keys_of(new_table);
-    config_change change{.kernel = kernel.schema().kernel, .device = unrelated_device};
-    for (const std::size_t each : old_table.fallbacks) {
-      if (new_keys.contains(fields_key(old_table.configs[each].values))) continue;
-      change.reason = {"fallback_changed", "the table no longer has this fallback"};
-      made_.changes.emplace_back(change).before = old_table.configs[each].values;
+    const config_list before = fallbacks_of(kernel.before->table);
+    const config_list after = fallbacks_of(kernel.after->table);
+    for (const auto& [key, values] : only_in(before, after))
+      add_rangeless(kernel, {"fallback_changed", "the table no longer has this fallback"}).before =
+          served_config{values};
+    for (const auto& [key, values] : only_in(after, before))
+      add_rangeless(kernel, {"fallback_changed", "the fallback is new"}).after = served_config{values};
+  }
+
+  void compare_heuristics(const kernel_sides& kernel) {
+    if (!has_heuristic(kernel.before->table) || !has_heuristic(kernel.after->table)) return;
+    const auto configs_of = [](const kernel_table& table) {
+      config_list all;
+      for (const table_config& each : table.configs) {
+        if (each.is_heuristics) all.emplace(fields_key(each.values), each.values);
+      }
+      return all;
+    };
+    const config_list before = configs_of(kernel.before->table);
+    const config_list after = configs_of(kernel.after->table);
+    for (const auto& [key, values] : only_in(before, after)) {
+      change_reason reason = {"heuristic_changed", "the header no longer takes this config from the heuristic"};
+      if (kernel.after->faults.contains(key))
+        reason = {"fault", "the config was found at fault, so the table serves on every device instead"};
+      add_rangeless(kernel, std::move(reason)).before = served_config{values};
     }
-    for (const std::size_t each : new_table.fallbacks) {
-      if (old_keys.contains(fields_key(new_table.configs[each].values))) continue;
-      change.reason = {"fallback_changed", "the fallback is new"};
-      made_.changes.emplace_back(change).after = new_table.configs[each].values;
+    for (const auto& [key, values] : only_in(after, before)) {
+      add_rangeless(kernel, {"heuristic_changed", "the header now takes this config from the heuristic"}).after =
+          served_config{values};
     }
+    add_note(kernel.schema(), "the heuristic needs the source, so only its name and its known configs were compared");
   }
 
   void note_unevaluated(const kernel_schema& schema) {
-    const std::string note = schema.kernel.name() + ": valid() needs the source, so every config was taken as valid";
-    if (calls_valid(schema) && std::ranges::count(made_.notes, note) == 0) made_.notes.push_back(note);
+    if (calls_valid(schema)) add_note(schema, "valid() needs the source, so every config was taken as valid");
+  }
+
+  /// A family's members share it.
+  void add_note(const kernel_schema& schema, std::string_view text) {
+    const std::string note = fmt::format("{}: {}", schema.kernel.name(), text);
+    if (std::ranges::count(made_.notes, note) == 0) made_.notes.push_back(note);
   }
 
   diff_filter filter_;
