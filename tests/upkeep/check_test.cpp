@@ -23,6 +23,16 @@ TEST_CASE("the check names the stale kernels, their devices and the cures") {
   CHECK(check_of("// Untuned: scan\n").status == 1);
 }
 
+TEST_CASE("the check knows that a heuristic serves an untuned kernel, and passes over the other lines about it") {
+  const ended untuned = check_of("// Untuned: scan keeps its heuristic\n");
+  CHECK(untuned.status == 1);
+  CHECK_THAT(untuned.out, mentions("only the heuristic of scan.") && !mentions("default"));
+  check_of(
+      "// Tuned: copy<head=64> on A100 (sm_80)\n//   The heuristic stays, since no gain is well supported.\n"
+      "// Heuristic: 3 untuned members of copy\n")
+      .ok();
+}
+
 TEST_CASE("accepted and pinned winners pass the check, which tells of the accepted ones") {
   CHECK_THAT(check_of("// Accepted: copy on L40\n// Pinned: sum\n").ok().out, mentions("copy on L40 are accepted"));
   CHECK(check_of("// Pinned: sum\ninline constexpr std::array<entry, 0> entries{};\n").status == 0);

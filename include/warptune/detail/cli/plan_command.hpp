@@ -97,6 +97,8 @@ inline std::string plan_text(const kernel_plan& plan) {
     text += "\nThese grids depend on the card's SMs, and are not checked; name a card with --arch, or give --sms.";
   if (plan.arch && !plan.entry->launches)
     text += "\nThese are host functions, which have no one occupancy; 'warptune inspect' lists their kernels.";
+  if (plan.entry->schema.heuristic)
+    text += "\nAn estimate never replaces the heuristic, so it serves only where the heuristic's config cannot run.";
   return text + "\n" + columns(rows) + "\n";
 }
 
@@ -141,7 +143,6 @@ inline void record_estimated_bounds(const kernel_plan& plan, const planned_candi
 inline void record_estimates(const kernel_plan& plan, record_store& store) {
   const kernel_view& kernel = plan.entry->kernel;
   const int arch = plan.arch->limits.number;
-  store.keep_current(schema_with(*plan.entry, fallbacks_for(*plan.entry, store.records())));
   for (const problem_summary& each : plan.entry->problems) {
     const description problem = describe(kernel, each.sizes);
     const planned_candidate* winner = estimated_winner(plan, problem);
@@ -166,6 +167,7 @@ inline void record_estimates(const kernel_plan& plan, record_store& store) {
       store.append(decision{where, false, {guess}, {}});
     record_estimated_bounds(plan, *winner, *winner->resources, where, store);
   }
+  store.keep_current(schema_to_record(*plan.entry, fallbacks_for(*plan.entry, store.records()), store.records()));
 }
 
 inline exit_status run_plan(const arguments& given) {

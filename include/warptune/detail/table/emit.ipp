@@ -1,6 +1,8 @@
 // The functions of emit.hpp.
 #pragma once
 
+#include <ranges>
+
 #include <warptune/detail/records/writing.hpp>
 #include <warptune/detail/support/files.hpp>
 #include <warptune/detail/table/defines.hpp>
@@ -253,6 +255,31 @@ inline void add_choices(schema_heuristic& heuristic, const schema_heuristic& oth
   }
 }
 
+/// Machines with other compilers have other code hashes, even for one source. So this asks whether the records show a
+/// difference between the two functions.
+inline bool may_be_same(const schema_heuristic& heuristic, const schema_heuristic& other) {
+  const auto agrees = [&](const auto& choice) {
+    const std::uint64_t theirs = fields_hash(other.configs[choice.second].values);
+    if (const fields* own = heuristic.choice_at(choice.first.first, choice.first.second))
+      return fields_hash(*own) == theirs;
+    return std::ranges::any_of(heuristic.configs,
+                               [&](const heuristic_config& each) { return fields_hash(each.values) == theirs; });
+  };
+  return heuristic.function == other.function && std::ranges::all_of(other.choices, agrees);
+}
+
+/// `versions` are all the kernel's schemas. Those of its own code come first, and then the latest.
+inline void gather_choices(kernel_schema& schema, const std::vector<const kernel_schema*>& versions) {
+  if (!schema.heuristic) return;
+  for (const kernel_schema* other : versions) {
+    if (other->heuristic && other->code_hash == schema.code_hash) add_choices(*schema.heuristic, *other->heuristic);
+  }
+  for (const kernel_schema* other : std::views::reverse(versions)) {
+    if (other->heuristic && other->sizes == schema.sizes && may_be_same(*schema.heuristic, *other->heuristic))
+      add_choices(*schema.heuristic, *other->heuristic);
+  }
+}
+
 std::vector<kernel_schema> current_schemas(const record_set& records) {
   std::map<kernel_id, std::vector<const kernel_schema*>> versions;
   for (const kernel_schema& each : records.schemas) versions[each.kernel].push_back(&each);
@@ -266,10 +293,7 @@ std::vector<kernel_schema> current_schemas(const record_set& records) {
   std::vector<kernel_schema> all;
   for (const auto& [name, own] : versions) {
     kernel_schema& schema = all.emplace_back(*own.back());
-    for (const kernel_schema* other : own) {
-      if (schema.heuristic && other->heuristic && other->code_hash == schema.code_hash)
-        add_choices(*schema.heuristic, *other->heuristic);
-    }
+    gather_choices(schema, own);
     if (!schema.code_hash.empty() || own.size() == 1) continue;
     for (const kernel_schema* other : own) add_values(schema, *other);
   }

@@ -45,7 +45,7 @@ class members_writer {
         ++untuned;
       }
     }
-    if (text.empty()) return fmt::format("// Untuned: {}\n", name);
+    if (text.empty()) return fmt::format("// Untuned: {}{}\n", name, untuned_ending(family_->schema()));
     if (untuned > 0)
       text += fmt::format("// {}: {} of {}\n", family_->schema().heuristic ? "Heuristic" : "Default",
                           counted(untuned, "untuned member"), name);

@@ -97,14 +97,31 @@ inline record_list spare_records(const record_list& records) {
   return spare;
 }
 
+/// The last schema of each code, and each earlier one that has a choice of the heuristic that no later one has. Every
+/// machine records only the choices at its own results.
+inline record_selection telling_schemas(const record_list& records) {
+  std::map<std::string, std::set<std::pair<int, size_row>>> choices_by_code;
+  record_selection telling;
+  for (const stored_record* each : std::views::reverse(records)) {
+    const kernel_schema* schema = each->as(&record_set::schemas);
+    if (schema == nullptr) continue;
+    const auto [known, is_last] = choices_by_code.try_emplace(schema->code_hash);
+    if (is_last) telling.insert(each);
+    if (!schema->heuristic) continue;
+    for (const auto& [place, config] : schema->heuristic->choices) {
+      if (known->second.insert(place).second) telling.insert(each);
+    }
+  }
+  return telling;
+}
+
 /// Leaves out the schemas, fingerprints and judgements that say nothing about the other records.
 inline record_list without_unused_descriptions(record_list records) {
   const std::string present = schema_code(records);
   std::set<std::pair<device_key, std::string>> recorded;
   std::set<std::string> codes_in_use = {present};
-  std::map<std::string, const stored_record*> last_schemas;
+  const record_selection schemas = telling_schemas(records);
   for (const stored_record* each : records) {
-    if (each->as(&record_set::schemas) != nullptr) last_schemas[each->where.code_hash] = each;
     const bool is_history = each->as(&record_set::benchmarks) != nullptr && fault_id_of(*each).empty();
     if (is_description(*each) || is_history) continue;
     recorded.emplace(device_of(*each), each->where.code_hash);
@@ -115,7 +132,7 @@ inline record_list without_unused_descriptions(record_list records) {
     if (each->as(&record_set::schemas) != nullptr) {
       // An imported kernel has the values of all its schemas.
       if (code.empty() || present.empty()) return false;
-      return !codes_in_use.contains(code) || last_schemas.at(code) != each;
+      return !codes_in_use.contains(code) || !schemas.contains(each);
     }
     const judgement* verdicts = each->as(&record_set::judgements);
     if (verdicts != nullptr && verdicts->under != present) return true;
