@@ -123,6 +123,34 @@ def test_a_table_shows_its_quality_and_paints_each_config_where_it_serves(browse
     assert faults == []
 
 
+def test_a_table_shows_where_the_heuristic_stays(browser, tmp_path):
+    """The table departs from n=101 to 2,000, and at the tuned size 10."""
+    rule = [{"left": [[0, 1]], "limit": 100}, 0, 1]
+    departure = {"least": [5], "most": [2000], "rule": rule, "exceptions": [[10]], "share": 0.4, "speedup_there": 1.5}
+    record = {
+        "warptune": 2, "type": "table", "kernel": "copy", "device": {"name": "L4"}, "problem": {}, "source": "measured",
+        "sizes": ["n"], "configs": [{"config": {"block": 256}, "time_ms": 1, "typical": [1000]}], "rule": [0],
+        "tuned": [[[n], 0, 1, 1, 0.9] for n in (10, 50, 1000)], "departure": departure,
+    }  # fmt: skip
+    (tmp_path / "r.jsonl").write_text(json.dumps(record) + "\n" + json.dumps(result("copy", "L4", 1, 1.0)) + "\n")
+    warptune("report", tmp_path / "r.jsonl", "--output", tmp_path / "r.html")
+    page = browser.new_page(offline=True)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.goto((tmp_path / "r.html").as_uri() + "#view=tables")
+    expect(page.locator("section", has_text="Beside the heuristic")).to_contain_text("is 1.50x as fast there")
+    rows = page.locator("section", has_text="Shares of the best speed").locator("tbody tr")
+    for size, config in ((10, "block=256"), (50, "the heuristic"), (1000, "block=256")):
+        expect(rows.filter(has=page.get_by_text(f"n={size}", exact=True))).to_contain_text(config)
+    is_grey = """(n) => {
+      const { ctx, scales: { x, y }, currentDevicePixelRatio: ratio } = Object.values(Chart.instances)[0];
+      const [red, green, blue] = ctx.getImageData(ratio * x.getPixelForValue(n), ratio * y.getPixelForValue(0.7), 1, 1).data;
+      return Math.max(red, green, blue) - Math.min(red, green, blue) < 30;
+    }"""
+    assert [page.evaluate(is_grey, n) for n in (25, 450)] == [True, False]
+    assert faults == []
+
+
 @pytest.fixture
 def small_report(browser, tmp_path):
     """Eleven commits of one kernel, a kernel with one point, and one that has only a baseline."""

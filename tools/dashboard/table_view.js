@@ -1,7 +1,10 @@
 // The view of one learned table: its quality, a map of which config serves which sizes, and where it loses.
 
 const tableKey = (each) => `${memberName(each)} on ${placeOf(each)}`;
-const memberColour = (index, alpha = 1) => `hsla(${(215 + 137.5 * index) % 360}, 68%, ${index % 2 ? 42 : 58}%, ${alpha})`;
+/** The user's heuristic, where a config's place is expected. */
+const heuristic = -1;
+const memberColour = (index, alpha = 1) => `hsla(${(215 + 137.5 * index) % 360}, ${index === heuristic ? 0 : 68}%, ${index % 2 ? 42 : 58}%, ${alpha})`;
+const configText = (learned, index) => (index === heuristic ? "the heuristic" : learned.members[index].config);
 const swatch = (index) => element("span", { class: "swatch", style: `background:${memberColour(index)}` });
 const share = (value) => (value ? value.toFixed(3) : "");
 const sizesText = (learned, sizes) => learned.sizes.map((name, i) => `${name}=${sizes[i]}`).join(" ");
@@ -18,6 +21,21 @@ function ruleOf(nodes) {
     return (sizes) => (holds(sizes) ? yes : no)(sizes);
   };
   return branch();
+}
+
+/** Gives a function from sizes to whether the table serves there, by its second rule alone. */
+function departureOf({ departure }) {
+  if (!departure) return () => true;
+  const ruled = ruleOf(departure.rule);
+  return (sizes) => sizes.every((size, i) => departure.least[i] <= size && size <= departure.most[i]) && ruled(sizes) === 1;
+}
+
+/** The table, with the heuristic as the config of each tuned size that keeps it. */
+function besideHeuristic(learned) {
+  const departs = departureOf(learned);
+  const exceptions = new Set(learned.departure?.exceptions?.map(String));
+  const served = ([sizes, member, ...rest]) => [sizes, departs(sizes) !== exceptions.has(String(sizes)) ? member : heuristic, ...rest];
+  return { ...learned, tuned: learned.tuned.map(served) };
 }
 
 /** Each size's tuned values in order, and the largest power of two that divides most of them. */
@@ -42,6 +60,7 @@ function sizeChart(description, [x, y], rows, style, label, paint) {
 /** `fixed` holds a value for each size that is on no axis. */
 function mapCard(learned, [x, y], fixed) {
   const ruled = ruleOf(learned.rule);
+  const departs = departureOf(learned);
   const paint = ({ ctx, chartArea: { left, right, top, bottom }, scales }) => {
     const sizes = [...fixed];
     const set = (each, value) => (sizes[each.index] = value < each.step ? Math.max(1, Math.round(value)) : each.step * Math.round(value / each.step));
@@ -49,7 +68,7 @@ function mapCard(learned, [x, y], fixed) {
       for (let down = Math.ceil(top); down + 3 <= bottom; down += 3) {
         set(x, scales.x.getValueForPixel(across));
         if (y) set(y, scales.y.getValueForPixel(down));
-        ctx.fillStyle = memberColour(ruled(sizes), 0.4);
+        ctx.fillStyle = memberColour(departs(sizes) ? ruled(sizes) : heuristic, 0.4);
         ctx.fillRect(across, down, 3, 3);
       }
     }
@@ -57,16 +76,20 @@ function mapCard(learned, [x, y], fixed) {
   const near = learned.tuned.filter(([sizes]) => sizes.every((size, i) => i === x.index || i === y?.index || Math.abs(Math.log2(Math.max(1, size) / fixed[i])) <= 0.5));
   const style = { pointRadius: 5, borderColor: colour("text"), backgroundColor: near.map(([, member]) => memberColour(member)) };
   return card("Which config serves which sizes",
-    sizeChart("The config at each size", [x, y], near, style, ([sizes, member]) => `${sizesText(learned, sizes)}: ${learned.members[member].config}`, paint),
-    small("Areas are the rule's choice. Dots are the tuned sizes in or near this plane."));
+    sizeChart("The config at each size", [x, y], near, style, ([sizes, member]) => `${sizesText(learned, sizes)}: ${configText(learned, member)}`, paint),
+    small("Areas are the rule's choice. Dots are the tuned sizes in or near this plane.", learned.departure && " Grey is where the heuristic stays."));
 }
 
+/** The recorded share is that of the table's own config, so it is not known where the heuristic stays. */
+const asTuned = ([, member, , tuned]) => (member === heuristic ? 0 : tuned);
+const shareOf = (row) => row[4] || asTuned(row);
+
 /** A size has no share if the table's config was never timed there. */
-const scored = (learned) => learned.tuned.filter(([, , , tuned, heldOut]) => heldOut || tuned);
+const scored = (learned) => learned.tuned.filter(shareOf);
 
 function lossCard(learned, axes) {
   const rows = scored(learned);
-  const loss = ([, , , tuned, heldOut]) => 1 - (heldOut || tuned);
+  const loss = (row) => 1 - shareOf(row);
   const style = { pointRadius: rows.map((row) => 2 + 22 * Math.sqrt(Math.min(0.4, Math.max(0, loss(row))))), borderWidth: 0,
     backgroundColor: rows.map((row) => `${colour(loss(row) > 0.1 ? "bad" : loss(row) > 0.03 ? "warn" : "good")}99`) };
   return card("Where it loses", sizeChart("The speed lost at each size", axes, rows, style, (row) => `${sizesText(learned, row[0])}: ${percent(100 * loss(row))} lost`),
@@ -75,7 +98,7 @@ function lossCard(learned, axes) {
 
 function tablesView({ tables }, state) {
   if (tables.length === 0) return card("Tables", note("These records hold no kernel that was tuned at over 12 sizes."));
-  const learned = tables.find((each) => tableKey(each) === state.item) ?? tables[0];
+  const learned = besideHeuristic(tables.find((each) => tableKey(each) === state.item) ?? tables[0]);
   const chooser = (id, title, values, chosen) => {
     const select = element("select", { id, onchange: () => go({ ...state, [id]: select.value }) }, values.map((value) => element("option", { value }, String(value))));
     select.value = chosen;
@@ -89,7 +112,7 @@ function tablesView({ tables }, state) {
   const fixed = axes.map((each) => each.distinct.find((value) => String(value) === state[`at-${each.index}`]) ?? each.values[each.values.length >> 1]);
   const weight = learned.tuned.reduce((all, row) => all + row[2], 0);
   const useOf = (index) => (100 * learned.tuned.reduce((all, row) => all + (row[1] === index ? row[2] : 0), 0)) / weight;
-  const worst = scored(learned).sort((a, b) => (a[4] || a[3]) - (b[4] || b[3]));
+  const worst = scored(learned).sort((a, b) => shareOf(a) - shareOf(b));
   return [
     element("form", {}, chooser("item", "Table", tables.map(tableKey), tableKey(learned)),
       others.length > 1 && [chooser("across", "Across", [x, ...others].map((each) => each.name), x.name), chooser("up", "Up", others.map((each) => each.name), y.name),
@@ -98,6 +121,8 @@ function tablesView({ tables }, state) {
       tile(share(learned.untuned_fraction) || "unknown", ["of the best speed at untuned sizes ", learned.source !== "measured" && badge(learned.source, "warn")]),
       tile(share(learned.untuned_p5) || "unknown", "or less at one size in 20"), tile(String(learned.configs), `configs, from ${counted(learned.tuned_sizes, "tuned size")}`),
       tile(percent(100 * learned.gain_of_more_configs), "to gain from twice as many")),
+    learned.departure && card("Beside the heuristic", element("p", {}, learned.departure.text),
+      weight > 0 && small(`The heuristic stays for ${percent(useOf(heuristic))} of the use at tuned sizes.`)),
     learned.tuned.length > 0 && element("div", { class: "grid halves" }, mapCard(learned, [x, y], fixed), lossCard(learned, [x, y])),
     card("Its configs", table([
       ["Config", (each) => [swatch(learned.members.indexOf(each)), each.config], "text"], ["Use", (each) => weight > 0 && meter(useOf(learned.members.indexOf(each)))],
@@ -105,8 +130,8 @@ function tablesView({ tables }, state) {
       ["Speed-up", (each) => each.speedup && `${each.speedup.toFixed(2)}×`, "number"],
     ], learned.members)),
     card("Shares of the best speed, the worst first", table([
-      ["Sizes", ([sizes]) => sizesText(learned, sizes), "text"], ["Config", ([, member]) => [swatch(member), learned.members[member].config], "text"],
-      ["As tuned", (row) => share(row[3]), "number"], ["When held out", (row) => share(row[4]), "number"],
+      ["Sizes", ([sizes]) => sizesText(learned, sizes), "text"], ["Config", ([, member]) => [swatch(member), configText(learned, member)], "text"],
+      ["As tuned", (row) => share(asTuned(row)), "number"], ["When held out", (row) => share(row[4]), "number"],
     ], worst, { pageSize: 10 })),
   ];
 }

@@ -15,6 +15,10 @@ inline json table_map(const learned_table& table) {
                {"rule", record["rule"]},
                {"tuned", record["tuned"]},
                {"members", json::array()}});
+  if (table.departure) {
+    made["departure"] = record["departure"];
+    made["departure"]["text"] = departure_text(*table.departure);
+  }
   for (const table_member& each : table.members) {
     made["members"].push_back({{"config", fields_text(each.at_typical.config)},
                                {"typical", fields_text(named_sizes(table.sizes, each.typical))},
