@@ -48,6 +48,7 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
           validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp table/freshness_test.cpp
           engine/alternatives_test.cpp engine/launch_digest_test.cpp traces/traces_test.cpp diff/ranges_test.cpp diff/reasons_test.cpp diff/read_header_test.cpp)
+target_sources(unit_tests PRIVATE diff/heuristic_test.cpp)
 target_link_libraries(unit_tests PRIVATE warptune::engine)
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -58,6 +59,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/portable_header_test.cpp system/host_edits_test.cpp diff/command_test.cpp
           system/alternatives_test.cpp system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_sources(system_tests PRIVATE system/family_header_test.cpp system/family_tools_test.cpp system/members_on_demand_test.cpp)
+target_sources(system_tests PRIVATE system/heuristic_tools_test.cpp)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp

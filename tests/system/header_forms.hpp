@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/table/header.hpp>
+#include <warptune/detail/table/incumbents.hpp>
 
 #include "../support/process.hpp"
 #include "../support/sample_gemm.hpp"
@@ -103,6 +104,25 @@ inline kernel_table imported() {
   return table;
 }
 
+/// The heuristic gives the default config and one other, which each device's first row has beaten.
+inline void add_listed_departures(kernel_table& table) {
+  table.schema.heuristic = schema_heuristic{
+      .function = "my::choose", .include = "form_heuristics.hpp", .configs = {{config_of(128)}, {config_of(32)}}};
+  for (device_table& each : table.devices) {
+    table.schema.heuristic->choices[{each.device.arch, each.entries[0].sizes}] = 1;
+    each.entries[0].lead = 2;
+  }
+  add_heuristic(table, {});
+}
+
+inline void add_learned_departure(kernel_table& table) {
+  learned_table& learned = table.devices.back().learned.emplace();
+  learned.rule = {{.test = {.left = {{.size = 1}}, .limit = 9000}, .otherwise = 2}, {.config = 0}, {.config = 1}};
+  learned.departure = departure_rule{
+      .supported = {{8, 0}, {32, size_box::unbounded}}, .rule = learned.rule, .exceptions = {{16, 6400}}};
+  add_listed_departures(table);
+}
+
 /// By the name of its header. Each needs another set of the code that headers share.
 inline std::map<std::string, kernel_table> every_form() {
   const auto with = [](kernel_table table, auto... changes) {
@@ -138,6 +158,22 @@ inline std::map<std::string, kernel_table> every_form() {
   no_sizes.schema.valid_sizes = 0;
   no_sizes.schema.sizes.clear();
   for (table_entry& each : no_sizes.devices[0].entries) each.sizes.clear();
+
+  forms["heuristic_empty_form"] = with(untuned(), add_listed_departures);
+  forms["heuristic_listed_form"] = with(plain, add_listed_departures);
+  forms["heuristic_learned_form"] = with(plain, add_learned_departure);
+  forms["heuristic_full_form"] = with(forms["full_form"], add_learned_departure,
+                                      [](kernel_table& table) { table.configs.back().only_on = {80, 90}; });
+  forms["heuristic_no_sizes_form"] = with(no_sizes, add_listed_departures, [](kernel_table& table) {
+    table.schema.heuristic->function = "my::choose_by_arch";
+    table.schema.heuristic->takes_sizes = false;
+  });
+  forms["run_time_form"] = with(plain, add_listed_departures, [](kernel_table& table) {
+    table.schema.heuristic->function = "my::choose_at_run_time";
+  });
+  forms["run_time_empty_form"] = with(untuned(), add_listed_departures, [](kernel_table& table) {
+    table.schema.heuristic->function = "my::choose_at_run_time";
+  });
   return forms;
 }
 
@@ -165,6 +201,22 @@ inline std::vector<kernel_table> family_form() {
   return members;
 }
 
+/// Members with a list, with a rule, and untuned. Their heuristic is a template over the keys.
+inline std::vector<kernel_table> heuristic_family_form(const std::string& function) {
+  const kernel_table tuned = tuned_on({{"A100", 80}});
+  std::vector<kernel_table> members = {as_member(tuned, "char16_t", 64), as_member(tuned, "short", 64),
+                                       as_member(untuned(), "short", 32), as_member(untuned(), "char16_t", 32)};
+  for (kernel_table& each : members) {
+    (&each == &members[1] ? add_learned_departure : add_listed_departures)(each);
+    each.schema.config_type = "keyed::config";
+    each.schema.valid_sizes = 2;
+    each.schema.valid_takes_keys = true;
+    each.schema.heuristic->function = function;
+    each.schema.heuristic->takes_keys = true;
+  }
+  return members;
+}
+
 /// It launches no kernel.
 inline constexpr std::string_view use_of_family = R"(#include "family_form.hpp"
 static_assert(family_form::lookup<__nv_bfloat16, 64>({80, "A100"}, {16, 6400}).config.block == 64);
@@ -178,17 +230,34 @@ int use_family_form(const family_form::device& gpu_in_use, int head_in_use, cons
 }
 )";
 
-/// Includes one form's header, and asks it at compile time and at run time.
+inline constexpr std::string_view use_of_heuristic_families = R"(#include "heuristic_family_form.hpp"
+#include "run_time_family_form.hpp"
+static_assert(heuristic_family_form::lookup<char16_t, 64>({80, "A100"}, {16, 6400}).config.block == 64);
+static_assert(heuristic_family_form::lookup<char16_t, 64>({80, "A30"}, {16, 6400}).config.block == 32);
+static_assert(heuristic_family_form::lookup<short, 64>({80, "A100"}, {16, 12800}).config.block == 256);
+static_assert(heuristic_family_form::lookup({80, "A100"}, {"short", 32}, {16, 1280}).config.block == 128);
+int use_heuristic_family_form(const run_time_family_form::device& gpu_in_use, int head_in_use) {
+  const auto add_up = [](auto constant, auto head_size) { return decltype(constant)::value.block + head_size; };
+  return heuristic_family_form::dispatch<char16_t>(gpu_in_use, {head_in_use}, {16, 6400}, add_up) +
+         run_time_family_form::dispatch<char16_t>(gpu_in_use, {head_in_use}, {16, 6400}, add_up) +
+         run_time_family_form::lookup(gpu_in_use, {"short", head_in_use}, {16, 6400}).config.block;
+}
+)";
+
+/// Includes one form's header, and asks it at run time. It asks at compile time too, if the heuristic allows that.
 inline std::string use_of(const std::string& form) {
+  const std::string assertion = fmt::format(
+      R"(static_assert({0}::lookup({{80, "A100"}}).config.block > 0 && {0}::lookup({{87, "Orin"}}).config.block > 0);)",
+      form);
   return fmt::format(R"(#include "{0}.hpp"
 #include "launch_form.hpp"
-static_assert({0}::lookup({{80, "A100"}}).config.block > 0 && {0}::lookup({{87, "Orin"}}).config.block > 0);
+{1}
 void use_{0}(const {0}::device& gpu_in_use, const {0}::sizes& sizes_in_use, int* output) {{
   {0}::dispatch(gpu_in_use, sizes_in_use, launch_form{{output}});
   {0}::dispatch(gpu_in_use, sizes_in_use, [&](auto constant, auto picked) {{ launch_form{{output}}(constant, picked); }});
 }}
 )",
-                     form);
+                     form, form.starts_with("run_time") ? "" : assertion);
 }
 
 class project {
@@ -200,6 +269,11 @@ class project {
     }
     write_header(folder / "family_form.hpp", family_form(), "family_form");
     source += use_of_family;
+    write_header(folder / "heuristic_family_form.hpp", heuristic_family_form("my::choose_by_keys"),
+                 "heuristic_family_form");
+    write_header(folder / "run_time_family_form.hpp", heuristic_family_form("my::choose_by_keys_at_run_time"),
+                 "run_time_family_form");
+    source += use_of_heuristic_families;
   }
 
   words includes() const {

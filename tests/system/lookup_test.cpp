@@ -1,6 +1,7 @@
 #include <warptune/detail/records/store.hpp>
-#include <warptune/detail/table/lookup.hpp>
+#include <warptune/detail/table/departures.hpp>
 
+#include "../support/drawn_rules.hpp"
 #include "header_forms.hpp"
 
 namespace {
@@ -88,6 +89,16 @@ constexpr bool valid(config c, std::int64_t n, int) { return n % c.block == 0; }
 constexpr warptune::shape shape_of(config c, std::int64_t n, int flag) { return {{1, n / c.block}, c.block, n * flag}; }
 })";
 
+/// The functions of `drawn_config` at these sizes.
+source_checks checks_at(const size_row& at) {
+  const auto block_in = [](const fields& config) { return std::get<std::int64_t>(config[0].value); };
+  const auto valid = [=](const fields& config) { return at[0] % block_in(config) == 0; };
+  const auto shape_at = [=](const fields& config) {
+    return warptune::shape{{1, at[0] / block_in(config)}, block_in(config), at[0] * at[1]};
+  };
+  return {.valid = valid, .shape_of = shape_at};
+}
+
 std::string lookup_assertion(const named_device& device, const size_row& sizes, const std::string& block,
                              std::string_view level) {
   return fmt::format("static_assert(gives({{{}, \"{}\"}}, {{{}}}, {}, t::level::{}));\n", device.first, device.second,
@@ -139,12 +150,7 @@ TEST_CASE("the engine's look-up and warptune lookup give what the compiled heade
   for (int check = 0; check < 800; ++check) {
     const named_device device = drawn.any_device();
     const size_row at = {drawn.below(40) << drawn.below(19), drawn.below(4)};
-    const auto block_in = [](const fields& config) { return std::get<std::int64_t>(config[0].value); };
-    const auto valid = [&](const fields& config) { return at[0] % block_in(config) == 0; };
-    const auto shape_at = [&](const fields& config) {
-      return warptune::shape{{1, at[0] / block_in(config)}, block_in(config), at[0] * at[1]};
-    };
-    const looked_up found = look_up(table, {device.second, device.first, "", ""}, at, {valid, shape_at});
+    const looked_up found = look_up(table, {device.second, device.first, "", ""}, at, checks_at(at));
     levels.insert(found.level);
     assertions += lookup_assertion(device, at, scalar_text(table.configs[found.config].values[0].value),
                                    match_level_names.at(static_cast<std::size_t>(found.level)));
@@ -164,6 +170,62 @@ TEST_CASE("the engine's look-up and warptune lookup give what the compiled heade
   }
   CHECK(levels.size() >= 4);
   CHECK(commands > 25);
+  compile_assertions(folder, assertions);
+}
+
+TEST_CASE("the engine's look-up beside a heuristic gives what the compiled header gives") {
+  const scratch folder;
+  const unsigned seed = GENERATE(1U, 2U, 3U, 5U, 6U);
+  drawn_table drawn(seed);
+  kernel_table table = table_for(drawn.records, {drawn.records.schemas[0], {}}, {});
+  random_source random(seed);
+  drawn_rules rules(random, table.schema);
+  std::vector<std::pair<named_device, size_row>> places;
+  for (device_table& each : table.devices) {
+    if (!each.estimated && drawn.below(2) == 0) rules.add_rule(each);
+  }
+  rules.add_departures(table);
+  // Departures are rare, and a box that is wrong by one shows at its corners.
+  for (const device_table& each : table.devices) {
+    std::vector<size_row> named = tuned_sizes(each);
+    std::vector<size_box> boxes;
+    std::ranges::transform(each.departures, std::back_inserter(boxes), &listed_departure::supported);
+    if (each.learned && each.learned->departure) {
+      boxes.push_back(each.learned->departure->supported);
+      std::ranges::copy(each.learned->departure->exceptions, std::back_inserter(named));
+    }
+    for (const size_box& box : boxes) {
+      const std::int64_t most = std::min<std::int64_t>(box.most[0], 1 << 24);
+      for (const std::int64_t n : {std::max<std::int64_t>(box.least[0] - 1, 0), box.least[0], most, most + 1})
+        named.push_back({n, box.least[1]});
+    }
+    for (const size_row& at : named) {
+      for (const std::string& name : {each.device.name, std::string()})
+        places.push_back({{each.device.arch, name}, at});
+    }
+  }
+  for (int count = 0; count < 300; ++count)
+    places.push_back({drawn.any_device(), {drawn.below(40) << drawn.below(15), drawn.below(4)}});
+
+  std::string assertions;
+  std::map<std::string, int> outcomes;
+  for (const auto& [device, at] : places) {
+    const fields choice = drawn_heuristic(device.first, at);
+    const looked_up found = look_up_beside(&choice, table, {device.second, device.first, "", ""}, at, checks_at(at));
+    assertions += lookup_assertion(device, at, scalar_text(table.configs[found.config].values[0].value),
+                                   match_level_names.at(static_cast<std::size_t>(found.level)));
+    if (!usable_choice(table, choice, {device.second, device.first, "", ""}, checks_at(at))) {
+      ++outcomes["cannot run"];
+    } else if (found.level == match_level::heuristic) {
+      ++outcomes[found.rejected.empty() ? "stays" : "stays, since the table's config cannot run"];
+    } else {
+      ++outcomes[found.entry != nullptr ? "listed departure" : "learned departure"];
+    }
+  }
+  INFO(fmt::format("seed {}: {}", seed, outcomes));
+  CHECK(outcomes.size() == 5);
+  folder.write("config.hpp", std::string(drawn_config) + drawn_heuristic_code);
+  write_header(folder / "t.hpp", {table}, "t");
   compile_assertions(folder, assertions);
 }
 

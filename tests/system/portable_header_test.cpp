@@ -27,7 +27,7 @@ TEST_CASE("all forms of header compile together under strict warnings, whatever 
   const project all;
   std::string code = read_file(in_source("include/warptune/shape.hpp"));
   for (const auto& [name, table] : all.forms) code += all.folder.read(name + ".hpp");
-  code += all.folder.read("family_form.hpp");
+  code += all.folder.read("family_form.hpp") + all.folder.read("heuristic_family_form.hpp");
   CHECK(occurrences_in(code, "#pragma") == occurrences_in(code, "#pragma once"));
   const std::string file = all.folder.write("use.cpp", globals_named_as_in(code) + all.source);
   for (const char* compiler : {paths::cxx, "clang++-22"}) {
@@ -42,8 +42,10 @@ TEST_CASE("each form of header holds all the shared code that it needs") {
     const std::string file = all.folder.write("use.cpp", use_of(name));
     run(words{paths::cxx, "-std=c++17", "-fsyntax-only", file} + strict_warnings + all.includes()).ok();
   }
-  const std::string file = all.folder.write("use.cpp", use_of_family);
-  run(words{paths::cxx, "-std=c++17", "-fsyntax-only", file} + strict_warnings + all.includes()).ok();
+  for (const std::string_view use : {use_of_family, use_of_heuristic_families}) {
+    const std::string file = all.folder.write("use.cpp", use);
+    run(words{paths::cxx, "-std=c++17", "-fsyntax-only", file} + strict_warnings + all.includes()).ok();
+  }
 }
 
 TEST_CASE("a header holds no shared code that its tables do not use") {
