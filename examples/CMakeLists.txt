@@ -4,6 +4,7 @@ set(_warptune_records_base "${PROJECT_BINARY_DIR}")
 link_libraries(warptune_warnings)
 
 add_subdirectory(matmul)
+add_subdirectory(attention)
 if(OpenCL_FOUND)
   add_subdirectory(sgemm)
 endif()
