@@ -134,7 +134,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
                                       system/launches_test.cpp system/library_kernels_test.cpp system/streams_test.cpp
                                       system/cuda_validation_test.cpp system/bounds_test.cpp system/cuda_edits_test.cpp
                                       system/cuda_header_test.cpp system/kernel_forms_test.cpp
-                                      system/cuda_alternatives_test.cpp system/cuda_members_test.cpp system/constants_test.cpp)
+                                      system/attention_test.cpp system/cuda_alternatives_test.cpp system/cuda_members_test.cpp system/constants_test.cpp)
   if(TARGET tune_scan_cccl)
     target_sources(system_tests PRIVATE system/policy_selector_test.cpp)
   endif()
@@ -158,5 +158,5 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   add_dependencies(device_test_programs cuda_tests system_tests stand_in warptune_tool warptune_prebuilt tune_scale tune_reduce tune_conv2d conv2d_app
                    tune_gemm gemm_app tune_softmax inference_engine tune_stencil tune_cuda_faults tune_cuda_on_demand tune_cuda_macros tune_streams
                    tune_streams_per_thread tune_mixed tune_honest tune_library_kernels tune_validated tune_growing tune_launches launches_app static_pool
-                   pool_in_graphs)
+                   pool_in_graphs tune_attention)
 endif()

@@ -33,6 +33,7 @@ EXAMPLES = (
     Example("reduce", 10, small_size="--size n=300"),
     Example("layer_norm", 10, small_size="--size rows=3 --size columns=8"),
     Example("softmax", 25, small_size="--size rows=3 --size columns=32"),
+    Example("attention", 25, member="--key type=__half --key head=128"),
     Example("conv2d", 20),
     Example("gemm", 25),
     Example("scan", 45, member="--key type=int"),
@@ -228,7 +229,7 @@ def bench(run: Runner) -> None:
     for each in examples(run):
         records = run.file(each.name, step="tune")
         files.append(records)
-        if each.name == "softmax":
+        if each.name in ("softmax", "attention"):
             # A table has too many sizes to time them all.
             run.job(each.name, [*bench_command(run, each.name, on_gpu="--fresh 20"), "--records", records], seconds=30)
         else:
@@ -262,7 +263,7 @@ STEPS = (
     Step("backend", 120, "the tests labelled cuda", backend),
     Step("device", 360, "the tests labelled device", device),
     Step("timing", 50, "honest host functions, the flush, and a repeated benchmark", timing),
-    Step("tune", 220, "tunes each CUDA example", tune),
+    Step("tune", 280, "tunes each CUDA example", tune),
     Step("validate", 90, "validates the examples' winners afresh, and looks them up", validate, needs="tune"),
     Step("mutations", 170, "planted faults, and honest variants beside them", mutations),
     Step("torch", 70, "a small model under each of PyTorch's allocators and the pool", torch),

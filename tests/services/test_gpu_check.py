@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-EXAMPLES = ("scale", "reduce", "layer_norm", "softmax", "conv2d", "gemm", "scan")
+EXAMPLES = ("scale", "reduce", "layer_norm", "softmax", "attention", "conv2d", "gemm", "scan")
 UNFINISHED = 4
 
 
@@ -168,7 +168,7 @@ def test_a_step_goes_on_past_a_failure_and_an_edit_runs_only_that_again(machine)
     assert (machine.check("tune").returncode, machine.calls) == (1, [])
     machine.write("src/mended.cpp", "")
     assert (machine.check("tune").returncode, machine.calls) == (0, ["scale"])
-    assert "6 ran on older sources" in machine.summary
+    assert "7 ran on older sources" in machine.summary
 
     assert (machine.check("--forget", "tune").returncode, machine.calls) == (0, [])
     assert (machine.check("tune").returncode, machine.calls) == (0, list(EXAMPLES))
