@@ -115,7 +115,9 @@ inline std::string problem_text(const problem_report& report) {
                      where.source == origin::simulated ? " (SIMULATED times)" : "", columns(rows));
 }
 
+/// Empty if the heuristic serves every size, since the table's configs then serve none.
 inline std::string members_text(const learned_table& table) {
+  if (table.departure && !table.departure->rule_ever_departs() && table.departure->exceptions.empty()) return "";
   std::vector<std::vector<std::string>> rows = {{"  config", "typical sizes", "time", "speed-up"}};
   for (const table_member& each : table.members) {
     rows.push_back(
