@@ -55,10 +55,10 @@ TEST_CASE("attention's C++17 application is right with tuned and untuned members
 
 TEST_CASE("attention's twin for the CPU is searched as one table, and its C++17 application is right") {
   const scratch folder;
-  const words shared = {"--records", folder / "r.jsonl", "--key", "type=bfloat16,fixed8", "--key", "head=32", "--json"};
+  const words shared = {"--records", folder / "r.jsonl", "--key", "type=bfloat16,fixed8", "--key", "head=32"};
   const words search = {"--size",         "rows=1..64", "--size",     "length=16..256",
                         "--measurements", "300",        "--variants", "12"};
-  const json report = run(words{built("tune_host_attention"), "tune"} + shared + search +
+  const json report = run(words{built("tune_host_attention"), "tune", "--json"} + shared + search +
                           words{"--validation-time", "0.05s", "--header", folder / "host_attention_tuned.hpp"})
                           .value();
   CHECK(report["measured"] == 300);
@@ -67,9 +67,8 @@ TEST_CASE("attention's twin for the CPU is searched as one table, and its C++17 
     CHECK(each.contains("time_ms"));
   }
 
-  const json fresh = run(words{built("tune_host_attention"), "bench", "--fresh", "2"} + shared).value();
-  REQUIRE(fresh["tables"].size() == 2);
-  for (const json& each : fresh["tables"]) CHECK(each["baseline"] == "the heuristic");
+  CHECK_THAT(run(words{built("tune_host_attention"), "bench", "--fresh", "2"} + shared).ok().out,
+             mentions("Over 2 members of host_attention, the tables are") && mentions("as fast as the heuristic"));
 
   run(words{paths::cxx, "-std=c++17", "-O1", "-march=native", "-Wno-psabi", "-I" + folder / "", "-I" + in_attention(""),
             in_attention("host_attention_app.cpp"), "-o", folder / "app"})

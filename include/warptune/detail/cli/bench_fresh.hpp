@@ -45,11 +45,7 @@ class fresh_check {
     std::string text;
     for (const auto& [name, own] : kernels_) {
       const auto [mean, p5] = shares_of(own.losses);
-      const double speedup = own.speedups.empty()
-                                 ? 0
-                                 : std::exp(std::accumulate(own.speedups.begin(), own.speedups.end(), 0.0) /
-                                            static_cast<double>(own.speedups.size()));
-      const double worst = own.speedups.empty() ? 0 : std::exp(std::ranges::min(own.speedups));
+      const auto [speedup, worst] = mean_and_worst(own.speedups);
       tables.push_back(with_kernel(name, {{"baseline", own.compared},
                                           {"speedup", speedup},
                                           {"worst_speedup", worst},
@@ -58,15 +54,14 @@ class fresh_check {
                                           {"results", own.sizes}}));
       text += fmt::format(
           "{} on {}\n{}At {}, the table is {:.2f}x as fast as {}, and {:.2f}x at worst. It reaches {:.3f} of the best "
-          "of "
-          "these configs, and {:.2f} at the 5th percentile.\n",
+          "of these configs, and {:.2f} at the 5th percentile.\n",
           name, own.place, columns(own.rows), counted(std::ssize(own.losses), "fresh size"), speedup, own.compared,
           worst, mean, p5);
       if (const std::ptrdiff_t failures = std::ssize(own.losses) - std::ssize(own.speedups); failures > 0)
         text += fmt::format("The table's choice FAILED at {}. Each counts as a share of 0.1, and has no speed-up.\n",
                             counted(failures, "size"));
     }
-    given.answer({{"tables", tables}}, text);
+    given.answer({{"tables", tables}}, text + families_text());
     return failed_ ? exit_status::check_failed : exit_status::done;
   }
 
@@ -80,6 +75,34 @@ class fresh_check {
         {"sizes", "the table's config", "time", "speed-up", "share of the best"}};
     json sizes = json::array();
   };
+
+  static std::pair<double, double> mean_and_worst(const std::vector<double>& logs) {
+    if (logs.empty()) return {0, 0};
+    const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
+    return {std::exp(mean), std::exp(std::ranges::min(logs))};
+  }
+
+  /// A line for each family of which several members were compared with the same rival.
+  std::string families_text() const {
+    struct family_result {
+      std::ptrdiff_t members = 0;
+      std::vector<double> speedups;
+    };
+    std::map<std::pair<std::string, std::string>, family_result> families;
+    for (const auto& [name, own] : kernels_) {
+      family_result& family = families[{name.name(), own.compared}];
+      ++family.members;
+      family.speedups.insert(family.speedups.end(), own.speedups.begin(), own.speedups.end());
+    }
+    std::string text;
+    for (const auto& [names, family] : families) {
+      if (family.members < 2) continue;
+      const auto [speedup, worst] = mean_and_worst(family.speedups);
+      text += fmt::format("Over {} members of {}, the tables are {:.2f}x as fast as {}, and {:.2f}x at worst.\n",
+                          family.members, names.first, speedup, names.second, worst);
+    }
+    return text;
+  }
 
   std::map<kernel_id, kernel_result> kernels_;
   bool failed_ = false;
