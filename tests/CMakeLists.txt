@@ -138,6 +138,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   if(TARGET tune_scan_cccl)
     target_sources(system_tests PRIVATE system/policy_selector_test.cpp)
   endif()
+  target_sources(system_tests PRIVATE system/heuristic_plan_test.cpp)
   target_sources(machine_code_tests PRIVATE machine_code/device_test.cpp)
   set(cuda_sources backends/cuda_test.cu backends/cuda_peaks_test.cpp backends/cuda_runtime_test.cu memory/cuda_test.cu
                    memory/cuda_graph_test.cu)

@@ -148,4 +148,26 @@ TEST_CASE("the records alone give the tuner's header, after two devices' are mer
   CHECK(learned["4096"]["block"] == 16);
 }
 
+TEST_CASE("accepted winners keep their departures, unless the heuristic no longer gives what they have beaten") {
+  const scratch folder;
+  const std::string records = folder / "r.jsonl";
+  tune(records, {"--kernel", "listed"});
+  const std::string code = json_lines(records, "decision").at(0)["code"].dump();
+  const std::string measured = folder.read("r.jsonl");
+  std::string of_earlier_code;
+  for (const std::string_view line : split(measured, '\n')) {
+    if (!contains(line, "\"fingerprint\"")) of_earlier_code += replaced(line, code, "\"earlier\"") + "\n";
+  }
+  folder.write("r.jsonl", of_earlier_code);
+  const words accept = {fixture("tune_incumbent"), "accept", "--records", records, "--header", folder / "t.hpp"};
+  run(accept).ok();
+  CHECK_THAT(agreed_header(records), mentions("// Accepted: listed") && mentions("departures_on_"));
+
+  run(words{"env", "INCUMBENT_CASE=mended"} + accept).ok();
+  CHECK_THAT(folder.read("t.hpp"), mentions("The heuristic stays") && !mentions("departures_on_"));
+  const scratch alone;
+  tool({"emit", records, "--output", alone / "t.hpp"}).ok();
+  CHECK(alone.read("t.hpp") == folder.read("t.hpp"));
+}
+
 }  // namespace heuristic_tools
