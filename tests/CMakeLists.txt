@@ -44,6 +44,7 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp
           engine/table_search_test.cpp engine/tune_test.cpp engine/inputs_test.cpp
+          engine/heuristic_test.cpp engine/family_search_test.cpp table/family_test.cpp
           engine/constant_test.cpp engine/verification_test.cpp engine/screening_test.cpp
           engine/validation_test.cpp engine/fault_rule_test.cpp engine/tolerance_test.cpp
           validation/size_plan_test.cpp bounds/box_search_test.cpp table/reach_test.cpp table/freshness_test.cpp
@@ -57,7 +58,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
           system/exchange_test.cpp system/header_test.cpp system/lookup_test.cpp system/occupancy_test.cpp system/on_demand_test.cpp
           system/pipeline_test.cpp system/pool_test.cpp system/project_test.cpp system/shard_test.cpp system/table_test.cpp
           system/portable_header_test.cpp system/host_edits_test.cpp diff/command_test.cpp
-          system/alternatives_test.cpp system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
+          system/heuristic_test.cpp system/alternatives_test.cpp system/valid_test.cpp system/endings_test.cpp system/writers_test.cpp SPEC "~[device]" PROPERTIES COST 1)
 target_sources(system_tests PRIVATE system/family_header_test.cpp system/family_tools_test.cpp system/members_on_demand_test.cpp)
 target_sources(system_tests PRIVATE system/heuristic_tools_test.cpp)
 target_link_libraries(system_tests PRIVATE warptune_results)

@@ -1,4 +1,4 @@
-// Learns where a table may depart from the user's heuristic: only where its gain at held-out sizes is beyond doubt.
+// Learns where a table may depart from the user's heuristic: only where it has gained at held-out sizes.
 #pragma once
 
 #include <warptune/detail/records/departure.hpp>
@@ -11,6 +11,7 @@ namespace warptune::detail {
 struct held_out_gain {
   size_row sizes;
   double weight = 1;
+  bool differs = true;  // false if both give the same config
   double gain = 0;
   double doubt = 0;  // above 0 if the table's config was not timed here, so that the gain is an estimate
 };
@@ -56,30 +57,49 @@ class departure_learner {
     return hull;
   }
 
-  /// A lower bound of the mean gain around `at`, in which near sizes count most. A few great gains would widen its
+  struct mean_gain {
+    double mean = 0;
+    double error = 0;  // its standard error
+  };
+
+  /// Over the sizes at which the table and the heuristic differ, if there are enough. A few great gains would widen the
   /// interval more than they raise it, so they are damped. A loss counts in full.
-  double sure_gain(const log_row& at, std::size_t left_out) const {
-    const std::vector<std::size_t> near = nearest_to(at, logs_, 6);
-    const double reach = 0.1 + distance_between(at, logs_[near.back()]);
+  template <std::invocable<std::size_t> Weight>
+  std::optional<mean_gain> weighted_gain(std::size_t left_out, const Weight& weight_of) const {
+    constexpr double damping = 0.2;
     double total = 0;
     double total_of_squares = 0;
     double sum = 0;
     double squares = 0;
     for (std::size_t s = 0; s < gains_.size(); ++s) {
-      if (s == left_out) continue;
-      const double scaled = distance_between(at, logs_[s]) / reach;
-      const double weight = 1 / std::pow(1 + scaled * scaled, 3);
-      const double own = gains_[s].gain - 0.5 * gains_[s].doubt;
-      const double gain = own > 0 ? 0.2 * std::log1p(own / 0.2) : own;
+      if (s == left_out || !gains_[s].differs) continue;
+      const double weight = weight_of(s);
+      const double own = gains_[s].gain - gains_[s].doubt / 4;
+      const double gain = own > 0 ? damping * std::log1p(own / damping) : own;
       total += weight;
       total_of_squares += weight * weight;
       sum += weight * gain;
       squares += weight * gain * gain;
     }
     const double count = total * total / total_of_squares;
-    if (!(count > 2)) return 0;
+    if (!(count > 2)) return std::nullopt;
     const double mean = sum / total;
-    return mean - 1.5 * std::sqrt(std::max(0.0, squares / total - mean * mean) / (count - 1));
+    return mean_gain{.mean = mean, .error = std::sqrt(std::max(1e-8, squares / total - mean * mean) / (count - 1))};
+  }
+
+  /// A lower bound of the mean gain around `at`, in which near sizes count most. The surer the table is to be faster
+  /// over all sizes, the less margin it needs here.
+  double sure_gain(const log_row& at, std::size_t left_out) const {
+    constexpr double most_margin = 1.5;  // in standard errors
+    const std::optional<mean_gain> overall = weighted_gain(left_out, [](std::size_t) { return 1.0; });
+    if (!overall) return 0;
+    const double reach = 0.1 + distance_between(at, logs_[nearest_to(at, logs_, 6).back()]);
+    const auto nearness = [&](std::size_t s) {
+      const double scaled = distance_between(at, logs_[s]) / reach;
+      return 1 / std::pow(1 + scaled * scaled, 3);
+    };
+    const mean_gain here = weighted_gain(left_out, nearness).value_or(*overall);
+    return here.mean - std::clamp(most_margin - overall->mean / overall->error, 0.0, most_margin) * here.error;
   }
 
   departure_gain held_out_figures() const {
@@ -89,7 +109,7 @@ class departure_learner {
     double worst = 0;
     for (std::size_t s = 0; s < gains_.size(); ++s) {
       total += gains_[s].weight;
-      if (!departs_unseen(s)) continue;
+      if (!gains_[s].differs || !departs_unseen(s)) continue;
       departing += gains_[s].weight;
       sum += gains_[s].weight * gains_[s].gain;
       worst = std::min(worst, gains_[s].gain);

@@ -135,6 +135,7 @@ inline std::optional<departure_rule> learn_departure(const timings& taught, cons
     const auto loss = [&](std::size_t config) { return std::min(estimates.mean(config, s), most_loss); };
     gains.push_back({.sizes = taught.sizes[s].sizes,
                      .weight = weights[s],
+                     .differs = served[s] != *incumbent,
                      .gain = loss(*incumbent) - loss(served[s]),
                      .doubt = estimates.doubt(served[s], s)});
     places.push_back(s);

@@ -24,7 +24,7 @@ struct winner {
   bool leads = true;                         // it is of the generation that serves its device best
   std::optional<double> target_weight = {};  // as in `decision`
   double heuristic_ms = 0;  // in the confirming run that it lost; infinite if it does not run, and else 0
-};  // namespace warptune::detail
+};
 
 /// Of several states that hold for a config, the last one counts.
 enum class validation_state : std::uint8_t {
