@@ -93,7 +93,8 @@ TEST_CASE("a member whose default config fails has no further turn, and the othe
   family_bench run;
   run.options.search.measurements = 200;
   current.compute = [](int, float* y, const float* x, int n) {
-    if (last_width != 2) std::copy_n(x, n, y);
+    if (last_width == 2) std::abort();
+    std::copy_n(x, n, y);
   };
   const json report = run.tune_all();
   CHECK(report["failures"].size() == 1);

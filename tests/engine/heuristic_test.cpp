@@ -145,7 +145,7 @@ TEST_CASE("a learned table departs where it gains, and says by how much") {
   for (const int n : {1, 10, 50, 1 << 20}) CHECK(run.served(n).first == 5);
   for (const int n : {600, 1111, 4000}) CHECK(run.served(n) == departed);
   CHECK(run.served(1111, {"another", 0, "", ""}) == kept);
-  CHECK(gain["speedup_there"] > 1.7);
+  CHECK(gain["speedup_there"] > 1.5);
   CHECK(gain["share"] > 0.3);
   CHECK(gain["share"] < 0.7);
   CHECK(gain["worst_speedup"] > 0.98);

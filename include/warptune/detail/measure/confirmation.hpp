@@ -21,9 +21,6 @@ struct confirmation_rules {
   static constexpr double false_win_chance = 0.01;
   static constexpr double usual_least_gain = 0.02;
   static constexpr double cheap_round_ms = 2;  // dropping a finalist from such rounds would save nothing
-
-  /// The default config is needed for the speed-up, and the next entrant may be the incumbent.
-  static constexpr std::size_t always_kept = 2;
 };
 
 struct round_limits {
@@ -33,6 +30,8 @@ struct round_limits {
   bool until_settled = true;  // drops finalists that fall behind, and ends as soon as the speed-ups are known well
   bool probed = false;        // the speed of the machine is noted beside each sample
   bool whole_device = false;  // a candidate needs the whole device timed
+  /// The first so many entrants are never dropped: the default config, any heuristic's, and the one to beat.
+  std::size_t kept = 2;
 };
 
 /// Whether a finalist is slower than another in every round so far, by more than either varies, or else by a sign test.
@@ -42,12 +41,13 @@ inline bool has_fallen_behind(const std::vector<double>& own, const std::vector<
 }
 
 /// Removes from `running` the challengers that have fallen behind the fastest of the first `configs` entrants.
-inline void drop_fallen_behind(std::vector<std::size_t>& running, const round_times& times, std::size_t configs) {
+inline void drop_fallen_behind(std::vector<std::size_t>& running, const round_times& times, std::size_t kept,
+                               std::size_t configs) {
   // The default config may be one that cannot win.
   const auto rank = [&](std::size_t each) { return each > 0 && each < configs ? median(times[each]) : infinity; };
   const std::size_t leader = std::ranges::min(running, {}, rank);
   std::erase_if(running, [&](std::size_t each) {
-    return each >= confirmation_rules::always_kept && each < configs && has_fallen_behind(times[each], times[leader]);
+    return each >= kept && each < configs && has_fallen_behind(times[each], times[leader]);
   });
 }
 
@@ -80,7 +80,7 @@ inline round_times interleave(std::size_t entrants, std::size_t configs, const s
     // As if all still ran: what dropping saves does not go into more rounds of the others.
     const double whole_ms = mean_spent_ms * static_cast<double>(entrants);
     const bool costly = whole_ms > confirmation_rules::cheap_round_ms * static_cast<double>(round);
-    if (limits.until_settled && costly) drop_fallen_behind(running, times, configs);
+    if (limits.until_settled && costly) drop_fallen_behind(running, times, limits.kept, configs);
     if (round < least) continue;
     if (whole_ms >= limits.budget_ms || (limits.until_settled && std::ranges::all_of(running, settled))) break;
   }

@@ -59,7 +59,7 @@ class session_server {
     json answer = to_wire(guarded([&] {
       const json& limits = request["limits"];
       times = current.confirm(finalists, request["seed"].get<std::uint64_t>(),
-                              {limits[0], limits[1], limits[2], limits[3], limits[4], limits[5]});
+                              {limits[0], limits[1], limits[2], limits[3], limits[4], limits[5], limits[6]});
       return outcome{};
     }));
     answer["times"] = times;

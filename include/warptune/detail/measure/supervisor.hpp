@@ -69,11 +69,11 @@ class supervisor {
 
   trial confirm(std::size_t problem, const std::vector<candidate>& finalists, std::uint64_t seed,
                 const round_limits& limits = {}) {
-    json request = {
-        {"confirm", json::array()},
-        {"seed", seed},
-        {"limits",
-         {limits.least, limits.most, limits.budget_ms, limits.until_settled, limits.probed, limits.whole_device}}};
+    json request = {{"confirm", json::array()},
+                    {"seed", seed},
+                    {"limits",
+                     {limits.least, limits.most, limits.budget_ms, limits.until_settled, limits.probed,
+                      limits.whole_device, limits.kept}}};
     for (const candidate& each : finalists) request["confirm"].push_back(to_wire(each));
     const worker::reply reply = ask(problem, request);
     trial made{.fault = reply.state == status::ok ? outcome_from_wire(reply.value) : failed(reply.state, reply.reason),

@@ -112,11 +112,11 @@ inline timings only_at(const timings& given, const std::vector<std::size_t>& pla
   return part;
 }
 
-/// The config that each size gets from the one of `parts` that was learned without it.
+/// The config that each size gets from the one of `learn_with_folds`' rules that was learned without it.
 inline std::vector<std::size_t> held_out_configs(std::span<const learned_rule> parts, const timings& taught) {
   std::vector<std::size_t> configs;
   for (std::size_t s = 0; s < taught.sizes.size(); ++s) {
-    const learned_rule& part = parts[s % quality_folds];
+    const learned_rule& part = parts[1 + s % quality_folds];
     configs.push_back(part.configs[config_by(part.rule, taught.sizes[s].sizes)]);
   }
   return configs;
@@ -165,6 +165,35 @@ inline void state_quality(learned_rule& made, const timings& taught, const loss_
     std::tie(made.quality.untuned, made.quality.untuned_p5) = shares_of(std::move(losses));
 }
 
+/// The first is learned from all sizes. If there are enough, each of the others is learned without one fold.
+inline std::vector<learned_rule> learn_with_folds(const timings& taught, const tiling& tiles,
+                                                  const rule_options& options,
+                                                  const std::optional<family_covariance>& covariance) {
+  std::vector<learned_rule> rules(taught.sizes.size() >= 2 * quality_folds ? 1 + quality_folds : 1);
+  in_parallel(rules.size(), [&](std::size_t part) {
+    std::vector<std::size_t> rest;
+    for (std::size_t s = 0; s < taught.sizes.size(); ++s) {
+      if (1 + s % quality_folds != part) rest.push_back(s);
+    }
+    rules[part] = learn_once(only_at(taught, rest), tiles, options, covariance);
+  });
+  return rules;
+}
+
+/// Whether a member's own times show that it loses less at held-out sizes without its siblings.
+inline bool does_better_alone(const timings& taught, const loss_estimates& estimates,
+                              const std::vector<std::size_t>& alone, const std::vector<std::size_t>& together) {
+  const std::vector<double> weights = weights_of(taught.sizes);
+  double gain = 0;
+  double squares = 0;
+  for (std::size_t s = 0; s < weights.size(); ++s) {
+    const auto loss = [&](std::size_t config) { return std::min(estimates.mean(config, s), most_loss); };
+    gain += weights[s] * (loss(together[s]) - loss(alone[s]));
+    squares += std::pow(weights[s] * (loss(together[s]) - loss(alone[s])), 2);
+  }
+  return gain > 0.5 * std::sqrt(squares);
+}
+
 learned_rule learn_rule(const timings& given, const rule_options& options) {
   const std::vector<std::size_t> places = teaching_sizes(given);
   const timings taught = only_at(given, places);
@@ -175,20 +204,17 @@ learned_rule learn_rule(const timings& given, const rule_options& options) {
     family.emplace(taught, options.family, family_covariance(options.family, taught.sizes.front().sizes.size())).fit();
     covariance = family->covariance();
   }
-  // The first is learned from all sizes, and each other without one fold.
-  std::vector<learned_rule> rules(places.size() >= 2 * quality_folds ? 1 + quality_folds : 1);
-  in_parallel(rules.size(), [&](std::size_t part) {
-    std::vector<std::size_t> rest;
-    for (std::size_t s = 0; s < places.size(); ++s) {
-      if (1 + s % quality_folds != part) rest.push_back(s);
-    }
-    rules[part] = learn_once(only_at(taught, rest), tiles, options, covariance);
-  });
+  std::vector<learned_rule> rules = learn_with_folds(taught, tiles, options, covariance);
+  const loss_estimates estimates = family ? family->estimates() : loss_estimates(taught);
+  if (family && rules.size() > 1) {
+    std::vector<learned_rule> alone = learn_with_folds(taught, tiles, options, std::nullopt);
+    if (does_better_alone(taught, estimates, held_out_configs(alone, taught), held_out_configs(rules, taught)))
+      rules = std::move(alone);
+  }
   learned_rule& made = rules[0];
   made.held_out.resize(given.sizes.size());
   if (rules.size() == 1) return std::move(made);
-  std::vector<std::size_t> served = held_out_configs(std::span(rules).subspan(1), taught);
-  const loss_estimates estimates = family ? family->estimates() : loss_estimates(taught);
+  std::vector<std::size_t> served = held_out_configs(rules, taught);
   made.departure = learn_departure(taught, estimates, served, options.tolerance);
   state_quality(made, taught, estimates, served, places);
   return std::move(made);

@@ -144,6 +144,7 @@ class table_search {
   bool run(const table_budget& budget) {
     budget_ = budget;
     active_ = std::min(sizes_.size(), budget.sizes());
+    if (!family_.siblings.empty() && budget.part == 1) open_sizes();
     while (left() > 0 && !device_.over()) {
       const std::uint64_t before = measurements();
       const std::uint64_t round = std::min(left(), std::max<std::uint64_t>(budget.measurements / rounds, 2 * active_));
@@ -228,6 +229,25 @@ class table_search {
       if (!has_time || visited.contains(s)) distances[s] = has_time ? -2 : -1;
     }
     return place_of_most(distances);
+  }
+
+  /// A rule needs so many sizes, however much a few of them promise. Each gets the config that is expected to be best.
+  void open_sizes() {
+    constexpr std::ptrdiff_t least_sizes = 13;
+    const std::vector<row> configs = leaders();
+    if (configs.empty() || !is_taught()) return;
+    const timings given = timings_of(configs);
+    std::ptrdiff_t opened = 0;
+    for (std::size_t s = 0; s < active_; ++s) opened += measured_at(s) > 0 ? 1 : 0;
+    for (std::size_t s = 0; s < active_ && opened < least_sizes; ++s) {
+      if (measured_at(s) > 0) continue;
+      make_room_for(s);
+      if (room_at(s) == 0) break;
+      next_.orders.push_back(
+          {.size = s, .configs = {configs[place_of_least(expected_losses(given, family_for(configs), s))]}});
+      ++opened;
+    }
+    visit();
   }
 
   /// The strategy is there to find configs that are new to the family. Those that it knows are timed as leaders.

@@ -40,4 +40,13 @@ inline std::vector<const contender*> choose_contenders(const std::vector<winner>
   return chosen;
 }
 
+/// Whether a confirming run had this contender as the heuristic's config, and not just as one more finalist.
+inline bool was_heuristics(const contender* config, const baseline_time& first_baseline) {
+  return config != nullptr && first_baseline.name == heuristic_title && config->time_ms == first_baseline.time_ms;
+}
+
+inline bool was_heuristics(const decision& made, const std::string& config_key) {
+  return !made.baselines.empty() && was_heuristics(find_contender(made.contenders, config_key), made.baselines.front());
+}
+
 }  // namespace warptune::detail

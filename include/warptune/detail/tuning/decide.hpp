@@ -19,7 +19,7 @@ class decider {
       if (!each.tie) {
         incumbent_ = work.kernel().to_row(each.contenders.front().config);
         tried_.clear();
-        has_met_heuristic_ = !work.heuristic() || find_contender(each.contenders, key_of(*work.heuristic())) != nullptr;
+        has_met_heuristic_ = work.heuristic() && was_heuristics(each, key_of(*work.heuristic()));
       }
       for (const contender& other : each.contenders) tried_.insert(fields_key(other.config));
       if (!work.where().how.trusts(each.where.how)) tried_.clear();
@@ -109,7 +109,7 @@ class decider {
     throw error(message + "\nUse --retry to try them again.", exit_status::check_failed);
   }
 
-  /// A trial drops neither of its first two.
+  /// The default config first, then those to beat, and then the challengers.
   std::vector<row> entrants_of(const std::vector<row>& finalists) const {
     std::vector<row> all = {default_config()};
     add_unique(all, heuristic().value_or(holder()));
@@ -163,7 +163,6 @@ class decider {
     const std::size_t held = place_of(holder(), entrants);
     if (!heuristic()) return best_against(held);
     const std::size_t own = place_of(*heuristic(), entrants);
-    if (result.times[held].size() < result.times[own].size()) return best_against(own);
     const std::size_t winner = best_against(held);
     const bool has_won_before = incumbent_ && winner == held && has_met_heuristic_;
     const bool wins_now =

@@ -256,6 +256,7 @@ class local_evaluator : public evaluator {
     std::vector<candidate> candidates;
     std::vector<footprint> uses;
     round_limits limits;
+    if ((*problems_)[problem].heuristic()) ++limits.kept;
     for (const row& each : entrants) {
       const std::optional<outcome> absent = on_->variants.failure(each);
       const outcome checked =

@@ -80,13 +80,13 @@ class constant_settler {
       const bool is_here = each.where.kernel == here.kernel && each.where.device.name == here.device.name &&
                            each.where.how.cache == here.how.cache;
       if (!is_here || !each.target_weight || each.tie) continue;
-      if (heuristic_ && find_contender(each.contenders, fields_key(kernel().to_fields(*heuristic_))) == nullptr) break;
+      if (heuristic_ && !was_heuristics(each, fields_key(kernel().to_fields(*heuristic_)))) break;
       return kernel().to_row(each.contenders.front().config);
     }
     return std::nullopt;
   }
 
-  /// A trial drops neither of its first two.
+  /// A trial drops none of these.
   std::vector<row> compared_with(const row& config) const {
     std::vector<row> all = {default_config()};
     add_unique(all, heuristic_.value_or(config));
