@@ -114,7 +114,7 @@ class table_run {
     const work_account work = evaluator_->account();
     const std::uint64_t done = search_.measurements();
     shown_.show(
-        {done, last ? 0 : counts.measured, whole_.measurements < table_budget::unlimited ? whole_.due() : 2 * done,
+        {done, last ? 0 : counts.measured, whole_.measurements < table_budget::unlimited ? whole_.measurements : 2 * done,
          last ? 0 : limit_seconds_, "", work.compiling, work.compiled},
         last);
   }
