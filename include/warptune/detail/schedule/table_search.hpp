@@ -4,102 +4,14 @@
 // most to the table. All that it knows is on record, so it can end at any moment and be resumed.
 #pragma once
 
-#include <functional>
-#include <map>
 #include <set>
 
 #include <warptune/detail/rule/next.hpp>
 #include <warptune/detail/rule/siblings.hpp>
-#include <warptune/detail/schedule/problem_search.hpp>
+#include <warptune/detail/schedule/table_budget.hpp>
+#include <warptune/detail/schedule/table_visit.hpp>
 
 namespace warptune::detail {
-
-/// How many problems one run of the pipeline searches together, where they can share compilers or devices.
-inline constexpr std::size_t problems_together = 4;
-
-/// What a visit is to measure at one size.
-struct size_order {
-  std::size_t size = 0;  // its place among the table's
-  std::vector<row> configs = {};
-  std::uint64_t searched = 0;           // configs that a strategy chooses
-  std::map<row, double> presumed = {};  // the times that the family expects here of the configs that it knows
-
-  void place(problem_search& search) const {
-    for (const row& each : configs) {
-      const std::optional<point> at = search.point_of(each);
-      if (at && !search.driver().charged(*at)) search.open_with(each);
-    }
-    for (const auto& [config, time_ms] : presumed) search.presume(config, time_ms);
-    search.driver().allow(searched);
-  }
-
-  /// The budget follows from the order, and so cannot choose the strategy.
-  search_request adapted(search_request request) const {
-    request.budget = UINT32_MAX;
-    if (searched == 0) request.strategy = "exhaustive";
-    if (lowered(request.strategy) == "auto") request.strategy = "model";
-    return request;
-  }
-};
-
-/// Sizes that one run of the pipeline searches together.
-struct table_visit {
-  std::vector<size_order> orders = {};
-  std::size_t most_variants = 0;  // that all their strategies may have compiled
-};
-
-/// A device with its records, or a replay of one. A config that is not valid at a size must become known as pruned.
-struct table_device {
-  std::function<const std::map<row, outcome>&(std::size_t size)> known;
-  std::function<void(const table_visit&)> measure;
-  std::function<bool(const std::vector<size_order>&)> fit_together;
-  std::function<bool()> over = [] { return false; };
-  std::function<row(const row&)> variant_of = [](const row& config) { return config; };
-  /// The configs that a size's first visit measures on top of its order, such as the default one.
-  std::function<std::vector<row>(std::size_t size)> openings = [](std::size_t) { return std::vector<row>{}; };
-};
-
-struct table_budget {
-  static constexpr std::uint64_t usual_measurements = 3000;
-  static constexpr std::uint64_t most_sizes = 400;
-  static constexpr std::uint64_t least_for_member = 50;
-  static constexpr std::uint64_t unlimited = UINT32_MAX;
-
-  static std::uint64_t usual_for(std::size_t members) {
-    return std::max(usual_measurements, 2 * least_for_member * members);
-  }
-
-  std::uint64_t measurements = usual_measurements;
-  std::uint64_t variants = 0;  // 0 takes a tenth of the measurements
-  double part = 1;             // of the measurements, after which the search pauses
-
-  std::uint64_t due() const { return static_cast<std::uint64_t>(std::ceil(part * static_cast<double>(measurements))); }
-
-  void require_enough_for(std::size_t members) const {
-    if (measurements < least_for_member * members)
-      refuse("--measurements is for the whole family, and its {} members need at least {}", members,
-             least_for_member * members);
-  }
-
-  /// The share of one of a family's `members`. The shares add up to the whole.
-  table_budget of_member(std::size_t member, std::size_t members) const {
-    const auto share = [&](std::uint64_t whole) { return whole / members + (member < whole % members ? 1 : 0); };
-    return {.measurements = share(measurements),
-            .variants = variants > 0 ? std::max<std::uint64_t>(share(variants), 1) : 0,
-            .part = part};
-  }
-
-  std::size_t sizes() const { return std::clamp<std::uint64_t>(measurements / 25, 16, most_sizes); }
-  std::uint64_t most_variants() const {
-    return variants > 0 ? variants : std::max<std::uint64_t>(measurements / 10, 24);
-  }
-};
-
-/// A family's members take turns, in passes that end at these parts of the budget. So the first ones learn from the
-/// last.
-inline std::vector<double> passes_for(std::size_t members) {
-  return members > 1 ? std::vector<double>{0.4, 1} : std::vector<double>{1};
-}
 
 class table_search {
  public:

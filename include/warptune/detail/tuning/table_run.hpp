@@ -30,8 +30,9 @@ class table_run {
     limit_seconds_ = kernel_end < HUGE_VAL ? std::max(1e-6, kernel_end - steady_seconds()) : 0;
     counts.reused = search_.measurements();
     const problem_state& first = problems_->front();
-    search_.learn_from(kernel().id(), siblings_of(first.on().store.records(), first.where(), first.on().entry.schema),
-                       [this](const fields& config) { return kernel().to_row(config); });
+    if (options().search.transfer)
+      search_.learn_from(kernel().id(), siblings_of(first.on().store.records(), first.where(), first.on().entry.schema),
+                         [this](const fields& config) { return kernel().to_row(config); });
     table_budget part = whole_ = budget;
     if (kernel_end < HUGE_VAL) part.measurements = std::min<std::uint64_t>(200, whole_.measurements);
     while (!over() && (search_.run(part) || part.sizes() < problems_->size()) &&
@@ -113,10 +114,10 @@ class table_run {
   void show(bool last) {
     const work_account work = evaluator_->account();
     const std::uint64_t done = search_.measurements();
-    shown_.show(
-        {done, last ? 0 : counts.measured, whole_.measurements < table_budget::unlimited ? whole_.measurements : 2 * done,
-         last ? 0 : limit_seconds_, "", work.compiling, work.compiled},
-        last);
+    shown_.show({done, last ? 0 : counts.measured,
+                 whole_.measurements < table_budget::unlimited ? whole_.measurements : 2 * done,
+                 last ? 0 : limit_seconds_, "", work.compiling, work.compiled},
+                last);
   }
 
   std::deque<problem_state>* problems_;
