@@ -151,6 +151,22 @@ TEST_CASE("a learned table departs where it gains, and says by how much") {
   CHECK(gain["worst_speedup"] > 0.98);
 }
 
+TEST_CASE("a learned table does not depart from a changed heuristic whose configs were never timed") {
+  heuristic_bench run;
+  run.options.search.measurements = 200;
+  heuristic_bench::set_time(7, [](int) { return 5.0; });
+  run.tune("many_sizes");
+  CHECK(run.served(1111) == departed);
+
+  const record_set all = run.records();
+  emitted_kernel edited{.schema = all.schemas.back(), .resolve = {}};
+  edited.heuristic = [](int, const size_row& sizes) {
+    return heuristic_config{.values = {{"id", std::int64_t{sizes[0] < 500 ? 5 : 42}}}};
+  };
+  const fields choice = {{"id", std::int64_t{42}}};
+  CHECK(look_up_beside(&choice, table_for(all, edited, {}), scripted_device, {1111}).level == match_level::heuristic);
+}
+
 TEST_CASE("noise alone makes no learned table depart") {
   heuristic_bench run;
   run.options.search.measurements = 200;

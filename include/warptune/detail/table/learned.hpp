@@ -54,6 +54,7 @@ class table_learner {
     options.family = timings_of_family(schema_->kernel, siblings_of(records, where_, *schema_),
                                        [this](const fields& config) { return lesson_.number_of(config); });
     learned_rule learned = learn_rule(lesson_.given, options);
+    if (!has_met_heuristic()) learned.departure.reset();
     if (keeps_heuristic_throughout(learned)) {
       learned.configs.resize(std::max<std::size_t>(options.fixed.size(), 1));
       learned.rule = {{}};
@@ -217,6 +218,13 @@ class table_learner {
         confirmed != nullptr && there.decided)
       std::tie(made.at_typical.time_ms, made.at_typical.speedup) = std::tie(confirmed->time_ms, confirmed->speedup);
     return made;
+  }
+
+  /// After an edit, the heuristic may give configs that were never timed, and gains over the old ones say nothing. An
+  /// interrupted search leaves only a few such sizes.
+  bool has_met_heuristic() const {
+    const auto is_untried = [this](const winner& each) { return incumbent_in(each, *schema_) == nullptr; };
+    return 10 * std::ranges::count_if(*winners_, is_untried) <= std::ssize(*winners_);
   }
 
   /// Then the table's own configs would only cost the application their compiles.
