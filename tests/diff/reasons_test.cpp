@@ -196,8 +196,8 @@ TEST_CASE("a long diff is cut short, and names the worst loss that it leaves out
       const gain_at_sizes timed{.basis = gain_basis::measurements, .before_ms = 1, .speedup = place == 12 ? 0.5 : 2};
       diff.changes.push_back({.kernel = "copy",
                               .device = {fmt::format("card {}", device), 80, "", ""},
-                              .before = served_config{block_of(64)},
-                              .after = served_config{block_of(place)},
+                              .before = given_config{block_of(64)},
+                              .after = given_config{block_of(place)},
                               .ranges = {range_of_sizes{}},
                               .tuned = {size_row{}},
                               .gain = config_gain{{timed}}});

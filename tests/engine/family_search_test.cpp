@@ -81,6 +81,21 @@ TEST_CASE("a family's members take turns under one budget, and the odd one out g
   CHECK(run.tune_all()["measured"] == 402);
 }
 
+TEST_CASE("after an interrupt, the members that have had a turn are validated") {
+  const family_bench run;
+  const pid_t tuner = ::getpid();
+  current.time_ms = [&](int id, int) {
+    if (last_width == 3 && fs::create_directory(run.folder / "interrupted")) ::kill(tuner, SIGINT);
+    return cost(id, last_width, last_n);
+  };
+  run.tune_all();
+  std::set<int> validated;
+  for (const validation& each : run.records().validations) validated.insert(family_bench::width_of(each.where));
+  CHECK(validated.contains(1));
+  CHECK(validated.contains(2));
+  CHECK(!validated.contains(4));
+}
+
 TEST_CASE("a family's budget must give each member enough") {
   family_bench run;
   run.options.search.measurements = 199;

@@ -137,6 +137,21 @@ TEST_CASE("a heuristic's config that gives a wrong answer is never served") {
   CHECK(run.table().heuristic_faults.size() == 1);
 }
 
+TEST_CASE("a winner that awaits validation leaves the other sizes their departures") {
+  const heuristic_bench run;
+  current.time_ms = [](int id, int) {
+    if (id == (last_n < 100 ? 6 : 7)) return 5.0;
+    return id == 5 ? 10.0 : 20.0;
+  };
+  run.tune("two_sizes");
+  record_set all = run.records();
+  REQUIRE(std::erase_if(all.validations, [](const validation& each) { return id_in(each.config) == 6; }) > 0);
+  const kernel_table table = table_for(all, {all.schemas.back(), {}}, {});
+  const fields choice = {{"id", std::int64_t{5}}};
+  CHECK(look_up_beside(&choice, table, scripted_device, {64}).level == match_level::heuristic);
+  CHECK(id_in(table.configs[look_up_beside(&choice, table, scripted_device, {1024}).config].values) == 7);
+}
+
 TEST_CASE("a learned table departs where it gains, and says by how much") {
   heuristic_bench run;
   run.options.search.measurements = 500;
@@ -184,7 +199,7 @@ TEST_CASE("a constant has to beat the heuristic, and other targets keep that") {
   CHECK(run.winner("by_target") == 5);
   CHECK(run.served(64) == kept);
   const kernel_table table = run.table();
-  CHECK(table.constants.size() == std::size(warptune::architectures));
+  CHECK(table.constants.size() == std::size(warptune::architectures) + std::size(older_architectures));
   for (const target_constant& each : table.constants)
     CHECK(id_in(table.configs[each.config].values) == chosen_id(each.target, 0));
 
@@ -213,7 +228,7 @@ TEST_CASE("the schema holds every config that the heuristic gives, even in a nar
   chosen_id = [](int arch, int n) {
     if (n < 0 || arch == 100) throw std::invalid_argument("unsupported");
     if (n >= 70'001 && n < 70'005) return 1;
-    if (arch == 89 && n % 4096 == 0) return 200;
+    if (arch == 61 && n % 4096 == 0) return 200;
     return n < 70'001 ? 5 : 2;
   };
   run.tune("two_sizes");

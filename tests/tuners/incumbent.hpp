@@ -37,9 +37,13 @@ inline config choose(int arch, int n) {
   return {n < 1000 ? 4 : 2};
 }
 
+namespace by_keys {
+
 template <class T, int Width>
-constexpr config choose_for(int /*arch*/, long n) {
+constexpr config choose(int /*arch*/, long n) {
   return {n < 1000 ? 4 : Width};
 }
+
+}  // namespace by_keys
 
 }  // namespace incumbent

@@ -23,6 +23,6 @@ constexpr auto members = warptune::family(warptune::key<int, float>("type"), war
 
 WARPTUNE_FAMILY(keyed, members, (class T, int Width), space, incumbent::count<T>)(warptune::problem& p) {
   const int n = p.size("n", warptune::log_range(10, 100'000));
-  p.heuristic<incumbent::choose_for<T, Width>>();
+  p.heuristic<incumbent::by_keys::choose<T, Width>>();
   return p.call(p.output<T>(1), p.config(&config::block), n);
 }

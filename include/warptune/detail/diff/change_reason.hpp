@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/diff/device_results.hpp>
-#include <warptune/detail/diff/served_config.hpp>
+#include <warptune/detail/diff/given_config.hpp>
 
 namespace warptune::detail {
 
@@ -64,7 +64,7 @@ class reason_finder {
     const kernel_version* version;
     const kernel_table* table;
     looked_up found;
-    served_config served;
+    given_config served;
     fields config;  // empty if the heuristic serves
     const device_table* own;
   };
@@ -132,7 +132,7 @@ class reason_finder {
       const std::optional<kernel_table>& table = side.version->proposed;
       return table ? served_at(*table, sides_->device, *sizes_) : side.served;
     };
-    if (const served_config wanted = proposal_of(after_); wanted.key() != after_.served.key())
+    if (const given_config wanted = proposal_of(after_); wanted.key() != after_.served.key())
       return reason("awaits_validation", served_text(wanted) + " would serve, and awaits validation");
     if (proposal_of(before_).key() == after_.served.key())
       return reason("validated", "the new config has passed validation");

@@ -12,8 +12,8 @@ namespace warptune::detail {
 struct config_change {
   kernel_id kernel = {};
   device_info device = {};
-  std::optional<served_config> before = {};  // nothing on a side that lacks the kernel
-  std::optional<served_config> after = {};
+  std::optional<given_config> before = {};  // nothing on a side that lacks the kernel
+  std::optional<given_config> after = {};
   change_reason reason = {};
   std::vector<std::string> size_names = {};
   size_box all_sizes = {};                  // those that were compared
@@ -142,8 +142,8 @@ class device_differ {
     const fields& after = *known_config(sides_->after->table, sides_->device, sizes);
     if (is_same_config(before, after)) return std::nullopt;
     config_change found = blank_at(sizes);
-    found.before = served_config{.values = before};
-    found.after = served_config{.values = after};
+    found.before = given_config{.values = before};
+    found.after = given_config{.values = after};
     found.reason = {"heuristic_changed", "the heuristic gives another config"};
     if (is_same_config(*old_choice, *new_choice))
       found.reason = {"replaced", "the heuristic's config cannot run on one of the sides, so the table serves there"};
@@ -165,7 +165,7 @@ class device_differ {
   std::optional<std::size_t> change_at(const size_row& sizes) {
     std::optional<config_change> found = found_at(sizes);
     if (!found) return std::nullopt;
-    const std::tuple key(found->before.value_or(served_config{}).key(), found->after.value_or(served_config{}).key(),
+    const std::tuple key(found->before.value_or(given_config{}).key(), found->after.value_or(given_config{}).key(),
                          found->reason);
     const auto [place, is_new] = places_.try_emplace(key, made_.changes.size());
     if (is_new) made_.changes.push_back(std::move(*found));

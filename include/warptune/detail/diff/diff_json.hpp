@@ -46,13 +46,13 @@ inline json gain_json(const config_change& change) {
           {"at", points}};
 }
 
-inline void add_heuristic_keys(json& change, const std::string& side, const std::optional<served_config>& config) {
+inline void add_heuristic_keys(json& change, const std::string& side, const std::optional<given_config>& config) {
   if (config && config->is_heuristics()) change[side + "_heuristic"] = config->heuristic;
   if (config && !config->beaten.empty()) change[side + "_if_heuristic_gives"] = encode(config->beaten);
 }
 
 inline json diff_json(const table_diff& diff) {
-  const auto config = [](const std::optional<served_config>& side) {
+  const auto config = [](const std::optional<given_config>& side) {
     return side && !side->is_heuristics() ? encode(side->values) : json();
   };
   const auto device = [](const device_info& each) { return json{{"name", each.name}, {"arch", each.arch}}; };

@@ -76,7 +76,7 @@ class diff_writer {
   }
 
   /// The parameters that changed stand out: in bold, or between brackets.
-  std::string config_text(const std::optional<served_config>& config, const config_change& change) const {
+  std::string config_text(const std::optional<given_config>& config, const config_change& change) const {
     if (!config) return "none";
     const std::vector<std::string> changed = changed_parameters(change);
     std::vector<std::string> parts;
@@ -139,7 +139,7 @@ class diff_writer {
   }
 
   std::string csv() const {
-    const auto config = [](const std::optional<served_config>& side) { return side ? served_text(*side) : ""; };
+    const auto config = [](const std::optional<given_config>& side) { return side ? served_text(*side) : ""; };
     text_table rows = {{"kernel", "device", "sizes", "before", "after", "speedup", "basis", "reason", "why"}};
     for (const config_change& each : diff_->changes) {
       const std::string speedup = each.gain ? fmt::format("{:.4f}", each.gain->speedup()) : "";

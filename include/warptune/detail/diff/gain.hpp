@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/diff/device_results.hpp>
-#include <warptune/detail/diff/served_config.hpp>
+#include <warptune/detail/diff/given_config.hpp>
 
 namespace warptune::detail {
 
@@ -48,7 +48,7 @@ struct config_gain {
 class gain_finder {
  public:
   /// Both sides have the kernel.
-  gain_finder(const device_sides& sides, const served_config& before, const served_config& after)
+  gain_finder(const device_sides& sides, const given_config& before, const given_config& after)
       : sides_(&sides), before_(&before), after_(&after) {}
 
   std::optional<config_gain> over(const std::vector<size_row>& tuned) const {
@@ -68,7 +68,7 @@ class gain_finder {
 
  private:
   /// Null if it is the heuristic's, and that is not on record.
-  const fields* values_at(const kernel_version& side, const served_config& config, const size_row& sizes) const {
+  const fields* values_at(const kernel_version& side, const given_config& config, const size_row& sizes) const {
     if (!config.is_heuristics() && config.beaten.empty()) return &config.values;
     const fields* known = known_config(side.table, sides_->device, sizes);
     return known != nullptr || config.is_heuristics() ? known : &config.values;
@@ -120,7 +120,7 @@ class gain_finder {
     return found != own->entries.end() ? &*found : nullptr;
   }
 
-  static bool was_timed_against(const table_entry* entry, const kernel_table& table, const served_config& config) {
+  static bool was_timed_against(const table_entry* entry, const kernel_table& table, const given_config& config) {
     if (entry == nullptr || entry->baseline.time_ms <= 0) return false;
     if (entry->baseline.name == heuristic_title)
       return has_heuristic(table) && heuristic_of(table).key() == config.key();
@@ -133,7 +133,7 @@ class gain_finder {
     const table_entry* before = row_of(old_table, before_->values, sizes);
     const table_entry* after = row_of(new_table, after_->values, sizes);
     // A row that was carried over a change of the default config was timed against the old default.
-    const served_config default_config{.values = new_table.schema.default_config};
+    const given_config default_config{.values = new_table.schema.default_config};
     const bool has_same_default = is_same_config(old_table.schema.default_config, default_config.values);
     gain_at_sizes made{.basis = gain_basis::row_speedup};
     if (has_same_default && was_timed_against(after, new_table, *before_)) {
@@ -163,8 +163,8 @@ class gain_finder {
   }
 
   const device_sides* sides_;
-  const served_config* before_;
-  const served_config* after_;
+  const given_config* before_;
+  const given_config* after_;
 };
 
 }  // namespace warptune::detail

@@ -4,14 +4,14 @@
 // a rule's exceptions, which are single points.
 #pragma once
 
+#include <warptune/detail/diff/given_config.hpp>
 #include <warptune/detail/diff/range_of_sizes.hpp>
-#include <warptune/detail/diff/served_config.hpp>
 
 namespace warptune::detail {
 
 struct served_range {
   range_of_sizes range;
-  served_config config;
+  given_config config;
 };
 
 class range_lookup {
@@ -36,9 +36,9 @@ class range_lookup {
 
   bool is_full() const { return parts_.size() > most_parts_; }
 
-  served_config config_at(std::size_t place) const { return {.values = table_->configs[place].values}; }
+  given_config config_at(std::size_t place) const { return {.values = table_->configs[place].values}; }
 
-  void serve(const range_of_sizes& range, const std::vector<size_box>& boxes, const served_config& config) {
+  void serve(const range_of_sizes& range, const std::vector<size_box>& boxes, const given_config& config) {
     for (const size_box& each : boxes) {
       if (auto part = part_in(range, each)) parts_.push_back({.range = std::move(*part), .config = config});
     }
@@ -74,13 +74,13 @@ class range_lookup {
   void depart(const range_of_sizes& range, const device_table& tuned, std::size_t entry, const fields& beaten) {
     const std::size_t config = tuned.entries[entry].config;
     const ranked_device near{.tuned = &tuned, .rank = is_same_device(*device_, tuned.device) ? 0 : 1};
-    const served_config served{.values = table_->configs[config].values, .beaten = beaten};
+    const given_config served{.values = table_->configs[config].values, .beaten = beaten};
     serve(range, serve_within(range, boxes_of(config, near), served), heuristic_of(*table_));
   }
 
   /// Gives the boxes that are left.
   std::vector<size_box> serve_within(const range_of_sizes& range, const std::vector<size_box>& reach,
-                                     const served_config& config) {
+                                     const given_config& config) {
     std::vector<size_box> unserved = {range.box};
     for (const size_box& each : reach) {
       for (range_of_sizes& part : take_out(unserved, range, each))

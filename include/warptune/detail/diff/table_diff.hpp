@@ -196,9 +196,9 @@ class table_differ {
     const config_list after = fallbacks_of(kernel.after->table);
     for (const auto& [key, values] : only_in(before, after))
       add_rangeless(kernel, {"fallback_changed", "the table no longer has this fallback"}).before =
-          served_config{values};
+          given_config{values};
     for (const auto& [key, values] : only_in(after, before))
-      add_rangeless(kernel, {"fallback_changed", "the fallback is new"}).after = served_config{values};
+      add_rangeless(kernel, {"fallback_changed", "the fallback is new"}).after = given_config{values};
   }
 
   void compare_heuristics(const kernel_sides& kernel) {
@@ -216,11 +216,11 @@ class table_differ {
       change_reason reason = {"heuristic_changed", "the header no longer takes this config from the heuristic"};
       if (kernel.after->faults.contains(key))
         reason = {"fault", "the config was found at fault, so the table serves on every device instead"};
-      add_rangeless(kernel, std::move(reason)).before = served_config{values};
+      add_rangeless(kernel, std::move(reason)).before = given_config{values};
     }
     for (const auto& [key, values] : only_in(after, before)) {
       add_rangeless(kernel, {"heuristic_changed", "the header now takes this config from the heuristic"}).after =
-          served_config{values};
+          given_config{values};
     }
     add_note(kernel.schema(), "the heuristic needs the source, so only its name and its known configs were compared");
   }

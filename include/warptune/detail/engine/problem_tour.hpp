@@ -68,7 +68,7 @@ class problem_tour {
     named.reserve(named_.size());
     for (const std::string& each : named_) named.push_back(parse_fields(each, "--config"));
     if (fresh_ > 0) {
-      entry.problems = fresh_problems(entry, table, fresh_);
+      entry.problems = fresh_problems(entry, table, fresh_, device.arch);
       for (const table_config& each : table.configs) named.push_back(each.values);
     } else if (entry.is_table) {
       notes_.insert(fmt::format(

@@ -217,14 +217,17 @@ class tuning_run {
     current.runs.front().while_confirming(feed);
   }
 
-  /// A kernel that fails has no further turn.
+  /// A kernel that fails has no further turn. After an interrupt, only those that have begun are settled.
   void take_turns(const std::vector<kernel_turn>& planned) {
     std::list<kernel_turn> turns(planned.begin(), planned.end());
-    while (!turns.empty() && !interrupt_watch::interrupted()) {
+    std::set<const kernel_entry*> begun;
+    while (!turns.empty()) {
       double shares_left = 0;
       for (const kernel_turn& each : turns) shares_left += each.time_shares;
       const kernel_turn turn = turns.front();
       turns.pop_front();
+      if (interrupt_watch::interrupted() && !begun.contains(turn.entry)) continue;
+      begun.insert(turn.entry);
       const double share = turn.time_shares / shares_left;
       const std::size_t failures = report_.failures.size();
       isolate_failure(turn.entry->schema.kernel, report_.failures,

@@ -64,15 +64,29 @@ inline std::string_view kind_of_function(const std::vector<std::string>& tokens,
   return tokens[at] == "template" ? "template" : "function";
 }
 
+/// Those that are open at the token `end`, as in "a::b::".
+inline std::string namespaces_before(const std::vector<std::string>& tokens, std::size_t end) {
+  std::vector<std::string> scopes;  // one for each open brace
+  std::string name;
+  for (std::size_t at = 0; at < end; ++at) {
+    if (tokens[at] == "namespace" || (!name.empty() && tokens[at] == "::")) name += tokens[at + 1] + "::";
+    if (tokens[at] == ";") name.clear();
+    if (tokens[at] == "{") scopes.push_back(std::exchange(name, ""));
+    if (tokens[at] == "}" && !scopes.empty()) scopes.pop_back();
+  }
+  return joined(scopes, "");
+}
+
 /// Adds a "heuristic" for each declaration of a function that a body names as one. It holds the kind of function, the
-/// name and the include name.
+/// name, the include name, and its namespaces.
 inline void add_heuristics(build_info& info, const std::map<std::string, std::vector<std::string>>& tokens_by_include) {
   std::set<std::string> names;
   for (const auto& [include, tokens] : tokens_by_include) names.merge(heuristics_in(tokens));
   for (const auto& [include, tokens] : tokens_by_include) {
     for (std::size_t at = 0; at < tokens.size() && !names.empty(); ++at) {
       const std::string_view kind = names.contains(tokens[at]) ? kind_of_function(tokens, at) : "";
-      if (!kind.empty()) info.add("heuristic", fmt::format("{}\t{}\t{}", kind, tokens[at], include));
+      if (!kind.empty())
+        info.add("heuristic", fmt::format("{}\t{}\t{}\t{}", kind, tokens[at], include, namespaces_before(tokens, at)));
     }
   }
 }

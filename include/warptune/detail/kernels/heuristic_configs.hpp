@@ -23,6 +23,7 @@ class heuristic_probe {
     for (const schema_problem& each : entry_->schema.problems) sizes.insert(ordered_sizes(entry_->schema, each.sizes));
     if (entry_->heuristic.sizes > 0) sizes.merge(drawn_sizes());
     search(0, sizes);
+    for (const int each : older_architectures) search(each, sizes);
     for (const architecture& each : architectures) search(each.number, sizes);
     return std::move(found_);
   }

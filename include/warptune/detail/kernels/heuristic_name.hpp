@@ -23,9 +23,14 @@ inline std::string locate_heuristic(const kernel_view& kernel, const build_info&
   const std::size_t opening = std::min(spelling.find('<'), spelling.size());
   schema_heuristic& made = schema.heuristic.emplace(
       schema_heuristic{.function = spelling.substr(0, opening), .takes_sizes = problem.heuristic.sizes > 0});
+  // A namespace may come from a macro, so the name alone counts unless a declaration has the very scope.
+  bool has_scope = false;
   for (const std::string& line : info.all("heuristic")) {
     const std::vector<std::string_view> parts = split(line, '\t');
     if (parts[1] != unqualified(made.function) || parts[2].empty()) continue;
+    const bool is_exact = parts.size() > 3 && fmt::format("{}{}", parts[3], parts[1]) == made.function;
+    if (has_scope && !is_exact) continue;
+    has_scope = is_exact;
     made.takes_keys = parts[0] == "template";
     made.include = parts[2];
   }

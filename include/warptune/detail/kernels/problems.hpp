@@ -33,8 +33,11 @@ inline void check_heuristic(const kernel_view& kernel, const description& proble
   const heuristic_spec& spec = problem.heuristic;
   if (spec.signature == nullptr) return;
   static_cast<void>(heuristic_view(kernel, spec));
-  if (spec.sizes != 0 && kernel.space().constant != constant_kind::none)
+  const bool has_constants = kernel.space().constant != constant_kind::none;
+  if (has_constants && spec.sizes != 0)
     refuse("a constant for each target serves all sizes, so its heuristic takes only the architecture");
+  if (has_constants && std::ranges::any_of(problem.baselines, &baseline_spec::leads))
+    refuse("beats_baseline can follow a heuristic or a baseline, but not both; make the baseline a comparison");
   if (spec.sizes != 0 && spec.sizes != std::ssize(problem.sizes))
     refuse("the heuristic takes {} after the architecture, but the body declares {}", counted(spec.sizes, "size"),
            problem.sizes.size());

@@ -71,6 +71,9 @@ struct schema_heuristic {
   }
 };
 
+/// Those that warptune cannot tune, but on which an application may run and ask its heuristic.
+inline constexpr int older_architectures[] = {35, 37, 50, 52, 53, 60, 61, 62, 72};
+
 /// What speed-ups against a heuristic's config call it.
 inline constexpr std::string_view heuristic_title = "the heuristic";
 

@@ -12,7 +12,7 @@ class search_driver {
   search_driver(const search_space& space, chosen_strategy chosen) : space_(&space), chosen_(std::move(chosen)) {}
 
   std::uint64_t budget() const { return chosen_.budget; }
-  std::uint64_t left() const { return chosen_.budget - spent_; }
+  std::uint64_t left() const { return chosen_.budget - std::min(chosen_.budget, spent_); }
   bool learns() const { return chosen_.learns; }
   bool ended() const { return ended_ || left() == 0; }
   bool charged(point config) const { return charged_.contains(config); }

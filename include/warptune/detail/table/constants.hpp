@@ -126,6 +126,11 @@ inline void add_constants(kernel_table& table, launch_index& index) {
     if (incumbent && table.constants.size() == before)
       table.constants.push_back({.target = target.number, .config = *incumbent, .is_heuristics = true});
   }
+  for (const int target : older_architectures) {
+    if (const std::optional<std::size_t> incumbent = heuristics_constant(table, target))
+      table.constants.push_back({.target = target, .config = *incumbent, .is_heuristics = true});
+  }
+  std::ranges::sort(table.constants, {}, &target_constant::target);
 }
 
 /// Whether a tuned device's own target is left with the default config.

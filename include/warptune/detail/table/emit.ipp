@@ -144,8 +144,9 @@ kernel_schema with_choices(const emitted_kernel& kernel, const record_set& recor
   if (!schema.heuristic || !kernel.heuristic) return schema;
   const bool takes_sizes = schema.heuristic->takes_sizes;
   std::set<std::pair<int, size_row>> places;
-  for (const architecture& each : architectures) {
-    if (!takes_sizes) places.emplace(each.number, size_row{});
+  if (!takes_sizes) {
+    for (const int each : older_architectures) places.emplace(each, size_row{});
+    for (const architecture& each : architectures) places.emplace(each.number, size_row{});
   }
   const auto add_places = [&](const auto& results) {
     for (const auto& each : results) {

@@ -48,7 +48,8 @@ struct this_target {{
   /// For a target that has no constant. One that is newer than warptune gets what the heuristic gives the newest.
   std::string untuned_config() const {
     const std::optional<std::size_t> newest = heuristics_constant(*table_, std::rbegin(architectures)->number);
-    return fmt::format("configs[{}]", newest.value_or(0));
+    if (!newest) return "configs[0]";
+    return fmt::format("arch > {} ? configs[{}] : configs[0]", std::rbegin(architectures)->number, *newest);
   }
 
   /// Neighbours that one device serves share a line.

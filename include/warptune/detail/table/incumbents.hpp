@@ -28,7 +28,7 @@ inline double beaten_heuristic_ms(const winner& at, const kernel_schema& schema)
 
 /// As `table_entry::lead`. A constant has won over all sizes, so it may be behind at one.
 inline double lead_over_heuristic(const winner& at, const contender& chosen, const kernel_schema& schema) {
-  const bool leads = at.heuristic_ms > (schema.has_constants() ? 0 : chosen.time_ms);
+  const bool leads = schema.has_constants() || at.heuristic_ms == infinity || chosen.speedup.low > 1;
   return leads ? at.heuristic_ms / chosen.time_ms : 0;
 }
 

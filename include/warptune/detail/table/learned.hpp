@@ -66,6 +66,8 @@ class table_learner {
   }
 
  private:
+  static constexpr double beyond_noise = 1.2;  // as a ratio of two times
+
   const std::vector<timed_size>& sizes() const { return lesson_.given.sizes; }
 
   /// Some tools' tables name their winners and nothing else.
@@ -112,6 +114,7 @@ class table_learner {
     for (const winner& each : *winners_) {
       if (const fields* choice = heuristic_choice(each.where, *schema_)) all.add(fields_key(*choice));
     }
+    if (schema_->heuristic && has_met_heuristic()) all.add("timed");
     return all.text();
   }
 
@@ -141,6 +144,12 @@ class table_learner {
     return found != nullptr && found->time_ms > 0 ? found->time_ms : infinity;
   }
 
+  /// That of the heuristic's config.
+  double incumbent_ms(std::size_t size) const {
+    const std::optional<std::size_t>& config = sizes()[size].incumbent;
+    return config ? time_at(size, *config) : infinity;
+  }
+
   /// Twice the timings are more than new noise.
   bool holds(const learned_table& earlier, const rule_options& options) const {
     std::vector<std::size_t> numbers;
@@ -157,6 +166,8 @@ class table_learner {
       served.push_back(numbers[earlier.member_for(sizes()[s].sizes)]);
       const timing* cell = sizes()[s].find(served.back());
       if (cell != nullptr && cell->time_ms <= 0) return false;
+      const bool departs = earlier.departure && earlier.departure->departs_at(sizes()[s].sizes);
+      if (departs && cell != nullptr && cell->time_ms > beyond_noise * incumbent_ms(s)) return false;
       const bool owed = (*winners_)[s].decided && options_->most_configs == 0;
       if (owed && time_at(s, served.back()) > (1 + options_->tolerance) * sizes()[s].best_ms()) return false;
     }
@@ -240,7 +251,6 @@ class table_learner {
   /// A tuned size keeps the heuristic if that was faster there. It departs if its gain was confirmed or is
   /// beyond noise, or if the heuristic's config fails.
   departure_rule departure_of(const learned_table& table, const learned_rule& learned) const {
-    constexpr double beyond_noise = 1.2;
     departure_rule made =
         learned.departure.value_or(departure_rule{.supported = size_box::everything(table.sizes.size())});
     if (!made.rule_ever_departs()) made.gain = {};
@@ -248,10 +258,9 @@ class table_learner {
       const measurement* incumbent = incumbent_in((*winners_)[s], *schema_);
       const fields& config = table.members[table.tuned[s].member].at_typical.config;
       const double own_ms = time_at(s, lesson_.number_of(config).value());
-      if (incumbent == nullptr || own_ms == infinity) continue;
-      const double incumbent_ms = sizes()[s].incumbent ? time_at(s, *sizes()[s].incumbent) : infinity;
-      const bool must_keep = own_ms > (1 + options_->tolerance) * incumbent_ms;
-      const bool must_depart = own_ms * ((*winners_)[s].decided ? 1 : beyond_noise) < incumbent_ms;
+      if (incumbent == nullptr || incumbent->result.state == status::unstable || own_ms == infinity) continue;
+      const bool must_keep = own_ms > (1 + options_->tolerance) * incumbent_ms(s);
+      const bool must_depart = own_ms * ((*winners_)[s].decided ? 1 : beyond_noise) < incumbent_ms(s);
       if (made.departs_at(sizes()[s].sizes) ? must_keep : must_depart) made.exceptions.push_back(sizes()[s].sizes);
     }
     return made;

@@ -170,6 +170,12 @@ inline const learned_table* latest_table(const std::vector<learned_table>& table
 /// Up to so many sizes, a table simply lists each one's winner.
 inline constexpr std::size_t few_sizes = 12;
 
+/// The config that the kernel's heuristic gives at this place. Null if there is none, or it is not known.
+inline const fields* heuristic_choice(const context& where, const kernel_schema& schema) {
+  if (!schema.heuristic || !has_sizes_of(schema, where.problem)) return nullptr;
+  return schema.heuristic->choice_at(where.device.arch, ordered_sizes(schema, where.problem));
+}
+
 inline bool calls_valid(const kernel_schema& schema) { return schema.valid_sizes >= 0 && !schema.config_type.empty(); }
 
 inline bool calls_keyed_valid(const kernel_schema& schema) { return calls_valid(schema) && schema.valid_takes_keys; }

@@ -161,14 +161,20 @@ inline record_set without_pending(record_set records, const kernel_schema& schem
     const bool is_default = fields_hash(config) == fields_hash(schema.default_config);
     return pending(where, config) && !(is_default && compared.contains(validation_site(where) + where.code_hash));
   };
-  std::erase_if(records.measurements, [&](const measurement& each) { return unfit(each.where, each.config); });
+  // So do the heuristic's, whose config ships in any case.
+  const auto goes = [&](const context& where, const fields& config) {
+    if (!unfit(where, config)) return false;
+    const fields* choice = heuristic_choice(where, schema);
+    return choice == nullptr || fields_hash(*choice) != fields_hash(config);
+  };
+  std::erase_if(records.measurements, [&](const measurement& each) { return goes(each.where, each.config); });
   std::erase_if(records.decisions, [&](const decision& each) {
     const auto winner = std::ranges::find_if(
         each.contenders, [&](const contender& one) { return !faults.contains(fields_key(one.config)); });
     return winner != each.contenders.end() && unfit(each.where, winner->config);
   });
   for (decision& each : records.decisions)
-    std::erase_if(each.contenders, [&](const contender& one) { return unfit(each.where, one.config); });
+    std::erase_if(each.contenders, [&](const contender& one) { return goes(each.where, one.config); });
   std::erase_if(records.decisions, [](const decision& each) { return each.contenders.empty(); });
   return records;
 }

@@ -29,13 +29,7 @@ inline std::vector<contender> best_measured(const winner& at, current_configs& c
   return configs.keep(std::move(best));
 }
 
-/// The config that the kernel's heuristic gives at this place. Null if there is none, or it is not known.
-inline const fields* heuristic_choice(const context& where, const kernel_schema& schema) {
-  if (!schema.heuristic || !has_sizes_of(schema, where.problem)) return nullptr;
-  return schema.heuristic->choice_at(where.device.arch, ordered_sizes(schema, where.problem));
-}
-
-/// The measurement of that config, or null.
+/// The measurement of the heuristic's config, or null.
 inline const measurement* incumbent_in(const winner& at, const kernel_schema& schema) {
   const fields* choice = heuristic_choice(at.where, schema);
   if (choice == nullptr) return nullptr;

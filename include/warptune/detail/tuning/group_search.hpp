@@ -127,6 +127,7 @@ class group_search {
 
   /// It counts whatever the budget. Of several shards, the one that holds it measures it.
   void open_with_heuristic(problem_state& work, problem_search& search) const {
+    work.hold_heuristic_to_floor();
     const std::optional<row>& config = work.heuristic();
     if (!config || work.known().contains(*config) || *config == work.kernel().space().default_config) return;
     if (search.point_of(*config)) {

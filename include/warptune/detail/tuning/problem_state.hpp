@@ -27,7 +27,14 @@ class problem_state {
         continue;
       if (each.where.key() != key || !where_.how.trusts(each.where.how)) continue;
       const std::optional<row> values = kernel().to_row(each.config);
-      if (values && each.config.size() == kernel().field_count(*values)) learn(*values, each.result);
+      if (!values || each.config.size() != kernel().field_count(*values)) continue;
+      const bool is_note = each.result.state == status::pruned && each.result.reason.starts_with(heuristic_is_pruned);
+      if (values == heuristic_) has_noted_pruning_ = is_note;
+      if (is_note) {
+        known_.erase(*values);
+      } else {
+        learn(*values, each.result);
+      }
     }
     if (options().retry && !options().confirm_only)
       std::erase_if(known_, [](const auto& each) {
@@ -92,6 +99,7 @@ class problem_state {
   /// Notes an outcome for this run alone, and holds it to the floor.
   void learn(const row& values, const outcome& result) {
     if (!known_.contains(values)) recorded_order_.push_back(values);
+    if (values == heuristic_) heuristic_is_under_floor_ = under_floor(result.uses);
     known_[values] = !under_floor(result.uses)
                          ? result
                          : failed(status::pruned, fmt::format("its occupancy of {} is under the floor of {}",
@@ -129,10 +137,18 @@ class problem_state {
   /// Returns whether the outcome was stored. One that the floor prunes is not, since the next run may have none.
   bool record(const row& values, const outcome& result) {
     learn(values, result);
-    if (!result.lasting || under_floor(result.uses)) return false;
+    if (!result.lasting || under_floor(result.uses)) {
+      if (values == heuristic_) note_pruning();
+      return false;
+    }
     device_->store.append(measurement{where_, kernel().to_fields(values), result,
                                       kernel().only_on(values, result.uses, where_.device.arch)});
     return true;
+  }
+
+  /// A time from the records may be under a floor that is new.
+  void hold_heuristic_to_floor() {
+    if (heuristic_is_under_floor_ && known_.contains(heuristic_.value())) note_pruning();
   }
 
   /// Records a config that the search's space does not hold as pruned.
@@ -142,6 +158,16 @@ class problem_state {
   }
 
  private:
+  static constexpr std::string_view heuristic_is_pruned = "it is the heuristic's config, but ";
+
+  /// A table has to know that the heuristic's config may not serve here. The next run still tries it again.
+  void note_pruning() {
+    const outcome& result = known_.at(heuristic_.value());
+    if (result.state != status::pruned || std::exchange(has_noted_pruning_, true)) return;
+    const outcome note = failed(status::pruned, std::string(heuristic_is_pruned) + result.reason);
+    device_->store.append(measurement{where_, kernel().to_fields(heuristic_.value()), note, {}});
+  }
+
   /// The rules are the floor, valid() and only_on(), whose configs alone are pruned just for this run.
   bool counts_as_challenge(const outcome& result) const {
     if (under_floor(result.uses) || result.time_ms > 0 || is_fault(result)) return true;
@@ -159,6 +185,8 @@ class problem_state {
   std::map<row, outcome> known_;
   std::map<row, outcome> ruled_out_;
   bool challenged_ = false;
+  bool heuristic_is_under_floor_ = false;
+  bool has_noted_pruning_ = false;
   std::vector<row> recorded_order_;
 };
 

@@ -97,11 +97,12 @@ class constant_settler {
   std::vector<row> choose_entrants(std::set<std::string>& notes) {
     const std::vector<row> ranked = rank_over_sizes(timed_problems(*problems_, SIZE_MAX));
     const std::vector<row> challengers = vetting_.first_fit(ranked, most_challengers, notes);
-    if (challengers.empty() && std::ranges::count(ranked, default_config()) == 0)
+    may_default_win_ = std::ranges::count(ranked, default_config()) > 0;
+    if (challengers.empty() && !may_default_win_)
       throw error(fmt::format("{}: no candidate can serve all sizes", kernel().name()), exit_status::check_failed);
     heuristic_ = problems_->front().heuristic();
     if (std::ranges::count(ranked, heuristic_) == 0) heuristic_.reset();
-    holder_ = heuristic_.value_or(default_config());
+    holder_ = heuristic_.value_or(may_default_win_ ? default_config() : challengers.front());
     if (const std::optional<row> last = incumbent(); last && std::ranges::count(ranked, *last) > 0) {
       if (last == heuristic_ || !vetting_.first_fit({*last}, 1, notes).empty()) holder_ = *last;
     }
@@ -172,7 +173,8 @@ class constant_settler {
     std::optional<round> first = time_everywhere(entrants, notes);
     if (!first) return first;
     const double least_ratio = 1 + on_->options.least_gain;
-    const row best = std::ranges::max(entrants, {}, [&](const row& each) { return overall(*first, each).value; });
+    const std::span eligible = std::span(entrants).subspan(may_default_win_ ? 0 : 1);
+    const row best = std::ranges::max(eligible, {}, [&](const row& each) { return overall(*first, each).value; });
     if (overall(*first, best).value <= least_ratio * overall(*first, holder_).value) return first;
 
     const std::vector<row> pair = compared_with(best);
@@ -212,6 +214,7 @@ class constant_settler {
   constant_vetting vetting_;
   std::vector<weighted_problem> sizes_;
   std::optional<row> heuristic_;  // its config, if that can serve all sizes
+  bool may_default_win_ = true;   // not under an occupancy floor
   row holder_;                    // the config that a challenger has to beat
 };
 
