@@ -64,19 +64,18 @@
   };                                                                                                  \
   _Pragma("GCC diagnostic pop")
 
-// nvcc fails the first test for every cast of an overload that uses the local `config`, and passes the second.
-// NOLINTBEGIN(bugprone-branch-clone)
-#define WARPTUNE_DETAIL_RETURN_FUNCTION(...)                                                          \
-  if constexpr (requires { ::warptune::detail::function_pointer<carrier>(__VA_ARGS__); }) {           \
-    return ::warptune::detail::function_pointer<carrier>(__VA_ARGS__);                                \
-  } else if constexpr ([]<const auto& config>() {                                                     \
-                         return requires { ::warptune::detail::function_pointer<carrier>(__VA_ARGS__); }; \
-                       }.template operator()<carrier::value>()) {                                     \
-    return ::warptune::detail::function_pointer<carrier>(__VA_ARGS__);                                \
-  } else {                                                                                            \
-    return ::warptune::detail::refuse_expression<carrier>();                                          \
+// nvcc's requires-expressions reject some valid instantiations, so there the failed call itself has to name the cure.
+#ifdef __NVCC__
+#define WARPTUNE_DETAIL_RETURN_FUNCTION(...) \
+  return ::warptune::detail::one_function_or_a_cast_overload<carrier>(__VA_ARGS__);
+#else
+#define WARPTUNE_DETAIL_RETURN_FUNCTION(...)                                                               \
+  if constexpr (requires { ::warptune::detail::one_function_or_a_cast_overload<carrier>(__VA_ARGS__); }) { \
+    return ::warptune::detail::one_function_or_a_cast_overload<carrier>(__VA_ARGS__);                      \
+  } else {                                                                                                 \
+    return ::warptune::detail::refuse_expression<carrier>();                                               \
   }
-// NOLINTEND(bugprone-branch-clone)
+#endif
 // clang-format on
 
 /// Declares the function template `name` for tuning over `space`. It takes the config as `template <Config C>`, or as

@@ -11,7 +11,7 @@ void names_function(Function* /*function*/) {}
 
 /// Takes a function or a pointer to one. `Carrier` only puts the check of the call off until there is a config.
 template <class Carrier, class Function>
-constexpr Function* function_pointer(Function* function) {
+constexpr Function* one_function_or_a_cast_overload(Function* function) {
   return function;
 }
 
