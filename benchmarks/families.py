@@ -64,7 +64,9 @@ def heuristic(file: Path) -> None:
         seeds = ("--seeds", str(count))
         peer = replay(file, measurements, *seeds)
         error = statistics.stdev(peer["fractions"]) / math.sqrt(count)
-        print(f"{space_name(file)}, {measurements} measurements: {peer['untuned_fraction']:.4f} +- {error:.4f} with none")
+        print(
+            f"{space_name(file)}, {measurements} measurements: {peer['untuned_fraction']:.4f} +- {error:.4f} with none"
+        )
         for name, given in heuristics.items():
             score = replay(file, measurements, *seeds, "--heuristic", given)
             table, own = score["untuned_fraction"], score["heuristic_fraction"]

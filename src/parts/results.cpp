@@ -8,7 +8,6 @@
 #include <warptune/detail/records/encode.ipp>
 #include <warptune/detail/records/encode_table.ipp>
 #include <warptune/detail/records/freshness.ipp>
-#include <warptune/detail/records/heuristic.ipp>
 #include <warptune/detail/records/runs.ipp>
 #include <warptune/detail/records/store.ipp>
 #include <warptune/detail/report/budgets.ipp>

@@ -1,4 +1,4 @@
-// JSON as a learned table. A header is written from it, so every index is checked.
+// JSON as a learned table and a heuristic. A header is written from it, so every index is checked.
 #pragma once
 
 #include <warptune/detail/records/decode.hpp>
@@ -83,6 +83,37 @@ learned_table decode_table(const json& object) try {
   return record;
 } catch (const json::exception& failure) {
   refuse("the table is damaged: {}", json_complaint(failure));
+}
+
+schema_heuristic decode_heuristic(const json& object, const kernel_schema& schema) try {
+  schema_heuristic made{.function = member_as<std::string>(object, "function"),
+                        .include = member_as<std::string>(object, "include"),
+                        .takes_sizes = member_or(object, "takes_sizes", true),
+                        .takes_keys = member_or(object, "takes_keys", false)};
+  for (const json& each : elements(object, "configs")) {
+    made.configs.push_back(
+        {decode_fields(member(each, "config"), "config"), member_or<std::vector<int>>(each, "only_on", {})});
+    if (!has_all_parameters(schema, made.configs.back().values)) refuse("a config of the heuristic lacks a parameter");
+  }
+  for (const json& each : elements(object, "choices"))
+    made.choices[{each.at(0).get<int>(), each.at(1).get<size_row>()}] =
+        decode_index(each.at(2), made.configs.size(), "config");
+  return made;
+} catch (const json::exception& failure) {
+  refuse("the heuristic is damaged: {}", json_complaint(failure));
+}
+
+departure_rule decode_departure(const json& object, const learned_table& table) {
+  departure_rule made{
+      .supported = {decode_size_row(member(object, "least"), table), decode_size_row(member(object, "most"), table)},
+      .rule = {},
+      .gain = {.share = decode_amount(object, "share"),
+               .where_it_departs = decode_amount(object, "speedup_there", 1),
+               .overall = decode_amount(object, "speedup", 1),
+               .worst = decode_amount(object, "worst_speedup", 1)}};
+  decode_branch(elements(object, "rule"), table, {.leaves = 2, .depth = 0}, made.rule);
+  for (const json& each : elements(object, "exceptions")) made.exceptions.push_back(decode_size_row(each, table));
+  return made;
 }
 
 }  // namespace warptune::detail

@@ -1,4 +1,4 @@
-// A learned table as JSON.
+// A learned table and a heuristic as JSON.
 #pragma once
 
 #include <warptune/detail/records/encode.hpp>
@@ -49,6 +49,31 @@ json encode(const learned_table& record) {
   }
   object["problem"] = json::object();
   add_context(object, record.where);
+  return object;
+}
+
+json encode(const schema_heuristic& heuristic) {
+  json object = {
+      {"function", heuristic.function}, {"include", heuristic.include}, {"takes_sizes", heuristic.takes_sizes}};
+  if (heuristic.takes_keys) object["takes_keys"] = true;
+  for (const heuristic_config& each : heuristic.configs) {
+    json& entry = object["configs"].emplace_back(json{{"config", encode(each.values)}});
+    if (!each.only_on.empty()) entry["only_on"] = each.only_on;
+  }
+  for (const auto& [place, config] : heuristic.choices)
+    object["choices"].push_back({place.first, place.second, config});
+  return object;
+}
+
+json encode(const departure_rule& departure) {
+  json object = {{"least", departure.supported.least}, {"most", departure.supported.most}};
+  for (const rule_node& each : departure.rule) object["rule"].push_back(encode_node(each));
+  if (!departure.exceptions.empty()) object["exceptions"] = departure.exceptions;
+  const departure_gain& gain = departure.gain;
+  object.update({{"share", rounded(gain.share)},
+                 {"speedup_there", rounded(gain.where_it_departs)},
+                 {"speedup", rounded(gain.overall)},
+                 {"worst_speedup", rounded(gain.worst)}});
   return object;
 }
 
