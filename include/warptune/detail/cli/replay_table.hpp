@@ -84,6 +84,8 @@ inline exit_status run_table_replay(const arguments& given, const std::vector<na
     if (given.has(other))
       refuse("--{} does not go with --table, whose limits are --measurements and --variants", other);
   }
+  if (given.has("heuristic") && given.has("headers"))
+    refuse("--headers does not go with --heuristic, since a header has to call the heuristic's function");
   if (given.has("variants") && !given.has("measurements")) refuse("--variants needs --measurements");
   table_replay_options options{{.strategy = given.text("strategy", "auto"), .own = own},
                                {},

@@ -30,6 +30,6 @@ struct departure_rule {
 };
 
 /// A time says little of sizes that are over twice or under half its own.
-inline constexpr std::int64_t supported_factor = 2;
+inline constexpr double supported_factor = 2;
 
 }  // namespace warptune::detail

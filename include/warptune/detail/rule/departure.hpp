@@ -32,7 +32,10 @@ class departure_learner {
     constexpr std::size_t most_leaves = 8;
     std::vector<size_row> examples;
     for (const held_out_gain& each : gains_) examples.push_back(each.sizes);
-    departure_rule made{.supported = box_around(examples)};
+    const departure_gain figures = held_out_figures();
+    // One config gains on another at most about as fast as a size grows, so a greater lead reaches further.
+    departure_rule made{.supported = box_around(examples, supported_factor * std::max(1.0, figures.overall)),
+                        .gain = figures};
     sizes_between between(examples, 1);
     for (std::size_t i = 0; i < made_up; ++i) examples.push_back(between.near(i % gains_.size(), 0.3));
     matrix costs(examples.size(), 2);
@@ -42,18 +45,18 @@ class departure_learner {
     }
     const question_list questions(examples, tiling(examples.front().size()), {}, 0);
     made.rule = tree_growth(questions.all(), costs).run(most_leaves, 5e-4);
-    made.gain = held_out_figures();
     return made;
   }
 
  private:
-  static size_box box_around(const std::vector<size_row>& all) {
+  static size_box box_around(const std::vector<size_row>& all, double factor) {
     std::vector<size_box> boxes;
     boxes.reserve(all.size());
     for (const size_row& each : all) boxes.push_back({each, each});
     size_box hull = hull_of(boxes);
-    for (std::int64_t& each : hull.least) each /= supported_factor;
-    for (std::int64_t& each : hull.most) each = std::min(each, INT64_MAX / supported_factor) * supported_factor;
+    for (std::int64_t& each : hull.least) each = static_cast<std::int64_t>(static_cast<double>(each) / factor);
+    for (std::int64_t& each : hull.most)
+      each = std::max(each, static_cast<std::int64_t>(std::min(static_cast<double>(each) * factor, 0x1p62)));
     return hull;
   }
 
