@@ -31,6 +31,7 @@ class departure_learner {
     constexpr std::size_t made_up = 1000;
     constexpr std::size_t most_leaves = 8;
     std::vector<size_row> examples;
+    examples.reserve(gains_.size() + made_up);
     for (const held_out_gain& each : gains_) examples.push_back(each.sizes);
     const departure_gain figures = held_out_figures();
     // One config gains on another at most about as fast as a size grows, so a greater lead reaches further.

@@ -116,6 +116,7 @@ inline std::vector<std::size_t> typical_sizes(const std::vector<log_row>& logs, 
   constexpr std::size_t sampled = 64;
   random_source random(seed);
   std::vector<std::pair<double, std::size_t>> drawn;
+  drawn.reserve(logs.size());
   for (std::size_t s = 0; s < logs.size(); ++s) drawn.emplace_back(-std::log(1 - random.unit()) / weights[s], s);
   std::ranges::sort(drawn);
   drawn.resize(std::min(drawn.size(), sampled));
