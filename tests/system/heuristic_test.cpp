@@ -26,12 +26,11 @@ class incumbent_project {
 TEST_CASE("an untuned header is the heuristic, and a tuned one departs where that is slow") {
   const incumbent_project project;
   project.tuner("emit", {"--header", project.header}).ok();
-  CHECK(project.answers({"100", "10000"}) == "kept 4, kept 4, kept 4, kept 4\nkept 2, kept 2, kept 2, kept 16\n");
+  CHECK(project.answers({"100", "10000"}) == "kept 4 4 4 4\nkept 2 2 2 16\n");
 
   const ended tuned = project.tuner("tune", {"--header", project.header, "--measurements", "400", "--quiet"}).ok();
   CHECK_THAT(tuned.out, mentions("over the heuristic") && mentions("Its worst loss is"));
-  CHECK(project.answers({"30", "10000", "9000000"}) ==
-        "kept 4, kept 4, kept 4, kept 4\nown 16, own 16, own 16, kept 16\nkept 2, kept 2, kept 2, kept 16\n");
+  CHECK(project.answers({"30", "10000", "9000000"}) == "kept 4 4 4 4\nown 16 16 16 16\nkept 2 2 2 16\n");
   CHECK_THAT(read_file(project.header), mentions("//   It departs from the heuristic around 1 of 2 tuned sizes."));
 
   const scratch other;
@@ -53,7 +52,7 @@ TEST_CASE("a wrong config of the heuristic is left out with a warning, and fails
   const words options = {"--kernel", "listed", "--header", project.header, "--quiet"};
   CHECK_THAT(project.tuner("tune", options, "wrong").ok().err,
              mentions("the heuristic of listed is passed over for one of its configs: block=2 has a fault"));
-  CHECK_THAT(project.answers({"9000000"}), Catch::Matchers::StartsWith("own 16,"));
+  CHECK_THAT(project.answers({"9000000"}), Catch::Matchers::StartsWith("own 16 "));
   CHECK(project.tuner("tune", options + words{"--strict"}, "wrong").status == 1);
 }
 

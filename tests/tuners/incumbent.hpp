@@ -34,6 +34,7 @@ void count(T* out, int block, int n) {
 /// It is right under 1,000 items. It gives other architectures a block that no search tries.
 inline config choose(int arch, int n) {
   if (arch != 0) return {3};
+  if (is_case("mended") && n >= 1000) return {16};
   return {n < 1000 ? 4 : 2};
 }
 

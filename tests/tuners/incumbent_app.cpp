@@ -1,4 +1,4 @@
-// For each size given, prints the block of each kernel of tune_incumbent, and whether that is the heuristic's.
+// For each size given, prints whether the listed kernel keeps its heuristic, and the block of each kernel.
 #include <cstdio>
 #include <cstdlib>
 
@@ -6,21 +6,16 @@
 
 namespace tuned = incumbent_tuned;
 
-template <class Choice>
-void show(const Choice& found, const char* end) {
-  const bool is_kept = found.matched == tuned::listed::level::heuristic;
-  std::printf("%s %d%s", is_kept ? "kept" : "own", found.config.block, end);
-}
-
 static_assert(tuned::keyed::lookup<float, 2>({90, "NVIDIA H100"}, {5000}).config.block == 2);
 
 int main(int count, char** arguments) {
   if (tuned::listed::lookup({90, "NVIDIA H100"}, {10'000}).config.block != 3) return 1;
   for (int i = 1; i < count; ++i) {
     const int n = std::atoi(arguments[i]);
-    show(tuned::listed::lookup({}, {n}), ", ");
-    show(tuned::learned::lookup({}, {n}), ", ");
-    show(tuned::keyed::lookup<int, 2>({}, {n}), ", ");
-    show(tuned::keyed::lookup<float>({}, {16}, {n}), "\n");
+    const auto listed = tuned::listed::lookup({}, {n});
+    std::printf("%s %d %d %d %d\n", listed.matched == tuned::listed::level::heuristic ? "kept" : "own",
+                listed.config.block, tuned::learned::lookup({}, {n}).config.block,
+                tuned::keyed::lookup<int, 2>({}, {n}).config.block,
+                tuned::keyed::lookup<float>({}, {16}, {n}).config.block);
   }
 }

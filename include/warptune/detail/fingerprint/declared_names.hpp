@@ -7,6 +7,7 @@
 
 #include <warptune/detail/fingerprint/build_info.hpp>
 #include <warptune/detail/fingerprint/tokens.hpp>
+#include <warptune/detail/support/format.hpp>
 #include <warptune/detail/support/text_file.hpp>
 
 namespace warptune::detail {
