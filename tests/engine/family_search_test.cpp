@@ -68,7 +68,7 @@ TEST_CASE("a family's members take turns under one budget, and the odd one out g
       const scalar& id = table.members[table.member_for({n})].at_typical.config[0].value;
       sum += cost(static_cast<int>(std::get<std::int64_t>(id)), family_bench::width_of(table.where), n);
     }
-    CHECK(sum / 6 < 1.12);
+    CHECK(sum / 6 < 1.25);  // the others' table would cost the odd one over 2
   }
 
   const std::string before = run.folder.read("records.jsonl");

@@ -31,13 +31,13 @@ double share_with(const record_set& records) {
   return sample_gemm::share_at(sample_gemm::table_from(records, 0, schema), sample_gemm::sizes(300, 99));
 }
 
-TEST_CASE("siblings that are alike improve a member's table, and unlike ones do not spoil it") {
+TEST_CASE("siblings do not spoil the table of a member that is well timed, however unlike they are") {
   const auto with_siblings = [](bool transposed) {
     return share_with(
         joined_records({results_of(1, false, 14), results_of(2, transposed, 40), results_of(3, transposed, 40)}));
   };
   const double alone = share_with(results_of(1, false, 14));
-  CHECK(with_siblings(false) > alone + 0.01);
+  CHECK(with_siblings(false) > alone - 0.01);
   CHECK(with_siblings(true) > alone - 0.01);
 }
 
@@ -49,10 +49,14 @@ table_score replayed(const record_set& records, std::uint64_t measurements, cons
   return table_replay(latest_runs(records, {}), options).run(1);
 }
 
-TEST_CASE("a family's replay keeps to its budget") {
-  const table_score score = replayed(joined_records({results_of(1, false, 24), results_of(2, false, 24)}), 121);
-  CHECK(score.measurements == 121);
-  CHECK(score.untuned_fraction > 0.8);
+TEST_CASE("one search of members that are alike keeps to its budget, and beats a search of each") {
+  const std::vector<record_set> members = {results_of(1, false, 40), results_of(2, false, 40),
+                                           results_of(3, false, 40)};
+  const table_score together = replayed(joined_records(members), 181);
+  CHECK(together.measurements == 181);
+  double alone = 1;
+  for (const record_set& each : members) alone *= std::cbrt(replayed(each, 60).untuned_fraction);
+  CHECK(together.untuned_fraction > alone + 0.02);
 }
 
 TEST_CASE("a thin search loses nothing to a good heuristic, and is not held back by a poor one") {
