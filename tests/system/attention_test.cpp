@@ -61,7 +61,9 @@ TEST_CASE("attention's twin for the CPU is searched as one table, and its C++17 
   const json report = run(words{built("tune_host_attention"), "tune", "--json"} + shared + search +
                           words{"--validation-time", "0.05s", "--header", folder / "host_attention_tuned.hpp"})
                           .value();
-  CHECK(report["measured"] == 300);
+  // A member's last two measurements may not suffice for a new size, which opens with two configs.
+  CHECK(report["measured"] >= 296);
+  CHECK(report["measured"] <= 300);
   for (const json& each : json_lines(folder / "r.jsonl", "measurement")) {
     INFO(each.dump());
     CHECK(each.contains("time_ms"));
