@@ -172,8 +172,9 @@ TEST_CASE("a learned table does not depart from a changed heuristic whose config
   heuristic_bench::set_time(7, [](int) { return 5.0; });
   run.tune("many_sizes");
   CHECK(run.served(1111) == departed);
-  CHECK(run.served(11'000) == departed);
-  CHECK(run.served(17'000) == kept);
+  const auto largest = static_cast<int>(std::ranges::max(tuned_sizes(run.table().devices[0]))[0]);
+  CHECK(run.served(3 * largest) == departed);
+  CHECK(run.served(5 * largest) == kept);
 
   const record_set all = run.records();
   emitted_kernel edited{.schema = all.schemas.back(), .resolve = {}};

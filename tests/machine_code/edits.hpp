@@ -57,6 +57,7 @@ class project {
     how.for_gpu = kind != variant_kind::host_function;
     how.makes_cubin = kind == variant_kind::kernel;
     how.declaration = declaration;
+    how.members = {"value"};
     if (how.for_gpu) how.target = plain_target(target);
     return how;
   }
