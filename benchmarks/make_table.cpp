@@ -52,7 +52,7 @@ void write_rule(const std::string& header) {
       for (const std::int64_t columns : tiles) {
         const std::int64_t waves = 1 + (1 + (m - 1) / rows) * (1 + (n - 1) / columns) / 132;
         records.measurements.push_back({where, {{"block_m", rows}, {"block_n", columns}}, {}, {}});
-        records.measurements.back().result.time_ms = static_cast<double>(waves * (rows + 48) * (columns + 48));
+        records.measurements.back().result.measured_ms = static_cast<double>(waves * (rows + 48) * (columns + 48));
       }
     }
   }

@@ -158,7 +158,7 @@ TEST_CASE("set-up runs once for a candidate's checks and samples, and may fail o
   CHECK(run.result_of(2).state == status::pruned);
   CHECK(run.result_of(2).reason == "its set-up declined: two is too few");
   CHECK(run.result_of(3).reason == "its set-up returned the error code 22");
-  CHECK(run.result_of(4).time_ms == 14);
+  CHECK(run.result_of(4).measured_ms == 14);
 }
 
 }  // namespace scripted

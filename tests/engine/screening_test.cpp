@@ -71,7 +71,7 @@ TEST_CASE("a launch that is far behind is stopped, is no fault, and the search g
   const outcome stopped = run.result_of(3);
   CHECK(stopped.state == status::abandoned);
   CHECK_THAT(stopped.reason, mentions("its first launch was stopped"));
-  CHECK(stopped.time_ms > 500);
+  CHECK(stopped.time_ms() > 500);
 }
 
 TEST_CASE("a config whose launch was stopped at one size is validated there before it ships for another") {

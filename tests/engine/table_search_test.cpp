@@ -86,7 +86,7 @@ TEST_CASE("one search makes a table for a whole range within its budget, and a s
   const table_bench run;
   const json report = run.tune("ranged");
   const record_set records = run.records();
-  CHECK(std::ranges::count_if(records.measurements, [](const measurement& each) { return each.result.time_ms > 0; }) ==
+  CHECK(std::ranges::count_if(records.measurements, [](const measurement& each) { return each.result.timed(); }) ==
         600);
   CHECK(records.decisions.empty());
   CHECK(report["tables"][0]["tuned_sizes"] == 24);
@@ -134,7 +134,7 @@ TEST_CASE("a config that is wrong only at the ragged sizes near some tuned ones 
   const kernel_schema& schema = records.schemas.back();
   const std::map<std::string, fault> wrong = configs_at_fault(records, schema, resolver_of(schema), {});
   CHECK(std::ranges::any_of(records.measurements, [&](const measurement& each) {
-    return each.result.time_ms > 0 && wrong.contains(fields_key(each.config));
+    return each.result.timed() && wrong.contains(fields_key(each.config));
   }));
   for (const table_member& each : run.table().members) CHECK(!wrong.contains(fields_key(each.at_typical.config)));
 }
@@ -241,7 +241,8 @@ TEST_CASE("a visit has as many sizes as fit together, and all visits keep to the
     for (const size_order& order : visit.orders) {
       CHECK(std::ranges::count(visit.orders, order.size, &size_order::size) == 1);
       const auto time = [&](const row& config) {
-        known[order.size][config].time_ms = cost(static_cast<int>(config[0]), static_cast<int>(8 * (order.size + 1)));
+        known[order.size][config].measured_ms =
+            cost(static_cast<int>(config[0]), static_cast<int>(8 * (order.size + 1)));
       };
       for (const row& each : order.configs) time(each);
       const std::size_t end = known[order.size].size() + order.searched;

@@ -81,7 +81,7 @@ TEST_CASE("a candidate that was only lucky in the first process does not win") {
     return id == 4 && first_process ? 1.0 : 10.0;
   };
   CHECK(run.winner() == 0);
-  CHECK(run.result_of(4).time_ms == 1);
+  CHECK(run.result_of(4).measured_ms == 1);
 }
 
 TEST_CASE("a finalist that fails when it is confirmed is recorded, and the next one wins") {

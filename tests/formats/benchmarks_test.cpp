@@ -43,7 +43,7 @@ TEST_CASE("NVBench's states give their GPU time, noise, axes and device") {
       summary("nv/cold/time/gpu/stdev/relative", "0.01"), summary("nv/cold/sample_size", "400")};
   const std::vector<benchmark> before = results_in(file.dump());
   CHECK(name_of(before.at(0)) == "add/n=64/T=F32");
-  CHECK(before[0].result.time_ms == 2);
+  CHECK(before[0].result.time_ms() == 2);
   CHECK(before[0].where.device.arch == 89);
   CHECK(compared(before, results_in(replaced(file.dump(), "0.002", "0.0022"))) == "fail");
   CHECK(compared(before, results_in(replaced(file.dump(), "0.002", "0.00202"))) == "pass");
@@ -65,7 +65,7 @@ TEST_CASE("Nsight Compute's details and raw pages give the same launch") {
   const benchmark launch = results_in(GENERATE_REF(details, raw)).at(0);
   CHECK(launch.where.kernel == "copy");
   CHECK(launch.where.how.cache == "profiled");
-  CHECK(launch.result.time_ms == Approx(1.2505));
+  CHECK(launch.result.time_ms() == Approx(1.2505));
   CHECK(launch.achieved.memory == 81.5);
   CHECK(launch.achieved.occupancy == 62.5);
 }
@@ -78,13 +78,13 @@ TEST_CASE("benchmarks that share a name stay apart, and a figure says which stat
     const std::vector<benchmark> both =
         results_in(google_file(row(R"("repetition_index": 0)", 1) + "," + row(second, 9)));
     REQUIRE(both.size() == 2);
-    CHECK(fmt::format("{} {} {} {}", name_of(both[0]), both[0].result.time_ms, name_of(both[1]),
-                      both[1].result.time_ms) == "a 1 a/#2 9");
+    CHECK(fmt::format("{} {} {} {}", name_of(both[0]), both[0].result.time_ms(), name_of(both[1]),
+                      both[1].result.time_ms()) == "a 1 a/#2 9");
   }
   const std::string mean = row(R"("aggregate_name": "mean")", 5);
   CHECK(results_in(google_file(mean)).at(0).is_mean);
   const benchmark median = results_in(google_file(mean + "," + row(R"("aggregate_name": "median")", 4))).at(0);
-  CHECK((median.result.time_ms == 4 && !median.is_mean));
+  CHECK((median.result.time_ms() == 4 && !median.is_mean));
 }
 
 TEST_CASE("a benchmark that threw has failed, and only one that was meant to be skipped is") {
@@ -110,7 +110,8 @@ TEST_CASE("a profile keeps kernels, overloads and shapes apart, in any locale") 
       text +=
           csv_row({std::to_string(text.size()), "1", name, "(16, 4, 1)", grid, "gpu__time_duration.avg", "ns", time});
     std::set<std::string> all;
-    for (const benchmark& each : results_in(text)) all.insert(name_of(each) + " " + time_text(each.result.time_ms));
+    for (const benchmark& each : results_in(text))
+      all.insert(name_of(each) + " " + time_text(each.result.measured_ms.value_or(0)));
     return replaced(joined(all, "; "), " block=64", "");
   };
   const char* const grid = "(6, 1, 1)";
@@ -131,5 +132,5 @@ TEST_CASE("a profile's summary gives the mean and the number of launches") {
                              "Process ID,Kernel Name,Invocations,Metric Name,Metric "
                              "Unit,Minimum,Maximum,Average\n1,f,30,Duration,ms,1,5,2\n")
                              .at(0);
-  CHECK((read.result.time_ms == 2 && read.work.calls == 30 && read.is_mean));
+  CHECK((read.result.time_ms() == 2 && read.work.calls == 30 && read.is_mean));
 }

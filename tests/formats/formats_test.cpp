@@ -17,8 +17,8 @@ std::string results_of(const record_set& records) {
   std::vector<std::string> all;
   all.reserve(records.measurements.size());
   for (const measurement& each : records.measurements) {
-    all.push_back(fmt::format("{} {:g} {}", replaced(fields_key(each.config), "\n", ","), each.result.time_ms,
-                              name_of(each.result.state)));
+    all.push_back(fmt::format("{} {:g} {}", replaced(fields_key(each.config), "\n", ","),
+                              each.result.measured_ms.value_or(0), name_of(each.result.state)));
   }
   std::sort(all.begin(), all.end());
   return joined(all, "; ");

@@ -69,21 +69,21 @@ TEST_CASE("a long launch that is far behind is the only one, but beside a short 
   CHECK(slow.samples_ms.size() == 1);
   CHECK(slow.state == status::abandoned);
   CHECK(raced([](int) { return 4.0; }, 0.05).samples_ms.size() == 2);
-  CHECK(raced([](int i) { return i == 0 ? 4.0 : 0.04; }, 0.05).time_ms == 0.04);
+  CHECK(raced([](int i) { return i == 0 ? 4.0 : 0.04; }, 0.05).measured_ms == 0.04);
 }
 
 TEST_CASE("a launch that waited for a processor does not put its candidate out of the race") {
   launch_noise noise;
   race timing(2, noise);
   timing.add({.time_ms = 21, .cost_ms = 21, .preempted_ms = 20});
-  CHECK(timing.finish([] { return sample{1, 1}; }).time_ms == 1);
+  CHECK(timing.finish([] { return sample{1, 1}; }).measured_ms == 1);
 }
 
 TEST_CASE("samples that are all noise end in time, as unstable") {
   const outcome wild = raced([](int i) { return i % 2 == 0 ? 1.0 : 5.0; });
   CHECK(wild.state == status::unstable);
   CHECK(wild.samples_ms.size() <= race_rules::most_samples);
-  CHECK(raced([](int i) { return i == 2 ? 500.0 : 50.0; }).time_ms == 50);
+  CHECK(raced([](int i) { return i == 2 ? 500.0 : 50.0; }).measured_ms == 50);
 }
 
 TEST_CASE("most candidates get one launch, whether the first is fair, slow or fast") {
@@ -121,7 +121,7 @@ TEST_CASE("one slow launch does not undo those that beat the best") {
   launches[GENERATE(1U, 2U, 3U, 4U)] = 5.5;
   const outcome result = worker.evaluate(launches, best);
   CHECK(result.state == status::ok);
-  CHECK(result.time_ms == Approx(2));
+  CHECK(result.time_ms() == Approx(2));
 }
 
 TEST_CASE("on a machine that disturbs many launches, one slow launch does not decide") {
@@ -141,7 +141,7 @@ TEST_CASE("a launch is stopped only where that saves more than a new worker cost
   const outcome stopped = worker.evaluate({60'000}, best);
   CHECK(stopped.state == status::abandoned);
   CHECK_THAT(stopped.reason, mentions("stopped after"));
-  CHECK(worker.seconds() - before > 1e-3 * (stopped.time_ms + worker_costs::start_ms));
+  CHECK(worker.seconds() - before > 1e-3 * (stopped.time_ms() + worker_costs::start_ms));
   CHECK(worker.seconds() - before < 2);
 }
 

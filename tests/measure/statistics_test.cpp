@@ -25,9 +25,9 @@ TEST_CASE("a single sample or a time of zero gives no confidence") {
 
 TEST_CASE("a fast config that met noise is still a finalist") {
   std::map<row, outcome> known;
-  for (std::int64_t i = 0; i < 20; ++i) known[{i}].time_ms = 10;
+  for (std::int64_t i = 0; i < 20; ++i) known[{i}].measured_ms = 10;
   known[{20}] = failed(status::unstable, "noise");
-  known[{20}].time_ms = 1;
+  known[{20}].measured_ms = 1;
   known[{21}] = failed(status::unstable, "the timer reads zero");
   const std::vector<row> finalists = finalists_of(known);
   CHECK(finalists.front() == row{20});

@@ -33,7 +33,7 @@ TEST_CASE("at 2% noise unchanged suites pass, 10% slow-downs fail, and no improv
         const benchmark before = noisy_result(i, 1, noise, 12, random);
         const benchmark after = noisy_result(i, time, noise, 12, random);
         const bool failed = judge_change(before, after, 0.05, 50).state == verdict::fail;
-        REQUIRE_FALSE((failed && after.result.time_ms <= before.result.time_ms));
+        REQUIRE_FALSE((failed && after.result.time_ms() <= before.result.time_ms()));
         return failed ? 1 : 0;
       };
       false_alarms += fails(1, 0.02) + fails(0.9, 0.2);

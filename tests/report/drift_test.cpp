@@ -12,7 +12,7 @@ benchmark probed_result(double time_ms, int disturbed, std::mt19937& random, dou
     made.result.samples_ms[made.probe_ms.size()] *= slow ? 1.5 : 1;
     made.probe_ms.push_back(probe_ms * (slow ? 2 : 1));
   }
-  made.result.time_ms = median(made.result.samples_ms);
+  made.result.measured_ms = median(made.result.samples_ms);
   return made;
 }
 
@@ -22,7 +22,7 @@ benchmark in_processes(const std::array<double, 3>& times, const char* subject =
   made.subject = subject;
   made.processes.assign(3, 10);
   for (std::size_t i = 0; i < 30; ++i) made.result.samples_ms[i] *= times[i / 10];
-  made.result.time_ms = median(made.result.samples_ms);
+  made.result.measured_ms = median(made.result.samples_ms);
   return made;
 }
 

@@ -6,7 +6,7 @@ TEST_CASE("a result's figures follow from its samples, work and peaks") {
   benchmark result = sample_result(1, 1);
   result.result.samples_ms.clear();
   for (int i = 100; i > 0; --i) result.result.samples_ms.push_back(i);
-  result.result.time_ms = 50;
+  result.result.measured_ms = 50;
   const json figures = result_json(result);
   CHECK(figures["p95_ms"] == 95);
   CHECK(figures["p99_ms"] == 99);

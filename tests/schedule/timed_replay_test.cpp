@@ -11,7 +11,7 @@ class recording {
     for (const launch_times& launches : configs) {
       measurement& made = results_.emplace_back();
       made.config = {{"id", static_cast<std::int64_t>(results_.size())}};
-      made.result.time_ms = median(launches);
+      made.result.measured_ms = median(launches);
       made.result.samples_ms = launches;
       run_.push_back(&made);
     }

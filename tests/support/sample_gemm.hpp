@@ -64,7 +64,7 @@ inline record_set results(const std::vector<size_row>& at, double noise = 0, std
       for (const std::int64_t columns : tile_sizes) {
         measurement& made =
             records.measurements.emplace_back(measurement{where, {{"rows", rows}, {"columns", columns}}, {}, {}});
-        made.result.time_ms = time_ms(each, rows, columns) * (1 + noise * random.unit());
+        made.result.measured_ms = time_ms(each, rows, columns) * (1 + noise * random.unit());
       }
     }
   }
@@ -76,7 +76,7 @@ inline std::string csv_of(const record_set& records) {
   for (const measurement& each : records.measurements) {
     for (const fields& part : {each.where.problem, each.config})
       text += scalar_text(part[0].value) + "," + scalar_text(part[1].value) + ",";
-    text += fmt::format("{}\n", each.result.time_ms);
+    text += fmt::format("{}\n", each.result.time_ms());
   }
   return text;
 }

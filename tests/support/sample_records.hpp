@@ -35,6 +35,6 @@ inline decision sample_decision(const context& where, const std::vector<std::pai
 
 inline measurement sample_measurement(const context& where, std::int64_t block, double time) {
   measurement made{where, block_of(block), {}, {}};
-  made.result.time_ms = time;
+  made.result.measured_ms = time_if_positive(time);
   return made;
 }

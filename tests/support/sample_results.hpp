@@ -14,7 +14,7 @@ inline benchmark sample_result(std::int64_t n, double time_ms) {
   made.subject = "tuned";
   made.config = block_of(256);
   for (int i = 0; i < 30; ++i) made.result.samples_ms.push_back(time_ms * (1 + 0.0002 * (i - 14.5)));
-  made.result.time_ms = time_ms;
+  made.result.measured_ms = time_ms;
   made.work = {1e3, 1e6, 4e6, 1};
   made.peaks = {2e9, 1e12, 0.002, 4};
   made.run = made.where.at;
@@ -26,7 +26,7 @@ inline benchmark noisy_result(std::int64_t n, double time_ms, double noise, int 
   made.result.samples_ms.clear();
   std::lognormal_distribution<double> spread(0, noise);
   for (int i = 0; i < samples; ++i) made.result.samples_ms.push_back(time_ms * spread(random));
-  made.result.time_ms = median(made.result.samples_ms);
+  made.result.measured_ms = median(made.result.samples_ms);
   return made;
 }
 

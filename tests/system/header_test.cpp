@@ -67,7 +67,7 @@ TEST_CASE("a device's rows, rule and bounds stay as they are when another device
   const kernel_table alone = table_from(records);
   for (measurement each : results({{8, 8}}).measurements) {
     each.where.device = {"T4", 75, "", ""};
-    each.result.time_ms = 1 / each.result.time_ms;
+    each.result.measured_ms = 1 / each.result.time_ms();
     records.measurements.push_back(each);
   }
   const kernel_table both = table_from(records);

@@ -21,7 +21,7 @@ namespace {
       made.where.kernel = kernel_id(name);
       made.where.device.name = name;
       made.config = {{"batch", batch}};
-      made.result.time_ms = 1;
+      made.result.measured_ms = 1;
       way == 0 ? store.append(made) : store.append(as_result(made, "tuned"));
       ::usleep(5000);
     } else {

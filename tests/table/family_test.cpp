@@ -13,7 +13,7 @@ record_set results_of(std::int64_t key, bool transposed, std::size_t sizes) {
     each.where.kernel = kernel_id("gemm", {{"key", key}});
     if (!transposed) continue;
     std::swap(each.config[0].value, each.config[1].value);
-    each.result.time_ms *= std::get<std::int64_t>(each.config[0].value) > 32 ? 1.5 : 1;
+    *each.result.measured_ms *= std::get<std::int64_t>(each.config[0].value) > 32 ? 1.5 : 1;
   }
   return records;
 }

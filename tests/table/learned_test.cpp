@@ -21,7 +21,7 @@ TEST_CASE("a learned table beats the nearest tuned size at fresh sizes, and stat
         tuned, {}, [&](const size_row& one) { return distance_between(log_sizes(one), log_sizes(each)); });
     const record_set there = results({near});
     const fields& config = std::ranges::min_element(there.measurements, {}, [](const measurement& one) {
-                             return one.result.time_ms;
+                             return one.result.time_ms();
                            })->config;
     nearest += std::log(best_ms(each) / time_ms(each, config)) / 500;
   }
@@ -115,7 +115,7 @@ TEST_CASE("a table on record outlasts new noise, but not a real gain, a fault or
   record_set faster = records;
   const fields odd = {{"rows", 16}, {"columns", 256}};
   for (measurement& each : faster.measurements) {
-    if (each.config == odd) each.result.time_ms = 0.9 * best_ms(ordered_sizes(schema(), each.where.problem));
+    if (each.config == odd) each.result.measured_ms = 0.9 * best_ms(ordered_sizes(schema(), each.where.problem));
   }
   CHECK(config_at(table_from(faster), tuned[0]) == odd);
 

@@ -84,7 +84,7 @@ class history {
     benchmark made;
     made.where = context_on(on, {{"n", 100}});
     made.subject = "tuned";
-    made.result.time_ms = 1;
+    made.result.measured_ms = 1;
     return add(made);
   }
 

@@ -48,7 +48,7 @@ TEST_CASE("a tuner that appends during prunes loses no record") {
   benchmark result;
   result.where = sample_context(100);
   result.subject = "tuned";
-  result.result.time_ms = 1;
+  result.result.measured_ms = 1;
   std::size_t appended = 0;
   for (int round = 0; round < 5; ++round) {
     REQUIRE(write_all(locked_records(past.file).get(), spare_lines));

@@ -14,12 +14,12 @@ class fresh_check {
     const benchmark& tuned = results[1];
     double best_ms = infinity;
     for (const benchmark& each : results) {
-      if (each.timed() && !each.config.empty()) best_ms = std::min(best_ms, each.result.time_ms);
+      if (each.timed() && !each.config.empty()) best_ms = std::min(best_ms, each.result.time_ms());
     }
-    const double share = tuned.timed() ? best_ms / tuned.result.time_ms : 0;
+    const double share = tuned.timed() ? best_ms / tuned.result.time_ms() : 0;
     const auto heuristic = std::ranges::find(results, heuristic_subject, &benchmark::subject);
     const benchmark& compared = heuristic != results.end() && heuristic->timed() ? *heuristic : results[0];
-    const double speedup = tuned.timed() ? compared.result.time_ms / tuned.result.time_ms : 0;
+    const double speedup = tuned.timed() ? compared.result.measured_ms.value_or(0) / tuned.result.time_ms() : 0;
     kernel_result& own = kernels_[tuned.where.kernel];
     if (heuristic != results.end()) own.compared = heuristic_title;
     own.place = printable(device_text(tuned.where.device)) +
@@ -28,14 +28,14 @@ class fresh_check {
     if (speedup > 0) own.speedups.push_back(std::log(speedup));
     failed_ = failed_ || !tuned.timed();
     own.rows.push_back({fields_text(tuned.where.problem), fields_text(tuned.config),
-                        tuned.timed() ? time_text(tuned.result.time_ms)
+                        tuned.timed() ? time_text(tuned.result.time_ms())
                                       : fmt::format("{}: {}", name_of(tuned.result.state), tuned.result.reason),
                         fmt::format("{:.2f}x", speedup), fmt::format("{:.3f}", share)});
     own.sizes.push_back({{"problem", encode(tuned.where.problem)},
                          {"config", encode(tuned.config)},
                          {"status", name_of(tuned.result.state)},
                          {"source", name_of(tuned.where.source)},
-                         {"time_ms", tuned.result.time_ms},
+                         {"time_ms", tuned.result.measured_ms.value_or(0)},
                          {"speedup", speedup},
                          {"fraction", share}});
   }

@@ -59,7 +59,7 @@ class config_dispatcher {
     std::erase_if(from.search.held, [&](const measured_config& each) {
       return each.problem == result.problem && each.values == result.values;
     });
-    if (result.result.time_ms <= 0 || result.values == default_config()) return;
+    if (!result.result.timed() || result.values == default_config()) return;
     total_seconds_ += result.seconds;
     ++results_;
   }

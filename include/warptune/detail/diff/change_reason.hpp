@@ -223,9 +223,9 @@ class reason_finder {
       old_ms = old_finalist->time_ms;
     } else if (old_result != nullptr) {
       const outcome& result = old_result->result;
-      if (result.time_ms <= 0)
+      if (!result.timed())
         return reason("failed", fmt::format("the old config ended with {}{}", name_of(result.state), because(result)));
-      old_ms = result.time_ms;
+      old_ms = result.time_ms();
     }
     const bool is_faster = old_ms > entry.chosen.time_ms;
     const bool is_confirmed = decided != nullptr && entry.chosen.time_ms > 0;

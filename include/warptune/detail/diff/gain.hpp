@@ -106,7 +106,7 @@ class gain_finder {
 
   static double time_in(const run_results& run, const fields& config) {
     const measurement* found = find_config(run, config);
-    return found != nullptr && found->result.state == status::ok ? found->result.time_ms : 0;
+    return found != nullptr && found->result.state == status::ok ? found->result.time_ms() : 0;
   }
 
   /// The device's own timed row of this config at these sizes, or null.

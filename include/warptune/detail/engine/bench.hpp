@@ -181,7 +181,7 @@ class problem_bench {
     made.result.timing = taken.timing;
     made.probe_ms = taken.probes;
     made.processes = taken.processes;
-    made.result.time_ms = rounded(median(taken.times));
+    made.result.measured_ms = time_if_positive(rounded(median(taken.times)));
     if (checked.state == status::ok && !made.timed()) made.result = failed(status::unstable, "the timer reads zero");
     made.work = {items_of(problem), problem.bytes, problem.flops, work_->problem().facts.weight};
     made.throttled = joined(throttling_, ", ");

@@ -19,7 +19,7 @@ struct recorded_size {
   }
 
   double loss_of(const std::optional<row>& config) const {
-    return detail::loss_of({0, config ? result_of(*config).time_ms : 0}, best_ms);
+    return detail::loss_of({0, config ? result_of(*config).measured_ms.value_or(0) : 0}, best_ms);
   }
 };
 
@@ -45,7 +45,7 @@ class recorded_kernel {
       recorded_size made{ordered_sizes(schema_, run.front()->where.problem)};
       for (const measurement* each : run) {
         made.results[row_of(each->config).value()] = each;
-        if (each->result.time_ms > 0) made.best_ms = std::min(made.best_ms, each->result.time_ms);
+        if (each->result.timed()) made.best_ms = std::min(made.best_ms, each->result.time_ms());
       }
       if (made.best_ms < infinity) sizes_.push_back(std::move(made));
     }
@@ -90,7 +90,7 @@ class recorded_kernel {
       for (const measurement* each : run) {
         const auto [place, is_new] = places.try_emplace(fields_hash(each->config), distinct.size());
         if (is_new) distinct.push_back(each);
-        if (distinct[place->second]->result.time_ms <= 0) distinct[place->second] = each;
+        if (!distinct[place->second]->result.timed()) distinct[place->second] = each;
       }
     }
     return distinct;

@@ -86,9 +86,9 @@ class recorded_space {
   void keep_launches(const measurement& recorded) {
     const outcome& result = recorded.result;
     const std::optional<point> config = locator_.find(recorded.config);
-    if (!config || result.time_ms <= 0 || times_.at(*config) != result.time_ms) return;
+    if (!config || !result.timed() || times_.at(*config) != result.time_ms()) return;
     const bool usable = result.samples_ms.size() >= 5 && std::ranges::min(result.samples_ms) > 0;
-    launches_[*config] = usable ? result.samples_ms : std::vector{result.time_ms};
+    launches_[*config] = usable ? result.samples_ms : std::vector{result.time_ms()};
   }
 
   /// Whole numbers stand for themselves, and any other values for their places in order.

@@ -63,7 +63,7 @@ inline outcome timed_outcome(double time_ms) {
   if (time_ms >= 1e17) return failed(status::launch_error, "");
   if (!(time_ms > 0)) refuse("the time {} is not above zero", time_ms);
   outcome result;
-  result.time_ms = time_ms;
+  result.measured_ms = time_ms;
   return result;
 }
 

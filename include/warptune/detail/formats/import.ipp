@@ -104,7 +104,7 @@ inline kernel_schema imported_schema(const std::vector<const measurement*>& all)
   kernel_schema schema = schema_of_configs(all);
   schema.kernel = all.front()->where.kernel;
   const auto time = [](const measurement* each) {
-    return each->result.state == status::ok ? each->result.time_ms : infinity;
+    return each->result.state == status::ok ? each->result.measured_ms.value_or(infinity) : infinity;
   };
   schema.default_config = (*std::min_element(all.begin(), all.end(), [&](const auto* a, const auto* b) {
                             return time(a) < time(b);

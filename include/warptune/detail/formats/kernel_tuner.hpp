@@ -82,9 +82,9 @@ inline std::string write_kernel_tuner(const std::vector<const measurement*>& all
       key.push_back(scalar_key(*find_field(each->config, declared.name)));
     }
     const outcome& result = each->result;
-    if (result.time_ms > 0) {
-      entry.update({{"time", result.time_ms},
-                    {"times", result.samples_ms.empty() ? std::vector{result.time_ms} : result.samples_ms}});
+    if (result.timed()) {
+      entry.update({{"time", result.time_ms()},
+                    {"times", result.samples_ms.empty() ? std::vector{result.time_ms()} : result.samples_ms}});
     } else {
       entry["time"] = result.state == status::pruned          ? "InvalidConfig"
                       : result.state == status::compile_error ? "CompilationFailedConfig"

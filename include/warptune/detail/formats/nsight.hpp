@@ -30,7 +30,7 @@ class nsight_csv {
           namesakes[one.where.key() + '\n' + one.subject].try_emplace(distinctions_of(launch, one), one);
       benchmark& kept = found->second;
       if (!added) kept.work.calls += one.work.calls;
-      if (one.timed()) kept.result.samples_ms.push_back(one.result.time_ms);
+      if (one.timed()) kept.result.samples_ms.push_back(one.result.time_ms());
       if (!one.timed()) notes.unused.count("call", "without a duration");
       for (const auto& [name, cell] : launch) {
         if (!cell.used && (!cell.unit.empty() || contains(name, "__"))) notes.unused.name("metric", name);
@@ -62,7 +62,7 @@ class nsight_csv {
     if (result.samples_ms.empty()) return;
     result.state = status::ok;
     result.reason.clear();
-    result.time_ms = median(result.samples_ms);
+    result.measured_ms = median(result.samples_ms);
     if (table_.is_summary()) result.samples_ms.clear();
   }
 

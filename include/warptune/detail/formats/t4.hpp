@@ -62,7 +62,7 @@ inline std::string write_t4(const std::vector<const measurement*>& all) {
   if (where.kernel.is_member()) file["metadata"]["keys"] = encode(where.kernel.keys());
   for (const measurement* each : all) {
     const outcome& result = each->result;
-    const bool timed = result.time_ms > 0;
+    const bool timed = result.timed();
     const std::string invalidity =
         timed || result.state < status::abandoned ? invalidities[static_cast<std::size_t>(result.state)] : "runtime";
     // Readers disagree on the name of the compile time, so both are there.
@@ -72,8 +72,8 @@ inline std::string write_t4(const std::vector<const measurement*>& all) {
         {"framework", 0},
         {"search_algorithm", 0},
         {"validation", 0},
-        {"runtimes", result.samples_ms.empty() && timed ? std::vector{result.time_ms} : result.samples_ms}};
-    const json time = {{"name", "time"}, {"value", timed ? json(result.time_ms) : json(invalidity)}, {"unit", "ms"}};
+        {"runtimes", result.samples_ms.empty() && timed ? std::vector{result.time_ms()} : result.samples_ms}};
+    const json time = {{"name", "time"}, {"value", timed ? json(result.time_ms()) : json(invalidity)}, {"unit", "ms"}};
     file["results"].push_back({{"timestamp", each->where.at},
                                {"configuration", encode(each->config)},
                                {"times", times},

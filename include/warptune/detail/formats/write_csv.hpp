@@ -38,7 +38,7 @@ inline std::string write_csv(const std::vector<const measurement*>& all) {
       const scalar* value = find_field(each->config, declared.name);
       cells.push_back(value != nullptr ? scalar_text(*value) : "");
     }
-    cells.insert(cells.end(), {each->result.time_ms > 0 ? fmt::format("{}", each->result.time_ms) : "",
+    cells.insert(cells.end(), {each->result.timed() ? fmt::format("{}", each->result.time_ms()) : "",
                                std::string(name_of(each->result.state))});
     text += csv_row(cells);
   }

@@ -84,7 +84,7 @@ inline std::vector<size_row> timed_problems(const record_set& records, const ker
   };
   for (const decision& each : records.decisions) note(each.where);
   for (const measurement& each : records.measurements) {
-    if (each.result.time_ms > 0) note(each.where);
+    if (each.result.timed()) note(each.where);
   }
   if (timed.empty()) return {ordered_sizes(schema, schema.problems.front().sizes)};
   const std::vector<size_row> all(timed.begin(), timed.end());

@@ -27,8 +27,8 @@ class fallback_search {
     for (const run_results& run : runs_of_kernel(records, entry.schema.kernel)) {
       for (const measurement* each : run) {
         const std::optional<row> values = kernel_->to_row(each->config);
-        if (values && each->result.time_ms > 0 && each->only_on.empty()) checked_.insert(*values);
-        if (values && each->result.time_ms <= 0 && index.is_present_code(each->where) && !is_fault(each->result) &&
+        if (values && each->result.timed() && each->only_on.empty()) checked_.insert(*values);
+        if (values && !each->result.timed() && index.is_present_code(each->where) && !is_fault(each->result) &&
             each->result.reason != not_valid_here)
           failed_.insert(*values);
       }

@@ -49,7 +49,9 @@ struct time_to_beat {
     if (better) *this = {time, anchor};
     return better;
   }
-  bool take(const outcome& result) { return result.state == status::ok && take(result.time_ms, result.anchor_ms); }
+  bool take(const outcome& result) {
+    return result.state == status::ok && result.timed() && take(result.time_ms(), result.anchor_ms);
+  }
 };
 
 /// Turns whatever a candidate throws into its outcome.

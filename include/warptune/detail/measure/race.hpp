@@ -26,7 +26,7 @@ struct race_rules {
 inline outcome abandoned(std::vector<double> samples_ms, double time_ms, double best_ms) {
   outcome result;
   result.state = status::abandoned;
-  result.time_ms = time_ms;
+  result.measured_ms = time_if_positive(time_ms);
   result.samples_ms = std::move(samples_ms);
   result.reason = fmt::format("{:.1f} times as slow as the best so far", time_ms / best_ms);
   return result;
@@ -130,7 +130,7 @@ class race {
     if (best_ms_ > 0 && time_ms > race_rules::far_behind * best_ms_ && times_.size() < cheap_samples)
       return abandoned(times_, time_ms, best_ms_);
     outcome result;
-    result.time_ms = time_ms;
+    result.measured_ms = time_if_positive(time_ms);
     result.samples_ms = times_;
     return result;
   }

@@ -71,8 +71,9 @@ class screener {
     race timing(best_ms, noise_);
     if (first_counts) timing.add(first);
     outcome result = timing.finish([&] { return counted(device_->next_sample(poisons)); });
-    const bool would_lead = best_ms == 0 || result.time_ms < best_ms;
-    const bool is_cheap = result.time_ms < race_rules::long_ms && result.state != status::abandoned;
+    const double time_ms = result.measured_ms.value_or(0);  // the timer may read zero
+    const bool would_lead = best_ms == 0 || time_ms < best_ms;
+    const bool is_cheap = time_ms < race_rules::long_ms && result.state != status::abandoned;
     if (would_lead || is_cheap) {
       device_->check_later_launch(poisons);
     } else if (result.samples_ms.size() > (first_counts ? 1U : 0U)) {
@@ -134,7 +135,7 @@ class screener {
 /// The outcome of a candidate whose first launch was stopped. Its time is only a lower bound, and it may even hang.
 inline outcome stopped_launch(double after_ms) {
   outcome result = failed(status::abandoned, fmt::format("its first launch was stopped after {}", time_text(after_ms)));
-  result.time_ms = after_ms;
+  result.measured_ms = after_ms;
   return result;
 }
 

@@ -93,7 +93,7 @@ outcome decode_outcome(const json& object) {
   result.reason = member_or<std::string>(object, "reason", "");
   result.over_limit = member_or(object, "limit", true);
   result.difference = member_or<std::string>(object, "difference", "");
-  result.time_ms = decode_amount(object, "time_ms");
+  result.measured_ms = time_if_positive(decode_amount(object, "time_ms"));
   result.samples_ms = member_or<std::vector<double>>(object, "samples_ms", {});
   result.anchor_ms = decode_amount(object, "anchor_ms");
   result.timing = decode_timing(object);
@@ -114,8 +114,7 @@ outcome decode_outcome(const json& object) {
 inline measurement decode_measurement(const json& object) {
   measurement record{decode_context(object), decode_fields(member(object, "config"), "config"), decode_outcome(object),
                      member_or<std::vector<int>>(object, "only_on", {})};
-  if (record.result.state == status::ok && record.result.time_ms <= 0)
-    refuse("an ok result needs a \"time_ms\" above 0");
+  if (record.result.state == status::ok && !record.result.timed()) refuse("an ok result needs a \"time_ms\" above 0");
   return record;
 }
 

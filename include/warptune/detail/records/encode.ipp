@@ -64,7 +64,7 @@ void add_outcome(json& object, const outcome& result) {
   if (!result.reason.empty()) object["reason"] = result.reason;
   if (result.state == status::launch_error) object["limit"] = result.over_limit;
   if (!result.difference.empty()) object["difference"] = result.difference;
-  if (result.time_ms > 0) object["time_ms"] = result.anchor_ms > 0 ? rounded(result.time_ms) : result.time_ms;
+  if (result.timed()) object["time_ms"] = result.anchor_ms > 0 ? rounded(result.time_ms()) : result.time_ms();
   for (const double each : result.samples_ms) object["samples_ms"].push_back(rounded(each));
   if (result.anchor_ms > 0) object["anchor_ms"] = rounded(result.anchor_ms);
   add_timing(object, result.timing);

@@ -3,9 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <warptune/detail/support/assert.hpp>
 
 namespace warptune::detail {
 
@@ -48,7 +51,7 @@ struct timing_mode {
 struct outcome {
   status state = status::ok;
   std::string reason;
-  double time_ms = 0;  // the median; 0 if the candidate was never timed
+  std::optional<double> measured_ms;  // the median, which is above 0; empty if the candidate was never timed
   std::vector<double> samples_ms;
   double anchor_ms = 0;  // the default config's time at about the same moment, which shows drift
   footprint uses;
@@ -57,7 +60,21 @@ struct outcome {
   bool over_limit = true;      // of a launch error: false only if it is known that no limit of the device caused it
   std::string difference;      // equal for wrong results that are wrong in the same places; may be empty
   timing_mode timing;
+
+  bool timed() const { return measured_ms.has_value(); }
+
+  /// The time of an outcome that is known to be timed.
+  double time_ms() const {
+    WARPTUNE_ASSERT(timed(), "only a timed outcome is asked for its time");
+    return *measured_ms;
+  }
 };
+
+/// What a timer or a file gave, as an outcome's time. A reading of zero is no time.
+inline std::optional<double> time_if_positive(double reading_ms) {
+  if (reading_ms > 0) return reading_ms;
+  return std::nullopt;
+}
 
 /// Whether the outcome shows a bug in the candidate, and not a limit of one device or a trouble of one run.
 inline bool is_fault(const outcome& result) {

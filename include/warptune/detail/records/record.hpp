@@ -84,7 +84,7 @@ struct benchmark {
   std::string commit;
   std::string run;  // equal for the results of one command or file
 
-  bool timed() const { return result.time_ms > 0; }
+  bool timed() const { return result.timed(); }
 };
 
 inline constexpr std::string_view profiled_mode = "profiled";

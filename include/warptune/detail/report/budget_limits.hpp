@@ -30,7 +30,7 @@ struct limit {
   /// 0 if the result does not have it.
   double value_in(const benchmark& result) const {
     switch (what) {
-      case kind::latency: return result.result.time_ms;
+      case kind::latency: return result.result.measured_ms.value_or(0);
       case kind::p95: return latency_of(result).p95_ms;
       case kind::p99: return latency_of(result).p99_ms;
       case kind::bandwidth: return rates_of(result).bytes;

@@ -57,10 +57,11 @@ class change_test {
     const std::optional<benchmark> is = relative_to(after, others.after);
     if (!was || !is) return;
     const auto floor = [](const benchmark* each) { return range_of(*each).first; };
-    alike_ = std::min(is->result.time_ms / was->result.time_ms,
+    alike_ = std::min(is->result.time_ms() / was->result.time_ms(),
                       floor(&after) / floor(&before) * floor(others.before) / floor(others.after)) <= 1 + least;
     // A companion that has itself become faster makes any result look slower beside it.
-    const bool steady = others.after->result.time_ms * (1 + least) > others.before->result.time_ms;
+    const bool steady =
+        others.after->result.measured_ms.value_or(0) * (1 + least) > others.before->result.measured_ms.value_or(0);
     alone_ = steady && is_clearly_slower(*was, *is, ratio_estimate(*was, *is, level_));
   }
 
@@ -70,9 +71,9 @@ class change_test {
     if (made.state == verdict::fail) {
       if (std::string excuse = this->excuse(); !excuse.empty()) made = {verdict::inconclusive, std::move(excuse)};
     }
-    made.before_ms = then().result.time_ms;
-    made.after_ms = now().result.time_ms;
-    if (made.before_ms != before_->result.time_ms || made.after_ms != after_->result.time_ms) {
+    made.before_ms = then().result.time_ms();
+    made.after_ms = now().result.time_ms();
+    if (made.before_ms != before_->result.time_ms() || made.after_ms != after_->result.time_ms()) {
       made.reason +=
           fmt::format("{}the times are of the {} and {} samples that other work disturbed least",
                       made.reason.empty() ? "" : "; ", then().result.samples_ms.size(), now().result.samples_ms.size());
@@ -83,12 +84,14 @@ class change_test {
  private:
   const benchmark& then() const { return calm_ ? calm_->first : *before_; }
   const benchmark& now() const { return calm_ ? calm_->second : *after_; }
-  double ratio() const { return now().result.time_ms / then().result.time_ms; }
+  double ratio() const { return now().result.time_ms() / then().result.time_ms(); }
   std::string least_text() const { return percent_text(100 * least_); }
 
   static std::pair<double, double> range_of(const benchmark& result) {
     const std::vector<double> all = usable_samples(result);
-    return all.empty() ? std::pair(result.result.time_ms, result.result.time_ms) : std::pair(all.front(), all.back());
+    if (!all.empty()) return {all.front(), all.back()};
+    const double time = result.result.measured_ms.value_or(0);
+    return {time, time};
   }
 
   /// The standard error that the processes give the logarithm of the ratio.
@@ -99,7 +102,7 @@ class change_test {
   /// The slow-down has to pass the rank test, pass what matters by a standard error, and be three of those.
   bool is_clearly_slower(const benchmark& was, const benchmark& is, const estimate& within) const {
     const double error = process_error(was, is);
-    const double change = std::log(std::min(is.result.time_ms / was.result.time_ms, within.value));
+    const double change = std::log(std::min(is.result.time_ms() / was.result.time_ms(), within.value));
     return within.low > 1 && change > std::log1p(least_) + error && change > 3 * error;
   }
 

@@ -11,8 +11,9 @@ struct finding {
   const benchmark* after = nullptr;
   verdict state = verdict::pass;
   std::vector<std::string> reasons = {};
-  double before_ms = before != nullptr ? before->result.time_ms : 0;  // the times that the verdict is about
-  double after_ms = after != nullptr ? after->result.time_ms : 0;
+  double before_ms =
+      before != nullptr ? before->result.measured_ms.value_or(0) : 0;  // the times that the verdict is about
+  double after_ms = after != nullptr ? after->result.measured_ms.value_or(0) : 0;
 
   const benchmark& result() const { return after != nullptr ? *after : *before; }
   bool blocks() const { return state >= verdict::missing; }

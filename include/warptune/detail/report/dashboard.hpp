@@ -74,7 +74,7 @@ class dashboard {
 
   /// The relative change in time if the test confirms one, and else 0.
   double step_between(const benchmark& before, const benchmark& after, double least) const {
-    const double ratio = after.result.time_ms / before.result.time_ms;
+    const double ratio = after.result.time_ms() / before.result.time_ms();
     if (ratio <= 1 + least && 1 / ratio <= 1 + least && !is_probed(after)) return 0;
     const change_verdict up = judge_change(before, after, least, latest_.size());
     const double step = up.after_ms / up.before_ms - 1;
@@ -89,7 +89,7 @@ class dashboard {
     for (const benchmark* each : history) {
       const estimate time = median_estimate(each->result.samples_ms);
       const double step = before != nullptr && each->timed() ? step_between(*before, *each, least) : 0;
-      points.push_back({run_index(*each), each->timed() ? json(each->result.time_ms) : json(),
+      points.push_back({run_index(*each), each->timed() ? json(each->result.time_ms()) : json(),
                         time.bounded() ? json(time.low) : json(), time.bounded() ? json(time.high) : json(), step});
       if (each->timed()) before = each;
     }
@@ -156,7 +156,7 @@ class dashboard {
         const bool is_rate = bound.what >= limit::kind::bandwidth && bound.what <= limit::kind::flops;
         if (bound.what == limit::kind::latency) most = std::min(most, bound.amount);
         if (is_rate && bound.value_in(result) > 0)
-          most = std::min(most, result.result.time_ms * bound.value_in(result) / bound.amount);
+          most = std::min(most, result.result.time_ms() * bound.value_in(result) / bound.amount);
       }
     }
     return most;

@@ -54,7 +54,7 @@ inline benchmark calm_part(const benchmark& result, double limit_ms) {
   }
   // A few disturbed samples do not move a median, and then the figure stays the one that the records show.
   const double time = median(part.result.samples_ms);
-  if (time > 0 && std::abs(time / result.result.time_ms - 1) > 0.002) part.result.time_ms = time;
+  if (time > 0 && std::abs(time / result.result.time_ms() - 1) > 0.002) part.result.measured_ms = time;
   return part;
 }
 
@@ -68,7 +68,7 @@ inline std::optional<benchmark> relative_to(const benchmark& result, const bench
     const double beside = other->result.samples_ms[i];
     made.result.samples_ms.push_back(beside > 0 ? own[i] / beside : 0);
   }
-  made.result.time_ms = median(made.result.samples_ms);
+  made.result.measured_ms = time_if_positive(median(made.result.samples_ms));
   return made.timed() ? std::optional(made) : std::nullopt;
 }
 
@@ -109,9 +109,11 @@ inline std::vector<double> calm_times(std::span<const benchmark* const> history)
   std::vector<double> times;
   times.reserve(history.size());
   for (const benchmark* each : history) {
-    const double time =
-        each->timed() && is_probed(*each) ? calm_part(*each, calm_limit(*each)).result.time_ms : each->result.time_ms;
-    times.push_back(each->timed() ? time : 0);
+    if (each->timed() && is_probed(*each)) {
+      times.push_back(calm_part(*each, calm_limit(*each)).result.time_ms());
+    } else {
+      times.push_back(each->result.measured_ms.value_or(0));
+    }
   }
   return times;
 }

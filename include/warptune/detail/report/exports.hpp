@@ -133,7 +133,7 @@ inline json write_google_benchmark(const std::vector<benchmark>& results) {
   json rows = json::array();
   for (const benchmark& each : results) {
     const std::string name = full_name(each, places.size());
-    const double time = rounded(1e6 * each.result.time_ms);
+    const double time = rounded(1e6 * each.result.measured_ms.value_or(0));
     json entry = {{"name", name},
                   {"run_name", name},
                   {"run_type", "iteration"},

@@ -34,7 +34,7 @@ struct hotspot {
   double gain_percent = 0;          // of that time too
   double kernel_share_percent = 0;  // of all problems of the kernel, or of its family
 
-  double total_ms() const { return result->result.time_ms * result->work.calls; }
+  double total_ms() const { return result->result.time_ms() * result->work.calls; }
 };
 
 /// In order of place, and there of time or of gain. Baselines do not ship, so they take no time.

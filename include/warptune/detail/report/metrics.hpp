@@ -22,7 +22,7 @@ struct latency {
 };
 
 inline latency latency_of(const benchmark& result) {
-  const double time = result.result.time_ms;
+  const double time = result.result.measured_ms.value_or(0);
   std::vector<double> sorted = result.result.samples_ms;
   if (sorted.size() < 2 || time <= 0) {
     const double reach =
@@ -53,7 +53,7 @@ struct rates {
 
 inline rates rates_of(const benchmark& result) {
   const auto ratio = [](double a, double b) { return b > 0 ? a / b : 0; };
-  const double seconds = result.result.time_ms / 1e3;
+  const double seconds = result.result.measured_ms.value_or(0) / 1e3;
   rates made{ratio(result.work.items, seconds), ratio(result.work.bytes, seconds), ratio(result.work.flops, seconds)};
   made.bandwidth_percent = 100 * ratio(made.bytes, result.peaks.bytes_per_second);
   made.compute_percent = 100 * ratio(made.flops, result.peaks.flops_per_second);
@@ -88,7 +88,7 @@ struct diagnosis {
 
 inline diagnosis diagnose(const benchmark& result) {
   const rates now = rates_of(result);
-  const double time = result.result.time_ms;
+  const double time = result.result.measured_ms.value_or(0);
   const bool profiled = result.achieved.memory > 0 || result.achieved.compute > 0;
   const double memory = profiled ? result.achieved.memory : now.bandwidth_percent;
   const double compute = profiled ? result.achieved.compute : now.compute_percent;

@@ -60,7 +60,7 @@ inline std::vector<double> usable_samples(const benchmark& result) {
 /// The new time over the old, with a lower bound at the level `level` and an upper one at 2.5%. Unbounded if the
 /// samples are too few.
 inline estimate ratio_estimate(const benchmark& before, const benchmark& after, double level) {
-  const double ratio = after.result.time_ms / before.result.time_ms;
+  const double ratio = after.result.time_ms() / before.result.time_ms();
   const std::vector<double> old_times = usable_samples(before);
   const std::vector<double> new_times = usable_samples(after);
   if (old_times.size() > 1 && new_times.size() > 1) {

@@ -60,14 +60,15 @@ inline std::optional<benchmark> best_of(const run_results& run) {
   const measurement* best = nullptr;
   std::vector<double> times;
   for (const measurement* each : run) {
-    if (each->result.time_ms > 0) times.push_back(each->result.time_ms);
-    if (each->result.state == status::ok && (best == nullptr || each->result.time_ms < best->result.time_ms))
+    if (each->result.timed()) times.push_back(each->result.time_ms());
+    if (each->result.state == status::ok && (best == nullptr || each->result.time_ms() < best->result.time_ms()))
       best = each;
   }
   if (best == nullptr) return std::nullopt;
   benchmark made = as_result(*best, "best");
   if (times.size() > 2)
-    std::tie(made.baseline, made.speedup.value) = std::pair("the median config", median(times) / best->result.time_ms);
+    std::tie(made.baseline, made.speedup.value) =
+        std::pair("the median config", median(times) / best->result.time_ms());
   return made;
 }
 
@@ -77,7 +78,7 @@ inline benchmark winner_of(const decision& chosen, const run_results* run) {
   for (const measurement* each : run != nullptr ? *run : run_results{}) {
     if (fields_key(each->config) == fields_key(winner.config)) made.result.uses = each->result.uses;
   }
-  made.result.time_ms = winner.time_ms;
+  made.result.measured_ms = time_if_positive(winner.time_ms);
   if (!chosen.baselines.empty() && winner.time_ms > 0)
     std::tie(made.baseline, made.speedup) = std::tie(chosen.baselines.front().name, winner.speedup);
   return made;
@@ -138,7 +139,9 @@ inline std::string launch_key(const benchmark& each, bool by_grid) {
 void attach_profiles(std::vector<benchmark>& results) {
   std::unordered_map<std::string, const benchmark*> profiles;
   const auto offer = [](const benchmark*& chosen, const benchmark* next) {
-    if (chosen == nullptr || next->run != chosen->run || next->result.time_ms > chosen->result.time_ms) chosen = next;
+    if (chosen == nullptr || next->run != chosen->run ||
+        next->result.measured_ms.value_or(0) > chosen->result.measured_ms.value_or(0))
+      chosen = next;
   };
   for (const benchmark& each : results) {
     if (each.where.how.cache != profiled_mode) continue;

@@ -28,7 +28,7 @@ inline json parameter_effects(const run_results& run) {
     const std::optional<std::string> alternative = alternative_in(each->config);
     for (const field& one : each->config) {
       std::vector<double>& own = times[qualified_parameter(alternative, one.name)][one.value];
-      if (each->result.time_ms > 0) own.push_back(each->result.time_ms);
+      if (each->result.timed()) own.push_back(each->result.time_ms());
     }
   }
   json all = json::array();
@@ -50,7 +50,8 @@ inline json search_progress(const run_results& run) {
   double best = infinity;
   for (std::size_t i = 0; i < run.size() && !run.front()->where.at.empty(); ++i) {
     const outcome& result = run[i]->result;
-    if (result.state == status::ok && result.time_ms < best) steps.push_back({i + 1, rounded(best = result.time_ms)});
+    if (result.state == status::ok && result.time_ms() < best)
+      steps.push_back({i + 1, rounded(best = result.time_ms())});
   }
   return steps;
 }
@@ -60,7 +61,7 @@ inline double default_time(const run_results& run, const kernel_schema* schema) 
   if (schema == nullptr || schema->code_hash.empty()) return 0;
   const std::uint64_t wanted = fields_hash(schema->default_config);
   const auto found = std::ranges::find(run, wanted, [](const measurement* each) { return fields_hash(each->config); });
-  return found != run.end() ? (*found)->result.time_ms : 0;
+  return found != run.end() ? (*found)->result.measured_ms.value_or(0) : 0;
 }
 
 inline json fallen_candidates(const run_results& run) {
@@ -79,15 +80,15 @@ inline json fallen_candidates(const run_results& run) {
 inline json run_summary(const run_results& run, const kernel_schema* schema) {
   const context& where = run.front()->where;
   run_results ranked = run;
-  std::erase_if(ranked, [](const measurement* each) { return each->result.time_ms <= 0; });
+  std::erase_if(ranked, [](const measurement* each) { return !each->result.timed(); });
   std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto* a, const auto* b) { return a->result.time_ms < b->result.time_ms; });
+                   [](const auto* a, const auto* b) { return a->result.time_ms() < b->result.time_ms(); });
   std::vector<double> sorted;
   json leaders = json::array();
   for (const measurement* each : ranked) {
-    sorted.push_back(each->result.time_ms);
+    sorted.push_back(each->result.time_ms());
     if (leaders.size() < 5 && each->result.state == status::ok)
-      leaders.push_back({fields_text(each->config), rounded(each->result.time_ms)});
+      leaders.push_back({fields_text(each->config), rounded(each->result.time_ms())});
   }
   return with_kernel(where.kernel, {{"problem", fields_text(where.problem)},
                                     {"device", where.device.name},

@@ -34,7 +34,7 @@ json result_json(const benchmark& result) {
   add("config", encode(result.config));
   add("status", name_of(result.result.state));
   add("reason", known(result.result.reason));
-  add("median_ms", known(result.result.time_ms));
+  add("median_ms", known(result.result.measured_ms.value_or(0)));
   add("statistic", result.timed() ? json(result.is_mean ? "mean" : "median") : json());
   add("low_ms", known(bounded ? time.median_ms.low : 0));
   add("high_ms", known(bounded ? time.median_ms.high : 0));
@@ -153,7 +153,7 @@ std::string results_text(const std::vector<benchmark>& results, table_format for
         time.median_ms.bounded() ? fmt::format(" +-{:.1f}%", 100 * time.median_ms.relative_error()) : "";
     rows.push_back(
         {&each,
-         {name_of(each), if_known(each.result.time_ms, time_text(each.result.time_ms) + interval),
+         {name_of(each), each.timed() ? time_text(each.result.time_ms()) + interval : "",
           if_known(time.p95_ms, time_text(time.p95_ms)), if_known(time.p99_ms, time_text(time.p99_ms)),
           time.samples > 1 ? percent_text(100 * time.noise) : "",
           each.baseline.empty() ? "" : fmt::format("{:.2f}x", each.speedup.value),
@@ -177,7 +177,7 @@ json hotspots_json(const std::vector<hotspot>& spots) {
   json all = json::array();
   for (const hotspot& each : spots) {
     all.push_back(identity_json(*each.result));
-    all.back().update({{"median_ms", each.result->result.time_ms},
+    all.back().update({{"median_ms", each.result->result.time_ms()},
                        {"calls", each.result->work.calls},
                        {"share_percent", rounded(each.share_percent)},
                        {"kernel_share_percent", rounded(each.kernel_share_percent)},
@@ -197,7 +197,7 @@ std::string hotspots_text(const std::vector<hotspot>& spots, table_format format
     const benchmark& result = *each.result;
     rows.push_back({&result,
                     {name_of(result), percent_text(each.share_percent), percent_text(each.kernel_share_percent),
-                     fmt::format("{:g}", result.work.calls), time_text(result.result.time_ms),
+                     fmt::format("{:g}", result.work.calls), time_text(result.result.time_ms()),
                      if_known(each.gain_percent, percent_text(each.gain_percent)), std::string(each.why.bound),
                      occupancy_text(result)}});
   }

@@ -72,7 +72,8 @@ family_timings timings_of_family(const kernel_id& own, const std::vector<sibling
       std::vector<timing>& cells = made.sizes.emplace_back(timed_size{run.sizes}).timings;
       for (const measurement* each : run.results) {
         const std::optional<std::size_t> number = number_of(each->config);
-        if (number && each->result.state != status::unstable) cells.push_back({*number, each->result.time_ms});
+        if (number && each->result.state != status::unstable)
+          cells.push_back({*number, each->result.measured_ms.value_or(0)});
       }
       std::ranges::sort(cells, {}, [](const timing& each) { return std::pair(each.config, each.time_ms); });
       cells.erase(std::ranges::unique(cells, {}, &timing::config).begin(), cells.end());

@@ -216,7 +216,7 @@ class pipeline {
   void note_cost(const measured_config& each) {
     problem_queue& own = queue_of(each);
     own.device_seconds += each.seconds;
-    if (each.result.time_ms <= 0 || each.values == own.search().default_config()) return;
+    if (!each.result.timed() || each.values == own.search().default_config()) return;
     pace_.learn(each);
     if (!planner_ || order_) return;
     for (problem_queue& other : queues_) other.market.offer(each.values);

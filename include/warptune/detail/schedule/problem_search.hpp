@@ -7,9 +7,7 @@
 
 namespace warptune::detail {
 
-inline std::optional<double> told_time(const outcome& result) {
-  return result.time_ms > 0 ? std::optional(result.time_ms) : std::nullopt;
-}
+inline std::optional<double> told_time(const outcome& result) { return result.measured_ms; }
 
 class problem_search {
  public:

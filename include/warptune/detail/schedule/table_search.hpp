@@ -26,7 +26,7 @@ class table_search {
       for (const sibling_run& run : member.runs) {
         for (const measurement* each : run.results) {
           const std::optional<row> config = row_of(each->config);
-          if (config && each->result.time_ms > 0) siblings_configs_.insert(*config);
+          if (config && each->result.timed()) siblings_configs_.insert(*config);
         }
       }
     }
@@ -136,8 +136,7 @@ class table_search {
     for (std::size_t s = 0; s < active_; ++s) {
       for (const auto& [logs, apart] : explored)
         distances[s] = std::min(distances[s], std::hypot(distance_between(log_sizes(sizes_[s].sizes), logs), apart));
-      const bool has_time =
-          std::ranges::any_of(device_.known(s), [](const auto& each) { return each.second.time_ms > 0; });
+      const bool has_time = std::ranges::any_of(device_.known(s), [](const auto& each) { return each.second.timed(); });
       if (!has_time || visited.contains(s)) distances[s] = has_time ? -2 : -1;
     }
     return place_of_most(distances);
@@ -201,7 +200,7 @@ class table_search {
     std::set<row> faulty;
     for (std::size_t s = 0; s < sizes_.size(); ++s) {
       for (const auto& [config, result] : device_.known(s)) {
-        if (result.time_ms > 0) timed.insert(config);
+        if (result.timed()) timed.insert(config);
         if (is_fault(result)) faulty.insert(config);
       }
     }
@@ -216,7 +215,8 @@ class table_search {
       for (const auto& [config, result] : device_.known(s)) {
         const auto found = std::ranges::lower_bound(configs, config);
         if (found != configs.end() && *found == config)
-          given.sizes[s].timings.push_back({static_cast<std::size_t>(found - configs.begin()), result.time_ms});
+          given.sizes[s].timings.push_back(
+              {static_cast<std::size_t>(found - configs.begin()), result.measured_ms.value_or(0)});
       }
     }
     return given;

@@ -50,7 +50,7 @@ inline void add_released_clearances(clearances& cleared, const record_set& recor
     if (!is_released(each) || (faults.empty() && !is_fault(each.result))) continue;
     const std::pair place(fields_hash(each.config), fields_hash(each.where.problem));
     if (is_fault(each.result)) faults.emplace(place, &each);
-    if (each.result.time_ms <= 0) continue;
+    if (!each.result.timed()) continue;
     for (auto [earlier, end] = faults.equal_range(place); earlier != end; ++earlier) {
       const measurement& failure = *earlier->second;
       if (failure.where.code_hash != each.where.code_hash && failure.where.device.arch == each.where.device.arch)
@@ -76,7 +76,7 @@ inline bool is_undone(const fault& found, const record_set& records, const confi
     return pass.ok() && std::ranges::any_of(pass.passed, is_there) && vouches(pass);
   };
   const auto has_timed = [&](const measurement& pass) {
-    return pass.result.time_ms > 0 && fields_hash(pass.where.problem) == sizes && vouches(pass);
+    return pass.result.timed() && fields_hash(pass.where.problem) == sizes && vouches(pass);
   };
   return std::ranges::any_of(records.validations, has_validated) ||
          (!found.is_of_validation && std::ranges::any_of(records.measurements, has_timed));

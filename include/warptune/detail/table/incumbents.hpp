@@ -22,7 +22,7 @@ inline double beaten_heuristic_ms(const winner& at, const kernel_schema& schema)
   if (const contender* incumbent = find_contender(at.contenders, fields_key(*choice)))
     return incumbent != &at.contenders.front() && was_heuristics(incumbent, at.baseline) ? incumbent->time_ms : 0;
   const measurement* tried = incumbent_in(at, schema);
-  const bool fails = tried != nullptr && tried->result.time_ms <= 0 && tried->result.state != status::unstable;
+  const bool fails = tried != nullptr && !tried->result.timed() && tried->result.state != status::unstable;
   return fails ? infinity : 0;
 }
 

@@ -12,7 +12,7 @@
 
 namespace warptune::detail {
 
-inline bool is_timed(const outcome& result) { return result.time_ms > 0 && result.state != status::unstable; }
+inline bool is_timed(const outcome& result) { return result.timed() && result.state != status::unstable; }
 
 class lesson {
  public:
@@ -120,7 +120,8 @@ class lesson {
       const outcome& result = each->result;
       const std::optional<std::size_t> number = number_of(each->config);
       if (!number || result.state == status::unstable) continue;
-      const double time_ms = under_floor(result.uses.occupancy_percent, least_occupancy_) ? 0 : result.time_ms;
+      const double time_ms =
+          under_floor(result.uses.occupancy_percent, least_occupancy_) ? 0 : result.measured_ms.value_or(0);
       all.push_back({*number, time_ms * (result.anchor_ms > 0 ? usual / result.anchor_ms : 1), result.uses.grid});
     }
     std::ranges::stable_sort(all, {}, &timing::config);

@@ -37,7 +37,7 @@ class launch_index {
                freshness unjudged = freshness::unknown)
       : schema_(&schema), resolve_(std::move(resolve)), freshness_(records, schema, resolve_, unjudged) {
     for (const measurement& each : records.measurements) {
-      if (each.result.time_ms > 0) note_timed(each.where, each.config, each.result.timing);
+      if (each.result.timed()) note_timed(each.where, each.config, each.result.timing);
     }
     for (const decision& each : records.decisions) {
       for (const contender& one : each.contenders) note_timed(each.where, one.config, one.timing);

@@ -29,11 +29,11 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
   run_results ranked;
   std::ranges::copy_if(at.run, std::back_inserter(ranked), [&](const measurement* each) {
     const outcome& result = each->result;
-    return result.time_ms > 0 && result.state != status::unstable && result.anchor_ms > clear_gain * result.time_ms &&
+    return result.timed() && result.state != status::unstable && result.anchor_ms > clear_gain * result.time_ms() &&
            configs.find(each->config);
   });
-  std::ranges::sort(ranked, {},
-                    [](const measurement* each) { return std::pair(each->result.time_ms, fields_key(each->config)); });
+  std::ranges::sort(
+      ranked, {}, [](const measurement* each) { return std::pair(each->result.time_ms(), fields_key(each->config)); });
   std::vector<footprint> faster;
   unsigned rank = 0;
   for (const measurement* each : ranked) {
@@ -46,8 +46,11 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
       continue;
     ++rank;
     if (rank > 4 && !std::has_single_bit(rank)) continue;
-    all.push_back(
-        {config, result.time_ms, {at.baseline.time_ms / result.time_ms}, result.uses.shared_bytes(), each->only_on});
+    all.push_back({config,
+                   result.time_ms(),
+                   {at.baseline.time_ms / result.time_ms()},
+                   result.uses.shared_bytes(),
+                   each->only_on});
   }
   return all;
 }

@@ -43,7 +43,7 @@ class validation_index {
   validation_index(const record_set& records, const kernel_schema& schema, config_resolver resolve)
       : schema_(&schema), resolve_(std::move(resolve)), freshness_(records, schema, resolve_) {
     for (const measurement& each : records.measurements) {
-      if (each.result.time_ms > 0) note_timed(each.where, each.config);
+      if (each.result.timed()) note_timed(each.where, each.config);
     }
     for (const decision& each : records.decisions) {
       for (const contender& one : each.contenders) note_timed(each.where, one.config);
@@ -154,7 +154,7 @@ inline record_set without_pending(record_set records, const kernel_schema& schem
   // The default config's times stay wherever another config's do, which are compared with them.
   std::set<std::string> compared;
   for (const measurement& each : records.measurements) {
-    if (each.result.time_ms > 0 && each.where.kernel == schema.kernel && !pending(each.where, each.config))
+    if (each.result.timed() && each.where.kernel == schema.kernel && !pending(each.where, each.config))
       compared.insert(validation_site(each.where) + each.where.code_hash);
   }
   const auto unfit = [&](const context& where, const fields& config) {

@@ -19,11 +19,11 @@ inline std::vector<contender> best_measured(const winner& at, current_configs& c
   const auto order = [](const measurement* each) { return std::pair(each->where.at, json_text(encode(each->config))); };
   const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(most, ranked.size()));
   std::partial_sort(ranked.begin(), last, ranked.end(), [&](const measurement* a, const measurement* b) {
-    return a->result.time_ms != b->result.time_ms ? a->result.time_ms < b->result.time_ms : order(a) < order(b);
+    return a->result.time_ms() != b->result.time_ms() ? a->result.time_ms() < b->result.time_ms() : order(a) < order(b);
   });
   std::vector<contender> best;
   for (const measurement* each : std::span(ranked.begin(), last)) {
-    const double time = each->result.time_ms;
+    const double time = each->result.time_ms();
     best.push_back({each->config, time, {at.baseline.time_ms / time}, each->result.uses.shared_bytes(), each->only_on});
   }
   return configs.keep(std::move(best));
@@ -64,13 +64,12 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
     winner& best = found.emplace_back(winner{run.front()->where, {}, {"the default config", 0}, false});
     for (const measurement* each : run) {
       if (!schema.code_hash.empty() && fields_hash(each->config) == default_hash)
-        best.baseline.time_ms = each->result.time_ms;
+        best.baseline.time_ms = each->result.measured_ms.value_or(0);
       if (each->where.at > best.where.at) best.where.at = each->where.at;
     }
     best.run = std::move(run);
-    if (const measurement* incumbent = incumbent_in(best, schema);
-        incumbent != nullptr && incumbent->result.time_ms > 0)
-      best.baseline = {std::string(heuristic_title), incumbent->result.time_ms};
+    if (const measurement* incumbent = incumbent_in(best, schema); incumbent != nullptr && incumbent->result.timed())
+      best.baseline = {std::string(heuristic_title), incumbent->result.time_ms()};
     best.contenders = best_measured(best, configs, 1);
   }
   std::erase_if(found, [](const winner& each) { return each.contenders.empty(); });

@@ -18,7 +18,7 @@ struct weighted_problem {
 inline double best_time_at(const problem_state& work) {
   double best = infinity;
   for (const auto& [config, result] : work.known()) {
-    if (result.time_ms > 0) best = std::min(best, result.time_ms);
+    if (result.timed()) best = std::min(best, result.time_ms());
   }
   return best;
 }
@@ -37,14 +37,15 @@ inline std::vector<row> rank_over_sizes(const std::vector<weighted_problem>& pro
   for (const auto& [work, weight] : problems) {
     const double best = best_time_at(*work);
     const auto usual = work->known().find(work->kernel().space().default_config);
-    const double default_ms = usual != work->known().end() ? std::max(usual->second.time_ms, best) : best;
+    const double default_ms =
+        usual != work->known().end() ? std::max(usual->second.measured_ms.value_or(0), best) : best;
     for (const auto& [config, result] : work->known()) {
-      if (result.time_ms <= 0 || work->is_ruled_out(config)) {
+      if (!result.timed() || work->is_ruled_out(config)) {
         failing.insert(config);
         continue;
       }
       score& own = scores[config];
-      own.loss += weight * std::log(result.time_ms / best);
+      own.loss += weight * std::log(result.time_ms() / best);
       own.default_loss += weight * std::log(default_ms / best);
       own.weight += weight;
     }

@@ -95,7 +95,7 @@ class decider {
 
   bool disqualified(const row& values) const {
     const auto found = work_->known().find(values);
-    return work_->is_ruled_out(values) || (found != work_->known().end() && found->second.time_ms <= 0);
+    return work_->is_ruled_out(values) || (found != work_->known().end() && !found->second.timed());
   }
 
   [[noreturn]] void give_up() const {
@@ -115,11 +115,11 @@ class decider {
     add_unique(all, heuristic().value_or(holder()));
     add_unique(all, holder());
     for (const row& each : finalists) add_unique(all, each);
-    const double close_ms = 1.1 * work_->known().at(finalists.front()).time_ms;
+    const double close_ms = 1.1 * work_->known().at(finalists.front()).time_ms();
     for (const row& each : other_winners_) {
       const auto found = work_->known().find(each);
       const bool close =
-          found != work_->known().end() && found->second.state == status::ok && found->second.time_ms <= close_ms;
+          found != work_->known().end() && found->second.state == status::ok && found->second.time_ms() <= close_ms;
       if (close && all.size() < 20) add_unique(all, each);
     }
     return all;

@@ -13,7 +13,7 @@ class fault_review {
   explicit fault_review(const device_context& on) : on_(&on) {
     std::map<std::string, std::string> retried_at;  // when each config last passed under --retry
     for (const measurement& each : on.store.records().measurements) {
-      if (each.where.how.retried && each.result.time_ms > 0 && each.where.kernel == on.entry.schema.kernel)
+      if (each.where.how.retried && each.result.timed() && each.where.kernel == on.entry.schema.kernel)
         retried_at[fields_key(each.config)] = each.where.at;
     }
     for (const fault& each : open()) {

@@ -22,10 +22,10 @@ std::vector<row> leaders(const std::map<row, outcome>& known, std::size_t count,
   std::vector<std::pair<double, const row*>> ranked;
   double best_ms = infinity;
   for (const auto& [values, result] : known) {
-    if (result.state == status::ok) best_ms = std::min(best_ms, result.time_ms);
+    if (result.state == status::ok) best_ms = std::min(best_ms, result.time_ms());
   }
   for (const auto& [values, result] : known) {
-    if (result.time_ms > 0 && (result.state != status::abandoned || result.time_ms < best_ms))
+    if (result.timed() && (result.state != status::abandoned || result.time_ms() < best_ms))
       ranked.emplace_back(score(result), &values);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -38,17 +38,17 @@ std::vector<row> leaders(const std::map<row, outcome>& known, std::size_t count,
   return best;
 }
 
-inline double median_time(const outcome& result) { return result.time_ms; }
+inline double median_time(const outcome& result) { return result.time_ms(); }
 
 /// The leaders by three measures, since each fails in its own way: the median suffers from a burst of noise, the
 /// fastest sample from luck, and both from drift, which the time relative to the default config's cancels.
 inline std::vector<row> finalists_of(const std::map<row, outcome>& known) {
   std::vector<row> all = leaders(known, 4, median_time);
   const auto fastest = [](const outcome& each) {
-    return each.samples_ms.empty() ? each.time_ms : *std::min_element(each.samples_ms.begin(), each.samples_ms.end());
+    return each.samples_ms.empty() ? each.time_ms() : *std::min_element(each.samples_ms.begin(), each.samples_ms.end());
   };
   const auto relative = [](const outcome& each) {
-    return each.anchor_ms > 0 ? each.time_ms / each.anchor_ms : infinity;
+    return each.anchor_ms > 0 ? each.time_ms() / each.anchor_ms : infinity;
   };
   for (const row& each : leaders(known, 3, fastest)) add_unique(all, each);
   for (const row& each : leaders(known, 3, relative)) add_unique(all, each);

@@ -105,7 +105,7 @@ class problem_state {
                          : failed(status::pruned, fmt::format("its occupancy of {} is under the floor of {}",
                                                               percent_text(result.uses.occupancy_percent),
                                                               percent_text(options().least_occupancy)));
-    if (result.time_ms > 0 && is_ruled_out(values)) known_[values] = ruled_out_.at(values);
+    if (result.timed() && is_ruled_out(values)) known_[values] = ruled_out_.at(values);
     if (values != kernel().space().default_config && counts_as_challenge(result)) challenged_ = true;
   }
 
@@ -122,8 +122,8 @@ class problem_state {
       if (found.where.device.name != where_.device.name)
         result.reason = fmt::format("on {}: {}", device_text(found.where.device), result.reason);
       result.identity = 0;
-      result.time_ms = 0;
-      if (known_.contains(values) && known_[values].time_ms > 0) known_[values] = result;
+      result.measured_ms.reset();
+      if (known_.contains(values) && known_[values].timed()) known_[values] = result;
     }
   }
 
@@ -170,7 +170,7 @@ class problem_state {
 
   /// The rules are the floor, valid() and only_on(), whose configs alone are pruned just for this run.
   bool counts_as_challenge(const outcome& result) const {
-    if (under_floor(result.uses) || result.time_ms > 0 || is_fault(result)) return true;
+    if (under_floor(result.uses) || result.timed() || is_fault(result)) return true;
     return result.state == status::unstable ||
            (result.state == status::pruned && (!result.lasting || result.reason == not_valid_here));
   }

@@ -15,7 +15,7 @@ inline void note_failures(const std::deque<problem_state>& problems, std::set<st
   std::map<status, std::pair<std::set<row>, std::string>> failures;  // the configs, and an example
   for (const problem_state& work : problems) {
     for (const auto& [values, result] : work.known()) {
-      if (result.time_ms > 0 || result.state == status::pruned) continue;
+      if (result.timed() || result.state == status::pruned) continue;
       auto& [configs, example] = failures[result.state];
       configs.insert(values);
       if (!example.empty()) continue;
@@ -81,7 +81,7 @@ inline void doubt_default_config(const std::deque<problem_state>& problems, cons
   const auto screened_alike = [&](const problem_state& work) {
     std::multiset<std::string> screened;
     for (const auto& [values, result] : work.known()) {
-      const bool ran = result.time_ms > 0 || result.state == status::wrong_result;
+      const bool ran = result.timed() || result.state == status::wrong_result;
       if (ran && values != default_config) screened.insert(result.difference);
     }
     return are_alike(screened);
@@ -97,7 +97,7 @@ inline void note_untried_limits(const std::deque<problem_state>& problems, std::
   bool limited = false;
   for (const problem_state& work : problems) {
     for (const auto& [values, result] : work.known()) {
-      if (result.time_ms <= 0 || !work.described().shape_for) continue;
+      if (!result.timed() || !work.described().shape_for) continue;
       const shape asked = shape_of(work.kernel(), work.described(), values.data());
       if (follows_device(asked) && result.uses.grid < asked.grid.count()) return;
       limited = limited || follows_device(asked);

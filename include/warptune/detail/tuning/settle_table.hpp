@@ -77,7 +77,7 @@ class table_settler {
       const size_row& sizes = each.problem().sizes;
       if (sizes != member.typical && &table.members[table.member_for(sizes)] != &member) continue;
       const auto tried = each.known().find(config);
-      if (tried != each.known().end() ? tried->second.time_ms > 0 : !each.known().empty())
+      if (tried != each.known().end() ? tried->second.timed() : !each.known().empty())
         ranked.emplace(distance_between(logs, log_sizes(sizes)), &each);
     }
     const auto found = std::ranges::find_if(ranked, [&](const auto& each) {

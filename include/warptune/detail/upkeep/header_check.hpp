@@ -103,7 +103,7 @@ class header_check {
     const freshness_index index(records, schema, resolver_of(schema));
     for (const measurement& each : records.measurements) {
       const std::string config = fields_key(each.config);
-      if (each.result.time_ms > 0) {
+      if (each.result.timed()) {
         if (std::ranges::count(schema.fallbacks, config, fields_key) > 0) inputs.insert("has run\n" + config);
       } else if (index.is_present_code(each.where) && !is_fault(each.result) && each.result.reason != not_valid_here) {
         inputs.insert("has failed\n" + config);

@@ -17,7 +17,7 @@ inline device_key device_of(const stored_record& record) {
 /// Whether the record can give its device a row in a header.
 inline bool is_result(const stored_record& record) {
   if (const measurement* one = record.as(&record_set::measurements))
-    return !is_fault(one->result) && (one->result.state == status::ok || one->result.time_ms > 0);
+    return !is_fault(one->result) && (one->result.state == status::ok || one->result.timed());
   return record.as(&record_set::decisions) != nullptr || record.as(&record_set::tables) != nullptr;
 }
 
