@@ -4,7 +4,7 @@
 #include <warptune/detail/cli/bench_fresh.hpp>
 #include <warptune/detail/cli/report_options.hpp>
 #include <warptune/detail/cli/tuner_options.hpp>
-#include <warptune/detail/engine/problem_tour.hpp>
+#include <warptune/detail/engine/problem_runner.hpp>
 
 namespace warptune::detail {
 
@@ -28,14 +28,14 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
   const bench_limits limits = read_bench_limits(given);
   const double bandwidth = read_peak(given, "peak-bandwidth", {"b/s"}, "900GB/s");
   const double flops = read_peak(given, "peak-flops", {"flop/s", "flops"}, "312TFLOP/s");
-  problem_tour tour(read_run_options(given), given.all("config"));
+  problem_runner runner(read_run_options(given), given.all("config"));
   record_store output(given.text("output", given.text("records")));
   benchmark shared;
-  shared.commit = read_commit(given, tour.source_file());
+  shared.commit = read_commit(given, runner.source_file());
   shared.run = timestamp();
   std::map<std::string, device_peaks> peaks;
   std::vector<benchmark> all;
-  tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
+  runner.run([&](problem_state& work, const std::vector<named_config>& configs) {
     if (!given.on("quiet")) tell(fmt::format("benchmarking {}\n", printable(work.title())));
     problem_bench bench(work, limits);
     const std::string place = place_of(work.where());
@@ -46,11 +46,11 @@ inline std::vector<benchmark> measure_benchmarks(const arguments& given, std::ve
     for (const benchmark& each : bench.run(configs, shared)) {
       output.append(each);
       all.push_back(output.records().benchmarks.back());
-      if (!each.throttled.empty()) tour.notes().insert("the device's clocks were throttled: " + each.throttled);
+      if (!each.throttled.empty()) runner.notes().insert("the device's clocks were throttled: " + each.throttled);
     }
-    for (const std::string& note : bench.notes()) tour.notes().insert(note);
+    for (const std::string& note : bench.notes()) runner.notes().insert(note);
   });
-  failures = tour.failures();
+  failures = runner.failures();
   if (all.empty()) throw_failures(failures);
   const std::size_t fresh = all.size();
   std::copy_if(output.records().benchmarks.begin(), output.records().benchmarks.end(), std::back_inserter(all),

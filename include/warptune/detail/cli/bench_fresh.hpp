@@ -3,7 +3,7 @@
 #pragma once
 
 #include <warptune/detail/cli/tuner_options.hpp>
-#include <warptune/detail/engine/problem_tour.hpp>
+#include <warptune/detail/engine/problem_runner.hpp>
 
 namespace warptune::detail {
 
@@ -113,15 +113,15 @@ inline exit_status run_fresh_bench(const arguments& given, const bench_limits& l
   for (const char* other : {"output", "format", "budgets", "against"}) {
     if (given.has(other)) refuse("--{} does not go with --fresh, which only prints its result", other);
   }
-  problem_tour tour(read_run_options(given), given.all("config"),
-                    static_cast<std::size_t>(given.count("fresh", 0, 1, 1000)));
+  problem_runner runner(read_run_options(given), given.all("config"),
+                        static_cast<std::size_t>(given.count("fresh", 0, 1, 1000)));
   fresh_check check;
-  tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
+  runner.run([&](problem_state& work, const std::vector<named_config>& configs) {
     if (!given.on("quiet")) tell(fmt::format("benchmarking {}\n", printable(work.title())));
     check.add(problem_bench(work, limits).run(configs, {}));
   });
   const exit_status status = check.answer(given);
-  throw_failures(tour.failures());
+  throw_failures(runner.failures());
   return status;
 }
 

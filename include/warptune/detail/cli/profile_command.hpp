@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warptune/detail/cli/tuner_options.hpp>
-#include <warptune/detail/engine/problem_tour.hpp>
+#include <warptune/detail/engine/problem_runner.hpp>
 #include <warptune/detail/formats/profile_marker.hpp>
 #include <warptune/detail/measure/profile.hpp>
 #include <warptune/detail/report/results.hpp>
@@ -26,19 +26,19 @@ inline command profile_command() {
       with_tour_options({{"records", "FILE", "The records that hold the winners"},
                          {"config", "NAME=VALUE,...", "The config (default: the tuned one)"}}),
       [](const arguments& given) {
-        problem_tour tour(read_run_options(given), given.all("config"));
-        if (tour.problems() != 1 || given.all("config").size() > 1)
+        problem_runner runner(read_run_options(given), given.all("config"));
+        if (runner.problems() != 1 || given.all("config").size() > 1)
           refuse("profile runs one config at one problem, and there are {}; choose with --kernel, --key and --size",
-                 counted(static_cast<std::int64_t>(tour.problems()), "problem"));
-        tour.run([&](problem_state& work, const std::vector<named_config>& configs) {
+                 counted(static_cast<std::int64_t>(runner.problems()), "problem"));
+        runner.run([&](problem_state& work, const std::vector<named_config>& configs) {
           profile_config(work, configs.back().values);
           benchmark launched = as_result(
               {work.where(), work.kernel().to_fields(configs.back().values), failed(status::unstable, "profiled"), {}},
               "");
-          launched.commit = read_commit(given, tour.source_file());
+          launched.commit = read_commit(given, runner.source_file());
           given.answer(encode(launched), fmt::format("{}{}\n", profile_marker, json_text(encode(launched))));
         });
-        throw_failures(tour.failures());
+        throw_failures(runner.failures());
         return exit_status::done;
       }};
 }

@@ -26,7 +26,7 @@ struct compiled_variant {
 /// What earlier runs have learnt about compiling a kernel.
 struct compile_profile {
   std::deque<compile_sample> samples;
-  bool shortcut_fails = false;  // the lean or the repeated form of the source
+  bool cheap_form_fails = false;  // the lean or the repeated form of the source
 };
 
 class variant_cache {
@@ -70,7 +70,7 @@ class variant_cache {
   }
 
   void store(const compile_profile& learnt) const {
-    json stored = {{"shortcut_fails", learnt.shortcut_fails}, {"samples", json::array()}};
+    json stored = {{"shortcut_fails", learnt.cheap_form_fails}, {"samples", json::array()}};
     for (const compile_sample& each : learnt.samples) stored["samples"].push_back({each.variants, each.seconds});
     replace_file(folder_ / "profile", json_text(stored), durability::none);
   }

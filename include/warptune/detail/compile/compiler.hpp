@@ -6,7 +6,7 @@
 
 #include <warptune/detail/compile/batch.hpp>
 #include <warptune/detail/compile/compiler_pool.hpp>
-#include <warptune/detail/compile/shortcut.hpp>
+#include <warptune/detail/compile/source_form_policy.hpp>
 #include <warptune/detail/compile/source_watch.hpp>
 #include <warptune/detail/support/parallel.hpp>
 
@@ -23,10 +23,10 @@ struct compile_limits {
 class variant_compiler {
  public:
   variant_compiler(recipe how, compile_limits limits)
-      : how_(std::move(how)), cache_(how_, limits.retry), limits_(limits), shortcut_(how_, false) {
+      : how_(std::move(how)), cache_(how_, limits.retry), limits_(limits), forms_(how_, false) {
     if (limits_.jobs == 0) limits_.jobs = usable_cores();
     compile_profile learnt = cache_.profile();
-    shortcut_ = shortcut(how_, learnt.shortcut_fails);
+    forms_ = source_form_policy(how_, learnt.cheap_form_fails);
     costs_ = compile_costs(std::move(learnt.samples), how_.expected_cost_ratio());
   }
   variant_compiler(const variant_compiler&) = delete;
@@ -35,7 +35,7 @@ class variant_compiler {
   ~variant_compiler() {
     try {
       if (compiled_ == 0) return;
-      cache_.store(compile_profile{costs_.samples(), shortcut_.fails()});
+      cache_.store(compile_profile{costs_.samples(), forms_.cheap_form_fails()});
       if (trim_cache(cache_.folder().parent_path(), cache_bytes_, cache_.folder()) > 0)
         warn("the compile cache is too small for this kernel's variants; WARPTUNE_CACHE_SIZE raises its limit");
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run tries again
@@ -48,7 +48,7 @@ class variant_compiler {
   void set_jobs(std::size_t jobs) { limits_.jobs = jobs; }
   std::size_t busy_jobs() const { return running_.size() + waiting_.size(); }
   std::size_t idle_jobs() const { return jobs() - std::min(jobs(), busy_jobs()); }
-  std::size_t largest_batch() const { return shortcut_.largest_batch(); }
+  std::size_t largest_batch() const { return forms_.largest_batch(); }
   const std::set<row>& compiling() const { return compiling_; }
   std::uint64_t compiled() const { return compiled_; }
 
@@ -63,7 +63,7 @@ class variant_compiler {
 
   /// Null unless the variant has compiled or failed, now or in the cache.
   const compiled_variant* result(const row& values) {
-    const auto serves = [&](const compiled_variant& made) { return made.as_built || !shortcut_.needs_whole(values); };
+    const auto serves = [&](const compiled_variant& made) { return made.as_built || !forms_.needs_whole(values); };
     if (const auto found = done_.find(values); found != done_.end()) {
       if (serves(found->second)) return &found->second;
       done_.erase(found);
@@ -97,9 +97,9 @@ class variant_compiler {
   /// From now on, these variants count as compiled only in the form that the build itself gives them. While every job
   /// is busy, they join others of their kind.
   void request_as_built(const std::vector<row>& rows) {
-    for (const row& each : rows) shortcut_.require_whole(each);
+    for (const row& each : rows) forms_.require_whole(each);
     request(rows);
-    const auto is_whole = [this](const std::vector<row>& waiting) { return shortcut_.needs_whole(waiting); };
+    const auto is_whole = [this](const std::vector<row>& waiting) { return forms_.needs_whole(waiting); };
     while (waiting_.size() > 1 && is_whole(waiting_.back()) && is_whole(waiting_[waiting_.size() - 2])) {
       std::ranges::copy(waiting_.back(), std::back_inserter(waiting_[waiting_.size() - 2]));
       waiting_.pop_back();
@@ -107,7 +107,7 @@ class variant_compiler {
   }
 
   /// A variant has failed in the cheaper form of its source, and not as it is built.
-  void give_up_shortcut() { shortcut_.give_up(); }
+  void disable_cheap_form() { forms_.disable_cheap_form(); }
 
   /// A variant that cannot be done without is given all the time there is.
   void spare(const row& values) {
@@ -131,11 +131,11 @@ class variant_compiler {
     while (running_.size() < jobs() && !waiting_.empty()) {
       const std::vector<row> next = std::move(waiting_.front());
       waiting_.pop_front();
-      if (const std::size_t largest = shortcut_.largest_batch(next); next.size() > largest) {
+      if (const std::size_t largest = forms_.largest_batch(next); next.size() > largest) {
         enqueue(next, tiles(next.size(), largest));
       } else {
-        const source_form form = shortcut_.form_for(next);
-        running_.emplace_back(how_, cache_, next, form, shortcut_.prologue());
+        const source_form form = forms_.form_for(next);
+        running_.emplace_back(how_, cache_, next, form, forms_.prologue());
       }
     }
   }
@@ -217,7 +217,7 @@ class variant_compiler {
   }
 
   void finish(const row& values, const compiled_variant& made, bool cached = true) {
-    if (!made.failure.empty()) shortcut_.note_failure(values);
+    if (!made.failure.empty()) forms_.note_failure(values);
     if (cached) cache_.store(values, made);
     compiled_ += cached ? 1 : 0;
     done_[values] = made;
@@ -231,7 +231,7 @@ class variant_compiler {
     const std::vector<row>& rows = ended.rows();
     const std::vector<compiled_variant> made = ended.harvest();
     for (std::size_t slot = 0; slot < rows.size(); ++slot) finish(rows[slot], made[slot]);
-    shortcut_.note_success(ended.form(), rows);
+    forms_.note_success(ended.form(), rows);
     if (!ended.timed_well()) return;
     costs_.learn({rows, std::max(ended.seconds(), 1e-3)});
     ++timed_batches_;
@@ -243,7 +243,7 @@ class variant_compiler {
     std::vector<row> rest;
     for (std::size_t slot = 0; slot < rows.size(); ++slot)
       (blamed.empty() || blamed.contains(slot) ? suspects : rest).push_back(rows[slot]);
-    shortcut_.suspect(suspects);
+    forms_.suspect(suspects);
     enqueue(suspects, 1);
     enqueue(rest, 1);
   }
@@ -252,13 +252,13 @@ class variant_compiler {
     const std::vector<row>& rows = ended.rows();
     const bool repeated = ended.form() == source_form::repeated;
     if (repeated && contains(ended.log(), "too much global constant data")) {
-      shortcut_.halve(rows.size());
+      forms_.halve(rows.size());
       return enqueue(rows, 2);
     }
     std::map<std::size_t, std::string> blamed = ended.blamed();
     const bool unlucky = ended.unlucky();
     if (!unlucky && ended.form() != source_form::whole) return try_whole(rows, blamed);
-    if (blamed.empty() && !shortcut_.proven()) check_empty_batch();
+    if (blamed.empty() && !forms_.cheap_form_has_compiled()) check_empty_batch();
     if (blamed.empty() && rows.size() == 1) {
       const std::string words = first_error(ended.log());
       blamed[0] = words.empty() ? "the compiler ended without a word; is the temporary folder (TMPDIR) full?" : words;
@@ -276,7 +276,7 @@ class variant_compiler {
   variant_cache cache_;
   std::int64_t cache_bytes_ = cache_limit_bytes();
   compile_limits limits_;
-  shortcut shortcut_;
+  source_form_policy forms_;
   compile_costs costs_;
   source_watch sources_{how_.compiles_members};
   std::set<row> compiling_;

@@ -193,7 +193,7 @@ class local_evaluator : public evaluator {
       queue_.push_front({now->asked.problem, now->asked.values, {}});
       return {};
     }
-    if (doubted_.erase(now->asked.values) > 0 && result->timed()) on_->variants.compiler()->give_up_shortcut();
+    if (doubted_.erase(now->asked.values) > 0 && result->timed()) on_->variants.compiler()->disable_cheap_form();
     if (has_failed(*result) && on_->variants.is_apart(now->asked.values))
       check_default_apart(*now->place, now->asked.problem);
     return {{now->asked.problem, now->asked.values, std::move(*result), seconds}};

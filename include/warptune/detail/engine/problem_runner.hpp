@@ -11,14 +11,14 @@
 
 namespace warptune::detail {
 
-class problem_tour {
+class problem_runner {
  public:
   /// The configs are the default, the tuned, any heuristic's, and the named ones.
   using visitor = std::function<void(problem_state&, const std::vector<named_config>&)>;
 
   /// Each of `named` is a config as "NAME=VALUE,...".
   /// With `fresh` above 0, it visits so many sizes that were never tuned, and adds each of the table's configs.
-  problem_tour(run_options options, std::vector<std::string> named, std::size_t fresh = 0)
+  problem_runner(run_options options, std::vector<std::string> named, std::size_t fresh = 0)
       : options_(std::move(options)),
         kernels_(registered_kernels(), options_.selection, catalogue_use::measuring),
         store_(options_.records),
