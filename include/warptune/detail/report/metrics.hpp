@@ -25,8 +25,8 @@ inline latency latency_of(const benchmark& result) {
   const double time = result.result.measured_ms.value_or(0);
   std::vector<double> sorted = result.result.samples_ms;
   if (sorted.size() < 2 || time <= 0) {
-    const double reach =
-        result.summarized > 1 ? 1.96 * result.noise / std::sqrt(static_cast<double>(result.summarized)) : 0;
+    const double error = result.noise / std::sqrt(static_cast<double>(result.summarized));
+    const double reach = result.summarized > 1 ? student_quantile(0.025, result.summarized) * error : 0;
     return {reach > 0 ? estimate{time, time * (1 - reach), time * (1 + reach)} : estimate{time}, 0, 0, result.noise,
             result.summarized};
   }

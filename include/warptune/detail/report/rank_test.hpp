@@ -1,23 +1,15 @@
 // The ratio of two results' times, with bounds for the noise within each run.
 #pragma once
 
+#include <numeric>
+
 #include <warptune/detail/report/metrics.hpp>
 
 namespace warptune::detail {
 
 struct rank_rules {
   static constexpr double weakest_level = 0.02;  // samples that cannot even reach this are too few for the test
-  static constexpr std::size_t most_samples = 300;
 };
-
-/// How many standard deviations a normal variable passes with the chance `tail`.
-inline double normal_quantile(double tail) {
-  double low = 0;
-  double high = 10;
-  for (int step = 0; step < 30; ++step)
-    (std::erfc((low + high) / std::sqrt(8.0)) / 2 > tail ? low : high) = (low + high) / 2;
-  return low;
-}
 
 /// The chance of each value of Mann and Whitney's U for samples of `m` and `n`: the coefficients of a q-binomial.
 inline std::vector<double> rank_chances(std::size_t m, std::size_t n) {
@@ -46,15 +38,39 @@ inline std::optional<std::size_t> critical_rank(std::size_t m, std::size_t n, do
   return found;
 }
 
-/// The positive samples. Of very many, evenly spaced ranks stand for all.
+/// The positive samples, in order.
 inline std::vector<double> usable_samples(const benchmark& result) {
   std::vector<double> all = result.result.samples_ms;
   std::erase_if(all, [](double each) { return each <= 0; });
   std::sort(all.begin(), all.end());
-  if (all.size() <= rank_rules::most_samples) return all;
-  std::vector<double> kept(rank_rules::most_samples);
-  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = all[(2 * i + 1) * all.size() / (2 * kept.size())];
-  return kept;
+  return all;
+}
+
+/// The ratio that has `rank` others below it, of those of each new time to each old one. Both lists are in order. It
+/// bisects the ratios' range, since two runs of 100,000 samples have too many to list.
+inline double ranked_ratio(const std::vector<double>& old_times, const std::vector<double>& new_times,
+                           std::size_t rank) {
+  double low = new_times.front() / old_times.back();
+  double high = new_times.back() / old_times.front();
+  while (low < high) {
+    const double middle = std::min(std::midpoint(low, high), std::nextafter(high, low));
+    std::size_t up_to_middle = 0;
+    double nearest_below = low;
+    double nearest_above = high;
+    std::size_t next = 0;
+    for (const double old_time : old_times) {
+      while (next < new_times.size() && new_times[next] / old_time <= middle) ++next;
+      up_to_middle += next;
+      if (next > 0) nearest_below = std::max(nearest_below, new_times[next - 1] / old_time);
+      if (next < new_times.size()) nearest_above = std::min(nearest_above, new_times[next] / old_time);
+    }
+    if (up_to_middle > rank) {
+      high = nearest_below;
+    } else {
+      low = nearest_above;
+    }
+  }
+  return low;
 }
 
 /// The new time over the old, with a lower bound at the level `level` and an upper one at 2.5%. Unbounded if the
@@ -67,24 +83,20 @@ inline estimate ratio_estimate(const benchmark& before, const benchmark& after, 
     const auto strict = critical_rank(old_times.size(), new_times.size(), level);
     if (!strict) return {ratio};
     // The rank test rejects exactly the shifts outside these order statistics of the pairs' ratios.
-    std::vector<double> pairs;
-    pairs.reserve(old_times.size() * new_times.size());
-    for (const double old_time : old_times) {
-      for (const double new_time : new_times) pairs.push_back(new_time / old_time);
-    }
-    const auto ranked = [&](std::size_t rank) {
-      std::nth_element(pairs.begin(), pairs.begin() + static_cast<std::ptrdiff_t>(rank), pairs.end());
-      return pairs[rank];
-    };
+    const std::size_t pairs = old_times.size() * new_times.size();
+    const auto ranked = [&](std::size_t rank) { return ranked_ratio(old_times, new_times, rank); };
     const std::size_t loose = critical_rank(old_times.size(), new_times.size(), 0.025).value_or(0);
-    return {ranked(pairs.size() / 2), ranked(*strict), ranked(pairs.size() - 1 - loose)};
+    return {ranked(pairs / 2), ranked(*strict), ranked(pairs - 1 - loose)};
   }
   const latency a = latency_of(before);
   const latency b = latency_of(after);
   if (a.samples < 5 || b.samples < 5) return {ratio};
   const double spread = std::sqrt(a.noise * a.noise / static_cast<double>(a.samples) +
                                   b.noise * b.noise / static_cast<double>(b.samples));
-  return {ratio, ratio * std::exp(-normal_quantile(level) * spread), ratio * std::exp(1.96 * spread)};
+  const std::int64_t fewer = std::min(a.samples, b.samples);
+  return {.value = ratio,
+          .low = ratio * std::exp(-student_quantile(level, fewer) * spread),
+          .high = ratio * std::exp(student_quantile(0.025, fewer) * spread)};
 }
 
 }  // namespace warptune::detail
