@@ -39,7 +39,8 @@ add_tests(unit SOURCES fingerprint/fingerprint_test.cpp compile/cuda_target_test
           compile/cache_test.cpp compile/lean_includes_test.cpp schedule/pipeline_test.cpp engine/workers_test.cpp
           backends/host_test.cpp measure/statistics_test.cpp measure/race_test.cpp measure/confirmation_test.cpp
           schedule/timed_replay_test.cpp records/outcome_test.cpp records/store_test.cpp
-          formats/formats_test.cpp formats/benchmarks_test.cpp report/budgets_test.cpp report/compare_test.cpp
+          formats/formats_test.cpp formats/benchmarks_test.cpp formats/vllm_test.cpp formats/intervals_test.cpp
+          report/budgets_test.cpp report/compare_test.cpp
           report/drift_test.cpp report/figures_test.cpp occupancy/calculator_test.cpp binary/ptxas_log_test.cpp
           search/search_space_test.cpp search/strategies_test.cpp
           space/space_test.cpp table/table_test.cpp table/learned_test.cpp formats/sizes_test.cpp

@@ -134,3 +134,42 @@ TEST_CASE("a profile's summary gives the mean and the number of launches") {
                              .at(0);
   CHECK((read.result.time_ms() == 2 && read.work.calls == 30 && read.is_mean));
 }
+
+TEST_CASE("Nsight Compute's print options give the same launch") {
+  const std::string text = GENERATE(as<std::string>{},
+                                    "0,7,f(int*),Duration (gpu__time_duration.sum),us,12.5\n"
+                                    "0,7,f(int*),Registers Per Thread (launch__registers_per_thread),,40\n",
+                                    "0,7,_Z1fPi,gpu__time_duration.sum,ns,\"12,500 (12,500)\"\n"
+                                    "0,7,_Z1fPi,launch__registers_per_thread,,40\n",
+                                    "0,7,f(int*),Duration,us,12.5\n  There are no links.\n\nGPU,Links,Name\n0,18,H100\n"
+                                    "0,7,f(int*),Registers Per Thread,,40\n");
+  const std::string titles = "ID,Process ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n";
+  const std::vector<benchmark> results = results_in(titles + text);
+  REQUIRE(results.size() == 1);
+  CHECK(results[0].where.kernel == "f");
+  CHECK(results[0].result.time_ms() == Approx(0.0125));
+  CHECK(results[0].result.uses.registers == 40);
+  CHECK_THROWS_WITH(results_in(titles + text + "1,7,f(int*),Dura"), mentions("the row is cut short"));
+}
+
+TEST_CASE("Nsight Systems' summary gives each kernel its calls and their mean time") {
+  const std::string text = GENERATE(
+      as<std::string>{},
+      "Processing [a.sqlite]...\nTime (%),Total Time (ns),Num Calls,Name\n100.0,9,1,cudaFree\n\n"
+      "Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),StdDev (ns),Name\n"
+      "75.0,\"6,000,000\",\"2,000\",3000.0,2900.0,300.0,\"void mix<4>(float *, "
+      "int)\"\n25.0,2000000,4,500000.0,1.0,0.0,sum\n\n"
+      "Time (%),Total Time (ns),Count,Avg (ns),Med (ns),StdDev (ns),Operation\n100.0,8,1,8.0,8.0,0.0,[CUDA memset]\n",
+      "Time (%);Total Time (ms);Instances;StdDev (us);Name\n75,0;6,0;2.000;0,3;_Z3mixILi4EEvPfi\n25,0;2;4;0;sum\n");
+  std::set<std::string> read;
+  for (const benchmark& each : results_in(text))
+    read.insert(
+        fmt::format("{} {} x{} {:.1f}", name_of(each), time_text(each.result.time_ms()), each.work.calls, each.noise));
+  CHECK(joined(read, "; ") == "mix/<4> 3.00 us x2000 0.1; sum 500 us x4 0.0");
+}
+
+TEST_CASE("Nsight Systems' summary by grid and block keeps the shapes apart") {
+  const std::string titles = "Total Time (us),Instances,GridXYZ,BlockXYZ,Name\n";
+  CHECK(name_of(results_in(titles + "8,2,  64    2    1, 128    1    1,f\n").at(0)) == "f/grid=128 block=128");
+  CHECK_THROWS_WITH(results_in(titles + "8,2\n"), mentions("line 2: the row is cut short"));
+}

@@ -3,6 +3,7 @@
 #include <warptune/detail/formats/t4.hpp>
 #include <warptune/detail/formats/write_csv.hpp>
 #include <warptune/detail/records/runs.hpp>
+#include <warptune/detail/support/text_file.hpp>
 
 #include "../support/scratch.hpp"
 
@@ -71,7 +72,7 @@ TEST_CASE("a doubtful file is refused with its name, place and cause") {
       {"a,a,time\n1,2,3\n", "the column 'a' repeats"},
       {"a,b\n1,2\n", "a header that has time_ms"},
       {"a,time\n", "holds no result"},
-      {"{\"x\": 1}", "not warptune records"},
+      {"{\"x\": 1}", "its format is unknown"},
       {R"({"tune_params_keys": ["a"], "cache": {"7": {"time": 1}}})", "cache[7]: \"a\" is missing"},
       {R"({"results": [{"configuration": {"a": 1}, "invalidity": "correct"}]})",
        "results[0]: a correct result has neither"},
@@ -163,4 +164,59 @@ TEST_CASE("a unit of time may be its prefix alone") {
   CHECK(time_unit("micro") == 1e-3);
   CHECK(time_unit("nano") == 1e-6);
   CHECK_FALSE(time_unit("m"));
+}
+
+TEST_CASE("T4's unit is read from wherever the file states it, and is else assumed aloud") {
+  const auto file = [](const char* metadata, const char* measurement) {
+    return fmt::format(R"({{"metadata": {{{}}}, "results": [
+      {{"configuration": {{"a": 1}}, "invalidity": "correct", "objectives": ["Duration"], "times": {{"runtimes": [80]}}}},
+      {{"configuration": {{"a": 2}}, "invalidity": "correct", "times": {{"runtimes": [50]}}, "measurements": [{{{}}}]}}]}})",
+                       metadata, measurement);
+  };
+  const captured_errors errors;
+  for (const std::string& text : {file("", R"("name": "TotalDuration", "value": 50, "unit": "Microseconds")"),
+                                  file("", R"("name": "time_us", "value": 50)"),
+                                  file(R"("timeunit": "us")", R"("name": "time", "value": 0.05, "unit": "ms")")}) {
+    const record_set records = imported(text);
+    CHECK(results_of(records) == "a=1 0.08 ok; a=2 0.05 ok");
+    CHECK(records.measurements[1].result.samples_ms.at(0) == Approx(0.05));
+  }
+  CHECK_FALSE(contains(errors.text(), "warning"));
+  CHECK(results_of(imported(file("", R"("name": "compile", "value": 7, "unit": "s")"))) == "a=1 80 ok; a=2 50 ok");
+  CHECK_THAT(errors.text(), mentions("read as T4 results") && mentions("no unit for its times"));
+}
+
+TEST_CASE("a CSV's time is taken for milliseconds only aloud") {
+  const captured_errors errors;
+  for (const char* text : {"a,time\n,[us]\n1,500\n", "a,time\n1,500 us\n", "a,time,unit\n1,500,us\n"})
+    CHECK(results_of(imported(text)) == "a=1 0.5 ok");
+  CHECK_FALSE(contains(errors.text(), "warning"));
+  CHECK(results_of(imported("a,time\n1,500\n")) == "a=1 500 ok");
+  CHECK_THAT(errors.text(), mentions("no unit for its times, so they are read as milliseconds"));
+}
+
+TEST_CASE("a file is taken for what it is, and no message is a library's") {
+  const auto [text, cause] = GENERATE(table<std::string, std::string>({
+      {R"({"results": [{"command": "ls", "mean": 0.1}]})", "its format is unknown; warptune reads its own records"},
+      {R"({"benchmarks": [{"name": "a", "stats": {}}], "cache": {}})", "its format is unknown"},
+      {"Time (%),Total Time (ns),Num Calls,Avg (ns),Name\n9,5,1,5,cudaFree\n", "another report of Nsight Systems"},
+      {"Start (ns),Duration (ns),CorrId,Name\n1,5,2,f\n", "a trace of Nsight Systems"},
+      {"Type,Time(%),Time,Calls,Avg,Name\nGPU,9,5,1,5,f\n", "nvprof's summary"},
+      {"name,iterations,real_time,cpu_time,time_unit\nf,1,2,2,ns\n", "--benchmark_out_format=json"},
+      {"a,time_ms\n1,x\n", "(it was read as tuning results in CSV)"},
+      {"{\"cache\": {\n\"a\": 1,\n}}", "at line 3, column 1: remove the comma"},
+      {"{\"results\": [{\"a\n\": 1}]}", "this is not valid JSON at line 1, column 17"},
+      {R"({"results": [)", "it ends too early"},
+      {R"({"results": 1e999})", "a number in it is too large"},
+      {R"({"tune_params_keys": [1]})", "it must be a list in which each item is text, and not [1]"},
+      {R"({"tune_params_keys": [], "cache": {"7": 1}})", "cache[7]: it must be an object"},
+      {std::string("\xff\xfe\x00\xdc", 4), "starts as UTF-16, but is not at byte 2"},
+  }));
+  CHECK_THROWS_WITH(imported(text), mentions("blur__a100.csv") && mentions(cause));
+}
+
+TEST_CASE("UTF-16 of either byte order becomes UTF-8") {
+  using namespace std::string_literals;
+  CHECK(normalized_text("\xff\xfe\xb5\0\xac\x20\x3d\xd8\x00\xde\r\0\n\0"s) == "µ€😀\n");
+  CHECK(normalized_text("\xfe\xff\0\xb5\x20\xac\xd8\x3d\xde\x00\0\r\0\n"s) == "µ€😀\n");
 }

@@ -68,13 +68,59 @@ TEST_CASE("a mistake in a file of sizes is named with its line") {
   CHECK_THROWS_WITH(sizes_read("m,n,calls,weight\n1,2,3,4\n"), mentions("not both"));
 }
 
-TEST_CASE("of too many sizes in a file, the heaviest count") {
-  const scratch folder;
-  std::string text = "n,calls\n";
-  for (int n = 1; n <= 20'100; ++n) text += fmt::format("{0},{0}\n", n);
-  const std::vector<listed_sizes> rows = sizes_csv(folder.write("s.csv", text), "k", {"n"}).read();
-  CHECK(rows.size() == 20'000);
-  CHECK(std::ranges::min(rows, {}, &listed_sizes::weight).sizes[0] == 101);
+TEST_CASE("a list of sizes reads as savetxt writes it") {
+  const std::string text = GENERATE(as<std::string>{}, "# m n\n1.600000000000000000e+01 4.000e+00\n2 8\n",
+                                    "# m,n\n  16.000    4.000\n   2.000    8.000\n", "# m n\n16,4\n2,8\n",
+                                    "m n\n16 4\n2 8\n", "# m n\n16 4\n# n m\n8 2\n");
+  CHECK(sizes_read(text) == "2x8:1 16x4:1");
+}
+
+TEST_CASE("the numbers of a sheet's other tables are never sizes") {
+  const captured_errors errors;
+  CHECK(sizes_read("Layer,M,N\nfirst,16,4\n,,\nDecoding,,\nsecond,2,8\nTotal,,\n,,\nImages,,\nName,Width,Height\n"
+                   "cat,224,224\n,,\nLayer,N,M\nthird,1,3\n") == "2x8:1 3x1:1 16x4:1");
+  CHECK_THAT(errors.text(), mentions("1 row of another table"));
+  CHECK(sizes_read("kernel,m,n,calls\ngemm,1,2,3\nkernel,m,k,calls\ngemm,4,5,6\n") == "1x2:3 calls");
+}
+
+TEST_CASE("wherever an append to a log is torn, no row is misread") {
+  const std::string append = "\nkernel,m,n,calls\ngemm,128,256,100\n";
+  const std::string whole = "\nkernel,m,n,calls\ngemm,3,4,5\n";
+  for (std::size_t kept = 0; kept < append.size(); ++kept) {
+    const captured_errors errors;
+    const std::string torn = append.substr(0, kept);
+    INFO(torn);
+    CHECK(sizes_read(whole + torn) == "3x4:5 calls");
+    CHECK(sizes_read(torn + whole) == "3x4:5 calls");
+    CHECK(sizes_read(whole + torn + "\nker" + whole) == "3x4:10 calls");
+    if (contains(torn, "\ng")) CHECK_THAT(errors.text(), mentions("left out 1 row that a write has cut short"));
+  }
+  CHECK(sizes_read(append + whole) == "3x4:5 128x256:100 calls");
+}
+
+TEST_CASE("in a log without blank lines, only a row that lacks a cell is torn") {
+  CHECK(sizes_read("kernel,m,n,calls\ngemm,1,2,3\nkernel,m,n,calls\ngemm,1,2,3") == "1x2:6 calls");
+  CHECK(sizes_read("kernel,m,n,calls\ngemm,12kernel,m,n,calls\ngemm,1,2,3\ngemm,1,2") == "1x2:3 calls");
+}
+
+TEST_CASE("a long log keeps the sizes that take the time, and each range keeps its share of that") {
+  std::vector<listed_sizes> rows;
+  for (std::int64_t n = 1; n <= 1000; ++n)
+    rows.push_back({.sizes = {n, 2}, .weight = n == 3 ? 1e5 : 1, .counts_calls = true});
+  const std::vector<listed_sizes> kept = thinned(rows, 101);
+  REQUIRE(kept.size() == 101);
+  CHECK(kept.front().weight == 1e5);
+  const auto load_above = [](const std::vector<listed_sizes>& all, std::int64_t least) {
+    double sum = 0;
+    for (const listed_sizes& each : all) sum += each.sizes[0] > least ? load_of(each) : 0;
+    return sum;
+  };
+  for (const std::int64_t least : {0, 300, 800})
+    CHECK(load_above(kept, least) == Approx(load_above(rows, least)).epsilon(0.02));
+
+  std::string text = "m,n\n";
+  for (int m = 1; m <= 20'100; ++m) text += fmt::format("{},1\n", m);
+  CHECK(std::ranges::count(sizes_read(text), ':') == 20'000);
 }
 
 TEST_CASE("a range gives its ends and multiples between them, spread evenly on its scale") {
@@ -96,11 +142,12 @@ TEST_CASE("a NumPy file gives its shape and its bytes to a buffer of its type") 
   const npy_reader floats(npy_bytes("'<f4'", "(3, 2)", 24, "False", GENERATE(as<char>{}, 1, 2, 3)));
   CHECK(floats.array().shape == std::vector<std::int64_t>{3, 2});
   CHECK(std::string(floats.array().bytes, floats.array().byte_count) == std::string(24, 'x'));
-  CHECK_NOTHROW(floats.check_items(element::f32, 8));
-  CHECK_THROWS_WITH(floats.check_items(element::f32, 16), mentions("no whole number of items"));
-  CHECK_THROWS_WITH(floats.check_items(element::i32, 4), mentions("its dtype is '<f4', but the buffer needs '<i4'"));
-  CHECK_NOTHROW(npy_reader(npy_bytes("'<u2'", "(4,)", 8, "True")).check_items(element::bf16, 2));
-  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f2'", "(4,)", 8)).check_items(element::bf16, 2), mentions("bfloat16"));
+  CHECK_NOTHROW(floats.check_items({.type = element::f32, .bytes = 8}));
+  CHECK_THROWS_WITH(floats.check_items({.type = element::f32, .bytes = 16}), mentions("no whole number of items"));
+  CHECK_THROWS_WITH(floats.check_items(layout_of<int>()), mentions("its dtype is '<f4', but the buffer needs '<i4'"));
+  CHECK_NOTHROW(npy_reader(npy_bytes("'<u2'", "(4,)", 8, "True")).check_items({.type = element::bf16, .bytes = 2}));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f2'", "(4,)", 8)).check_items({.type = element::bf16, .bytes = 2}),
+                    mentions("bfloat16"));
 }
 
 TEST_CASE("a NumPy file that would be misread is refused with the cause") {
@@ -109,8 +156,37 @@ TEST_CASE("a NumPy file that would be misread is refused with the cause") {
   CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(3, 2)", 24, "True")), mentions("Fortran order"));
   CHECK_THROWS_WITH(npy_reader(npy_bytes("'>f4'", "(2,)", 8)), mentions("big-endian"));
   CHECK_THROWS_WITH(npy_reader(npy_bytes("'|O'", "(2,)", 8)), mentions("not a number"));
-  CHECK_THROWS_WITH(npy_reader(npy_bytes("[('a', '<f4')]", "(2,)", 8)), mentions("no plain 'descr'"));
+  CHECK_THROWS_WITH(npy_reader(npy_bytes("[('a',)]", "(2,)", 8)), mentions("header is damaged"));
   CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(0, 2)", 0)), mentions("holds no item"));
   CHECK_THROWS_WITH(npy_reader("PK\x03\x04 and so on"), mentions(".npz"));
   CHECK_THROWS_WITH(npy_reader(npy_bytes("'<f4'", "(2,)", 8).substr(0, 30)), mentions("header is cut short"));
+}
+
+TEST_CASE("a struct takes a structured array of its layout, or numbers of its own type") {
+  struct point {
+    float x, y;
+  };
+  struct alignas(16) quad {
+    float values[4];
+  };
+  struct tagged {
+    char tag;
+    double sides[2];
+  };
+  const auto check = [](const char* type, const item_layout& item) {
+    npy_reader(npy_bytes(type, "(12,)", 288)).check_items(item);
+  };
+  for (const char* type :
+       {"[('x', '<f4'), (\"it's (y)\", '<f4')]", "[('at', [('xy', '<f4', (2,))])]", "'<f4'", "'<c8'"}) {
+    CHECK_NOTHROW(check(type, layout_of<point>()));
+  }
+  CHECK_NOTHROW(check("'<u8'", layout_of<point>()));
+  CHECK_NOTHROW(check("[('x', '<f4'), ('y', '<f4')]", layout_of<float>()));
+  CHECK_NOTHROW(check("[('tag', '|i1'), ('', '|V7'), ('sides', '<f8', (2,))]", layout_of<tagged>()));
+  CHECK_THROWS_WITH(check("'<f8'", layout_of<point>()), mentions("wider than any member"));
+  CHECK_THROWS_WITH(check("'<i4'", layout_of<point>()), mentions("'<i4' where the struct starts with '<f4'"));
+  CHECK_THROWS_WITH(check("'<f8'", layout_of<quad>()), mentions("'<f8' where the struct starts with '<f4'"));
+  CHECK_THROWS_WITH(check("[('tag', '|i1'), ('sides', '<f8', (2,))]", layout_of<tagged>()), mentions("align=True"));
+  CHECK_THROWS_WITH(check("[('x', '<f4'), ('y', '>f4')]", layout_of<point>()), mentions("big-endian"));
+  CHECK_THROWS_WITH(check("[('x', '<f4'), ('y', '<i4')]", layout_of<float>()), mentions("the buffer needs '<f4'"));
 }

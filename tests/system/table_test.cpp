@@ -232,7 +232,8 @@ TEST_CASE("vLLM's tables are read with what their names say, and written back al
 
   CHECK_THAT(
       run({built("warptune"), "export", folder.write("nan.json", R"({"1": {"a": NaN}})"), "--format", "vllm"}).err,
-      mentions(R"("1" has no value for "a")"));
+      mentions("holds NaN or Infinity"));
+  CHECK_THAT(run(write + words{"--size", "N=abc"}).err, mentions("--size N needs a whole number"));
 
   const json ruled = run({built("warptune"), "export", folder.write("gemm__A100.csv", csv_of(results(sizes(40, 1)))),
                           "--format", "sglang", "--size", "n=4096"})

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include <warptune/problem/detail/element.hpp>
@@ -51,8 +52,47 @@ struct npy_array {
 
 const npy_array& npy_in(const data_file& file);
 
+/// What can be known of a buffer's item without naming its members.
+struct item_layout {
+  element type = element::opaque;
+  std::size_t bytes = 1;
+  std::size_t alignment = 1;
+  element first_member = element::opaque;  // of an aggregate, if that is a plain number
+};
+
+/// Converts to a `Number`, and to nothing else.
+template <class Number>
+struct exactly {
+  template <std::same_as<Number> Same>
+  operator Same() const;
+};
+
+template <class T, class Number>
+concept starts_with_member = std::is_aggregate_v<T> && requires { T{exactly<Number>{}}; };
+
+/// The first of the `Numbers` that T's first member is.
+template <class T, class Number, class... Numbers>
+constexpr element first_member_among() {
+  if constexpr (starts_with_member<T, Number>) {
+    return element_of<Number>();
+  } else if constexpr (sizeof...(Numbers) > 0) {
+    return first_member_among<T, Numbers...>();
+  } else {
+    return element::opaque;
+  }
+}
+
+template <class T>
+constexpr item_layout layout_of() {
+  return {
+      .type = element_of<T>(),
+      .bytes = sizeof(T),
+      .alignment = alignof(T),
+      .first_member = first_member_among<T, float, double, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t>()};
+}
+
 /// Throws unless the file's numbers are those of a buffer's items.
-void check_npy_items(const data_file& file, element type, std::size_t item_bytes);
+void check_npy_items(const data_file& file, const item_layout& item);
 
 }  // namespace detail
 

@@ -8,6 +8,7 @@
 #include <warptune/detail/formats/write_csv.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/report/exports.hpp>
+#include <warptune/detail/support/units.hpp>
 #include <warptune/detail/table/write_vllm.hpp>
 
 namespace warptune::detail {
@@ -15,7 +16,7 @@ namespace warptune::detail {
 inline command import_command() {
   return {"import",
           "FILE",
-          "Read other tuners', benchmarks' and Nsight Compute's files into records",
+          "Read other tuners', benchmarks' and profilers' files into records",
           {{"output", "RECORDS", "The records to add to"},
            {"kernel", "NAME", "The kernel's name (default: from the file, or its name)"},
            {"device", "NAME", "The device's name (default: from the file, or its name)"},
@@ -65,11 +66,13 @@ inline const std::string export_formats =
 
 inline std::string exported(const std::vector<std::string>& files, const run_filter& filter,
                             const std::string& format) {
+  for (const field& each : filter.sizes) parse_count(scalar_text(each.value), "--size " + printable(each.name));
   const std::string name = replaced(replaced(lowered(format), "_", ""), "-", "");
   if (contains(" prometheus googlebenchmark bencher githubactionbenchmark table markdown resultscsv ",
                " " + name + " "))
     return exported_results(files, filter, name);
-  if (name == "vllm" || name == "sglang") return vllm_writer(load_records(files, {.for_header = true}), filter).text();
+  if (name == "vllm" || name == "sglang")
+    return write_vllm(load_records(files, {.for_header = true}), filter, joined(files, ", "));
   if (name != "csv" && name != "t4" && name != "kerneltuner")
     refuse("--format needs {}, not '{}'", export_formats, format);
   const record_set records = load_records(files);

@@ -12,7 +12,8 @@ namespace warptune::detail {
 class results_csv : csv_header {
  public:
   results_csv(std::string_view text, reader_notes& notes) {
-    csv_reader reader = find_header(text);
+    csv_reader reader = find_header(text).value();
+    check_header(reader.line());
     try {
       for (auto cells = reader.next(); cells; cells = reader.next()) {
         if (is_data_row(*cells, titles_, notes.unused)) rows_.emplace_back(reader.line(), std::move(*cells));
@@ -20,12 +21,15 @@ class results_csv : csv_header {
     } catch (const error& failure) {
       refuse("line {}: {}", reader.line(), failure.what());
     }
+    take_row_of_units();
     learn_style(notes);
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       if (columns_[column].guessed && tells_rows_apart(column)) columns_[column].use = kind::parameter;
     }
     in_parallel(columns_.size(), [this](std::size_t column) { survey(column); });
     notes.guessed_parameters = true;
+    if (std::ranges::any_of(rows_, [this](const auto& each) { return has_time_without_unit(each.second); }))
+      notes.assume_unit("milliseconds", "give the column a title such as time_ms or time_us");
     for (const csv_column& each : columns_) {
       if (each.use == kind::ignored && !each.name.empty()) notes.unused.name("column", each.name);
     }
@@ -51,6 +55,32 @@ class results_csv : csv_header {
         if (i < rows_[at].second.size()) visit(rows_[at].second[i]);
       }
     }
+  }
+
+  /// The cell of the first column with this `use`; empty if there is none.
+  std::string_view cell_for(kind use, const std::vector<std::string>& cells) const {
+    const auto column = static_cast<std::size_t>(std::ranges::find(columns_, use, &csv_column::use) - columns_.begin());
+    return column < std::min(columns_.size(), cells.size()) ? std::string_view(cells[column]) : "";
+  }
+
+  /// A sheet may have its units in a row under the titles.
+  void take_row_of_units() {
+    if (rows_.empty() || has_number(rows_.front().second)) return;
+    const std::optional<double> factor =
+        time_unit(joined(title_words(std::string(cell_for(kind::time, rows_.front().second))), ""));
+    if (!factor) return;
+    csv_column& times = *std::ranges::find(columns_, kind::time, &csv_column::use);
+    if (!times.lacks_unit && *factor != times.factor)
+      refuse("line {}: its unit is not that of the title '{}'", rows_.front().first, printable(times.name));
+    times.factor = *factor;
+    times.lacks_unit = false;
+    rows_.erase(rows_.begin());
+  }
+
+  bool has_time_without_unit(const std::vector<std::string>& cells) const {
+    const std::string_view time = cell_for(kind::time, cells);
+    return std::ranges::find(columns_, kind::time, &csv_column::use)->lacks_unit && !time.empty() &&
+           is_digit(time.back()) && cell_for(kind::unit, cells).empty();
   }
 
   /// Only times and sizes decide what a comma means: a parameter may be text such as "4,4".
@@ -179,7 +209,7 @@ class results_csv : csv_header {
     check_sizes(made.where.problem);
     const bool own_unit = !unit.empty() && std::ranges::any_of(cells[time], is_digit);
     const double factor = own_unit ? required_time_unit(unit) : columns_[time].factor;
-    if (factor != columns_[time].factor && lowered(columns_[time].name) != "time")
+    if (factor != columns_[time].factor && !columns_[time].lacks_unit)
       refuse("its unit is not that of the title '{}'", printable(columns_[time].name));
     made.result = read_outcome(cells[time], factor, state);
     return made;

@@ -21,9 +21,10 @@ struct csv_column {
   } use = kind::parameter;
   std::string name;
   double factor = 1;
-  int rank = 0;          // of several columns of times, the one with the lowest counts
-  bool guessed = false;  // it is ignored only because its title sounds like a measurement
-  bool numeric = false;  // most of its cells are numbers, so one that is not is a mistake
+  int rank = 0;             // of several columns of times, the one with the lowest counts
+  bool guessed = false;     // it is ignored only because its title sounds like a measurement
+  bool numeric = false;     // most of its cells are numbers, so one that is not is a mistake
+  bool lacks_unit = false;  // of times, whose `factor` is then only assumed
 };
 
 /// "Time (ms)", "time_ms" and "timeMs" all give "time" and "ms".
@@ -47,7 +48,8 @@ inline std::optional<csv_column> time_column(const std::string& title, std::vect
   if (words.size() == 1 && words[0].starts_with("time") && words[0].size() > 5) words = {"time", words[0].substr(4)};
   const double factor = words.size() > 1 ? time_unit(words.back()).value_or(0) : 0;
   if (factor > 0) words.pop_back();
-  if (words == std::vector<std::string>{"time"}) return csv_column{kind::time, title, factor > 0 ? factor : 1};
+  if (words == std::vector<std::string>{"time"})
+    return csv_column{.use = kind::time, .name = title, .factor = factor > 0 ? factor : 1, .lacks_unit = factor == 0};
   const auto count = [&](std::string_view list) {
     return static_cast<std::size_t>(
         std::ranges::count_if(words, [&](const std::string& each) { return is_among(list, each); }));

@@ -7,25 +7,35 @@
 namespace warptune::detail {
 
 class csv_header {
- protected:
-  using kind = csv_column::kind;
-
+ public:
   /// The header is the first row, under any delimiter, that has a time column and another. NumPy writes it as a
   /// comment, so failing that it is a comment which has as many cells as the first row of data.
-  csv_reader find_header(std::string_view text) {
+  std::optional<csv_reader> find_header(std::string_view text) {
     for (const header_form form : {header_form::plain, header_form::other_title, header_form::comment}) {
       for (const char delimiter : std::string_view(form == header_form::comment ? ",;\t| " : ",;\t|")) {
-        if (std::optional<csv_reader> reader = header_with(text, delimiter, form)) return *reader;
+        if (std::optional<csv_reader> reader = header_with(text, delimiter, form)) return reader;
       }
     }
-    refuse(
-        "this is not warptune records, a Kernel Tuner cache, T4, KTT, Google Benchmark or NVBench results in JSON, "
-        "Nsight Compute CSV, or CSV with a header that has time_ms and a parameter");
+    return std::nullopt;
   }
+
+ protected:
+  using kind = csv_column::kind;
 
   std::size_t count(kind use) const {
     return static_cast<std::size_t>(
         std::count_if(columns_.begin(), columns_.end(), [&](const csv_column& each) { return each.use == use; }));
+  }
+
+  void check_header(std::size_t line) const {
+    std::set<std::pair<kind, std::string>> seen;
+    for (const csv_column& each : columns_) {
+      const bool named = each.use == kind::parameter || each.use == kind::size || each.use == kind::key;
+      if (each.use != kind::ignored && !seen.emplace(each.use, named ? each.name : "").second) {
+        refuse("line {}: the column '{}' repeats an earlier one", line, printable(each.name));
+      }
+    }
+    if (count(kind::parameter) > 64) refuse("line {}: there are more than 64 parameters", line);
   }
 
   std::vector<std::string> titles_;
@@ -65,7 +75,6 @@ class csv_header {
     if (!found) return found;
     take_as_header(titles);
     delimiter_ = delimiter;
-    check_header(found->line());
     return found;
   }
 
@@ -78,17 +87,6 @@ class csv_header {
     for (csv_column& each : columns_) each.use = each.use == kind::time && each.rank > best ? kind::ignored : each.use;
     return count(kind::time) > 0 &&
            count(kind::parameter) + count(kind::cache) + count(kind::source) + count(kind::unit) > 0;
-  }
-
-  void check_header(std::size_t line) const {
-    std::set<std::pair<kind, std::string>> seen;
-    for (const csv_column& each : columns_) {
-      const bool named = each.use == kind::parameter || each.use == kind::size || each.use == kind::key;
-      if (each.use != kind::ignored && !seen.emplace(each.use, named ? each.name : "").second) {
-        refuse("line {}: the column '{}' repeats an earlier one", line, printable(each.name));
-      }
-    }
-    if (count(kind::parameter) > 64) refuse("line {}: there are more than 64 parameters", line);
   }
 };
 

@@ -92,6 +92,11 @@ struct reader_notes {
   std::set<std::string> warnings;
   bool guessed_parameters = false;  // the file does not say which of its columns they are
 
+  /// `remedy` says how the file can state its unit.
+  void assume_unit(std::string_view unit, std::string_view remedy) {
+    warnings.insert(fmt::format("it gives no unit for its times, so they are read as {}; {}", unit, remedy));
+  }
+
   /// Records hold times, so the winner for any other objective may be lost.
   void check_objective(const std::string& objective) {
     if (lowered(trimmed(objective)) == "time") return;
@@ -105,9 +110,12 @@ template <class Read>
 void for_each_entry(const json& all, const char* what, Read read) {
   for (const auto& [key, entry] : all.items()) {
     try {
+      if (!entry.is_object()) refuse("it must be an object");
       read(entry);
     } catch (const error& failure) {
       refuse("{}[{}]: {}", what, printable(key), failure.what());
+    } catch (const json::exception& failure) {
+      refuse("{}[{}]: {}", what, printable(key), json_complaint(failure));
     }
   }
 }

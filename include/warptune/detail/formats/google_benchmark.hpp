@@ -106,7 +106,13 @@ inline std::vector<benchmark> read_google_benchmark(const json& file, reader_not
   shared.where.device.name = google_benchmark_device(about);
   shared.where.how.set_mode(member_or<std::string>(about, "cache", ""));
   if (member_or<std::string>(about, "source", "") == "simulated") shared.where.source = origin::simulated;
-  if (const auto date = seconds_of(member_or<std::string>(about, "date", ""))) shared.where.at = timestamp({*date, 0});
+  const auto date = member_or<std::string>(about, "date", "");
+  if (const std::optional<std::time_t> seconds = seconds_of(date)) {
+    shared.where.at = timestamp({*seconds, 0});
+  } else if (!date.empty()) {
+    notes.warnings.insert(
+        fmt::format("its date '{}' is left out, as it is not like 2025-03-31T14:00:00", printable(date)));
+  }
   shared.commit = member_or<std::string>(about, "commit", "");
   std::vector<benchmark> all;
   for (const auto& [name, read] : cases) {

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <warptune/detail/binary/resources.hpp>
 #include <warptune/detail/binary/signature.hpp>
 #include <warptune/detail/formats/foreign.hpp>
 #include <warptune/detail/formats/nsight_table.hpp>
@@ -36,6 +37,7 @@ class nsight_csv {
         if (!cell.used && (!cell.unit.empty() || contains(name, "__"))) notes.unused.name("metric", name);
       }
     }
+    notes.unused.count("row", "of no launch", table_.other_rows());
     std::vector<benchmark> all;
     for (auto& [key, alike] : namesakes) {
       std::array<std::set<std::string>, std::tuple_size_v<distinctions>> seen;
@@ -76,7 +78,7 @@ class nsight_csv {
       const std::string text = column(launch, title);
       return text.starts_with('(') ? replaced(replaced(text.substr(1, text.size() - 2), " ", ""), ",", "x") : "";
     };
-    return {split_signature(column(launch, "kernel name")).parameters,
+    return {split_signature(demangled(column(launch, "kernel name"))).parameters,
             fmt::format("shape={},{}", sides("grid size"), sides("block size")),
             fmt::format("shared={}", read.result.uses.dynamic_shared_bytes), "device=" + column(launch, "device")};
   }
@@ -135,7 +137,7 @@ class nsight_csv {
   }
 
   void name(const nsight_launch& launch, benchmark& made) const {
-    const signature_parts kernel = split_signature(column(launch, "kernel name"));
+    const signature_parts kernel = split_signature(demangled(column(launch, "kernel name")));
     made.subject = trimmed(fmt::format("{}{} grid={} block={}", marked_ ? kernel.name : "", kernel.arguments, made.grid,
                                        made.result.uses.block));
     if (!marked_) made.where.kernel = kernel_id(kernel.name);

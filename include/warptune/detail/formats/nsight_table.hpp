@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include <warptune/detail/formats/csv_numbers.hpp>
 #include <warptune/detail/support/csv.hpp>
@@ -19,33 +20,33 @@ struct nsight_cell {
 using nsight_launch = std::multimap<std::string, nsight_cell>;
 
 /// Where the header starts, after whatever the profiler and the program printed.
-inline std::size_t nsight_header_at(std::string_view text) {
-  const std::string lower = lowered(text.substr(0, std::size_t{4} << 20U));
-  for (std::size_t at = lower.find("kernel name"); at != std::string::npos; at = lower.find("kernel name", at + 1)) {
-    const std::size_t start = lower.rfind('\n', at) + 1;
-    if (contains(std::string_view(lower).substr(start, lower.find('\n', at) - start), "process id")) return start;
-  }
-  return std::string_view::npos;
+inline std::optional<header_place> find_nsight_header(std::string_view text) {
+  return find_header_with(text, "kernel name", [](const std::vector<std::string>& cells) {
+    return std::ranges::count(cells, "kernel name", lowered) > 0 &&
+           std::ranges::count(cells, "process id", lowered) > 0;
+  });
 }
 
-inline bool is_nsight_csv(std::string_view text) { return nsight_header_at(text) != std::string_view::npos; }
+/// With --print-metric-name label-name, a metric is "Duration (gpu__time_duration.sum)". This gives the second.
+inline std::string nsight_metric_name(const std::string& printed) {
+  const std::size_t open = printed.rfind('(');
+  if (open == std::string::npos || !printed.ends_with(')') || !contains(printed.substr(open), "__")) return printed;
+  return printed.substr(open + 1, printed.size() - open - 2);
+}
 
 class nsight_table {
  public:
   explicit nsight_table(std::string_view text) {
-    const std::size_t start = nsight_header_at(text);
-    const auto before = static_cast<std::size_t>(std::count(text.begin(), text.begin() + start, '\n'));
-    text.remove_prefix(start);
-    csv_reader reader(text, text[std::min(text.find_first_of(",;\t|"), text.size() - 1)]);
+    csv_reader reader = find_nsight_header(text).value().reader_of(text);
     try {
       titles_ = *reader.next();
       for (std::string& each : titles_) each = lowered(each);
       // A summary has each metric's least, greatest and mean value over a kernel's launches.
       summary_ = std::ranges::count(titles_, "invocations") > 0;
       if (summary_) std::ranges::replace(titles_, std::string("average"), std::string("metric value"));
-      for (auto cells = reader.next(); cells; cells = reader.next()) add(*cells, before + reader.line());
+      for (auto cells = reader.next(); cells; cells = reader.next()) add(*cells, reader.line());
     } catch (const error& failure) {
-      refuse("line {}: {}", before + reader.line(), failure.what());
+      refuse("line {}: {}", reader.line(), failure.what());
     }
     if (!style_.decided() && whole_style_.decided()) style_ = whole_style_;
     if (!style_.decided()) style_.learn("0.5");
@@ -55,14 +56,28 @@ class nsight_table {
 
   bool is_summary() const { return summary_; }
 
+  /// How many rows belong to no launch.
+  std::int64_t other_rows() const { return other_rows_; }
+
+  /// With --print-metric-instances values, the instances' values follow in brackets.
   double number(const nsight_cell& cell, std::string_view what) const {
-    const auto value = to_number<double>(style_.plain(cell.value));
+    const auto value = to_number<double>(style_.plain(cell.value.substr(0, cell.value.find(" ("))));
     if (!value || *value < 0 || *value > 1e15)
       refuse("line {}: {} is '{}', which is no amount", cell.line, what, printable(cell.value));
     return *value;
   }
 
  private:
+  /// With --print-details all, sentences and tables with other columns stand between a launch's rows. Each such table
+  /// starts with its titles, and lasts until a row names a known process or a block.
+  bool is_of_launch(const std::string& process, const std::string& block_size) {
+    const bool is_number = !process.empty() && is_digit(process.front());
+    const bool is_certain = processes_.contains(process) || block_size.starts_with('(');
+    in_other_table_ = !is_certain && (in_other_table_ || !is_number);
+    if (!in_other_table_) processes_.insert(process);
+    return !in_other_table_;
+  }
+
   void add(std::vector<std::string>& cells, std::size_t line) {
     if (cells.front().starts_with("==") || cells.front().starts_with('#')) return;
     if (std::all_of(cells.begin(), cells.end(), [](const std::string& each) { return each.empty(); })) return;
@@ -76,6 +91,11 @@ class nsight_table {
     const bool details = place("metric name") < titles_.size();
     if (lowered(cell("kernel name")) == "kernel name") {
       ++profiles_;
+      in_other_table_ = false;
+      return;
+    }
+    if (details && !is_of_launch(cell("process id"), cell("block size"))) {
+      ++other_rows_;
       return;
     }
     if (details ? given <= place("metric value") && !cell("kernel name").empty()
@@ -101,9 +121,9 @@ class nsight_table {
     };
     if (launch.empty()) {
       for (std::size_t i = 0; i < titles_.size(); ++i)
-        keep(details ? "column " + titles_[i] : titles_[i], cells[i], units_[i]);
+        keep(details ? "column " + titles_[i] : nsight_metric_name(titles_[i]), cells[i], units_[i]);
     }
-    if (details) keep(lowered(cell("metric name")), cell("metric value"), cell("metric unit"));
+    if (details) keep(lowered(nsight_metric_name(cell("metric name"))), cell("metric value"), cell("metric unit"));
   }
 
   std::vector<std::string> titles_;
@@ -113,6 +133,9 @@ class nsight_table {
   number_style whole_style_;
   bool summary_ = false;
   int profiles_ = 0;
+  std::set<std::string> processes_;
+  bool in_other_table_ = false;
+  std::int64_t other_rows_ = 0;
 };
 
 }  // namespace warptune::detail

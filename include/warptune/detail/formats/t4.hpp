@@ -3,38 +3,91 @@
 
 #include <numeric>
 
+#include <warptune/detail/formats/csv_columns.hpp>
 #include <warptune/detail/formats/foreign.hpp>
 
 namespace warptune::detail {
 
-inline outcome t4_outcome(const json& entry, double factor, reader_notes& notes) {
-  for (const json& each : elements(entry, "objectives")) notes.check_objective(each.get<std::string>());
+/// Tuners name the kernel's time freely: "time", "TotalDuration" or "runtime_us".
+inline bool is_t4_time(const std::string& name) {
+  std::vector<std::string> words = title_words(name);
+  if (words.size() > 1 && time_unit(words.back())) words.pop_back();
+  return is_among(" time runtime duration totalduration kerneltime executiontime latency ", joined(words, ""));
+}
+
+/// The measurement of the kernel's time, or null. Of several, that which is an objective counts.
+inline const json* t4_time_measurement(const json& entry) {
+  const json& objectives = elements(entry, "objectives");
+  const json* found = nullptr;
+  for (const json& each : elements(entry, "measurements")) {
+    const auto name = member_or<std::string>(each, "name", "");
+    if (!is_t4_time(name)) continue;
+    if (std::count(objectives.begin(), objectives.end(), name) > 0) return &each;
+    if (found == nullptr || lowered(name) == "time") found = &each;
+  }
+  return found;
+}
+
+/// The milliseconds in the unit of a result's time measurement, if that or its name states one.
+inline std::optional<double> t4_own_unit(const json& entry) {
+  const json* time = t4_time_measurement(entry);
+  if (time == nullptr) return std::nullopt;
+  const auto unit = member_or<std::string>(*time, "unit", "");
+  if (!trimmed(unit).empty()) return required_time_unit(unit);
+  return time_unit(title_words(member_as<std::string>(*time, "name")).back());
+}
+
+/// The units that a file states outside the result at hand, each as its milliseconds.
+struct t4_units {
+  std::optional<double> of_metadata;
+  std::set<double> of_results;
+
+  double required(reader_notes& notes) const {
+    if (of_metadata) return *of_metadata;
+    if (of_results.size() > 1) refuse("it gives no unit, and those of the other results differ");
+    if (of_results.size() == 1) return *of_results.begin();
+    notes.assume_unit("milliseconds", R"(state it as in "metadata": {"timeunit": "microseconds"})");
+    return 1;
+  }
+};
+
+inline outcome t4_outcome(const json& entry, const t4_units& units, reader_notes& notes) {
+  for (const std::string& each : member_or<std::vector<std::string>>(entry, "objectives", {})) {
+    if (!is_t4_time(each)) notes.check_objective(each);
+  }
   const status state = required_status(member_as<std::string>(entry, "invalidity"));
   if (state != status::ok) return failed(state, "");
-  if (loose_number(entry.value("correctness", json(1))) == 0.0 || entry.value("correctness", json(1)) == false)
-    return failed(status::wrong_result, "");
-  const std::vector<double> samples = loose_times(elements(entry.value("times", json::object()), "runtimes"), factor);
-  std::optional<double> time;
+  const json correctness = entry.value("correctness", json(1));
+  if (loose_number(correctness) == 0.0 || correctness == false) return failed(status::wrong_result, "");
+
+  const json* measured = t4_time_measurement(entry);
   for (const json& each : elements(entry, "measurements")) {
-    const std::string unit = member_or<std::string>(each, "unit", "");
-    const auto value = loose_number(each.value("value", json()));
-    const std::string name = member_or<std::string>(each, "name", "");
-    if (lowered(trimmed(name)) != "time") {
-      notes.unused.name("measurement", name);
-    } else if (value) {
-      time = *value * (trimmed(unit).empty() ? factor : required_time_unit(unit));
-    }
+    if (&each != measured) notes.unused.name("measurement", member_or<std::string>(each, "name", ""));
   }
-  if (!time && samples.empty()) refuse("a correct result has neither a \"time\" measurement nor \"runtimes\"");
-  outcome result = timed_outcome(
-      time ? *time : std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size()));
+  const std::optional<double> value =
+      measured != nullptr ? loose_number(measured->value("value", json())) : std::nullopt;
+  const json& runtimes = elements(part_of(entry, "times"), "runtimes");
+  if (!value && loose_times(runtimes, 1).empty())
+    refuse("a correct result has neither a \"time\" measurement nor \"runtimes\"");
+
+  const std::optional<double> own_unit = t4_own_unit(entry);
+  const double unit = own_unit ? *own_unit : units.required(notes);
+  const std::vector<double> samples = loose_times(runtimes, units.of_metadata.value_or(unit));
+  const double sum = std::accumulate(samples.begin(), samples.end(), 0.0);
+  outcome result = timed_outcome(value ? *value * unit : sum / static_cast<double>(samples.size()));
   if (result.state == status::ok) result.samples_ms = samples;
   return result;
 }
 
 inline std::vector<measurement> read_t4(const json& file, reader_notes& notes) {
-  const json metadata = file.value("metadata", json::object());
-  const double factor = required_time_unit(member_or<std::string>(metadata, "timeunit", "ms"));
+  const json& metadata = part_of(file, "metadata");
+  t4_units units;
+  if (const auto unit = member_or<std::string>(metadata, "timeunit", ""); !trimmed(unit).empty())
+    units.of_metadata = required_time_unit(unit);
+  for_each_entry(elements(file, "results"), "results", [&](const json& entry) {
+    if (foreign_status(member_or<std::string>(entry, "invalidity", "")) != status::ok) return;
+    if (const std::optional<double> unit = t4_own_unit(entry)) units.of_results.insert(*unit);
+  });
   context where;
   where.kernel = foreign_kernel(metadata, "kernel");
   where.device.name = member_or<std::string>(metadata, "device", "");
@@ -42,9 +95,10 @@ inline std::vector<measurement> read_t4(const json& file, reader_notes& notes) {
   std::vector<measurement> all;
   for_each_entry(elements(file, "results"), "results", [&](const json& entry) {
     fields config;
-    for (const auto& [name, value] : member(entry, "configuration").items())
+    if (!member(entry, "configuration").is_object()) refuse("\"configuration\" must be an object");
+    for (const auto& [name, value] : entry["configuration"].items())
       config.push_back({name, loose_scalar(value, name)});
-    all.push_back({where, std::move(config), t4_outcome(entry, factor, notes), {}});
+    all.push_back({where, std::move(config), t4_outcome(entry, units, notes), {}});
   });
   return all;
 }

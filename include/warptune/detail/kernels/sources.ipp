@@ -69,10 +69,10 @@ inline const npy_reader& npy_reader_of(const data_file& file) {
 
 const npy_array& npy_in(const data_file& file) { return npy_reader_of(file).array(); }
 
-void check_npy_items(const data_file& file, element type, std::size_t item_bytes) {
+void check_npy_items(const data_file& file, const item_layout& item) {
   const npy_reader& reader = npy_reader_of(file);
   try {
-    reader.check_items(type, item_bytes);
+    reader.check_items(item);
   } catch (const error& failure) {
     refuse("{}: {}", path_of(file), failure.what());
   }

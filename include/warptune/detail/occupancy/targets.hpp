@@ -26,7 +26,10 @@ inline constexpr card cards[] = {{"V100", 70, 80},
                                  {"A30", 80, 56},
                                  {"A10", 86, 72},
                                  {"A10G", 86, 80},
+                                 {"A16", 86, 0},
                                  {"A40", 86, 84},
+                                 {"A2000", 86, 0},
+                                 {"A4500", 86, 0},
                                  {"A4000", 86, 48},
                                  {"A5000", 86, 64},
                                  {"A6000", 86, 84},
@@ -45,6 +48,10 @@ inline constexpr card cards[] = {{"V100", 70, 80},
                                  {"RTX 4070", 89, 46},
                                  {"RTX 4080", 89, 76},
                                  {"RTX 4090", 89, 128},
+                                 {"RTX 4000 Ada", 89, 0},
+                                 {"RTX 4500 Ada", 89, 0},
+                                 {"RTX 5000 Ada", 89, 0},
+                                 {"RTX 5880 Ada", 89, 0},
                                  {"RTX 6000 Ada", 89, 142},
                                  {"H100", 90, 132},
                                  {"H100 PCIe", 90, 114},
@@ -52,6 +59,8 @@ inline constexpr card cards[] = {{"V100", 70, 80},
                                  {"GH200", 90, 132},
                                  {"H800", 90, 0},
                                  {"H20", 90, 78},
+                                 {"L20Y", 90, 0},  // an H800 under another name
+                                 {"B100", 100, 0},
                                  {"B200", 100, 148},
                                  {"GB200", 100, 0},
                                  {"B300", 103, 0},
@@ -61,6 +70,9 @@ inline constexpr card cards[] = {{"V100", 70, 80},
                                  {"RTX 5070", 120, 48},
                                  {"RTX 5080", 120, 84},
                                  {"RTX 5090", 120, 170},
+                                 {"RTX PRO 4000", 120, 0},
+                                 {"RTX PRO 4500", 120, 0},
+                                 {"RTX PRO 5000", 120, 0},
                                  {"RTX PRO 6000", 120, 188},
                                  {"GB10", 121, 48},
                                  {"DGX Spark", 121, 48}};
@@ -81,6 +93,8 @@ inline std::vector<std::string> name_parts(std::string_view name) {
 /// The card that a name such as "NVIDIA A100-PCIE-40GB" or "rtx3090" holds.
 inline std::optional<card> find_card(std::string_view name) {
   const std::vector<std::string> parts = name_parts(name);
+  // Intel has an Arc Pro A40, and AMD an A10.
+  if (std::ranges::count(parts, "intel") + std::ranges::count(parts, "amd") > 0) return std::nullopt;
   std::optional<card> found;
   std::size_t longest = 0;
   bool variant = false;

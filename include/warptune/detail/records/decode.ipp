@@ -138,6 +138,7 @@ inline decision decode_decision(const json& object, bool tie) {
   decision record{decode_context(object), tie, {}, {}, decode_amount(object, "min_occupancy")};
   for (const json& each : elements(object, "contenders")) record.contenders.push_back(decode_contender(each));
   if (object.contains("target_weight")) record.target_weight = decode_amount(object, "target_weight");
+  record.vllm_table = member_or<std::string>(object, "vllm_table", "");
   if (record.contenders.empty()) refuse("\"contenders\" is missing");
   for (const json& each : elements(object, "baselines")) {
     record.baselines.push_back(

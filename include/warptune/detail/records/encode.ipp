@@ -113,6 +113,7 @@ json encode(const decision& record) {
     add_timing(object["baselines"].back(), each.timing);
   }
   if (record.least_occupancy > 0) object["min_occupancy"] = record.least_occupancy;
+  if (!record.vllm_table.empty()) object["vllm_table"] = record.vllm_table;
   if (record.target_weight) {
     object["target_weight"] = *record.target_weight;
     require_version_2(object);

@@ -43,6 +43,7 @@ struct decision {
   std::vector<baseline_time> baselines;
   double least_occupancy = 0;                // the floor that the winner had to meet
   std::optional<double> target_weight = {};  // of these sizes, if the winner is the one config for all sizes
+  std::string vllm_table = {};  // the JSON of an imported table, on the first of the decisions that came from it
 };
 
 /// What one call does, and how often the user says that it is made.

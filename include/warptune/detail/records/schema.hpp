@@ -17,6 +17,7 @@ struct parameter {
   std::string enum_type;  // empty unless the member is an enum
   std::vector<scalar> values;
   stage when = stage::compile_time;
+  std::string presence_of = {};  // the optional parameter that this one is the flag of, or empty; never stored
 
   bool is_run_time() const { return when == stage::launch; }
 };

@@ -8,7 +8,9 @@ namespace warptune::detail {
 
 class csv_reader {
  public:
-  csv_reader(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
+  /// If the `delimiter` is a space, any number of them counts as one.
+  csv_reader(std::string_view text, char delimiter, std::size_t first_line = 1)
+      : text_(text), delimiter_(delimiter), line_(first_line) {}
 
   /// The line on which the last row began.
   std::size_t line() const { return row_line_; }
@@ -43,6 +45,8 @@ class csv_reader {
     for (std::string& each : cells) {
       if (!std::ranges::all_of(each, is_word)) each = plain(each);
     }
+    if (delimiter_ == ' ') std::erase(cells, "");
+    if (cells.empty()) cells.emplace_back();
     width_ = cells.size();
     return cells;
   }
@@ -58,10 +62,47 @@ class csv_reader {
 
   std::string_view text_;
   char delimiter_;
-  std::size_t line_ = 1;
+  std::size_t line_;
   std::size_t row_line_ = 0;
   std::size_t width_ = 0;  // of the last row
 };
+
+/// Where a table starts, after whatever a program printed before it.
+struct header_place {
+  std::size_t offset = 0;
+  char delimiter = ',';
+
+  csv_reader reader_of(std::string_view text) const {
+    const auto lines_before = static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n'));
+    return {text.substr(offset), delimiter, lines_before + 1};
+  }
+};
+
+/// The first line whose cells pass `is_header`, among those of the first 4 MiB that hold the lower-case `mark`.
+template <class Test>
+std::optional<header_place> find_header_with(std::string_view text, std::string_view mark, Test is_header) {
+  const std::string lower = lowered(text.substr(0, std::size_t{4} << 20U));
+  for (std::size_t at = lower.find(mark); at != std::string::npos; at = lower.find(mark, lower.find('\n', at))) {
+    const std::size_t start = lower.rfind('\n', at) + 1;
+    const std::string_view line = text.substr(start, text.find('\n', at) - start);
+    for (const char delimiter : {',', ';', '\t', '|'}) {
+      try {
+        const std::vector<std::string> cells = csv_reader(line, delimiter).next().value();
+        if (cells.size() > 1 && is_header(cells)) return header_place{.offset = start, .delimiter = delimiter};
+      } catch (const error&) {
+        continue;  // the quotes make no sense with this delimiter
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether some cell is a number, in whichever way it is written. A row of titles has none.
+inline bool has_number(const std::vector<std::string>& cells) {
+  return std::ranges::any_of(cells, [](const std::string& each) {
+    return std::ranges::any_of(each, is_digit) && each.find_first_not_of("0123456789.,' eE+-") == std::string::npos;
+  });
+}
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe.
 inline std::string csv_row(const std::vector<std::string>& cells) {

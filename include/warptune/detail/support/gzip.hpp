@@ -42,6 +42,6 @@ inline std::string read_unzipped(const fs::path& path) {
 }
 
 /// The text of any file that a user gives a command.
-inline std::string read_input(const fs::path& path) { return normalized_text(read_unzipped(path)); }
+inline std::string read_input(const fs::path& path) { return normalized_text(read_unzipped(path), path); }
 
 }  // namespace warptune::detail

@@ -29,10 +29,28 @@ inline void check_nesting(std::string_view text) {
   }
 }
 
-/// The library's message without its "[json.exception...]" tag.
+/// Why a value could not be taken from JSON that did parse.
 inline std::string json_complaint(const json::exception& failure) {
-  const std::string_view message = failure.what();
-  return printable(message.substr(message.find("] ") + 2, 200));
+  const bool is_missing = dynamic_cast<const json::out_of_range*>(&failure) != nullptr;
+  return is_missing ? "a value is missing" : "a value is of the wrong type";
+}
+
+/// Where and why `text` does not parse.
+inline std::string json_syntax_complaint(std::string_view text, const json::exception& failure) {
+  const auto* syntax = dynamic_cast<const json::parse_error*>(&failure);
+  if (syntax == nullptr) return "this is not valid JSON: a number in it is too large";
+  if (syntax->byte > text.size()) return "this is not valid JSON: it ends too early, as if it were cut short";
+  const std::string_view before = text.substr(0, std::max<std::size_t>(syntax->byte, 1) - 1);
+  const std::size_t line_start = before.rfind('\n') + 1;
+  std::string place = fmt::format("column {}", before.size() - line_start + 1);
+  if (contains(trimmed(text), "\n")) place = fmt::format("line {}, {}", std::ranges::count(before, '\n') + 1, place);
+
+  const char found = text[before.size()];
+  std::string cause = "look for a missing or misplaced comma, colon, quote or bracket there";
+  if (found == '/' || found == '#') cause = "JSON has no comments";
+  if (found == '\'') cause = "JSON has only double quotes";
+  if ((found == '}' || found == ']') && trimmed(before).ends_with(',')) cause = "remove the comma before the bracket";
+  return fmt::format("this is not valid JSON at {}: {}", place, cause);
 }
 
 inline json parse_json(std::string_view text) {
@@ -42,7 +60,7 @@ inline json parse_json(std::string_view text) {
     json::sax_parse(text.data(), text.data() + text.size(), &built);
     return built.result();
   } catch (const json::exception& failure) {
-    refuse("this is not valid JSON: {}", json_complaint(failure));
+    refuse("{}", json_syntax_complaint(text, failure));
   }
 }
 
@@ -58,6 +76,20 @@ inline bool is_utf8(std::string_view text) try {
   return false;
 }
 
+/// What JSON must hold to give a T.
+template <class T>
+std::string json_kind() {
+  if constexpr (std::is_same_v<T, bool>) {
+    return "true or false";
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return "a number";
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return "text";
+  } else {
+    return "a list in which each item is " + json_kind<typename T::value_type>();
+  }
+}
+
 /// The member `key`, or `fallback` if it is absent or null. A member of the wrong type is an error that names it.
 template <class T>
 T member_or(const json& object, const char* key, T fallback) {
@@ -68,8 +100,9 @@ T member_or(const json& object, const char* key, T fallback) {
   }
   try {
     return found->get<T>();
-  } catch (const json::exception& failure) {
-    refuse("\"{}\" is wrong: {}", key, json_complaint(failure));
+  } catch (const json::exception&) {
+    refuse("\"{}\" is wrong: it must be {}, and not {}", key, json_kind<T>(),
+           printable(json_text(*found).substr(0, 40)));
   }
 }
 

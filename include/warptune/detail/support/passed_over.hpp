@@ -9,8 +9,10 @@ namespace warptune::detail {
 
 class passed_over {
  public:
-  /// One more `noun`, such as "row", for the reason `why`.
-  void count(const std::string& noun, const std::string& why) { ++counts_[{noun, why}]; }
+  /// More of a `noun`, such as "row", for the reason `why`.
+  void count(const std::string& noun, const std::string& why, std::int64_t number = 1) {
+    if (number > 0) counts_[{noun, why}] += number;
+  }
 
   /// A `noun`, such as "column", by its name.
   void name(const std::string& noun, const std::string& called) {

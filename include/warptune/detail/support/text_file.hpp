@@ -1,34 +1,36 @@
 // Reads a text file as people and Windows save it, and gives plain UTF-8 with LF line ends.
 #pragma once
 
+#include <iconv.h>
+
+#include <cstdint>
+
 #include <warptune/detail/support/files.hpp>
 
 namespace warptune::detail {
 
-inline std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  const auto unit_at = [&](std::size_t at) -> unsigned {
-    return static_cast<unsigned char>(bytes[at + (big_endian ? 1 : 0)]) +
-           256U * static_cast<unsigned char>(bytes[at + (big_endian ? 0 : 1)]);
-  };
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    unsigned code = unit_at(at);
-    if (code >= 0xd800 && code < 0xdc00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit_at(at) & 0x3ffU);
-    }
-    const unsigned extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr unsigned lead[] = {0, 0xc0, 0xe0, 0xf0};
-    text += static_cast<char>(lead[extra] | (code >> (6 * extra)));
-    for (unsigned left = extra; left > 0; --left) text += static_cast<char>(0x80U | ((code >> (6 * (left - 1))) & 63U));
-  }
+/// The byte-order mark says which way round the `bytes` are.
+inline std::string from_utf16(std::string bytes, const fs::path& path) {
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) refuse_file("convert from UTF-16", path);
+  ::iconv(converter, &in, &in_left, &out, &out_left);
+  ::iconv_close(converter);
+  if (in_left > 0)
+    throw error(path.string() + " starts as UTF-16, but is not at byte " + std::to_string(bytes.size() - in_left));
+  text.resize(text.size() - out_left);
   return text;
 }
 
 inline bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
 
-inline std::string normalized_text(std::string bytes) {
-  if (is_utf16(bytes)) bytes = from_utf16(bytes, bytes[0] == '\xfe');
+/// `path` is the file's name in a complaint.
+inline std::string normalized_text(std::string bytes, const fs::path& path = "the file") {
+  if (is_utf16(bytes)) bytes = from_utf16(std::move(bytes), path);
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   std::size_t kept = 0;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
@@ -39,6 +41,6 @@ inline std::string normalized_text(std::string bytes) {
   return bytes;
 }
 
-inline std::string read_text(const fs::path& path) { return normalized_text(read_file(path)); }
+inline std::string read_text(const fs::path& path) { return normalized_text(read_file(path), path); }
 
 }  // namespace warptune::detail

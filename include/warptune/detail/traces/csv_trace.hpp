@@ -12,11 +12,16 @@
 
 namespace warptune::detail {
 
-/// Reads whole numbers as spreadsheets save them: 4096, 4096.0, 4,096, 4.096 or 4 096.
+/// Reads whole numbers as spreadsheets save them: 4096, 4096.0, 4.096E+03, 4,096, 4.096 or 4 096.
 class whole_numbers {
  public:
   std::optional<std::uint64_t> read(std::string_view text) {
     if (const auto plain = to_number<std::uint64_t>(text)) return plain;
+    if (text.find_first_of("eE") != std::string_view::npos) {
+      const std::optional<double> value = to_number<double>(replaced(text, ",", "."));
+      if (!(value >= 0 && value <= 0x1p53) || *value != std::floor(*value)) return std::nullopt;
+      return static_cast<std::uint64_t>(*value);
+    }
     const std::size_t mark = text.find_last_of(".,");
     if (mark != std::string_view::npos && text.find_first_not_of('0', mark + 1) == std::string_view::npos) {
       const bool three = text.size() - mark == 4 && mark <= 3 && !text.starts_with('0');
@@ -131,7 +136,7 @@ class csv_trace_reader {
     if (operation == "allocate failure") return unused_.count("allocation", "that failed");
     const bool frees = operation == "free" || operation == "deallocate";
     if (!frees && operation != "alloc" && operation != "allocate")
-      refuse("expected alloc or free, not '{}'", cells[operation_]);
+      refuse("expected alloc or free, not '{}'", printable(cells[operation_]));
     const std::string id = key_of(cells[id_]);
     if (id.empty()) refuse("the id is missing");
     if (id == "(nil)" || id == "0x0") return unused_.count("request", "for nothing");  // as RMM logs them

@@ -15,7 +15,7 @@ inline allocation_trace read_trace(const fs::path& path) {
         "json.dump(pickle.load(sys.stdin.buffer), sys.stdout)' <SNAPSHOT >snapshot.json",
         path.string());
   }
-  text = normalized_text(std::move(text));
+  text = normalized_text(std::move(text), path);
   const std::string_view start = trimmed(text);
   const bool is_json = start.starts_with('{') || (start.starts_with('[') && trimmed(start.substr(1)).starts_with('{'));
   return is_json ? torch_trace_reader().read(text, path) : csv_trace_reader().read(text, path);

@@ -20,7 +20,7 @@ class torch_trace_reader {
       std::ignore = json::parse(
           text, [&](int depth, json::parse_event_t event, json& parsed) { return visit(depth, event, parsed); });
     } catch (const json::exception& failure) {
-      refuse("{}: this is not valid JSON: {}", path.string(), json_complaint(failure));
+      refuse("{}: {}", path.string(), json_syntax_complaint(text, failure));
     } catch (const error& failure) {
       refuse("{}: {}", path.string(), failure.what());
     }

@@ -78,7 +78,7 @@ void fill_with(buffer_spec& spec, Count count, Fill fill) {
     spec.low = fill.low;
     spec.high = fill.high;
   } else if constexpr (std::is_same_v<Fill, npy_file>) {
-    check_npy_items(fill.file(), element_of<T>(), sizeof(T));
+    check_npy_items(fill.file(), layout_of<T>());
     const npy_array* array = &npy_in(fill.file());
     spec.write = [array, total = static_cast<std::size_t>(count) * sizeof(T)](void* items) {
       for (std::size_t done = 0; done < total; done += array->byte_count)
