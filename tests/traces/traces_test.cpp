@@ -34,6 +34,10 @@ TEST_CASE("a trace reads the same however it was saved, and from RMM's log") {
   CHECK(steps_in(text) == "+0:4096@0 +1:12000@1 -0:4096@1 ");
 }
 
+TEST_CASE("a trace's bytes may have an exponent, if all their digits show") {
+  CHECK(steps_in("op,id,bytes\nalloc,1,4.096E+03\n") == steps_in("op,id,bytes\nalloc,1,4096\n"));
+}
+
 TEST_CASE("a wrong trace is refused with its line and cause") {
   const auto [rows, cause] =
       GENERATE(table<std::string, std::string>({{"free,2,8,0", "frees the id '2', which is not live"},

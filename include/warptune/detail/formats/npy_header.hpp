@@ -58,7 +58,7 @@ struct npy_dtype {
     if (!description.is_array()) refuse("its header is damaged");
     for (const json& each : description) {  // a name, a type, and perhaps a shape
       if (!each.is_array() || each.size() < 2) refuse("its header is damaged");
-      add(each[1], each.size() > 2 ? count * npy_count(each[2]) : count, each[0] != "");
+      add(each[1], each.size() > 2 ? count * npy_count(each[2]) : count, each[0] != json(""));
     }
   }
 

@@ -12,7 +12,7 @@ namespace warptune::detail {
 inline constexpr const char* vllm_tokens = "M";
 
 /// Some of SGLang's tables have their configs under "buckets", beside other things.
-inline const json& vllm_configs(const json& file) { return file.contains("buckets") ? file["buckets"] : file; }
+inline json vllm_configs(const json& file) { return file.contains("buckets") ? file["buckets"] : file; }
 
 inline bool has_numbered_object(const json& object) {
   if (!object.is_object()) return false;
@@ -31,7 +31,8 @@ struct vllm_entry {
 
 inline std::vector<vllm_entry> vllm_entries(const json& file) {
   std::vector<vllm_entry> entries;
-  for (const auto& [key, config] : vllm_configs(file).items()) {
+  const json configs = vllm_configs(file);
+  for (const auto& [key, config] : configs.items()) {
     if (key == "triton_version") continue;
     const std::optional<std::int64_t> tokens = to_number<std::int64_t>(key);
     if (!(tokens >= 0) || !(config.is_object() || config.is_null()))

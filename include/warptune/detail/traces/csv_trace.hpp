@@ -17,11 +17,7 @@ class whole_numbers {
  public:
   std::optional<std::uint64_t> read(std::string_view text) {
     if (const auto plain = to_number<std::uint64_t>(text)) return plain;
-    if (text.find_first_of("eE") != std::string_view::npos) {
-      const std::optional<double> value = to_number<double>(replaced(text, ",", "."));
-      if (!(value >= 0 && value <= 0x1p53) || *value != std::floor(*value)) return std::nullopt;
-      return static_cast<std::uint64_t>(*value);
-    }
+    if (text.find_first_of("eE") != std::string_view::npos) return with_exponent(text);
     const std::size_t mark = text.find_last_of(".,");
     if (mark != std::string_view::npos && text.find_first_not_of('0', mark + 1) == std::string_view::npos) {
       const bool three = text.size() - mark == 4 && mark <= 3 && !text.starts_with('0');
@@ -40,6 +36,17 @@ class whole_numbers {
   }
 
  private:
+  /// A spreadsheet rounds such a number, so it counts only if it shows all its digits.
+  static std::optional<std::uint64_t> with_exponent(std::string_view text) {
+    const std::optional<double> value = to_number<double>(replaced(text, ",", "."));
+    if (!(value >= 0 && value <= 0x1p53) || *value != std::floor(*value)) return std::nullopt;
+    const auto whole = static_cast<std::uint64_t>(*value);
+    const auto digits = std::ranges::count_if(text.substr(0, text.find_first_of("eE")), is_digit);
+    if (digits < std::ssize(std::to_string(whole)))
+      refuse("expected all digits of a number, and not '{}', which may have been rounded", text);
+    return whole;
+  }
+
   char separator_ = 0;  // of thousands, once a cell has shown it
 };
 
