@@ -38,7 +38,7 @@ inline mended_log without_torn_rows(std::string_view text) {
       line = titles;
     } else if (is_capture_titles(line)) {
       const bool follows_blank = i > 0 && lines[i - 1].empty();
-      if (follows_blank && (i == 1 || !titles.empty())) has_blank_separators = true;
+      if (follows_blank && (!titles.empty() || trimmed(mended.text).empty())) has_blank_separators = true;
       titles = line;
     } else if (!titles.empty() && !line.empty() && !line.starts_with('#')) {
       const bool ends_append = is_last || starts_append(lines[i + 1]);
