@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace warptune {
 
@@ -18,10 +19,17 @@ class error : public std::runtime_error {
   explicit error(const std::string& message, exit_status status = exit_status::bad_input)
       : std::runtime_error(message), status_(status) {}
 
+  /// For a call of the operating system that has failed with `cause`.
+  error(const std::string& message, std::error_code cause) : std::runtime_error(message), cause_(cause) {}
+
   exit_status status() const { return status_; }
 
+  /// The operating system's error, such as `std::errc::no_space_on_device`. It is empty if there was none.
+  std::error_code cause() const { return cause_; }
+
  private:
-  exit_status status_;
+  exit_status status_ = exit_status::bad_input;
+  std::error_code cause_;
 };
 
 }  // namespace warptune

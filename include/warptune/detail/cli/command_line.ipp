@@ -4,11 +4,27 @@
 #define CXXOPTS_NO_REGEX               // halves the time to compile it
 #define CXXOPTS_VECTOR_DELIMITER '\0'  // a file's name may hold a comma
 #include <cxxopts.hpp>
+#include <span>
 
 #include <warptune/detail/cli/command_line.hpp>
 #include <warptune/detail/process/standard_streams.hpp>
 
 namespace warptune::detail {
+
+/// The parser would take "--strict=0" as well as "--strict", and not say which option a bad value belongs to.
+inline void check_switches(const command& chosen, std::span<const char* const> words) {
+  for (const std::string_view word : words) {
+    if (word == "--") return;
+    const std::size_t equals = word.find('=');
+    if (!word.starts_with("--") || equals == std::string_view::npos) continue;
+    const std::string name(word.substr(2, equals - 2));
+    const std::string_view value = word.substr(equals + 1);
+    const auto declared = std::ranges::find(chosen.options, name, &option::name);
+    const bool is_switch = name == "json" || (declared != chosen.options.end() && declared->value.empty());
+    if (is_switch && value != "true" && value != "false")
+      refuse("--{} is a switch, so it takes true, false or no value; not '{}'", name, printable(value));
+  }
+}
 
 inline exit_status run_command(const std::string& program, const command& chosen, int argc, const char* const* argv) {
   cxxopts::Options parser(program + " " + chosen.name, chosen.summary);
@@ -21,6 +37,7 @@ inline exit_status run_command(const std::string& program, const command& chosen
     }
   }
   parser.add_options()("json", "Print one JSON value on standard output")("h,help", "Print this help");
+  check_switches(chosen, {argv, static_cast<std::size_t>(argc)});
   const arguments given = [&] {
     try {
       const cxxopts::ParseResult parsed = parser.parse(argc, argv);
@@ -40,6 +57,7 @@ inline exit_status run_command(const std::string& program, const command& chosen
                                                            : split(chosen.files, ' ').size();
   if (given.files().size() > most) refuse("unexpected argument '{}'", given.files()[most]);
   if (most > 0 && given.files().empty()) refuse("{} needs {}", chosen.name, chosen.files);
+  if (std::ranges::count(given.files(), "") > 0) refuse("an empty argument is no file's name");
   try {
     return chosen.run(given);
   } catch (const std::bad_alloc& failure) {

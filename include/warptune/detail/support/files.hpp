@@ -22,7 +22,9 @@ namespace fs = std::filesystem;
 inline constexpr std::size_t most_file_bytes = std::size_t{1} << 30U;
 
 [[noreturn]] inline void refuse_file(std::string_view action, const fs::path& path, int code = errno) {
-  throw error("cannot " + std::string(action) + " " + path.string() + ": " + std::generic_category().message(code));
+  const std::error_code cause(code, std::generic_category());
+  if (path.empty()) throw error("cannot " + std::string(action) + " a file whose name is empty", cause);
+  throw error("cannot " + std::string(action) + " " + path.string() + ": " + cause.message(), cause);
 }
 
 class descriptor {
@@ -91,7 +93,8 @@ inline void make_parent_folder(const fs::path& path) {
 
 inline bool same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
-  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+  const fs::path first = fs::weakly_canonical(fs::absolute(a, ignored), ignored);
+  return !first.empty() && first == fs::weakly_canonical(fs::absolute(b, ignored), ignored);
 }
 
 enum class durability : bool { none, on_disk };
@@ -113,7 +116,9 @@ inline bool replace_file(const fs::path& named, std::string_view content, durabi
     return true;
   }
   if (existed && read_file(named) == content) return false;
-  const fs::path path = existed ? fs::canonical(named) : named;  // writes through a symbolic link
+  std::error_code failure;
+  const fs::path path = existed ? fs::canonical(named, failure) : named;  // writes through a symbolic link
+  if (failure) refuse_file("write", named, failure.value());
   make_parent_folder(path);
   const std::string draft = path.string() + draft_suffix;
   const descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));

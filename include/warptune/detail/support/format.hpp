@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdio>
+#include <filesystem>
 
 #include <warptune/detail/support/strings.hpp>
 #include <warptune/error.hpp>
@@ -27,11 +28,16 @@ inline void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(
 
 inline void warn(std::string_view message) { tell(fmt::format("warning: {}\n", message)); }
 
-/// What went wrong, as a sentence.
+/// What went wrong, as a sentence. The standard library's own words do not make one.
 inline std::string cause_of(const std::exception& failure) {
-  const std::string said = failure.what();
-  return said == std::bad_alloc().what() ? "there is not enough memory; free some, or raise this process's limit"
-                                         : said;
+  if (dynamic_cast<const error*>(&failure) != nullptr) return failure.what();
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr)
+    return "there is not enough memory; free some, or raise this process's limit";
+  if (const auto* file = dynamic_cast<const std::filesystem::filesystem_error*>(&failure)) {
+    const std::string name = file->path1().empty() ? "a file or the working folder" : file->path1().string();
+    return fmt::format("cannot use {}: {}", name, file->code().message());
+  }
+  return fmt::format("warptune or the tuner's own code threw an unexpected exception: {}", failure.what());
 }
 
 /// 49152 as "49,152".
