@@ -3,6 +3,7 @@
 
 #include <warptune/detail/binary/resources.hpp>
 #include <warptune/detail/compile/recipe.hpp>
+#include <warptune/detail/support/message_paths.hpp>
 
 namespace warptune::detail {
 
@@ -57,11 +58,7 @@ inline bool blames_machine(std::string_view log) {
 inline std::string reason_from(std::string_view line) {
   line = trimmed(line);
   line.remove_prefix(line.substr(0, error_position(line)).rfind('/') + 1);
-  std::vector<std::string_view> words = split(line.substr(0, 600), ' ');
-  for (std::string_view& each : words) {
-    if (each.size() > 2 && contains(each.substr(0, 2), "/")) each.remove_prefix(each.rfind('/') + 1);
-  }
-  return printable(joined(words, " "));
+  return printable(without_folders(line).substr(0, 600));
 }
 
 inline std::string first_error(std::string_view log) {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <warptune/detail/records/private_paths.hpp>
 #include <warptune/detail/records/read.hpp>
 #include <warptune/detail/records/writing.hpp>
 
@@ -19,7 +20,10 @@ class record_lines {
       each.parse(file, [&](const json& record) { add(record, each.text); });
   }
 
-  void add(const json& record) { add(record, json_text(record)); }
+  void add(json record) {
+    remove_folders(record);
+    add(record, json_text(record));
+  }
 
   std::size_t size() const { return lines_.size(); }
 

@@ -1,6 +1,7 @@
 // The functions of store.hpp.
 #pragma once
 
+#include <warptune/detail/records/private_paths.hpp>
 #include <warptune/detail/records/read.hpp>
 #include <warptune/detail/records/store.hpp>
 #include <warptune/detail/records/writing.hpp>
@@ -13,11 +14,13 @@ record_store::record_store(fs::path path) : path_(std::move(path)) {
   if (path_.empty() || !fs::exists(path_, ignored)) return;
   std::string bytes = read_between_writes(path_);
   appendable_ = !is_utf16(bytes);
+  std::string text = normalized_text(std::move(bytes));
+  const bool is_of_warptune = starts_as_records(text);
   record_collector lines(tie_order::by_text);
   try {
-    lines.add_text(normalized_text(std::move(bytes)), path_.string());
+    lines.add_text(std::move(text), path_.string());
   } catch (const error& failure) {
-    if (!contains(failure.what(), ":1: this is not")) throw;
+    if (is_of_warptune) throw;
     refuse("{}; if it is another tool's file, give it as --prior, or convert it with 'warptune import'",
            failure.what());
   }
@@ -37,6 +40,7 @@ void record_store::keep_current(const kernel_schema& schema) {
 
 void record_store::append_encoded(json object, bool durable) {
   object["at"] = timestamp();
+  remove_folders(object);
   if (!path_.empty()) append_line(json_text(object) + '\n', durable);
   decode_into(records_, object);
 }

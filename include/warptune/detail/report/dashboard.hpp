@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warptune/detail/occupancy/curves.hpp>
+#include <warptune/detail/records/private_paths.hpp>
 #include <warptune/detail/report/table_maps.hpp>
 #include <warptune/detail/report/tuning_runs.hpp>
 
@@ -19,7 +20,7 @@ class dashboard {
  public:
   dashboard(record_set records, const gate_options& options, const std::vector<std::string>& calls)
       : options_(&options),
-        records_(std::move(records)),
+        records_(without_folders(std::move(records))),
         runs_(runs_of(records_, {})),
         all_(take_results(records_, runs_)),
         latest_(latest_of(all_)) {
