@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <warptune/detail/compile/compiler.hpp>
 
 #include "../support/scratch.hpp"
@@ -64,6 +66,40 @@ TEST_CASE("nothing is kept from a compiler that is not the one which built the t
   }
   CHECK_FALSE(variant_cache(built.how).find({2}));
   CHECK(variant_cache(built.how).find({1}).has_value() == has_compiled);
+}
+
+TEST_CASE("a module that has been given out survives the cache, and one that was not is compiled again") {
+  const project built;
+  variant_compiler(built.how, {.jobs = 1}).get({1});
+  variant_compiler compiler(built.how, {.jobs = 1});
+  const bool was_given = GENERATE(false, true);
+  REQUIRE(compiler.result({1}) != nullptr);
+  const std::string earlier = was_given ? compiler.get({1}).module : "";
+  fs::remove_all(cache_root());
+  if (was_given) CHECK(read_file(earlier) == "code\n");
+  CHECK(read_file(compiler.get({1}).module) == "code\n");
+  CHECK(compiler.compiled() == (was_given ? 0U : 1U));
+}
+
+TEST_CASE("each variant compiles once while the cache is deleted again and again") {
+  const project built;
+  const std::jthread cleaner([root = cache_root()](const std::stop_token& stop) {
+    for (std::error_code ignored; !stop.stop_requested(); ::usleep(50)) fs::remove_all(root, ignored);
+  });
+  variant_compiler compiler(built.how, {.jobs = 1});
+  for (std::int64_t n = 0; n < 40; ++n) CHECK(read_file(compiler.get({n}).module) == "code\n");
+  CHECK(compiler.compiled() == 40);
+}
+
+TEST_CASE("a cache that cannot be written is an error with its cause") {
+  const project built;
+  replace_file(cache_root(), "a file, and no folder");
+  try {
+    variant_compiler(built.how, {.jobs = 1}).get({1});
+    FAIL("it was written");
+  } catch (const warptune::error& failure) {
+    CHECK(failure.cause() == std::errc::not_a_directory);
+  }
 }
 
 TEST_CASE("a tuner that was built without CMake starts no compile") {

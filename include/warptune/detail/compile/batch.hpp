@@ -46,8 +46,7 @@ inline std::uint64_t data_hash(const elf_file& file, const std::multimap<std::st
 
 class batch {
  public:
-  batch(const recipe& how, const variant_cache& cache, std::vector<row> rows, source_form form,
-        const std::string& prologue)
+  batch(const recipe& how, variant_cache& cache, std::vector<row> rows, source_form form, const std::string& prologue)
       : how_(&how), cache_(&cache), rows_(std::move(rows)), form_(form) {
     replace_file(folder_ / how.source_name(), variant_text(how, rows_, form, prologue), durability::none);
     if (how.shares_variables()) replace_file(folder_ / exports_file, exports_text(how), durability::none);
@@ -101,13 +100,13 @@ class batch {
   /// Moves the module of a batch that succeeded into the cache, and describes each variant in it.
   std::vector<compiled_variant> harvest() const {
     const std::string bytes = read_file(folder_ / ("module" + how_->extension()));
-    std::vector<compiled_variant> all(rows_.size(), {"", cache_->store_module(bytes, how_->extension()), "", {}, {}});
+    const std::string module = cache_->store_module(bytes, how_->extension(), how_->compiles_members ? object() : "");
+    std::vector<compiled_variant> all(rows_.size(), {"", module, "", {}, {}});
     const extra_inputs files = reads();
     for (compiled_variant& each : all) {
       each.as_built = form_ == source_form::whole;
       each.reads = files;
     }
-    if (how_->compiles_members) keep_object(all.front().module);
     if (how_->makes_cubin) {
       describe_kernels(bytes, all);
       return all;
@@ -122,11 +121,11 @@ class batch {
 
  private:
   /// Each compiler has its own name for the object that it keeps.
-  void keep_object(const std::string& module) const {
+  std::string object() const {
     for (const fs::directory_entry& each : fs::directory_iterator(folder_.path())) {
-      if (each.path().string().ends_with("variants.o"))
-        replace_file(object_of_library(module), read_file(each.path()), durability::none);
+      if (each.path().string().ends_with("variants.o")) return read_file(each.path());
     }
+    return "";
   }
 
   void count_time() {
@@ -167,7 +166,7 @@ class batch {
   }
 
   const recipe* how_;
-  const variant_cache* cache_;
+  variant_cache* cache_;
   std::vector<row> rows_;
   source_form form_;
   temporary_folder folder_;

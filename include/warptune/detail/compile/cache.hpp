@@ -7,6 +7,7 @@
 #include <warptune/detail/compile/cache_root.hpp>
 #include <warptune/detail/compile/costs.hpp>
 #include <warptune/detail/compile/extra_inputs.hpp>
+#include <warptune/detail/compile/module_copies.hpp>
 #include <warptune/detail/compile/recipe.hpp>
 #include <warptune/detail/support/json.hpp>
 
@@ -72,16 +73,17 @@ class variant_cache {
   void store(const compile_profile& learnt) const {
     json stored = {{"shortcut_fails", learnt.cheap_form_fails}, {"samples", json::array()}};
     for (const compile_sample& each : learnt.samples) stored["samples"].push_back({each.variants, each.seconds});
-    replace_file(folder_ / "profile", json_text(stored), durability::none);
+    store_file(folder_ / "profile", json_text(stored));
   }
 
   void store(const row& values, const compiled_variant& made) const {
     const kernel_resources& uses = made.resources;
+    std::error_code ignored;  // no module has the size that a failure gives
     const json entry = {
         {"values", values},
         {"failure", made.failure},
         {"module", fs::path(made.module).filename().string()},
-        {"bytes", made.module.empty() ? 0 : fs::file_size(made.module)},
+        {"bytes", made.module.empty() ? 0 : fs::file_size(made.module, ignored)},
         {"as_built", made.as_built},
         {"reads", made.reads},
         {"symbol", made.symbol},
@@ -90,17 +92,57 @@ class variant_cache {
          {uses.arch, uses.registers, uses.shared_bytes, uses.stack_bytes, uses.spills,
           uses.spill_store_bytes.value_or(0), uses.spill_load_bytes.value_or(0), uses.barriers, uses.launch_bound,
           uses.code_hash, uses.fixed_cluster.x, uses.fixed_cluster.y, uses.fixed_cluster.z}}};
-    replace_file(entry_path(values), json_text(entry), durability::none);
+    store_file(entry_path(values), json_text(entry));
   }
 
-  /// Gives the module's path in the cache. It does not wait for the disk, since `is_whole` finds a damaged module.
-  std::string store_module(std::string_view bytes, const std::string& extension) const {
+  /// Gives the path from which to load the module. `object` is what a library of members was linked from.
+  std::string store_module(std::string_view bytes, const std::string& extension, std::string_view object = "") {
     const fs::path path = folder_ / (hasher().add(bytes).text() + extension);
-    replace_file(path, bytes, durability::none);
-    return path.string();
+    store_file(path, bytes);
+    if (!object.empty()) {
+      store_file(object_of_library(path), object);
+      copies_.add(object_of_library(path), object);
+    }
+    return copies_.add(path, bytes);
   }
+
+  /// The path from which to load a module that `find` or `store_module` has named. Nothing if it has been deleted.
+  std::optional<std::string> loadable(const fs::path& module) {
+    if (std::string copy = copies_.find(module); !copy.empty()) return copy;
+    const std::optional<std::string> bytes = read_unless_deleted(module);
+    if (!bytes) return std::nullopt;
+    const fs::path object = object_of_library(module);
+    if (const std::optional<std::string> linked = read_unless_deleted(object)) {
+      mark_used(object);
+      copies_.add(object, *linked);
+    }
+    return copies_.add(module, *bytes);
+  }
+
+  /// The modules can be loaded for as long as a copy of this lives.
+  const module_copies& copies() const { return copies_; }
 
  private:
+  static std::optional<std::string> read_unless_deleted(const fs::path& path) try {
+    return read_file(path);
+  } catch (const error& failure) {
+    if (failure.cause() != std::errc::no_such_file_or_directory) throw;
+    return std::nullopt;
+  }
+
+  /// It does not wait for the disk, since `is_whole` finds a damaged module. Deleting the folder meanwhile can make a
+  /// write fail in several ways, hence the second try. A file that is deleted twice has simply been deleted.
+  static void store_file(const fs::path& path, std::string_view bytes) {
+    for (const bool is_last_try : {false, true}) {
+      try {
+        replace_file(path, bytes, durability::none);
+        return;
+      } catch (const error& failure) {
+        if (is_last_try && failure.cause() != std::errc::no_such_file_or_directory) throw;
+      }
+    }
+  }
+
   std::optional<std::pair<row, compiled_variant>> read_entry(const fs::path& path) const try {
     if (!file_exists(path)) return std::nullopt;
     const json entry = json::parse(read_file(path));
@@ -147,6 +189,7 @@ class variant_cache {
   fs::path source_folder_;
   std::size_t parameters_;
   bool forgets_failures_;
+  module_copies copies_;
   mutable std::set<fs::path> whole_;  // the modules that have been checked
 };
 

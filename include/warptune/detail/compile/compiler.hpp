@@ -161,14 +161,22 @@ class variant_compiler {
     compiling_.clear();
   }
 
-  /// Waits for the variant, and compiles it again if its module has been deleted meanwhile.
+  /// Waits for the variant. Its module can be loaded from then on, whatever becomes of the cache.
   const compiled_variant& get(const row& values) {
-    if (const compiled_variant* old = result(values);
-        old != nullptr && old->failure.empty() && !file_exists(old->module))
+    while (true) {
+      for (request({values}); result(values) == nullptr; request({values})) wait_a_moment();
+      compiled_variant& made = done_.at(values);
+      if (!made.failure.empty()) return made;
+      if (std::optional<std::string> module = cache_.loadable(made.module)) {
+        made.module = std::move(*module);
+        return made;
+      }
       done_.erase(values);
-    for (request({values}); result(values) == nullptr; request({values})) wait_a_moment();
-    return *result(values);
+    }
   }
+
+  /// The modules that `get` has given last as long as a copy of this.
+  const module_copies& modules() const { return cache_.copies(); }
 
  private:
   void enqueue(const std::vector<row>& rows, std::size_t batches) {

@@ -23,6 +23,7 @@ struct kernel_entry {
   std::string checks = {};                  // as in `method`
   std::shared_ptr<const std::set<kernel_id>> declared = {};  // all the tuner's kernels and members
   heuristic_spec heuristic = {};
+  mutable std::optional<std::vector<heuristic_config>> probed = {};  // what `heuristic_configs` has found
 
   emitted_kernel for_header() const {
     const auto resolve = [this](const fields& config) {
@@ -89,7 +90,7 @@ class catalogue {
       const kernel_id& id = *declared_->insert(id_of(each)).first;
       if (selection.selects(id)) ++selected_members_[each.name];
     }
-    for (const registered_kernel& each : with_needed_members(registered, selection, use, build_)) {
+    for (const registered_kernel& each : with_needed_members(registered, selection, use, build_, libraries_)) {
       const bool selected = each.is_compiled() && selection.selects(id_of(each));
       // A run records the schemas of all of a family's members.
       const bool is_named = selection.kernels.empty() || std::ranges::count(selection.kernels, each.name) > 0;
@@ -160,6 +161,7 @@ class catalogue {
   }
 
   build_info build_;
+  module_copies libraries_;
   std::shared_ptr<std::set<kernel_id>> declared_ = std::make_shared<std::set<kernel_id>>();
   std::map<std::string, std::size_t> selected_members_;  // by the name of their family
   std::vector<kernel_entry> kernels_;

@@ -82,7 +82,8 @@ class heuristic_probe {
 };
 
 /// It runs in a worker, since the heuristic meets sizes there that its author may never have thought of.
-inline std::vector<heuristic_config> heuristic_configs(const kernel_entry& entry) {
+inline const std::vector<heuristic_config>& heuristic_configs(const kernel_entry& entry) {
+  if (entry.probed) return *entry.probed;
   const worker::reply reply = run_apart([&] { return json(heuristic_probe(entry).run()); }, 60);
   if (reply.state != status::ok) {
     refuse("the heuristic of {} fails at some sizes or architectures ({}); let it throw where it has no config",
@@ -94,7 +95,7 @@ inline std::vector<heuristic_config> heuristic_configs(const kernel_entry& entry
   const heuristic_view heuristic(entry.kernel, entry.heuristic);
   std::vector<heuristic_config> all;
   for (const row& each : reply.value.get<std::vector<row>>()) all.push_back(heuristic.config_of(each));
-  return all;
+  return entry.probed.emplace(std::move(all));
 }
 
 }  // namespace warptune::detail

@@ -57,7 +57,7 @@ inline std::optional<row> heuristic_at(const kernel_view& kernel, const descript
   } catch (const std::exception& failure) {
     refuse("{}: the heuristic throws{}: {}", kernel.name(), at, failure.what());
   }
-  if (kernel.to_row(kernel.to_fields(values)) != values) {
+  if (!kernel.is_in_space(values)) {
     refuse("{}: the heuristic gives {}{}, which the space does not hold; add those values, so that it can be measured",
            kernel.name(), fields_text(kernel.to_fields(values)), at);
   }

@@ -97,6 +97,8 @@ class kernel_view {
     return named == config.size() && (inside || values == space_.default_config) ? std::optional(values) : std::nullopt;
   }
 
+  bool is_in_space(const row& values) const { return to_row(to_fields(values)) == values; }
+
   std::vector<std::max_align_t> config_bytes(const std::int64_t* values) const {
     std::vector<std::max_align_t> bytes(tiles(space_.config_bytes, sizeof(std::max_align_t)));
     space_.write_config(values, bytes.data());

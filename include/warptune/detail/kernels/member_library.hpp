@@ -33,7 +33,6 @@ inline registered_kernel loaded_member(const registered_kernel& awaited, const c
     refuse("the member {} does not compile ({}); fix it, or leave it out with the family's where()", id_of(awaited),
            compiled.failure);
   }
-  mark_used(object_of_library(compiled.module));
   void* library = ::dlopen(compiled.module.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* place = library != nullptr ? ::dlsym(library, compiled.symbol.c_str()) : nullptr;
   if (place == nullptr) {
@@ -44,9 +43,10 @@ inline registered_kernel loaded_member(const registered_kernel& awaited, const c
   return std::bit_cast<registered_kernel (*)(const kernel_origin&)>(*static_cast<void**>(place))(awaited);
 }
 
-/// Replaces each of one family's `members` with its own registration.
-inline void load_members(const std::vector<registered_kernel*>& members, const kernel_selection& selection,
-                         const build_info& build) {
+/// Replaces each of one family's `members` with its own registration. The libraries' files, from which their code is
+/// digested, last as long as the result.
+inline module_copies load_members(const std::vector<registered_kernel*>& members, const kernel_selection& selection,
+                                  const build_info& build) {
   if (build.one("compiler").empty())
     refuse("the members of {} are compiled on demand, which needs a tuner from warptune_add_tuning", members[0]->name);
   variant_compiler compiler(recipe_for_members(*members.front(), build), {.jobs = selection.jobs});
@@ -64,6 +64,7 @@ inline void load_members(const std::vector<registered_kernel*>& members, const k
     while (!compiler.compiling().empty()) compiler.wait_a_moment();
   }
   for (registered_kernel* each : members) *each = loaded_member(*each, compiler.get(row_of_member(each)));
+  return compiler.modules();
 }
 
 }  // namespace warptune::detail

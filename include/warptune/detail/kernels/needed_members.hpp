@@ -45,10 +45,10 @@ inline std::set<kernel_id> kernels_with_results(const record_set& records) {
 }
 
 /// The kernels of a command, with the members that it needs compiled. A member that stays uncompiled is there only if
-/// its family's first member can answer for it.
+/// its family's first member can answer for it. `libraries` gets the files of those that were loaded.
 inline std::vector<registered_kernel> with_needed_members(std::vector<registered_kernel> all,
                                                           const kernel_selection& selection, catalogue_use use,
-                                                          const build_info& build) {
+                                                          const build_info& build, module_copies& libraries) {
   std::map<std::string_view, std::vector<registered_kernel*>> families;
   for (registered_kernel& each : all) {
     if (!each.is_compiled()) families[each.awaited_family].push_back(&each);
@@ -69,7 +69,7 @@ inline std::vector<registered_kernel> with_needed_members(std::vector<registered
         left_out.insert(id);
       }
     }
-    if (!needed.empty()) load_members(needed, selection, build);
+    if (!needed.empty()) libraries = load_members(needed, selection, build);
   }
   std::erase_if(all, [&](const registered_kernel& each) { return left_out.contains(id_of(each)); });
   return all;
