@@ -100,7 +100,7 @@ TEST_CASE("warptune diff refuses what it cannot compare, and names the cause") {
       {{results, folder.write("own.hpp", "struct config {};\n")},
        "own.hpp is neither records nor a header that warptune generated"},
       {{folder.write("own", "#pragma once\n"), results}, "own is neither records nor a header"},
-      {{results, results, "--kernel", "move"}, "--kernel 'move' is on neither side; they have copy"},
+      {{results, results, "--kernel", "move"}, "no kernel matches 'move'; choose from copy"},
       {{results, results, "--device", "toaster"}, "H100 (sm_90)"},
       {{results, results, "--pin", "move:rows=4"}, "names no kernel"},
       {{results, results, "--format", "html"}, "--format needs"}};

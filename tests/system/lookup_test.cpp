@@ -317,6 +317,7 @@ TEST_CASE("warptune lookup says why the other configs were passed over, and refu
   CHECK_THAT(run(lookup + words{"--device", "A10"}).err, mentions("--size needs a value for each of n"));
   CHECK_THAT(run(lookup + words{"--device", "A10", "--size", "m=1"}).err, mentions("--size m names no size of copy"));
   CHECK_THAT(run(lookup + words{"--device", "A10", "--size", "n=-1"}).err, mentions("0 or more"));
-  CHECK_THAT(run(lookup + words{"--device", "A10", "--kernel", "other"}).err, mentions("--kernel needs one of copy"));
+  CHECK_THAT(run(lookup + words{"--device", "A10", "--kernel", "other"}).err,
+             mentions("no kernel matches 'other'; it has copy"));
   CHECK_THAT(run(lookup + words{"--size", "n=1"}).err, mentions("--device is required"));
 }

@@ -15,7 +15,7 @@ void edit_and_tune(history& past, int rounds) {
 TEST_CASE("prune says what it drops, and a dry run says the same") {
   history past;
   edit_and_tune(past, 2);
-  const words retire = prune_of(past.file) + words{"--device", "h1"};
+  const words retire = prune_of(past.file) + words{"--device", "h100"};
   const std::string before = past.text();
   CHECK_THAT(run(retire + words{"--dry-run"}).ok().out,
              mentions("would retire the device H100 (sm_90)\nwould drop 61 of 82 records"));

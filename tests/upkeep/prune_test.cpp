@@ -124,7 +124,7 @@ TEST_CASE("a whole name wins over a part of another, and a doubtful name changes
   const device_info larger = device("A100 80GB", 80);
   past.edit("a").tune(a100).tune(larger).tune(h100);
   const std::string before = past.text();
-  CHECK_THROWS_WITH(past.prune({.devices = {"a1"}}), mentions("could be any of A100 (sm_80), A100 80GB (sm_80)"));
+  CHECK_THROWS_WITH(past.prune({.devices = {"sm_80"}}), mentions("could be any of A100 (sm_80), A100 80GB (sm_80)"));
   CHECK_THROWS_WITH(past.prune({.devices = {"H100", "V100"}}), mentions("no device matches 'V100'; it has A100"));
   CHECK_THROWS_WITH(past.prune({.kernels = {"paste"}}), mentions("no kernel matches 'paste'; it has copy"));
   CHECK_THROWS_WITH(past.prune({.devices = {""}}), mentions("--device needs a name"));

@@ -1,18 +1,12 @@
-// Reads the kernels of a user's file, whatever its kind, and gives them readable names.
+// Reads the kernels of a user's file, whatever its kind.
 #pragma once
 
 #include <warptune/detail/binary/binaries.hpp>
+#include <warptune/detail/binary/kernel_name.hpp>
 #include <warptune/detail/binary/ptxas_log.hpp>
-#include <warptune/detail/binary/signature.hpp>
 #include <warptune/detail/support/gzip.hpp>
 
 namespace warptune::detail {
-
-/// "scale<config{256, 4}>": no return type and no parameters.
-inline std::string readable_name(const std::string& symbol) {
-  const signature_parts parts = split_signature(demangled(symbol));
-  return parts.name + parts.arguments;
-}
 
 /// Empty for a binary that has no machine code for a GPU.
 inline std::vector<kernel_resources> inspect_bytes(const std::string& bytes) {

@@ -9,11 +9,28 @@
 
 namespace warptune::detail {
 
-/// A pattern matches the whole name, or the name without its template arguments or its namespace.
-inline bool name_matches(const std::string& pattern, const std::string& name) {
-  const std::string plain = name.substr(0, opening_of(name, '>'));
-  const auto fits = [&](const std::string& each) { return matches(pattern, each, letter_case::exact); };
-  return fits(name) || fits(plain) || fits(unqualified(plain));
+/// A pattern matches the name with or without its template arguments, and with or without each outer namespace.
+inline bool name_matches(const std::string& pattern, std::string_view name) {
+  std::string_view plain = name.substr(0, opening_of(name, '>'));
+  while (!matches(pattern, name, letter_case::exact) && !matches(pattern, plain, letter_case::exact)) {
+    const std::size_t scope = plain.find("::");
+    if (scope == std::string_view::npos) return false;
+    plain.remove_prefix(scope + 2);
+    name.remove_prefix(scope + 2);
+  }
+  return true;
+}
+
+/// A symbol that cannot be read may be any kernel whose name it spells, and a gate must not pass by missing it.
+inline bool kernel_matches(const std::string& pattern, const kernel_resources& kernel) {
+  const std::string name = readable_name(kernel.symbol);
+  if (pattern == kernel.symbol || name_matches(pattern, name)) return true;
+  const std::string asked = unqualified(pattern.substr(0, pattern.find('<')));
+  if (is_mangled(name) && matches("*" + asked + "*", name, letter_case::exact)) {
+    refuse("--kernel '{}' may mean the symbol {}..., which cannot be demangled; put a recent c++filt on the PATH",
+           printable(pattern), printable(name.substr(0, 60)));
+  }
+  return false;
 }
 
 inline const char* why_not_final(const kernel_resources& kernel) {
@@ -83,9 +100,7 @@ inline std::vector<kernel_resources> selected_kernels(const arguments& given) {
   keep("arch", [](const std::string& name, const kernel_resources& each) {
     return parse_target(name).limits.number == each.arch;
   });
-  keep("kernel", [](const std::string& pattern, const kernel_resources& each) {
-    return name_matches(pattern, readable_name(each.symbol));
-  });
+  keep("kernel", kernel_matches);
   std::set<std::tuple<std::string, int, int, std::int64_t, std::int64_t, bool, bool>> seen;
   std::erase_if(all, [&](const auto& each) {
     return !seen.emplace(each.symbol, each.arch, each.registers, each.shared_bytes, each.stack_bytes, each.spills,

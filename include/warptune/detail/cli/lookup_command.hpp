@@ -1,10 +1,13 @@
 // warptune lookup: which config a header gives a device and sizes, and why.
 #pragma once
 
+#include <ranges>
+
 #include <warptune/detail/cli/header_options.hpp>
 #include <warptune/detail/formats/import.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/records/decode.hpp>
+#include <warptune/detail/support/name_choice.hpp>
 #include <warptune/detail/table/faults.hpp>
 #include <warptune/detail/table/lookup_reasons.hpp>
 
@@ -18,12 +21,12 @@ inline std::vector<emitted_kernel> chosen_kernels(const record_set& records, con
     own.push_back({.schema = std::move(each), .resolve = {}});
   }
   if (by_name.empty()) refuse("{}: no schema record describes a kernel", joined(given.files(), ", "));
-  std::vector<std::string> names;
-  for (auto& [name, own] : by_name) {
-    if (given.has("kernel") ? name == given.text("kernel") : by_name.size() == 1) return std::move(own);
-    names.push_back(printable(name));
-  }
-  refuse("--kernel needs one of {}", joined(names, ", "));
+  named_choices names;
+  for (const auto& [name, own] : by_name) names.emplace(name, name);
+  const std::string files = joined(given.files(), ", ");
+  if (given.has("kernel")) return std::move(by_name.at(only_match(names, given.text("kernel"), "kernel", files)));
+  if (by_name.size() > 1) refuse("--kernel needs one of {}", printable(joined(std::views::keys(names), ", ")));
+  return std::move(by_name.begin()->second);
 }
 
 /// As in a header, every key is needed, even if the others leave only one member.

@@ -11,15 +11,20 @@ inline const option key_option = {"key", "NAME=VALUE,...", "Only the members of 
 inline std::vector<option> with_run_filter(std::vector<option> options) {
   options.insert(options.end(), {{"kernel", "NAME", "Take only this kernel's results"},
                                  key_option,
-                                 {"device", "TEXT", "Take only devices with this in their name"},
+                                 {"device", "NAME", "Take only the devices of this name or architecture"},
                                  {"size", "NAME=N,...", "Take only problems with these sizes"},
                                  {"cache", "cold|warm", "Take only this mode"}});
   return options;
 }
 
 inline run_filter read_run_filter(const arguments& given) {
-  return {given.text("kernel"), given.text("device"), lowered(given.text("cache")),
-          parse_fields(joined(given.all("size"), ","), "--size"), parse_keys(given.all("key"))};
+  run_filter filter{.kernel = given.text("kernel"),
+                    .device = given.text("device"),
+                    .cache = lowered(given.text("cache")),
+                    .sizes = parse_fields(joined(given.all("size"), ","), "--size"),
+                    .keys = parse_keys(given.all("key"))};
+  for (const field& each : filter.sizes) parse_count(scalar_text(each.value), "--size " + printable(each.name));
+  return filter;
 }
 
 }  // namespace warptune::detail

@@ -4,7 +4,9 @@
 #include <warptune/detail/cli/header_options.hpp>
 #include <warptune/detail/cli/run_filter_options.hpp>
 #include <warptune/detail/cli/table_budget_options.hpp>
+#include <warptune/detail/kernels/catalogue.hpp>
 #include <warptune/detail/process/commit.hpp>
+#include <warptune/detail/support/name_choice.hpp>
 #include <warptune/detail/tuning/run_options.hpp>
 
 namespace warptune::detail {
@@ -36,8 +38,16 @@ inline device_choice read_devices(const arguments& given) {
   return chosen;
 }
 
+inline std::vector<std::string> read_kernels(const arguments& given) {
+  named_choices declared;
+  for (const std::string& each : kernel_names(registered_kernels())) declared.emplace(each, each);
+  std::vector<std::string> chosen = given.all("kernel");
+  for (std::string& each : chosen) each = only_match(declared, each, "kernel");
+  return chosen;
+}
+
 inline kernel_selection read_selection(const arguments& given) {
-  return {.kernels = given.all("kernel"),
+  return {.kernels = read_kernels(given),
           .sizes = given.all("size"),
           .include = given.text("include"),
           .size_files = given.all("sizes"),

@@ -5,6 +5,7 @@
 #include <warptune/detail/diff/freshness_changes.hpp>
 #include <warptune/detail/diff/read_members.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
+#include <warptune/detail/support/name_choice.hpp>
 
 namespace warptune::detail {
 
@@ -86,13 +87,12 @@ class table_differ {
   }
 
   void keep_asked_kernel() {
-    std::set<std::string> names;
-    for (const auto& [name, each] : kernels_) names.insert(each.schema().kernel.name());
-    std::erase_if(kernels_, [this](const auto& each) { return each.first.name() != identifier(filter_.kernel); });
-    if (kernels_.empty()) {
-      refuse("--kernel '{}' is on neither side; they have {}", printable(filter_.kernel),
-             names.empty() ? "no kernel" : printable(joined(names, ", ")));
-    }
+    named_choices names;
+    for (const auto& [name, each] : kernels_) names.emplace(name.name(), each.schema().kernel.name());
+    // A header knows a kernel only by its identifier.
+    std::string asked = identifier(filter_.kernel);
+    if (!names.contains(asked)) asked = only_match(names, filter_.kernel, "kernel");
+    std::erase_if(kernels_, [&](const auto& each) { return each.first.name() != asked; });
   }
 
   void keep_asked_members() {
@@ -108,12 +108,14 @@ class table_differ {
     std::vector<device_info> tuned;
     for (const auto& [name, each] : kernels_) add_tuned(tuned, each);
     const std::optional<named_architecture> numbered = numbered_architecture(filter_.device);
+    named_choices choices;
+    for (const device_info& each : tuned) choices.emplace(device_text(each), each.name);
+    const std::vector<std::string> named = best_matches(choices, filter_.device);
+    const bool is_architecture = numbered && best_fit(choices, filter_.device) != name_fit::exact;
     std::vector<device_info> asked;
     std::ranges::copy_if(tuned, std::back_inserter(asked), [&](const device_info& each) {
-      return numbered ? each.arch == numbered->limits.number : contains(lowered(each.name), lowered(filter_.device));
+      return is_architecture ? each.arch == numbered->limits.number : std::ranges::count(named, device_text(each)) > 0;
     });
-    if (const auto named = std::ranges::find(tuned, filter_.device, &device_info::name); named != tuned.end())
-      std::erase_if(asked, [&](const device_info& each) { return each.name != filter_.device; });
     if (!asked.empty()) return asked;
     if (numbered) return {card_of("", numbered->limits.number)};
     const device_info untuned = card_of(filter_.device, find_card(filter_.device).value_or(card{}).arch);

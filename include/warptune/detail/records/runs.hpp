@@ -4,6 +4,7 @@
 #include <map>
 
 #include <warptune/detail/records/record.hpp>
+#include <warptune/detail/support/name_choice.hpp>
 
 namespace warptune::detail {
 
@@ -13,10 +14,11 @@ using run_results = std::vector<const measurement*>;
 /// Each narrows the runs, unless it is empty.
 struct run_filter {
   std::string kernel = {};  // or a family
-  std::string device = {};  // a part of its name, in any letter case
+  std::string device = {};  // its name or architecture, or a part of its name
   std::string cache = {};
   fields sizes = {};
   fields keys = {};
+  name_fit least_device_fit = name_fit::part;
 
   bool passes(const context& where) const {
     const auto has = [&](const field& each) {
@@ -25,10 +27,13 @@ struct run_filter {
     };
     return (kernel.empty() || where.kernel.name() == kernel) && where.kernel.has_keys(keys) &&
            (cache.empty() || where.how.cache == cache) &&
-           (device.empty() || contains(lowered(where.device.name), lowered(device))) &&
+           (device.empty() || fit_of(device, device_text(where.device), where.device.name) >= least_device_fit) &&
            std::all_of(sizes.begin(), sizes.end(), has);
   }
 };
+
+/// The filter with the kernel and the devices that its user means among those of the records.
+run_filter with_best_names(run_filter filter, const record_set& records);
 
 /// In the order of their last measurements.
 std::vector<run_results> runs_of(const record_set& records, const run_filter& filter);
@@ -36,7 +41,8 @@ std::vector<run_results> runs_of(const record_set& records, const run_filter& fi
 /// Those of this very kernel or member.
 std::vector<run_results> runs_of_kernel(const record_set& records, const kernel_id& kernel);
 
-/// The runs without those that a later version of the code, the data or the flush has replaced.
+/// The runs that a user's filter means, without those that a later version of the code, the data or the flush has
+/// replaced.
 std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter);
 
 run_results only_run(const record_set& records, const run_filter& filter);

@@ -10,6 +10,26 @@
 
 namespace warptune::detail {
 
+run_filter with_best_names(run_filter filter, const record_set& records) {
+  if (filter.kernel.empty() && filter.device.empty()) return filter;
+  named_choices kernels;
+  named_choices devices;
+  const auto note = [&](const auto& results) {
+    for (const auto& each : results) {
+      kernels.try_emplace(each.where.kernel.name(), each.where.kernel.name());
+      devices.try_emplace(device_text(each.where.device), each.where.device.name);
+    }
+  };
+  note(records.measurements);
+  note(records.decisions);
+  note(records.benchmarks);
+  if (!filter.kernel.empty()) filter.kernel = only_match(kernels, filter.kernel, "kernel");
+  if (filter.device.empty()) return filter;
+  required_matches(devices, filter.device, "device");
+  filter.least_device_fit = best_fit(devices, filter.device);
+  return filter;
+}
+
 std::vector<run_results> runs_of(const record_set& records, const run_filter& filter) {
   std::vector<run_results> runs;
   std::map<std::string, std::size_t> places;
@@ -37,7 +57,7 @@ std::vector<run_results> runs_of_kernel(const record_set& records, const kernel_
 
 std::vector<run_results> latest_runs(const record_set& records, const run_filter& filter) {
   std::map<std::string, run_results> latest;
-  for (run_results& each : runs_of(records, filter)) {
+  for (run_results& each : runs_of(records, with_best_names(filter, records))) {
     context where = each.front()->where;
     where.code_hash.clear();
     where.inputs.clear();
