@@ -3,10 +3,11 @@
 
 #include <warptune/detail/support/format.hpp>
 #include <warptune/detail/support/json.hpp>
+#include <warptune/detail/table/system_names.hpp>
 
 namespace warptune::detail {
 
-/// `text` as an identifier: other characters become underscores, and a keyword or predefined macro gains one.
+/// `text` as an identifier: other characters become underscores, and a keyword or a standard macro gains one.
 inline std::string identifier(std::string_view text) {
   constexpr std::string_view taken =
       " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class"
@@ -15,12 +16,19 @@ inline std::string identifier(std::string_view text) {
       " inline int linux long mutable namespace new noexcept not not_eq nullptr NULL operator or or_eq private "
       "protected"
       " public register reinterpret_cast requires return short signed sizeof static static_assert static_cast std"
-      " struct switch template this thread_local throw true try typedef typeid typename union unix unsigned using"
+      " struct switch template this thread_local throw true try typedef typeid typename typeof union unix unsigned "
+      "using"
       " virtual void volatile wchar_t while xor xor_eq ";
   std::string name(text);
   std::replace_if(name.begin(), name.end(), [](char c) { return !is_word(c); }, '_');
   if (name.empty() || is_digit(name.front())) name.insert(0, "n_");
-  return contains(taken, " " + name + " ") ? name + "_" : name;
+  if (name != text && is_reserved_name(name)) name.insert(0, "n");
+  return is_among(taken, name) || is_standard_macro(name) ? name + "_" : name;
+}
+
+/// Such as `warptune_table_6` and `WARPTUNE_CAPTURE`.
+inline bool is_name_of_shared_code(std::string_view name) {
+  return name.starts_with("warptune_table_") || name.starts_with("warptune_capture_") || name.starts_with("WARPTUNE_");
 }
 
 /// `text` for a line comment. Compilers also warn of trigraphs there, of invalid UTF-8, and of marks that turn the
