@@ -8,14 +8,15 @@ std::string globals_named_as_in(const std::string& code) {
   for (const std::string_view line : split(code, '\n')) {
     if (line.starts_with('#')) continue;
     std::string spaced = replaced(line.substr(0, line.find("//")), "std::", "Std");
+    spaced = replaced(spaced, " ::", " Global");
     std::ranges::replace_if(spaced, [](char c) { return !is_word(c); }, ' ');
     for (const std::string_view word : split(spaced, ' ')) {
       const bool is_namespace = word.ends_with("_form") || word.starts_with("warptune");
       if (identifier(word) == word && word[0] >= 'a' && !is_namespace) names.emplace(word);
     }
   }
-  for (const char* taken :
-       {"my", "generic", "without_sizes", "keyed", "valid", "pthread_atfork", "index", "stderr", "time", "write"})
+  for (const char* taken : {"my", "generic", "without_sizes", "keyed", "valid", "index", "stderr", "time", "write",
+                            "sigfillset", "lseek", "off_t", "pthread_join"})
     names.erase(taken);
   // A constructor's parameters need some name, and GCC compares it with the globals.
   for (const char* unusual : {"along_x", "along_y", "along_z", "with_axes", "of_any_width"}) names.erase(unusual);

@@ -141,7 +141,7 @@ TEST_CASE(
   run(compile + words{"-DWARPTUNE_CAPTURE"}).ok();
   run(app).ok();
   CHECK(folder.read("gemm.sizes.csv") ==
-        "kernel,m,n,calls\ngemm,3,9,1\nkernel,m,n,calls\ngemm,1,8,20000\ngemm,2,8,20000\ngemm,4,9,1\n");
+        "\nkernel,m,n,calls\ngemm,3,9,1\n\nkernel,m,n,calls\ngemm,1,8,20000\ngemm,2,8,20000\ngemm,4,9,1\n");
   CHECK_THAT(run({"env", "WARPTUNE_CAPTURE_DIR=" + folder / "absent", folder / "app"}).ok().err,
              mentions("cannot add to"));
 }
