@@ -58,7 +58,7 @@ class problem_state {
   /// Throws if the problem cannot be tuned, as far as that shows without a compiler or a device.
   void check() const {
     const row& default_config = kernel().space().default_config;
-    if (!valid_at(described(), kernel().config_bytes(default_config.data()).data())) {
+    if (!is_valid(default_config)) {
       throw error(fmt::format("{}: the default config ({}) has to serve as the fallback, but valid() rules it out",
                               title(), default_text()),
                   exit_status::check_failed);
@@ -105,8 +105,9 @@ class problem_state {
                          : failed(status::pruned, fmt::format("its occupancy of {} is under the floor of {}",
                                                               percent_text(result.uses.occupancy_percent),
                                                               percent_text(options().least_occupancy)));
-    if (result.timed() && is_ruled_out(values)) known_[values] = ruled_out_.at(values);
-    if (values != kernel().space().default_config && counts_as_challenge(result)) challenged_ = true;
+    failed_elsewhere_.erase(values);
+    if (result.timed() && is_ruled_out(values)) replace_time_by_fault(values);
+    if (values != kernel().space().default_config && counts_as_challenge(values, result)) challenged_ = true;
   }
 
   /// Keeps the configs with a `standing` fault from winning here, and forgets all other faults, so that they are
@@ -123,7 +124,7 @@ class problem_state {
         result.reason = fmt::format("on {}: {}", device_text(found.where.device), result.reason);
       result.identity = 0;
       result.measured_ms.reset();
-      if (known_.contains(values) && known_[values].timed()) known_[values] = result;
+      if (known_.contains(values) && known_[values].timed()) replace_time_by_fault(values);
     }
   }
 
@@ -131,7 +132,7 @@ class problem_state {
 
   /// Whether its outcome here is that of a fault which names its own sizes.
   bool has_failed_elsewhere(const row& values) const {
-    return is_ruled_out(values) && known_.at(values).reason == ruled_out_.at(values).reason;
+    return is_ruled_out(values) && (failed_elsewhere_.contains(values) || where_.problem.empty());
   }
 
   /// Returns whether the outcome was stored. One that the floor prunes is not, since the next run may have none.
@@ -153,12 +154,19 @@ class problem_state {
 
   /// Records a config that the search's space does not hold as pruned.
   void record_pruned(const row& values) {
-    const bool valid = valid_at(described(), kernel().config_bytes(values.data()).data());
+    const bool valid = is_valid(values);
     record(values, failed(status::pruned, valid ? "it cannot launch at this size" : not_valid_here, !valid));
   }
 
  private:
   static constexpr std::string_view heuristic_is_pruned = "it is the heuristic's config, but ";
+
+  bool is_valid(const row& values) const { return valid_at(described(), kernel().config_bytes(values.data()).data()); }
+
+  void replace_time_by_fault(const row& values) {
+    known_[values] = ruled_out_.at(values);
+    failed_elsewhere_.insert(values);
+  }
 
   /// A table has to know that the heuristic's config may not serve here. The next run still tries it again.
   void note_pruning() {
@@ -169,10 +177,10 @@ class problem_state {
   }
 
   /// The rules are the floor, valid() and only_on(), whose configs alone are pruned just for this run.
-  bool counts_as_challenge(const outcome& result) const {
+  bool counts_as_challenge(const row& values, const outcome& result) const {
     if (under_floor(result.uses) || result.timed() || is_fault(result)) return true;
     return result.state == status::unstable ||
-           (result.state == status::pruned && (!result.lasting || result.reason == not_valid_here));
+           (result.state == status::pruned && (!result.lasting || !is_valid(values)));
   }
 
   std::string default_text() const { return fields_text(kernel().to_fields(kernel().space().default_config)); }
@@ -184,6 +192,7 @@ class problem_state {
   std::optional<row> heuristic_;
   std::map<row, outcome> known_;
   std::map<row, outcome> ruled_out_;
+  std::set<row> failed_elsewhere_;  // they have a time here, which `known_` does not show
   bool challenged_ = false;
   bool heuristic_is_under_floor_ = false;
   bool has_noted_pruning_ = false;
