@@ -46,8 +46,10 @@ inline command import_command() {
 
 inline std::string exported_results(const std::vector<std::string>& files, const run_filter& filter,
                                     const std::string& name) {
-  std::vector<benchmark> results = current_results(load_records(files));
-  std::erase_if(results, [&](const benchmark& each) { return !filter.passes(each.where); });
+  record_set records = load_records(files);
+  const run_filter meant = with_best_names(filter, records);
+  std::vector<benchmark> results = current_results(std::move(records));
+  std::erase_if(results, [&](const benchmark& each) { return !meant.passes(each.where); });
   if (results.empty()) refuse("no result matches");
   if (name == "prometheus") return write_prometheus(results);
   if (name == "table" || name == "markdown" || name == "resultscsv")
@@ -71,8 +73,10 @@ inline std::string exported(const std::vector<std::string>& files, const run_fil
   if (contains(" prometheus googlebenchmark bencher githubactionbenchmark table markdown resultscsv ",
                " " + name + " "))
     return exported_results(files, filter, name);
-  if (name == "vllm" || name == "sglang")
-    return write_vllm(load_records(files, {.for_header = true}), filter, joined(files, ", "));
+  if (name == "vllm" || name == "sglang") {
+    const record_set records = load_records(files, {.for_header = true});
+    return write_vllm(records, with_best_names(filter, records), joined(files, ", "));
+  }
   if (name != "csv" && name != "t4" && name != "kerneltuner")
     refuse("--format needs {}, not '{}'", export_formats, format);
   const record_set records = load_records(files);
