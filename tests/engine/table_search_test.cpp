@@ -236,22 +236,21 @@ TEST_CASE("a visit has as many sizes as fit together, and all visits keep to the
   std::size_t most_searched = 0;
   std::size_t most_timed = 0;
   const auto measure = [&](const table_visit& visit) {
-    std::size_t& most = visit.orders.front().searched > 0 ? most_searched : most_timed;
-    most = std::max(most, visit.orders.size());
-    for (const size_order& order : visit.orders) {
-      CHECK(std::ranges::count(visit.orders, order.size, &size_order::size) == 1);
+    std::size_t& most = visit.tasks.front().strategy_budget > 0 ? most_searched : most_timed;
+    most = std::max(most, visit.tasks.size());
+    for (const size_task& task : visit.tasks) {
+      CHECK(std::ranges::count(visit.tasks, task.size, &size_task::size) == 1);
       const auto time = [&](const row& config) {
-        known[order.size][config].measured_ms =
-            cost(static_cast<int>(config[0]), static_cast<int>(8 * (order.size + 1)));
+        known[task.size][config].measured_ms = cost(static_cast<int>(config[0]), static_cast<int>(8 * (task.size + 1)));
       };
-      for (const row& each : order.configs) time(each);
-      const std::size_t end = known[order.size].size() + order.searched;
-      for (auto id = static_cast<std::int64_t>(order.size); known[order.size].size() < end; id += 3) time({id});
+      for (const row& each : task.configs) time(each);
+      const std::size_t end = known[task.size].size() + task.strategy_budget;
+      for (auto id = static_cast<std::int64_t>(task.size); known[task.size].size() < end; id += 3) time({id});
     }
   };
   const table_device device{.known = [&](std::size_t size) -> const auto& { return known[size]; },
                             .measure = measure,
-                            .fit_together = [](const std::vector<size_order>& orders) { return orders.size() <= 3; }};
+                            .fit_together = [](const std::vector<size_task>& tasks) { return tasks.size() <= 3; }};
   table_search search(sizes, device, {}, 12);
   search.run({.measurements = 600});
   CHECK(search.measurements() == 600);

@@ -1,6 +1,6 @@
 #include <warptune/detail/rule/tiling.hpp>
 #include <warptune/detail/table/header.hpp>
-#include <warptune/detail/table/lesson.hpp>
+#include <warptune/detail/table/training_data.hpp>
 
 #include "../support/sample_gemm.hpp"
 
@@ -231,9 +231,9 @@ TEST_CASE("the tiles of a grid are found from the recorded grids, or else from t
   }
   const kernel_schema described = schema();
   current_configs configs(described, resolver_of(described), {});
-  const tiling found = tiling_search(lesson(current_winners(records, described, configs,
-                                                            {records, described, resolver_of(described)}, {})[0],
-                                            described, configs, 0)
+  const tiling found = tiling_search(training_data(current_winners(records, described, configs,
+                                                                   {records, described, resolver_of(described)}, {})[0],
+                                                   described, configs, 0)
                                          .given)
                            .run();
   CHECK((found[0].in_grid && found[1].in_grid));

@@ -32,6 +32,7 @@ class problem_bench {
  public:
   problem_bench(problem_state& work, const bench_limits& limits)
       : work_(&work),
+        variants_(&work.on().variants),
         limits_(limits),
         supervisor_(work.on().open, {{work.index(), &work.plan()}}, work.options().timeout_seconds) {}
 
@@ -47,7 +48,7 @@ class problem_bench {
   std::vector<benchmark> run(const std::vector<named_config>& configs, const benchmark& shared) {
     std::vector<row> wanted;
     for (const named_config& each : configs) add_unique(wanted, each.values);
-    work_->on().variants.compile_as_built(wanted);
+    variants_->compile_as_built(wanted);
     for (const row& each : wanted) checked_[each] = check(each);
     while (!sample()) {
     }
@@ -84,8 +85,8 @@ class problem_bench {
   };
 
   outcome check(const row& values) {
-    if (auto absent = work_->on().variants.failure(values)) return std::move(*absent);
-    const candidate next = work_->on().variants.get(values);
+    if (auto absent = variants_->failure(values)) return std::move(*absent);
+    const candidate next = variants_->get(values);
     if (!valid_at(work_->described(), next.config.data())) return failed(status::pruned, not_valid_here);
     return supervisor_.check(work_->index(), next);
   }
@@ -97,7 +98,7 @@ class problem_bench {
     const bool whole_device =
         std::ranges::any_of(checked_, [](const auto& each) { return each.second.timing.whole_device; });
     for (const auto& [values, result] : checked_) {
-      if (result.state == status::ok) candidates.push_back(work_->on().variants.get(entrants.emplace_back(values)));
+      if (result.state == status::ok) candidates.push_back(variants_->get(entrants.emplace_back(values)));
     }
     times_.clear();
     baseline_times_.clear();
@@ -189,6 +190,7 @@ class problem_bench {
   }
 
   problem_state* work_;
+  variant_source* variants_;
   bench_limits limits_;
   supervisor supervisor_;
   std::map<row, outcome> checked_;

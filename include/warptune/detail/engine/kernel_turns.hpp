@@ -49,7 +49,10 @@ inline std::vector<kernel_turn> turns_of(const std::vector<const kernel_entry*>&
     }
     const auto next = std::next(each);
     const bool ends_family = next == selected.end() || (*next)->schema.kernel.name() != entry.schema.kernel.name();
-    if (ends_family && !tables.empty()) add_table_turns(turns, std::exchange(tables, {}), options);
+    if (ends_family && !tables.empty()) {
+      add_table_turns(turns, tables, options);
+      tables.clear();
+    }
   }
   return turns;
 }

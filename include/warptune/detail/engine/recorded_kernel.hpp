@@ -19,7 +19,8 @@ struct recorded_size {
   }
 
   double loss_of(const std::optional<row>& config) const {
-    return detail::loss_of({0, config ? result_of(*config).measured_ms.value_or(0) : 0}, best_ms);
+    if (!config) return HUGE_VAL;
+    return detail::loss_of(result_of(*config).measured_ms, best_ms);
   }
 };
 

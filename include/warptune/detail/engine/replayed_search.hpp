@@ -23,7 +23,7 @@ class replayed_search {
       : kernel_(&kernel), records_(&records), options_(std::move(options)), machine_(model()) {
     std::vector<timed_size> all;
     all.reserve(given.size());
-    for (const recorded_size* each : given) all.push_back({each->sizes});
+    for (const recorded_size* each : given) all.push_back({.sizes = each->sizes});
     for (const std::size_t each : spread_order(all, options_.budget.sizes(), kernel.schema().kernel))
       sizes_.push_back(given[each]);
     known_.resize(sizes_.size());
@@ -35,12 +35,12 @@ class replayed_search {
   void run(double part) {
     std::vector<timed_size> spread;
     spread.reserve(sizes_.size());
-    for (const recorded_size* each : sizes_) spread.push_back({each->sizes});
+    for (const recorded_size* each : sizes_) spread.push_back({.sizes = each->sizes});
     const table_device device{
         .known = [this](std::size_t size) -> const auto& { return known_[size]; },
         .measure = [this](const table_visit& next) { visit(next); },
-        .fit_together = [](const std::vector<size_order>& orders) { return orders.size() <= problems_together; },
-        .openings = [this](std::size_t size) { return openings(size); }};
+        .fit_together = [](const std::vector<size_task>& tasks) { return tasks.size() <= problems_together; },
+        .initial_configs = [this](std::size_t size) { return initial_configs(size); }};
     table_search search(std::move(spread), device, {}, options_.most_configs);
     search.learn_from(kernel_->schema().kernel, siblings_of(*records_, context_of(*sizes_.front()), kernel_->schema()),
                       [this](const fields& config) { return kernel_->row_of(config); });
@@ -55,7 +55,7 @@ class replayed_search {
   /// Four compilers, so that the search has to ask ahead as it does live.
   machine_model model() {
     const auto launches = [this](std::size_t size, const row& config) {
-      const std::optional<double> time = told_time(sizes_[size]->result_of(config));
+      const std::optional<double> time = sizes_[size]->result_of(config).measured_ms;
       return time ? launch_times{*time} : launch_times{};
     };
     return {.jobs = 4,
@@ -66,34 +66,34 @@ class replayed_search {
             .counts_own_time = false};
   }
 
-  std::vector<row> openings(std::size_t size) const {
+  std::vector<row> initial_configs(std::size_t size) const {
     const std::optional<row>& incumbent = sizes_[size]->incumbent;
     return incumbent ? std::vector<row>{*incumbent} : std::vector<row>{};
   }
 
-  chosen_strategy strategy_for(const size_order& order, std::uint64_t seed) const {
+  chosen_strategy strategy_for(const size_task& task, std::uint64_t seed) const {
     const auto context_now = [&] {
-      const context where = context_of(*sizes_[order.size]);
+      const context where = context_of(*sizes_[task.size]);
       std::vector<run_results> runs = runs_of(*records_, {});
       std::erase_if(runs, [&](const run_results& run) { return run.front()->where.repeats(where); });
       return search_context{&space(), seed, nearest_priors(std::move(runs), where, kernel_->space().locator())};
     };
-    return choose_strategy(order.adapted(options_.request), space(), seed, context_now);
+    return choose_strategy(task.adapted(options_.request), space(), seed, context_now);
   }
 
   void visit(const table_visit& next) {
     std::list<problem_search> problems;
-    for (const size_order& order : next.orders) {
+    for (const size_task& task : next.tasks) {
       problem_search& search =
-          problems.emplace_back(order.size, space(), strategy_for(order, random_bits(options_.seed, searches_++)));
-      for (const auto& [config, result] : known_[order.size]) {
+          problems.emplace_back(task.size, space(), strategy_for(task, random_bits(options_.seed, searches_++)));
+      for (const auto& [config, result] : known_[task.size]) {
         search.charge(config);
         search.learn(config, result);
       }
-      for (const row& each : openings(order.size)) {
-        if (!known_[order.size].contains(each)) search.open_with(each);
+      for (const row& each : initial_configs(task.size)) {
+        if (!known_[task.size].contains(each)) search.add_initial(each);
       }
-      order.place(search);
+      task.apply_to(search);
     }
     const auto keep = [this](const measured_config& each) {
       const recorded_size& recorded = *sizes_[each.problem];

@@ -67,7 +67,7 @@ class table_replay {
       std::vector<kernel_table> tables;
       for (const recorded_kernel& member : members_) {
         const kernel_table& table =
-            tables.emplace_back(table_for(records, {member.schema(), {}}, {"", "", {}, false, options_.table}));
+            tables.emplace_back(table_for(records, {.schema = member.schema()}, {.table = options_.table}));
         if (table.devices.empty())
           refuse("no config that the search tried for {} has a time", printable(table.schema.kernel.text()));
         add_losses(losses, member, table, fold);
@@ -115,13 +115,11 @@ class table_replay {
     std::list<replayed_search> searches;
     for (const recorded_kernel& member : members_) {
       const std::size_t place = searches.size();
-      searches.emplace_back(
-          member, sizes_outside(member, fold), records,
-          replayed_search_options{
-              .request = options_.request,
-              .budget = budget.of_member(place, members_.size()),
-              .most_configs = options_.table.most_configs > 0 ? options_.table.most_configs : few_sizes,
-              .seed = place == 0 ? seed : random_bits(seed, place)});
+      searches.emplace_back(member, sizes_outside(member, fold), records,
+                            replayed_search_options{.request = options_.request,
+                                                    .budget = budget.of_member(place, members_.size()),
+                                                    .most_configs = options_.table.most_learned_configs(),
+                                                    .seed = place == 0 ? seed : random_bits(seed, place)});
     }
     for (const double part : passes_for(members_.size())) {
       for (replayed_search& each : searches) each.run(part);

@@ -8,13 +8,13 @@ namespace warptune::detail {
 class loss_estimates {
  public:
   explicit loss_estimates(const timings& given)
-      : means_(given.configs.size(), given.sizes.size()), doubts_(given.configs.size(), given.sizes.size(), 1) {
+      : means_(given.configs.size(), given.sizes.size()), uncertainties_(given.configs.size(), given.sizes.size(), 1) {
     std::vector<std::vector<std::size_t>> known(given.configs.size());
     for (std::size_t s = 0; s < given.sizes.size(); ++s) {
       const double best = given.sizes[s].best_ms();
       for (const timing& each : given.sizes[s].timings) {
-        means_[each.config][s] = loss_of(each, best);
-        doubts_[each.config][s] = 0;
+        means_[each.config][s] = loss_of(each.time_ms, best);
+        uncertainties_[each.config][s] = 0;
         known[each.config].push_back(s);
       }
     }
@@ -30,20 +30,24 @@ class loss_estimates {
     }
   }
 
-  /// Both have a row for each config. A doubt is 0 where the loss was measured.
-  loss_estimates(matrix means, matrix doubts) : means_(std::move(means)), doubts_(std::move(doubts)) {}
+  /// Both have a row for each config. An uncertainty is 0 where the loss was measured.
+  loss_estimates(matrix means, matrix uncertainties)
+      : means_(std::move(means)), uncertainties_(std::move(uncertainties)) {}
 
   std::size_t configs() const { return means_.rows(); }
   std::size_t sizes() const { return means_.columns(); }
-  bool measured(std::size_t config, std::size_t size) const { return doubts_[config][size] == 0; }
+  bool measured(std::size_t config, std::size_t size) const { return uncertainties_[config][size] == 0; }
   /// Infinite for a failure.
   double mean(std::size_t config, std::size_t size) const { return means_[config][size]; }
-  double doubt(std::size_t config, std::size_t size) const { return doubts_[config][size]; }
-  /// What a table counts on, which favours a config that was measured over one that only may be as good.
-  double cautious(std::size_t config, std::size_t size) const { return mean(config, size) + 0.7 * doubt(config, size); }
+  double uncertainty(std::size_t config, std::size_t size) const { return uncertainties_[config][size]; }
+  /// The loss that a table counts on. It favours a config that was measured over one that only may be as good.
+  double pessimistic(std::size_t config, std::size_t size) const {
+    return mean(config, size) + 0.7 * uncertainty(config, size);
+  }
 
  private:
-  /// Far from where a config was timed, it is taken to be mediocre.
+  /// Estimates a loss as a mean of the config's `known` ones, weighted by inverse distance. Far from all of those, the
+  /// config is taken to be mediocre. The uncertainty grows with the distance, and with how much the known losses vary.
   void estimate(std::size_t config, std::size_t size, const std::vector<std::size_t>& known,
                 const std::vector<double>& distances) {
     constexpr double mediocre = 0.4;
@@ -60,13 +64,14 @@ class loss_estimates {
       squares += weight * loss * loss;
       nearest = std::min(nearest, distances[other]);
     }
-    const double average = means_[config][size] = sum / total;
-    doubts_[config][size] =
-        0.02 + 0.025 * nearest + 0.5 * std::sqrt(std::max(0.0, squares / total - average * average));
+    const double average = sum / total;
+    const double deviation = std::sqrt(std::max(0.0, squares / total - average * average));
+    means_[config][size] = average;
+    uncertainties_[config][size] = 0.02 + 0.025 * nearest + 0.5 * deviation;
   }
 
   matrix means_;
-  matrix doubts_;
+  matrix uncertainties_;
 };
 
 }  // namespace warptune::detail

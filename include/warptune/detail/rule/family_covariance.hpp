@@ -45,19 +45,20 @@ class family_covariance {
     for (const sibling_timings& each : family.siblings) add_member(each.keys);
   }
 
-  /// All are above 0.
+  /// The hyperparameters, all above 0.
   std::vector<double>& scales() { return scales_; }
   double noise() const { return scales_[of_noise]; }
 
-  /// A row for each of `from`, and a column for each of `to`.
+  /// The covariances, with a row for each of `from`, and a column for each of `to`.
   matrix between(std::span<const family_point> from, std::span<const family_point> to) const {
-    const matrix likeness = likeness_of_members();
+    const matrix correlations = member_correlations();
     matrix all(from.size(), to.size());
     const bool is_symmetric = from.data() == to.data() && from.size() == to.size();
     for (std::size_t a = 0; a < from.size(); ++a) {
-      for (std::size_t b = 0; b < (is_symmetric ? a + 1 : to.size()); ++b) {
-        const double by_keys = likeness[from[a].member][to[b].member];
-        const double by_sizes = likeness_of_sizes(from[a].features, to[b].features);
+      const std::size_t columns = is_symmetric ? a + 1 : to.size();
+      for (std::size_t b = 0; b < columns; ++b) {
+        const double by_keys = correlations[from[a].member][to[b].member];
+        const double by_sizes = size_correlation(from[a].features, to[b].features);
         all[a][b] = scales_[of_family] + scales_[of_member] * by_keys +
                     (scales_[of_sizes] + scales_[of_members_sizes] * by_keys) * by_sizes;
         if (is_symmetric) all[b][a] = all[a][b];
@@ -69,23 +70,23 @@ class family_covariance {
  private:
   enum scale_place : std::uint8_t { of_family, of_member, of_sizes, of_members_sizes, of_noise, of_features };
 
-  matrix likeness_of_members() const {
-    matrix likeness(key_scales_.size(), key_scales_.size());
-    for (std::size_t a = 0; a < likeness.rows(); ++a) {
-      for (std::size_t b = 0; b < likeness.rows(); ++b) {
+  matrix member_correlations() const {
+    matrix correlations(key_scales_.size(), key_scales_.size());
+    for (std::size_t a = 0; a < correlations.rows(); ++a) {
+      for (std::size_t b = 0; b < correlations.rows(); ++b) {
         double distance = 0;
         for (std::size_t key = 0; key < key_scales_[a].size(); ++key) {
           if (key_scales_[a][key] != key_scales_[b][key])
             distance += scales_[key_scales_[a][key]] + scales_[key_scales_[b][key]];
         }
-        likeness[a][b] = std::exp(-distance);
+        correlations[a][b] = std::exp(-distance);
       }
     }
-    return likeness;
+    return correlations;
   }
 
-  /// Matern's, of order 3/2.
-  double likeness_of_sizes(const std::vector<double>& a, const std::vector<double>& b) const {
+  /// The Matérn 3/2 kernel.
+  double size_correlation(const std::vector<double>& a, const std::vector<double>& b) const {
     double squares = 0;
     for (std::size_t i = 0; i < a.size(); ++i) squares += scales_[of_features + i] * (a[i] - b[i]) * (a[i] - b[i]);
     const double distance = std::sqrt(3 * squares);

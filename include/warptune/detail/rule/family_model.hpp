@@ -14,10 +14,12 @@ class family_model {
  public:
   family_model(const timings& own, const family_timings& family, family_covariance covariance)
       : covariance_(std::move(covariance)), own_count_(own.sizes.size()), configs_(own.configs.size()) {
+    WARPTUNE_ASSERT(!family.siblings.empty(), "a family's model has a sibling to learn from");
+    WARPTUNE_ASSERT(own_count_ <= most_sizes, "a family's model has room for all of the member's own sizes");
+    const std::size_t sizes_per_sibling = (most_sizes - own_count_) / family.siblings.size();
     for (const timed_size& each : own.sizes) add(each, 0);
     for (std::size_t member = 0; member < family.siblings.size(); ++member) {
-      for (const timed_size* each :
-           best_known(family.siblings[member].sizes, (most_sizes - own_count_) / family.siblings.size()))
+      for (const timed_size* each : most_timed(family.siblings[member].sizes, sizes_per_sibling))
         add(*each, 1 + member);
     }
     condition();
@@ -25,19 +27,19 @@ class family_model {
 
   const family_covariance& covariance() const { return covariance_; }
 
-  /// Of all members, this one's first.
+  /// The sizes of all members, this one's first.
   const std::vector<size_row>& sizes() const { return sizes_; }
 
   /// Moves each scale of the covariance by a step, if the timings make that likelier.
   void fit() {
     constexpr double step = 3.3;
     const std::vector<double> usual = covariance_.scales();
-    double least = misfit(usual);
+    double least = negative_log_posterior(usual);
     for (double& scale : covariance_.scales()) {
       const double before = scale;
       for (const double factor : {step, 1 / step}) {
         scale = before * factor;
-        const double now = misfit(usual);
+        const double now = negative_log_posterior(usual);
         if (now < least) {
           least = now;
           break;
@@ -52,7 +54,7 @@ class family_model {
   matrix predict(const std::vector<size_row>& sizes, const std::vector<std::size_t>& chosen) const {
     std::vector<family_point> asked;
     asked.reserve(sizes.size());
-    for (const size_row& each : sizes) asked.push_back({0, family_features(each)});
+    for (const size_row& each : sizes) asked.push_back({.member = 0, .features = family_features(each)});
     const matrix near = covariance_.between(asked, points_);
     matrix losses(sizes.size(), chosen.size());
     for (std::size_t s = 0; s < sizes.size(); ++s) {
@@ -66,39 +68,39 @@ class family_model {
     matrix means(configs_.size(), own_count_);
     matrix variances(configs_.size(), own_count_);
     for (std::size_t c = 0; c < configs_.size(); ++c) {
-      const cholesky factor = factor_of(between_, configs_[c].points);
+      const cholesky factor = factor_of(covariances_, configs_[c].points);
       for (std::size_t s = 0; s < own_count_; ++s) {
         std::vector<double> near;
-        for (const std::size_t each : configs_[c].points) near.push_back(between_[s][each]);
-        means[c][s] = configs_[c].mean_at(between_[s]);
-        variances[c][s] = std::max(1e-9, between_[s][s] - factor.quadratic_form(std::move(near)));
+        for (const std::size_t each : configs_[c].points) near.push_back(covariances_[s][each]);
+        means[c][s] = configs_[c].mean_at(covariances_[s]);
+        variances[c][s] = std::max(1e-9, covariances_[s][s] - factor.quadratic_form(std::move(near)));
       }
     }
     return {std::move(means), std::move(variances)};
   }
 
   /// How closely a config's loss at one of the member's own sizes follows that at another, from 0 to 1.
-  double correlation(std::size_t a, std::size_t b) const { return between_[a][b] / between_[a][a]; }
+  double correlation(std::size_t a, std::size_t b) const { return covariances_[a][b] / covariances_[a][a]; }
 
-  /// At the member's own sizes.
+  /// The losses at the member's own sizes: as they were measured, and else as they are predicted.
   loss_estimates estimates() const {
-    auto [means, doubts] = posterior();
+    auto [means, uncertainties] = posterior();
     for (std::size_t c = 0; c < configs_.size(); ++c) {
       for (std::size_t s = 0; s < own_count_; ++s) {
         const double loss = softness * std::expm1(std::max(0.0, means[c][s]) / softness);
         means[c][s] = std::min(loss, most_loss);
-        doubts[c][s] = std::sqrt(doubts[c][s] + covariance_.noise());
+        uncertainties[c][s] = std::sqrt(uncertainties[c][s] + covariance_.noise());
       }
       const config_history& history = configs_[c];
       for (std::size_t i = 0; i < history.points.size() && history.points[i] < own_count_; ++i) {
         means[c][history.points[i]] = history.losses[i] + shifts_[history.points[i]];
-        doubts[c][history.points[i]] = 0;
+        uncertainties[c][history.points[i]] = 0;
       }
     }
-    return {std::move(means), std::move(doubts)};
+    return {std::move(means), std::move(uncertainties)};
   }
 
-  /// How far a loser is behind matters little, and would distract from the close races.
+  /// Compresses large losses. How far a slow config is behind matters little, and would distract from the close ones.
   static double softened(double loss) { return softness * std::log1p(std::min(loss, 1.5) / softness); }
 
  private:
@@ -119,7 +121,7 @@ class family_model {
   };
 
   /// Up to `count` of the sizes, those with the most timings first.
-  static std::vector<const timed_size*> best_known(const std::vector<timed_size>& sizes, std::size_t count) {
+  static std::vector<const timed_size*> most_timed(const std::vector<timed_size>& sizes, std::size_t count) {
     std::vector<const timed_size*> all;
     for (const timed_size& each : sizes) {
       if (!each.timings.empty()) all.push_back(&each);
@@ -133,14 +135,14 @@ class family_model {
     const double best = size.best_ms();
     for (const timing& each : size.timings) {
       configs_[each.config].points.push_back(points_.size());
-      configs_[each.config].losses.push_back(loss_of(each, best));
+      configs_[each.config].losses.push_back(loss_of(each.time_ms, best));
     }
     sizes_.push_back(size.sizes);
-    points_.push_back({member, family_features(size.sizes)});
-    is_whole_.push_back(size.timings.size() == configs_.size());
+    points_.push_back({.member = member, .features = family_features(size.sizes)});
+    is_complete_.push_back(size.timings.size() == configs_.size());
   }
 
-  /// Of the covariances at these points, with the noise of a timing.
+  /// The Cholesky factor of the covariances at these points, with the noise of a timing.
   cholesky factor_of(const matrix& between, const std::vector<std::size_t>& points) const {
     cholesky factor;
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -160,16 +162,19 @@ class family_model {
     return residuals;
   }
 
-  /// The best time at a size is only that of the configs which were timed there. Where all those do better than
-  /// elsewhere, the true best is among the others, and the size's losses are shifted up.
+  /// Conditions each config's process on its losses, and estimates each size's shift.
+  ///
+  /// A loss is relative to the best config that was timed at its size, which may not be the true best. If all configs
+  /// that were timed at a size do better there than elsewhere, the true best is probably missing, so the size's losses
+  /// are shifted up.
   void condition() {
-    constexpr double reluctance = 200;
-    between_ = covariance_.between(points_, points_);
+    constexpr double prior_precision = 200;
+    covariances_ = covariance_.between(points_, points_);
     shifts_.assign(points_.size(), 0);
     std::vector<cholesky> factors;
-    std::vector<double> precisions(points_.size(), reluctance);
+    std::vector<double> precisions(points_.size(), prior_precision);
     for (const config_history& each : configs_) {
-      const cholesky& factor = factors.emplace_back(factor_of(between_, each.points));
+      const cholesky& factor = factors.emplace_back(factor_of(covariances_, each.points));
       for (std::size_t i = 0; i < each.points.size(); ++i) {
         std::vector<double> unit(each.points.size());
         unit[i] = 1;
@@ -185,17 +190,20 @@ class family_model {
 
   static bool is_close(double loss) { return loss < 0.4; }
 
+  /// One Newton step on each size's shift. Only configs that are close to the best count.
   void shift_sizes(const std::vector<double>& precisions) {
     for (const config_history& each : configs_) {
       for (std::size_t i = 0; i < each.points.size(); ++i) {
         if (is_close(each.losses[i])) shifts_[each.points[i]] -= each.weights[i] / precisions[each.points[i]];
       }
     }
-    for (std::size_t s = 0; s < shifts_.size(); ++s) shifts_[s] = is_whole_[s] ? 0 : std::max(0.0, shifts_[s]);
+    for (std::size_t s = 0; s < shifts_.size(); ++s) {
+      if (is_complete_[s] || shifts_[s] < 0) shifts_[s] = 0;
+    }
   }
 
   /// Minus the log-likelihood of the configs that were timed most, with a charge for scales far from the `usual` ones.
-  double misfit(const std::vector<double>& usual) {
+  double negative_log_posterior(const std::vector<double>& usual) {
     constexpr std::size_t most_configs = 8;
     double sum = 0;
     for (std::size_t i = 0; i < usual.size(); ++i)
@@ -218,9 +226,9 @@ class family_model {
   std::vector<config_history> configs_;
   std::vector<size_row> sizes_;
   std::vector<family_point> points_;
-  std::vector<bool> is_whole_;  // every config was tried there
+  std::vector<bool> is_complete_;  // every config was tried there
   std::vector<double> shifts_;
-  matrix between_;
+  matrix covariances_;
 };
 
 }  // namespace warptune::detail

@@ -14,12 +14,15 @@ class regression_tree {
     random_source random(seed);
     std::vector<std::size_t> order(features.rows());
     std::iota(order.begin(), order.end(), 0);
-    grow({&features, &targets, &random, &order}, examples);
+    grow({.features = &features, .targets = &targets, .random = &random, .order = &order}, examples);
   }
 
   double predict(std::span<const double> features) const {
     const node* at = nodes_.data();
-    while (at->above != 0) at = features[at->feature] <= at->value ? at + 1 : &nodes_[at->above];
+    while (at->above != 0) {
+      const bool is_below = features[at->feature] <= at->value;
+      at = is_below ? at + 1 : &nodes_[at->above];
+    }
     return at->value;
   }
 
@@ -27,18 +30,19 @@ class regression_tree {
   struct node {
     double value = 0;  // the threshold, or a leaf's mean
     std::uint32_t feature = 0;
-    std::uint32_t above = 0;  // 0 in a leaf
+    std::uint32_t above = 0;  // the child for values over the threshold, or 0 in a leaf; the other child comes next
   };
 
-  struct lesson {
+  struct training_inputs {
     const matrix* features;
     const std::vector<double>* targets;
     random_source* random;
-    std::vector<std::size_t>* order;
+    std::vector<std::size_t>* order;  // of the features, which each split shuffles
   };
 
-  /// The best of one random threshold for each of some features.
-  static node split_of(const lesson& from, std::span<const std::uint32_t> examples, double sum) {
+  /// Draws one threshold for each of some random features, and takes the one that reduces the squared error most. It
+  /// gives a leaf if none does. `sum` is that of the examples' targets.
+  static node split_of(const training_inputs& from, std::span<const std::uint32_t> examples, double sum) {
     std::vector<std::size_t>& order = *from.order;
     const auto count = static_cast<double>(examples.size());
     node best;
@@ -65,17 +69,19 @@ class regression_tree {
       const double gain = below_sum * below_sum / below + (sum - below_sum) * (sum - below_sum) / (count - below);
       if (gain <= best_gain) continue;
       best_gain = gain;
-      best = {threshold, static_cast<std::uint32_t>(order[i]), 1};
+      best = {.value = threshold, .feature = static_cast<std::uint32_t>(order[i]), .above = 1};
     }
     return best;
   }
 
-  void grow(const lesson& from, std::span<std::uint32_t> examples) {
+  void grow(const training_inputs& from, std::span<std::uint32_t> examples) {
     double sum = 0;
     for (const std::uint32_t each : examples) sum += (*from.targets)[each];
     const std::size_t own = nodes_.size();
     const bool enough = examples.size() >= 2 + from.targets->size() / 1500;
-    const node split = nodes_.emplace_back(enough ? split_of(from, examples, sum) : node{});
+    node split;
+    if (enough) split = split_of(from, examples, sum);
+    nodes_.push_back(split);
     if (split.above == 0) {
       nodes_[own].value = sum / static_cast<double>(examples.size());
       return;
@@ -98,6 +104,8 @@ class regression_forest {
  public:
   regression_forest(const matrix& features, const std::vector<double>& targets, std::size_t group_length,
                     std::size_t trees) {
+    WARPTUNE_ASSERT(trees >= parts, "every group is left out of some tree");
+    WARPTUNE_ASSERT(features.columns() == targets.size(), "each example has a target");
     for (std::size_t t = 0; t < trees; ++t) {
       std::vector<std::uint32_t> examples;
       for (std::uint32_t i = 0; i < targets.size(); ++i) {
@@ -118,13 +126,14 @@ class regression_forest {
     return means;
   }
 
-  /// By the trees that have not seen the `group`.
-  double predict_unseen(std::span<const double> features, std::size_t group) const {
+  /// The mean prediction of the trees that have not seen the `group`.
+  double predict_out_of_bag(std::span<const double> features, std::size_t group) const {
     double sum = 0;
     double count = 0;
     for (std::size_t t = 0; t < trees_.size(); ++t) {
-      sum += leaves_out(t, group) ? trees_[t].predict(features) : 0;
-      count += leaves_out(t, group) ? 1 : 0;
+      if (!leaves_out(t, group)) continue;
+      sum += trees_[t].predict(features);
+      ++count;
     }
     return sum / count;
   }

@@ -1,4 +1,20 @@
-// Learns a table's configs and its rule from timings, and judges them at sizes that it has not seen.
+// The learner. From timings it chooses a table's few configs, and a rule that gives one of them at any sizes.
+//
+// A config's loss at a size is the logarithm of its time over the best time there. The learner makes the weighted mean
+// loss small, in these steps:
+//
+// 1. Find which parameters tile which sizes, so that padding and waves can be computed (tiling.hpp).
+// 2. Estimate the loss of each config at each size where it was not timed: from the nearest sizes (estimates.hpp), or
+//    from the family's other members too (family_model.hpp).
+// 3. Choose the few configs that together lose the least (cover.hpp).
+// 4. Fit a large model of those configs' losses (loss_model.hpp). Have it predict them at thousands of synthetic sizes
+//    between the timed ones (size_sampler.hpp).
+// 5. Grow a small decision tree on the timed and the synthetic sizes (tree.hpp). That tree is the rule.
+// 6. Cross-validate: repeat steps 2 to 5 four times, each time without a quarter of the sizes. The losses at the
+//    held-out sizes give the table's stated quality. They also show whether the family's results have helped, and
+//    where the table may depart from the user's heuristic (departure.hpp).
+//
+// All random draws have fixed seeds, so the same timings give the same rule.
 #pragma once
 
 #include <warptune/detail/records/departure.hpp>
@@ -8,7 +24,7 @@ namespace warptune::detail {
 
 struct rule_options {
   std::size_t most_configs = 12;
-  double tolerance = 0.02;
+  double tolerance = 0.02;              // no config is added once every size is this close to its best time
   std::vector<std::size_t> fixed = {};  // configs that the table holds anyway
   family_timings family = {};
 };
@@ -17,7 +33,8 @@ struct learned_rule {
   std::vector<std::size_t> configs;  // the fixed ones, and then the others from the best over all sizes
   size_rule rule;                    // its leaves are places in `configs`
   table_quality quality = {};
-  std::vector<double> held_out = {};  // at each size, the share of a table that was made without it; 0 if not known
+  /// At each size, the share of the best speed that a table gets which was made without that size. 0 if not known.
+  std::vector<double> held_out = {};
   std::optional<departure_rule> departure = {};  // if the sizes have incumbents
 };
 
@@ -25,7 +42,7 @@ inline constexpr std::size_t quality_folds = 4;
 
 learned_rule learn_rule(const timings& given, const rule_options& options);
 
-/// How much faster the best configs would be than those `served` at each size now: 0.02 for 2%.
+/// How much faster newly chosen configs would be than those `served` at each size now: 0.02 for 2%.
 double gain_over(const timings& given, const rule_options& options, const std::vector<std::size_t>& served);
 
 /// Up to `count` sizes between the known ones, which are none of those.

@@ -1,18 +1,19 @@
 // The functions of learn.hpp.
 #pragma once
 
-#include <warptune/detail/rule/between.hpp>
 #include <warptune/detail/rule/cover.hpp>
 #include <warptune/detail/rule/departure.hpp>
 #include <warptune/detail/rule/family_model.hpp>
 #include <warptune/detail/rule/loss_model.hpp>
 #include <warptune/detail/rule/next.hpp>
+#include <warptune/detail/rule/size_sampler.hpp>
 #include <warptune/detail/rule/tree.hpp>
 #include <warptune/detail/support/parallel.hpp>
 
 namespace warptune::detail {
 
 std::pair<double, double> shares_of(std::vector<std::pair<double, double>> losses) {
+  WARPTUNE_ASSERT(!losses.empty(), "a share is taken over at least one size");
   std::ranges::sort(losses, std::greater{});
   double sum = 0;
   double total = 0;
@@ -21,16 +22,17 @@ std::pair<double, double> shares_of(std::vector<std::pair<double, double>> losse
     sum += weight * loss;
     total += weight;
   }
+  const double mean = std::exp(-sum / total);
   // With equal weights this is the usual percentile, which interpolates between the two nearest ranks.
   double left = 0.05 * (total - (losses.front().second + losses.back().second) / 2);
   for (std::size_t i = 0; i + 1 < losses.size(); ++i) {
-    const double step = (losses[i].second + losses[i + 1].second) / 2;
-    if (left <= step)
-      return {std::exp(-sum / total),
-              std::lerp(std::exp(-losses[i].first), std::exp(-losses[i + 1].first), left / step)};
+    const auto& [loss, weight] = losses[i];
+    const auto& [next_loss, next_weight] = losses[i + 1];
+    const double step = (weight + next_weight) / 2;
+    if (left <= step) return {mean, std::lerp(std::exp(-loss), std::exp(-next_loss), left / step)};
     left -= step;
   }
-  return {std::exp(-sum / total), std::exp(-losses.back().first)};
+  return {mean, std::exp(-losses.back().first)};
 }
 
 inline double mean_share(const std::vector<double>& losses, const std::vector<double>& weights) {
@@ -40,119 +42,174 @@ inline double mean_share(const std::vector<double>& losses, const std::vector<do
   return shares_of(std::move(pairs)).first;
 }
 
-/// The timed sizes teach with their own losses, and made-up sizes around them with those that the models predict.
-inline size_rule rule_for(const timings& given, const loss_estimates& estimates, const tiling& tiles,
-                          const std::vector<std::size_t>& chosen, const std::optional<family_model>& family) {
-  constexpr std::size_t made_up = 4000;
-  constexpr std::size_t most_leaves = 64;
-  constexpr double least_gain = 2e-5;  // of all the time, for each test
-  const std::size_t count = given.sizes.size();
-  std::vector<timed_config> configs;
-  configs.reserve(chosen.size());
-  for (const std::size_t each : chosen) configs.push_back(given.configs[each]);
-  matrix losses(count, chosen.size());
-  std::vector<size_row> examples;
-  for (std::size_t s = 0; s < count; ++s) {
-    examples.push_back(given.sizes[s].sizes);
-    for (std::size_t c = 0; c < chosen.size(); ++c) losses[s][c] = estimates.cautious(chosen[c], s);
+/// At each timed size, how far each of the `chosen` configs is behind the best of them.
+inline matrix losses_among(const loss_estimates& estimates, const std::vector<std::size_t>& chosen) {
+  matrix losses(estimates.sizes(), chosen.size());
+  for (std::size_t s = 0; s < losses.rows(); ++s) {
+    for (std::size_t c = 0; c < chosen.size(); ++c) losses[s][c] = estimates.pessimistic(chosen[c], s);
     const double least = std::min(most_loss, std::ranges::min(losses[s]));
     for (double& each : losses[s]) each -= least;
   }
-  std::vector<double> weights = weights_of(given.sizes);
-  if (family) {
-    // A sibling's size shows where else the rule may be asked, and weighs as the nearest own one does.
-    examples = family->sizes();
-    const std::vector<log_row> own = log_sizes(given.sizes);
-    for (const size_row& each : std::span(examples).subspan(count))
-      weights.push_back(weights[nearest_to(log_sizes(each), own, 1).front()]);
-  }
-  sizes_between between(examples, 1);
-  for (std::size_t i = 0; i < made_up; ++i) examples.push_back(between.near(i % weights.size(), 0.3));
-  matrix costs = loss_model(given, configs, tiles, losses).predict(examples);
-  const matrix shared = family ? family->predict(examples, chosen) : matrix();
-  for (std::size_t i = 0; i < examples.size(); ++i) {
-    for (std::size_t c = 0; c < chosen.size(); ++c) {
-      if (family) costs[i][c] = std::lerp(costs[i][c], shared[i][c], 0.7);
-      if (i < count) costs[i][c] = loss_model::softened(losses[i][c]);
-      costs[i][c] *= weights[i % weights.size()] / static_cast<double>(examples.size());
-    }
-  }
-  return tree_growth(question_list(examples, tiles, configs, given.sms).all(), costs).run(most_leaves, least_gain);
+  return losses;
 }
 
-/// `covariance` is that of the family, if this is a member that learns from others.
+struct tree_examples {
+  std::vector<size_row> sizes;  // the timed ones first
+  std::vector<double> weights;
+};
+
+/// The timed sizes, those of the siblings, and synthetic sizes around them all.
+inline tree_examples examples_for(const timings& given, const std::optional<family_model>& family) {
+  constexpr std::size_t synthetic_sizes = 4000;
+  tree_examples made{.sizes = {}, .weights = weights_of(given.sizes)};
+  for (const timed_size& each : given.sizes) made.sizes.push_back(each.sizes);
+  if (family) {
+    // A sibling's size shows where else the rule may be asked, and weighs as the nearest own one does.
+    const std::vector<log_row> own = log_sizes(given.sizes);
+    for (const size_row& each : std::span(family->sizes()).subspan(own.size())) {
+      const std::size_t nearest = nearest_to(log_sizes(each), own, 1).front();
+      made.sizes.push_back(each);
+      made.weights.push_back(made.weights[nearest]);
+    }
+  }
+  const std::size_t real_sizes = made.sizes.size();
+  size_sampler sampler(made.sizes, 1);
+  for (std::size_t i = 0; i < synthetic_sizes; ++i) {
+    const std::size_t origin = i % real_sizes;
+    made.sizes.push_back(sampler.near(origin, 0.3));
+    made.weights.push_back(made.weights[origin]);
+  }
+  return made;
+}
+
+/// Steps 4 and 5. A timed size has its own losses, and any other has those that the models predict.
+inline size_rule rule_for(const timings& given, const loss_estimates& estimates, const tiling& tiles,
+                          const std::vector<std::size_t>& chosen, const std::optional<family_model>& family) {
+  constexpr std::size_t most_leaves = 64;
+  constexpr double least_gain = 2e-5;  // of all the time, for each test
+  constexpr double family_share = 0.7;
+  WARPTUNE_ASSERT(!chosen.empty(), "a rule has a config to give");
+  std::vector<timed_config> configs;
+  configs.reserve(chosen.size());
+  for (const std::size_t each : chosen) configs.push_back(given.configs[each]);
+  const matrix losses = losses_among(estimates, chosen);
+  const tree_examples examples = examples_for(given, family);
+
+  matrix costs = loss_model(given, configs, tiles, losses).predict(examples.sizes);
+  matrix family_losses;
+  if (family) family_losses = family->predict(examples.sizes, chosen);
+  for (std::size_t i = 0; i < costs.rows(); ++i) {
+    for (std::size_t c = 0; c < chosen.size(); ++c) {
+      if (i < losses.rows()) {
+        costs[i][c] = loss_model::softened(losses[i][c]);
+      } else if (family) {
+        costs[i][c] = std::lerp(costs[i][c], family_losses[i][c], family_share);
+      }
+      costs[i][c] *= examples.weights[i] / static_cast<double>(costs.rows());
+    }
+  }
+  const split_features features(examples.sizes, tiles, configs, given.sms);
+  return tree_builder(features.all(), costs).run(most_leaves, least_gain);
+}
+
+inline loss_estimates estimates_for(const timings& given, const std::optional<family_model>& family) {
+  if (family) return family->estimates();
+  return loss_estimates(given);
+}
+
+/// Steps 2 to 5. `covariance` is that of the family, if this is a member that learns from others.
 inline learned_rule learn_once(const timings& given, const tiling& tiles, const rule_options& options,
                                const std::optional<family_covariance>& covariance) {
   std::optional<family_model> family;
   if (covariance) family.emplace(given, options.family, *covariance);
-  const loss_estimates estimates = family ? family->estimates() : loss_estimates(given);
+  const loss_estimates estimates = estimates_for(given, family);
   const std::vector<double> weights = weights_of(given.sizes);
   config_cover cover(estimates, weights, options.fixed);
-  cover.grow(options.most_configs, family ? 0 : options.tolerance);
+  // A member has few sizes of its own, so a config that none of them needs may still serve others.
+  const double tolerance = family ? 0 : options.tolerance;
+  cover.grow(options.most_configs, tolerance);
   std::vector<std::size_t> chosen = cover.chosen();
   std::stable_sort(chosen.begin() + std::ssize(options.fixed), chosen.end(),
                    [&](std::size_t a, std::size_t b) { return cover.loss_alone(a) < cover.loss_alone(b); });
-  learned_rule made{chosen, rule_for(given, estimates, tiles, chosen, family)};
+  learned_rule made{.configs = chosen, .rule = rule_for(given, estimates, tiles, chosen, family)};
   made.quality.tuned = mean_share(cover.losses(), weights);
   cover.grow(2 * options.most_configs, options.tolerance);
   made.quality.tuned_with_twice = mean_share(cover.losses(), weights);
   return made;
 }
 
-/// The time to learn grows with the square of the sizes, so a spread of them stands for a great many.
-inline std::vector<std::size_t> teaching_sizes(const timings& given) {
+/// The places of the sizes to learn from. The time to learn grows with their square, so a great many are sampled.
+inline std::vector<std::size_t> training_sizes(const timings& given) {
   std::vector<std::size_t> places = spread_order(given.sizes, 2000);
   std::ranges::sort(places);
   return places;
 }
 
 inline timings only_at(const timings& given, const std::vector<std::size_t>& places) {
-  timings part{{}, given.configs, given.sms};
+  timings part{.sizes = {}, .configs = given.configs, .sms = given.sms};
   for (const std::size_t each : places) part.sizes.push_back(given.sizes[each]);
   return part;
 }
 
-/// The config that each size gets from the one of `learn_with_folds`' rules that was learned without it.
-inline std::vector<std::size_t> held_out_configs(std::span<const learned_rule> parts, const timings& taught) {
-  std::vector<std::size_t> configs;
-  for (std::size_t s = 0; s < taught.sizes.size(); ++s) {
-    const learned_rule& part = parts[1 + s % quality_folds];
-    configs.push_back(part.configs[config_by(part.rule, taught.sizes[s].sizes)]);
+struct cross_validation {
+  learned_rule whole;                         // learned from all sizes
+  std::vector<std::size_t> held_out_configs;  // what each size gets from a rule learned without it; empty if too few
+};
+
+/// Step 6. Size `s` is in fold `s % quality_folds`. The rule of all sizes and those of the folds are learned at once.
+inline cross_validation cross_validate(const timings& training, const tiling& tiles, const rule_options& options,
+                                       const std::optional<family_covariance>& covariance) {
+  const bool has_folds = training.sizes.size() >= 2 * quality_folds;
+  const auto rule_without = [](std::size_t size) { return 1 + size % quality_folds; };
+  std::vector<learned_rule> rules(1);
+  if (has_folds) rules.resize(1 + quality_folds);
+  in_parallel(rules.size(), [&](std::size_t part) {
+    std::vector<std::size_t> kept;
+    for (std::size_t s = 0; s < training.sizes.size(); ++s) {
+      if (rule_without(s) != part) kept.push_back(s);
+    }
+    rules[part] = learn_once(only_at(training, kept), tiles, options, covariance);
+  });
+  cross_validation made{.whole = std::move(rules.front()), .held_out_configs = {}};
+  if (!has_folds) return made;
+  for (std::size_t s = 0; s < training.sizes.size(); ++s) {
+    const learned_rule& part = rules[rule_without(s)];
+    made.held_out_configs.push_back(part.configs[config_by(part.rule, training.sizes[s].sizes)]);
   }
-  return configs;
+  return made;
 }
 
-/// Learns where the table departs from the incumbents, and puts those into `served` elsewhere. Nothing if no size has a
-/// timed incumbent.
-inline std::optional<departure_rule> learn_departure(const timings& taught, const loss_estimates& estimates,
+/// Learns where the table departs from the heuristic. At each size where it would not have departed, it replaces the
+/// held-out config in `served` with the heuristic's. Nothing if the heuristic's config was timed at no size.
+inline std::optional<departure_rule> learn_departure(const timings& training, const loss_estimates& estimates,
                                                      std::vector<std::size_t>& served, double tolerance) {
-  const std::vector<double> weights = weights_of(taught.sizes);
+  const std::vector<double> weights = weights_of(training.sizes);
   std::vector<held_out_gain> gains;
   std::vector<std::size_t> places;
   for (std::size_t s = 0; s < served.size(); ++s) {
-    const std::optional<std::size_t> incumbent = taught.sizes[s].incumbent;
+    const std::optional<std::size_t> incumbent = training.sizes[s].incumbent;
     if (!incumbent || !estimates.measured(*incumbent, s)) continue;
     const auto loss = [&](std::size_t config) { return std::min(estimates.mean(config, s), most_loss); };
-    gains.push_back({.sizes = taught.sizes[s].sizes,
+    gains.push_back({.sizes = training.sizes[s].sizes,
                      .weight = weights[s],
                      .differs = served[s] != *incumbent,
                      .gain = loss(*incumbent) - loss(served[s]),
-                     .doubt = estimates.doubt(served[s], s)});
+                     .uncertainty = estimates.uncertainty(served[s], s)});
     places.push_back(s);
   }
   if (gains.empty()) return std::nullopt;
   const departure_learner learner(std::move(gains), tolerance / 2);
   for (std::size_t i = 0; i < places.size(); ++i) {
-    if (!learner.departs_unseen(i)) served[places[i]] = taught.sizes[places[i]].incumbent.value();
+    if (!learner.departs_when_held_out(i)) served[places[i]] = training.sizes[places[i]].incumbent.value();
   }
   return learner.run();
 }
 
-/// A config that was not timed at a held-out size counts as its estimate there. Where that is so for most sizes, the
-/// quality is not known.
-inline void state_quality(learned_rule& made, const timings& taught, const loss_estimates& estimates,
+/// Sets the rule's quality at untuned sizes from the held-out configs in `served`. A config that was not timed at its
+/// size counts as its estimate there. If that is so for half of the sizes, the quality stays unknown.
+inline void state_quality(learned_rule& made, const timings& training, const loss_estimates& estimates,
                           const std::vector<std::size_t>& served, const std::vector<std::size_t>& places) {
-  const std::vector<double> weights = weights_of(taught.sizes);
+  const std::vector<double> weights = weights_of(training.sizes);
   std::vector<std::pair<double, double>> losses;
   std::size_t measured = 0;
   for (std::size_t s = 0; s < places.size(); ++s) {
@@ -165,66 +222,57 @@ inline void state_quality(learned_rule& made, const timings& taught, const loss_
     std::tie(made.quality.untuned, made.quality.untuned_p5) = shares_of(std::move(losses));
 }
 
-/// The first is learned from all sizes. If there are enough, each of the others is learned without one fold.
-inline std::vector<learned_rule> learn_with_folds(const timings& taught, const tiling& tiles,
-                                                  const rule_options& options,
-                                                  const std::optional<family_covariance>& covariance) {
-  std::vector<learned_rule> rules(taught.sizes.size() >= 2 * quality_folds ? 1 + quality_folds : 1);
-  in_parallel(rules.size(), [&](std::size_t part) {
-    std::vector<std::size_t> rest;
-    for (std::size_t s = 0; s < taught.sizes.size(); ++s) {
-      if (1 + s % quality_folds != part) rest.push_back(s);
-    }
-    rules[part] = learn_once(only_at(taught, rest), tiles, options, covariance);
-  });
-  return rules;
-}
-
-/// Whether a member's own times show that it loses less at held-out sizes without its siblings.
-inline bool does_better_alone(const timings& taught, const loss_estimates& estimates,
+/// Whether a member's own times show that it loses less at held-out sizes without its siblings, by half a standard
+/// error.
+inline bool does_better_alone(const timings& training, const loss_estimates& estimates,
                               const std::vector<std::size_t>& alone, const std::vector<std::size_t>& together) {
-  const std::vector<double> weights = weights_of(taught.sizes);
+  const std::vector<double> weights = weights_of(training.sizes);
   double gain = 0;
   double squares = 0;
   for (std::size_t s = 0; s < weights.size(); ++s) {
     const auto loss = [&](std::size_t config) { return std::min(estimates.mean(config, s), most_loss); };
-    gain += weights[s] * (loss(together[s]) - loss(alone[s]));
-    squares += std::pow(weights[s] * (loss(together[s]) - loss(alone[s])), 2);
+    const double difference = weights[s] * (loss(together[s]) - loss(alone[s]));
+    gain += difference;
+    squares += std::pow(difference, 2);
   }
   return gain > 0.5 * std::sqrt(squares);
 }
 
 learned_rule learn_rule(const timings& given, const rule_options& options) {
-  const std::vector<std::size_t> places = teaching_sizes(given);
-  const timings taught = only_at(given, places);
-  const tiling tiles = tiling_search(taught).run();
+  assert_well_formed(given);
+  const std::vector<std::size_t> places = training_sizes(given);
+  const timings training = only_at(given, places);
+  const tiling tiles = tiling_search(training).run();
   std::optional<family_model> family;
   std::optional<family_covariance> covariance;
-  if (options.family.teaches(taught.sizes.size())) {
-    family.emplace(taught, options.family, family_covariance(options.family, taught.sizes.front().sizes.size())).fit();
+  if (options.family.helps(training.sizes.size())) {
+    const std::size_t dimensions = training.sizes.front().sizes.size();
+    family.emplace(training, options.family, family_covariance(options.family, dimensions));
+    family->fit();
     covariance = family->covariance();
   }
-  std::vector<learned_rule> rules = learn_with_folds(taught, tiles, options, covariance);
-  const loss_estimates estimates = family ? family->estimates() : loss_estimates(taught);
-  if (family && rules.size() > 1) {
-    std::vector<learned_rule> alone = learn_with_folds(taught, tiles, options, std::nullopt);
-    if (does_better_alone(taught, estimates, held_out_configs(alone, taught), held_out_configs(rules, taught)))
-      rules = std::move(alone);
+  cross_validation learned = cross_validate(training, tiles, options, covariance);
+  const bool has_folds = !learned.held_out_configs.empty();
+  const loss_estimates estimates = estimates_for(training, family);
+  if (family && has_folds) {
+    cross_validation alone = cross_validate(training, tiles, options, std::nullopt);
+    if (does_better_alone(training, estimates, alone.held_out_configs, learned.held_out_configs))
+      learned = std::move(alone);
   }
-  learned_rule& made = rules[0];
+  learned_rule made = std::move(learned.whole);
   made.held_out.resize(given.sizes.size());
-  if (rules.size() == 1) return std::move(made);
-  std::vector<std::size_t> served = held_out_configs(rules, taught);
-  made.departure = learn_departure(taught, estimates, served, options.tolerance);
-  state_quality(made, taught, estimates, served, places);
-  return std::move(made);
+  if (!has_folds) return made;
+  made.departure = learn_departure(training, estimates, learned.held_out_configs, options.tolerance);
+  state_quality(made, training, estimates, learned.held_out_configs, places);
+  return made;
 }
 
 double gain_over(const timings& given, const rule_options& options, const std::vector<std::size_t>& served) {
-  const std::vector<std::size_t> places = teaching_sizes(given);
-  const timings taught = only_at(given, places);
-  const loss_estimates estimates(taught);
-  const std::vector<double> weights = weights_of(taught.sizes);
+  WARPTUNE_ASSERT(served.size() == given.sizes.size(), "each size is served by a config");
+  const std::vector<std::size_t> places = training_sizes(given);
+  const timings training = only_at(given, places);
+  const loss_estimates estimates(training);
+  const std::vector<double> weights = weights_of(training.sizes);
   std::vector<double> losses;
   losses.reserve(places.size());
   for (std::size_t s = 0; s < places.size(); ++s) losses.push_back(estimates.mean(served[places[s]], s));
@@ -234,11 +282,11 @@ double gain_over(const timings& given, const rule_options& options, const std::v
 }
 
 std::vector<size_row> fresh_sizes(const std::vector<size_row>& known, std::size_t count) {
-  sizes_between between(known, 2);
+  size_sampler sampler(known, 2);
   std::set<size_row> seen(known.begin(), known.end());
   std::vector<size_row> fresh;
   for (std::size_t i = 0; i < 50 * count && fresh.size() < count; ++i) {
-    size_row next = between.near(random_bits(3, i) % known.size(), 0);
+    size_row next = sampler.near(random_bits(3, i) % known.size(), 0);
     if (seen.insert(next).second) fresh.push_back(std::move(next));
   }
   return fresh;

@@ -18,35 +18,46 @@ class loss_model {
   /// `losses` has a row for each size, and a column for each of the `configs`.
   loss_model(const timings& given, std::vector<timed_config> configs, tiling tiles, const matrix& losses)
       : configs_(std::move(configs)), tiles_(std::move(tiles)), sms_(given.sms) {
-    matrix capped = losses;
+    WARPTUNE_ASSERT(losses.rows() == given.sizes.size() && losses.columns() == configs_.size(),
+                    "there is a loss for each size and config");
+    matrix soft_losses = losses;
     std::vector<double> targets;
     std::vector<size_row> sizes;
     for (std::size_t s = 0; s < losses.rows(); ++s) {
       sizes.push_back(given.sizes[s].sizes);
-      for (double& each : capped[s]) targets.push_back(each = softened(each));
+      for (double& each : soft_losses[s]) {
+        each = softened(each);
+        targets.push_back(each);
+      }
     }
     const matrix examples = features_of(sizes);
     matrix features(examples.columns(), examples.rows());
     for (std::size_t i = 0; i < examples.rows(); ++i) {
       for (std::size_t f = 0; f < examples.columns(); ++f) features[f][i] = examples[i][f];
     }
-    const bool few = sizes.size() <= loss_smoother::most_sizes;
-    forest_.emplace(features, targets, configs_.size(), few ? 64 : 24);
-    if (!few) return;
-    smoother_.emplace(log_sizes(given.sizes), capped);
-    blend(examples, capped);
+    // Many sizes are too slow for the smoother, and need fewer trees.
+    if (sizes.size() > loss_smoother::most_sizes) {
+      forest_.emplace(features, targets, configs_.size(), 24);
+      return;
+    }
+    forest_.emplace(features, targets, configs_.size(), 64);
+    smoother_.emplace(log_sizes(given.sizes), soft_losses);
+    blend(examples, soft_losses);
   }
 
-  /// How far a loser is behind matters little, and would distract from the close races. A failure matters.
-  static double softened(double loss) { return loss == HUGE_VAL ? 1.5 : 0.3 * std::log1p(loss / 0.3); }
+  /// Compresses large losses, which would distract from the close ones. A failure stays far behind.
+  static double softened(double loss) {
+    if (loss == HUGE_VAL) return 1.5;
+    return 0.3 * std::log1p(loss / 0.3);
+  }
 
-  /// A row for each of the sizes.
+  /// The softened losses, with a row for each of the sizes.
   matrix predict(const std::vector<size_row>& sizes) const {
     const std::vector<double> stepped = forest_->predict(features_of(sizes));
     matrix losses(sizes.size(), configs_.size());
     for (std::size_t s = 0; s < sizes.size(); ++s) {
-      const std::vector<double> smooth =
-          smooth_share_ > 0 ? smoother_->predict(log_sizes(sizes[s])) : std::vector<double>(configs_.size());
+      std::vector<double> smooth(configs_.size());
+      if (smooth_share_ > 0) smooth = smoother_->predict(log_sizes(sizes[s]));
       for (std::size_t c = 0; c < configs_.size(); ++c)
         losses[s][c] = smooth_share_ * smooth[c] + (1 - smooth_share_) * stepped[s * configs_.size() + c];
     }
@@ -70,7 +81,9 @@ class loss_model {
     const tiled_launch launch(tiles_, sizes, config);
     const double padding = std::log(launch.padding);
     features.insert(features.end(), {std::log(launch.blocks), padding});
-    for (const int per_sm : {1, config.blocks_per_sm > 0 ? config.blocks_per_sm : 2}) {
+    int resident = config.blocks_per_sm;
+    if (resident <= 0) resident = 2;  // a guess
+    for (const int per_sm : {1, resident}) {
       const double waste = std::log(launch.wave_waste(sms_ * per_sm));
       features.insert(features.end(), {waste, waste + padding});
     }
@@ -91,7 +104,8 @@ class loss_model {
     return all;
   }
 
-  /// Least squares. Only the differences between configs at one size decide anything.
+  /// Finds the smoother's share by least squares on held-out predictions. Only the differences between configs at one
+  /// size decide anything.
   void blend(const matrix& examples, const matrix& losses) {
     double along = 0;
     double length = 1e-12;
@@ -100,7 +114,7 @@ class loss_model {
       double errors = 0;
       double gaps = 0;
       for (std::size_t c = 0; c < configs_.size(); ++c) {
-        const double stepped = forest_->predict_unseen(examples[s * configs_.size() + c], s);
+        const double stepped = forest_->predict_out_of_bag(examples[s * configs_.size() + c], s);
         const double error = losses[s][c] - stepped;
         const double gap = smoother_->left_out()[s][c] - stepped;
         along += error * gap;

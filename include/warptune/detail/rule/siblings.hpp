@@ -32,19 +32,21 @@ inline std::pair<double, double> key_distance(const kernel_id& own, const kernel
   return distance;
 }
 
-/// The members with the nearest keys that have results with the device, the mode and the code of `where`, and with the
-/// sizes that `schema` names. They point into the records.
+inline bool are_comparable(const context& a, const context& b) {
+  return std::tie(a.device.name, a.device.arch, a.how.cache, a.code_hash, a.source) ==
+         std::tie(b.device.name, b.device.arch, b.how.cache, b.code_hash, b.source);
+}
+
+/// The results of the members with the nearest keys. Only those count that have the device, the mode and the code of
+/// `where`, and the sizes that `schema` names. They point into the records.
 inline std::vector<sibling> siblings_of(const record_set& records, const context& where, const kernel_schema& schema) {
   constexpr std::size_t most_siblings = 16;
+  if (!where.kernel.is_member()) return {};
   std::map<kernel_id, std::map<size_row, std::map<std::uint64_t, const measurement*>>> members;
-  for (const measurement& each :
-       where.kernel.is_member() ? std::span(records.measurements) : std::span<const measurement>{}) {
+  for (const measurement& each : records.measurements) {
     const context& other = each.where;
-    if (!other.kernel.is_sibling_of(where.kernel) || other.kernel == where.kernel ||
-        !has_sizes_of(schema, other.problem) ||
-        std::tie(other.device.name, other.device.arch, other.how.cache, other.code_hash, other.source) !=
-            std::tie(where.device.name, where.device.arch, where.how.cache, where.code_hash, where.source))
-      continue;
+    const bool is_sibling = other.kernel.is_sibling_of(where.kernel) && other.kernel != where.kernel;
+    if (!is_sibling || !has_sizes_of(schema, other.problem) || !are_comparable(other, where)) continue;
     members[other.kernel][ordered_sizes(schema, other.problem)][fields_hash(each.config)] = &each;
   }
   std::multimap<std::pair<double, double>, const kernel_id*> ranked;
@@ -69,11 +71,11 @@ family_timings timings_of_family(const kernel_id& own, const std::vector<sibling
   for (const sibling& member : siblings) {
     sibling_timings& made = family.siblings.emplace_back(sibling_timings{.keys = member.keys, .sizes = {}});
     for (const sibling_run& run : member.runs) {
-      std::vector<timing>& cells = made.sizes.emplace_back(timed_size{run.sizes}).timings;
+      std::vector<timing>& cells = made.sizes.emplace_back(timed_size{.sizes = run.sizes}).timings;
       for (const measurement* each : run.results) {
         const std::optional<std::size_t> number = number_of(each->config);
         if (number && each->result.state != status::unstable)
-          cells.push_back({*number, each->result.measured_ms.value_or(0)});
+          cells.push_back({.config = *number, .time_ms = each->result.measured_ms});
       }
       std::ranges::sort(cells, {}, [](const timing& each) { return std::pair(each.config, each.time_ms); });
       cells.erase(std::ranges::unique(cells, {}, &timing::config).begin(), cells.end());

@@ -12,14 +12,14 @@ class loss_smoother {
   /// Its time grows with the cube of this.
   static constexpr std::size_t most_sizes = 200;
 
-  /// `losses` has a row for each size. The reach and the noise are those with the least error at a size left out.
+  /// `losses` has a row for each size. The length scale and the noise are those with the least leave-one-out error.
   loss_smoother(std::vector<log_row> logs, const matrix& losses) : logs_(std::move(logs)), means_(losses.columns()) {
     for (std::size_t s = 0; s < losses.rows(); ++s) {
       for (std::size_t c = 0; c < means_.size(); ++c) means_[c] += losses[s][c] / static_cast<double>(losses.rows());
     }
-    for (const double reach : {2.0, 4.0, 8.0, 16.0}) {
+    for (const double length_scale : {2.0, 4.0, 8.0, 16.0}) {
       for (const double noise : {0.001, 0.01, 0.1}) {
-        fit next = fitted(losses, reach, noise);
+        fit next = fitted(losses, length_scale, noise);
         if (next.error < best_.error) best_ = std::move(next);
       }
     }
@@ -31,7 +31,7 @@ class loss_smoother {
   std::vector<double> predict(const log_row& at) const {
     std::vector<double> losses = means_;
     for (std::size_t s = 0; s < logs_.size(); ++s) {
-      const double near = covariance(at, logs_[s], best_.reach);
+      const double near = covariance(at, logs_[s], best_.length_scale);
       for (std::size_t c = 0; c < losses.size(); ++c) losses[c] += near * best_.weights[s][c];
     }
     return losses;
@@ -39,42 +39,44 @@ class loss_smoother {
 
  private:
   struct fit {
-    double reach = 1;
+    double length_scale = 1;
     matrix weights = {};
     matrix left_out = {};
     double error = HUGE_VAL;
   };
 
-  /// Matern's, of order 3/2.
-  static double covariance(const log_row& a, const log_row& b, double reach) {
-    const double scaled = std::sqrt(3) * distance_between(a, b) / reach;
+  /// The Matérn 3/2 kernel.
+  static double covariance(const log_row& a, const log_row& b, double length_scale) {
+    const double scaled = std::sqrt(3) * distance_between(a, b) / length_scale;
     return (1 + scaled) * std::exp(-scaled);
   }
 
-  /// By Gauss and Jordan. A positive definite matrix needs no pivoting.
+  /// Gauss-Jordan elimination, in place. A positive definite matrix needs no pivoting.
   static void invert(matrix& square) {
     for (std::size_t k = 0; k < square.rows(); ++k) {
       const std::span<double> pivots = square[k];
-      const double pivot = std::exchange(pivots[k], 1);
+      const double pivot = pivots[k];
+      pivots[k] = 1;
       for (double& each : pivots) each /= pivot;
       for (std::size_t r = 0; r < square.rows(); ++r) {
         if (r == k) continue;
         const std::span<double> others = square[r];
-        const double factor = std::exchange(others[k], 0);
+        const double factor = others[k];
+        others[k] = 0;
         for (std::size_t i = 0; i < others.size(); ++i) others[i] -= factor * pivots[i];
       }
     }
   }
 
-  fit fitted(const matrix& losses, double reach, double noise) const {
+  fit fitted(const matrix& losses, double length_scale, double noise) const {
     const std::size_t count = logs_.size();
     matrix inverse(count, count);
     for (std::size_t a = 0; a < count; ++a) {
-      for (std::size_t b = 0; b <= a; ++b)
-        inverse[a][b] = inverse[b][a] = covariance(logs_[a], logs_[b], reach) + (a == b ? noise : 0);
+      for (std::size_t b = 0; b <= a; ++b) inverse[a][b] = inverse[b][a] = covariance(logs_[a], logs_[b], length_scale);
+      inverse[a][a] += noise;
     }
     invert(inverse);
-    fit made{reach, {count, means_.size()}, losses, 0};
+    fit made{.length_scale = length_scale, .weights = matrix(count, means_.size()), .left_out = losses, .error = 0};
     for (std::size_t s = 0; s < count; ++s) {
       for (std::size_t c = 0; c < means_.size(); ++c) {
         for (std::size_t other = 0; other < count; ++other)

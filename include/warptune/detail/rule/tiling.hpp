@@ -31,13 +31,16 @@ struct tiled_launch {
   tiled_launch(const tiling& tiles, const size_row& sizes, const timed_config& config) {
     for (std::size_t i = 0; i < tiles.size(); ++i) {
       const double exact = static_cast<double>(std::max<std::int64_t>(sizes[i], 1)) / tiles[i].tile(config);
-      blocks *= tiles[i].in_grid ? std::ceil(exact) : 1;
+      if (tiles[i].in_grid) blocks *= std::ceil(exact);
       padding *= std::ceil(exact) / exact;
     }
   }
 
   /// Whole waves of `at_once` blocks, over the blocks that there are.
-  double wave_waste(int at_once) const { return at_once > 1 ? std::ceil(blocks / at_once) * at_once / blocks : 1; }
+  double wave_waste(int at_once) const {
+    if (at_once <= 1) return 1;
+    return std::ceil(blocks / at_once) * at_once / blocks;
+  }
 };
 
 class tiling_search {
@@ -47,32 +50,44 @@ class tiling_search {
     for (std::size_t s = 0; s < logs.size(); s += 1 + logs.size() / 120) {
       for (const std::size_t other : nearest_to(logs[s], logs, 3)) add_steps(given.sizes[s], given.sizes[other]);
     }
-    times_ = changes([](const timed_size& /*at*/, const timing& cell) { return std::log(cell.time_ms); });
-    for (std::size_t p = 0; p < given.configs.front().values.size() && counts_.size() < 12; ++p) {
-      const auto counts = [&](const timed_config& each) {
+    time_changes_ =
+        changes([](const timed_size& /*at*/, const timing& cell) { return std::log(cell.time_ms.value()); });
+    for (std::size_t p = 0; p < given.configs.front().values.size() && tile_parameters_.size() < 12; ++p) {
+      const auto may_be_tile = [&](const timed_config& each) {
         return each.values[p] >= 1 && each.values[p] <= 0x1p20 && each.values[p] == std::floor(each.values[p]);
       };
-      if (std::ranges::all_of(given.configs, counts)) counts_.push_back(p);
+      if (std::ranges::all_of(given.configs, may_be_tile)) tile_parameters_.push_back(p);
     }
   }
 
   tiling run() && {
     if (steps_.empty()) return std::move(best_);
     const auto by_times = [this] { return time_fit(); };
-    const bool grids = std::ranges::all_of(steps_, [](const step& each) { return each.cells.front().first->grid > 0; });
     const auto by_grids = [this] { return grid_fit(); };
-    if (grids) start_with_grid(by_grids);
-    if (grids && climb(by_grids, {true, false}) > -0.05) {
-      climb(by_times, {false});
-      return std::move(best_);
+    const auto has_grid = [](const step& each) { return each.cells.front().first->grid > 0; };
+    if (std::ranges::all_of(steps_, has_grid)) {
+      start_with_grid(by_grids);
+      const bool explains_grids = hill_climb(by_grids, scope::grid_and_loops) > -0.05;
+      if (explains_grids) {
+        hill_climb(by_times, scope::loops);
+        return std::move(best_);
+      }
     }
     best_.assign(best_.size(), {});
-    if (given_->sms > 1) start_with_grid(by_times);
-    given_->sms > 1 ? climb(by_times, {true, false}) : climb(by_times, {false});
+    // A grid shows in the times only through its waves, which need the device's number of SMs.
+    if (given_->sms > 1) {
+      start_with_grid(by_times);
+      hill_climb(by_times, scope::grid_and_loops);
+    } else {
+      hill_climb(by_times, scope::loops);
+    }
     return std::move(best_);
   }
 
  private:
+  /// What a hill climb may change.
+  enum class scope : std::uint8_t { loops, grid_and_loops };
+
   /// Some configs' timings at two neighbouring sizes. Waste changes sharply between those, and all else changes little.
   struct step {
     const timed_size* from;
@@ -81,11 +96,12 @@ class tiling_search {
   };
 
   void add_steps(const timed_size& from, const timed_size& to) {
-    step made{&from, &to};
+    step made{.from = &from, .to = &to};
     const double best = from.best_ms();
     for (const timing& each : from.timings) {
       const timing* other = to.find(each.config);
-      if (other != nullptr && other->time_ms > 0 && loss_of(each, best) < 0.7) made.cells.emplace_back(&each, other);
+      if (other != nullptr && other->time_ms && loss_of(each.time_ms, best) < 0.7)
+        made.cells.emplace_back(&each, other);
     }
     random_source(steps_.size()).shuffle(made.cells);
     made.cells.resize(std::min<std::size_t>(made.cells.size(), 16));
@@ -119,7 +135,7 @@ class tiling_search {
         squares += error * error;
       }
     }
-    return -squares / static_cast<double>(times_.size());
+    return -squares / static_cast<double>(time_changes_.size());
   }
 
   /// The correlation of the waste with the times. A simpler tiling wins a close race.
@@ -131,20 +147,20 @@ class tiling_search {
     const auto dot = [](const auto& a, const auto& b) {
       return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
     };
-    double fit = dot(waste, times_) / std::sqrt(1e-9 + dot(waste, waste) * dot(times_, times_));
+    double fit = dot(waste, time_changes_) / std::sqrt(1e-9 + dot(waste, waste) * dot(time_changes_, time_changes_));
     for (const size_tiling& each : best_) fit -= 0.01 * static_cast<double>(each.parameters.size());
     return fit;
   }
 
-  /// A grid over two sizes shows only when both tiles are right.
+  /// Tries every grid over two sizes. Such a grid fits only when both tiles are right, so a hill climb would miss it.
   void start_with_grid(const std::function<double()>& fit) {
     std::pair<double, tiling> best = {fit(), best_};
     for (std::size_t a = 0; a < best_.size(); ++a) {
       for (std::size_t b = 0; b < a; ++b) {
-        for (std::size_t both = 0; both < counts_.size() * counts_.size(); ++both) {
+        for (std::size_t both = 0; both < tile_parameters_.size() * tile_parameters_.size(); ++both) {
           best_.assign(best_.size(), {});
-          best_[a] = {true, {counts_[both / counts_.size()]}};
-          best_[b] = {true, {counts_[both % counts_.size()]}};
+          best_[a] = {.in_grid = true, .parameters = {tile_parameters_[both / tile_parameters_.size()]}};
+          best_[b] = {.in_grid = true, .parameters = {tile_parameters_[both % tile_parameters_.size()]}};
           if (const double now = fit(); now > best.first) best = {now, best_};
         }
       }
@@ -152,24 +168,34 @@ class tiling_search {
     best_ = std::move(best.second);
   }
 
-  /// Makes the change to one size that improves the fit most, for as long as one does. Without `true` among the
-  /// choices of `in_grid`, the grid stays as it is.
-  double climb(const std::function<double()>& fit, std::initializer_list<bool> in_grid) {
-    std::vector<size_tiling> choices;
-    for (const bool where : in_grid) {
-      choices.push_back({where, {}});
-      for (auto a = counts_.begin(); a != counts_.end(); ++a) {
-        choices.push_back({where, {*a}});
-        for (auto b = counts_.begin(); b != a; ++b) choices.push_back({where, {*b, *a}});
-      }
+  /// Adds each way to tile a size with at most two parameters.
+  void add_choices(std::vector<size_tiling>& choices, bool in_grid) const {
+    choices.push_back({.in_grid = in_grid});
+    for (auto a = tile_parameters_.begin(); a != tile_parameters_.end(); ++a) {
+      choices.push_back({.in_grid = in_grid, .parameters = {*a}});
+      for (auto b = tile_parameters_.begin(); b != a; ++b)
+        choices.push_back({.in_grid = in_grid, .parameters = {*b, *a}});
     }
-    for (double reached = fit();;) {
+  }
+
+  /// Makes the change to one size that improves the fit most, for as long as one does. Returns the fit at the end.
+  double hill_climb(const std::function<double()>& fit, scope changed) {
+    std::vector<size_tiling> choices;
+    if (changed == scope::grid_and_loops) add_choices(choices, /*in_grid=*/true);
+    add_choices(choices, /*in_grid=*/false);
+    double reached = fit();
+    while (true) {
       tiling next;
       for (size_tiling& own : best_) {
+        if (own.in_grid && changed == scope::loops) continue;
         const size_tiling before = own;
-        for (std::size_t i = 0; i < choices.size() && (*in_grid.begin() || !before.in_grid); ++i) {
-          own = choices[i];
-          if (const double now = fit(); now > reached + 1e-3) std::tie(reached, next) = std::pair(now, best_);
+        for (const size_tiling& choice : choices) {
+          own = choice;
+          const double now = fit();
+          if (now > reached + 1e-3) {
+            reached = now;
+            next = best_;
+          }
         }
         own = before;
       }
@@ -181,8 +207,8 @@ class tiling_search {
   const timings* given_;
   tiling best_;
   std::vector<step> steps_;
-  std::vector<double> times_;
-  std::vector<std::size_t> counts_;  // the parameters whose values could be a tile's
+  std::vector<double> time_changes_;
+  std::vector<std::size_t> tile_parameters_;  // the parameters whose values could be a tile's
 };
 
 }  // namespace warptune::detail

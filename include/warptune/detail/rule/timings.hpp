@@ -1,12 +1,14 @@
-// What a rule is learned from: how much each config loses at each size. Most cells may be unknown.
+// What a rule is learned from: each config's time at each size. Most of them may be unknown.
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <span>
 
 #include <warptune/detail/records/problem_key.hpp>
+#include <warptune/detail/support/assert.hpp>
 
 namespace warptune::detail {
 
@@ -15,25 +17,35 @@ inline constexpr double most_loss = 2.302585092994046;
 
 struct timing {
   std::size_t config = 0;
-  double time_ms = 0;     // 0 if the config fails here, or is not valid
-  std::int64_t grid = 0;  // 0 if it is not known
+  std::optional<double> time_ms = {};  // empty if the config fails here, or is not valid
+  std::int64_t grid = 0;               // 0 if it is not known
 };
 
 struct timed_size {
   size_row sizes;
   double weight = 1;
-  std::vector<timing> timings = {};           // in order of config; at least one has a time
+  std::vector<timing> timings = {};           // in order of config
   std::optional<std::size_t> incumbent = {};  // the config that the user's heuristic gives here
 
+  /// Infinite if no config has a time here.
   double best_ms() const {
     double best = HUGE_VAL;
-    for (const timing& each : timings) best = each.time_ms > 0 ? std::min(best, each.time_ms) : best;
+    for (const timing& each : timings) best = std::min(best, each.time_ms.value_or(HUGE_VAL));
     return best;
   }
 
+  /// Null if the config was not tried here.
   const timing* find(std::size_t config) const {
     const auto found = std::ranges::lower_bound(timings, config, {}, &timing::config);
-    return found != timings.end() && found->config == config ? &*found : nullptr;
+    if (found == timings.end() || found->config != config) return nullptr;
+    return &*found;
+  }
+
+  /// Empty if the config was not tried here, or has failed.
+  std::optional<double> time_of(std::size_t config) const {
+    const timing* found = find(config);
+    if (found == nullptr) return std::nullopt;
+    return found->time_ms;
   }
 };
 
@@ -59,12 +71,25 @@ struct family_timings {
   fields keys = {};  // its own
   std::vector<sibling_timings> siblings = {};
 
-  /// A member that has many sizes of its own gains little from others.
-  bool teaches(std::size_t own_sizes) const { return !siblings.empty() && own_sizes <= 64; }
+  /// Whether the siblings are worth learning from. A member with many sizes of its own gains little from them.
+  bool helps(std::size_t own_sizes) const { return !siblings.empty() && own_sizes <= 64; }
 };
 
-inline double loss_of(const timing& cell, double best_ms) {
-  return cell.time_ms > 0 ? std::min(most_loss, std::log(cell.time_ms / best_ms)) : HUGE_VAL;
+/// Infinite for a failure.
+inline double loss_of(std::optional<double> time_ms, double best_ms) {
+  if (!time_ms) return HUGE_VAL;
+  return std::min(most_loss, std::log(*time_ms / best_ms));
+}
+
+/// Asserts what the learner relies on.
+inline void assert_well_formed(const timings& given) {
+  WARPTUNE_ASSERT(!given.sizes.empty() && !given.configs.empty(), "timings have at least one size and one config");
+  for (const timed_size& each : given.sizes) {
+    const auto disorder = std::ranges::adjacent_find(each.timings, std::greater_equal{}, &timing::config);
+    WARPTUNE_ASSERT(disorder == each.timings.end(), "a size's timings are in order of config, with one for each");
+    WARPTUNE_ASSERT(each.timings.empty() || each.timings.back().config < given.configs.size(),
+                    "every timing is of a known config");
+  }
 }
 
 inline std::vector<log_row> log_sizes(const std::vector<timed_size>& all) {

@@ -1,31 +1,32 @@
 // Grows the decision tree that loses the least time on some examples.
 //
-// It splits the leaf that gains most. Now and then it chooses every test again, given the branches under it, since the
-// best first question is seldom the one that is best alone.
+// It grows best-first: each step splits the leaf that gains most. The test that is best alone is seldom the best one
+// to have at the top, so each time the tree has doubled, every test is chosen again given the branches under it. Then
+// the tests that do not pay are pruned.
 #pragma once
 
-#include <warptune/detail/rule/questions.hpp>
+#include <warptune/detail/rule/split_features.hpp>
 
 namespace warptune::detail {
 
-class tree_growth {
+class tree_builder {
  public:
   /// `costs` has a row for each example, and a column for each config.
-  tree_growth(const std::vector<question>& questions, const matrix& costs)
-      : questions_(&questions), costs_(&costs), nodes_(1) {
+  tree_builder(const std::vector<split_feature>& features, const matrix& costs)
+      : features_(&features), costs_(&costs), nodes_(1) {
+    WARPTUNE_ASSERT(costs.rows() > 0 && costs.columns() > 0, "a tree has examples to learn from and configs to give");
     nodes_[0].examples.resize(costs.rows());
     std::iota(nodes_[0].examples.begin(), nodes_[0].examples.end(), 0);
-    settle(0, false);
+    update_subtree(0, /*refits_tests=*/false);
   }
 
   /// A split has to save `least_gain` of the costs.
   size_rule run(std::size_t most_leaves, double least_gain) && {
     least_gain_ = least_gain;
     for (const std::size_t leaves : {most_leaves / 8, most_leaves / 4, most_leaves / 2, most_leaves, most_leaves}) {
-      while (split_best_leaf(leaves)) {
-      }
-      settle(0, true);
-      settle(0, true);
+      while (split_best_leaf(leaves)) continue;
+      update_subtree(0, /*refits_tests=*/true);
+      update_subtree(0, /*refits_tests=*/true);
       prune(0);
     }
     size_rule rule;
@@ -35,22 +36,23 @@ class tree_growth {
 
  private:
   struct split {
-    std::size_t question = 0;
-    std::size_t limit = 0;
+    std::size_t feature = 0;
+    std::size_t limit = 0;  // a place among the feature's
     double cost = HUGE_VAL;
   };
 
   struct node {
     std::vector<std::uint32_t> examples = {};
     std::size_t depth = 0;
-    std::size_t yes = 0;  // 0 in a leaf; the other branch is the node after it
-    split test = {};      // in a leaf, the best there would be, once that is known
+    std::size_t yes = 0;  // the child where the test holds, or 0 in a leaf; the other child is the node after it
+    split test = {};      // in a leaf, the best split that it could have, once that is known
     std::size_t config = 0;
     double cost = 0;  // as a leaf
   };
 
   std::size_t branch(const node& from, std::uint32_t example) const {
-    return from.yes + ((*questions_)[from.test.question].bins[example] <= from.test.limit ? 0 : 1);
+    const bool is_beyond = (*features_)[from.test.feature].bins[example] > from.test.limit;
+    return from.yes + static_cast<std::size_t>(is_beyond);
   }
 
   double cost_under(std::size_t at, std::uint32_t example) const {
@@ -58,33 +60,39 @@ class tree_growth {
     return (*costs_)[example][nodes_[at].config];
   }
 
-  /// `costs_of(i)` gives the costs of the node's example i in `width` cases, and `cost_of` judges their sums on both
-  /// sides. Of equal limits it takes the middle one, which keeps clear of the examples.
+  /// The feature and limit with the least cost at a node, found from a histogram of each feature. `costs_of(i)` gives
+  /// `width` costs of the node's example i. `cost_of` is given their sums within a limit and over all examples. Of
+  /// limits that split the examples alike it takes the middle one, which keeps clear of them.
   template <class Costs, class Cost>
   split best_split(const node& at, std::size_t width, Costs costs_of, Cost cost_of) const {
     split best;
-    for (std::size_t q = 0; q < questions_->size(); ++q) {
-      const question& asked = (*questions_)[q];
-      matrix sums(asked.limits.size() + 1, width);
+    for (std::size_t q = 0; q < features_->size(); ++q) {
+      const split_feature& feature = (*features_)[q];
+      matrix sums(feature.limits.size() + 1, width);
       for (std::size_t i = 0; i < at.examples.size(); ++i) {
-        const std::span<double> sum = sums[asked.bins[at.examples[i]]];
+        const std::span<double> sum = sums[feature.bins[at.examples[i]]];
         const std::span<const double> own = costs_of(i);
         for (std::size_t c = 0; c < width; ++c) sum[c] += own[c];
       }
       for (std::size_t bin = 1; bin < sums.rows(); ++bin) {
         for (std::size_t c = 0; c < width; ++c) sums[bin][c] += sums[bin - 1][c];
       }
-      for (std::size_t limit = 0, first = 0; limit < asked.limits.size(); ++limit) {
+      std::size_t first = 0;  // of the limits that are as good as the best
+      for (std::size_t limit = 0; limit < feature.limits.size(); ++limit) {
         const double cost = cost_of(sums[limit], sums[sums.rows() - 1]);
-        if (cost < best.cost - 1e-9) best = {q, first = limit, cost};
-        if (best.question == q && cost == best.cost && std::ranges::equal(sums[limit], sums[first]))
+        if (cost < best.cost - 1e-9) {
+          first = limit;
+          best = {.feature = q, .limit = limit, .cost = cost};
+        }
+        if (best.feature == q && cost == best.cost && std::ranges::equal(sums[limit], sums[first]))
           best.limit = (first + limit) / 2;
       }
     }
     return best;
   }
 
-  split first_split(const node& at) const {
+  /// The best split into two leaves, each with its own best config.
+  split best_leaf_split(const node& at) const {
     const auto cost_of = [](std::span<const double> within, std::span<const double> all) {
       double beyond = HUGE_VAL;
       for (std::size_t c = 0; c < all.size(); ++c) beyond = std::min(beyond, all[c] - within[c]);
@@ -93,6 +101,7 @@ class tree_growth {
     return best_split(at, costs_->columns(), [&](std::size_t i) { return (*costs_)[at.examples[i]]; }, cost_of);
   }
 
+  /// The best test for a node whose two subtrees stay as they are.
   split split_given_branches(const node& at) const {
     matrix costs(at.examples.size(), 2);
     for (std::size_t i = 0; i < at.examples.size(); ++i) {
@@ -103,8 +112,8 @@ class tree_growth {
         [](std::span<const double> within, std::span<const double> all) { return within[0] + all[1] - within[1]; });
   }
 
-  /// Hands the node's examples down, and gives each leaf its best config.
-  void settle(std::size_t place, bool revises) {
+  /// Hands the node's examples down, and gives each leaf its best config. On the way it may choose each test again.
+  void update_subtree(std::size_t place, bool refits_tests) {
     node& at = nodes_[place];
     std::vector<double> sums(costs_->columns());
     for (const std::uint32_t each : at.examples) {
@@ -116,10 +125,10 @@ class tree_growth {
       at.test = {};
       return;
     }
-    if (revises) at.test = split_given_branches(at);
+    if (refits_tests) at.test = split_given_branches(at);
     for (const std::size_t side : {at.yes, at.yes + 1}) nodes_[side].examples.clear();
     for (const std::uint32_t each : at.examples) nodes_[branch(at, each)].examples.push_back(each);
-    for (const std::size_t side : {at.yes, at.yes + 1}) settle(side, revises);
+    for (const std::size_t side : {at.yes, at.yes + 1}) update_subtree(side, refits_tests);
   }
 
   void list_leaves(std::size_t place, std::vector<std::size_t>& leaves) const {
@@ -134,14 +143,14 @@ class tree_growth {
     std::vector<double> gains;
     for (const std::size_t each : leaves) {
       node& leaf = nodes_[each];
-      if (leaf.test.cost == HUGE_VAL && leaf.depth < most_rule_depth) leaf.test = first_split(leaf);
+      if (leaf.test.cost == HUGE_VAL && leaf.depth < most_rule_depth) leaf.test = best_leaf_split(leaf);
       gains.push_back(leaf.cost - leaf.test.cost);
     }
     if (std::ranges::max(gains) < least_gain_) return false;
     const std::size_t place = leaves[place_of_most(gains)];
     nodes_[place].yes = nodes_.size();
     nodes_.resize(nodes_.size() + 2, {.depth = nodes_[place].depth + 1});
-    settle(place, false);
+    update_subtree(place, /*refits_tests=*/false);
     return true;
   }
 
@@ -165,15 +174,15 @@ class tree_growth {
     const node& at = nodes_[place];
     if (at.yes == 0) return rule.push_back({.config = at.config});
     const std::size_t own = rule.size();
-    const question& asked = (*questions_)[at.test.question];
-    rule.push_back({asked.test});
-    rule[own].test.limit = asked.limits[at.test.limit];
+    const split_feature& feature = (*features_)[at.test.feature];
+    rule.push_back({.test = feature.test});
+    rule[own].test.limit = feature.limits[at.test.limit];
     write(at.yes, rule);
     rule[own].otherwise = rule.size();
     write(at.yes + 1, rule);
   }
 
-  const std::vector<question>* questions_;
+  const std::vector<split_feature>* features_;
   const matrix* costs_;
   std::vector<node> nodes_;
   double least_gain_ = 0;

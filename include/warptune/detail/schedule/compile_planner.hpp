@@ -1,28 +1,31 @@
-// Gives each compiler that comes free a batch of the variants that the problems ask for, and balances the compilers
-// against the devices.
+// Decides what the compilers work on, and keeps them in step with the devices.
+//
+// A compiler job that comes free gets a batch of variants, which the problems take turns to ask for. It gets none while
+// the devices have enough to measure for as long as a batch takes, since a config that is chosen later is chosen from
+// more results.
 #pragma once
 
 #include <span>
 
 #include <warptune/detail/compile/batch_size.hpp>
-#include <warptune/detail/schedule/device_pace.hpp>
+#include <warptune/detail/schedule/device_throughput.hpp>
 #include <warptune/detail/schedule/pipeline_options.hpp>
 #include <warptune/detail/schedule/problem_queue.hpp>
+#include <warptune/shape.hpp>
 
 namespace warptune::detail {
 
 class compile_planner {
  public:
   compile_planner(std::span<problem_queue> queues, compiler_pool& pool, const device_queue& device,
-                  const device_pace& pace, const pipeline_options& options)
+                  const device_throughput& throughput, const pipeline_options& options)
       : queues_(queues),
         pool_(&pool),
         device_(&device),
-        pace_(&pace),
+        throughput_(&throughput),
         options_(options),
-        has_spare_compiles_(options.times_beside_compilers && options.most_variants == SIZE_MAX),
-        learns_(
-            std::ranges::any_of(queues, [](const problem_queue& each) { return each.search().driver().learns(); })) {
+        variants_left_(options.most_variants),
+        learns_(std::ranges::any_of(queues, &problem_queue::learns)) {
     note(pool.variants());
   }
 
@@ -32,25 +35,27 @@ class compile_planner {
     note(pool_->poll());
   }
 
-  /// Asks the strategies for configs to compile.
+  /// Asks the strategies for configs, and starts a batch of their variants on each idle job.
   void start_batches(const std::function<double()>& now) {
-    while (options_.most_variants > 0 && pool_->idle_jobs() > 0 && !device_is_behind() && !worth_waiting(now())) {
+    while (variants_left_ > 0 && pool_->idle_jobs() > 0 && !device_is_behind() && !should_wait_for_results(now())) {
       std::size_t size = batch_size(*pool_, demand());
-      if (size == 0 && has_nothing_to_show()) size = 1;
+      // A search without a challenger tries even what seems too slow to compile in time.
+      if (size == 0 && is_idle_without_challenger()) size = 1;
       if (size == 0) break;
-      batch_ = std::min(size, options_.most_variants);
+      batch_size_ = std::min(size, variants_left_);
       const std::vector<row> batch = fill_batch();
       if (batch.empty()) {
         idle_since_.reset();
         break;
       }
-      options_.most_variants -= batch.size();
+      WARPTUNE_ASSERT(batch.size() <= variants_left_, "a batch stays within the limit on variants");
+      variants_left_ -= batch.size();
       pool_->start(batch);
     }
     if (pool_->idle_jobs() == 0) idle_since_.reset();
   }
 
-  /// Shares the configs that were asked for already among the idle jobs.
+  /// Shares the configs that were asked for already among the idle jobs. It asks no strategy.
   void start_asked() {
     if (pool_->idle_jobs() == 0) return;
     std::vector<row> absent;
@@ -61,146 +66,179 @@ class compile_planner {
       }
     }
     while (!absent.empty() && pool_->idle_jobs() > 0) {
-      const auto size = static_cast<std::ptrdiff_t>((absent.size() - 1) / pool_->idle_jobs() + 1);
+      const std::ptrdiff_t size = tiles(std::ssize(absent), pool_->idle_jobs());
       pool_->start({absent.begin(), absent.begin() + size});
       absent.erase(absent.begin(), absent.begin() + size);
     }
   }
 
+  /// Whether the limit on variants or the time left rules out any further compile.
   bool compiles_are_over() const {
-    return options_.most_variants == 0 ||
-           (pool_->costs().known() && pool_->costs().seconds_for(1) > demand().seconds_left);
+    if (variants_left_ == 0) return true;
+    return pool_->costs().known() && pool_->costs().seconds_for(1) > demand().seconds_left;
   }
 
-  /// Where no budget counts measurements and they hold no compiler up, a compiled variant is worth trying at any size.
-  bool measures_freely(const problem_queue& each) const {
-    return options_.times_beside_compilers && !each.search().rationed();
+  /// Whether no budget counts the problem's measurements, and they hold no compiler up. Then any variant that is
+  /// compiled is worth trying on it.
+  bool measuring_is_free(const problem_queue& each) const {
+    return options_.times_beside_compilers && !each.search().is_budgeted();
   }
 
-  /// What a config costs if its variant is compiled, and if it is not.
-  price_terms prices_for(const problem_queue& each) const {
-    price_terms terms{.absent = compile_price(each)};
+  /// What a config costs this problem if its variant is compiled, and if it is not.
+  cost_terms costs_for(const problem_queue& each) const {
+    cost_terms terms{.uncompiled = compile_cost(each)};
     if (!pool_->costs().known()) return terms;
     const double launch_seconds = 1e-3 * each.search().best().time_ms / static_cast<double>(device_->devices());
-    terms.device_share = launch_seconds / (launch_seconds + seconds_for_each_variant());
+    terms.device_share = launch_seconds / (launch_seconds + seconds_per_variant());
     return terms;
   }
 
-  /// Has the cores work for devices that are the limit. The configs that wait are ranked again by the latest results,
-  /// and the worst are withdrawn, which makes room for the compilers to offer better ones.
-  void review_waiting(problem_queue& each) {
+  /// Ranks a problem's ready configs by the latest results, if they queue up for the devices. If the queue is long, the
+  /// worst are withdrawn, which lets the idle compilers work on better ones.
+  void review_ready(problem_queue& each) {
     constexpr std::size_t least_kept = 2;
-    constexpr std::uint64_t most_withdrawn_for_each_result = 3;
-    if (!pool_->costs().known() || !pace_->known() || backlog_in_rounds() < 0.1) return;
-    each.rank_ready(prices_for(each));
-    if (!has_spare_compiles_) return;
-    while (each.ready.size() > least_kept && each.can_withdraw() && backlog_in_rounds() > 0.7 &&
-           each.withdrawn < most_withdrawn_for_each_result * each.search().done()) {
+    constexpr std::uint64_t most_withdrawn_per_result = 3;
+    if (!knows_speeds() || backlog_in_batch_times() < 0.1) return;
+    each.rank_ready(costs_for(each));
+    const bool compiling_is_free = options_.times_beside_compilers && options_.most_variants == SIZE_MAX;
+    if (!compiling_is_free) return;
+    const std::uint64_t most_withdrawn = most_withdrawn_per_result * each.search().done();
+    while (each.ready.size() > least_kept && each.can_withdraw() && each.withdrawn < most_withdrawn) {
+      if (backlog_in_batch_times() <= 0.7) break;
       each.withdraw_last();
     }
   }
 
-  /// The size of the latest batch.
-  std::size_t batch() const { return batch_; }
+  std::size_t latest_batch_size() const { return batch_size_; }
 
  private:
   void note(const std::vector<code_change>& changes) {
     if (changes.empty()) return;
     for (problem_queue& each : queues_) {
-      each.refile();
+      each.refresh();
       if (options_.repeatable) continue;
-      for (const code_change& change : changes) each.market.note(change);
+      for (const code_change& change : changes) each.selector.note(change);
     }
   }
 
+  bool knows_speeds() const { return pool_->costs().known() && throughput_->known(); }
+
+  /// How many configs are compiled and have no result yet.
   std::size_t backlog() const {
     std::size_t all = device_->pending();
     for (const problem_queue& each : queues_) all += each.ready.size();
     return all;
   }
 
-  /// The time that the devices need for what waits, over the time that a batch takes to compile.
-  double backlog_in_rounds() const {
-    return static_cast<double>(backlog()) * pace_->seconds_each() / pool_->costs().seconds_for(batch_);
+  /// The time that the devices need for the backlog, over the time that a batch takes to compile.
+  double backlog_in_batch_times() const {
+    const double backlog_seconds = static_cast<double>(backlog()) * throughput_->seconds_per_result();
+    return backlog_seconds / pool_->costs().seconds_for(batch_size_);
   }
 
   /// The time from one variant to the next, while all jobs are busy.
-  double seconds_for_each_variant() const {
-    return pool_->costs().seconds_for(batch_) / static_cast<double>(batch_ * pool_->jobs());
+  double seconds_per_variant() const {
+    return pool_->costs().seconds_for(batch_size_) / static_cast<double>(batch_size_ * pool_->jobs());
   }
 
-  /// A compile's price in measurements. Under a budget a measurement is never free, and a fixed price does well in
+  /// A compile's cost in measurements. Under a budget a measurement is never free, and a fixed cost does well in
   /// replays.
-  double compile_price(const problem_queue& each) const {
-    if (each.search().rationed()) return 10;
-    if (!pool_->costs().known() || !pace_->known()) return 3;
-    return 1 + std::min(seconds_for_each_variant() / pace_->seconds_each(), 30.0);
+  double compile_cost(const problem_queue& each) const {
+    if (each.search().is_budgeted()) return 10;
+    if (!knows_speeds()) return 3;
+    return 1 + std::min(seconds_per_variant() / throughput_->seconds_per_result(), 30.0);
   }
 
-  /// Such a search tries even what seems too slow to compile in time.
-  bool has_nothing_to_show() const {
-    const auto challenged = [](const problem_queue& each) { return each.search().challenged(); };
-    return pool_->compiling() == 0 && backlog() == 0 && !std::ranges::all_of(queues_, challenged);
+  bool is_idle_without_challenger() const {
+    const auto has_challenger = [](const problem_queue& each) { return each.search().challenged(); };
+    return pool_->compiling() == 0 && backlog() == 0 && !std::ranges::all_of(queues_, has_challenger);
   }
 
-  /// With more waiting than the device can measure while a batch compiles, compiling more gains nothing.
+  /// Whether more configs wait than the devices can measure while a batch compiles. Compiling more then gains nothing.
   bool device_is_behind() const {
-    if (!pace_->known() || !pool_->costs().known()) return backlog() > 64;
-    return backlog() > 4096 || backlog_in_rounds() > 1;
+    if (!knows_speeds()) return backlog() > 64;
+    return backlog() > 4096 || backlog_in_batch_times() > 1;
   }
 
-  /// Under a budget, only a part of it is asked for at once, so that the rest is spent on what that part has shown.
+  /// How many configs a problem may have asked for without having their results.
+  std::uint64_t most_pending(const problem_search& search) const {
+    if (options_.most_pending > 0) return options_.most_pending;
+    if (!learns_) return 8 + 2 * pool_->jobs() * 1024;
+    const std::uint64_t two_batches_per_job = 8 + 2 * pool_->jobs() * std::max<std::size_t>(batch_size_, 2);
+    if (!search.is_budgeted()) return two_batches_per_job;
+    // Only a part of a budget is asked for at once, so that the rest is spent on what that part has shown.
+    return std::min(two_batches_per_job, std::max<std::uint64_t>(8, search.total() / 3));
+  }
+
+  /// How many more configs a problem may ask for now.
   std::uint64_t room_in(const problem_queue& each) const {
+    if (each.has_nothing_to_compile) return 0;
     const problem_search& search = each.search();
-    std::uint64_t most = 8 + 2 * pool_->jobs() * (learns_ ? std::max<std::size_t>(batch_, 2) : 1024);
-    if (learns_ && search.rationed()) most = std::min(most, std::max<std::uint64_t>(8, search.total() / 3));
-    if (options_.most_pending > 0) most = options_.most_pending;
-    return each.nothing_left ? 0 : std::min(search.left(), most - std::min(most, search.pending()));
+    const std::uint64_t most = most_pending(search);
+    return std::min(search.left(), most - std::min(most, search.pending()));
   }
 
   batch_demand demand() const {
-    batch_demand made{learns_};
+    batch_demand made{.learns = learns_};
     std::size_t pending = 0;
     for (const problem_queue& each : queues_) {
-      made.left = learns_ ? made.left + room_in(each) : std::max(made.left, room_in(each));
+      if (learns_) {
+        made.left += room_in(each);
+      } else {
+        made.left = std::max(made.left, room_in(each));  // sweeps of several problems ask for the same variants
+      }
       made.results = std::max(made.results, each.search().done());
       pending += each.search().pending();
     }
-    made.seconds_left = seconds_left_ - pace_->seconds_each() * static_cast<double>(pending);
+    made.seconds_left = seconds_left_ - throughput_->seconds_per_result() * static_cast<double>(pending);
     return made;
   }
 
-  /// Results that are about to come make for better proposals, so a job waits for them, but only for a moment.
-  bool worth_waiting(double now) {
-    if (backlog() == 0 || (!learns_ && options_.times_beside_compilers)) return false;
+  /// Whether an idle job should wait for the backlog's results, which make for better choices. It waits for a small
+  /// part of a batch's time, or for the whole backlog if the only device cannot measure beside a compiler.
+  bool should_wait_for_results(double now) {
+    if (backlog() == 0) return false;
+    if (!learns_ && options_.times_beside_compilers) return false;
     if (!options_.times_beside_compilers && device_->devices() == 1) return true;
     if (!idle_since_) idle_since_ = now;
-    return now - *idle_since_ < 0.08 * pool_->costs().seconds_for(batch_);
+    return now - *idle_since_ < 0.08 * pool_->costs().seconds_for(batch_size_);
   }
 
-  /// The problems take turns. A config that needs no compile goes to the device instead.
+  /// Of the problems that may ask for a config, the one that has had the fewest turns. Null if none may.
+  problem_queue* next_to_ask() const {
+    problem_queue* next = nullptr;
+    for (problem_queue& each : queues_) {
+      if (room_in(each) == 0) continue;
+      if (next == nullptr || each.compile_turns < next->compile_turns) next = &each;
+    }
+    return next;
+  }
+
+  /// Has the problems take turns at asking for a config, and gives those that need a compile. The others become ready.
   std::vector<row> fill_batch() {
     std::vector<row> batch;
-    while (batch.size() < batch_ && !device_is_behind()) {
-      problem_queue& asker = *std::ranges::min_element(
-          queues_, {}, [&](const problem_queue& each) { return room_in(each) > 0 ? each.turns : UINT64_MAX; });
-      if (room_in(asker) == 0) break;
-      ++asker.turns;
-      price_terms terms = prices_for(asker);
-      if (measures_freely(asker)) terms.ready = HUGE_VAL;  // the device picks among those itself
-      const std::optional<row> config = asker.market.ask(terms, batch_);
-      asker.nothing_left = !config;
+    while (batch.size() < batch_size_ && !device_is_behind()) {
+      problem_queue* asker = next_to_ask();
+      if (asker == nullptr) break;
+      ++asker->compile_turns;
+      cost_terms terms = costs_for(*asker);
+      if (measuring_is_free(*asker)) terms.compiled = HUGE_VAL;  // the pipeline picks among those for the devices
+      const std::optional<row> config = asker->selector.ask(terms, batch_size_);
+      asker->has_nothing_to_compile = !config;
       if (!config) continue;
-      const std::size_t were_ready = asker.ready.size();
-      if (asker.hold(*config) && add_variant(batch, *config)) {
-        for (problem_queue& each : queues_) each.market.note({*config, code_state::compiling});
+
+      const code_state state = asker->add(*config);
+      if (state == code_state::absent && add_variant(batch, *config)) {
+        for (problem_queue& each : queues_) each.selector.note({.variant = *config, .state = code_state::compiling});
       }
-      if (learns_ && asker.ready.size() > were_ready && (batch.empty() || asker.ready.size() > 8)) break;
+      // A strategy that learns should see the results of its ready configs before it chooses many more.
+      const bool has_enough_ready = batch.empty() || asker->ready.size() > 8;
+      if (learns_ && has_compile_ended(state) && has_enough_ready) break;
     }
     return batch;
   }
 
-  /// False if the batch has a config with the same code.
+  /// Adds a config to a batch. Returns false, and adds nothing, if the batch has a config of the same variant.
   bool add_variant(std::vector<row>& batch, const row& config) const {
     const auto has_same_code = [&](const row& other) {
       for (std::size_t d = 0; d < config.size(); ++d) {
@@ -216,13 +254,13 @@ class compile_planner {
   std::span<problem_queue> queues_;
   compiler_pool* pool_;
   const device_queue* device_;
-  const device_pace* pace_;
+  const device_throughput* throughput_;
   pipeline_options options_;
-  bool has_spare_compiles_;  // which hold no measurement up, and count against no limit
-  bool learns_;
+  std::size_t variants_left_;
+  bool learns_;  // some problem's strategy chooses from its results
   double seconds_left_ = HUGE_VAL;
-  std::size_t batch_ = 1;
-  std::optional<double> idle_since_;
+  std::size_t batch_size_ = 1;
+  std::optional<double> idle_since_;  // when a job began to wait for results
 };
 
 }  // namespace warptune::detail

@@ -28,11 +28,11 @@ class device_queue {
   /// How many configs it measures at the same time.
   virtual std::size_t devices() const { return 1; }
 
-  /// How many more configs it needs now to keep its devices busy, of the `left` that may still come. Each that it holds
-  /// is one that a later result cannot replace, which costs nothing only when `sweeping`.
+  /// How many more configs it needs now to keep its devices busy, of the `left` that may still come. A config that it
+  /// holds can no longer be replaced by a better one, so it holds few unless the search is `sweeping`.
   virtual std::size_t room(bool sweeping, std::uint64_t left) = 0;
 
-  /// The config's variant is compiled, or has failed to.
+  /// Queues a config whose variant is compiled, or has failed to compile.
   virtual void add(std::size_t problem, const row& config) = 0;
   virtual std::size_t pending() const = 0;
 

@@ -1,5 +1,7 @@
-// Makes a search repeatable: each config is asked for after a fixed set of results, and those are told in the order of
-// the asking. So neither compilers nor devices can change its path by being fast or slow.
+// Makes a search repeatable, so that neither compilers nor devices can change its path by being fast or slow.
+//
+// It is a reorder buffer. Configs go to the devices in the order in which they were asked for, and the strategies are
+// told the results in that order too. So each config is asked for after a fixed set of results.
 #pragma once
 
 #include <span>
@@ -11,52 +13,59 @@ namespace warptune::detail {
 
 class fixed_order {
  public:
-  /// `ahead` is how many configs a problem may have pending, or 0 for the usual number.
-  fixed_order(std::span<problem_queue> queues, std::size_t ahead) : queues_(queues), ahead_(ahead) {}
+  struct entry {
+    problem_queue* asker;
+    row config;
+    std::optional<measured_config> result = {};
+  };
+
+  /// `most_pending` is for each problem. 0 takes the usual number.
+  fixed_order(std::span<problem_queue> queues, std::size_t most_pending)
+      : queues_(queues), most_pending_(most_pending) {}
 
   /// Puts a config at the end of the order.
   void add(problem_queue& asker, const row& config) {
-    places_.push_back({&asker, config});
-    asker.hold(config);
+    entries_.push_back({.asker = &asker, .config = config});
+    asker.add(config);
   }
 
-  /// The problems take turns. A sweep is asked far ahead, unless it `has_deadline`.
+  /// Has the problems take turns at asking for configs, until each has as many pending as it may.
   void top_up(bool has_deadline) {
     for (bool added = true; added;) {
       added = false;
       for (problem_queue& each : queues_) {
-        problem_search& search = each.search();
-        const std::size_t usual = search.driver().learns() || has_deadline ? few_ahead : far_ahead;
-        if (search.pending() >= (ahead_ > 0 ? ahead_ : usual)) continue;
-        for (const row& config : search.ask(1)) {
-          add(each, config);
-          added = true;
-        }
+        if (each.search().pending() >= most_pending(each, has_deadline)) continue;
+        const std::optional<row> config = each.search().ask();
+        if (!config) continue;
+        add(each, *config);
+        added = true;
       }
     }
   }
 
-  /// The first config that no device has had, if it is ready.
-  std::optional<std::pair<problem_queue*, row>> next_to_send() {
-    if (sent_ == places_.size()) return std::nullopt;
-    const place& next = places_[sent_];
-    if (!next.asker->take(next.config)) return std::nullopt;
+  /// Takes the first config that no device has had. Null if there is none, or if it is not compiled yet.
+  const entry* next_to_send() {
+    if (sent_ == entries_.size()) return nullptr;
+    const entry& next = entries_[sent_];
+    if (!next.asker->take(next.config)) return nullptr;
     ++sent_;
-    return std::pair(next.asker, next.config);
+    return &next;
   }
 
-  void arrive(const measured_config& result) {
-    const auto found = std::ranges::find_if(places_, [&](const place& each) {
+  /// Holds a result until its turn.
+  void receive(const measured_config& result) {
+    const auto found = std::ranges::find_if(entries_, [&](const entry& each) {
       return each.asker->search().index() == result.problem && each.config == result.values;
     });
+    WARPTUNE_ASSERT(found != entries_.end(), "a device gives results only for configs that were asked for");
     found->result = result;
   }
 
-  /// The next result in the order, if it has come. With `past_gaps`, the next of those that have come.
-  std::optional<measured_config> next_to_tell(bool past_gaps) {
-    while (sent_ > 0 && (past_gaps || places_.front().result)) {
-      std::optional<measured_config> result = std::move(places_.front().result);
-      places_.pop_front();
+  /// Takes the next result in the order, if it has come. With `skip_missing`, it takes the next that has come.
+  std::optional<measured_config> next_to_tell(bool skip_missing) {
+    while (sent_ > 0 && (skip_missing || entries_.front().result)) {
+      std::optional<measured_config> result = std::move(entries_.front().result);
+      entries_.pop_front();
       --sent_;
       if (result) return result;
     }
@@ -64,19 +73,17 @@ class fixed_order {
   }
 
  private:
-  static constexpr std::size_t few_ahead = 8;
-  static constexpr std::size_t far_ahead = 1024;
-
-  struct place {
-    problem_queue* asker;
-    row config;
-    std::optional<measured_config> result = {};
-  };
+  /// A sweep loses nothing by being asked far ahead, unless it may have to stop early.
+  std::size_t most_pending(const problem_queue& queue, bool has_deadline) const {
+    if (most_pending_ > 0) return most_pending_;
+    if (queue.learns() || has_deadline) return 8;
+    return 1024;
+  }
 
   std::span<problem_queue> queues_;
-  std::size_t ahead_;
-  std::deque<place> places_;
-  std::size_t sent_ = 0;  // of the first places
+  std::size_t most_pending_;
+  std::deque<entry> entries_;
+  std::size_t sent_ = 0;  // how many of the first entries a device has had
 };
 
 }  // namespace warptune::detail

@@ -3,12 +3,12 @@
 
 #include <warptune/detail/measure/candidate.hpp>
 #include <warptune/detail/search/driver.hpp>
+#include <warptune/detail/support/assert.hpp>
 #include <warptune/space/detail/view.hpp>
 
 namespace warptune::detail {
 
-inline std::optional<double> told_time(const outcome& result) { return result.measured_ms; }
-
+/// A config is first charged to the budget, and then has its result. In between, it is pending.
 class problem_search {
  public:
   /// `index` is the problem's place among the kernel's. The space outlives this.
@@ -20,101 +20,133 @@ class problem_search {
   search_driver& driver() { return driver_; }
   const search_driver& driver() const { return driver_; }
 
+  /// How many configs there are, and how many of them the search will try.
   std::uint64_t configs() const { return configs_; }
   std::uint64_t total() const { return std::min(driver_.budget(), configs_); }
+
+  /// How many configs have a result, how many wait for one, and how many may still be asked for.
   std::uint64_t done() const { return best_so_far_.size(); }
-  std::uint64_t pending() const { return asked_ - done(); }
-  std::uint64_t left() const { return driver_.ended() ? 0 : total() - std::min(total(), asked_); }
+  std::uint64_t pending() const { return charged_ - done(); }
+  std::uint64_t left() const {
+    if (driver_.ended()) return 0;
+    return total() - std::min(total(), charged_);
+  }
 
   /// Whether a budget, and not the clock or the space, will end it.
-  bool rationed() const { return driver_.budget() < configs_; }
+  bool is_budgeted() const { return driver_.budget() < configs_; }
 
   const time_to_beat& best() const { return best_; }
   const row& best_config() const { return best_config_; }
   const row& default_config() const { return default_config_; }
   bool awaits_default() const { return awaits_default_; }
 
-  /// Whether any config but the default one has run, or there is no other to try.
-  bool challenged() const { return challengers_ > 0 || (left() == 0 && pending() == (awaits_default_ ? 1 : 0)); }
+  /// Whether a challenger has run, which is any config but the default one, or there is none to try.
+  bool challenged() const {
+    if (challengers_ > 0) return true;
+    const auto pending_defaults = static_cast<std::uint64_t>(awaits_default_);
+    return left() == 0 && pending() == pending_defaults;
+  }
 
   /// How much faster the best became in the last third of the results: 0.1 for a tenth.
   double late_gain() const {
-    const double before = done() < 3 ? 0 : best_so_far_[done() * 2 / 3 - 1];
-    return before > 0 && before < HUGE_VAL ? before / best_so_far_.back() - 1 : 0;
+    if (done() < 3) return 0;
+    const double before_ms = best_so_far_[done() * 2 / 3 - 1];
+    if (before_ms == HUGE_VAL) return 0;
+    return before_ms / best_so_far_.back() - 1;
   }
 
+  /// Nothing for a config that this search may not try.
   std::optional<point> point_of(const row& values) const {
     const std::optional<point> at = space_->point_of(values);
-    return at && space_->contains(*at) ? at : std::nullopt;
+    if (!at || !space_->contains(*at)) return std::nullopt;
+    return at;
   }
 
   /// The default config counts whatever the budget, and may lie outside the space.
   void set_default(const row& values) {
     default_config_ = values;
-    configs_ += point_of(values) ? 0U : 1U;
+    if (!point_of(values)) ++configs_;
   }
 
-  /// Counts a config that the strategy did not ask for.
+  /// Charges the budget for a config that did not come from `ask`.
   void charge(const row& values) {
     driver_.charge(point_of(values));
-    ++asked_;
+    ++charged_;
   }
 
-  /// Tells the strategy a time that was not measured but is expected, so that it looks for other configs.
-  void presume(const row& values, double time_ms) {
+  /// Tells the strategy a time that is predicted and not measured, so that it looks for other configs.
+  void tell_predicted(const row& values, double time_ms) {
     const std::optional<point> at = point_of(values);
     if (!at || driver_.charged(*at)) return;
     charge(values);
-    best_so_far_.push_back(done() > 0 ? best_so_far_.back() : HUGE_VAL);
+    count_result(std::nullopt);
     driver_.tell(*at, time_ms);
   }
 
-  /// Takes back a config that was asked for. The strategy may ask for it again.
+  /// Takes back a pending config. The strategy may ask for it again.
   void withdraw(const row& values) {
+    WARPTUNE_ASSERT(pending() > 0, "only a pending config is withdrawn");
     driver_.refund(point_of(values).value());
-    --asked_;
+    --charged_;
   }
 
-  /// Has a config measured before any that the strategy asks for.
-  void open_with(const row& values) {
+  /// Adds an initial config, which is measured before any that the strategy asks for.
+  void add_initial(const row& values) {
     charge(values);
-    awaits_default_ = awaits_default_ || values == default_config_;
-    openings_.push_back(values);
+    if (values == default_config_) awaits_default_ = true;
+    initial_configs_.push_back(values);
   }
 
-  std::vector<row> take_openings() { return std::exchange(openings_, {}); }
+  std::vector<row> take_initial_configs() { return std::exchange(initial_configs_, {}); }
 
-  std::vector<row> ask(std::size_t count) {
-    std::vector<row> asked;
-    for (const point each : driver_.ask(count)) asked.push_back(space_->values_of(each));
-    asked_ += asked.size();
-    return asked;
+  /// The strategy's next config. Nothing once the budget or the strategy has ended.
+  std::optional<row> ask() {
+    const std::vector<point> asked = driver_.ask(1);
+    if (asked.empty()) return std::nullopt;
+    ++charged_;
+    return space_->values_of(asked.front());
   }
 
+  /// Takes in the result of a pending config.
   void learn(const row& values, const outcome& result) {
+    WARPTUNE_ASSERT(pending() > 0, "a config is charged to the budget before it has a result");
     if (best_.take(result)) best_config_ = values;
-    if (values == default_config_) awaits_default_ = false;
-    if (values != default_config_ && result.state != status::compile_error && result.state != status::pruned)
+    const bool has_run = result.state != status::compile_error && result.state != status::pruned;
+    if (values == default_config_) {
+      awaits_default_ = false;
+    } else if (has_run) {
       ++challengers_;
-    // The model should see the configs, and not the drift between them, or the differences between equal devices.
+    }
     if (first_anchor_ms_ == 0) first_anchor_ms_ = result.anchor_ms;
-    std::optional<double> time = told_time(result);
-    if (time && result.anchor_ms > 0) *time *= first_anchor_ms_ / result.anchor_ms;
-    best_so_far_.push_back(std::min(done() > 0 ? best_so_far_.back() : HUGE_VAL, time.value_or(HUGE_VAL)));
-    if (const auto at = point_of(values)) driver_.tell(*at, time);
+    const std::optional<double> time_ms = time_without_drift(result);
+    count_result(time_ms);
+    if (const std::optional<point> at = point_of(values)) driver_.tell(*at, time_ms);
   }
 
  private:
+  /// The time as it would have been at the search's first result. The model should see how configs differ, and not how
+  /// a device drifts, or how equal devices differ.
+  std::optional<double> time_without_drift(const outcome& result) const {
+    if (!result.timed() || result.anchor_ms <= 0) return result.measured_ms;
+    return result.time_ms() * (first_anchor_ms_ / result.anchor_ms);
+  }
+
+  void count_result(std::optional<double> time_ms) {
+    double best_ms = time_ms.value_or(HUGE_VAL);
+    if (!best_so_far_.empty()) best_ms = std::min(best_ms, best_so_far_.back());
+    best_so_far_.push_back(best_ms);
+  }
+
   std::size_t index_;
   const search_space* space_;
   search_driver driver_;
   std::uint64_t configs_;
-  std::uint64_t asked_ = 0;
+  std::uint64_t charged_ = 0;
   std::uint64_t challengers_ = 0;
   row default_config_;
   bool awaits_default_ = false;
-  std::vector<row> openings_;
-  std::vector<double> best_so_far_;
+  std::vector<row> initial_configs_;  // that the pipeline has not taken yet
+  std::vector<double> best_so_far_;   // the best time after each result; infinite before the first time
   time_to_beat best_;
   row best_config_;
   double first_anchor_ms_ = 0;

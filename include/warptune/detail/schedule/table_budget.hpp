@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <warptune/detail/support/assert.hpp>
 #include <warptune/detail/support/format.hpp>
 
 namespace warptune::detail {
@@ -24,6 +25,7 @@ struct table_budget {
   std::uint64_t variants = 0;  // 0 takes a tenth of the measurements
   double part = 1;             // of the measurements, after which the search pauses
 
+  /// The measurements after which the search pauses.
   std::uint64_t due() const { return static_cast<std::uint64_t>(std::ceil(part * static_cast<double>(measurements))); }
 
   void require_enough_for(std::size_t members) const {
@@ -34,22 +36,30 @@ struct table_budget {
 
   /// The share of one of a family's `members`. The shares add up to the whole.
   table_budget of_member(std::size_t member, std::size_t members) const {
-    const auto share = [&](std::uint64_t whole) { return whole / members + (member < whole % members ? 1 : 0); };
-    return {.measurements = share(measurements),
-            .variants = variants > 0 ? std::max<std::uint64_t>(share(variants), 1) : 0,
-            .part = part};
+    WARPTUNE_ASSERT(member < members, "a budget is shared only among its family's members");
+    const auto share = [&](std::uint64_t whole) {
+      const bool takes_remainder = member < whole % members;
+      return whole / members + static_cast<std::uint64_t>(takes_remainder);
+    };
+    table_budget own{.measurements = share(measurements), .part = part};
+    if (variants > 0) own.variants = std::max<std::uint64_t>(share(variants), 1);
+    return own;
   }
 
+  /// How many sizes the measurements are spread over.
   std::size_t sizes() const { return std::clamp<std::uint64_t>(measurements / 25, 16, most_sizes); }
+
   std::uint64_t most_variants() const {
-    return variants > 0 ? variants : std::max<std::uint64_t>(measurements / 10, 24);
+    if (variants > 0) return variants;
+    return std::max<std::uint64_t>(measurements / 10, 24);
   }
 };
 
-/// A family's members take turns, in passes that end at these parts of the budget. So the first ones learn from the
-/// last.
+/// The parts of the budget at which a family's passes end. Each member has a turn in each pass, so in the second pass
+/// the first members can learn from the last ones.
 inline std::vector<double> passes_for(std::size_t members) {
-  return members > 1 ? std::vector<double>{0.4, 1} : std::vector<double>{1};
+  if (members > 1) return {0.4, 1};
+  return {1};
 }
 
 }  // namespace warptune::detail

@@ -14,25 +14,25 @@ namespace warptune::detail {
 inline constexpr std::size_t problems_together = 4;
 
 /// What a visit is to measure at one size.
-struct size_order {
+struct size_task {
   std::size_t size = 0;  // its place among the table's
   std::vector<row> configs = {};
-  std::uint64_t searched = 0;           // configs that a strategy chooses
-  std::map<row, double> presumed = {};  // the times that the family expects here of the configs that it knows
+  std::uint64_t strategy_budget = 0;        // how many more configs a strategy chooses
+  std::map<row, double> predicted_ms = {};  // the times that the family predicts here for the configs that it knows
 
-  void place(problem_search& search) const {
+  void apply_to(problem_search& search) const {
     for (const row& each : configs) {
       const std::optional<point> at = search.point_of(each);
-      if (at && !search.driver().charged(*at)) search.open_with(each);
+      if (at && !search.driver().charged(*at)) search.add_initial(each);
     }
-    for (const auto& [config, time_ms] : presumed) search.presume(config, time_ms);
-    search.driver().allow(searched);
+    for (const auto& [config, time_ms] : predicted_ms) search.tell_predicted(config, time_ms);
+    search.driver().allow(strategy_budget);
   }
 
-  /// The budget follows from the order, and so cannot choose the strategy.
+  /// The user's request, for this task. "auto" would go by the budget, which `apply_to` sets only later.
   search_request adapted(search_request request) const {
     request.budget = UINT32_MAX;
-    if (searched == 0) request.strategy = "exhaustive";
+    if (strategy_budget == 0) request.strategy = "exhaustive";
     if (lowered(request.strategy) == "auto") request.strategy = "model";
     return request;
   }
@@ -40,7 +40,7 @@ struct size_order {
 
 /// Sizes that one run of the pipeline searches together.
 struct table_visit {
-  std::vector<size_order> orders = {};
+  std::vector<size_task> tasks = {};
   std::size_t most_variants = 0;  // that all their strategies may have compiled
 };
 
@@ -48,11 +48,11 @@ struct table_visit {
 struct table_device {
   std::function<const std::map<row, outcome>&(std::size_t size)> known;
   std::function<void(const table_visit&)> measure;
-  std::function<bool(const std::vector<size_order>&)> fit_together;
-  std::function<bool()> over = [] { return false; };
+  std::function<bool(const std::vector<size_task>&)> fit_together;
+  std::function<bool()> over = [] { return false; };  // the time is up, or the user has interrupted
   std::function<row(const row&)> variant_of = [](const row& config) { return config; };
-  /// The configs that a size's first visit measures on top of its order, such as the default one.
-  std::function<std::vector<row>(std::size_t size)> openings = [](std::size_t) { return std::vector<row>{}; };
+  /// The configs that a size's first visit measures on top of its task, such as the default one.
+  std::function<std::vector<row>(std::size_t size)> initial_configs = [](std::size_t) { return std::vector<row>{}; };
 };
 
 }  // namespace warptune::detail

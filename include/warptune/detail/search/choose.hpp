@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include <warptune/detail/search/priced.hpp>
+#include <warptune/detail/search/cost_aware.hpp>
 
 namespace warptune::detail {
 
@@ -12,8 +12,8 @@ inline constexpr std::uint64_t default_budget = 100;
 
 struct search_request {
   std::string strategy = "auto";
-  std::uint64_t budget = 0;  // 0 sets none
-  bool timed = false;
+  std::uint64_t budget = 0;        // 0 sets none
+  bool timed = false;              // a clock ends the search
   std::uint64_t most_swept = 128;  // "auto" sweeps a space of up to this many configs, if it has no limit
   std::vector<named_strategy> own = {};
   std::uint64_t whole_size = 0;  // of the space, where only a shard of it is searched
@@ -22,8 +22,8 @@ struct search_request {
 struct chosen_strategy {
   std::unique_ptr<strategy> search;
   std::uint64_t budget;
-  bool learns;                        // else it loses nothing by being asked far ahead
-  priced_strategy* priced = nullptr;  // the same object as `search`, if it is one
+  bool learns;                                // it chooses from its results, so it should not be asked far ahead
+  cost_aware_strategy* cost_aware = nullptr;  // the same object as `search`, if it is one
 };
 
 void check_strategy_name(const std::string& name, const std::vector<named_strategy>& own);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <warptune/detail/support/assert.hpp>
 #include <warptune/detail/support/cholesky.hpp>
 
 namespace warptune::detail {
@@ -36,7 +37,7 @@ class covariance {
     return (1 + r) * std::exp(-r);
   }
 
-  /// Adds the last of `rows` that `factor` lacks, one at a time.
+  /// Extends the Cholesky `factor` of the first of `rows` to all of them.
   void extend(cholesky& factor, const std::vector<feature_row>& rows) const {
     for (std::size_t i = factor.size(); i < rows.size(); ++i) {
       std::vector<double> entries(i + 1, 1 + noise());
@@ -45,17 +46,23 @@ class covariance {
     }
   }
 
-  /// Climbs the likelihood of `values`, times a log-normal prior around the usual weights. It goes by the slopes'
-  /// signs alone (Rprop), which needs no line search, and it starts from the last fit.
+  /// Fits the weights by gradient ascent on the likelihood of `values`, times a log-normal prior around the usual
+  /// weights. It uses only the gradient's signs (Rprop), which needs no line search, and it starts from the last fit.
   void fit(const std::vector<feature_row>& rows, const std::vector<double>& values, int rounds) {
+    WARPTUNE_ASSERT(rows.size() == values.size(), "a fit has a value for each row");
     std::vector<double> logs = logs_;
     std::vector<double> steps(logs.size(), 0.3);
     std::vector<double> before(logs.size());
     for (int round = 0; round < rounds; ++round) {
-      const std::vector<double> now = slopes(rows, values);
+      const std::vector<double> now = gradient(rows, values);
       for (std::size_t i = 0; i < logs.size(); ++i) {
-        steps[i] *= now[i] * before[i] < 0 ? 0.5 : 1.2;
-        logs[i] += now[i] > 0 ? steps[i] : -steps[i];
+        const bool has_overshot = now[i] * before[i] < 0;
+        steps[i] *= has_overshot ? 0.5 : 1.2;
+        if (now[i] > 0) {
+          logs[i] += steps[i];
+        } else {
+          logs[i] -= steps[i];
+        }
       }
       before = now;
       set(logs);
@@ -65,7 +72,8 @@ class covariance {
  private:
   double gap(std::size_t index, float a, float b) const {
     const auto apart = static_cast<double>(a - b);
-    return features_[index].categorical ? (apart != 0 ? 1 : 0) : apart * apart;
+    if (features_[index].categorical) return static_cast<double>(apart != 0);
+    return apart * apart;
   }
 
   double distance(const feature_row& a, const feature_row& b) const {
@@ -80,7 +88,8 @@ class covariance {
     std::transform(logs.begin(), logs.end(), weights_.begin(), [](double each) { return std::exp(each); });
   }
 
-  std::vector<double> slopes(const std::vector<feature_row>& rows, const std::vector<double>& values) const {
+  /// The gradient of the log-posterior, by the logarithm of each weight.
+  std::vector<double> gradient(const std::vector<feature_row>& rows, const std::vector<double>& values) const {
     const std::size_t n = rows.size();
     cholesky factor;
     extend(factor, rows);
@@ -92,9 +101,9 @@ class covariance {
     for (std::size_t i = 0; i < n; ++i) {
       result.back() += (alpha[i] * alpha[i] / variance - inverse[i][i]) / 2;
       for (std::size_t j = 0; j < i; ++j) {
-        const double pull =
+        const double pair_term =
             (inverse[i][j] - alpha[i] * alpha[j] / variance) * std::exp(-distance(rows[i], rows[j])) / 2;
-        for (std::size_t f = 0; f < features_.size(); ++f) result[f] += pull * gap(f, rows[i][f], rows[j][f]);
+        for (std::size_t f = 0; f < features_.size(); ++f) result[f] += pair_term * gap(f, rows[i][f], rows[j][f]);
       }
     }
     for (std::size_t f = 0; f < result.size(); ++f)

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include <warptune/detail/search/choose.hpp>
+#include <warptune/detail/support/assert.hpp>
 
 namespace warptune::detail {
 
@@ -17,44 +18,54 @@ class search_driver {
   bool ended() const { return ended_ || left() == 0; }
   bool charged(point config) const { return charged_.contains(config); }
 
-  /// Null unless the strategy can compare configs by now.
-  priced_strategy* priced() const {
-    return chosen_.priced != nullptr && chosen_.priced->informed() ? chosen_.priced : nullptr;
+  /// Null unless the strategy is cost-aware, and can score configs by now.
+  cost_aware_strategy* cost_aware() const {
+    if (chosen_.cost_aware == nullptr || !chosen_.cost_aware->can_score()) return nullptr;
+    return chosen_.cost_aware;
   }
 
-  /// Whether it will compare configs once it has results, and has no priors to start from.
-  bool awaits_model() const { return chosen_.priced != nullptr && !chosen_.priced->has_priors(); }
+  /// Whether it will score configs once it has results, and has no priors to start from.
+  bool awaits_model() const { return chosen_.cost_aware != nullptr && !chosen_.cost_aware->has_priors(); }
 
-  void consider(point config) const {
-    if (chosen_.priced != nullptr) chosen_.priced->consider(config);
+  void keep_in_sample(point config) const {
+    if (chosen_.cost_aware != nullptr) chosen_.cost_aware->keep_in_sample(config);
   }
 
-  /// Charges the budget for a config that the strategy did not ask for. Nothing stands for one outside the space.
+  /// Charges the budget for a config that the strategy did not ask for. One outside the space has no point.
   void charge(std::optional<point> config) {
-    if (!config || charged_.insert(*config).second) ++spent_;
-    if (config && chosen_.priced != nullptr) chosen_.priced->expect(*config);
+    const bool is_new = !config || charged_.insert(*config).second;
+    if (is_new) ++spent_;
+    if (config && chosen_.cost_aware != nullptr) chosen_.cost_aware->mark_pending(*config);
   }
 
-  /// Takes back the charge for a config that will not be measured. Only for a strategy that is `priced`.
+  /// Takes back the charge for a config that will not be measured.
   void refund(point config) {
+    WARPTUNE_ASSERT(chosen_.cost_aware != nullptr, "only a cost-aware strategy takes a config back");
     spent_ -= charged_.erase(config);
-    chosen_.priced->forget(config);
+    chosen_.cost_aware->unmark_pending(config);
   }
 
-  /// Replaces the budget: so many more than have been charged.
+  /// Sets the budget to so many more configs than have been charged.
   void allow(std::uint64_t more) { chosen_.budget = spent_ + more; }
 
-  /// Up to `count` new configs; fewer when the budget or the strategy ends. Repeats and strays cost nothing.
+  /// Up to `count` new configs, and fewer when the budget or the strategy ends. A config that the strategy repeats, or
+  /// that lies outside the space, is passed over and costs nothing.
   std::vector<point> ask(std::size_t count) {
+    constexpr int most_passed_over = 1'000'000;  // in a row, after which the strategy counts as ended
     std::vector<point> asked;
-    for (int idle = 0; asked.size() < count && left() > 0 && !ended_;) {
+    int passed_over = 0;
+    while (asked.size() < count && !ended()) {
       const std::optional<point> next = chosen_.search->ask();
-      const bool fresh = next && !charged_.contains(*next) && space_->contains(*next);
-      idle = fresh ? 0 : idle + 1;
-      ended_ = !next || idle > 1'000'000;
-      if (!fresh) continue;
-      charge(next);
-      asked.push_back(*next);
+      if (!next) {
+        ended_ = true;
+      } else if (charged_.contains(*next) || !space_->contains(*next)) {
+        ++passed_over;
+        ended_ = passed_over > most_passed_over;
+      } else {
+        passed_over = 0;
+        charge(next);
+        asked.push_back(*next);
+      }
     }
     return asked;
   }

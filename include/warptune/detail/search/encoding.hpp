@@ -1,4 +1,6 @@
 // Describes a config to the model as a row of features.
+//
+// The row has four parts: each parameter alone, pairs of parameters, the context's facts, and each prior's speed.
 #pragma once
 
 #include <bit>
@@ -18,12 +20,12 @@ class encoding {
     for (std::size_t d = 0; d < space_->dimensions(); ++d) add_parameter(d);
     // With many parameters two configs differ in many, so each difference has to count for less.
     const auto varying = static_cast<double>(std::max<std::size_t>(varying_, 1));
-    for (feature& each : features_) each.usual_weight *= (pairs > 0 ? 3.5 : 7) / varying;
-    features_.insert(features_.end(), pairs, {false, 16 / static_cast<double>(std::max<std::size_t>(pairs, 12))});
+    const double total_weight = pairs > 0 ? 3.5 : 7;  // the pairs take over half of it
+    for (feature& each : features_) each.usual_weight *= total_weight / varying;
+    add_features(pairs, 16 / static_cast<double>(std::max<std::size_t>(pairs, 12)));
     if (facts_) find_fact_ranges(context.seed);
-    features_.insert(features_.end(), ranges_.size(), {false, 0.5});
-    features_.insert(features_.end(), priors.size(),
-                     {false, 1 / static_cast<double>(std::max<std::size_t>(priors.size(), 1))});
+    add_features(ranges_.size(), 0.5);
+    add_features(priors.size(), 1 / static_cast<double>(std::max<std::size_t>(priors.size(), 1)));
     // The weights are only guesses. Varying them by seed keeps a search from priors from always taking the same path.
     random_source random(context.seed);
     for (feature& each : features_) each.usual_weight *= std::exp(random.unit() - 0.5);
@@ -36,18 +38,16 @@ class encoding {
     encoded.reserve(features_.size());
     for (const auto& [dimension, table] : tables_) encoded.push_back(table[space_->position(config, dimension)]);
     pairs_.append_to(encoded, config);
-    const std::vector<double> facts = ranges_.empty() ? std::vector<double>{} : facts_(config);
-    for (const fact_range& each : ranges_) {
-      encoded.push_back(std::isnan(facts[each.index])
-                            ? 0.5F
-                            : static_cast<float>((facts[each.index] - each.low) / (each.high - each.low)));
+    if (!ranges_.empty()) {
+      const std::vector<double> facts = facts_(config);
+      for (const fact_range& each : ranges_) encoded.push_back(each.scaled(facts[each.index]));
     }
     for (const prior_speeds& each : *priors_) encoded.push_back(static_cast<float>(each.at(config)));
     return encoded;
   }
 
   /// How many of a config's values are no power of two, where they could be.
-  double oddness(point config) const {
+  double non_powers_of_two(point config) const {
     double count = 0;
     for (const std::size_t index : round_tables_) {
       const auto& [dimension, table] = tables_[index];
@@ -73,15 +73,27 @@ class encoding {
     std::size_t index;
     double low;
     double high;
+
+    /// From 0 to 1 over the range. A fact that is not known lies in the middle.
+    float scaled(double fact) const {
+      if (std::isnan(fact)) return 0.5F;
+      return static_cast<float>((fact - low) / (high - low));
+    }
   };
 
+  void add_features(std::size_t count, double usual_weight) {
+    features_.insert(features_.end(), count, {.usual_weight = usual_weight});
+  }
+
+  /// Adds a feature of one parameter, unless it is the same for all the parameter's values.
   void add(std::size_t dimension, feature kind, feature_row table) {
     if (std::equal(table.begin() + 1, table.end(), table.begin())) return;
     features_.push_back(kind);
     tables_.emplace_back(dimension, std::move(table));
   }
 
-  /// A value's rank gives trends; its identity gives the quirks of one value; and hardware favours powers of two.
+  /// Adds up to three features. A value's rank shows trends, its identity shows the quirks of that one value, and
+  /// whether it is a power of two shows what hardware favours.
   void add_parameter(std::size_t dimension) {
     std::vector<std::int64_t> values(space_->count(dimension));
     for (std::size_t i = 0; i < values.size(); ++i)
@@ -97,24 +109,31 @@ class encoding {
       const auto last = static_cast<float>(values.size() - 1);
       // A step between small values changes more than one between large ones.
       ranks.push_back(0.4F * rank / last + 0.6F * std::log1p(rank) / std::log1p(last));
-      round.push_back(each <= 0 || std::has_single_bit(static_cast<std::uint64_t>(each)) ? 1 : 0);
+      const bool is_round = each <= 0 || std::has_single_bit(static_cast<std::uint64_t>(each));
+      round.push_back(static_cast<float>(is_round));
     }
-    if (values.size() > 2) rank_tables_.push_back(tables_.size());
-    add(dimension, {false, values.size() == 2 ? 0.5 : 2}, ranks);
-    if (values.size() > 2) add(dimension, {true, 0.15}, ranks);
+    if (values.size() == 2) {
+      add(dimension, {.usual_weight = 0.5}, ranks);
+    } else {
+      rank_tables_.push_back(tables_.size());
+      add(dimension, {.usual_weight = 2}, ranks);
+      add(dimension, {.categorical = true, .usual_weight = 0.15}, ranks);
+    }
     const std::size_t before = tables_.size();
-    add(dimension, {false, 0.15}, round);
+    add(dimension, {.usual_weight = 0.15}, round);
     if (tables_.size() > before) round_tables_.push_back(before);
   }
 
+  /// Finds the range of each fact in a sample of the space, and drops the facts that do not vary.
   void find_fact_ranges(std::uint64_t seed) {
     shuffled_points order(*space_, seed);
     std::optional<point> next = order.next();
     for (int i = 0; i < 500 && next; ++i, next = order.next(1'000'000)) {
       const std::vector<double> facts = facts_(*next);
       for (std::size_t f = 0; f < facts.size(); ++f) {
-        if (f == ranges_.size()) ranges_.push_back({f, HUGE_VAL, -HUGE_VAL});
-        ranges_[f] = {f, std::fmin(ranges_[f].low, facts[f]), std::fmax(ranges_[f].high, facts[f])};
+        if (f == ranges_.size()) ranges_.push_back({.index = f, .low = HUGE_VAL, .high = -HUGE_VAL});
+        ranges_[f].low = std::fmin(ranges_[f].low, facts[f]);
+        ranges_[f].high = std::fmax(ranges_[f].high, facts[f]);
       }
     }
     std::erase_if(ranges_, [](const fact_range& each) { return !(each.low < each.high); });

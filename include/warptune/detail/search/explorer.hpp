@@ -33,8 +33,9 @@ class explorer : public strategy {
   const search_space& space() const { return *space_; }
   random_source& random() { return random_; }
   bool tried(point config) const { return tried_.contains(config); }
-  bool try_first(point config) { return tried_.insert(config).second; }
-  void untry(point config) { tried_.erase(config); }
+  /// Returns whether the config was untried until now.
+  bool mark_tried(point config) { return tried_.insert(config).second; }
+  void unmark_tried(point config) { tried_.erase(config); }
   std::size_t tries() const { return tried_.size(); }
 
   /// The configs that gave a time, fastest first.
@@ -48,11 +49,13 @@ class explorer : public strategy {
 
   /// The untried configs that differ from `centre` in one parameter. Of a long list of values only the near ones count.
   std::vector<point> neighbours(point centre) const {
-    constexpr std::size_t reach = 32;
+    constexpr std::size_t window = 32;
     std::vector<point> all;
     for (std::size_t d = 0; d < space().dimensions(); ++d) {
       const std::size_t own = space().position(centre, d);
-      for (std::size_t to = own - std::min(own, reach); to < std::min(space().count(d), own + reach + 1); ++to) {
+      const std::size_t first = own - std::min(own, window);
+      const std::size_t end = std::min(space().count(d), own + window + 1);
+      for (std::size_t to = first; to < end; ++to) {
         const point next = space().moved(centre, d, to);
         if (!tried(next) && space().contains(next)) all.push_back(next);
       }

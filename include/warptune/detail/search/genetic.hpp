@@ -12,11 +12,12 @@ class genetic_search : public explorer {
  private:
   static constexpr std::size_t population = 12;
 
-  /// The better of two members.
+  /// Tournament selection: the faster of two random members of the population.
   point parent() {
     const std::size_t members = std::min(population, ranked().size());
     const std::size_t first = random().below(members);
-    return ranked()[std::min<std::size_t>(first, random().below(members))].second;
+    const std::size_t second = random().below(members);
+    return ranked()[std::min(first, second)].second;
   }
 
   std::optional<point> propose() override {

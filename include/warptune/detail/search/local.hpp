@@ -13,15 +13,15 @@ class local_search : public explorer {
   std::optional<point> propose() override {
     if (tries() < 10 || random().below(10) == 0) return std::nullopt;  // random configs find other valleys
     for (const auto& [time, centre] : ranked()) {
-      if (spent_.contains(centre)) continue;
+      if (exhausted_.contains(centre)) continue;
       const std::vector<point> near = neighbours(centre);
       if (!near.empty()) return near[random().below(near.size())];
-      spent_.insert(centre);
+      exhausted_.insert(centre);
     }
     return std::nullopt;
   }
 
-  std::unordered_set<point> spent_;
+  std::unordered_set<point> exhausted_;  // configs whose neighbours have all been tried
 };
 
 }  // namespace warptune::detail

@@ -1,11 +1,17 @@
-// The default search of a large space: a Gaussian process over the configs, asked for the best expected improvement.
+// The default search of a large space: Bayesian optimisation, with a Gaussian process and expected improvement.
+//
+// 1. The first configs are the best ones of the priors, if there are any, and else a few that are spread out.
+// 2. Once two configs have a time, the covariance is fitted to the results. It is fitted again as they grow.
+// 3. The process predicts all configs of a small space, or else a sample and the neighbours of the best results.
+// 4. The next config is the one with the most expected improvement for its cost. A pending config counts as if it gave
+//    its predicted time, which sends the next choice elsewhere.
 #pragma once
 
 #include <numbers>
 #include <numeric>
 
+#include <warptune/detail/search/cost_aware.hpp>
 #include <warptune/detail/search/explorer.hpp>
-#include <warptune/detail/search/priced.hpp>
 #include <warptune/detail/search/scored_configs.hpp>
 #include <warptune/detail/search/target_scale.hpp>
 #include <warptune/detail/search/training_set.hpp>
@@ -19,70 +25,69 @@ inline double expected_improvement(double gain, double deviation) {
 }
 
 /// A cheap upper bound of that, which spares most configs the error function.
-inline double most_improvement(double gain, double deviation) {
-  return gain > 0 ? gain + 0.4 * deviation : 0.4 * deviation / (1 + gain * gain / (deviation * deviation));
+inline double improvement_bound(double gain, double deviation) {
+  if (gain > 0) return gain + 0.4 * deviation;
+  return 0.4 * deviation / (1 + gain * gain / (deviation * deviation));
 }
 
-class model_search final : public explorer, public priced_strategy {
+class model_search final : public explorer, public cost_aware_strategy {
  public:
   explicit model_search(const search_context& context)
       : explorer(context),
         priors_(speeds_of(context)),
-        opening_(opening_configs(space(), priors_, 8)),
+        warm_start_(warm_start_configs(space(), priors_, 8)),
         encoding_(context, priors_),
         model_(encoding_.features(), 2),
-        pool_(space(), encoding_) {}
+        scored_(space(), encoding_) {}
 
   void tell(point config, std::optional<double> time_ms) override {
     explorer::tell(config, time_ms);
     results_[config] = time_ms;
-    observe(config);
-    if (!told_.contains(config)) told_.add(config, encoding_.row_of(config));
+    add_to_training(config);
+    if (!observed_.contains(config)) observed_.add(config, encoding_.row_of(config));
   }
 
-  bool informed() const override {
-    const auto open = [&](std::size_t i) { return i < opening_.size() && !tried(opening_[i]); };
-    return fitted() && !open(0) && !open(1);
-  }
+  bool can_score() const override { return fitted() && !untried_warm_start(forced_warm_starts); }
 
-  bool has_priors() const override { return !opening_.empty(); }
+  bool has_priors() const override { return !warm_start_.empty(); }
 
-  std::optional<point> best_buy(const price_list& price) override { return most_promising(price); }
+  std::optional<point> best_per_cost(const cost_function& cost_of) override { return maximise_acquisition(cost_of); }
 
-  std::vector<double> appraise(const std::vector<point>& configs, const price_list& price) override {
+  std::vector<double> scores_per_cost(const std::vector<point>& configs, const cost_function& cost_of) override {
     if (results_.size() >= next_fit_) refit();
     const target_scale scale = current_scale();
-    const belief now = told_.believe(model_, targets_of(told_, scale));
+    const conditioning now = observed_.condition(model_, targets_of(observed_, scale));
     std::vector<double> scores;
     for (std::size_t first = 0; first < configs.size(); first += posterior_block::width) {
       const std::span<const point> some =
           std::span(configs).subspan(first, std::min(posterior_block::width, configs.size() - first));
-      posterior_block posterior = pool_.posterior_of(some);
-      told_.predict(posterior, model_, now);
+      posterior_block posterior = scored_.posterior_of(some);
+      observed_.predict(posterior, model_, now);
       for (std::size_t lane = 0; lane < some.size(); ++lane) {
         const double mean = posterior.mean(lane);
         const double deviation = now.deviation * std::sqrt(posterior.variance(lane));
-        scores.push_back(promise_of(some[lane], now.lowest - mean, deviation) /
-                         price(some[lane], scale.slowness_of(mean)));
+        const double cost = cost_of(some[lane], scale.slowdown_of(mean));
+        scores.push_back(acquisition(some[lane], now.lowest - mean, deviation) / cost);
       }
     }
     return scores;
   }
 
-  void expect(point config) override {
-    if (try_first(config)) observe(config);
+  void mark_pending(point config) override {
+    if (mark_tried(config)) add_to_training(config);
   }
 
-  /// Taking it out of the factor would redo every prediction, so that waits for the next fit.
-  void forget(point config) override {
-    untry(config);
-    pool_.keep(config);
+  /// Taking the config out of the Cholesky factor would redo every prediction, so that waits for the next fit.
+  void unmark_pending(point config) override {
+    unmark_tried(config);
+    scored_.keep(config);
   }
 
-  void consider(point config) override { pool_.keep(config); }
+  void keep_in_sample(point config) override { scored_.keep(config); }
 
  private:
   static constexpr std::size_t most_observed = 400;  // the cost grows with its square and its cube
+  static constexpr std::size_t forced_warm_starts = 2;
 
   static std::vector<prior_speeds> speeds_of(const search_context& context) {
     std::vector<prior_speeds> all;
@@ -93,49 +98,60 @@ class model_search final : public explorer, public priced_strategy {
     return all;
   }
 
-  void observe(point config) {
-    if (!asked_.contains(config)) asked_.add(config, encoding_.row_of(config));
+  void add_to_training(point config) {
+    if (!with_pending_.contains(config)) with_pending_.add(config, encoding_.row_of(config));
   }
 
-  bool fitted() const { return ranked().size() >= 2 && (tries() >= 3 || !opening_.empty()); }
+  bool fitted() const { return ranked().size() >= 2 && (tries() >= 3 || !warm_start_.empty()); }
 
-  std::optional<point> propose() override {
-    const bool ready = fitted();
-    std::optional<point> next;
-    // The priors' two best come first whatever is known, and more of them for as long as nothing is.
-    for (std::size_t i = 0; i < opening_.size() && !next && (i < 2 || !ready); ++i) {
-      if (!tried(opening_[i])) next = opening_[i];
+  /// The first untried config among the first `count` of the warm start.
+  std::optional<point> untried_warm_start(std::size_t count) const {
+    for (std::size_t i = 0; i < std::min(count, warm_start_.size()); ++i) {
+      if (!tried(warm_start_[i])) return warm_start_[i];
     }
-    if (!next && ready) next = most_promising({});
-    if (!next) next = spread_out();
-    if (next) observe(*next);
+    return std::nullopt;
+  }
+
+  /// The priors' two best configs come first whatever is known. More of them follow until the model can be fitted.
+  std::optional<point> propose() override {
+    std::optional<point> next = untried_warm_start(forced_warm_starts);
+    if (!next && !fitted()) next = untried_warm_start(warm_start_.size());
+    if (!next && fitted()) next = maximise_acquisition({});
+    if (!next) next = space_filling_config();
+    if (next) add_to_training(*next);
     return next;
   }
 
   /// Of a few random configs, the one that is least like those so far, has the most powers of two, and has the
   /// fewest extreme values.
-  std::optional<point> spread_out() {
+  std::optional<point> space_filling_config() {
     std::optional<point> best;
     double lowest = HUGE_VAL;
     for (int draw = 0; draw < 4; ++draw) {
       std::erase_if(passed_over_, [&](point each) { return tried(each); });
       const std::optional<point> next = random_untried();
-      if (!next) return best || passed_over_.empty() ? best : passed_over_.back();
+      if (!next) break;
       passed_over_.push_back(*next);
       const feature_row encoded = encoding_.row_of(*next);
-      double cost = encoding_.oddness(*next) + 0.5 * encoding_.extremeness(*next);
-      for (const feature_row& other : asked_.rows())
-        cost += model_.between(encoded, other) / static_cast<double>(asked_.rows().size());
-      if (cost < lowest) std::tie(best, lowest) = std::tuple(next, cost);
+      double penalty = encoding_.non_powers_of_two(*next) + 0.5 * encoding_.extremeness(*next);
+      for (const feature_row& other : with_pending_.rows())
+        penalty += model_.between(encoded, other) / static_cast<double>(with_pending_.rows().size());
+      if (penalty < lowest) {
+        best = next;
+        lowest = penalty;
+      }
     }
+    // The random order gives each config once. When it has ended, those that were passed over are all that is left.
+    if (!best && !passed_over_.empty()) return passed_over_.back();
     return best;
   }
 
   target_scale current_scale() const {
+    WARPTUNE_ASSERT(!ranked().empty(), "the model is used only once some config has a time");
     target_scale scale(ranked().front().first, ranked()[ranked().size() / 2].first, ranked().back().first);
-    const std::vector<double> targets = targets_of(told_, scale);
+    const std::vector<double> targets = targets_of(observed_, scale);
     const auto known = static_cast<double>(targets.size());
-    // Early on, the model expects the worse far from all results, which keeps it near the good ones. Later it explores.
+    // At first the model is pessimistic far from all results, which keeps it near the good ones. Later it explores.
     const double pessimism = 0.25 / (1 + std::pow(known / 50, 2));
     scale.centre_on(std::accumulate(targets.begin(), targets.end(), 0.0) / known + pessimism);
     return scale;
@@ -147,14 +163,18 @@ class model_search final : public explorer, public priced_strategy {
     targets.reserve(set.configs().size());
     for (const point each : set.configs()) {
       const auto found = results_.find(each);
-      targets.push_back(found != results_.end() ? scale.target_of(found->second) : std::nan(""));
+      if (found == results_.end()) {
+        targets.push_back(std::nan(""));
+      } else {
+        targets.push_back(scale.target_of(found->second));
+      }
     }
     return targets;
   }
 
-  /// Of too many results, the faster ones and a random share of the rest.
+  /// The configs to fit to. If there are too many, it keeps the faster ones and a random share of the rest.
   std::vector<point> results_to_keep() {
-    std::vector<point> all = told_.configs();
+    std::vector<point> all = observed_.configs();
     if (all.size() <= most_observed) return all;
     std::ranges::stable_sort(all, {}, [&](point each) { return results_.at(each).value_or(HUGE_VAL); });
     std::vector<point> kept;
@@ -164,80 +184,86 @@ class model_search final : public explorer, public priced_strategy {
     return kept;
   }
 
-  /// A fit redoes every prediction, so it comes only when the results have grown by a share.
+  /// Fits the covariance again. That redoes every prediction, so it comes only when the results have grown by 15%.
   void refit() {
     training_set kept;
     for (const point each : results_to_keep()) kept.add(each, encoding_.row_of(each));
-    told_ = kept;
-    for (const point each : asked_.configs()) {
+    observed_ = kept;
+    for (const point each : with_pending_.configs()) {
       if (tried(each) && !results_.contains(each)) kept.add(each, encoding_.row_of(each));
     }
-    asked_ = std::move(kept);
-    const std::size_t count = told_.configs().size();
+    with_pending_ = std::move(kept);
+    const std::size_t count = observed_.configs().size();
     const int rounds = count >= 150 ? 3 : 8;  // a long fit would leave compilers and devices idle
-    model_.fit(told_.rows(), targets_of(told_, current_scale()), rounds);
+    model_.fit(observed_.rows(), targets_of(observed_, current_scale()), rounds);
     next_fit_ = results_.size() + 1 + count * 15 / 100;
-    surrounded_.clear();
-    pool_.renew(random().bits());
+    expanded_.clear();
+    scored_.renew(random().bits());
   }
 
-  /// A sample of a large space would miss the configs near the best ones.
-  void pool_surroundings() {
+  /// Adds the configs near the five best to those that are scored, since a sample of a large space would miss them.
+  void add_neighbourhoods() {
     for (std::size_t rank = 0; rank < std::min<std::size_t>(ranked().size(), 5); ++rank) {
       const point centre = ranked()[rank].second;
-      if (!surrounded_.insert(centre).second) continue;
+      if (!expanded_.insert(centre).second) continue;
       std::vector<point> near = neighbours(centre);
       for (int attempt = 0; attempt < 1000; ++attempt) {
-        const point next = mutated(mutated(attempt % 2 == 0 ? centre : mutated(centre)));
+        point next = mutated(mutated(centre));
+        if (attempt % 2 == 1) next = mutated(next);
         if (space().contains(next)) near.push_back(next);
       }
-      pool_.add(std::move(near));
+      scored_.add(std::move(near));
     }
   }
 
   /// The expected improvement, with a leaning to powers of two that fades as results come.
-  double promise_of(point config, double gain, double deviation) const {
+  double acquisition(point config, double gain, double deviation) const {
     const double leaning = 3 / static_cast<double>(tries());
-    return expected_improvement(gain, deviation) * std::exp(-leaning * encoding_.oddness(config));
+    return expected_improvement(gain, deviation) * std::exp(-leaning * encoding_.non_powers_of_two(config));
   }
 
-  std::optional<point> most_promising(const price_list& price) {
+  /// The untried config with the highest acquisition for its cost. With no `cost_of`, all cost the same.
+  std::optional<point> maximise_acquisition(const cost_function& cost_of) {
     if (results_.size() >= next_fit_) refit();
-    if (!pool_.whole()) pool_surroundings();
+    if (!scored_.whole()) add_neighbourhoods();
     const target_scale scale = current_scale();
-    belief now = asked_.believe(model_, targets_of(asked_, scale));
-    // Pending configs already push the next ones apart, so those need to be less curious.
+    conditioning now = with_pending_.condition(model_, targets_of(with_pending_, scale));
+    // Pending configs already push the next ones apart, so those need to explore less.
     const auto pending = static_cast<double>(tries() - results_.size());
     now.deviation *= 1 - 0.3 * pending / (pending + 4);
     std::optional<point> best;
     double best_score = -1;
-    for (auto& [configs, posterior] : pool_.blocks()) {
-      asked_.predict(posterior, model_, now);
+    for (auto& [configs, posterior] : scored_.blocks()) {
+      with_pending_.predict(posterior, model_, now);
       for (std::size_t lane = 0; lane < configs.size(); ++lane) {
         const double gain = now.lowest - posterior.mean(lane);
         const double deviation = now.deviation * std::sqrt(posterior.variance(lane));
-        if (most_improvement(gain, deviation) <= best_score) continue;
-        const double cost = price ? price(configs[lane], scale.slowness_of(posterior.mean(lane))) : 1;
+        if (improvement_bound(gain, deviation) <= best_score) continue;
+        double cost = 1;
+        if (cost_of) cost = cost_of(configs[lane], scale.slowdown_of(posterior.mean(lane)));
         if (cost == HUGE_VAL) continue;
-        const double score = promise_of(configs[lane], gain, deviation) / cost;
-        if (score > best_score && !tried(configs[lane])) std::tie(best, best_score) = std::tuple(configs[lane], score);
+        const double score = acquisition(configs[lane], gain, deviation) / cost;
+        if (score > best_score && !tried(configs[lane])) {
+          best = configs[lane];
+          best_score = score;
+        }
       }
     }
     return best;
   }
 
   std::vector<prior_speeds> priors_;
-  std::vector<point> opening_;
+  std::vector<point> warm_start_;
   encoding encoding_;
   covariance model_;
-  candidate_pool pool_;
+  scored_configs scored_;
 
   std::unordered_map<point, std::optional<double>> results_;
-  training_set told_;   // the configs that have results
-  training_set asked_;  // those, and the pending ones
-  std::size_t next_fit_ = 0;
-  std::vector<point> passed_over_;
-  std::unordered_set<point> surrounded_;
+  training_set observed_;               // the configs that have results
+  training_set with_pending_;           // those, and the pending ones
+  std::size_t next_fit_ = 0;            // a number of results
+  std::vector<point> passed_over_;      // by `space_filling_config`
+  std::unordered_set<point> expanded_;  // the configs whose neighbourhoods are scored
 };
 
 }  // namespace warptune::detail

@@ -14,7 +14,7 @@
 
 namespace warptune::detail {
 
-/// The predictions for 16 configs, in vectors that every target has.
+/// The predictions for 16 configs. Each has one SIMD lane, in vectors of a width that every target has.
 class posterior_block {
  public:
   static constexpr std::size_t width = 16;
@@ -36,8 +36,8 @@ class posterior_block {
   void update(const covariance& model, const std::vector<feature_row>& observed, const std::vector<feature_row>& factor,
               const feature_row& whitened) {
     for (std::size_t i = solved_.size(); i < observed.size(); ++i) {
-      lanes next = covariances(model, observed[i]);
-      const lanes known = combination(factor[i], i);
+      block_values next = covariances(model, observed[i]);
+      const block_values known = combination(factor[i], i);
       for (std::size_t part = 0; part < 4; ++part) {
         next.parts[part] = (next.parts[part] - known.parts[part]) / factor[i][i];
         explained_.parts[part] += next.parts[part] * next.parts[part];
@@ -56,16 +56,18 @@ class posterior_block {
 
  private:
   using floats = float __attribute__((vector_size(16)));
-  struct lanes {
+  /// One value for each lane.
+  struct block_values {
     floats parts[4] = {};
   };
 
-  lanes combination(const feature_row& factors, std::size_t count) const {
+  /// The sum of the first `count` solved covariances, each times its factor.
+  block_values combination(const feature_row& factors, std::size_t count) const {
     floats a = {};
     floats b = {};
     floats c = {};
     floats d = {};
-    const lanes* each = solved_.data();
+    const block_values* each = solved_.data();
     for (const float* factor = factors.data(); factor != factors.data() + count; ++factor, ++each) {
       a += *factor * each->parts[0];
       b += *factor * each->parts[1];
@@ -83,8 +85,9 @@ class posterior_block {
 #endif
   }
 
-  lanes covariances(const covariance& model, const feature_row& other) const {
-    lanes sums;
+  /// The same as `covariance::between`, for all lanes. Its conditional expressions select lanes, and do not branch.
+  block_values covariances(const covariance& model, const feature_row& other) const {
+    block_values sums;
     for (std::size_t f = 0; f < other.size(); ++f) {
       const auto weight = static_cast<float>(model.weight(f));
       const floats one = floats{} + 1;
@@ -92,7 +95,9 @@ class posterior_block {
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < 4; ++part) {
         const floats apart = features_[f].parts[part] - other[f];
-        sums.parts[part] += weight * (categorical ? (apart != 0 ? one : floats{}) : apart * apart);
+        floats gap = apart * apart;
+        if (categorical) gap = apart != 0 ? one : floats{};
+        sums.parts[part] += weight * gap;
       }
     }
     for (floats& each : sums.parts) {
@@ -105,10 +110,11 @@ class posterior_block {
     return sums;
   }
 
-  std::vector<lanes> features_;
-  std::vector<lanes> solved_;
-  lanes explained_;
-  lanes mean_;
+  std::vector<block_values> features_;
+  std::vector<block_values> solved_;  // one for each observation
+  block_values explained_;            // the share of the variance that the observations explain
+
+  block_values mean_;
 };
 
 }  // namespace warptune::detail

@@ -9,14 +9,14 @@
 
 namespace warptune::detail {
 
-class candidate_pool {
+class scored_configs {
  public:
   struct block {
     std::vector<point> configs;
     posterior_block posterior;
   };
 
-  candidate_pool(const search_space& space, const encoding& features)
+  scored_configs(const search_space& space, const encoding& features)
       : space_(&space),
         features_(&features),
         whole_(space.counted() && space.size() <= most_whole),
@@ -26,7 +26,8 @@ class candidate_pool {
   bool whole() const { return whole_; }
 
   std::vector<block>& blocks() {
-    add({kept_.begin() + static_cast<std::ptrdiff_t>(std::exchange(kept_added_, kept_.size())), kept_.end()});
+    add({kept_.begin() + static_cast<std::ptrdiff_t>(kept_added_), kept_.end()});
+    kept_added_ = kept_.size();
     return blocks_;
   }
 
@@ -44,16 +45,18 @@ class candidate_pool {
     kept_added_ = 0;
     shuffled_points order(*space_, seed);
     std::vector<point> sample;
+    std::uint64_t draws = most_whole;
     // Where few slots hold a config, a smaller sample bounds the time.
-    const std::uint64_t draws = whole_ ? most_whole : std::min(sample_size, 2'000'000 / slots_per_config_);
+    if (!whole_) draws = std::min(sample_size, 2'000'000 / slots_per_config_);
     for (std::uint64_t i = 0; i < draws; ++i) {
       if (const std::optional<point> next = order.next(4 * slots_per_config_)) sample.push_back(*next);
     }
     add(std::move(sample));
   }
 
-  /// For as many configs as a block holds, before any observation.
+  /// A block for these configs, before any observation.
   posterior_block posterior_of(std::span<const point> configs) const {
+    WARPTUNE_ASSERT(!configs.empty() && configs.size() <= posterior_block::width, "the configs fit one block");
     std::vector<feature_row> rows(configs.size());
     std::ranges::transform(configs, rows.begin(), [&](point each) { return features_->row_of(each); });
     return posterior_block(rows);
@@ -64,7 +67,7 @@ class candidate_pool {
     for (auto first = configs.begin(); first != configs.end();) {
       const auto count = std::min<std::ptrdiff_t>(posterior_block::width, configs.end() - first);
       const std::vector<point> some(first, first + count);
-      blocks_.push_back({some, posterior_of(some)});
+      blocks_.push_back({.configs = some, .posterior = posterior_of(some)});
       first += count;
     }
   }
@@ -80,7 +83,7 @@ class candidate_pool {
   std::vector<block> blocks_;
   std::unordered_set<point> members_;
   std::vector<point> kept_;
-  std::size_t kept_added_ = 0;
+  std::size_t kept_added_ = 0;  // how many of those are in the blocks
 };
 
 }  // namespace warptune::detail

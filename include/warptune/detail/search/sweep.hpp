@@ -22,7 +22,8 @@ class shuffled_points {
   /// Nothing once all are drawn, or after `patience` empty slots in a row.
   std::optional<point> next(std::uint64_t patience = 1'000'000'000) {
     for (std::size_t tries = 0; tries < branches_.size(); ++tries) {
-      if (const auto found = branches_[turn_++ % branches_.size()].next(patience)) return found;
+      shuffled_points& branch = branches_[turn_++ % branches_.size()];
+      if (const auto found = branch.next(patience)) return found;
     }
     if (!branches_.empty()) return std::nullopt;
     for (; drawn_ < slots_ && patience > 0; --patience) {
@@ -39,7 +40,9 @@ class shuffled_points {
     std::uint64_t left = slot >> half_bits_;
     std::uint64_t right = slot & mask;
     for (std::uint64_t round = 0; round < 6; ++round) {
-      left = std::exchange(right, left ^ (random_bits(seed_ + round, right) & mask));
+      const std::uint64_t mixed = left ^ (random_bits(seed_ + round, right) & mask);
+      left = right;
+      right = mixed;
     }
     return left << half_bits_ | right;
   }

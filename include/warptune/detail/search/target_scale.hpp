@@ -7,8 +7,8 @@
 
 namespace warptune::detail {
 
-/// A target is the logarithm of the time, and the logarithm of that again for the slower half, so that the model spends
-/// itself on fast configs. Lower is better.
+/// A target is the logarithm of a time, scaled so that the best time is 0 and the median is 1. Above 1 it is compressed
+/// by a second logarithm, so that the model's accuracy goes to the fast configs.
 class target_scale {
  public:
   target_scale(double best_ms, double median_ms, double worst_ms)
@@ -20,14 +20,15 @@ class target_scale {
   /// A failure counts as the slowest time, which teaches the model where configs fail.
   double target_of(std::optional<double> time_ms) const {
     const double plain = std::log(time_ms.value_or(worst_ms_) / best_ms_) / range_;
-    const bool slow = plain > 1 || !time_ms;
-    return (slow ? 1 + 0.5 * std::log(std::max(plain, 1.0)) : plain) - centre_;
+    if (time_ms && plain <= 1) return plain - centre_;
+    const double compressed = 1 + 0.5 * std::log(std::max(plain, 1.0));
+    return compressed - centre_;
   }
 
   /// The time that a target stands for, over the best time. It stays within the times seen.
-  double slowness_of(double target) const {
-    const double shifted = target + centre_;
-    const double plain = shifted > 1 ? std::exp(2 * (shifted - 1)) : shifted;
+  double slowdown_of(double target) const {
+    double plain = target + centre_;
+    if (plain > 1) plain = std::exp(2 * (plain - 1));
     return std::clamp(std::exp(range_ * plain), 1.0, worst_ms_ / best_ms_);
   }
 

@@ -6,10 +6,11 @@
 
 namespace warptune::detail {
 
-struct belief {
-  feature_row whitened;  // the targets, solved against the factor
-  double lowest = HUGE_VAL;
-  double deviation = 0;  // of a target, before any observation
+/// What the predictions need to know of the targets.
+struct conditioning {
+  feature_row whitened;      // the targets, solved against the factor
+  double lowest = HUGE_VAL;  // the best target
+  double deviation = 0;      // of a target, before any observation
 };
 
 /// It only grows, and is made anew when the covariance changes.
@@ -24,9 +25,10 @@ class training_set {
     rows_.push_back(std::move(features));
   }
 
-  /// `targets` has one for each config. One that is NaN is pending, and is taken to give what the model expects, which
-  /// sends the next ask elsewhere.
-  belief believe(const covariance& model, const std::vector<double>& targets) {
+  /// Conditions the process on a target for each config. A NaN stands for a pending config. That is taken to give what
+  /// the model predicts, which sends the next choice elsewhere.
+  conditioning condition(const covariance& model, const std::vector<double>& targets) {
+    WARPTUNE_ASSERT(targets.size() == configs_.size(), "each config of a training set has a target");
     model.extend(factor_, rows_);
     for (std::size_t i = narrow_factor_.size(); i < factor_.size(); ++i)
       narrow_factor_.emplace_back(factor_.row(i).begin(), factor_.row(i).end());
@@ -35,8 +37,11 @@ class training_set {
     double known = 0;
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const double expected = dot(factor_.row(i).data(), whitened.data(), i);
-      lowest = std::min(lowest, std::isnan(targets[i]) ? expected : targets[i]);
-      if (std::isnan(targets[i])) continue;
+      if (std::isnan(targets[i])) {
+        lowest = std::min(lowest, expected);
+        continue;
+      }
+      lowest = std::min(lowest, targets[i]);
       whitened[i] = (targets[i] - expected) / factor_.row(i)[i];
       ++known;
     }
@@ -44,8 +49,8 @@ class training_set {
     return {.whitened = {whitened.begin(), whitened.end()}, .lowest = lowest, .deviation = std::sqrt(variance + 1e-12)};
   }
 
-  /// Brings a block's predictions up to the latest belief.
-  void predict(posterior_block& block, const covariance& model, const belief& now) const {
+  /// Brings a block's predictions up to the latest conditioning.
+  void predict(posterior_block& block, const covariance& model, const conditioning& now) const {
     block.update(model, rows_, narrow_factor_, now.whitened);
   }
 

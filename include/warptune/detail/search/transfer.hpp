@@ -15,18 +15,24 @@ class prior_speeds {
     double best = HUGE_VAL;
     for (const observation& each : results) best = std::min(best, each.time_ms.value_or(HUGE_VAL));
     for (const observation& each : results) {
-      if (speeds_.emplace(each.config, each.time_ms ? best / *each.time_ms : 0).second) ranked_.push_back(each.config);
+      double speed = 0;
+      if (each.time_ms) speed = best / *each.time_ms;
+      const bool is_new = speeds_.emplace(each.config, speed).second;
+      if (is_new) ranked_.push_back(each.config);
     }
     std::stable_sort(ranked_.begin(), ranked_.end(), [&](point a, point b) { return speeds_.at(a) > speeds_.at(b); });
     // The best configs, and an even sample of the rest, stand for a large prior where it has no result.
-    for (std::size_t i = 0; i < ranked_.size(); i += i < 32 ? 1 : 1 + ranked_.size() / 96) {
+    std::size_t stride = 1;
+    for (std::size_t i = 0; i < ranked_.size(); i += stride) {
       landmarks_.emplace_back(positions(ranked_[i]), speeds_.at(ranked_[i]));
+      if (i >= 32) stride = 1 + ranked_.size() / 96;
     }
   }
 
   const std::vector<point>& ranked() const { return ranked_; }
 
-  /// For a config that the prior lacks, a mean of its results in which the nearest count most.
+  /// The config's speed. If the prior lacks it, that is a mean of the landmarks' speeds in which the nearest count
+  /// most.
   double at(point config) const {
     if (const auto found = speeds_.find(config); found != speeds_.end()) return found->second;
     const std::vector<std::size_t> own = positions(config);
@@ -34,15 +40,22 @@ class prior_speeds {
     double total = 0;
     for (const auto& [other, speed] : landmarks_) {
       double weight = 1;
-      for (std::size_t d = 0; d < own.size(); ++d)
-        weight *= own[d] == other[d] ? 1 : own[d] + 1 == other[d] || other[d] + 1 == own[d] ? 0.3 : 0.1;
+      for (std::size_t d = 0; d < own.size(); ++d) weight *= similarity(own[d], other[d]);
       sum += weight * speed;
       total += weight;
     }
-    return total > 0 ? sum / total : 0;
+    if (total == 0) return 0;
+    return sum / total;
   }
 
  private:
+  /// Of two positions in one parameter's list of values.
+  static double similarity(std::size_t a, std::size_t b) {
+    if (a == b) return 1;
+    if (a + 1 == b || b + 1 == a) return 0.3;
+    return 0.1;
+  }
+
   std::vector<std::size_t> positions(point config) const {
     std::vector<std::size_t> all(space_->dimensions());
     for (std::size_t d = 0; d < all.size(); ++d) all[d] = space_->position(config, d);
@@ -57,8 +70,8 @@ class prior_speeds {
 
 /// The configs to try first: each in turn is the one that most raises the best speed found so far, averaged over the
 /// priors. So the first suits them all, and the next ones cover those that it suits least.
-inline std::vector<point> opening_configs(const search_space& space, const std::vector<prior_speeds>& priors,
-                                          std::size_t count) {
+inline std::vector<point> warm_start_configs(const search_space& space, const std::vector<prior_speeds>& priors,
+                                             std::size_t count) {
   std::vector<point> options;
   for (const prior_speeds& each : priors) {
     for (std::size_t i = 0; i < std::min<std::size_t>(each.ranked().size(), 200); ++i) {

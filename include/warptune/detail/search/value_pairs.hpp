@@ -15,11 +15,13 @@ class value_pairs {
     const std::vector<std::size_t> paired = counting_dimensions();
     for (std::size_t i = 0; i < paired.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) {
-        for (const float sign : {1.0F, -1.0F}) pairs_.push_back({paired[i], paired[j], sign});
+        for (const float sign : {1.0F, -1.0F})
+          pairs_.push_back({.first = paired[i], .second = paired[j], .sign = sign});
       }
     }
+    if (pairs_.empty()) return;
     shuffled_points order(space, seed);
-    std::optional<point> next = pairs_.empty() ? std::nullopt : order.next();
+    std::optional<point> next = order.next();
     for (int i = 0; i < 300 && next; ++i, next = order.next(1'000'000)) {
       const feature_row logs = logs_of(*next);
       for (pair& each : pairs_) {
@@ -43,14 +45,14 @@ class value_pairs {
   struct pair {
     std::size_t first;
     std::size_t second;
-    float sign;
+    float sign;  // 1 for the product, and -1 for the ratio
     float low = HUGE_VALF;
     float high = -HUGE_VALF;
 
     float of(const feature_row& logs) const { return logs[first] + sign * logs[second]; }
   };
 
-  /// Those with three or more values, all positive. The rest are more likely switches than amounts.
+  /// The dimensions with three or more values, all positive. The rest are more likely switches than amounts.
   std::vector<std::size_t> counting_dimensions() {
     std::vector<std::size_t> all;
     for (std::size_t d = 0; d < space_->dimensions(); ++d) {
@@ -58,7 +60,7 @@ class value_pairs {
       for (std::size_t i = 0; i < space_->count(d); ++i) {
         const std::int64_t value = space_->value(space_->moved(0, d, i), d);
         counts = counts && value > 0;
-        logs_[d].push_back(value > 0 ? std::log2(static_cast<float>(value)) : 0);
+        logs_[d].push_back(std::log2(static_cast<float>(std::max<std::int64_t>(value, 1))));
       }
       if (counts) all.push_back(d);
     }

@@ -7,13 +7,13 @@
 
 namespace warptune::detail {
 
-/// Without the times and validations, which say nothing about another member.
+/// The table without its times and validations, which say nothing about another member.
 inline kernel_table without_evidence(kernel_table table) {
   for (table_config& each : table.configs) each.validated.reset();
   for (device_table& device : table.devices) {
     device.on_record = true;
     for (table_entry& each : device.entries) {
-      each.chosen = {.config = each.chosen.config, .speedup = {}, .only_on = {}};
+      each.chosen = untimed_contender(each.chosen.config);
       each.baseline = {};
       each.validated = {};
       each.state = freshness::current;
@@ -51,12 +51,13 @@ class table_borrower {
 
  private:
   std::size_t place_for(const table_config& config) {
-    const std::size_t place = add_config(made_, {.config = config.values, .speedup = {}, .only_on = config.only_on});
+    const std::size_t place = add_config(made_, untimed_contender(config.values, config.only_on));
     if (config.only_on.empty()) made_.configs[place].only_on.clear();
     return place;
   }
 
-  /// In the lender's order, so that a member which can use them all has the very same table.
+  /// Adds the configs that the member may use. They keep the lender's order, so that a member which can use them all
+  /// has the very same table.
   void add_configs() {
     std::set<std::size_t> in_rows;
     for (const device_table& device : lender_->devices) {
@@ -82,8 +83,9 @@ class table_borrower {
     made_.devices.push_back(std::move(device));
   }
 
-  /// The nearest row that is `kept` takes over the sizes of one that is not.
+  /// Makes a learned table refer to the `kept` rows. The nearest of those takes over the sizes of one that is not.
   void renumber_rule(learned_table& learned, const device_table& lent, const std::vector<table_entry>& kept) const {
+    WARPTUNE_ASSERT(!kept.empty(), "a borrowed table keeps at least one row");
     const auto row_for = [&](std::size_t old_row) {
       const table_entry& old = lent.entries[old_row];
       const auto rank = [&](const table_entry& each) {

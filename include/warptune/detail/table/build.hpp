@@ -1,4 +1,7 @@
 // Builds a kernel's table from records.
+//
+// Each device gets one of two forms. A list has an entry for each tuned size, and suits few sizes. A learned table has
+// an entry for each of a few configs, and a rule that chooses among them.
 #pragma once
 
 #include <warptune/detail/table/constants.hpp>
@@ -8,11 +11,9 @@
 
 namespace warptune::detail {
 
+/// Adds a config with the architectures that it compiles for, and gives its place in the table.
 inline std::size_t add_config(kernel_table& table, const contender& chosen) {
-  const auto same = [&](const table_config& each) { return fields_key(each.values) == fields_key(chosen.config); };
-  const auto index =
-      static_cast<std::size_t>(std::find_if(table.configs.begin(), table.configs.end(), same) - table.configs.begin());
-  if (index == table.configs.size()) table.configs.push_back({chosen.config, {}});
+  const std::size_t index = find_or_add(table, {.values = chosen.config, .only_on = {}});
   if (index == 0) return index;  // the default config is the fallback, so it has to compile everywhere
   std::set<int> allowed(table.configs[index].only_on.begin(), table.configs[index].only_on.end());
   allowed.insert(chosen.only_on.begin(), chosen.only_on.end());
@@ -29,33 +30,52 @@ class table_builder {
         configs_(schema, resolve, faults),
         declared_(schema),
         freshness_(records, schema, resolve, options.unjudged),
-        table_{schema, {{schema.default_config, {}}}, {}} {}
+        table_{.schema = schema, .configs = {{.values = schema.default_config, .only_on = {}}}, .devices = {}} {}
 
   kernel_table run() && {
-    for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, freshness_, *options_)) {
-      for (winner& each : winners) each.heuristic_ms = beaten_heuristic_ms(each, schema());
-      if (schema().has_constants()) keep_latest_constant(winners);
-      std::ranges::sort(winners, {},
-                        [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
-      const context& where = winners.front().where;
-      device_table device{where.device, where.how.cache, {}, where.source == origin::estimated};
-      const bool on_host = where.device.arch == 0 && where.source == origin::measured && !schema().built_from_source;
-      device.kind = on_host ? target::cpu() : target_of(where.device.arch, where.device.name);
-      if (!schema().has_constants()) device.learned = learn(winners, device);
-      if (device.learned) add_learned(winners, *device.learned, device);
-      if (!device.learned) add_listed(winners, device);
-      const bool sampled =
-          device.learned && (device.learned->tuning.one_search || device.learned->where.source == origin::imported);
-      if (!sampled && !(schema().has_constants() && winners.size() > few_sizes)) note_gaps(winners);
-      table_.stale_entries += outdated_sizes(device);
-      table_.devices.push_back(std::move(device));
-    }
+    for (std::vector<winner>& winners : current_winners(*records_, schema(), configs_, freshness_, *options_))
+      add_device(winners);
     return std::move(table_);
   }
 
  private:
   const kernel_schema& schema() const { return table_.schema; }
 
+  target kind_of(const context& where) const {
+    const bool on_host = where.device.arch == 0 && where.source == origin::measured && !schema().built_from_source;
+    if (on_host) return target::cpu();
+    return target_of(where.device.arch, where.device.name);
+  }
+
+  void add_device(std::vector<winner>& winners) {
+    WARPTUNE_ASSERT(!winners.empty(), "every device of a table has a winner");
+    for (winner& each : winners) each.heuristic_ms = beaten_heuristic_ms(each, schema());
+    if (schema().has_constants()) keep_latest_constant(winners);
+    std::ranges::sort(winners, {}, [this](const winner& each) { return ordered_sizes(schema(), each.where.problem); });
+    const context& where = winners.front().where;
+    device_table device{.device = where.device,
+                        .cache = where.how.cache,
+                        .entries = {},
+                        .estimated = where.source == origin::estimated,
+                        .kind = kind_of(where)};
+    if (!schema().has_constants()) device.learned = learn(winners, device);
+    if (device.learned) {
+      add_learned(winners, *device.learned, device);
+    } else {
+      add_listed(winners, device);
+    }
+    if (!has_sampled_sizes(device, winners)) note_gaps(winners);
+    table_.stale_entries += outdated_sizes(device);
+    table_.devices.push_back(std::move(device));
+  }
+
+  /// Whether the device was tuned at a sample of the sizes, so that a declared size without a winner is no gap.
+  bool has_sampled_sizes(const device_table& device, const std::vector<winner>& winners) const {
+    if (device.learned) return device.learned->tuning.one_search || device.learned->where.source == origin::imported;
+    return schema().has_constants() && winners.size() > few_sizes;
+  }
+
+  /// The config that each size gets in a list.
   std::vector<const contender*> choose(std::vector<winner>& winners) {
     for (winner& each : winners) {
       if (!each.decided) each.contenders = best_measured(each, configs_, SIZE_MAX);
@@ -68,6 +88,7 @@ class table_builder {
     return chosen;
   }
 
+  /// Whether a list would stay within the user's limit on configs.
   bool list_fits(std::vector<winner>& winners) {
     if (options_->most_configs == 0) return true;
     std::set<std::string> used;
@@ -78,16 +99,17 @@ class table_builder {
 
   tuning_terms terms_of(const std::vector<winner>& winners, const learned_table* recorded) const {
     const bool same_code = recorded != nullptr && recorded->where.code_hash == table_context(winners).code_hash;
-    const tuning_terms before = same_code ? recorded->tuning : tuning_terms{};
+    tuning_terms before;
+    if (same_code) before = recorded->tuning;
     const tuning_terms now = options_->tuning.value_or(before);
-    return {before.one_search || now.one_search, now.least_occupancy};
+    return {.one_search = before.one_search || now.one_search, .least_occupancy = now.least_occupancy};
   }
 
   /// Drops the sizes at which nothing that meets the floor has a time. False if that is all of them.
   bool hold_to_floor(std::vector<winner>& winners, double least_occupancy) {
     const auto lacking = [&](const winner& at) {
       return !at.decided && std::ranges::none_of(at.run, [&](const measurement* each) {
-        return is_timed(each->result) && !under_floor(each->result.uses.occupancy_percent, least_occupancy) &&
+        return has_stable_time(each->result) && !under_floor(each->result.uses.occupancy_percent, least_occupancy) &&
                configs_.find(each->config);
       });
     };
@@ -96,7 +118,8 @@ class table_builder {
     return true;
   }
 
-  /// Nothing where a list of winners will do, and where their own searches have left a rule nothing to learn from.
+  /// The device's learned table. Nothing if a list will do, or if the sizes were searched one by one and have too few
+  /// configs in common for a rule.
   std::optional<learned_table> learn(std::vector<winner>& winners, device_table& device) {
     if (device.estimated || schema().sizes.empty() || (winners.size() <= few_sizes && list_fits(winners))) return {};
     const learned_table* recorded = latest_table(records_->tables, table_context(winners));
@@ -105,10 +128,11 @@ class table_builder {
     table_learner learner(winners, schema(), configs_, *options_, tuning);
     const bool sparse = !tuning.one_search && !learner.is_dense();
     if (sparse && std::ranges::all_of(winners, &winner::decided) && list_fits(winners)) return {};
-    auto [learned, kept] = std::move(learner).run(
-        recorded != nullptr ? recorded : latest_table(options_->earlier, winners.front().where), *records_);
+    const learned_table* earlier = recorded;
+    if (earlier == nullptr) earlier = latest_table(options_->earlier, winners.front().where);
+    auto [learned, is_unchanged] = std::move(learner).run(earlier, *records_);
     if (sparse && learned.quality.untuned == 0 && list_fits(winners)) return {};
-    device.on_record = kept && recorded != nullptr;
+    device.on_record = is_unchanged && recorded != nullptr;
     return std::move(learned);
   }
 
@@ -134,12 +158,19 @@ class table_builder {
       table_.schema.default_config = table_.configs[0].values = learned.members[0].at_typical.config;
     for (std::size_t m = 0; m < learned.members.size(); ++m) {
       const table_member& each = learned.members[m];
-      table_entry& entry = device.entries.emplace_back(table_entry{
-          each.typical, add_config(table_, each.at_typical), each.at_typical, each.baseline, 0, {}, learned.where});
+      table_entry& entry = device.entries.emplace_back(table_entry{.sizes = each.typical,
+                                                                   .config = add_config(table_, each.at_typical),
+                                                                   .chosen = each.at_typical,
+                                                                   .baseline = each.baseline,
+                                                                   .weight = 0,
+                                                                   .marks = {},
+                                                                   .where = learned.where});
       const auto there = std::ranges::find(
           winners, each.typical, [this](const winner& one) { return ordered_sizes(schema(), one.where.problem); });
       if (there != winners.end()) entry.runners_up = runners_up_of(*there, each.at_typical, schema(), configs_);
-      for (const served_size& one : learned.tuned) entry.weight += one.member == m ? one.weight : 0;
+      for (const served_size& one : learned.tuned) {
+        if (one.member == m) entry.weight += one.weight;
+      }
       if (where.source != origin::measured) entry.marks.emplace_back(name_of(where.source));
       if (learned.awaits_confirming(each)) entry.marks.emplace_back("unconfirmed");
       note_state(entry, std::ranges::any_of(winners, &winner::of_other_data));
@@ -148,19 +179,19 @@ class table_builder {
 
   void add_listed(std::vector<winner>& winners, device_table& device) {
     const std::vector<const contender*> chosen = choose(winners);
-    const bool some_read =
+    const bool some_flush_by_reading =
         std::ranges::any_of(winners, [](const winner& each) { return !each.where.how.flush.empty(); });
     for (std::size_t i = 0; i < winners.size(); ++i) {
       const winner& each = winners[i];
-      table_entry entry{ordered_sizes(schema(), each.where.problem),
-                        add_config(table_, *chosen[i]),
-                        *chosen[i],
-                        each.baseline,
-                        each.target_weight.value_or(declared_.weight_of(each.where.problem)),
-                        {},
-                        each.where};
+      table_entry entry{.sizes = ordered_sizes(schema(), each.where.problem),
+                        .config = add_config(table_, *chosen[i]),
+                        .chosen = *chosen[i],
+                        .baseline = each.baseline,
+                        .weight = each.target_weight.value_or(declared_.weight_of(each.where.problem)),
+                        .marks = {},
+                        .where = each.where};
       if (each.where.source != origin::measured) entry.marks.emplace_back(name_of(each.where.source));
-      if (each.where.how.flush.empty() && some_read) entry.marks.emplace_back("flushed by writing");
+      if (each.where.how.flush.empty() && some_flush_by_reading) entry.marks.emplace_back("flushed by writing");
       if (!each.confirmed) entry.marks.emplace_back("unconfirmed");
       entry.lead = lead_over_heuristic(each, *chosen[i], schema());
       if (schema().heuristic && entry.lead == 0) entry.marks.emplace_back("the heuristic stays");

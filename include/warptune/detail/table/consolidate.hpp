@@ -13,8 +13,8 @@ struct cover_problem {
   std::vector<double> slowdown;  // for each config, its time over this problem's best; infinite if it is not known
 };
 
-/// Among the smallest sets that serve every problem within `tolerance`, the one with the best weighted geometric mean.
-/// Gives each problem's config. Every problem needs a config with a slowdown of 1.
+/// Solves a set cover. Among the smallest sets of configs that serve every problem within `tolerance`, it takes the one
+/// with the best weighted geometric mean. Every problem needs a config with a slowdown of 1.
 class consolidation {
  public:
   consolidation(const std::vector<cover_problem>& problems, double tolerance)
@@ -41,7 +41,8 @@ class consolidation {
   const cover_problem* first_unserved(const config_set& configs) const {
     const auto found =
         std::find_if(problems_->begin(), problems_->end(), [&](const auto& each) { return !served(configs, each); });
-    return found == problems_->end() ? nullptr : &*found;
+    if (found == problems_->end()) return nullptr;
+    return &*found;
   }
 
   double loss(const config_set& configs) const {
@@ -50,6 +51,7 @@ class consolidation {
     return total;
   }
 
+  /// Backtracking: tries each config that serves the first problem left unserved, up to sets of this size.
   void extend(std::size_t size) {
     const cover_problem* open = first_unserved(trial_);
     if (open == nullptr && (best_.empty() || loss(trial_) < loss(best_))) best_ = trial_;
@@ -68,8 +70,9 @@ class consolidation {
       std::vector<double> gain(open->slowdown.size());
       for (const cover_problem& each : *problems_) {
         if (served(best_, each)) continue;
-        for (std::size_t config = 0; config < gain.size(); ++config)
-          gain[config] += each.slowdown[config] <= limit_ ? 1 : 0;
+        for (std::size_t config = 0; config < gain.size(); ++config) {
+          if (each.slowdown[config] <= limit_) ++gain[config];
+        }
       }
       best_.push_back(static_cast<std::size_t>(std::max_element(gain.begin(), gain.end()) - gain.begin()));
     }

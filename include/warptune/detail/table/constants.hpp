@@ -6,7 +6,7 @@
 
 namespace warptune::detail {
 
-/// The weighted geometric mean of speed-ups. That of their bounds holds however their errors are correlated.
+/// The weighted geometric mean of speed-ups. The mean of their bounds is a bound however their errors are correlated.
 class overall_speedup {
  public:
   void add(const estimate& speedup, double weight) {
@@ -29,9 +29,11 @@ class overall_speedup {
   double total_weight_ = 0;
 };
 
-/// Leaves a device the sizes at which its latest constant was confirmed, and no config that could stand in for it.
+/// Keeps only the winners of the device's latest constant, and drops the other configs that could stand in for it.
 inline void keep_latest_constant(std::vector<winner>& winners) {
-  const auto rank = [](const winner& each) { return std::pair(each.leads, std::string_view(each.where.at)); };
+  const auto rank = [](const winner& each) {
+    return std::pair(each.of_best_generation, std::string_view(each.where.at));
+  };
   const fields latest = std::ranges::max_element(winners, {}, rank)->contenders.front().config;
   std::erase_if(winners, [&](const winner& each) { return each.contenders.front().config != latest; });
   for (winner& each : winners) {
@@ -49,7 +51,8 @@ inline std::optional<size_row> sizes_left_out(size_box box, std::span<const size
     box.most[i] = std::max(std::min(box.most[i], largest), box.least[i]);
   }
   if (std::ranges::any_of(covering, [&](const size_box& each) { return each.holds(box); })) return std::nullopt;
-  return any_holds(covering, box.least) ? box.most : box.least;
+  if (any_holds(covering, box.least)) return box.most;
+  return box.least;
 }
 
 /// Why a config may not launch where the default config does, on some device that can load the code of `target`. Empty
@@ -65,7 +68,8 @@ inline std::string launch_objection(launch_index& index, const kernel_schema& sc
   if (usual_here == nullptr) return "the default config's launch bounds are not known, since " + usual->unknown;
 
   const auto failure = [&](int arch, const size_row& sizes) {
-    const std::string at = sizes.empty() ? "" : " at " + fields_text(named_sizes(schema.sizes, sizes));
+    std::string at;
+    if (!sizes.empty()) at = " at " + fields_text(named_sizes(schema.sizes, sizes));
     return fmt::format("it may not launch{} on sm_{}, which can load code for sm_{}", at, arch, target);
   };
   for (const size_row& each : history.refused) {
@@ -75,15 +79,18 @@ inline std::string launch_objection(launch_index& index, const kernel_schema& sc
     if (!may_load(schema.constant, each.number, target)) continue;
     const launch_region* own = region_for(history.bounds->regions, each.number, false);
     const launch_region* wanted = region_for(usual->regions, each.number, false);
-    const std::vector<size_box> covering = own != nullptr ? own->boxes : std::vector<size_box>{};
-    for (const size_box& box : (wanted != nullptr ? wanted : usual_here)->boxes) {
+    if (wanted == nullptr) wanted = usual_here;
+    std::span<const size_box> covering;
+    if (own != nullptr) covering = own->boxes;
+    for (const size_box& box : wanted->boxes) {
       if (const std::optional<size_row> sizes = sizes_left_out(box, covering)) return failure(each.number, *sizes);
     }
   }
   return "";
 }
 
-/// Nothing guards a constant when it is used. So unlike a row, it has to be validated and may not be stale.
+/// Whether a device's config may be a target's constant. Nothing guards a constant when it is used, so unlike a row, it
+/// has to be validated and may not be stale.
 inline bool may_be_constant(const kernel_table& table, const device_table& device, launch_index& index, int target) {
   const table_entry& first = device.entries.front();
   const table_config& config = table.configs[first.config];
@@ -97,10 +104,14 @@ inline bool may_be_constant(const kernel_table& table, const device_table& devic
   return launch_objection(index, table.schema, first.where, config.values, target).empty();
 }
 
+inline device_info any_device_of(int arch) { return {.name = "", .arch = arch, .driver = "", .unit = ""}; }
+
 /// The place of the config that the heuristic gives a target, if the table holds it.
 inline std::optional<std::size_t> heuristics_constant(const kernel_table& table, int target) {
-  const fields* choice = table.schema.heuristic ? table.schema.heuristic->choice_at(target, {}) : nullptr;
-  return choice != nullptr ? usable_choice(table, *choice, {"", target, "", ""}, {}) : std::nullopt;
+  if (!table.schema.heuristic) return std::nullopt;
+  const fields* choice = table.schema.heuristic->choice_at(target, {});
+  if (choice == nullptr) return std::nullopt;
+  return usable_choice(table, *choice, any_device_of(target), {});
 }
 
 /// A target takes the config of the nearest device of its generation that can serve it. It keeps the heuristic's,
@@ -110,7 +121,7 @@ inline void add_constants(kernel_table& table, launch_index& index) {
   for (const architecture& target : architectures) {
     const std::optional<std::size_t> incumbent = heuristics_constant(table, target.number);
     const std::size_t before = table.constants.size();
-    for (const ranked_device& near : devices_near(table, {"", target.number, "", ""})) {
+    for (const ranked_device& near : devices_near(table, any_device_of(target.number))) {
       const device_table& device = *near.tuned;
       if (incumbent && (device.device.arch != target.number || device.departures.empty())) continue;
       if (!may_be_constant(table, device, index, target.number)) continue;

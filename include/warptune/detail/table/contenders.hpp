@@ -9,10 +9,19 @@ namespace warptune::detail {
 inline const contender* find_contender(const std::vector<contender>& all, const std::string& config_key) {
   const auto found = std::find_if(all.begin(), all.end(),
                                   [&](const contender& each) { return fields_key(each.config) == config_key; });
-  return found == all.end() ? nullptr : &*found;
+  if (found == all.end()) return nullptr;
+  return &*found;
 }
 
-/// Only winners may serve other sizes, so that a challenger which merely tied never enters the table.
+/// A finalist's time over the winner's. It is above 1 for any but the winner, and infinite if it is not known.
+inline double slowdown_of(const contender* finalist, const contender& best) {
+  if (finalist == &best) return 1;
+  if (finalist == nullptr || best.time_ms <= 0) return infinity;
+  return std::max(1 + 1e-9, finalist->time_ms / best.time_ms);
+}
+
+/// Gives each size its config. Only winners may serve other sizes, so that a challenger which merely tied never enters
+/// the table.
 inline std::vector<const contender*> choose_contenders(const std::vector<winner>& winners,
                                                        const declared_sizes& declared, double tolerance) {
   std::vector<std::string> winning_keys;
@@ -22,15 +31,11 @@ inline std::vector<const contender*> choose_contenders(const std::vector<winner>
   }
   std::vector<cover_problem> problems;
   for (const winner& each : winners) {
-    cover_problem& problem = problems.emplace_back(cover_problem{declared.weight_of(each.where.problem), {}});
+    cover_problem& problem =
+        problems.emplace_back(cover_problem{.weight = declared.weight_of(each.where.problem), .slowdown = {}});
     const contender& best = each.contenders.front();
-    for (const std::string& key : winning_keys) {
-      const contender* other = find_contender(each.contenders, key);
-      const bool known = other != nullptr && best.time_ms > 0;
-      problem.slowdown.push_back(other == &best ? 1
-                                 : known        ? std::max(1 + 1e-9, other->time_ms / best.time_ms)
-                                                : infinity);
-    }
+    for (const std::string& key : winning_keys)
+      problem.slowdown.push_back(slowdown_of(find_contender(each.contenders, key), best));
   }
   const consolidation cover(problems, tolerance);
   std::vector<const contender*> chosen;

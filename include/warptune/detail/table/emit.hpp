@@ -6,19 +6,19 @@
 namespace warptune::detail {
 
 struct emit_options {
-  std::string header;
-  std::string outer_namespace;  // empty takes the header's name
-  std::vector<std::string> pins;
+  std::string header = {};
+  std::string outer_namespace = {};  // empty takes the header's name
+  std::vector<std::string> pins = {};
   bool strict = false;
-  table_options table;
+  table_options table = {};
   std::string defines = {};
   std::string tuning = {};  // its name in CMake, for messages
 };
 
 struct emitted_kernel {
   kernel_schema schema;
-  config_resolver resolve;     // empty resolves by the schema
-  std::string objection = {};  // why no header can be written; empty if one can
+  config_resolver resolve = {};  // empty resolves by the schema
+  std::string objection = {};    // why no header can be written; empty if one can
   /// The user's own. Without it, the schema's choices are all that is known.
   std::function<std::optional<heuristic_config>(int arch, const size_row& sizes)> heuristic = {};
 };

@@ -24,8 +24,9 @@ void check_pins(const emit_options& options, const std::vector<emitted_kernel>& 
   for (const std::string& pin : options.pins) {
     const pin_parts parts = parts_of_pin(pin);
     const auto is_named = [&](const emitted_kernel& each) { return parts.applies_to(each.schema.kernel); };
-    if (parts.kernel && std::ranges::none_of(kernels, is_named))
-      refuse("--pin '{}' names no {}", pin, parts.keys.empty() ? "kernel" : "member of a family");
+    if (!parts.kernel || std::ranges::any_of(kernels, is_named)) continue;
+    if (parts.keys.empty()) refuse("--pin '{}' names no kernel", pin);
+    refuse("--pin '{}' names no member of a family", pin);
   }
 }
 
@@ -49,16 +50,20 @@ inline void report_shortfalls(const table_group& group, bool strict) {
     if (strict) throw error(complaint + "; tune it again", exit_status::check_failed);
     warn(complaint + "; " + consequence);
   };
-  if (std::ranges::all_of(group, [](const kernel_table* each) { return each->devices.empty() && !each->pinned; }))
-    complain(
-        "no record gives a winner for " + printable(group.front()->schema.kernel.name()),
-        group.front()->schema.heuristic ? "the header keeps its heuristic" : "the header holds its default config");
+  const auto is_untuned = [](const kernel_table* each) { return each->devices.empty() && !each->pinned; };
+  if (std::ranges::all_of(group, is_untuned)) {
+    const kernel_schema& schema = group.front()->schema;
+    const char* consequence = "the header holds its default config";
+    if (schema.heuristic) consequence = "the header keeps its heuristic";
+    complain("no record gives a winner for " + printable(schema.kernel.name()), consequence);
+  }
   for (const kernel_table* table : group) {
     if (table->gaps.empty()) continue;
-    complain(
-        fmt::format("{} has no winner for {}{}", printable(table->schema.kernel.text()), printable(table->gaps.front()),
-                    table->gaps.size() > 1 ? fmt::format(" and {} more", table->gaps.size() - 1) : ""),
-        table->schema.heuristic ? "the heuristic stays there" : "the nearest tuned size stands in");
+    std::string gaps = printable(table->gaps.front());
+    if (table->gaps.size() > 1) gaps += fmt::format(" and {} more", table->gaps.size() - 1);
+    const char* consequence = "the nearest tuned size stands in";
+    if (table->schema.heuristic) consequence = "the heuristic stays there";
+    complain(fmt::format("{} has no winner for {}", printable(table->schema.kernel.text()), gaps), consequence);
   }
   for (const kernel_table* table : group) {
     for (const device_table& each : table->devices) {
@@ -92,8 +97,8 @@ inline void report_outdated(const std::vector<kernel_table>& tables, const emit_
     complaint += fmt::format("{} source has changed, and nothing tells whether winners are stale: {}. ",
                              complaint.empty() ? "the" : "The", unknown);
   if (complaint.empty()) return;
-  const std::string accept =
-      options.tuning.empty() ? "the tuner's 'accept'" : "the target " + options.tuning + "_accept";
+  std::string accept = "the tuner's 'accept'";
+  if (!options.tuning.empty()) accept = "the target " + options.tuning + "_accept";
   complaint += fmt::format("Tune again on those devices, or carry on without them through {}", accept);
   if (options.strict) throw error(complaint, exit_status::check_failed);
   warn(complaint + ". Until then they stay in use");
@@ -150,8 +155,10 @@ kernel_schema with_choices(const emitted_kernel& kernel, const record_set& recor
   }
   const auto add_places = [&](const auto& results) {
     for (const auto& each : results) {
-      if (each.where.kernel == schema.kernel && has_sizes_of(schema, each.where.problem))
-        places.emplace(each.where.device.arch, takes_sizes ? ordered_sizes(schema, each.where.problem) : size_row{});
+      if (each.where.kernel != schema.kernel || !has_sizes_of(schema, each.where.problem)) continue;
+      size_row sizes;
+      if (takes_sizes) sizes = ordered_sizes(schema, each.where.problem);
+      places.emplace(each.where.device.arch, std::move(sizes));
     }
   };
   add_places(records.measurements);
@@ -164,7 +171,8 @@ kernel_schema with_choices(const emitted_kernel& kernel, const record_set& recor
 }
 
 kernel_table table_for(const record_set& records, const emitted_kernel& kernel, const emit_options& options) {
-  const config_resolver resolve = kernel.resolve ? kernel.resolve : resolver_of(kernel.schema);
+  config_resolver resolve = kernel.resolve;
+  if (!resolve) resolve = resolver_of(kernel.schema);
   const std::optional<fields> pinned = pinned_config(options.pins, kernel.schema, resolve);
   if (!pinned) return build_table(records, with_choices(kernel, records), resolve, options.table);
   return table_vetting(records, kernel.schema, resolve, options.table).pinned_to(*pinned);
@@ -210,8 +218,9 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
     const kernel_table& table = tables.emplace_back(table_for(records, kernel, options));
     report_validation(table, options.strict);
     if (table.pinned || (is_of_member(table) && table.devices.empty())) continue;
-    const std::size_t held = schema.code_hash.empty() ? 0 : 1 + table.fallbacks.size();
-    if (options.table.most_configs > 0 && options.table.most_configs <= held) {
+    const bool is_import = schema.code_hash.empty();  // which has no default config
+    const std::size_t held = 1 + table.fallbacks.size();
+    if (!is_import && options.table.most_configs > 0 && options.table.most_configs <= held) {
       warn(fmt::format(
           "the default and fallback configs of {} leave no room under --max-configs {}, so a table may hold {}",
           printable(schema.kernel.text()), options.table.most_configs, held + 1));
@@ -230,8 +239,10 @@ emit_summary emit_header(const record_set& records, const std::vector<emitted_ke
   return summary;
 }
 
+/// Adds the alternatives and the parameters' values that only `other` has.
 inline void add_values(kernel_schema& schema, const kernel_schema& other) {
-  for (const kernel_schema& theirs : schema.alternatives.empty() ? std::vector<kernel_schema>{} : other.alternatives) {
+  for (const kernel_schema& theirs : other.alternatives) {
+    if (schema.alternatives.empty()) break;
     const auto own = std::ranges::find(schema.alternatives, theirs.kernel, &kernel_schema::kernel);
     if (own != schema.alternatives.end()) {
       add_values(*own, theirs);

@@ -28,9 +28,11 @@ class family_config {
   std::string definition() const {
     if (!is_defined()) return "";
     std::string members;
-    for (const parameter& each : parameters_)
-      members += fmt::format(" {} {};", is_text(each) ? "std::string_view" : struct_writer::member_type(each),
-                             identifier(each.member));
+    for (const parameter& each : parameters_) {
+      std::string_view type = struct_writer::member_type(each);
+      if (is_text(each)) type = "std::string_view";
+      members += fmt::format(" {} {};", type, identifier(each.member));
+    }
     return fmt::format("struct config {{{} }};\n", members);
   }
 

@@ -117,13 +117,17 @@ class family_layout {
   std::size_t add_shared(const kernel_table& table) {
     kernel_table written = as_written(table);
     const auto [found, is_new] = by_text_.try_emplace(lender_text(table.lender) + table_text_of(written));
-    std::string stem = table.pinned ? "pinned" : "untuned";
+    std::string stem = "untuned";
+    if (table.pinned) stem = "pinned";
     if (table.lender) stem = name_for(table.schema);
     if (is_new) found->second = add(stem, std::move(written));
     return found->second;
   }
 
-  static std::string lender_text(const std::optional<kernel_id>& lender) { return lender ? lender->identity() : ""; }
+  static std::string lender_text(const std::optional<kernel_id>& lender) {
+    if (!lender) return "";
+    return lender->identity();
+  }
 
   family_config config_;
   std::vector<header_key> keys_;

@@ -22,7 +22,7 @@ struct fault {
   bool is_cleared = false;
 };
 
-/// Records hold its results, so it must never change.
+/// Names a fault. Records hold these names, so the hash must never change.
 inline std::string fault_id(const context& where, const fields& config) {
   hasher all;
   all.add(where.device.name).add(where.code_hash).add(where.at);
@@ -31,8 +31,9 @@ inline std::string fault_id(const context& where, const fields& config) {
 
 /// "wrong_result at n=33".
 inline std::string fault_text(const fault& found) {
-  const std::string state(name_of(found.result.state));
-  return found.where.problem.empty() ? state : state + " at " + fields_text(found.where.problem);
+  std::string text(name_of(found.result.state));
+  if (!found.where.problem.empty()) text += " at " + fields_text(found.where.problem);
+  return text;
 }
 
 /// Each cleared fault's id, with whether the current code is among those that have cleared it.
@@ -59,8 +60,8 @@ inline void add_released_clearances(clearances& cleared, const record_set& recor
   }
 }
 
-/// Whether the edit that brought a fault has been undone: the config's code is no longer that which failed, and is that
-/// which has passed the same check at the same sizes on such a device.
+/// Whether the edit that brought a fault has been undone. The config's code has to differ from the code that failed,
+/// and equal code that has passed the same check, at the same sizes and on the same architecture.
 inline bool is_undone(const fault& found, const record_set& records, const config_resolver& resolve,
                       const freshness_index& index) {
   if (index.verdict_on(found.where, found.config) != freshness::stale) return false;
@@ -82,7 +83,7 @@ inline bool is_undone(const fault& found, const record_set& records, const confi
          (!found.is_of_validation && std::ranges::any_of(records.measurements, has_timed));
 }
 
-/// All that the kernel has ever had, the default config's too.
+/// All faults that the kernel has ever had, the default config's too.
 inline std::vector<fault> recorded_faults(const record_set& records, const kernel_schema& schema,
                                           const config_resolver& resolve) {
   clearances cleared;
@@ -94,10 +95,14 @@ inline std::vector<fault> recorded_faults(const record_set& records, const kerne
   }
   std::vector<fault> all;
   const auto note = [&]<class Record>(const Record& record) {
-    std::optional<fields> config = record.where.kernel == schema.kernel ? resolve(record.config) : std::nullopt;
+    if (record.where.kernel != schema.kernel) return;
+    std::optional<fields> config = resolve(record.config);
     if (!config) return;
-    fault& made = all.emplace_back(fault{fault_id(record.where, record.config), record.where, std::move(*config),
-                                         record.result, std::is_same_v<Record, validation>});
+    fault& made = all.emplace_back(fault{.id = fault_id(record.where, record.config),
+                                         .where = record.where,
+                                         .config = std::move(*config),
+                                         .result = record.result,
+                                         .is_of_validation = std::is_same_v<Record, validation>});
     // Undoing the edit that mended a fault brings the fault back.
     const auto pass = cleared.find(made.id);
     made.is_cleared = pass != cleared.end() && (pass->second || !index.is_present_code(record.where));

@@ -25,7 +25,8 @@ class freshness_index {
     const verdicts* all = verdicts_of(where);
     if (all == nullptr) return std::nullopt;
     const auto found = all->find(key_of(config));
-    return found != all->end() ? std::optional(found->second) : std::nullopt;
+    if (found == all->end()) return std::nullopt;
+    return found->second;
   }
 
   freshness state_of(const context& where, const fields& config) const {
@@ -48,16 +49,19 @@ class freshness_index {
  private:
   using verdicts = std::map<std::uint64_t, freshness>;
 
-  /// Two people may tune the same sources with other system headers, and neither has judged the other's results.
+  /// The state of results that no judgement speaks of. Those of the same sources count as current, since two people may
+  /// tune them with different system headers, and neither has judged the other's results.
   freshness presumed(const context& where) const {
     const bool same = where.code_hash == code_hash_ || have_same_sources(where.code_hash, code_hash_);
-    return same || where.code_hash.empty() ? freshness::current : unjudged_;
+    if (same || where.code_hash.empty()) return freshness::current;
+    return unjudged_;
   }
 
   const verdicts* verdicts_of(const context& where) const {
     if (generations_.empty()) return nullptr;
     const auto found = generations_.find(generation_of(where));
-    return found != generations_.end() ? &found->second : nullptr;
+    if (found == generations_.end()) return nullptr;
+    return &found->second;
   }
 
   std::uint64_t key_of(const fields& config) const { return fields_hash(resolve_(config).value_or(config)); }
@@ -77,7 +81,8 @@ class freshness_index {
 /// How a header marks a row in this state. Empty for a current one.
 inline std::string mark_for(freshness state) {
   if (state == freshness::current) return "";
-  return state == freshness::unknown ? "perhaps stale" : std::string(name_of(state));
+  if (state == freshness::unknown) return "perhaps stale";
+  return std::string(name_of(state));
 }
 
 }  // namespace warptune::detail

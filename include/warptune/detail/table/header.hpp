@@ -25,7 +25,7 @@ inline std::string kept_tables_text(const std::vector<kernel_table>& tables) {
   return text;
 }
 
-/// One that is damaged is simply learned again.
+/// The tables that a header has kept. One that is damaged is simply learned again.
 inline std::vector<learned_table> kept_tables_in(std::string_view header) {
   record_set kept;
   for (const std::string_view line : split(header, '\n')) {
@@ -49,7 +49,11 @@ inline std::vector<table_group> by_family(const std::vector<kernel_table>& table
       return first.is_member() && each.schema.kernel.is_member() && first.name() == each.schema.kernel.name();
     };
     const auto found = std::ranges::find_if(groups, is_its_family);
-    (found != groups.end() ? *found : groups.emplace_back()).push_back(&each);
+    if (found != groups.end()) {
+      found->push_back(&each);
+    } else {
+      groups.push_back({&each});
+    }
   }
   return groups;
 }

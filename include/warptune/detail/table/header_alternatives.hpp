@@ -47,7 +47,8 @@ inline constexpr std::string_view alternative_names[] = {{{}}};
     const auto differ = [this](std::size_t i) {
       const std::vector<std::string> tests =
           structs_[i].differences(fmt::format("std::get<{}>(one)", i), fmt::format("std::get<{}>(other)", i));
-      return tests.empty() ? "false" : joined(tests, " || ");
+      if (tests.empty()) return std::string("false");
+      return joined(tests, " || ");
     };
     return text + fmt::format(R"(constexpr config make_config(const tuned_members& tuned) {{
 {}}}
@@ -73,7 +74,8 @@ constexpr bool differ(const config& one, const config& other) {{
   }
 
   std::string config_type(std::size_t place) const {
-    return structs_[place].defines_config() ? names_[place] : structs_[place].users_type();
+    if (structs_[place].defines_config()) return names_[place];
+    return structs_[place].users_type();
   }
 
  private:

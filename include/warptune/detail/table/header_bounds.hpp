@@ -75,7 +75,8 @@ class bounds_writer {
     for (const auto& [values, reach] : by_values) {
       const std::string body = case_body(*reach);
       auto same = std::ranges::find(cases, body, &shared_case::body);
-      if (same == cases.end() || calls_shape(*schema_, *reach)) same = cases.insert(cases.end(), {"", body});
+      if (same == cases.end() || calls_shape(*schema_, *reach))
+        same = cases.insert(cases.end(), {.labels = "", .body = body});
       same->labels += fmt::format("\n      case place_of({}):", values);
     }
     std::string lines;
@@ -131,9 +132,10 @@ class bounds_writer {
     if (region.limits && calls_shape(*schema_, region)) return shape_test(region, *region.limits);
     std::vector<std::string> boxes;
     for (const size_box& each : region.boxes) {
-      const std::string terms = joined(box_terms(each), " && ");
+      std::string terms = joined(box_terms(each), " && ");
       if (terms.empty()) return "true";
-      boxes.push_back(region.boxes.size() > 1 ? "(" + terms + ")" : terms);
+      if (region.boxes.size() > 1) terms = "(" + terms + ")";
+      boxes.push_back(std::move(terms));
     }
     std::string text = boxes.front();
     for (std::size_t i = 1; i < boxes.size(); ++i) text += (i % 3 == 0 ? " ||\n            " : " || ") + boxes[i];

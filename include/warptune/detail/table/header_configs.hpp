@@ -12,14 +12,16 @@ inline bool has_run_time_members(const kernel_schema& schema) {
 
 inline fields in_order_of(const kernel_schema& schema, const fields& config) {
   fields ordered;
-  for (const parameter& each : schema.parameters) ordered.push_back({each.name, *find_field(config, each.name)});
+  for (const parameter& each : schema.parameters)
+    ordered.push_back({.name = each.name, .value = *find_field(config, each.name)});
   return ordered;
 }
 
 inline fields variant_of(const kernel_schema& schema, const fields& config) {
   const kernel_schema& own = struct_of(schema, config);
   fields variant = variant_of(own.parameters, in_order_of(own, config), in_order_of(own, own.default_config));
-  return schema.alternatives.empty() ? variant : with_alternative(own.kernel.name(), variant);
+  if (schema.alternatives.empty()) return variant;
+  return with_alternative(own.kernel.name(), variant);
 }
 
 /// What the configs of a table are compiled as: each with the default values of its run-time members.
@@ -45,7 +47,8 @@ class config_writer {
 
   /// The type that has the tuned members and no others.
   std::string_view tuned_type() const {
-    return struct_.defines_config() && !alternatives_ ? "config" : "tuned_members";
+    if (struct_.defines_config() && !alternatives_) return "config";
+    return "tuned_members";
   }
 
   std::string types() const {
@@ -65,7 +68,8 @@ class config_writer {
 
   /// The test that two expressions of the type `config` differ in their alternative or in a tuned member.
   std::string differ(std::string_view a, std::string_view b) const {
-    return alternatives_ ? fmt::format("differ({}, {})", a, b) : joined(struct_.differences(a, b), " || ");
+    if (alternatives_) return fmt::format("differ({}, {})", a, b);
+    return joined(struct_.differences(a, b), " || ");
   }
 
   /// Rows and bounds name a config by its values, so that they stay as they are when other configs come and go.
@@ -81,12 +85,14 @@ class config_writer {
 
   /// An initialiser of the `tuned_type`.
   std::string tuned_values(const fields& config) const {
-    return alternatives_ ? alternatives_->values(config) : struct_.values(config);
+    if (alternatives_) return alternatives_->values(config);
+    return struct_.values(config);
   }
 
   /// An initialiser of the whole config.
   std::string whole(const fields& config) const {
-    return tuned_type() == "config" ? tuned_values(config) : "make_config(" + tuned_values(config) + ")";
+    if (tuned_type() == "config") return tuned_values(config);
+    return "make_config(" + tuned_values(config) + ")";
   }
 
  private:

@@ -62,9 +62,9 @@ struct this_target {{
       const std::string device = device_text(each->tuned_on);
       const auto next = std::next(each);
       if (next != all.end() && device_text(next->tuned_on) == device && next->config == each->config) continue;
-      const std::string note =
-          each->is_heuristics ? std::string(heuristic_title)
-                              : fmt::format("{} against {} on {}", speedup_text(each->speedup), each->baseline, device);
+      std::string note(heuristic_title);
+      if (!each->is_heuristics)
+        note = fmt::format("{} against {} on {}", speedup_text(each->speedup), each->baseline, device);
       text += fmt::format("  if ({}) return {};  // {}\n", joined(tests, " || "),
                           configs_.whole(table_->configs[each->config].values), comment_text(note));
       tests.clear();
@@ -80,7 +80,8 @@ struct this_target {{
       if (each.tuned_on.arch == each.target && each.speedup.low > 1)
         tests.push_back(fmt::format("arch == {}", each.target));
     }
-    return tests.empty() ? "false" : joined(tests, " || ");
+    if (tests.empty()) return "false";
+    return joined(tests, " || ");
   }
 
   /// The tuner has compiled the kernel with these.

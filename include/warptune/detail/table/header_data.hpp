@@ -44,8 +44,9 @@ class data_writer {
     }
     text += fmt::format("inline constexpr table_row {}[] = {{\n", name);
     for (std::size_t place = 0; place < device.entries.size(); ++place) {
-      const std::string number = device.learned ? fmt::format("/* {:2} */ ", place) : "";
-      text += fmt::format("    {}{}\n", number, row_text(device.entries[place]));
+      text += "    ";
+      if (device.learned) text += fmt::format("/* {:2} */ ", place);
+      text += row_text(device.entries[place]) + "\n";
     }
     text += "};\n";
     if (device.learned) text += rule_writer(*schema_, device.learned->rule, device.learned->exceptions).text(name);
@@ -75,7 +76,8 @@ class data_writer {
     if (!config.only_on.empty()) notes.push_back(fmt::format("only on sm_{}", fmt::join(config.only_on, " and sm_")));
     std::string text = joined(notes, ", ");
     if (!config.fault.empty()) text += fmt::format(" (FAULT: {})", config.fault);
-    return text.empty() ? "" : "  // " + comment_text(text);
+    if (text.empty()) return "";
+    return "  // " + comment_text(text);
   }
 
   const kernel_table* table_;

@@ -30,7 +30,8 @@ class departures_writer {
     if (!has_heuristic(*table_)) return "";
     if (!ever_departs(device))
       return "// No gain is well supported, so the heuristic stays wherever its config can run.\n";
-    return device.learned ? ruled(*device.learned->departure, rows) : listed(device, rows);
+    if (device.learned) return ruled(*device.learned->departure, rows);
+    return listed(device, rows);
   }
 
  private:

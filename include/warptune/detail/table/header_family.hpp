@@ -8,7 +8,13 @@ namespace warptune::detail {
 class family_lookup_writer {
  public:
   explicit family_lookup_writer(const family_layout& family) : family_(&family) {
-    for (const header_key& each : family.keys()) (each.is_type() ? types_ : values_).push_back(each);
+    for (const header_key& each : family.keys()) {
+      if (each.is_type()) {
+        types_.push_back(each);
+      } else {
+        values_.push_back(each);
+      }
+    }
   }
 
   std::string text() const {
@@ -37,7 +43,8 @@ class family_lookup_writer {
   }
 
   static std::string run_time_value(const header_key& key) {
-    return key.is_type() ? fmt::format("name_of<{}>", key.argument()) : key.argument();
+    if (key.is_type()) return fmt::format("name_of<{}>", key.argument());
+    return key.argument();
   }
 
   /// Values come first, since they are quicker to compare than names.
@@ -58,7 +65,8 @@ constexpr bool has_member(const all_keys& asked) {{ return place_of_member(asked
 
   std::string keys_struct() const {
     if (types_.empty()) return "using keys = all_keys;\n";
-    return values_.empty() ? "" : fmt::format("struct keys {{ {} }};\n", key_members(values_));
+    if (values_.empty()) return "";
+    return fmt::format("struct keys {{ {} }};\n", key_members(values_));
   }
 
   std::string by_template_arguments() const {
@@ -89,7 +97,9 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, Function&&.
 
   /// It is a template only so that it instantiates no member unless it is called.
   std::string by_all_keys() const {
-    const std::string alias = fmt::format("using config = {}::config;\n", family_->tables().front().name);
+    std::string alias;
+    if (!family_->config().is_defined())
+      alias = fmt::format("using config = {}::config;\n", family_->tables().front().name);
     return fmt::format(R"(
 {}struct member_lookup {{
   template <std::size_t Place> static constexpr auto on_member(const device& on, const sizes& at) {{ return member_at<Place>::lookup(on, at); }}
@@ -106,7 +116,7 @@ constexpr warptune_table_6::choice<config> lookup(const device& on, const all_ke
   return warptune_table_6::call_member<member_lookup, all_members<None...>>(place, on, at);
 }}
 )",
-                       family_->config().is_defined() ? "" : alias, default_sizes());
+                       alias, default_sizes());
   }
 
   /// With sizes, `lookup(on, {64})` could be read as keys or as sizes.

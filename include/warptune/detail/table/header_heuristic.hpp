@@ -18,8 +18,9 @@ inline bool heuristic_takes_sizes(const kernel_table& table) {
 /// The call for `arch` and the sizes `at`. `keys` are the template arguments, if it takes any.
 inline std::string heuristic_call(const kernel_schema& schema, std::string_view keys = "") {
   const schema_heuristic& heuristic = schema.heuristic.value();
-  return fmt::format("::{}{}(arch{})", checked_type(heuristic.function), keys,
-                     heuristic.takes_sizes ? size_arguments(schema) : "");
+  std::string arguments = "arch";
+  if (heuristic.takes_sizes) arguments += size_arguments(schema);
+  return fmt::format("::{}{}({})", checked_type(heuristic.function), keys, arguments);
 }
 
 class heuristic_writer {
@@ -27,7 +28,10 @@ class heuristic_writer {
   explicit heuristic_writer(const kernel_table& table) : table_(&table), schema_(&table.schema) {}
 
   /// It follows `table_request`.
-  std::string text() const { return has_heuristic(*table_) ? incumbent() + departure() : ""; }
+  std::string text() const {
+    if (!has_heuristic(*table_)) return "";
+    return incumbent() + departure();
+  }
 
   /// The first statement of the search. Only where the heuristic gives no config that can run does the search go on.
   std::string search() const {
@@ -39,8 +43,8 @@ class heuristic_writer {
  private:
   /// A template may call a function that is not constexpr.
   std::string incumbent() const {
-    const std::string call =
-        has_keyed_heuristic(*table_) ? "at.heuristic_for_keys(arch, at)" : heuristic_call(*schema_);
+    std::string call = "at.heuristic_for_keys(arch, at)";
+    if (!has_keyed_heuristic(*table_)) call = heuristic_call(*schema_);
     std::string tests;
     for (std::size_t i = 0; i < table_->configs.size(); ++i) {
       if (!table_->configs[i].is_heuristics) continue;
@@ -63,7 +67,8 @@ constexpr int incumbent_at(const Device& on, [[maybe_unused]] const sizes& at, [
     if (const std::vector<int>& only_on = table_->configs[config].only_on; !only_on.empty())
       tests.push_back(fmt::format("warptune_table_6::serves(arch, {}, in_this_build)", number_list(only_on)));
     if (calls_valid(*schema_)) tests.push_back(valid_call(*table_, std::to_string(config)));
-    return tests.empty() ? std::to_string(config) : fmt::format("{} ? {} : -1", joined(tests, " && "), config);
+    if (tests.empty()) return std::to_string(config);
+    return fmt::format("{} ? {} : -1", joined(tests, " && "), config);
   }
 
   std::string departure() const {
@@ -96,6 +101,7 @@ constexpr int incumbent_at(const Device& on, [[maybe_unused]] const sizes& at, [
     if (!device.estimated && (device.device.arch != 0 || device.kind.maker == vendor::cpu))
       is_it += fmt::format(" || (on.name.empty() && on.arch == {})", device.device.arch);
     if (!ever_departs(device)) return fmt::format("  if ({}) return {{incumbent, level::heuristic}};\n", is_it);
+    const std::string index = device.learned ? ruled_index(rows) : listed_index(device, rows);
     std::string usable = "index >= 0";
     if (has_common_tests(*table_)) usable += " && request.allows(index)";
     if (!device.reaches.empty()) usable += fmt::format(" && request.fits_{}(index)", rows);
@@ -106,8 +112,7 @@ constexpr int incumbent_at(const Device& on, [[maybe_unused]] const sizes& at, [
     return {{incumbent, level::heuristic}};
   }}
 )",
-                       is_it, schema_->sizes.size(), sizes_asked_for(*schema_),
-                       device.learned ? ruled_index(rows) : listed_index(device, rows), usable);
+                       is_it, schema_->sizes.size(), sizes_asked_for(*schema_), index, usable);
   }
 
   std::string ruled_index(const std::string& rows) const {

@@ -31,7 +31,8 @@ inline std::string_view cuda_header_of(std::string_view name) {
   const bool is_vector =
       name.back() >= '1' && name.back() <= '4' &&
       is_among(" char uchar short ushort int uint long ulong longlong ulonglong float double ", item);
-  return is_vector ? "vector_types.h" : "";
+  if (is_vector) return "vector_types.h";
+  return "";
 }
 
 inline std::string private_key_text(const kernel_schema& schema, const schema_key& key) {
@@ -81,7 +82,8 @@ inline std::string global_type(const std::string& type) {
   const std::string first = checked_type(type).substr(0, type.find_first_of(" <:"));
   const bool is_built_in = identifier(first) != first || first.starts_with("_Float") ||
                            is_among(" __int128 __float128 __fp16 __bf16 ", first);
-  return is_built_in ? type : "::" + type;
+  if (is_built_in) return type;
+  return "::" + type;
 }
 
 /// One key of a family, with what all members have as its value.
@@ -110,7 +112,10 @@ class header_key {
   /// As a run-time value. A type is known by its name then.
   const std::string& value_type() const { return type_; }
   std::string argument() const { return fmt::format("Key{}", place_); }
-  std::string template_parameter() const { return (is_type_ ? "class" : type_) + " " + argument(); }
+  std::string template_parameter() const {
+    if (is_type_) return "class " + argument();
+    return type_ + " " + argument();
+  }
 
   const scalar& value_in(const kernel_schema& schema) const { return *find_field(schema.kernel.keys(), name_); }
 

@@ -69,16 +69,17 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}
  private:
   /// Each member that uses this table gives its own valid() and heuristic with the sizes.
   std::string asked_members() const {
-    const std::string_view valid = " bool (*valid_for_keys)(const config&, const sizes&) = nullptr;";
-    const std::string_view heuristic = " config (*heuristic_for_keys)(int, const sizes&) = nullptr;";
-    return size_members(*schema_)
-        .append(calls_keyed_valid(*schema_) ? valid : "")
-        .append(has_keyed_heuristic(*table_) ? heuristic : "");
+    std::string text = size_members(*schema_);
+    if (calls_keyed_valid(*schema_)) text += " bool (*valid_for_keys)(const config&, const sizes&) = nullptr;";
+    if (has_keyed_heuristic(*table_)) text += " config (*heuristic_for_keys)(int, const sizes&) = nullptr;";
+    return text;
   }
 
   std::string valid_code() const {
-    if (!schema_->alternatives.empty()) return calls_valid(*schema_) ? alternatives_valid_code(*schema_) : "";
-    return valid_takes_sizes(*table_) && !schema_->valid_takes_keys ? std::string(header_valid_code) : "";
+    if (!calls_valid(*schema_)) return "";
+    if (!schema_->alternatives.empty()) return alternatives_valid_code(*schema_);
+    if (!valid_takes_sizes(*table_) || schema_->valid_takes_keys) return "";
+    return std::string(header_valid_code);
   }
 
   std::string carrier_of(std::string_view list) const {
@@ -99,8 +100,14 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}
 
   /// A family logs the sizes itself, since several members may share this table.
   bool captures() const { return has_sizes(*table_) && !schema_->kernel.is_member(); }
-  std::string captured() const { return captures() ? captured_struct(*schema_) : ""; }
-  std::string capture() const { return captures() ? capture_call(*schema_) : ""; }
+  std::string captured() const {
+    if (!captures()) return "";
+    return captured_struct(*schema_);
+  }
+  std::string capture() const {
+    if (!captures()) return "";
+    return capture_call(*schema_);
+  }
 
   std::string search() const {
     const std::string among_devices = request_writer(*table_).search();
@@ -141,7 +148,8 @@ constexpr decltype(auto) dispatch(const device& on, const sizes& at, {functions}
                         i, number_list(only_on), call(i));
       }
     }
-    return lines.empty() ? "" : "  switch (found.config) {\n" + lines + "    default: break;\n  }\n";
+    if (lines.empty()) return "";
+    return "  switch (found.config) {\n" + lines + "    default: break;\n  }\n";
   }
 
   /// A 0 means that there is no work to get wrong, unless the size is exact or is tuned at 0.

@@ -125,20 +125,22 @@ constexpr bool is_valid(long, const Config& c, Size... at) {{ return valid<{1}>(
   }
 
   /// The statement that gives the member's own `function` to those tables that need it.
-  std::string handing(std::string_view function, bool (*needs)(const named_table&)) const {
+  std::string function_assignment(std::string_view function, bool (*needs)(const named_table&)) const {
     std::vector<std::string> tests;
     for (const named_table& each : family_->tables()) {
       if (needs(each)) tests.push_back("members[Place].table == tables::" + each.name);
     }
     if (tests.empty()) return "";
+    std::string condition;
     const bool is_for_all = tests.size() == family_->tables().size();
-    return fmt::format("    {0}asked.{1} = &{1};\n",
-                       is_for_all ? "" : fmt::format("if constexpr ({}) ", joined(tests, " || ")), function);
+    if (!is_for_all) condition = fmt::format("if constexpr ({}) ", joined(tests, " || "));
+    return fmt::format("    {0}asked.{1} = &{1};\n", condition, function);
   }
 
   /// Returns the sizes as the member's table takes them: with those of the member's functions that it calls.
   std::string table_sizes() const {
-    const std::string functions = handing("valid_for_keys", takes_keys) + handing("heuristic_for_keys", asks_heuristic);
+    const std::string functions =
+        function_assignment("valid_for_keys", takes_keys) + function_assignment("heuristic_for_keys", asks_heuristic);
     if (functions.empty()) return fmt::format("    return {};\n", sizes_asked_for(*schema_));
     return fmt::format("    typename table::table_sizes asked{};\n{}    return asked;\n", sizes_asked_for(*schema_),
                        functions);
@@ -164,7 +166,8 @@ template <std::size_t Place> struct captured_member {{ static constexpr const ch
   }
 
   std::string capture() const {
-    return schema_->sizes.empty() ? "" : capture_call(*schema_, ", captured_member<Place>");
+    if (schema_->sizes.empty()) return "";
+    return capture_call(*schema_, ", captured_member<Place>");
   }
 
   const family_layout* family_;

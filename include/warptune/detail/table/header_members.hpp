@@ -16,10 +16,14 @@ inline std::string packed_lines(const std::vector<std::string>& items) {
   std::string text;
   std::string line;
   for (const std::string& each : items) {
-    if (!line.empty() && line.size() + each.size() > width) text += "   " + std::exchange(line, "") + "\n";
+    if (!line.empty() && line.size() + each.size() > width) {
+      text += "   " + line + "\n";
+      line.clear();
+    }
     line += " " + each + ",";
   }
-  return line.empty() ? text : text + "   " + line + "\n";
+  if (!line.empty()) text += "   " + line + "\n";
+  return text;
 }
 
 /// `warptune diff` reads all this back.
@@ -46,9 +50,9 @@ class members_writer {
       }
     }
     if (text.empty()) return fmt::format("// Untuned: {}{}\n", name, untuned_ending(family_->schema()));
-    if (untuned > 0)
-      text += fmt::format("// {}: {} of {}\n", family_->schema().heuristic ? "Heuristic" : "Default",
-                          counted(untuned, "untuned member"), name);
+    if (untuned == 0) return text;
+    const char* fallback = family_->schema().heuristic ? "Heuristic" : "Default";
+    text += fmt::format("// {}: {} of {}\n", fallback, counted(untuned, "untuned member"), name);
     return text;
   }
 
@@ -78,8 +82,9 @@ class members_writer {
       if (family_->has_usual_table(each)) {
         usual_rows.push_back("{{" + keys + "}}");
       } else {
-        named_rows += fmt::format("    {{{{{}}}, tables::{}{}}},\n", keys, names[each.table],
-                                  each.own->lender ? ", /*is_borrowed=*/true" : "");
+        std::string cells = "tables::" + names[each.table];
+        if (each.own->lender) cells += ", /*is_borrowed=*/true";
+        named_rows += fmt::format("    {{{{{}}}, {}}},\n", keys, cells);
       }
     }
     return fmt::format(R"(

@@ -1,8 +1,6 @@
 // Writes a generated header's `table_request`, which asks one tuned device for a config that can run.
 #pragma once
 
-#include <cassert>
-
 #include <warptune/detail/table/header_bounds.hpp>
 #include <warptune/detail/table/header_rule.hpp>
 #include <warptune/detail/table/header_search.hpp>
@@ -26,13 +24,15 @@ inline bool valid_takes_sizes(const kernel_table& table) {
 /// The call of the user's valid() for the config at `index`.
 inline std::string valid_call(const kernel_table& table, std::string_view index) {
   std::string keyed = fmt::format("at.valid_for_keys(configs[{}], at)", index);
-  const std::string sizes = valid_takes_sizes(table) ? size_arguments(table.schema) : "";
-  const std::string plain = fmt::format("is_valid(0, configs[{}]{})", index, sizes);
+  std::string sizes;
+  if (valid_takes_sizes(table)) sizes = size_arguments(table.schema);
+  std::string plain = fmt::format("is_valid(0, configs[{}]{})", index, sizes);
+  const bool has_alternatives = !table.schema.alternatives.empty();
   // Only some alternatives may have a valid() that takes the keys.
-  if (!table.schema.alternatives.empty())
-    return table.schema.valid_takes_keys ? "(" + plain + " && " + keyed + ")" : plain;
+  if (table.schema.valid_takes_keys && has_alternatives) return "(" + plain + " && " + keyed + ")";
   if (table.schema.valid_takes_keys) return keyed;
-  return valid_takes_sizes(table) ? plain : fmt::format("valid(configs[{}])", index);
+  if (has_alternatives || valid_takes_sizes(table)) return plain;
+  return fmt::format("valid(configs[{}])", index);
 }
 
 /// The sizes `at`, as in `{at.m, at.n}`.
@@ -89,7 +89,9 @@ class request_writer {
           fmt::format("    if (index == {} && !warptune_table_6::serves(on.arch, {}, in_this_build)) return false;\n",
                       i, number_list(only_on));
     }
-    lines += fmt::format("    return {};\n", calls_valid(*schema_) ? valid_call(*table_, "index") : "true");
+    std::string result = "true";
+    if (calls_valid(*schema_)) result = valid_call(*table_, "index");
+    lines += fmt::format("    return {};\n", result);
     return "  constexpr bool allows(int index) const {\n" + lines + "  }\n";
   }
 
@@ -112,14 +114,15 @@ class request_writer {
   }
 
   std::string choice_among(const device_table& device, const std::string& rows) const {
-    assert(!device.entries.empty());
+    WARPTUNE_ASSERT(!device.entries.empty(), "every device of a table has a row");
     std::vector<std::string> tests;
     if (has_common_tests(*table_)) tests.emplace_back("allows(index)");
     if (!device.reaches.empty()) tests.push_back(fmt::format("fits_{}(index)", rows));
     const std::string test = joined(tests, " && ");
     if (has_one_row(device)) {
-      return fmt::format("    constexpr int index = place_of({}[0].tuned);\n    return {};\n", rows,
-                         tests.empty() ? "index" : test + " ? index : -1");
+      std::string result = "index";
+      if (!tests.empty()) result = test + " ? index : -1";
+      return fmt::format("    constexpr int index = place_of({}[0].tuned);\n    return {};\n", rows, result);
     }
     std::string text = "    const auto usable = [](int) { return true; };\n";
     if (!tests.empty()) text = fmt::format("    const auto usable = [this](int index) {{ return {}; }};\n", test);

@@ -89,35 +89,49 @@ class rule_writer {
     std::string lines;
     for (const served_size& each : *exceptions_)
       lines += fmt::format("    {{{}, /*{}=*/{}}},\n", size_initialiser(*schema_, each.sizes), answer, each.member);
+    std::string initialiser = "{}";
+    if (!lines.empty()) initialiser = "{{\n" + lines + "}}";
     return fmt::format("inline constexpr std::array<table_exception, {}> {}{};\n", exceptions_->size(), name,
-                       lines.empty() ? "{}" : "{{\n" + lines + "}}");
+                       initialiser);
   }
 
  private:
   std::string product(const std::vector<size_term>& terms) const {
     std::vector<std::string> factors;
     factors.reserve(terms.size());
-    for (const size_term& each : terms)
-      factors.push_back(identifier(schema_->sizes[each.size]) +
-                        (each.tile > 1 ? fmt::format(".tiles({})", each.tile) : ""));
+    for (const size_term& each : terms) {
+      std::string factor = identifier(schema_->sizes[each.size]);
+      if (each.tile > 1) factor += fmt::format(".tiles({})", each.tile);
+      factors.push_back(std::move(factor));
+    }
     return joined(factors, " * ");
+  }
+
+  /// A whole number of five digits or more gets digit separators.
+  static std::string limit_literal(double limit) {
+    const bool is_whole = limit == std::floor(limit) && limit < 1e15;
+    if (!is_whole) return fmt::format("{}", limit);
+    const auto number = static_cast<std::int64_t>(limit);
+    if (limit < 1e4) return std::to_string(number);
+    return replaced(grouped(number), ",", "'");
   }
 
   std::string condition(const size_test& test) const {
     if (test.divisor > 0) return fmt::format("{}.divisible_by({})", product({{test.left.front().size}}), test.divisor);
-    const bool whole = test.limit == std::floor(test.limit) && test.limit < 1e15;
-    return fmt::format("{} <= {}{}{}", product(test.left),
-                       whole
-                           ? replaced(grouped(static_cast<std::int64_t>(test.limit)), ",", test.limit < 1e4 ? "" : "'")
-                           : fmt::format("{}", test.limit),
-                       test.right.empty() ? "" : " * ", product(test.right));
+    std::string text = fmt::format("{} <= {}", product(test.left), limit_literal(test.limit));
+    if (!test.right.empty()) text += " * " + product(test.right);
+    return text;
   }
 
   std::string branch(std::size_t at, const std::string& indent) const {
     const size_rule& rule = *rule_;
     if (rule[at].is_leaf()) return fmt::format("{}return {};\n", indent, rule[at].config);
-    const std::string yes =
-        rule[at + 1].is_leaf() ? branch(at + 1, "") : "{\n" + branch(at + 1, indent + "  ") + indent + "}\n";
+    std::string yes;
+    if (rule[at + 1].is_leaf()) {
+      yes = branch(at + 1, "");
+    } else {
+      yes = "{\n" + branch(at + 1, indent + "  ") + indent + "}\n";
+    }
     return fmt::format("{}if ({}) {}{}", indent, condition(rule[at].test), yes, branch(rule[at].otherwise, indent));
   }
 

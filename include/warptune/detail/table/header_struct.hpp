@@ -82,7 +82,8 @@ class struct_writer {
     const auto wide = [](const scalar& each) {
       return each > scalar(std::int64_t{INT32_MAX}) || each < scalar(std::int64_t{INT32_MIN});
     };
-    return any(wide) ? "std::int64_t" : "int";
+    if (any(wide)) return "std::int64_t";
+    return "int";
   }
 
  private:
@@ -92,9 +93,11 @@ class struct_writer {
     const auto* word = std::get_if<std::string>(&value);
     if (defines_config()) {
       const std::string_view type = member_type(declared);
-      return type == "const char*" || type == "std::string_view" ? cpp_literal(scalar_text(value)) : scalar_text(value);
+      if (type == "const char*" || type == "std::string_view") return cpp_literal(scalar_text(value));
+      return scalar_text(value);
     }
-    if (declared.enum_type.empty()) return word != nullptr ? cpp_literal(*word) : scalar_text(value);
+    if (declared.enum_type.empty() && word != nullptr) return cpp_literal(*word);
+    if (declared.enum_type.empty()) return scalar_text(value);
     if (word != nullptr) return fmt::format("{}::{}", enum_alias(declared), identifier(*word));
     return fmt::format("static_cast<{}>({})", enum_alias(declared), scalar_text(value));
   }

@@ -11,7 +11,8 @@ inline constexpr std::array<std::string_view, 4> summary_titles = {"Tuned", "Acc
 
 /// What follows a kernel's name on its line, if no device has a row.
 inline std::string untuned_ending(const kernel_schema& schema) {
-  return schema.heuristic ? " keeps its heuristic" : "";
+  if (schema.heuristic) return " keeps its heuristic";
+  return "";
 }
 
 inline std::string summary_lines(const kernel_table& table) {

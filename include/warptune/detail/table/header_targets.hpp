@@ -10,8 +10,11 @@ inline constexpr int first_amd_family = 2000;
 
 /// As a header's `target`, whose one number for the family also tells the vendor.
 inline std::string target_text(const device_table& device) {
-  const target kind = device.device.arch != 0 ? target::nvidia(device.device.arch) : device.kind;
-  const int first = kind.maker == vendor::cpu ? cpu_family : kind.maker == vendor::amd ? first_amd_family : 0;
+  target kind = device.kind;
+  if (device.device.arch != 0) kind = target::nvidia(device.device.arch);
+  int first = 0;
+  if (kind.maker == vendor::cpu) first = cpu_family;
+  if (kind.maker == vendor::amd) first = first_amd_family;
   return fmt::format("{{{}, {}}}", first + kind.family, kind.step);
 }
 

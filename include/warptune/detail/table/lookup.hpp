@@ -53,8 +53,9 @@ class table_lookup {
   /// Takes this entry if its config can run, and else nothing.
   looked_up only(const table_entry& entry, const device_table& tuned) && {
     const bool is_own = is_same_device(*device_, tuned.device);
-    if (take(entry.config, {&tuned, is_own ? 0 : 1})) {
-      found_.entry = tuned.learned ? nullptr : &entry;
+    const int rank = is_own ? 0 : 1;
+    if (take(entry.config, {.tuned = &tuned, .rank = rank})) {
+      if (!tuned.learned) found_.entry = &entry;
       found_.exact = is_own && (tuned.learned || entry.sizes == *sizes_);
     }
     return std::move(found_);
@@ -81,17 +82,23 @@ class table_lookup {
     return true;
   }
 
-  /// If none is known to launch, one that is valid is still better than none.
+  /// Takes the first valid fallback that is known to launch, or else the first valid one.
   void take_fallback() {
     std::vector<std::size_t> valid;
     std::ranges::copy_if(table_->fallbacks, std::back_inserter(valid),
                          [this](std::size_t each) { return is_valid(each, nullptr); });
     const auto fitting = std::ranges::find_if(
         valid, [this](std::size_t each) { return launches(each, table_->fallback_reaches, nullptr, false); });
-    if (valid.empty()) found_.level = match_level::none;
-    if (!valid.empty()) found_.config = fitting != valid.end() ? *fitting : valid.front();
+    if (fitting != valid.end()) {
+      found_.config = *fitting;
+    } else if (!valid.empty()) {
+      found_.config = valid.front();
+    } else {
+      found_.level = match_level::none;
+    }
   }
 
+  /// Makes a config the answer if it can run here. Returns whether it did.
   bool take(std::size_t config, const ranked_device& near) {
     const auto is_same = [&](const rejected_config& each) { return each.config == config && each.from == near.tuned; };
     if (std::ranges::any_of(found_.rejected, is_same)) return false;
@@ -102,15 +109,16 @@ class table_lookup {
       return false;
     found_.config = config;
     found_.from = near.tuned;
-    found_.level = table_->lender ? match_level::borrowed : static_cast<match_level>(std::min(near.rank, 2));
+    found_.level = static_cast<match_level>(std::min(near.rank, 2));
+    if (table_->lender) found_.level = match_level::borrowed;
     return true;
   }
 
   bool is_valid(std::size_t config, const device_table* from) {
     if (!calls_valid(table_->schema)) return true;
     found_.assumed_valid = !source_->valid;
-    return !source_->valid || source_->valid(table_->configs[config].values) ||
-           reject(config, from, rejection::not_valid);
+    if (!source_->valid || source_->valid(table_->configs[config].values)) return true;
+    return reject(config, from, rejection::not_valid);
   }
 
   bool launches(std::size_t config, const config_reaches& reaches, const device_table* from, bool is_own_device) {
@@ -119,27 +127,29 @@ class table_lookup {
     const launch_region* region = region_for(reach->second.regions, device_->arch, is_own_device);
     if (region == nullptr) return reject(config, from, rejection::beyond_bounds);
     if (source_->is_hopeful && (!reach->second.is_abrupt || fits_larger(*region))) return true;
-    if (!calls_shape(table_->schema, *region) || !hull_of(region->boxes).holds(*sizes_))
-      return any_holds(region->boxes, *sizes_) || reject(config, from, rejection::beyond_bounds);
-    if (source_->shape_of) {
-      return is_within(source_->shape_of(table_->configs[config].values), *region->limits) ||
-             reject(config, from, rejection::shape_too_large);
+    const bool shape_decides = calls_shape(table_->schema, *region) && hull_of(region->boxes).holds(*sizes_);
+    if (shape_decides && source_->shape_of) {
+      if (is_within(source_->shape_of(table_->configs[config].values), *region->limits)) return true;
+      return reject(config, from, rejection::shape_too_large);
     }
     if (any_holds(region->boxes, *sizes_)) return true;
-    found_.assumed_shape = true;
+    if (shape_decides) found_.assumed_shape = true;
     return reject(config, from, rejection::beyond_bounds);
   }
 
   /// Needs grow with the sizes, so a failure below sizes that fit is not that of a limit.
   bool fits_larger(const launch_region& region) const {
     return std::ranges::any_of(region.boxes, [this](size_box box) {
-      for (std::size_t i = 0; i < box.least.size(); ++i) box.least[i] = table_->schema.is_exact(i) ? box.least[i] : 0;
+      for (std::size_t i = 0; i < box.least.size(); ++i) {
+        if (!table_->schema.is_exact(i)) box.least[i] = 0;
+      }
       return box.holds(*sizes_);
     });
   }
 
+  /// Notes why a config does not serve, and returns false.
   bool reject(std::size_t config, const device_table* from, rejection why) {
-    found_.rejected.push_back({config, from, why});
+    found_.rejected.push_back({.config = config, .from = from, .why = why});
     return false;
   }
 

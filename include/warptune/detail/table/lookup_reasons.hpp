@@ -56,13 +56,14 @@ class lookup_reasons {
     if (table_->pinned) return "it is pinned";
     if (table_->devices.empty() && table_->schema.kernel.is_member())
       return "the default config, since this member is not tuned and has no table to borrow";
-    if (found_->from == nullptr)
-      return found_->rejected.empty() ? "the default config, since no tuned device is related to this one"
-                                      : "the default config, since no entry can run here";
+    if (found_->from == nullptr && found_->rejected.empty())
+      return "the default config, since no tuned device is related to this one";
+    if (found_->from == nullptr) return "the default config, since no entry can run here";
     std::string from = device_text(found_->from->device);
     if (table_->lender) from = fmt::format("{} on {}", *table_->lender, from);
     if (found_->entry == nullptr) return "the rule of " + from + " gives it";
-    return fmt::format("the {} of {}{}", found_->entry->is_reserve ? "reserve" : "entry", from, at(*found_->entry));
+    if (found_->entry->is_reserve) return "the reserve of " + from + at(*found_->entry);
+    return "the entry of " + from + at(*found_->entry);
   }
 
   std::string why_not(std::size_t config) const {
@@ -77,25 +78,24 @@ class lookup_reasons {
   }
 
   std::string at(const table_entry& entry) const {
-    return entry.sizes.empty() ? "" : " at " + fields_text(named_sizes(table_->schema.sizes, entry.sizes));
+    if (entry.sizes.empty()) return "";
+    return " at " + fields_text(named_sizes(table_->schema.sizes, entry.sizes));
   }
 
   std::string why_rejected(const rejected_config& rejected) const {
     if (rejected.why == rejection::other_architectures)
       return fmt::format("it compiles only for sm_{}", fmt::join(table_->configs[rejected.config].only_on, ", sm_"));
     if (rejected.why == rejection::not_valid) return "valid() rules it out";
-    const config_reach& reach =
-        (rejected.from != nullptr ? rejected.from->reaches : table_->fallback_reaches).at(rejected.config);
+    const config_reaches& reaches = rejected.from != nullptr ? rejected.from->reaches : table_->fallback_reaches;
+    const config_reach& reach = reaches.at(rejected.config);
     const bool is_own = rejected.from != nullptr && is_same_device(*device_, rejected.from->device);
     const launch_region* region = region_for(reach.regions, device_->arch, is_own);
     if (region == nullptr && reach.basis == reach_basis::probed)
       return "it is not known to launch at any size on this device";
     if (region == nullptr)
       return "its needs are not known, and this device may have less shared memory than the one that it was tuned on";
-    return fmt::format("{} {}",
-                       reach.basis == reach_basis::probed ? "it is known to launch here only"
-                                                          : "its needs are not known, and it has launched only",
-                       nearest_bound(*region));
+    if (reach.basis == reach_basis::probed) return "it is known to launch here only " + nearest_bound(*region);
+    return "its needs are not known, and it has launched only " + nearest_bound(*region);
   }
 
   /// The sides of the nearest box that the sizes lie beyond.
@@ -109,11 +109,12 @@ class lookup_reasons {
         nearest, {}, [&](const size_row& each) { return size_distance(table_->schema, each, *sizes_); });
     std::vector<std::string> sides;
     for (std::size_t i = 0; i < bound.size(); ++i) {
-      if (bound[i] != (*sizes_)[i])
-        sides.push_back(
-            fmt::format("{} {}={}", bound[i] < (*sizes_)[i] ? "up to" : "from", table_->schema.sizes[i], bound[i]));
+      const std::string& name = table_->schema.sizes[i];
+      if (bound[i] < (*sizes_)[i]) sides.push_back(fmt::format("up to {}={}", name, bound[i]));
+      if (bound[i] > (*sizes_)[i]) sides.push_back(fmt::format("from {}={}", name, bound[i]));
     }
-    return sides.empty() ? "in a smaller shape" : joined(sides, " and ");
+    if (sides.empty()) return "in a smaller shape";
+    return joined(sides, " and ");
   }
 
   std::string why_unasked(std::size_t config) const {
@@ -123,7 +124,8 @@ class lookup_reasons {
       if (near.tuned != found_->from)
         return "it is of " + device_text(near.tuned->device) + ", which is less like this device";
       if (found_->entry == nullptr) return "the rule gives it other sizes";
-      return entry->is_reserve ? "it is a reserve" + at(*entry) : "its entry" + at(*entry) + " is no nearer";
+      if (entry->is_reserve) return "it is a reserve" + at(*entry);
+      return "its entry" + at(*entry) + " is no nearer";
     }
     if (config == 0) return "the default config serves only where no entry does";
     if (std::ranges::count(table_->fallbacks, config) > 0)

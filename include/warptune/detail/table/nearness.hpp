@@ -42,11 +42,12 @@ inline std::vector<std::string> words_of_name(std::string_view name) {
 inline std::string model_among(const std::vector<std::string>& words) {
   const auto found =
       std::ranges::find_if(words, [](const std::string& each) { return std::ranges::any_of(each, is_digit); });
-  return found != words.end() ? *found : "";
+  if (found == words.end()) return "";
+  return *found;
 }
 
-/// The model counts most, and then the model without its last letters. Of two names with the model, the one that adds
-/// fewer words of its own is closer.
+/// How alike two devices' names are. The same model counts most, and then the same model but for its last letters. Of
+/// two names with the model, the one that adds fewer words of its own is closer.
 inline int name_likeness(std::string_view asked, std::string_view tuned) {
   const std::vector<std::string> wanted = words_of_name(asked);
   const std::vector<std::string> words = words_of_name(tuned);
@@ -54,8 +55,10 @@ inline int name_likeness(std::string_view asked, std::string_view tuned) {
   const auto shared = static_cast<int>(
       std::ranges::count_if(words, [&](const std::string& each) { return std::ranges::count(wanted, each) > 0; }));
   const std::string model = model_among(wanted);
-  if (std::ranges::count(words, model) > 0) return 16 * shared + 256 - (static_cast<int>(words.size()) - shared);
-  return 16 * shared + (!model.empty() && stem_of(model) == stem_of(model_among(words)) ? 128 : 0);
+  const int own_words = static_cast<int>(words.size()) - shared;
+  if (std::ranges::count(words, model) > 0) return 16 * shared + 256 - own_words;
+  if (!model.empty() && stem_of(model) == stem_of(model_among(words))) return 16 * shared + 128;
+  return 16 * shared;
 }
 
 /// Cards before their release share one name across architectures.
@@ -75,10 +78,12 @@ inline std::vector<ranked_device> devices_near(const kernel_table& table, const 
   std::vector<ranked_device> all;
   for (const device_table& each : table.devices) {
     if (is_same_device(asked, each.device)) {
-      all.push_back({&each, 0});
+      all.push_back({.tuned = &each, .rank = 0});
     } else if (const std::optional<int> distance = distance_between(kind, each.kind)) {
       // Of other architectures, any measured one comes first.
-      all.push_back({&each, *distance + (each.estimated && *distance > 1 ? 100 : 0)});
+      int rank = *distance;
+      if (each.estimated && rank > 1) rank += 100;
+      all.push_back({.tuned = &each, .rank = rank});
     }
   }
   std::ranges::stable_sort(all, {}, [&](const ranked_device& each) {

@@ -14,17 +14,20 @@ inline std::string extent_text(const learned_table& table) {
 
 /// 0.01 for 1%.
 inline double gain_of_more_configs(const table_quality& quality) {
-  return quality.tuned > 0 ? std::max(0.0, quality.tuned_with_twice / quality.tuned - 1) : 0;
+  if (quality.tuned <= 0) return 0;
+  return std::max(0.0, quality.tuned_with_twice / quality.tuned - 1);
 }
 
 inline std::vector<std::string> quality_lines(const learned_table& table) {
   const table_quality& quality = table.quality;
   if (quality.tuned == 0) return {"Its quality is not known, since the results hold no times."};
-  return {quality.untuned > 0
-              ? fmt::format(
-                    "At untuned sizes: {:.3f} of the best speed, and one in 20 gets {:.2f} or less (cross-validated).",
-                    quality.untuned, quality.untuned_p5)
-              : "At untuned sizes: not known, since too few configs were timed at several sizes.",
+  std::string untuned = "At untuned sizes: not known, since too few configs were timed at several sizes.";
+  if (quality.untuned > 0) {
+    untuned =
+        fmt::format("At untuned sizes: {:.3f} of the best speed, and one in 20 gets {:.2f} or less (cross-validated).",
+                    quality.untuned, quality.untuned_p5);
+  }
+  return {untuned,
           fmt::format("At tuned sizes: {:.3f} with the best of these configs. Twice as many would gain {:.1f}%.",
                       quality.tuned, 100 * gain_of_more_configs(quality))};
 }
@@ -43,8 +46,7 @@ inline std::string departure_text(const departure_rule& departure) {
     return "It departs from the heuristic, but at no size that was held out, so its gain is not known.";
   return fmt::format(
       "It departs from the heuristic at {:.0f}% of held-out sizes, and is {:.2f}x as fast there ({:.2f}x over all). "
-      "Its "
-      "worst loss is {:.1f}%.",
+      "Its worst loss is {:.1f}%.",
       100 * gain.share, gain.where_it_departs, gain.overall, 100 * (1 - gain.worst));
 }
 
@@ -61,8 +63,9 @@ inline std::string departure_text(const device_table& device) {
     text += fmt::format(" The heuristic's config does not run at {} of them.", failing);
   if (speedups.empty()) return text;
   const auto [least, most] = std::ranges::minmax(speedups);
-  return text + fmt::format(" Its confirmed speed-up is {:.2f}x{}.", least,
-                            most - least < 0.005 ? "" : fmt::format(" to {:.2f}x", most));
+  text += fmt::format(" Its confirmed speed-up is {:.2f}x", least);
+  if (most - least >= 0.005) text += fmt::format(" to {:.2f}x", most);
+  return text + ".";
 }
 
 inline json quality_json(const learned_table& table) {
@@ -90,9 +93,10 @@ inline json quality_json(const learned_table& table) {
 inline std::string quality_text(const learned_table& table) {
   std::vector<std::string> lines = quality_lines(table);
   if (table.departure) lines.push_back(departure_text(*table.departure));
-  return fmt::format(
-      "{} on {}{}: {}\n  {}\n", printable(table.where.kernel.text()), printable(device_text(table.where.device)),
-      table.where.source == origin::simulated ? " (SIMULATED times)" : "", extent_text(table), joined(lines, "\n  "));
+  std::string device = printable(device_text(table.where.device));
+  if (table.where.source == origin::simulated) device += " (SIMULATED times)";
+  return fmt::format("{} on {}: {}\n  {}\n", printable(table.where.kernel.text()), device, extent_text(table),
+                     joined(lines, "\n  "));
 }
 
 }  // namespace warptune::detail

@@ -63,8 +63,8 @@ class launch_index {
     return histories_[{key->second, validation_site(where), where.device.arch, where.code_hash}];
   }
 
-  /// From the config's recorded bounds. Those of code that has changed say nothing of what it needs now, unless the
-  /// header calls the shape function as that is now.
+  /// Where a config may serve by its recorded bounds. Nothing if it has none that hold. Bounds of code that has changed
+  /// hold only if the header calls the present shape function.
   std::optional<config_reach> probed_reach(context where, const fields& config) {
     const launch_history* history = &history_of(where, config);
     where.code_hash = schema_->code_hash;
@@ -75,17 +75,20 @@ class launch_index {
     if (own == nullptr || std::ranges::any_of(history->refused, is_inside)) return std::nullopt;
     const bool is_current = freshness_.state_of(history->bounds->where, config) == freshness::current;
     if (!is_current && !calls_shape(*schema_, *own)) return std::nullopt;
-    return config_reach{reach_basis::probed, history->bounds->regions, history->bounds->is_abrupt};
+    return config_reach{
+        .basis = reach_basis::probed, .regions = history->bounds->regions, .is_abrupt = history->bounds->is_abrupt};
   }
 
-  /// Of an entry's config. Nothing if it may serve anywhere.
+  /// Where an entry's config may serve. Nothing if it may serve anywhere.
   std::optional<config_reach> reach_of(const context& where, const fields& config) {
     if (std::optional<config_reach> probed = probed_reach(where, config)) return probed;
     if (where.device.arch == 0 && (is_untold(where) || !schema_->built_from_source)) return std::nullopt;
-    if (is_untold(where))
-      return config_reach{reach_basis::untold,
-                          {region_as_large_as(where.device, {size_box::everything(schema_->sizes.size())})}};
-    return config_reach{reach_basis::launched, {region_as_large_as(where.device, launched_boxes(where, config))}};
+    if (is_untold(where)) {
+      const size_box all_sizes = size_box::everything(schema_->sizes.size());
+      return config_reach{.basis = reach_basis::untold, .regions = {region_as_large_as(where.device, {all_sizes})}};
+    }
+    return config_reach{.basis = reach_basis::launched,
+                        .regions = {region_as_large_as(where.device, launched_boxes(where, config))}};
   }
 
  private:
@@ -105,15 +108,17 @@ class launch_index {
 
   /// Needs grow with the sizes, so a launch vouches for all smaller ones, unless one of those was refused.
   size_box box_below(const size_row& sizes, const std::set<size_row>& refused) const {
-    size_box box{sizes, sizes};
+    size_box box{.least = sizes, .most = sizes};
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       if (!schema_->is_exact(i)) box.least[i] = std::min<std::int64_t>(sizes[i], 1);
     }
     const bool is_refuted = std::ranges::any_of(refused, [&](const size_row& each) { return box.holds(each); });
-    return is_refuted ? size_box{sizes, sizes} : box;
+    if (is_refuted) box.least = sizes;
+    return box;
   }
 
-  /// A table that is partly stale has its times from several versions of the code.
+  /// The sizes that a config's launches vouch for. Those of the present code count too, since a table that is partly
+  /// stale has its times from several versions of the code.
   std::vector<size_box> launched_boxes(context where, const fields& config) {
     launch_history all = history_of(where, config);
     where.code_hash = schema_->code_hash;
@@ -150,7 +155,7 @@ class launch_index {
   std::map<std::tuple<std::uint64_t, std::string, int, std::string>, launch_history> histories_;
 };
 
-/// A tuner's default config is what all others fall back to, so it has no bounds.
+/// Gives each config of a device its reach. A tuner's default config gets none, since all others fall back to it.
 inline void add_reaches(const kernel_table& table, device_table& device, launch_index& index) {
   for (const table_entry& each : device.entries) {
     if ((each.config == 0 && !table.schema.code_hash.empty()) || device.reaches.contains(each.config)) continue;
@@ -159,7 +164,7 @@ inline void add_reaches(const kernel_table& table, device_table& device, launch_
   }
 }
 
-/// They only decide between several fallbacks.
+/// The same for the fallbacks, whose reaches only decide between several of them.
 inline void add_fallback_reaches(kernel_table& table, launch_index& index) {
   if (table.fallbacks.size() < 2) return;
   for (const device_table& device : table.devices) {

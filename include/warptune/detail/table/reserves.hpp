@@ -20,9 +20,9 @@ class reserve_choice {
       if (reach == device_->reaches.end() || reach->second.basis != reach_basis::probed) continue;
       std::vector<request> open = requests_near(each, winners);
       drop_served(open, reach->second);
-      // A rule's other configs stand in for each other, and have many sizes each to be fast at.
-      for (const auto& [config, other] : device_->reaches) {
-        if (device_->learned) drop_served(open, other);
+      if (device_->learned) {
+        // A rule's other configs stand in for each other, and have many sizes each to be fast at.
+        for (const auto& [config, other] : device_->reaches) drop_served(open, other);
       }
       add_for(each, open);
     }
@@ -37,7 +37,8 @@ class reserve_choice {
     size_row sizes;
   };
 
-  /// Its own sizes and up to four times as much, where no other winner is nearer, on each device of its family.
+  /// The look-ups that an entry should have an answer for: its own sizes and up to four times as much, where no other
+  /// winner is nearer, on each device of its family.
   std::vector<request> requests_near(const table_entry& entry, const std::vector<table_entry>& winners) const {
     std::set<size_row> rows = {entry.sizes};
     for (const std::int64_t factor : {2, 4}) {
@@ -45,7 +46,8 @@ class reserve_choice {
       for (std::size_t i = 0; i < together.size(); ++i) {
         if (table_->schema.is_exact(i) || together[i] > INT32_MAX / factor / 2) continue;
         size_row alone = entry.sizes;
-        together[i] = alone[i] *= factor;
+        alone[i] *= factor;
+        together[i] = alone[i];
         rows.insert(std::move(alone));
       }
       rows.insert(std::move(together));
@@ -55,18 +57,20 @@ class reserve_choice {
       const auto distance = [&](const table_entry& each) { return size_distance(table_->schema, each.sizes, sizes); };
       if (std::ranges::any_of(winners, [&](const table_entry& each) { return distance(each) < distance(entry); }))
         continue;
-      all.push_back({device_->device.arch, true, sizes});
-      for (const architecture& each : family_of(device_->device.arch)) all.push_back({each.number, false, sizes});
+      all.push_back({.arch = device_->device.arch, .is_own_device = true, .sizes = sizes});
+      for (const architecture& each : family_of(device_->device.arch))
+        all.push_back({.arch = each.number, .is_own_device = false, .sizes = sizes});
     }
     return all;
   }
 
-  /// Returns whether there was any.
+  /// Drops the requests that a config with this reach serves. Returns whether there was any.
   static bool drop_served(std::vector<request>& open, const config_reach& reach) {
-    return std::erase_if(open, [&](const request& each) {
-             const launch_region* region = region_for(reach.regions, each.arch, each.is_own_device);
-             return region != nullptr && any_holds(region->boxes, each.sizes);
-           }) > 0;
+    const auto is_served = [&](const request& each) {
+      const launch_region* region = region_for(reach.regions, each.arch, each.is_own_device);
+      return region != nullptr && any_holds(region->boxes, each.sizes);
+    };
+    return std::erase_if(open, is_served) > 0;
   }
 
   bool has_room_for(const fields& config) const {
@@ -88,10 +92,18 @@ class reserve_choice {
         device_->possible_reserves.push_back(each.config);
         return;
       }
-      if (!reach || !(has_passed || options_->proposed) || !drop_served(open, *reach)) continue;
-      table_entry& reserve = device_->entries.emplace_back(
-          table_entry{winner.sizes, add_config(*table_, each), each, winner.baseline, 0, winner.marks, winner.where});
-      reserve.is_reserve = true;
+      const bool may_ship = has_passed || options_->proposed;
+      if (!reach || !may_ship) continue;
+      const bool is_of_use = drop_served(open, *reach);
+      if (!is_of_use) continue;
+      table_entry& reserve = device_->entries.emplace_back(table_entry{.sizes = winner.sizes,
+                                                                       .config = add_config(*table_, each),
+                                                                       .chosen = each,
+                                                                       .baseline = winner.baseline,
+                                                                       .weight = 0,
+                                                                       .marks = winner.marks,
+                                                                       .where = winner.where,
+                                                                       .is_reserve = true});
       reserve.state = launches_->freshness_of_results().state_of(winner.where, each.config);
       std::erase(reserve.marks, mark_for(winner.state));
       if (reserve.state != freshness::current) reserve.marks.push_back(mark_for(reserve.state));

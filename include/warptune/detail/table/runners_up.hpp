@@ -4,6 +4,7 @@
 #include <bit>
 
 #include <warptune/detail/table/contenders.hpp>
+#include <warptune/detail/table/winners.hpp>
 
 namespace warptune::detail {
 
@@ -13,8 +14,8 @@ inline bool needs_no_less(const footprint& slower, const footprint& faster) {
          slower.grid >= faster.grid;
 }
 
-/// Those that are faster than the default config, the fastest first: the other finalists, and then a few from the
-/// search, whose speed-ups have no interval. Trying one costs a compile, so ever more are left out down the ranks.
+/// The configs that are faster than the default config, the fastest first: the other finalists, and then a few from the
+/// search. Trying one costs a compile, so past the fourth of those, only ranks that are powers of two are kept.
 inline std::vector<contender> runners_up_of(const winner& at, const contender& chosen, const kernel_schema& schema,
                                             current_configs& configs) {
   constexpr double clear_gain = 1.05;
@@ -29,8 +30,7 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
   run_results ranked;
   std::ranges::copy_if(at.run, std::back_inserter(ranked), [&](const measurement* each) {
     const outcome& result = each->result;
-    return result.timed() && result.state != status::unstable && result.anchor_ms > clear_gain * result.time_ms() &&
-           configs.find(each->config);
+    return has_stable_time(result) && result.anchor_ms > clear_gain * result.time_ms() && configs.find(each->config);
   });
   std::ranges::sort(
       ranked, {}, [](const measurement* each) { return std::pair(each->result.time_ms(), fields_key(each->config)); });
@@ -46,11 +46,7 @@ inline std::vector<contender> runners_up_of(const winner& at, const contender& c
       continue;
     ++rank;
     if (rank > 4 && !std::has_single_bit(rank)) continue;
-    all.push_back({config,
-                   result.time_ms(),
-                   {at.baseline.time_ms / result.time_ms()},
-                   result.uses.shared_bytes(),
-                   each->only_on});
+    all.push_back(unconfirmed_contender(config, *each, at.baseline));
   }
   return all;
 }

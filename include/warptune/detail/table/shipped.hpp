@@ -17,6 +17,7 @@ class table_vetting {
         validations_(records, schema, resolve),
         launches_(records, schema, resolve, options.unjudged) {}
 
+  /// Builds the table. If it holds configs that await validation, it is built again without their records.
   kernel_table from_records() {
     kernel_table table = built_from(*records_);
     std::set<std::string> sites;
@@ -36,7 +37,8 @@ class table_vetting {
   }
 
   kernel_table pinned_to(const fields& config) {
-    return finished({*schema_, {{config, {}, validations_.status_as_pin(config)}}, {}, true});
+    const table_config pin = {.values = config, .only_on = {}, .validated = validations_.status_as_pin(config)};
+    return finished({.schema = *schema_, .configs = {pin}, .devices = {}, .pinned = true});
   }
 
  private:
@@ -69,7 +71,7 @@ class table_vetting {
 
   void add_fallbacks(kernel_table& table) {
     const auto add = [&](const fields& config) {
-      const std::size_t index = add_config(table, {config, 0, {}, 0, {}});
+      const std::size_t index = add_config(table, untimed_contender(config));
       if (index != 0 && table.configs[index].only_on.empty()) table.fallbacks.push_back(index);
       return index;
     };

@@ -7,6 +7,7 @@
 
 #include <warptune/detail/occupancy/device_target.hpp>
 #include <warptune/detail/records/runs.hpp>
+#include <warptune/detail/support/assert.hpp>
 
 namespace warptune::detail {
 
@@ -21,10 +22,14 @@ struct winner {
   freshness state = freshness::current;
   bool of_other_data = false;                // than its problem has now
   int generation_rank = 0;                   // 0 for the present code, and then more for older code that holds less
-  bool leads = true;                         // it is of the generation that serves its device best
+  bool of_best_generation = true;            // it is of the generation that serves its device best
   std::optional<double> target_weight = {};  // as in `decision`
   double heuristic_ms = 0;  // in the confirming run that it lost; infinite if it does not run, and else 0
 };
+
+inline contender untimed_contender(fields config, std::vector<int> only_on = {}) {
+  return {.config = std::move(config), .speedup = {}, .only_on = std::move(only_on)};
+}
 
 /// Of several states that hold for a config, the last one counts.
 enum class validation_state : std::uint8_t {
@@ -140,9 +145,24 @@ struct kernel_table {
   std::vector<std::string> heuristic_faults = {};  // of the heuristic's configs, which the header then never gives
 };
 
+/// The place of a config among the table's. One that the table lacks is added first.
+inline std::size_t find_or_add(kernel_table& table, table_config config) {
+  const std::string key = fields_key(config.values);
+  const auto is_same = [&](const table_config& each) { return fields_key(each.values) == key; };
+  const auto place = static_cast<std::size_t>(std::ranges::find_if(table.configs, is_same) - table.configs.begin());
+  if (place == table.configs.size()) table.configs.push_back(std::move(config));
+  return place;
+}
+
+/// Whether the header asks the user's heuristic. A pinned config replaces that.
+inline bool has_heuristic(const kernel_table& table) { return table.schema.heuristic && !table.pinned; }
+
+/// Up to so many sizes, a table simply lists each one's winner.
+inline constexpr std::size_t few_sizes = 12;
+
 struct table_options {
   double tolerance = 0.02;
-  std::string cache;  // empty takes each device's latest mode
+  std::string cache = {};  // empty takes each device's latest mode
   bool allow_simulated = false;
   std::size_t most_configs = 0;  // 0 takes `few_sizes`, and more only for confirmed winners
   bool reweighs = false;         // the schema's weights replace those that a table on record was learned with
@@ -151,6 +171,11 @@ struct table_options {
   bool proposed = false;  // the table is about to be validated, so it may hold configs that have not passed yet
   std::set<std::string> reopened = {};      // the ids of the faults that this validation will look at again
   freshness unjudged = freshness::unknown;  // as in `freshness_index`
+
+  std::size_t most_learned_configs() const {
+    if (most_configs > 0) return most_configs;
+    return few_sizes;
+  }
 };
 
 /// The last of the tables that are of this kernel, device, cache mode and source. One of the same code comes first.
@@ -166,9 +191,6 @@ inline const learned_table* latest_table(const std::vector<learned_table>& table
   }
   return latest;
 }
-
-/// Up to so many sizes, a table simply lists each one's winner.
-inline constexpr std::size_t few_sizes = 12;
 
 /// The config that the kernel's heuristic gives at this place. Null if there is none, or it is not known.
 inline const fields* heuristic_choice(const context& where, const kernel_schema& schema) {
@@ -194,21 +216,29 @@ inline std::optional<fields> completed(const kernel_schema& schema, const fields
     if (!alternative_of(schema, config)) return std::nullopt;
     const kernel_schema& alternative = struct_of(schema, config);
     const std::optional<fields> own = completed(alternative, without_alternative(config));
-    return own ? std::optional(with_alternative(alternative.kernel.name(), *own)) : std::nullopt;
+    if (!own) return std::nullopt;
+    return with_alternative(alternative.kernel.name(), *own);
   }
   fields whole;
   std::size_t named = 0;
   for (const parameter& declared : schema.parameters) {
     const scalar& default_value = *find_field(schema.default_config, declared.name);
-    const scalar* given = find_field(config, declared.name);
-    named += given != nullptr ? 1 : 0;
-    const std::string key = scalar_key(given != nullptr ? *given : default_value);
-    const auto found = std::find_if(declared.values.begin(), declared.values.end(),
-                                    [&](const scalar& each) { return scalar_key(each) == key; });
-    if (found == declared.values.end() && key != scalar_key(default_value)) return std::nullopt;
-    whole.push_back({declared.name, found != declared.values.end() ? *found : default_value});
+    std::string key = scalar_key(default_value);
+    if (const scalar* given = find_field(config, declared.name)) {
+      key = scalar_key(*given);
+      ++named;
+    }
+    const auto found = std::ranges::find(declared.values, key, scalar_key);
+    if (found != declared.values.end()) {
+      whole.push_back({.name = declared.name, .value = *found});
+    } else if (key == scalar_key(default_value)) {
+      whole.push_back({.name = declared.name, .value = default_value});
+    } else {
+      return std::nullopt;
+    }
   }
-  return named == config.size() ? std::optional(whole) : std::nullopt;
+  if (named != config.size()) return std::nullopt;
+  return whole;
 }
 
 /// Resolves by the schema alone, as far as that goes without the constraints' source.

@@ -10,7 +10,8 @@ namespace warptune::detail {
 
 /// Tells apart the devices whose validations do not count for each other.
 inline std::string validation_site(const context& where) {
-  return where.device.name + (where.source == origin::simulated ? "\nsimulated" : "");
+  if (where.source == origin::simulated) return where.device.name + "\nsimulated";
+  return where.device.name;
 }
 
 /// Equal for tables that give every size the same config on this device. Records hold it, so it must never change.
@@ -54,7 +55,7 @@ class validation_index {
     }
   }
 
-  /// Of a config on the device of `where`. A pass with the current code also counts for a stale winner.
+  /// The status of a config on the device of `where`. A pass with the current code also counts for a stale winner.
   validation_status status_of(const context& where, const fields& config) {
     const config_history& history = history_[key_of(config)];
     for (const std::string& code : {schema_->code_hash, where.code_hash}) {
@@ -69,30 +70,35 @@ class validation_index {
     for (const auto& [place, known] : history) {
       if (place.first == validation_site(where)) state = std::max(state, known.state_for_other_code());
     }
-    return {state == validation_state::never_run ? validation_state::waived : state};
+    if (state == validation_state::never_run) state = validation_state::waived;
+    return {.state = state};
   }
 
-  /// Of a fallback, which serves every device.
+  /// The status of a fallback, which serves every device.
   validation_status status_anywhere(const fields& config) {
     const config_history& history = history_[key_of(config)];
     std::vector<const validation*> passes;
-    validation_state state = history.empty() ? validation_state::never_run : validation_state::pending;
+    if (history.empty()) return {.state = validation_state::never_run};
+    validation_state state = validation_state::pending;
     for (const auto& [place, known] : history) {
       std::ranges::copy_if(known.passes, std::back_inserter(passes),
                            [this](const validation* each) { return holds(*each); });
       state = std::max(state, known.state_for_other_code());
     }
-    return passes.empty() ? validation_status{state} : summary_of(passes);
+    if (passes.empty()) return {.state = state};
+    return summary_of(passes);
   }
 
-  /// Of a pinned config, which serves all sizes. What it passed as a winner of some says too little.
+  /// The status of a pinned config, which serves all sizes.
+  /// What it passed as a winner of some says too little.
   validation_status status_as_pin(const fields& config) {
     std::vector<const validation*> passes;
     for (const auto& [place, known] : history_[key_of(config)]) {
       std::ranges::copy_if(known.passes, std::back_inserter(passes),
                            [this](const validation* each) { return each->pinned && holds(*each); });
     }
-    return passes.empty() ? validation_status{validation_state::waived} : summary_of(passes);
+    if (passes.empty()) return {.state = validation_state::waived};
+    return summary_of(passes);
   }
 
   bool is_pending(const context& where, const fields& config) {
@@ -104,7 +110,10 @@ class validation_index {
     std::vector<const validation*> passes;
     validation_state unvalidated = validation_state::pending;
 
-    validation_state state_for_other_code() const { return passes.empty() ? unvalidated : validation_state::waived; }
+    validation_state state_for_other_code() const {
+      if (passes.empty()) return unvalidated;
+      return validation_state::waived;
+    }
   };
   using config_history = std::map<std::pair<std::string, std::string>, site_history>;  // by site and code
 
@@ -162,19 +171,19 @@ inline record_set without_pending(record_set records, const kernel_schema& schem
     return pending(where, config) && !(is_default && compared.contains(validation_site(where) + where.code_hash));
   };
   // So do the heuristic's, whose config ships in any case.
-  const auto goes = [&](const context& where, const fields& config) {
+  const auto is_dropped = [&](const context& where, const fields& config) {
     if (!unfit(where, config)) return false;
     const fields* choice = heuristic_choice(where, schema);
     return choice == nullptr || fields_hash(*choice) != fields_hash(config);
   };
-  std::erase_if(records.measurements, [&](const measurement& each) { return goes(each.where, each.config); });
+  std::erase_if(records.measurements, [&](const measurement& each) { return is_dropped(each.where, each.config); });
   std::erase_if(records.decisions, [&](const decision& each) {
     const auto winner = std::ranges::find_if(
         each.contenders, [&](const contender& one) { return !faults.contains(fields_key(one.config)); });
     return winner != each.contenders.end() && unfit(each.where, winner->config);
   });
   for (decision& each : records.decisions)
-    std::erase_if(each.contenders, [&](const contender& one) { return goes(each.where, one.config); });
+    std::erase_if(each.contenders, [&](const contender& one) { return is_dropped(each.where, one.config); });
   std::erase_if(records.decisions, [](const decision& each) { return each.contenders.empty(); });
   return records;
 }
@@ -186,8 +195,11 @@ inline std::string validation_text(const validation_status& status) {
   if (status.state != validation_state::passed) return "not validated";
   if (!status.compared) return "unchecked: nothing gave an answer at its sizes";
   if (status.at_other_sizes) return "validated at other sizes";
-  return fmt::format("validated: {}sizes, data, repeats{}", status.unchecked ? "some " : "",
-                     status.unmapped_pages ? ", unmapped pages" : "");
+  std::string text = "validated: ";
+  if (status.unchecked) text += "some ";
+  text += "sizes, data, repeats";
+  if (status.unmapped_pages) text += ", unmapped pages";
+  return text;
 }
 
 }  // namespace warptune::detail

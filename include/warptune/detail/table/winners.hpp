@@ -10,6 +10,18 @@
 
 namespace warptune::detail {
 
+inline bool has_stable_time(const outcome& result) { return result.timed() && result.state != status::unstable; }
+
+/// A config with its time from the search. Its speed-up has no interval.
+inline contender unconfirmed_contender(const fields& config, const measurement& taken, const baseline_time& baseline) {
+  const double time_ms = taken.result.time_ms();
+  return {.config = config,
+          .time_ms = time_ms,
+          .speedup = {.value = baseline.time_ms / time_ms},
+          .shared_bytes = taken.result.uses.shared_bytes(),
+          .only_on = taken.only_on};
+}
+
 /// The best `most` measurements of a context that has no decision. Ties do not depend on the order of an imported file.
 inline std::vector<contender> best_measured(const winner& at, current_configs& configs, std::size_t most) {
   run_results ranked;
@@ -19,13 +31,12 @@ inline std::vector<contender> best_measured(const winner& at, current_configs& c
   const auto order = [](const measurement* each) { return std::pair(each->where.at, json_text(encode(each->config))); };
   const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(most, ranked.size()));
   std::partial_sort(ranked.begin(), last, ranked.end(), [&](const measurement* a, const measurement* b) {
-    return a->result.time_ms() != b->result.time_ms() ? a->result.time_ms() < b->result.time_ms() : order(a) < order(b);
+    if (a->result.time_ms() != b->result.time_ms()) return a->result.time_ms() < b->result.time_ms();
+    return order(a) < order(b);
   });
   std::vector<contender> best;
-  for (const measurement* each : std::span(ranked.begin(), last)) {
-    const double time = each->result.time_ms();
-    best.push_back({each->config, time, {at.baseline.time_ms / time}, each->result.uses.shared_bytes(), each->only_on});
-  }
+  for (const measurement* each : std::span(ranked.begin(), last))
+    best.push_back(unconfirmed_contender(each->config, *each, at.baseline));
   return configs.keep(std::move(best));
 }
 
@@ -35,7 +46,8 @@ inline const measurement* incumbent_in(const winner& at, const kernel_schema& sc
   if (choice == nullptr) return nullptr;
   const auto found = std::ranges::find(at.run, fields_hash(*choice),
                                        [](const measurement* each) { return fields_hash(each->config); });
-  return found != at.run.end() ? *found : nullptr;
+  if (found == at.run.end()) return nullptr;
+  return *found;
 }
 
 /// The winners of the decisions, and for each context that has none, its best measurement as an unconfirmed one.
@@ -46,13 +58,16 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
   for (auto later = records.decisions.rbegin(); later != records.decisions.rend(); ++later) {
     const decision& each = *later;
     if (each.target_weight.has_value() != schema.has_constants()) continue;
-    if (each.tie || each.where.kernel != schema.kernel || !decided.emplace(each.where.key(), found.size()).second)
-      continue;
-    found.push_back(
-        {each.where, configs.keep(each.contenders), each.baselines.empty() ? baseline_time{} : each.baselines.front()});
-    found.back().confirmed = configs.find(each.contenders.front().config).has_value();
-    found.back().decided = true;
-    found.back().target_weight = each.target_weight;
+    if (each.tie || each.where.kernel != schema.kernel) continue;
+    const bool is_latest = decided.emplace(each.where.key(), found.size()).second;
+    if (!is_latest) continue;
+    winner& made = found.emplace_back(winner{.where = each.where,
+                                             .contenders = configs.keep(each.contenders),
+                                             .baseline = {},
+                                             .confirmed = configs.find(each.contenders.front().config).has_value(),
+                                             .decided = true,
+                                             .target_weight = each.target_weight});
+    if (!each.baselines.empty()) made.baseline = each.baselines.front();
   }
 
   const std::uint64_t default_hash = fields_hash(schema.default_config);
@@ -61,7 +76,8 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
       found[known->second].run = std::move(run);
       continue;
     }
-    winner& best = found.emplace_back(winner{run.front()->where, {}, {"the default config", 0}, false});
+    winner& best = found.emplace_back(winner{
+        .where = run.front()->where, .contenders = {}, .baseline = {.name = "the default config"}, .confirmed = false});
     for (const measurement* each : run) {
       if (!schema.code_hash.empty() && fields_hash(each->config) == default_hash)
         best.baseline.time_ms = each->result.measured_ms.value_or(0);
@@ -69,7 +85,7 @@ inline std::vector<winner> all_winners(const record_set& records, const kernel_s
     }
     best.run = std::move(run);
     if (const measurement* incumbent = incumbent_in(best, schema); incumbent != nullptr && incumbent->result.timed())
-      best.baseline = {std::string(heuristic_title), incumbent->result.time_ms()};
+      best.baseline = {.name = std::string(heuristic_title), .time_ms = incumbent->result.time_ms()};
     best.contenders = best_measured(best, configs, 1);
   }
   std::erase_if(found, [](const winner& each) { return each.contenders.empty(); });
@@ -83,9 +99,10 @@ inline bool is_of_other_data(const context& where, const schema_problem* declare
   return !where.inputs.empty() && declared != nullptr && !declared->inputs.empty() && declared->inputs != where.inputs;
 }
 
-/// Accepting a result covers its data too.
+/// A result of other data is stale, unless it was accepted, which covers its data too.
 inline freshness with_data(freshness of_code, bool of_other_data) {
-  return of_other_data && of_code != freshness::accepted ? freshness::stale : of_code;
+  if (of_other_data && of_code != freshness::accepted) return freshness::stale;
+  return of_code;
 }
 
 inline void note_freshness(winner& at, const kernel_schema& schema, const declared_sizes& declared,
@@ -94,36 +111,45 @@ inline void note_freshness(winner& at, const kernel_schema& schema, const declar
   at.of_other_data = is_of_other_data(at.where, declared.find(at.where.problem));
   at.state = with_data(index.verdict_on(at.where, at.contenders.front().config).value_or(generation), at.of_other_data);
   const bool is_present = at.where.code_hash.empty() || at.where.code_hash == schema.code_hash;
-  at.generation_rank = is_present ? 0 : 1 + static_cast<int>(std::min(generation, freshness::unknown));
+  at.generation_rank = 0;
+  if (!is_present) at.generation_rank = 1 + static_cast<int>(std::min(generation, freshness::unknown));
 }
 
-/// The generation that holds best leads, and of equals the latest. So an edit alone never changes which one that is.
-inline void note_leaders(std::vector<winner>& winners) {
+/// Marks the winners of the best generation: the freshest one, and of equals the latest. So an edit alone never changes
+/// which one that is.
+inline void mark_best_generation(std::vector<winner>& winners) {
   const auto rank = [](const winner& each) {
     return std::tuple(!each.where.code_hash.empty(), -each.generation_rank, std::string_view(each.where.at));
   };
   const std::string code_hash = std::ranges::max_element(winners, {}, rank)->where.code_hash;
-  for (winner& each : winners) each.leads = each.where.code_hash.empty() || each.where.code_hash == code_hash;
+  for (winner& each : winners)
+    each.of_best_generation = each.where.code_hash.empty() || each.where.code_hash == code_hash;
 }
 
-/// No run would ever refresh a winner of sizes that the tuner has dropped, or that a later table search has passed
-/// over. An older table stays whole until a new one can replace it, since its sizes may have come from a file.
-inline void drop_forsaken(std::vector<winner>& winners, const kernel_schema& schema, const declared_sizes& declared,
-                          const record_set& records, const table_options& options) {
+/// Drops the old winners that no run would ever refresh:
+///
+/// - A confirmed winner that is replaced, once a table search has covered many sizes.
+/// - A size of an older table, once a new table can take its place. Until then the older one stays whole, since its
+///   sizes may have come from a file.
+/// - An outdated winner of sizes that the tuner no longer declares.
+inline void drop_superseded(std::vector<winner>& winners, const kernel_schema& schema, const declared_sizes& declared,
+                            const record_set& records, const table_options& options) {
   const auto was_searched = [&](const winner& each) {
     const learned_table* table = latest_table(records.tables, each.where);
-    return each.leads && table != nullptr && table->tuning.one_search && table->where.code_hash == each.where.code_hash;
+    return each.of_best_generation && table != nullptr && table->tuning.one_search &&
+           table->where.code_hash == each.where.code_hash;
   };
   const bool searched = (options.tuning && options.tuning->one_search) || std::ranges::any_of(winners, was_searched);
-  const auto is_replaced = [](const winner& each) { return !each.leads || each.of_other_data; };
-  const auto leading = static_cast<std::size_t>(std::ranges::count_if(winners, std::not_fn(is_replaced)));
+  const auto is_replaced = [](const winner& each) { return !each.of_best_generation || each.of_other_data; };
+  const auto current = static_cast<std::size_t>(std::ranges::count_if(winners, std::not_fn(is_replaced)));
   const bool many = winners.size() > few_sizes;
+  const bool has_new_table = current > few_sizes || (current > 0 && current == declared.count());
   std::erase_if(winners, [&](const winner& each) {
-    if (is_replaced(each) && each.decided && searched && leading > few_sizes) return true;
+    if (is_replaced(each) && each.decided && searched && current > few_sizes) return true;
     if (!each.decided && many && each.where.code_hash != schema.code_hash)
-      return !each.leads && (leading > few_sizes || (leading > 0 && leading == declared.count()));
+      return !each.of_best_generation && has_new_table;
     if (declared.find(each.where.problem) != nullptr) return false;
-    return each.state == freshness::stale || (each.state != freshness::current && !each.leads);
+    return each.state == freshness::stale || (each.state != freshness::current && !each.of_best_generation);
   });
 }
 
@@ -159,8 +185,8 @@ inline std::vector<std::vector<winner>> current_winners(const record_set& record
       by_device[{each.where.device.arch, each.where.device.name}].push_back(std::move(each));
   }
   for (auto& [device, winners] : by_device) {
-    note_leaders(winners);
-    drop_forsaken(winners, schema, declared, records, options);
+    mark_best_generation(winners);
+    drop_superseded(winners, schema, declared, records, options);
   }
   std::erase_if(by_device, [](const auto& each) { return each.second.empty(); });
   std::set<int> timed;

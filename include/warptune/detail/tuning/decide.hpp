@@ -11,10 +11,10 @@ namespace warptune::detail {
 class decider {
  public:
   /// `other_winners` are other problems' leaders. Timing them here shows whether one config can serve several sizes.
-  decider(problem_state& work, std::vector<row> other_winners, evaluator& measuring)
-      : work_(&work), other_winners_(std::move(other_winners)), evaluator_(&measuring) {
+  decider(problem_state& work, std::vector<row> other_winners, evaluator& measuring, record_store& store)
+      : work_(&work), other_winners_(std::move(other_winners)), evaluator_(&measuring), store_(&store) {
     const std::string key = work.where().key();
-    for (const decision& each : work.on().store.records().decisions) {
+    for (const decision& each : store.records().decisions) {
       if (each.target_weight || each.where.key() != key) continue;
       if (!each.tie) {
         incumbent_ = work.kernel().to_row(each.contenders.front().config);
@@ -36,11 +36,11 @@ class decider {
       const std::vector<row> finalists = finalists_of(work_->known());
       if (finalists.empty()) give_up();
       const auto tried = [&](const row& each) { return tried_.contains(key_of(each)); };
-      const bool same_rules = !work_->on().remeasures() && latest_.least_occupancy == work_->options().least_occupancy;
+      const bool same_rules = !work_->remeasures() && latest_.least_occupancy == work_->options().least_occupancy;
       if (incumbent_ && same_rules && !awaits_heuristic() && std::ranges::all_of(finalists, tried)) return latest_;
       if (const std::optional<decision> made = confirm(entrants_of(finalists), notes)) {
-        work_->on().store.append(*made);
-        return work_->on().store.records().decisions.back();
+        store_->append(*made);
+        return store_->records().decisions.back();
       }
     }
   }
@@ -80,8 +80,8 @@ class decider {
 
   /// A winner whose own code has not changed keeps its place on a tie, so that an edit elsewhere changes no row.
   std::optional<row> winner_of_earlier_code() const {
-    const kernel_entry& entry = work_->on().entry;
-    const record_set& records = work_->on().store.records();
+    const kernel_entry& entry = work_->entry();
+    const record_set& records = store_->records();
     const freshness_index index(records, entry.schema, entry.for_header().resolve);
     context here = work_->where();
     for (auto each = records.decisions.rbegin(); each != records.decisions.rend(); ++each) {
@@ -173,31 +173,38 @@ class decider {
   decision decide(const std::vector<row>& entrants, const trial& result) const {
     const std::vector<footprint>& uses = result.uses;
     const std::size_t winner = winner_of(entrants, result);
-    decision made{work_->where(),
-                  incumbent_ == entrants[winner] && !awaits_heuristic(),
-                  {},
-                  {{"the default config", median(result.times[0]), result.timings[0]}},
-                  work_->options().least_occupancy};
+    const auto baseline_at = [&](std::string_view name, std::size_t place) {
+      return baseline_time{
+          .name = std::string(name), .time_ms = median(result.times[place]), .timing = result.timings[place]};
+    };
+    decision made{.where = work_->where(),
+                  .tie = incumbent_ == entrants[winner] && !awaits_heuristic(),
+                  .contenders = {},
+                  .baselines = {baseline_at("the default config", 0)},
+                  .least_occupancy = work_->options().least_occupancy};
     std::size_t leader = 0;
     for (std::size_t i = 0; i < result.baselines.size(); ++i) {
       const baseline_spec& callable = work_->described().baselines[result.baselines[i]];
-      const bool leads = callable.leads && leader == 0;
-      if (leads) leader = entrants.size() + i;
-      made.baselines.insert(
-          leads ? made.baselines.begin() : made.baselines.end(),
-          {callable.name, median(result.times[entrants.size() + i]), result.timings[entrants.size() + i]});
+      const std::size_t place = entrants.size() + i;
+      if (callable.leads && leader == 0) {
+        leader = place;
+        made.baselines.insert(made.baselines.begin(), baseline_at(callable.name, place));
+      } else {
+        made.baselines.push_back(baseline_at(callable.name, place));
+      }
     }
     if (heuristic()) {
       leader = place_of(*heuristic(), entrants);
-      made.baselines.insert(made.baselines.begin(),
-                            {std::string(heuristic_title), median(result.times[leader]), result.timings[leader]});
+      made.baselines.insert(made.baselines.begin(), baseline_at(heuristic_title, leader));
     }
     const std::vector<double>& compared = result.times[leader];
     for (std::size_t i = 0; i < entrants.size(); ++i) {
-      made.contenders.push_back(
-          {work_->kernel().to_fields(entrants[i]), time_over_all_rounds(result.times[i], result.times[winner]),
-           paired_speedup(compared, result.times[i]), uses[i].shared_bytes(),
-           work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch), result.timings[i]});
+      made.contenders.push_back({.config = work_->kernel().to_fields(entrants[i]),
+                                 .time_ms = time_over_all_rounds(result.times[i], result.times[winner]),
+                                 .speedup = paired_speedup(compared, result.times[i]),
+                                 .shared_bytes = uses[i].shared_bytes(),
+                                 .only_on = work_->kernel().only_on(entrants[i], uses[i], work_->where().device.arch),
+                                 .timing = result.timings[i]});
     }
     std::swap(made.contenders.front(), made.contenders[winner]);
     std::stable_sort(made.contenders.begin() + 1, made.contenders.end(),
@@ -208,6 +215,7 @@ class decider {
   problem_state* work_;
   std::vector<row> other_winners_;
   evaluator* evaluator_;
+  record_store* store_;
   std::optional<row> incumbent_;
   std::optional<row> carried_;  // the winner of earlier code, if there is no incumbent
   bool leaves_heuristic_out_ = false;

@@ -27,6 +27,12 @@ inline compile_limits compile_limits_of(const run_options& options) {
   return {options.jobs, unlimited ? longest_compile_seconds : options.compile_timeout_seconds, options.retry};
 }
 
+/// The mode that the user has asked for, or else the kernel's own.
+inline std::string cache_mode_for(const kernel_schema& schema, const table_options& table) {
+  if (table.cache.empty()) return schema.cache;
+  return table.cache;
+}
+
 struct device_context : run_context {
   device_context(const run_context& run, const kernel_entry& tuned, device_info found, int ordinal)
       : run_context(run),
@@ -34,15 +40,15 @@ struct device_context : run_context {
         device(std::move(found)),
         open(opener_for(entry, options, ordinal)),
         variants(entry, build, device, compile_limits_of(options)),
-        has_other_machine_code(is_outdated(
-            freshness_index(store.records(), entry.schema, entry.for_header().resolve).state_of_generation(where()))) {}
+        cache_(cache_mode_for(entry.schema, options.header.table)) {
+    const freshness_index index(store.records(), entry.schema, entry.for_header().resolve);
+    has_other_machine_code = is_outdated(index.state_of_generation(where()));
+  }
 
   bool remeasures() const { return options.remeasure || has_other_machine_code; }
 
   /// "cold" or "warm".
-  const std::string& cache() const {
-    return options.header.table.cache.empty() ? entry.schema.cache : options.header.table.cache;
-  }
+  const std::string& cache() const { return cache_; }
 
   /// Of this run's results, at no one problem.
   context where() const {
@@ -74,7 +80,10 @@ struct device_context : run_context {
   device_info device;
   backend_opener open;
   variant_source variants;
-  bool has_other_machine_code;  // than the records of the same code hash, as after a change of the target
+  bool has_other_machine_code = false;  // than the records of the same code hash, as after a change of the target
+
+ private:
+  std::string cache_;
 };
 
 }  // namespace warptune::detail

@@ -118,7 +118,7 @@ class device_run {
     for (problem_state& work : states_) {
       if (work.index() >= extents_.size() || work.known().empty()) continue;
       work.rule_out(faults_.standing());
-      const decision result = decider(work, other_winners_, *evaluator_).run(notes);
+      const decision result = decider(work, other_winners_, *evaluator_, on_.store).run(notes);
       if (const auto winner = work.kernel().to_row(result.contenders.front().config))
         other_winners_.insert(other_winners_.begin(), *winner);
       reports_.push_back(report_on(work, result));
@@ -135,7 +135,7 @@ class device_run {
   bool search_table(const table_budget& budget, double kernel_end, double run_end) {
     // The last turn would forget an earlier one's results.
     if (budget.part < 1 && on_.remeasures()) return false;
-    table_run table(states_, *evaluator_, fallbacks_, label_);
+    table_run table(on_, states_, *evaluator_, fallbacks_, label_);
     table.run(budget, kernel_end, run_end);
     counts_ = table.counts;
     choosing_seconds_ = table.choosing_seconds;

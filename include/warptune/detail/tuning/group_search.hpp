@@ -4,7 +4,7 @@
 #include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/schedule/pipeline.hpp>
 #include <warptune/detail/tuning/evaluator.hpp>
-#include <warptune/detail/tuning/open_alternatives.hpp>
+#include <warptune/detail/tuning/initial_alternatives.hpp>
 #include <warptune/detail/tuning/progress.hpp>
 #include <warptune/detail/tuning/search_inputs.hpp>
 
@@ -13,7 +13,7 @@ namespace warptune::detail {
 class group_search {
  public:
   /// The header's `fallbacks` are tried first, so that they are checked however little of the space is searched. A
-  /// `visit` of a table's search has an order for each problem, and replaces the budget and the progress.
+  /// `visit` of a table's search has a task for each problem, and replaces the budget and the progress.
   group_search(std::vector<problem_state*> group, evaluator& measuring, const std::vector<row>& fallbacks,
                std::string label, const table_visit* visit = nullptr)
       : group_(std::move(group)), evaluator_(&measuring), label_(std::move(label)), visit_(visit) {
@@ -63,13 +63,13 @@ class group_search {
   problem_state& state_of(const problem_search& search) const { return state_of(search.index()); }
 
   /// Null unless this is a visit.
-  const size_order* order_for(const problem_state& work) const {
-    return visit_ != nullptr ? &*std::ranges::find(visit_->orders, work.index(), &size_order::size) : nullptr;
+  const size_task* task_for(const problem_state& work) const {
+    return visit_ != nullptr ? &*std::ranges::find(visit_->tasks, work.index(), &size_task::size) : nullptr;
   }
 
   /// One device that takes one config at a time, with nothing to compile, repeats its search as it is.
   pipeline_options wanted_pipeline() const {
-    const kernel_entry& entry = group_.front()->on().entry;
+    const kernel_entry& entry = group_.front()->entry();
     const bool overlaps = entry.kernel.on_demand() || evaluator_->devices() > 1;
     return {.times_beside_compilers = entry.traits->times_beside_compilers,
             .most_pending = options().search.batch,
@@ -82,15 +82,24 @@ class group_search {
   chosen_strategy choose(const problem_state& work, const search_space& space) const {
     const search_options& wanted = options().search;
     const shard_spec shard = options().shard;
-    const search_request request{wanted.strategy,         wanted.budget,
-                                 wanted.time_seconds > 0, work.kernel().on_demand() ? 128 : most_built_in_variants,
-                                 wanted.own_strategies,   shard.count > 1 ? searched_space(work, {}).size() : 0};
-    const size_order* order = order_for(work);
-    const std::size_t turn = order != nullptr ? work.index() : searches_.size();
-    const std::uint64_t seed = turn == 0 ? wanted.seed : random_bits(wanted.seed, turn);
+    search_request request{.strategy = wanted.strategy,
+                           .budget = wanted.budget,
+                           .timed = wanted.time_seconds > 0,
+                           .own = wanted.own_strategies};
+    if (!work.kernel().on_demand()) request.most_swept = most_built_in_variants;
+    if (shard.count > 1) request.whole_size = searched_space(work, {}).size();
+    const size_task* task = task_for(work);
+    const std::size_t turn = task != nullptr ? work.index() : searches_.size();
+    std::uint64_t own_seed = wanted.seed;
+    if (turn > 0) own_seed = random_bits(wanted.seed, turn);
+    // Sweeps of several problems share one order, and so their variants. Those of a table's sizes do not.
+    std::uint64_t sweep_seed = wanted.seed;
+    if (task != nullptr) {
+      request = task->adapted(request);
+      sweep_seed = own_seed;
+    }
     chosen_strategy chosen =
-        choose_strategy(order != nullptr ? order->adapted(request) : request, space,
-                        order != nullptr ? seed : wanted.seed, [&] { return context_for(work, space, seed); });
+        choose_strategy(request, space, sweep_seed, [&] { return context_for(work, space, own_seed); });
     const bool covers_all = !chosen.learns && chosen.budget >= request.whole_size;
     if (shard.count > 1 && !covers_all) chosen.budget = shard.share_of(chosen.budget);
     return chosen;
@@ -102,7 +111,7 @@ class group_search {
     problem_search& search = searches_.emplace_back(work.index(), space, choose(work, space));
     const row& default_config = work.kernel().space().default_config;
     const auto take = [&](const row& values) {
-      if (!work.known().contains(values)) return search.open_with(values);
+      if (!work.known().contains(values)) return search.add_initial(values);
       search.charge(values);
       search.learn(values, work.known().at(values));
       ++counts_.reused;
@@ -116,22 +125,22 @@ class group_search {
       if (each != default_config && work.known().contains(each) && search.point_of(each) && search.driver().left() > 0)
         take(each);
     }
-    open_with_heuristic(work, search);
+    add_initial_heuristic(work, search);
     for (const row& each : options().confirm_only ? std::vector<row>{} : fallbacks) {
       const bool is_new = !work.known().contains(each) && each != work.heuristic();
       if (search.point_of(each) && is_new && search.driver().left() > 0) take(each);
     }
-    if (const size_order* order = order_for(work)) order->place(search);
-    if (!options().confirm_only) open_alternatives(search, work.kernel(), work.known());
+    if (const size_task* task = task_for(work)) task->apply_to(search);
+    if (!options().confirm_only) add_initial_alternatives(search, work.kernel(), work.known());
   }
 
   /// It counts whatever the budget. Of several shards, the one that holds it measures it.
-  void open_with_heuristic(problem_state& work, problem_search& search) const {
+  void add_initial_heuristic(problem_state& work, problem_search& search) const {
     work.hold_heuristic_to_floor();
     const std::optional<row>& config = work.heuristic();
     if (!config || work.known().contains(*config) || *config == work.kernel().space().default_config) return;
     if (search.point_of(*config)) {
-      search.open_with(*config);
+      search.add_initial(*config);
     } else if (options().shard.count == 1) {
       work.record_pruned(*config);
     }

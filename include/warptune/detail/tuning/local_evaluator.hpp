@@ -175,7 +175,8 @@ class local_evaluator : public evaluator {
   std::vector<measured_config> collect() {
     std::unique_ptr<measurement_under_way> now = std::move(current_);
     std::optional<outcome> result = now->place->result(10);
-    if (result && std::exchange(now->probing, false)) {
+    if (result && now->probing) {
+      now->probing = false;
       now->asked.result.identity = result->identity;
       result = settled_by_probe((*problems_)[now->asked.problem], *result);
       if (!result) now->place->evaluate(now->asked.problem, now->code, now->best);
@@ -240,7 +241,8 @@ class local_evaluator : public evaluator {
 
   /// Before the first variant is blamed, the default config has to pass when it is compiled as the variants are.
   void check_default_apart(supervisor& place, std::size_t problem) {
-    if (std::exchange(checked_apart_, true)) return;
+    if (checked_apart_) return;
+    checked_apart_ = true;
     const std::optional<candidate> apart = on_->variants.default_apart();
     const outcome result = apart ? place.check(problem, *apart) : outcome{};
     if (!is_fault(result)) return;

@@ -48,7 +48,7 @@ class config_locator {
   std::vector<observation> observations(const run_results& run) const {
     std::vector<observation> all;
     for (const measurement* each : run) {
-      if (const auto config = find(each->config)) all.push_back({*config, told_time(each->result)});
+      if (const auto config = find(each->config)) all.push_back({*config, each->result.measured_ms});
     }
     std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
       return a.time_ms.value_or(infinity) < b.time_ms.value_or(infinity);

@@ -43,8 +43,10 @@ class problem_state {
   }
 
   device_context& on() const { return *device_; }
+  const kernel_entry& entry() const { return device_->entry; }
   const kernel_view& kernel() const { return device_->entry.kernel; }
   const run_options& options() const { return device_->options; }
+  bool remeasures() const { return device_->remeasures(); }
   std::size_t index() const { return index_; }
   const problem_summary& problem() const { return device_->entry.problems.at(index_); }
   const description& described() const { return plan_.tuned; }
@@ -171,7 +173,8 @@ class problem_state {
   /// A table has to know that the heuristic's config may not serve here. The next run still tries it again.
   void note_pruning() {
     const outcome& result = known_.at(heuristic_.value());
-    if (result.state != status::pruned || std::exchange(has_noted_pruning_, true)) return;
+    if (result.state != status::pruned || has_noted_pruning_) return;
+    has_noted_pruning_ = true;
     const outcome note = failed(status::pruned, std::string(heuristic_is_pruned) + result.reason);
     device_->store.append(measurement{where_, kernel().to_fields(heuristic_.value()), note, {}});
   }

@@ -35,11 +35,15 @@ struct search_options {
   /// For a table or all the `members` of a family. Against the clock alone, there is no end to the measurements.
   table_budget for_table(std::size_t sizes, std::size_t members) const {
     const std::uint64_t by_size = budget * std::min(sizes, table_budget{}.sizes()) * members;
-    return {measurements > 0   ? measurements
-            : by_size > 0      ? by_size
-            : time_seconds > 0 ? table_budget::unlimited * members
-                               : table_budget::usual_for(members),
-            variants};
+    table_budget made{.measurements = table_budget::usual_for(members), .variants = variants};
+    if (measurements > 0) {
+      made.measurements = measurements;
+    } else if (by_size > 0) {
+      made.measurements = by_size;
+    } else if (time_seconds > 0) {
+      made.measurements = table_budget::unlimited * members;
+    }
+    return made;
   }
 };
 

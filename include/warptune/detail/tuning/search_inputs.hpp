@@ -65,11 +65,11 @@ inline std::function<std::vector<double>(point)> launch_facts(const problem_stat
 }
 
 inline search_context context_for(const problem_state& work, const search_space& space, std::uint64_t seed) {
-  search_context made{&space, seed};
-  std::vector<run_results> runs = work.options().search.transfer
-                                      ? runs_of(work.on().store.records(), {.kernel = work.kernel().id().name()})
-                                      : std::vector<run_results>{};
-  for (const record_set& each : work.on().priors) {
+  search_context made{.space = &space, .seed = seed};
+  const run_context& sources = work.on();
+  std::vector<run_results> runs;
+  if (work.options().search.transfer) runs = runs_of(sources.store.records(), {.kernel = work.kernel().id().name()});
+  for (const record_set& each : sources.priors) {
     for (run_results& run : prior_runs(each, work.kernel().id())) runs.push_back(std::move(run));
   }
   const std::vector<parameter> parameters = parameters_of_row(work.kernel());

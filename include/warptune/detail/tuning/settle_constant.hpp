@@ -6,7 +6,7 @@
 #include <warptune/detail/process/interrupt.hpp>
 #include <warptune/detail/rule/next.hpp>
 #include <warptune/detail/table/contenders.hpp>
-#include <warptune/detail/table/lesson.hpp>
+#include <warptune/detail/table/training_data.hpp>
 #include <warptune/detail/tuning/constant_contenders.hpp>
 #include <warptune/detail/tuning/decide.hpp>
 #include <warptune/detail/tuning/fault_review.hpp>
@@ -21,7 +21,7 @@ inline std::vector<weighted_problem> timed_problems(std::deque<problem_state>& p
     if (best_time_at(each) == infinity) continue;
     by_sizes.emplace(each.problem().sizes, &each);
     all.push_back(weighed_sizes(each.problem()));
-    all.back().timings = {{0, best_time_at(each)}};
+    all.back().timings = {{.time_ms = best_time_at(each)}};
   }
   std::vector<timed_size> kept;
   if (all.size() > most) {
@@ -30,8 +30,8 @@ inline std::vector<weighted_problem> timed_problems(std::deque<problem_state>& p
     kept = std::move(all);
   }
   std::ranges::sort(kept, {}, &timed_size::sizes);
-  const kernel_entry& entry = problems.front().on().entry;
-  if (!kept.empty()) weigh(kept, entry.schema, entry.wanted);
+  const kernel_entry& entry = problems.front().entry();
+  if (!kept.empty()) assign_weights(kept, entry.schema, entry.wanted);
   std::vector<weighted_problem> weighted;
   weighted.reserve(kept.size());
   for (const timed_size& each : kept) weighted.push_back({.work = by_sizes.at(each.sizes), .weight = each.weight});
@@ -152,7 +152,7 @@ class constant_settler {
     round timed;
     for (const weighted_problem& each : sizes_) {
       if (interrupt_watch::interrupted()) return std::nullopt;
-      std::optional<decision> made = decider(*each.work, {}, *evaluator_).side_by_side(entrants, notes);
+      std::optional<decision> made = decider(*each.work, {}, *evaluator_, on_->store).side_by_side(entrants, notes);
       if (!made) return std::nullopt;
       timed.push_back(std::move(*made));
     }

@@ -12,13 +12,17 @@ class table_settler {
  public:
   table_settler(device_context& on, std::deque<problem_state>& problems, evaluator& measuring,
                 const fault_review& faults)
-      : on_(&on), problems_(&problems), evaluator_(&measuring), faults_(&faults) {}
+      : on_(&on),
+        problems_(&problems),
+        evaluator_(&measuring),
+        faults_(&faults),
+        table_options_(&on.options.header.table) {}
 
   /// Nothing if the device's table simply lists its sizes, or is still that of older code. A config that fails is
   /// recorded, and the table made anew. `measured` says whether this run has added results.
   std::optional<learned_table> run(const std::vector<row>& fallbacks, bool measured, std::set<std::string>& notes) {
     const learned_table* recorded = latest_table(on_->store.records().tables, problems_->front().where());
-    if (!many() && on_->options.header.table.most_configs == 0 && recorded == nullptr) return std::nullopt;
+    if (!many() && table_options_->most_configs == 0 && recorded == nullptr) return std::nullopt;
     const bool was_searched = recorded != nullptr && recorded->tuning.one_search;
     const emitted_kernel kernel = kernel_with(fallbacks);
     while (true) {
@@ -58,7 +62,7 @@ class table_settler {
 
   emit_options options() const {
     emit_options made;
-    made.table = on_->options.header.table;
+    made.table = *table_options_;
     made.table.cache = on_->cache();
     made.table.allow_simulated = true;
     made.table.proposed = true;
@@ -95,7 +99,7 @@ class table_settler {
       problem_state* work = problem_for(table, member, config);
       member.confirmed = work != nullptr;
       if (work == nullptr) continue;
-      const std::optional<decision> made = decider(*work, {}, *evaluator_).beside_default(config, notes);
+      const std::optional<decision> made = decider(*work, {}, *evaluator_, on_->store).beside_default(config, notes);
       if (!made) return false;
       if (work->problem().sizes != member.typical) continue;
       const contender& timed = *std::ranges::find(made->contenders, kernel.to_fields(config), &contender::config);
@@ -109,6 +113,7 @@ class table_settler {
   std::deque<problem_state>* problems_;
   evaluator* evaluator_;
   const fault_review* faults_;
+  const table_options* table_options_;
 };
 
 }  // namespace warptune::detail

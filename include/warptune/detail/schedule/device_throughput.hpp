@@ -5,21 +5,21 @@
 
 namespace warptune::detail {
 
-class device_pace {
+class device_throughput {
  public:
-  explicit device_pace(const device_queue& device) : device_(&device) {}
+  explicit device_throughput(const device_queue& device) : device_(&device) {}
 
-  /// The latest results count most, since a search moves on to faster configs.
+  /// Adds a result to a moving average. The latest results count most, since a search moves on to faster configs.
   void learn(const measured_config& result) {
-    constexpr std::size_t memory = 16;
-    count_ = std::min<std::size_t>(count_ + 1, memory);
+    constexpr std::size_t window = 16;
+    count_ = std::min<std::size_t>(count_ + 1, window);
     mean_seconds_ += (result.seconds - mean_seconds_) / static_cast<double>(count_);
   }
 
   bool known() const { return count_ > 0; }
 
   /// The time from one result to the next, while all devices are busy. 0 until it is known.
-  double seconds_each() const { return mean_seconds_ / static_cast<double>(device_->devices()); }
+  double seconds_per_result() const { return mean_seconds_ / static_cast<double>(device_->devices()); }
 
  private:
   const device_queue* device_;

@@ -8,14 +8,15 @@
 namespace warptune::detail {
 
 /// An alternative of which nothing is `known` gets its default config, or else any that the search may try.
-inline void open_alternatives(problem_search& search, const kernel_view& kernel, const std::map<row, outcome>& known) {
+inline void add_initial_alternatives(problem_search& search, const kernel_view& kernel,
+                                     const std::map<row, outcome>& known) {
   const search_space& space = search.space();
   for (std::size_t i = 1; i < space.branches().size() && search.driver().left() > 0; ++i) {
     const auto is_own = [&](const auto& each) { return each.first[0] == static_cast<std::int64_t>(i); };
     if (std::ranges::any_of(known, is_own)) continue;
     std::optional<point> first = search.point_of(kernel.row_in(i, {}));
     if (!first) first = shuffled_points(space.branches()[i], 1).next(1'000'000);
-    if (first && !search.driver().charged(*first)) search.open_with(space.values_of(*first));
+    if (first && !search.driver().charged(*first)) search.add_initial(space.values_of(*first));
   }
 }
 
