@@ -4,6 +4,7 @@
 #include <warptune/detail/backends/host/backend.hpp>
 #include <warptune/detail/cli/summary.hpp>
 #include <warptune/detail/records/store.hpp>
+#include <warptune/warptune.hpp>
 
 #include "../support/scratch.hpp"
 
