@@ -63,7 +63,7 @@ add_tests(system SOURCES system/arguments_test.cpp system/as_built_test.cpp syst
 target_sources(system_tests PRIVATE system/family_header_test.cpp system/family_tools_test.cpp system/members_on_demand_test.cpp)
 target_sources(system_tests PRIVATE system/heuristic_tools_test.cpp)
 target_sources(system_tests PRIVATE system/capture_test.cpp system/selection_test.cpp system/private_paths_test.cpp
-                                    system/remote_script_test.cpp system/bad_usage_test.cpp)
+                                    system/remote_script_test.cpp system/bad_usage_test.cpp system/header_names_test.cpp)
 target_link_libraries(system_tests PRIVATE warptune_results)
 
 add_tests(upkeep SOURCES upkeep/prune_test.cpp upkeep/prune_command_test.cpp upkeep/rounds_test.cpp upkeep/check_test.cpp

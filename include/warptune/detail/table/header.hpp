@@ -6,6 +6,7 @@
 #include <warptune/detail/records/decode.hpp>
 #include <warptune/detail/table/header_family.hpp>
 #include <warptune/detail/table/header_family_logic.hpp>
+#include <warptune/detail/table/name_clashes.hpp>
 
 namespace warptune::detail {
 
@@ -59,6 +60,7 @@ inline std::vector<table_group> by_family(const std::vector<kernel_table>& table
 }
 
 inline void check_kernel_names(const std::vector<table_group>& groups, const std::string& outer) {
+  check_namespace(outer);
   std::set<std::string> names;
   for (const table_group& each : groups) {
     const kernel_schema& schema = each.front()->schema;
@@ -68,6 +70,8 @@ inline void check_kernel_names(const std::vector<table_group>& groups, const std
              name, name);
     }
     if (!names.insert(name).second) refuse("two kernels would both be called {} in the header", name);
+    check_kernel_name(schema, outer, groups.size() == 1);
+    for (const kernel_table* member : each) check_inner_names(member->schema);
   }
 }
 
