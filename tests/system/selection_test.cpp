@@ -24,8 +24,11 @@ TEST_CASE("every command takes the device and the kernel whose whole name is giv
                                         "gemm,NVIDIA L40,8,1,1\ngemm,NVIDIA L40S,8,2,1\ngemm_split,NVIDIA L40,8,3,1\n");
   const std::string tool = built("warptune");
   const words named = {"--kernel", "GEMM", "--device", "l40"};
-  const std::string exported = run(words{tool, "export", file, "--format", "csv"} + named).ok().out;
-  CHECK_THAT(exported, mentions("L40") && !mentions("L40S") && !mentions("split"));
+  for (const char* format : {"csv", "prometheus"}) {
+    const std::string exported = run(words{tool, "export", file, "--format", format} + named).ok().out;
+    CHECK_THAT(exported, mentions("L40") && !mentions("L40S") && !mentions("split"));
+  }
+  CHECK(run(words{tool, "export", file, "--format", "vllm"} + named).value()["8"]["tile"] == 1);
   CHECK(run(words{tool, "replay", file, "--json"} + named).value()["configurations"] == 1);
   const words lookup = {tool, "lookup", file, "--size", "n=8", "--device", "NVIDIA L40", "--json", "--kernel"};
   CHECK(run(lookup + words{"gemm"}).value()["config"]["tile"] == 1);

@@ -8,7 +8,6 @@
 #include <warptune/detail/formats/write_csv.hpp>
 #include <warptune/detail/occupancy/targets.hpp>
 #include <warptune/detail/report/exports.hpp>
-#include <warptune/detail/support/units.hpp>
 #include <warptune/detail/table/write_vllm.hpp>
 
 namespace warptune::detail {
@@ -68,7 +67,6 @@ inline const std::string export_formats =
 
 inline std::string exported(const std::vector<std::string>& files, const run_filter& filter,
                             const std::string& format) {
-  for (const field& each : filter.sizes) parse_count(scalar_text(each.value), "--size " + printable(each.name));
   const std::string name = replaced(replaced(lowered(format), "_", ""), "-", "");
   if (contains(" prometheus googlebenchmark bencher githubactionbenchmark table markdown resultscsv ",
                " " + name + " "))
