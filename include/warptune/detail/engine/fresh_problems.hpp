@@ -10,7 +10,7 @@ namespace warptune::detail {
 inline bool has_measurable_incumbent(const kernel_entry& entry, int arch, const size_row& sizes) {
   if (!entry.schema.heuristic) return true;
   const std::optional<row> config = heuristic_view(entry.kernel, entry.heuristic).try_at(arch, sizes);
-  return config && entry.kernel.to_row(entry.kernel.to_fields(*config)) == config;
+  return config && entry.kernel.is_in_space(*config);
 }
 
 /// Declared problems come first, drawn at random. Sizes between the tuned ones make up the rest.

@@ -29,7 +29,7 @@ class fallback_search {
         const std::optional<row> values = kernel_->to_row(each->config);
         if (values && each->result.timed() && each->only_on.empty()) checked_.insert(*values);
         if (values && !each->result.timed() && index.is_present_code(each->where) && !is_fault(each->result) &&
-            each->result.reason != not_valid_here)
+            each->pruned_by != prune_cause::valid)
           failed_.insert(*values);
       }
     }

@@ -115,6 +115,11 @@ inline measurement decode_measurement(const json& object) {
   measurement record{decode_context(object), decode_fields(member(object, "config"), "config"), decode_outcome(object),
                      member_or<std::vector<int>>(object, "only_on", {})};
   if (record.result.state == status::ok && !record.result.timed()) refuse("an ok result needs a \"time_ms\" above 0");
+  if (object.contains("pruned_by")) {
+    record.pruned_by = decode_name<prune_cause>(object, "pruned_by", prune_cause_names);
+  } else if (record.result.reason == "valid() rules it out at this size") {  // as earlier releases stored that cause
+    record.pruned_by = prune_cause::valid;
+  }
   return record;
 }
 

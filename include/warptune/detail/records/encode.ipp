@@ -86,6 +86,8 @@ json encode(const measurement& record) {
   object["config"] = encode(record.config);
   require_version_for(object, record.config);
   add_outcome(object, record.result);
+  if (record.pruned_by != prune_cause::other)
+    object["pruned_by"] = prune_cause_names[static_cast<std::size_t>(record.pruned_by)];
   if (!record.only_on.empty()) object["only_on"] = record.only_on;
   add_context(object, record.where);
   return object;

@@ -12,11 +12,21 @@
 
 namespace warptune::detail {
 
+/// Why a config was pruned, as far as later runs have to know.
+enum class prune_cause : std::uint8_t {
+  other,
+  valid,     // valid() rules it out at these sizes
+  this_run,  // it is the heuristic's, and the next run tries it again
+};
+
+inline constexpr std::array<std::string_view, 3> prune_cause_names = {"other", "valid", "this_run"};
+
 struct measurement {
   context where;
   fields config;
   outcome result;
   std::vector<int> only_on;  // the architectures that the config compiles for; empty for all
+  prune_cause pruned_by = prune_cause::other;
 };
 
 /// A finalist, as the confirming run saw it.

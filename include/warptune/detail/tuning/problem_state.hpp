@@ -28,7 +28,7 @@ class problem_state {
       if (each.where.key() != key || !where_.how.trusts(each.where.how)) continue;
       const std::optional<row> values = kernel().to_row(each.config);
       if (!values || each.config.size() != kernel().field_count(*values)) continue;
-      const bool is_note = each.result.state == status::pruned && each.result.reason.starts_with(heuristic_is_pruned);
+      const bool is_note = each.pruned_by == prune_cause::this_run;
       if (values == heuristic_) has_noted_pruning_ = is_note;
       if (is_note) {
         known_.erase(*values);
@@ -144,8 +144,12 @@ class problem_state {
       if (values == heuristic_) note_pruning();
       return false;
     }
-    device_->store.append(measurement{where_, kernel().to_fields(values), result,
-                                      kernel().only_on(values, result.uses, where_.device.arch)});
+    const bool is_invalid = result.state == status::pruned && !is_valid(values);
+    device_->store.append(measurement{.where = where_,
+                                      .config = kernel().to_fields(values),
+                                      .result = result,
+                                      .only_on = kernel().only_on(values, result.uses, where_.device.arch),
+                                      .pruned_by = is_invalid ? prune_cause::valid : prune_cause::other});
     return true;
   }
 
@@ -161,8 +165,6 @@ class problem_state {
   }
 
  private:
-  static constexpr std::string_view heuristic_is_pruned = "it is the heuristic's config, but ";
-
   bool is_valid(const row& values) const { return valid_at(described(), kernel().config_bytes(values.data()).data()); }
 
   void replace_time_by_fault(const row& values) {
@@ -175,8 +177,12 @@ class problem_state {
     const outcome& result = known_.at(heuristic_.value());
     if (result.state != status::pruned || has_noted_pruning_) return;
     has_noted_pruning_ = true;
-    const outcome note = failed(status::pruned, std::string(heuristic_is_pruned) + result.reason);
-    device_->store.append(measurement{where_, kernel().to_fields(heuristic_.value()), note, {}});
+    const outcome note = failed(status::pruned, "it is the heuristic's config, but " + result.reason);
+    device_->store.append(measurement{.where = where_,
+                                      .config = kernel().to_fields(heuristic_.value()),
+                                      .result = note,
+                                      .only_on = {},
+                                      .pruned_by = prune_cause::this_run});
   }
 
   /// The rules are the floor, valid() and only_on(), whose configs alone are pruned just for this run.

@@ -105,7 +105,7 @@ class header_check {
       const std::string config = fields_key(each.config);
       if (each.result.timed()) {
         if (std::ranges::count(schema.fallbacks, config, fields_key) > 0) inputs.insert("has run\n" + config);
-      } else if (index.is_present_code(each.where) && !is_fault(each.result) && each.result.reason != not_valid_here) {
+      } else if (index.is_present_code(each.where) && !is_fault(each.result) && each.pruned_by != prune_cause::valid) {
         inputs.insert("has failed\n" + config);
       }
     }
