@@ -1,11 +1,16 @@
-// Times the pool beside cudaMalloc and cudaMallocAsync on the runtime that it finds, in microseconds for each
-// operation.
+// Times the pool beside RMM's, cudaMalloc and cudaMallocAsync on the runtime that it finds, in microseconds for each
+// operation. Then it times the calls about streams that a warm pool makes.
 
 #include <dlfcn.h>
 #include <chrono>
 #include <functional>
 #include <random>
 #include <warptune/memory/cuda.cuh>
+
+#ifdef WITH_RMM
+#include <rmm/mr/device/cuda_memory_resource.hpp>
+#include <rmm/mr/device/pool_memory_resource.hpp>
+#endif
 
 namespace {
 
@@ -15,22 +20,26 @@ using memory::detail::require;
 struct allocator {
   const char* name;
   std::function<void*(std::size_t)> allocate;
-  std::function<void(void*)> free;
+  std::function<void(void*, std::size_t)> free;
 };
 
 /// Replaces random ones of 64 blocks of up to 8 MiB.
 double pass(const allocator& tested, cudaStream_t stream, int replacements) {
   std::mt19937 random(1);
-  std::array<void*, 64> blocks{};
-  const auto size = [&] { return 1 + random() % (std::size_t{256} << (random() % 16)); };
+  std::array<std::pair<void*, std::size_t>, 64> blocks{};
+  const auto allocate = [&] {
+    const std::size_t most_bytes = std::size_t{256} << (random() % 16);
+    const std::size_t bytes = 1 + random() % most_bytes;
+    return std::pair(tested.allocate(bytes), bytes);
+  };
   const auto start = std::chrono::steady_clock::now();
-  for (void*& each : blocks) each = tested.allocate(size());
+  for (auto& each : blocks) each = allocate();
   for (int i = 0; i < replacements; ++i) {
-    void*& each = blocks[random() % blocks.size()];
-    tested.free(each);
-    each = tested.allocate(size());
+    auto& each = blocks[random() % blocks.size()];
+    tested.free(each.first, each.second);
+    each = allocate();
   }
-  for (void* each : blocks) tested.free(each);
+  for (const auto& [block, bytes] : blocks) tested.free(block, bytes);
   require(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
   return time.count() / (2 * (replacements + 64));
@@ -56,6 +65,41 @@ void time_mapping(cudaStream_t stream) {
   timed("stitching it again", 2 * quarter);
 }
 
+template <class Call>
+void time_call(const char* name, int count, Call call) {
+  std::array<double, 9> times{};
+  for (double& each : times) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < count; ++i) call();
+    each = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / count;
+  }
+  std::ranges::sort(times);
+  std::printf("%-28s %9.0f ns\n", name, times[times.size() / 2]);
+}
+
+/// Each call through the runtime, and straight to the driver.
+void time_stream_calls(cudaStream_t stream) {
+  using memory::detail::driver_function;
+  constexpr int count = 20'000;
+  cudaEvent_t event = nullptr;
+  require(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+  int device = 0;
+  unsigned long long id = 0;
+  cudaStreamCaptureStatus status{};
+  CUstreamCaptureStatus driver_status{};
+  auto* const is_capturing = driver_function<decltype(cuStreamIsCapturing)>("cuStreamIsCapturing");
+  auto* const get_id = driver_function<decltype(cuStreamGetId)>("cuStreamGetId");
+  auto* const record = driver_function<decltype(cuEventRecord)>("cuEventRecord");
+  time_call("cudaGetDevice", count, [&] { cudaGetDevice(&device); });
+  time_call("cudaStreamIsCapturing", count, [&] { cudaStreamIsCapturing(stream, &status); });
+  time_call("cuStreamIsCapturing", count, [&] { is_capturing(stream, &driver_status); });
+  time_call("cudaStreamGetId", count, [&] { cudaStreamGetId(stream, &id); });
+  time_call("cuStreamGetId", count, [&] { get_id(stream, &id); });
+  time_call("cudaEventRecord", count, [&] { cudaEventRecord(event, stream); });
+  time_call("cuEventRecord", count, [&] { record(event, stream); });
+  cudaEventDestroy(event);
+}
+
 }  // namespace
 
 int main() try {
@@ -70,22 +114,31 @@ int main() try {
   memory::device_pool other_pool;
   memory::registered_stream fast(other_pool, stream);
   void* made = nullptr;
-  const allocator all[] = {{"warptune", [&](std::size_t bytes) { return pool.allocate(bytes, stream); },
-                            [&](void* block) { pool.deallocate(block, stream); }},
-                           {"registered", [&](std::size_t bytes) { return fast.allocate(bytes); },
-                            [&](void* block) { fast.deallocate(block); }},
-                           {"cudaMallocAsync",
-                            [&](std::size_t bytes) {
-                              require(cudaMallocAsync(&made, bytes, stream), "cudaMallocAsync");
-                              return made;
-                            },
-                            [&](void* block) { cudaFreeAsync(block, stream); }},
-                           {"cudaMalloc",
-                            [&](std::size_t bytes) {
-                              require(cudaMalloc(&made, bytes), "cudaMalloc");
-                              return made;
-                            },
-                            cudaFree}};
+#ifdef WITH_RMM
+  rmm::mr::cuda_memory_resource rmm_upstream;
+  rmm::mr::pool_memory_resource<rmm::mr::cuda_memory_resource> rmm_pool(&rmm_upstream, 0);
+#endif
+  const allocator all[] = {
+      {"warptune", [&](std::size_t bytes) { return pool.allocate(bytes, stream); },
+       [&](void* block, std::size_t) { pool.deallocate(block, stream); }},
+      {"registered", [&](std::size_t bytes) { return fast.allocate(bytes); },
+       [&](void* block, std::size_t) { fast.deallocate(block); }},
+#ifdef WITH_RMM
+      {"RMM", [&](std::size_t bytes) { return rmm_pool.allocate(bytes, rmm::cuda_stream_view(stream)); },
+       [&](void* block, std::size_t bytes) { rmm_pool.deallocate(block, bytes, rmm::cuda_stream_view(stream)); }},
+#endif
+      {"cudaMallocAsync",
+       [&](std::size_t bytes) {
+         require(cudaMallocAsync(&made, bytes, stream), "cudaMallocAsync");
+         return made;
+       },
+       [&](void* block, std::size_t) { cudaFreeAsync(block, stream); }},
+      {"cudaMalloc",
+       [&](std::size_t bytes) {
+         require(cudaMalloc(&made, bytes), "cudaMalloc");
+         return made;
+       },
+       [](void* block, std::size_t) { cudaFree(block); }}};
 
   const bool simulated = ::dlsym(RTLD_DEFAULT, "warptune_simulated_runtime") != nullptr;
   if (simulated) std::puts("This is the CUDA stand-in, so these times say nothing of a GPU.");
@@ -98,6 +151,7 @@ int main() try {
                 times[i][0], times[i][3], times[i][3] / times[0][3]);
   }
   time_mapping(stream);
+  if (!simulated) time_stream_calls(stream);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "pool_on_gpu: %s\n", failure.what());
   return 3;
