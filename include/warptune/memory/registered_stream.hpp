@@ -12,43 +12,44 @@ namespace warptune::memory {
 class registered_stream {
  public:
   /// `cudaStreamPerThread` is another stream in each thread, so it is served as by the pool itself.
-  registered_stream(pool& from, stream_handle stream) : pool_(from), client_{0, stream} {
+  registered_stream(pool& from, stream_handle stream) : pool_(from), requester_{0, stream} {
     const detail::stream_identity who = from.source_->identify(stream);
     if (who.capture != 0) throw std::logic_error("a stream cannot be registered while it is being captured");
     if (!from.source_->is_shared_by_threads(stream)) return;
-    from.ledger_.with_stock([&](detail::stock& all) {
-      client_.lane = all.lane_for(who, stream);
-      all.order.pin(client_.lane);
+    from.impl_.with_state([&](detail::pool_state& state) {
+      requester_.timeline = state.timeline_for(who, stream);
+      state.timelines.pin(requester_.timeline);
     });
   }
   registered_stream(const registered_stream&) = delete;
   registered_stream& operator=(const registered_stream&) = delete;
 
   ~registered_stream() {
-    if (client_.lane == 0) return;
+    if (requester_.timeline == 0) return;
     detail::free_or_warn([&] {
-      pool_.ledger_.with_stock([&](detail::stock& all) {
-        all.order.flush(client_.lane);
-        all.order.unpin(client_.lane);
+      pool_.impl_.with_state([&](detail::pool_state& state) {
+        state.timelines.flush(requester_.timeline);
+        state.timelines.unpin(requester_.timeline);
       });
     });
   }
 
   [[nodiscard]] void* allocate(std::size_t bytes, std::size_t alignment = pool::least_alignment) {
-    void* block = client_.lane != 0 && bytes != 0 ? pool_.ledger_.try_allocate(client_, bytes, alignment) : nullptr;
-    return block != nullptr ? block : pool_.allocate(bytes, client_.stream, alignment);
+    void* block =
+        requester_.timeline != 0 && bytes != 0 ? pool_.impl_.try_allocate(requester_, bytes, alignment) : nullptr;
+    return block != nullptr ? block : pool_.allocate(bytes, requester_.stream, alignment);
   }
 
   void deallocate(void* block) {
-    if (client_.lane == 0 || block == nullptr || !pool_.ledger_.try_deallocate(client_, block)) [[unlikely]]
-      pool_.deallocate(block, client_.stream);
+    if (requester_.timeline == 0 || block == nullptr || !pool_.impl_.try_deallocate(requester_, block)) [[unlikely]]
+      pool_.deallocate(block, requester_.stream);
   }
 
-  stream_handle get() const { return client_.stream; }
+  stream_handle get() const { return requester_.stream; }
 
  private:
   pool& pool_;
-  detail::client client_;
+  detail::requester requester_;
 };
 
 }  // namespace warptune::memory

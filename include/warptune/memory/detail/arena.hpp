@@ -9,15 +9,15 @@ namespace warptune::memory::detail {
 
 class arena : public heap {
  public:
-  arena(source& system, bool buddy, statistics& counts) : heap(buddy), system_(system), counts_(counts) {
-    const source::traits kind = system.describe();
+  arena(source& upstream, bool buddy, statistics& counts) : heap(buddy), upstream_(upstream), counts_(counts) {
+    const source::traits kind = upstream.describe();
     if (kind.page_bytes == 0) return;
     // Addresses cost nothing, and with plenty of them a hole never stands in the way: its pages move elsewhere.
     const std::size_t most =
         std::clamp(counts.budget_bytes, kind.page_bytes, std::max(kind.capacity_bytes, kind.page_bytes));
     for (std::size_t bytes = std::min(16 * std::bit_ceil(most), most_bytes); !paged_; bytes /= 2) {
       if (bytes < kind.page_bytes) throw out_of_memory(most, counts);
-      const std::uintptr_t start = address_of(system.allocate(bytes));
+      const std::uintptr_t start = address_of(upstream.allocate(bytes));
       if (start == 0) continue;
       open_range(start, bytes);
       pages_ = page_map(start, kind.page_bytes, kind.has_pieces);
@@ -30,18 +30,20 @@ class arena : public heap {
   ~arena() {
     for (const auto& each : segments()) {
       if (paged_)
-        pages_.for_each_run(true, {each.start, each.start + each.bytes}, [&](extent run) { system_.unmap(run); });
-      if (each.bytes != 0) system_.deallocate(pointer_to(each.start), each.bytes);
+        pages_.for_each_run(true, {each.start, each.start + each.bytes}, [&](extent run) { upstream_.unmap(run); });
+      if (each.bytes != 0) upstream_.deallocate(pointer_to(each.start), each.bytes);
     }
   }
 
   bool is_paged() const { return paged_; }
   const page_map& pages() const { return pages_; }
-  bool is_backed(spot place, std::size_t bytes) const { return pages_.covers(place.address, place.address + bytes); }
+  bool is_backed(placement place, std::size_t bytes) const {
+    return pages_.covers(place.address, place.address + bytes);
+  }
   std::size_t room() const { return counts_.budget_bytes - counts_.reserved_bytes; }
 
   /// The bytes that the pool would have to take to use a place.
-  std::size_t missing_bytes(spot place, std::size_t bytes) const {
+  std::size_t missing_bytes(placement place, std::size_t bytes) const {
     std::size_t missing = 0;
     if (paged_)
       pages_.for_each_run(false, {place.address, place.address + bytes}, [&](extent run) { missing += run.bytes(); });
@@ -49,7 +51,7 @@ class arena : public heap {
   }
 
   /// Maps the pages that a place lacks, if the budget and the upstream allow it.
-  bool back(spot place, std::size_t bytes) {
+  bool back(placement place, std::size_t bytes) {
     const std::size_t missing = missing_bytes(place, bytes);
     if (missing == 0 || missing > room()) return missing == 0;
     if (stepped(missing) > missing && grow(place.address, stepped(missing))) return true;
@@ -69,7 +71,7 @@ class arena : public heap {
   }
 
   /// A place in a new chunk. Chunks grow with the pool, and shrink as it nears its budget.
-  spot add_chunk(request wanted, owner_id owner) {
+  placement add_chunk(request wanted, owner_id owner) {
     const std::size_t least = wanted.alignment <= chunk_alignment_ ? wanted.bytes : wanted.padded();
     if (paged_ || least > room()) return {};
     const std::size_t step = std::clamp(std::bit_floor(counts_.reserved_bytes / 8), least_chunk, most_step);
@@ -77,7 +79,7 @@ class arena : public heap {
     const std::size_t bytes = generous <= room() ? generous : std::max(least, std::bit_floor(room() / 2));
     block_id first = allocate_chunk(bytes, owner);
     if (first == 0 && bytes > least) first = allocate_chunk(least, owner);
-    const spot place{first, round_up((*this)[first].address, wanted.alignment)};
+    const placement place{first, round_up((*this)[first].address, wanted.alignment)};
     if (first == 0 || wanted.alignment > chunk_alignment_ || place.address == (*this)[first].address) return place;
     chunk_alignment_ = granule;
     const auto& chunk = segments()[(*this)[first].segment];
@@ -94,7 +96,7 @@ class arena : public heap {
 
   /// Gives a run of pieces or a chunk to the upstream. It may wait for the device, and changes nothing here.
   void release(extent idle) const noexcept {
-    paged_ ? system_.unmap(idle) : system_.deallocate(pointer_to(idle.start), idle.bytes());
+    paged_ ? upstream_.unmap(idle) : upstream_.deallocate(pointer_to(idle.start), idle.bytes());
   }
 
   void note_released(extent idle) {
@@ -102,28 +104,28 @@ class arena : public heap {
     note(counts_.reserved_bytes - idle.bytes());
   }
 
-  /// Calls `visit` with each stretch of free memory that is held, in blocks of `least_bytes` or next to them.
+  /// Calls `visit` with each free range that is held, in blocks of `least_bytes` or next to them.
   template <class Visit>
-  void for_each_stretch(reach lanes, Visit visit, std::size_t least_bytes = granule) const {
+  void for_each_free_range(timeline_set timelines, Visit visit, std::size_t least_bytes = granule) const {
     const auto in_run = [&](block_id first, std::uintptr_t end) {
       const extent run{(*this)[first].address, end};
-      if (!paged_) return visit(stretch{run, first});
+      if (!paged_) return visit(free_range{run, first});
       pages_.for_each_run(true, run, [&](extent held) {
-        visit(stretch{{std::max(held.start, run.start), std::min(held.end, run.end)}, first});
+        visit(free_range{{std::max(held.start, run.start), std::min(held.end, run.end)}, first});
       });
     };
-    for_each_run(lanes, in_run, least_bytes);
+    for_each_run(timelines, in_run, least_bytes);
   }
 
-  /// The stretches that hold a whole page or the edge of one, by address. It skips those of small blocks alone, and in
-  /// a crowded heap all that have no block of a page.
-  void list_stretches(reach lanes, std::vector<stretch>& all) const {
+  /// The free ranges that hold a whole page or the edge of one, by address. It skips those of small blocks alone, and
+  /// in a crowded heap all that have no block of a page.
+  void list_free_ranges(timeline_set timelines, std::vector<free_range>& all) const {
     all.clear();
-    const auto add = [&](stretch each) {
+    const auto add = [&](free_range each) {
       if (pages_.page_ceiling(each.start) <= each.end) all.push_back(each);
     };
-    for_each_stretch(lanes, add, pages_.page_bytes() / (is_crowded() ? 1 : 4));
-    std::ranges::sort(all, {}, &stretch::start);
+    for_each_free_range(timelines, add, pages_.page_bytes() / (is_crowded() ? 1 : 4));
+    std::ranges::sort(all, {}, &free_range::start);
   }
 
  private:
@@ -153,7 +155,7 @@ class arena : public heap {
   }
 
   block_id allocate_chunk(std::size_t bytes, owner_id owner) {
-    const std::uintptr_t start = address_of(system_.allocate(bytes));
+    const std::uintptr_t start = address_of(upstream_.allocate(bytes));
     note(counts_.reserved_bytes + (start != 0 ? bytes : 0));
     return start != 0 ? add_segment(start, bytes, owner) : 0;
   }
@@ -161,13 +163,13 @@ class arena : public heap {
   bool map(extent run) {
     const std::size_t piece = piece_bytes(run.bytes());
     pages_.prepare(run.end);
-    const bool mapped = system_.map(run, piece);
+    const bool mapped = upstream_.map(run, piece);
     if (mapped) pages_.add(run, piece);
     note(counts_.reserved_bytes + (mapped ? run.bytes() : 0));
     return mapped;
   }
 
-  source& system_;
+  source& upstream_;
   statistics& counts_;
   page_map pages_;
   bool paged_ = false;

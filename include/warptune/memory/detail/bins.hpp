@@ -19,21 +19,23 @@ constexpr std::size_t round_up(std::size_t value, std::size_t power_of_two) {
 /// An index into a heap's array of blocks. Block 0 is never free, and takes the writes meant for no block.
 using block_id = std::uint32_t;
 
-/// The pool's number for a stream. Lane 0 is the host's, whose free blocks no queued work can touch.
-using lane_id = std::uint16_t;
+/// The pool's number for a stream. Timeline 0 is the host's, whose free blocks no queued work can touch.
+using timeline_id = std::uint16_t;
 
-/// Whose queued work may still touch a free block: a lane, and one of its generations.
+/// Whose queued work may still touch a free block: a timeline, and one of its generations.
 using owner_id = std::uint16_t;
 inline constexpr std::size_t generations = 4;
 inline constexpr owner_id settled = 0;
-constexpr lane_id lane_of(owner_id owner) { return static_cast<lane_id>(owner / generations); }
+constexpr timeline_id timeline_of(owner_id owner) { return static_cast<timeline_id>(owner / generations); }
 
-/// The lanes whose free blocks a search may use: one, the host's, and those for which `others` is not 0.
-struct reach {
-  lane_id own = 0;
+/// The timelines whose free blocks a search may use: one, the host's, and those for which `others` is not 0.
+struct timeline_set {
+  timeline_id own = 0;
   const std::uint8_t* others = nullptr;
 
-  bool has(std::size_t lane) const { return lane == own || lane == 0 || (others != nullptr && others[lane] != 0); }
+  bool has(std::size_t timeline) const {
+    return timeline == own || timeline == 0 || (others != nullptr && others[timeline] != 0);
+  }
 };
 
 struct block {

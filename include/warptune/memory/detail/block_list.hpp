@@ -16,15 +16,15 @@ class block_list {
   static constexpr block_id top = 1;
 
   const block& operator[](block_id id) const { return blocks_[id]; }
-  void set_lanes(std::size_t count) { bins_.resize(count); }
-  bool holds_any(lane_id lane) const {
+  void set_timelines(std::size_t count) { bins_.resize(count); }
+  bool holds_any(timeline_id timeline) const {
     const block& last = blocks_[blocks_[top].before];
-    return !bins_[lane].empty() || (last.is_free() && lane_of(last.owner) == lane);
+    return !bins_[timeline].empty() || (last.is_free() && timeline_of(last.owner) == timeline);
   }
 
-  std::size_t free_bytes(lane_id lane) const {
+  std::size_t free_bytes(timeline_id timeline) const {
     std::size_t bytes = 0;
-    for_each_free(lane, [&](block_id id) { bytes += blocks_[id].bytes; });
+    for_each_free(timeline, [&](block_id id) { bytes += blocks_[id].bytes; });
     return bytes;
   }
 
@@ -32,26 +32,26 @@ class block_list {
   bool is_crowded() const { return blocks_.size() - spare_count_ > 2048; }
 
   /// Frees a taken block.
-  void give(block_id id, owner_id owner) {
+  void free_block(block_id id, owner_id owner) {
     blocks_[id].owner = owner;
-    if (buddy_) return file_as_buddies(id);
+    if (buddy_) return insert_as_buddies(id);
     if (mergeable(blocks_[id].after, owner)) absorb_next(id);
     if (mergeable(blocks_[id].before, owner)) id = join_previous(id);
-    file(id);
+    insert_into_bin(id);
   }
 
   /// Gives the free blocks of one owner to another, and says whether there were any.
-  bool hand_over(owner_id from, owner_id to) {
+  bool transfer(owner_id from, owner_id to) {
     moving_.clear();
-    for_each_free(lane_of(from), [&](block_id id) {
+    for_each_free(timeline_of(from), [&](block_id id) {
       if (blocks_[id].owner == from) moving_.push_back(id);
     });
-    for (const block_id id : moving_) unfile(id);
-    for (const block_id id : moving_) give(id, to);
+    for (const block_id id : moving_) remove_from_bin(id);
+    for (const block_id id : moving_) free_block(id, to);
     return !moving_.empty();
   }
 
-  /// Makes room for all that one `take` or `give` can add, so that neither fails halfway.
+  /// Makes room for all that one `take` or `free_block` can add, so that neither fails halfway.
   void prepare() {
     if (spare_count_ < most_new_blocks) [[unlikely]]
       add_spares();
@@ -67,16 +67,16 @@ class block_list {
 
   explicit block_list(bool buddy) : buddy_(buddy) {}
 
-  /// The lane's free block at the range's end, which is in no bin, or 0.
-  block_id free_at_end(lane_id lane) const {
+  /// The timeline's free block at the range's end, which is in no bin, or 0.
+  block_id free_at_end(timeline_id timeline) const {
     const block_id last = blocks_[top].before;
-    return blocks_[last].is_free() && lane_of(blocks_[last].owner) == lane ? last : 0;
+    return blocks_[last].is_free() && timeline_of(blocks_[last].owner) == timeline ? last : 0;
   }
 
   template <class Visit>
-  void for_each_free(lane_id lane, Visit visit, std::size_t least_bytes = granule) const {
-    bins_[lane].for_each(blocks_.data(), visit, least_bytes);
-    if (const block_id last = free_at_end(lane); last != 0 && blocks_[last].bytes >= least_bytes) visit(last);
+  void for_each_free(timeline_id timeline, Visit visit, std::size_t least_bytes = granule) const {
+    bins_[timeline].for_each(blocks_.data(), visit, least_bytes);
+    if (const block_id last = free_at_end(timeline); last != 0 && blocks_[last].bytes >= least_bytes) visit(last);
   }
 
   block_id create(const block& value) {
@@ -104,17 +104,17 @@ class block_list {
     return rest;
   }
 
-  void unfile(block_id id) {
-    if (blocks_[id].bin < block::at_end) bins_[lane_of(blocks_[id].owner)].remove(blocks_.data(), id);
+  void remove_from_bin(block_id id) {
+    if (blocks_[id].bin < block::at_end) bins_[timeline_of(blocks_[id].owner)].remove(blocks_.data(), id);
     blocks_[id].bin = block::taken;
   }
 
   /// Frees the end of what was one free block, and so has no neighbour to merge with.
-  void give_rest(block_id id) { buddy_ ? file_as_buddies(id) : file(id); }
+  void free_rest(block_id id) { buddy_ ? insert_as_buddies(id) : insert_into_bin(id); }
 
   void absorb_next(block_id id) {
     const block_id next = blocks_[id].after;
-    unfile(next);
+    remove_from_bin(next);
     blocks_[id].bytes += blocks_[next].bytes;
     blocks_[id].after = blocks_[next].after;
     blocks_[blocks_[id].after].before = id;
@@ -133,26 +133,26 @@ class block_list {
 
   block_id join_previous(block_id id) {
     const block_id previous = blocks_[id].before;
-    unfile(previous);
+    remove_from_bin(previous);
     absorb_next(previous);
     return previous;
   }
 
   /// The range's free end stays out of the bins, so that it is used last.
-  void file(block_id id) {
+  void insert_into_bin(block_id id) {
     if (blocks_[id].after == top) {
       blocks_[id].bin = block::at_end;
     } else {
-      bins_[lane_of(blocks_[id].owner)].insert(blocks_.data(), id);
+      bins_[timeline_of(blocks_[id].owner)].insert(blocks_.data(), id);
     }
   }
 
-  [[gnu::noinline]] void file_as_buddies(block_id id) {
+  [[gnu::noinline]] void insert_as_buddies(block_id id) {
     const owner_id owner = blocks_[id].owner;
     if (blocks_[blocks_[id].after].bin == block::at_end && mergeable(blocks_[id].after, owner)) absorb_next(id);
     if (blocks_[id].after == top) {
       while (mergeable(blocks_[id].before, owner)) id = join_previous(id);
-      return file(id);
+      return insert_into_bin(id);
     }
     const std::uintptr_t start = segments_[blocks_[id].segment].start;
     for (block_id rest = 0; id != 0; id = rest) {
@@ -164,10 +164,10 @@ class block_list {
         const block& buddy = blocks_[upper ? blocks_[id].before : blocks_[id].after];
         if (buddy.bin >= block::at_end || buddy.owner != owner || buddy.bytes != bytes) break;
         if (upper) id = blocks_[id].before;
-        unfile(id);
+        remove_from_bin(id);
         absorb_next(id);
       }
-      file(id);
+      insert_into_bin(id);
     }
   }
 

@@ -2,87 +2,87 @@
 #pragma once
 
 #include <unordered_map>
-#include "stock.hpp"
+#include "pool_state.hpp"
 
 namespace warptune::memory::detail {
 
 class block_users {
  public:
-  explicit block_users(stock& all) : all_(all) {}
+  explicit block_users(pool_state& state) : state_(state) {}
 
-  void note_birth(std::uintptr_t block, lane_id graph_lane) {
-    notes_[block] = {all_.order.newest(graph_lane), all_.graphs.group_of(graph_lane).capture, {}, {}};
+  void note_birth(std::uintptr_t block, timeline_id graph_timeline) {
+    notes_[block] = {state_.timelines.newest(graph_timeline), state_.graphs.group_of(graph_timeline).capture, {}, {}};
   }
 
   /// A stream that is being captured at the free takes no event then, so it gets one now as well.
-  void note_use(std::uintptr_t block, client user) {
+  void note_use(std::uintptr_t block, requester user) {
     note& known = notes_[block];
-    const auto same = std::ranges::find(known.streams, user.stream, &client::stream);
-    client& entry = same != known.streams.end() ? *same : known.streams.emplace_back(client{0, user.stream});
-    if (all_.order.is_graph(user.lane)) return add_graph(known.graphs, user.lane);
-    entry.lane = user.lane;
-    all_.order.mark(user.lane, user.stream);
+    const auto same = std::ranges::find(known.streams, user.stream, &requester::stream);
+    requester& entry = same != known.streams.end() ? *same : known.streams.emplace_back(requester{0, user.stream});
+    if (state_.timelines.is_graph(user.timeline)) return add_graph(known.graphs, user.timeline);
+    entry.timeline = user.timeline;
+    state_.timelines.record_fence(user.timeline, user.stream);
   }
 
   bool is_in_graph(std::uintptr_t block) const {
     const auto found = notes_.find(block);
-    return found != notes_.end() && !all_.order.has_passed(found->second.birth);
+    return found != notes_.end() && !state_.timelines.has_passed(found->second.birth);
   }
 
   /// A block is free at once only where it belongs: on any stream, or if it is a graph's own, in a capture of that
   /// graph's group. Otherwise, or with other users, it is held until all their work is done.
-  void free(placed gone, client who) {
-    lanes& order = all_.order;
-    const lane_pin pinned(order, who.lane);
-    const bool is_captured = order.is_graph(who.lane);
+  void free(allocation gone, requester who) {
+    stream_timelines& timelines = state_.timelines;
+    const timeline_pin pinned(timelines, who.timeline);
+    const bool is_captured = timelines.is_graph(who.timeline);
     const note& known = notes_[gone.address];
-    held_block held{gone, {}, known.graphs, known.birth};
-    for (const client user : known.streams) add_user(held, user, who.lane != 0);
-    std::erase_if(held.work, [&](ticket each) { return each.lane == who.lane || order.has_passed(each); });
+    deferred_free held{gone, {}, known.graphs, known.birth};
+    for (const requester user : known.streams) add_user(held, user, who.timeline != 0);
+    std::erase_if(held.work, [&](fence each) { return each.timeline == who.timeline || timelines.has_passed(each); });
     std::erase_if(held.graphs, [&](const graph_use& each) {
-      return each.alive.expired() || (is_captured && each == all_.graphs.use_in(who.lane));
+      return each.alive.expired() || (is_captured && each == state_.graphs.use_in(who.timeline));
     });
-    if (!is_captured) order.mark(who.lane, who.stream);
+    if (!is_captured) timelines.record_fence(who.timeline, who.stream);
 
-    const bool is_home = all_.graphs.group_at(known.birth) == all_.graphs.group_at(order.newest(who.lane));
+    const bool is_home = state_.graphs.group_at(known.birth) == state_.graphs.group_at(timelines.newest(who.timeline));
     if (is_home && held.work.empty() && held.graphs.empty()) {
-      if (is_captured && known.capture != all_.graphs.group_of(who.lane).capture)
-        all_.graphs.note_older_block(who.lane);
-      all_.give(gone, who.lane);
+      if (is_captured && known.capture != state_.graphs.group_of(who.timeline).capture)
+        state_.graphs.note_older_block(who.timeline);
+      state_.free_block(gone, who.timeline);
     } else {
-      is_captured ? add_graph(held.graphs, who.lane) : add_ticket(held.work, order.newest(who.lane));
-      for (const graph_use& each : held.graphs) add_ticket(held.work, each.before);
-      all_.hold(std::move(held));
+      is_captured ? add_graph(held.graphs, who.timeline) : add_fence(held.work, timelines.newest(who.timeline));
+      for (const graph_use& each : held.graphs) add_fence(held.work, each.before);
+      state_.defer(std::move(held));
     }
     notes_.erase(gone.address);
   }
 
  private:
   struct note {
-    ticket birth;  // in a graph
+    fence birth;  // in a graph
     std::uint64_t capture = 0;
     std::vector<graph_use> graphs;
-    std::vector<client> streams;  // with the lane that each had outside a capture, if any
+    std::vector<requester> streams;  // with the timeline that each had outside a capture, if any
   };
 
-  void add_graph(std::vector<graph_use>& all, lane_id lane) const {
-    if (const graph_use use = all_.graphs.use_in(lane); std::ranges::count(all, use) == 0) all.push_back(use);
+  void add_graph(std::vector<graph_use>& all, timeline_id timeline) const {
+    if (const graph_use use = state_.graphs.use_in(timeline); std::ranges::count(all, use) == 0) all.push_back(use);
   }
 
   /// Covers the work that a stream has now. A free on the host may be in a host function, which must not call CUDA. It
   /// covers the work that the stream had at `note_use`.
-  void add_user(held_block& held, client user, bool may_call) {
-    const stream_identity who = may_call ? all_.system.identify(user.stream) : stream_identity{};
+  void add_user(deferred_free& held, requester user, bool may_call) {
+    const stream_identity who = may_call ? state_.upstream.identify(user.stream) : stream_identity{};
     if (may_call && who.capture == 0) {
-      user.lane = all_.lane_for(who.stream, user.stream);
-      all_.order.mark(user.lane, user.stream);
+      user.timeline = state_.timeline_for(who.stream, user.stream);
+      state_.timelines.record_fence(user.timeline, user.stream);
     }
-    if (!all_.order.is_graph(user.lane)) add_ticket(held.work, all_.order.newest(user.lane));
+    if (!state_.timelines.is_graph(user.timeline)) add_fence(held.work, state_.timelines.newest(user.timeline));
     if (who.capture != 0 && who.capture != stream_identity::failed_capture)
-      add_graph(held.graphs, all_.lane_for(who, user.stream));
+      add_graph(held.graphs, state_.timeline_for(who, user.stream));
   }
 
-  stock& all_;
+  pool_state& state_;
   std::unordered_map<std::uintptr_t, note> notes_;
 };
 

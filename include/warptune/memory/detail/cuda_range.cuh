@@ -75,18 +75,18 @@ class range_source : public cuda_source {
     const auto give_back = [&](void* addresses) { range_source::deallocate(addresses, bytes); };
     std::unique_ptr<void, decltype(give_back)> start(range_source::allocate(bytes), give_back);
     if (!start) return nullptr;
-    extent view{address_of(start.get()), address_of(start.get())};
+    extent alias{address_of(start.get()), address_of(start.get())};
     CUresult code = CUDA_SUCCESS;
     for (const extent each : pieces) {
-      if (code == CUDA_SUCCESS) code = map_piece(view.end, {.bytes = each.bytes(), .memory = memory_at(each.start)});
-      view.end += each.bytes();
+      if (code == CUDA_SUCCESS) code = map_piece(alias.end, {.bytes = each.bytes(), .memory = memory_at(each.start)});
+      alias.end += each.bytes();
     }
-    return finish(view, code) ? start.release() : nullptr;
+    return finish(alias, code) ? start.release() : nullptr;
   }
 
-  void unmap_again(extent view) noexcept override {
-    range_source::unmap(view);
-    range_source::deallocate(pointer_to(view.start), view.bytes());
+  void unmap_again(extent alias) noexcept override {
+    range_source::unmap(alias);
+    range_source::deallocate(pointer_to(alias.start), alias.bytes());
   }
 
   void allow_peer(int device) override {

@@ -14,7 +14,7 @@ class live_table {
     std::uintptr_t address = 0;  // 0 in an empty slot
     block_id id = 0;
     std::uint8_t heap = 0;
-    bool noted = false;         // freeing it takes more than its stream
+    bool has_users = false;     // freeing it takes more than its stream
     std::uint16_t padding = 0;  // the block's bytes less those requested
   };
 

@@ -4,7 +4,7 @@
 #include <ostream>
 #include <string>
 #include <unordered_map>
-#include "stock.hpp"
+#include "pool_state.hpp"
 
 namespace warptune::memory::detail {
 
@@ -12,15 +12,18 @@ class recorder {
  public:
   explicit recorder(std::ostream& out) : out_(out) { out_ << "op,id,bytes,stream,alignment\n"; }
 
-  [[gnu::noinline]] void allocated(std::uintptr_t address, std::size_t bytes, const stock& all, lane_id lane,
-                                   std::size_t alignment) {
-    guarded([&] { write("alloc,", ids_[address] = next_id_++, bytes, name_of(all, lane), std::to_string(alignment)); });
+  [[gnu::noinline]] void allocated(std::uintptr_t address, std::size_t bytes, const pool_state& state,
+                                   timeline_id timeline, std::size_t alignment) {
+    guarded([&] {
+      write("alloc,", ids_[address] = next_id_++, bytes, name_of(state, timeline), std::to_string(alignment));
+    });
   }
 
   /// Blocks that are older than the recording are left out.
-  [[gnu::noinline]] void freed(std::uintptr_t address, std::size_t bytes, const stock& all, lane_id lane) {
+  [[gnu::noinline]] void freed(std::uintptr_t address, std::size_t bytes, const pool_state& state,
+                               timeline_id timeline) {
     if (const auto found = ids_.extract(address))
-      guarded([&] { write("free,", found.mapped(), bytes, name_of(all, lane), ""); });
+      guarded([&] { write("free,", found.mapped(), bytes, name_of(state, timeline), ""); });
   }
 
  private:
@@ -35,13 +38,13 @@ class recorder {
   }
 
   /// "graph2.0" is the first stream of the second group of graphs.
-  std::string name_of(const stock& all, lane_id lane) {
-    if (lane == 0) return "none";
-    if (!all.order.is_graph(lane))
-      return std::to_string(streams_.try_emplace(all.order.stream(lane), streams_.size()).first->second);
-    const graph_group& group = all.graphs.group_of(lane);
+  std::string name_of(const pool_state& state, timeline_id timeline) {
+    if (timeline == 0) return "none";
+    if (!state.timelines.is_graph(timeline))
+      return std::to_string(streams_.try_emplace(state.timelines.stream(timeline), streams_.size()).first->second);
+    const graph_group& group = state.graphs.group_of(timeline);
     return "graph" + std::to_string(group.number) + '.' +
-           std::to_string(std::ranges::find(group.lanes, lane) - group.lanes.begin());
+           std::to_string(std::ranges::find(group.timelines, timeline) - group.timelines.begin());
   }
 
   void write(const char* operation, std::uint64_t id, std::size_t bytes, const std::string& stream,

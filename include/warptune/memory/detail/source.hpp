@@ -64,7 +64,7 @@ class source {
   virtual void unmap(extent /*pages*/) noexcept {}
   /// Shows pieces of the range at a second address too, one after the other.
   virtual void* map_again(std::span<const extent> /*pieces*/) { return nullptr; }
-  virtual void unmap_again(extent /*view*/) noexcept {}
+  virtual void unmap_again(extent /*alias*/) noexcept {}
   /// Lets another device reach all memory, present and future.
   virtual void allow_peer(int /*device*/) { throw std::invalid_argument("no device can reach this pool's memory"); }
 

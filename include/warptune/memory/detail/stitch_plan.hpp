@@ -11,15 +11,15 @@ namespace warptune::memory::detail {
 class stitch_plan {
  public:
   /// `idle` is sorted by address.
-  stitch_plan(const page_map& pages, const std::vector<stretch>& idle, request wanted) : bytes_(wanted.bytes) {
-    for (const stretch& each : idle) {
+  stitch_plan(const page_map& pages, const std::vector<free_range>& idle, request wanted) : bytes_(wanted.bytes) {
+    for (const free_range& each : idle) {
       const extent core{pages.ceiling(each.start), pages.floor(each.end)};
       if (core.start > core.end) continue;
       const std::uintptr_t start = std::min(round_up(each.start, wanted.alignment), core.start);
       offers_.push_back({{start, each.end}, core, each.first});
     }
     if (offers_.empty()) return;
-    // Small stretches go first and the range's free end last, since large ones may serve later requests unstitched.
+    // Small free ranges go first and the range's free end last, since large ones may serve later requests unstitched.
     std::stable_sort(offers_.begin(), offers_.end() - 1,
                      [](const offer& a, const offer& b) { return a.core.bytes() < b.core.bytes(); });
     const offer& opener = *std::ranges::max_element(offers_, {}, &offer::lead);
@@ -34,10 +34,10 @@ class stitch_plan {
   std::size_t lacking_bytes() const { return bytes_ - std::min(bytes_, supply_); }
 
   /// In the block's order. Nothing may be lacking.
-  std::vector<stretch> parts() const {
-    std::vector<stretch> all;
+  std::vector<free_range> parts() const {
+    std::vector<free_range> all;
     std::size_t rest = bytes_;
-    const auto add = [&](stretch part) {
+    const auto add = [&](free_range part) {
       part.end = part.start + std::min(part.bytes(), rest);
       rest -= part.bytes();
       if (part.bytes() == 0) return;
@@ -72,8 +72,8 @@ class stitch_plan {
   std::size_t bytes_;
   std::size_t supply_ = 0;
   std::vector<offer> offers_;
-  stretch lead_;
-  stretch trail_;
+  free_range lead_;
+  free_range trail_;
 };
 
 }  // namespace warptune::memory::detail

@@ -1,23 +1,23 @@
-// Gives the streams of a capture lanes of their own, and knows when their graphs are gone.
+// Gives the streams of a capture timelines of their own, and knows when their graphs are gone.
 #pragma once
 
 #include <functional>
-#include "lanes.hpp"
+#include "stream_timelines.hpp"
 
 namespace warptune::memory::detail {
 
 /// Graphs that use the same memory, and so never run at the same time. The n-th stream of each capture has the n-th
-/// lane, with all that earlier captures freed there.
+/// timeline, with all that earlier captures freed there.
 struct graph_group {
   std::uint64_t number = 0;
-  std::vector<lane_id> lanes;
-  std::weak_ptr<void> alive;    // each graph holds it
-  std::vector<ticket> outside;  // work that may touch blocks which outlived one capture, and were freed in another
+  std::vector<timeline_id> timelines;
+  std::weak_ptr<void> alive;   // each graph holds it
+  std::vector<fence> outside;  // work that may touch blocks which outlived one capture, and were freed in another
 
   std::uint64_t capture = 0;  // the latest
   std::vector<std::uint64_t> streams;
   std::weak_ptr<void> graph_alive;
-  ticket before;  // the work on the stream of its scope
+  fence before;  // the work on the stream of its scope
 
   bool in_scope = false;
   std::function<bool(stream_handle)> awaits;  // until the scope's capture shows up
@@ -28,15 +28,15 @@ struct graph_use {
   std::weak_ptr<void> alive;
   std::uint64_t group = 0;
   std::uint64_t capture = 0;
-  lane_id lane = 0;
-  ticket before;
+  timeline_id timeline = 0;
+  fence before;
 
-  bool operator==(const graph_use& other) const { return capture == other.capture && lane == other.lane; }
+  bool operator==(const graph_use& other) const { return capture == other.capture && timeline == other.timeline; }
 };
 
-class graph_lanes {
+class graph_timelines {
  public:
-  graph_lanes(source& system, lanes& order) : system_(system), lanes_(order) {}
+  graph_timelines(source& upstream, stream_timelines& timelines) : upstream_(upstream), timelines_(timelines) {}
 
   bool empty() const { return groups_.empty(); }
   bool has_open_scope() const { return scopes_ > 0; }
@@ -55,51 +55,54 @@ class graph_lanes {
     --scopes_;
   }
 
-  /// `vacant_lane` gives a lane that no stream has. It may `collect`.
-  template <class VacantLane>
-  lane_id lane_for(stream_identity who, stream_handle stream, VacantLane vacant_lane) {
+  /// `vacant_timeline` gives a timeline that no stream has. It may `collect`.
+  template <class VacantTimeline>
+  timeline_id timeline_for(stream_identity who, stream_handle stream, VacantTimeline vacant_timeline) {
     std::shared_ptr<void> alive;  // so that the group is not collected meanwhile
     graph_group& group = group_for(who, stream, alive);
     const auto index = static_cast<std::size_t>(std::ranges::find(group.streams, who.stream) - group.streams.begin());
-    if (index == group.lanes.size()) {
-      group.lanes.reserve(index + 1);
-      group.lanes.push_back(vacant_lane());
-      lanes_.assign_to_graph(group.lanes.back());
-      by_lane_.resize(lanes_.count());
-      by_lane_[group.lanes.back()] = &group;
+    if (index == group.timelines.size()) {
+      group.timelines.reserve(index + 1);
+      group.timelines.push_back(vacant_timeline());
+      timelines_.assign_to_graph(group.timelines.back());
+      by_timeline_.resize(timelines_.count());
+      by_timeline_[group.timelines.back()] = &group;
     }
     if (index == group.streams.size()) group.streams.push_back(who.stream);
-    return group.lanes[index];
+    return group.timelines[index];
   }
 
-  const graph_group& group_of(lane_id lane) const { return *by_lane_[lane]; }
+  const graph_group& group_of(timeline_id timeline) const { return *by_timeline_[timeline]; }
 
-  /// Null unless it is the ticket of a graph that exists.
-  const graph_group* group_at(ticket point) const {
-    return lanes_.is_graph(point.lane) && !lanes_.has_passed(point) ? by_lane_[point.lane] : nullptr;
+  /// Null unless it is the fence of a graph that exists.
+  const graph_group* group_at(fence point) const {
+    return timelines_.is_graph(point.timeline) && !timelines_.has_passed(point) ? by_timeline_[point.timeline]
+                                                                                : nullptr;
   }
 
-  graph_use use_in(lane_id lane) const {
-    const graph_group& group = group_of(lane);
-    return {group.graph_alive, group.number, group.capture, lane, group.before};
+  graph_use use_in(timeline_id timeline) const {
+    const graph_group& group = group_of(timeline);
+    return {group.graph_alive, group.number, group.capture, timeline, group.before};
   }
 
-  /// A block from an earlier capture is freed in that of `lane`.
-  void note_older_block(lane_id lane) { add_ticket(by_lane_[lane]->outside, by_lane_[lane]->before); }
+  /// A block from an earlier capture is freed in that of `timeline`.
+  void note_older_block(timeline_id timeline) {
+    add_fence(by_timeline_[timeline]->outside, by_timeline_[timeline]->before);
+  }
 
   /// Whether a group whose graphs are gone has to wait for streams.
   bool wait_for_streams() const {
     return std::ranges::any_of(groups_, [](const auto& group) { return !group->outside.empty() && is_over(*group); });
   }
 
-  /// Calls `settle` with the owner of each lane whose graphs are gone, and ends the lane.
+  /// Calls `settle` with the owner of each timeline whose graphs are gone, and ends the timeline.
   template <class Settle>
   void collect(Settle settle) {
     std::erase_if(groups_, [&](const std::shared_ptr<graph_group>& group) {
-      if (!is_over(*group) || !lanes_.have_passed(group->outside)) return false;
-      for (const lane_id lane : group->lanes) {
-        settle(lanes_.owner(lane));
-        lanes_.end_graph(lane);
+      if (!is_over(*group) || !timelines_.have_passed(group->outside)) return false;
+      for (const timeline_id timeline : group->timelines) {
+        settle(timelines_.owner(timeline));
+        timelines_.end_graph(timeline);
       }
       *group = {};
       return true;
@@ -128,7 +131,7 @@ class graph_lanes {
     token = group->alive.lock();
     if (!token) token = std::make_shared<char>();
     const std::shared_ptr<void> own_token = std::make_shared<std::shared_ptr<void>>(token);
-    system_.tie_to_graph(stream, own_token);
+    upstream_.tie_to_graph(stream, own_token);
     if (scoped == groups_.end()) add(group);
     group->alive = token;
     group->graph_alive = own_token;
@@ -138,10 +141,10 @@ class graph_lanes {
     return *group;
   }
 
-  source& system_;
-  lanes& lanes_;
+  source& upstream_;
+  stream_timelines& timelines_;
   std::vector<std::shared_ptr<graph_group>> groups_;
-  std::vector<graph_group*> by_lane_;
+  std::vector<graph_group*> by_timeline_;
   std::uint64_t last_number_ = 0;
   std::size_t scopes_ = 0;
 };
