@@ -6,10 +6,6 @@
 
 namespace warptune::memory {
 
-namespace detail {
-class graph_keeper;
-}
-
 /// Names memory that graphs share: a capture reuses what earlier ones have freed. So these graphs must never run at the
 /// same time. The memory returns to the pool when the last of them is destroyed, whether or not this object lives.
 class graph_memory {
@@ -18,19 +14,9 @@ class graph_memory {
 
  private:
   friend class capture_scope;
-  friend class detail::graph_keeper;
 
   pool* pool_;
   std::shared_ptr<detail::graph_group> group_ = std::make_shared<detail::graph_group>();
-};
-
-/// Counts as one more graph of a `graph_memory` that no capture has used yet.
-class detail::graph_keeper {
- public:
-  explicit graph_keeper(const graph_memory& shared) { shared.group_->alive = token_; }
-
- private:
-  std::shared_ptr<void> token_ = std::make_shared<char>();
 };
 
 /// Gives one capture a `graph_memory`. Make it before `cudaStreamBeginCapture`, and end it after

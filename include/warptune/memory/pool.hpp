@@ -11,6 +11,13 @@ using upstream = std::unique_ptr<detail::source>;
 /// `cudaStream_t`, without CUDA's headers.
 using stream_handle = detail::stream_handle;
 
+class pool;
+
+namespace detail {
+/// For allocators that are built on a pool, and have to show its layout.
+inline pool_impl& impl_of(pool& whole);
+}  // namespace detail
+
 /// Any number of threads may use it at once. Its bookkeeping lives on the host, and never touches its blocks. When it
 /// is destroyed it waits for the work that may touch its blocks, and gives back all its memory, live blocks too.
 class pool {
@@ -68,6 +75,10 @@ class pool {
   /// Gives back idle memory until the pool holds at most `bytes`, if it can. It waits for the work on freed blocks.
   void trim(std::size_t bytes = 0) { impl_.trim(bytes); }
 
+  /// Lowers the budget, or raises it again up to that of the settings. A pool that holds more than this stops growing,
+  /// and `trim` gives back what is idle.
+  void limit_budget(std::size_t bytes) { impl_.limit_budget(bytes); }
+
   /// Lets kernels on another device read and write all blocks, present and future. Throws `std::invalid_argument` if
   /// that device cannot reach this memory.
   void allow_peer(int device) {
@@ -87,12 +98,15 @@ class pool {
  private:
   friend class capture_scope;
   friend class registered_stream;
+  friend detail::pool_impl& detail::impl_of(pool& whole);
 
   upstream source_;
   mutable detail::pool_impl impl_;
 };
 
 namespace detail {
+
+inline pool_impl& impl_of(pool& whole) { return whole.impl_; }
 
 /// For destructors, which cannot throw. A block that cannot be freed stays live until its pool ends, which is safe.
 template <class Free>

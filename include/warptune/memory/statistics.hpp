@@ -43,6 +43,16 @@ inline std::string size_text(std::size_t bytes) {
   return text;
 }
 
+/// What a reader needs to tell why a request failed.
+inline std::string summary_of(const statistics& state) {
+  std::string text = size_text(state.live_bytes) + " are live, ";
+  if (state.graph_bytes != 0) text += size_text(state.graph_bytes) + " are kept for graphs, ";
+  text += size_text(state.reserved_bytes) + " are reserved, ";
+  text += "the largest free block has " + std::to_string(state.largest_free_bytes) + " bytes, and ";
+  if (state.budget_bytes == unlimited) return text + "there is no budget";
+  return text + "the budget is " + size_text(state.budget_bytes);
+}
+
 }  // namespace detail
 
 /// The pool could not serve a request, even after it merged and gave back all that it could. It stays usable.
@@ -50,14 +60,9 @@ class out_of_memory : public std::bad_alloc {
  public:
   out_of_memory(std::size_t requested_bytes, const statistics& state)
       : requested_bytes_(requested_bytes), state_(state) {
-    using detail::size_text;
-    message_ = std::make_shared<const std::string>(
-        "the pool cannot allocate " + size_text(requested_bytes) + " (" + std::to_string(requested_bytes) +
-        " bytes): " + size_text(state.live_bytes) + " are live, " +
-        (state.graph_bytes == 0 ? "" : size_text(state.graph_bytes) + " are kept for graphs, ") +
-        size_text(state.reserved_bytes) + " are reserved, the largest free block has " +
-        std::to_string(state.largest_free_bytes) + " bytes, and " +
-        (state.budget_bytes == unlimited ? "there is no budget" : "the budget is " + size_text(state.budget_bytes)));
+    message_ =
+        std::make_shared<const std::string>("the pool cannot allocate " + detail::size_text(requested_bytes) + " (" +
+                                            std::to_string(requested_bytes) + " bytes): " + detail::summary_of(state));
   }
 
   const char* what() const noexcept override { return message_->c_str(); }

@@ -106,8 +106,10 @@ class allocation_policy {
       return found;
     if (const allocation found = without_growing(index, wanted, who)) return found;
     if (const allocation found = from_arena(index, acquirer_.new_place(whole, who), wanted, who)) return found;
-    return wanted.bytes > state_.counts.budget_bytes - state_.counts.live_bytes ? allocation{}
-                                                                                : under_pressure(wanted, who);
+    // A budget that was lowered stops growth, and what is still held may serve.
+    const statistics& now = state_.counts;
+    if (now.live_bytes + wanted.bytes > std::max(now.budget_bytes, now.reserved_bytes)) return {};
+    return under_pressure(wanted, who);
   }
 
   /// With caching, what the arena gives becomes a new segment.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 
@@ -62,6 +63,7 @@ class bins {
 
   void insert(block* blocks, block_id id) {
     block& added = blocks[id];
+    assert(id != 0 && !added.is_free() && added.bytes % granule == 0);
     const unsigned bin = bin_of(added.bytes);
     added.bin = static_cast<std::uint16_t>(bin);
     added.previous = 0;
@@ -75,6 +77,7 @@ class bins {
   void remove(block* blocks, block_id id) {
     const block& gone = blocks[id];
     const unsigned bin = gone.bin;
+    assert(bin == bin_of(gone.bytes));
     blocks[gone.next].previous = gone.previous;
     (gone.previous != 0 ? blocks[gone.previous].next : heads_[bin]) = gone.next;
     columns_[bin / 32] &= ~(unsigned{heads_[bin] == 0} << (bin % 32));

@@ -121,6 +121,7 @@ class block_acquirer {
     make_stream_wait(ahead, who);
     aliased_mappings::alias& chosen = state_.aliases[place.alias];
     state_.main.take_all(parts_, fresh_owner(who), chosen.parts);
+    assert(chosen.parts.size() == parts_.size());  // an alias has one block at a time
     chosen.block_bytes = wanted.bytes;
     state_.aliases.note_use(chosen);
     ++state_.counts.stitched_allocations;

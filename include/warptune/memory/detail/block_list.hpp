@@ -33,6 +33,7 @@ class block_list {
 
   /// Frees a taken block.
   void free_block(block_id id, owner_id owner) {
+    assert(id > top && !blocks_[id].is_free());
     blocks_[id].owner = owner;
     if (buddy_) return insert_as_buddies(id);
     if (mergeable(blocks_[id].after, owner)) absorb_next(id);
@@ -80,6 +81,7 @@ class block_list {
   }
 
   block_id create(const block& value) {
+    assert(spare_count_ > 0);  // `prepare` comes first
     const block_id id = spare_;
     spare_ = blocks_[id].next;
     --spare_count_;
@@ -96,6 +98,7 @@ class block_list {
   /// Cuts a block after `bytes`, and returns the rest, which is not filed.
   block_id split(block_id id, std::size_t bytes) {
     block& whole = blocks_[id];
+    assert(bytes > 0 && bytes < whole.bytes);
     const block_id rest =
         create({whole.address + bytes, whole.bytes - bytes, id, whole.after, 0, 0, whole.segment, whole.owner});
     blocks_[whole.after].before = rest;
@@ -114,6 +117,7 @@ class block_list {
 
   void absorb_next(block_id id) {
     const block_id next = blocks_[id].after;
+    assert(next > top && blocks_[next].address == blocks_[id].end() && blocks_[next].segment == blocks_[id].segment);
     remove_from_bin(next);
     blocks_[id].bytes += blocks_[next].bytes;
     blocks_[id].after = blocks_[next].after;

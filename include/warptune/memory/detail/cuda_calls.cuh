@@ -26,6 +26,11 @@ inline void require(cudaError_t code, const char* call) {
   if (!succeeded(code, call) && code == cudaErrorMemoryAllocation) throw std::bad_alloc();
 }
 
+inline void require(CUresult code, const char* call) {
+  if (code == CUDA_SUCCESS) return;
+  throw std::runtime_error(std::string(call) + " failed with the CUDA driver's error " + std::to_string(code));
+}
+
 /// Keeps the calls made meanwhile from spoiling a capture on another stream.
 class relaxed_capture {
  public:

@@ -14,13 +14,24 @@ class range_source : public cuda_source {
  public:
   static bool is_supported() { return device_has(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED); }
 
-  range_source() {
+  /// Whether other processes may be given its pieces.
+  enum class sharing : bool { off, by_file_descriptor };
+
+  /// A piece, and where it is mapped.
+  struct mapped_piece {
+    extent addresses;
+    CUmemGenericAllocationHandle memory = 0;
+  };
+
+  explicit range_source(sharing wanted = sharing::off) {
     if (!is_supported()) throw std::runtime_error("this device cannot map virtual memory; use malloc_memory()");
     const device_scope scope(context_);
     properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties_.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_.device()};
     properties_.allocFlags.gpuDirectRDMACapable =
         device_has(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED) ? 1 : 0;
+    if (wanted != sharing::off && device_has(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED))
+      properties_.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
     access_.push_back({properties_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE});
     std::size_t free_bytes = 0;
     require(cudaMemGetInfo(&free_bytes, &traits_.capacity_bytes), "cudaMemGetInfo");
@@ -31,6 +42,18 @@ class range_source : public cuda_source {
   }
 
   traits describe() const override { return traits_; }
+
+  bool is_shareable() const { return properties_.requestedHandleTypes != CU_MEM_HANDLE_TYPE_NONE; }
+
+  /// The pieces under a live block, in its order.
+  std::vector<mapped_piece> pieces_under(extent block) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<mapped_piece> pieces;
+    const auto end = mappings_.lower_bound(block.end);
+    for (auto each = std::prev(mappings_.upper_bound(block.start)); each != end; ++each)
+      pieces.push_back({{each->first, each->first + each->second.bytes}, each->second.memory});
+    return pieces;
+  }
 
   void* allocate(std::size_t bytes) override {
     const device_scope scope(context_);
@@ -143,8 +166,9 @@ class range_source : public cuda_source {
   }
 
   static bool worked(CUresult code, const char* what) {
-    if (code == CUDA_SUCCESS || code == CUDA_ERROR_OUT_OF_MEMORY) return code == CUDA_SUCCESS;
-    throw std::runtime_error(std::string(what) + " failed with the CUDA driver's error " + std::to_string(code));
+    if (code == CUDA_ERROR_OUT_OF_MEMORY) return false;
+    require(code, what);
+    return true;
   }
 
   traits traits_{.device_accessible = true, .has_pieces = true};

@@ -50,6 +50,7 @@ class graph_timelines {
   }
 
   void close_scope(graph_group& group) {
+    assert(group.in_scope && scopes_ > 0);
     group.awaits = nullptr;
     group.in_scope = false;
     --scopes_;
@@ -72,7 +73,10 @@ class graph_timelines {
     return group.timelines[index];
   }
 
-  const graph_group& group_of(timeline_id timeline) const { return *by_timeline_[timeline]; }
+  const graph_group& group_of(timeline_id timeline) const {
+    assert(timelines_.is_graph(timeline));
+    return *by_timeline_[timeline];
+  }
 
   /// Null unless it is the fence of a graph that exists.
   const graph_group* group_at(fence point) const {

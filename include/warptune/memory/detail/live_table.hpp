@@ -27,6 +27,7 @@ class live_table {
   }
 
   void insert(const entry& added) {
+    assert(added.address != 0 && find(added.address) == nullptr);
     *slot_for(added.address) = added;
     ++size_;
   }

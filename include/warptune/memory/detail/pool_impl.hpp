@@ -13,7 +13,9 @@ class pool_impl {
   static constexpr std::size_t most_alignment = std::size_t{2} << 20U;
 
   pool_impl(source& upstream, const settings& chosen)
-      : counts_{.budget_bytes = chosen.budget_bytes}, policy_(upstream, chosen.strategy, counts_) {}
+      : first_budget_bytes_(chosen.budget_bytes),
+        counts_{.budget_bytes = chosen.budget_bytes},
+        policy_(upstream, chosen.strategy, counts_) {}
   pool_impl(const pool_impl&) = delete;
   pool_impl& operator=(const pool_impl&) = delete;
 
@@ -87,6 +89,33 @@ class pool_impl {
     policy_.trim(bytes);
   }
 
+  /// The range of addresses was sized for the first budget, so no later one may be higher.
+  void limit_budget(std::size_t bytes) {
+    const std::scoped_lock lock(state().mutex);
+    counts_.budget_bytes = std::min(first_budget_bytes_, bytes);
+  }
+
+  /// The memory behind a live block. It lies at other addresses than the block's if that is stitched.
+  std::vector<extent> memory_of(const void* block) {
+    const std::scoped_lock lock(state().mutex);
+    const live_table::entry& found = entry_of(block);
+    const allocation live{found.id, found.heap, found.address};
+    if (live.heap != allocation::stitched) return {{live.address, live.address + state().bytes_of(live)}};
+    std::vector<extent> parts;
+    for (const block_id each : state().aliases[live.id].parts)
+      parts.push_back({state().main[each].address, state().main[each].end()});
+    return parts;
+  }
+
+  /// All memory that is held and free, whichever stream's work may still touch it.
+  std::vector<extent> free_ranges() {
+    const std::scoped_lock lock(state().mutex);
+    const std::vector<std::uint8_t> every(state().timelines.count(), 1);
+    std::vector<extent> ranges;
+    state().for_each_free_range({.others = every.data()}, [&](extent each) { ranges.push_back(each); });
+    return ranges;
+  }
+
   statistics stats() {
     const std::scoped_lock lock(state().mutex);
     return measured();
@@ -144,6 +173,8 @@ class pool_impl {
     if (!found) [[unlikely]]
       refuse(bytes);
     const std::uintptr_t address = found.address;
+    assert(address % wanted.alignment == 0);
+    assert(state().bytes_of(found) == wanted.bytes);
     live_.insert({address, found.id, found.heap, false, static_cast<std::uint16_t>(wanted.bytes - bytes)});
     counts_.live_bytes += bytes;
     counts_.peak_live_bytes = std::max(counts_.peak_live_bytes, counts_.live_bytes);
@@ -160,6 +191,7 @@ class pool_impl {
     free(gone);
     live_.erase(&found);
     if (live_.size() == 0) policy_.note_idle();
+    assert(bytes <= counts_.live_bytes);
     counts_.live_bytes -= bytes;
     if (recorder_) [[unlikely]]
       recorder_->freed(gone.address, bytes, state(), timeline);
@@ -182,10 +214,7 @@ class pool_impl {
       now.free_bytes += idle.bytes();
       now.largest_free_bytes = std::max(now.largest_free_bytes, idle.bytes());
     };
-    const timeline_set timelines = state().timelines.all_from(0);
-    state().main.for_each_free_range(timelines, add);
-    for (const heap& cache : state().caches)
-      cache.for_each_run(timelines, [&](block_id first, std::uintptr_t end) { add({cache[first].address, end}); });
+    state().for_each_free_range(state().timelines.all_from(0), add);
     return now;
   }
 
@@ -205,6 +234,7 @@ class pool_impl {
                                 " is no live block of this pool: it was freed already, or it came from elsewhere");
   }
 
+  std::size_t first_budget_bytes_;
   statistics counts_;
   allocation_policy policy_;
   live_table live_;

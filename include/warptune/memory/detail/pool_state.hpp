@@ -39,7 +39,7 @@ class pool_state {
                             : graphs.timeline_for(who, stream, [&] { return vacant_timeline(); });
   }
 
-  /// Frees a block into the open generation of a timeline, which has been marked.
+  /// Frees a block into the open generation of a timeline, whose fence has been recorded or deferred.
   void free_block(allocation gone, timeline_id timeline) {
     if (gone.heap == allocation::stitched) [[unlikely]]
       return free_parts(aliases[gone.id], timeline);
@@ -128,6 +128,14 @@ class pool_state {
     }
   }
 
+  /// Calls `visit` with each longest range of memory that is held, and free in one of these timelines.
+  template <class Visit>
+  void for_each_free_range(timeline_set usable, Visit visit) const {
+    main.for_each_free_range(usable, visit);
+    for (const heap& cache : caches)
+      cache.for_each_run(usable, [&](block_id first, std::uintptr_t end) { visit(extent{cache[first].address, end}); });
+  }
+
   /// The bytes in no live block that only graphs may use, apart from those in one timeline.
   std::size_t graph_bytes(timeline_id except = 0) {
     std::size_t bytes = 0;
@@ -152,6 +160,7 @@ class pool_state {
   static constexpr timeline_id most_stream_timelines = 1024;
 
   [[gnu::noinline]] void free_parts(aliased_mappings::alias& gone, timeline_id timeline) {
+    assert(!gone.parts.empty());
     gone.freed = timelines.newest(timeline);
     for (; !gone.parts.empty(); gone.parts.pop_back()) {
       main.prepare();

@@ -55,6 +55,7 @@ class stitch_plan {
       left.erase(next);
     }
     add(trail_);
+    assert(rest == 0);
     return all;
   }
 

@@ -71,6 +71,7 @@ class stream_timelines {
   }
 
   void assign(timeline_id id, std::uint64_t stream) {
+    assert(id != 0 && is_movable(id));
     for (event_handle& event : all_[id].events) {
       if (event == nullptr) event = upstream_.create_event();
     }
@@ -78,12 +79,14 @@ class stream_timelines {
   }
 
   void assign_to_graph(timeline_id id) {
+    assert(id != 0 && is_movable(id) && is_idle(id));
     streams_[id] = nobody;
     all_[id].of_graph = true;
     awaitable_[id] = 0;
   }
 
   void end_graph(timeline_id id) {
+    assert(is_graph(id));
     all_[id].done = all_[id].open++;
     all_[id].of_graph = false;
     awaitable_[id] = 1;
@@ -91,11 +94,15 @@ class stream_timelines {
 
   /// A pinned timeline stays with its stream.
   void pin(timeline_id id) { ++all_[id].pins; }
-  void unpin(timeline_id id) { --all_[id].pins; }
+  void unpin(timeline_id id) {
+    assert(all_[id].pins > 0);
+    --all_[id].pins;
+  }
 
   /// Notes that all work now on the stream may touch the blocks of the timeline's open generation.
   void record_fence(timeline_id id, stream_handle stream) {
     if (id == 0) return;
+    assert(!is_graph(id));
     timeline& own = all_[id];
     upstream_.record(own.events[own.open % generations], stream);
     own.last = event_state::recorded;
@@ -103,6 +110,7 @@ class stream_timelines {
 
   /// The same with no call, for a stream that lives until the next `flush`.
   void defer_fence(timeline_id id, stream_handle stream) {
+    assert(all_[id].pins > 0);
     all_[id].last = event_state::owed;
     all_[id].owing = stream;
   }
@@ -143,6 +151,7 @@ class stream_timelines {
   void poll(timeline_id id, Settle settle) {
     timeline& own = all_[id];
     if (own.of_graph) return;
+    assert(own.done < own.open && own.open - own.done <= generations);
     const auto advance = [&] {
       while (own.done + 1 < own.open && upstream_.finished(own.events[(own.done + 1) % generations]))
         settle(owner_of(id, ++own.done));
