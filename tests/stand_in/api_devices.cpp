@@ -136,7 +136,10 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+  int can = 0;
+  if (const cudaError_t code = cudaDeviceCanAccessPeer(&can, context::current, peer); code != cudaSuccess) return code;
   return api([&](context& state) {
+    if (can == 0) return cudaErrorPeerAccessUnsupported;
     return state.peers.emplace(state.current, peer).second ? cudaSuccess : cudaErrorPeerAccessAlreadyEnabled;
   });
 }

@@ -58,7 +58,8 @@ CUresult stream_context(CUstream handle, CUcontext* context) {
 
 CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
   if (attribute != CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED &&
-      attribute != CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)
+      attribute != CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED &&
+      attribute != CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)
     stand_in::unsupported("a driver attribute");
   *value = 1;
   return CUDA_SUCCESS;
@@ -95,6 +96,16 @@ CUresult release_piece(CUmemGenericAllocationHandle handle) {
   return driver([&](auto& state) { return state.pieces.release(handle); });
 }
 
+CUresult export_piece(void* descriptor, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType /*kind*/,
+                      unsigned long long /*flags*/) {
+  return driver([&](auto& state) { return state.pieces.export_piece(static_cast<int*>(descriptor), handle); });
+}
+
+CUresult import_piece(CUmemGenericAllocationHandle* handle, void* descriptor, CUmemAllocationHandleType /*kind*/) {
+  const auto number = static_cast<int>(std::bit_cast<std::intptr_t>(descriptor));
+  return driver([&](auto& state) { return state.pieces.import_piece(handle, number, state.current); });
+}
+
 CUresult map_piece(CUdeviceptr start, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
                    unsigned long long /*flags*/) {
   return driver([&](auto& state) { return state.pieces.map(start, bytes, offset, handle); });
@@ -118,10 +129,36 @@ CUresult pointer_attribute(void* value, CUpointer_attribute attribute, CUdevicep
   });
 }
 
-cudaError_t find_entry_point(const char* name, void** function) {
+/// PyTorch looks up many functions that it never calls. So one that is not modelled stops the program only at its call.
+void* refusing_entry_point(const char* name) {
+  static constexpr std::size_t most = 128;
+  static std::array<std::string, most> names;
+  static const auto refusals = []<std::size_t... Index>(std::index_sequence<Index...>) {
+    return std::array{+[] { stand_in::unsupported(names[Index]); }...};
+  }(std::make_index_sequence<most>());
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  auto* slot = std::ranges::find_if(names, [&](const std::string& each) { return each.empty() || each == name; });
+  if (slot == names.end()) stand_in::unsupported(name);
+  *slot = name;
+  return reinterpret_cast<void*>(refusals[static_cast<std::size_t>(slot - names.begin())]);
+}
+
+/// The stand-in keeps no log, so a callback would never be called.
+CUresult ignore_log_callback() { return CUDA_SUCCESS; }
+
+CUresult get_device(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+cudaError_t find_entry_point(const char* name, void** function, cudaDriverEntryPointQueryResult* status) {
   using stand_in::entry;
   const std::map<std::string, void*> known = {
       {"cuDevicePrimaryCtxRetain", entry<decltype(cuDevicePrimaryCtxRetain)>(retain_context)},
+      {"cuDeviceGet", entry<decltype(cuDeviceGet)>(get_device)},
+      {"cuLogsRegisterCallback", reinterpret_cast<void*>(ignore_log_callback)},
+      {"cuLogsUnregisterCallback", reinterpret_cast<void*>(ignore_log_callback)},
       {"cuCtxGetCurrent", entry<decltype(cuCtxGetCurrent)>(current_context)},
       {"cuCtxPushCurrent", entry<decltype(cuCtxPushCurrent)>(push_context)},
       {"cuCtxPopCurrent", entry<decltype(cuCtxPopCurrent)>(pop_context)},
@@ -132,13 +169,16 @@ cudaError_t find_entry_point(const char* name, void** function) {
       {"cuMemAddressFree", entry<decltype(cuMemAddressFree)>(free_addresses)},
       {"cuMemCreate", entry<decltype(cuMemCreate)>(create_piece)},
       {"cuMemRelease", entry<decltype(cuMemRelease)>(release_piece)},
+      {"cuMemExportToShareableHandle", entry<decltype(cuMemExportToShareableHandle)>(export_piece)},
+      {"cuMemImportFromShareableHandle", entry<decltype(cuMemImportFromShareableHandle)>(import_piece)},
       {"cuMemMap", entry<decltype(cuMemMap)>(map_piece)},
       {"cuMemUnmap", entry<decltype(cuMemUnmap)>(unmap_pages)},
       {"cuPointerGetAttribute", entry<decltype(cuPointerGetAttribute)>(pointer_attribute)},
       {"cuMemSetAccess", entry<decltype(cuMemSetAccess)>(set_access)}};
   *function = known.contains(name) ? known.at(name) : stand_in::module_entry_point(name);
   if (*function == nullptr) *function = stand_in::graph_entry_point(name);
-  if (*function == nullptr) stand_in::unsupported(name);
+  if (*function == nullptr) *function = refusing_entry_point(name);
+  if (status != nullptr) *status = cudaDriverEntryPointSuccess;
   return stand_in::query([](stand_in::context&) { return cudaSuccess; });
 }
 
@@ -147,12 +187,12 @@ cudaError_t find_entry_point(const char* name, void** function) {
 #if CUDART_VERSION >= 12050
 extern "C" cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
                                                         unsigned long long /*flags*/,
-                                                        cudaDriverEntryPointQueryResult* /*status*/) {
-  return find_entry_point(name, function);
+                                                        cudaDriverEntryPointQueryResult* status) {
+  return find_entry_point(name, function, status);
 }
 #else
 extern "C" cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
-                                               cudaDriverEntryPointQueryResult* /*status*/) {
-  return find_entry_point(name, function);
+                                               cudaDriverEntryPointQueryResult* status) {
+  return find_entry_point(name, function, status);
 }
 #endif

@@ -62,6 +62,41 @@ cudaError_t symbol_bytes(const void* symbol, std::size_t offset, std::size_t siz
   });
 }
 
+/// Between two devices, a plain copy needs the current one's access to each end that is mapped memory.
+bool needs_peer_copy(const context& state, const void* target, const void* source) {
+  if (!device_memory::is_device_address(target) || !device_memory::is_device_address(source)) return false;
+  const auto* to = state.pieces.around(address_of(target));
+  const auto* from = state.pieces.around(address_of(source));
+  if (to != nullptr && from != nullptr && to->memory->device == from->memory->device) return false;
+  const auto is_out_of_reach = [&](const auto* end) {
+    return end != nullptr && (end->devices >> state.current & 1U) == 0;
+  };
+  return is_out_of_reach(to) || is_out_of_reach(from);
+}
+
+cudaError_t queue_copy(void* target, const void* source, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+  return api([&](context& state) {
+    if (size == 0) return cudaSuccess;
+    unsigned char* to = bytes_of(state, target, size);
+    const unsigned char* from = bytes_of(state, source, size);
+    const bool to_known = state.memory.find(address_of(target), size) != nullptr;
+    const bool from_known = state.memory.find(address_of(source), size) != nullptr;
+    const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+    const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+    if (to == nullptr || from == nullptr || (to_device && !to_known) || (from_device && !from_known))
+      return cudaErrorInvalidValue;
+    // Pageable memory is read before the call returns, and a copy into it is complete by then.
+    const auto staged = std::make_shared<std::vector<unsigned char>>(from, from_known ? from : from + size);
+    const auto copy = [=, &state](std::uint64_t start) {
+      std::memmove(bytes_or_fault(state, target, size),
+                   from_known ? bytes_or_fault(state, source, size) : staged->data(), size);
+      return start + transfer_ns(state, target, size);
+    };
+    const cudaError_t code = state.enqueue(stream, copy, {cudaGraphNodeTypeMemcpy});
+    return code != cudaSuccess || to_known ? code : cudaStreamSynchronize(stream);
+  });
+}
+
 }  // namespace
 
 extern "C" {
@@ -191,26 +226,14 @@ cudaError_t cudaMemsetAsync(void* target, int value, size_t size, cudaStream_t s
 cudaError_t cudaMemset(void* target, int value, size_t size) { return cudaMemsetAsync(target, value, size, nullptr); }
 
 cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
-  return api([&](context& state) {
-    if (size == 0) return cudaSuccess;
-    unsigned char* to = bytes_of(state, target, size);
-    const unsigned char* from = bytes_of(state, source, size);
-    const bool to_known = state.memory.find(address_of(target), size) != nullptr;
-    const bool from_known = state.memory.find(address_of(source), size) != nullptr;
-    const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
-    const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-    if (to == nullptr || from == nullptr || (to_device && !to_known) || (from_device && !from_known))
-      return cudaErrorInvalidValue;
-    // Pageable memory is read before the call returns, and a copy into it is complete by then.
-    const auto staged = std::make_shared<std::vector<unsigned char>>(from, from_known ? from : from + size);
-    const auto copy = [=, &state](std::uint64_t start) {
-      std::memmove(bytes_or_fault(state, target, size),
-                   from_known ? bytes_or_fault(state, source, size) : staged->data(), size);
-      return start + transfer_ns(state, target, size);
-    };
-    const cudaError_t code = state.enqueue(stream, copy, {cudaGraphNodeTypeMemcpy});
-    return code != cudaSuccess || to_known ? code : cudaStreamSynchronize(stream);
-  });
+  const cudaError_t code =
+      api([&](context& state) { return needs_peer_copy(state, target, source) ? cudaErrorInvalidValue : cudaSuccess; });
+  return code != cudaSuccess ? code : queue_copy(target, source, size, kind, stream);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* target, int /*target_device*/, const void* source, int /*source_device*/,
+                                size_t size, cudaStream_t stream) {
+  return queue_copy(target, source, size, cudaMemcpyDeviceToDevice, stream);
 }
 
 cudaError_t cudaMemcpy(void* target, const void* source, size_t size, cudaMemcpyKind kind) {

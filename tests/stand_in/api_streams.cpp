@@ -74,6 +74,17 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamDefault); }
 
+/// Priorities change no result, so they are not modelled.
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int /*priority*/) {
+  return cudaStreamCreateWithFlags(stream, flags);
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  *least = 0;
+  *greatest = -5;
+  return cudaSuccess;
+}
+
 /// Its queued work still runs.
 cudaError_t cudaStreamDestroy(cudaStream_t handle) {
   return with_stream(handle, [&](context&, CUstream_st& stream) {
@@ -136,6 +147,21 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (code == cudaSuccess) *event = {on->last, event->timed, 0, {}, event->device};
     return code;
   });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags != cudaEventRecordDefault) stand_in::unsupported("an external event");
+  return cudaEventRecord(event, stream);
+}
+
+/// Another process cannot make this one's queued work run, so the event is reached before it leaves.
+cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event) {
+  *handle = {};
+  return cudaEventSynchronize(event);
+}
+
+cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t /*handle*/) {
+  return cudaEventCreateWithFlags(event, cudaEventDisableTiming);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

@@ -18,6 +18,9 @@ class piece_table {
     std::size_t bytes = 0;
     int device = 0;
     bool for_rdma = false;
+    bool is_exportable = false;
+    bool is_exported = false;
+    int file = -1;
   };
 
   struct mapping {
@@ -32,13 +35,46 @@ class piece_table {
         properties.location.type != CU_MEM_LOCATION_TYPE_DEVICE)
       return CUDA_ERROR_INVALID_VALUE;
     if (!memory_.charge(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
-    const piece made{file_bytes_, bytes, properties.location.id, properties.allocFlags.gpuDirectRDMACapable != 0};
     if (file_ < 0) file_ = ::memfd_create("device memory", MFD_CLOEXEC);
+    const piece made{.offset = file_bytes_,
+                     .bytes = bytes,
+                     .device = properties.location.id,
+                     .for_rdma = properties.allocFlags.gpuDirectRDMACapable != 0,
+                     .is_exportable = properties.requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                     .file = file_};
     file_bytes_ += static_cast<off_t>(bytes);
     if (::ftruncate(file_, file_bytes_) != 0) unsupported("no file for device memory");
     handles_[*handle = ++last_handle_].reset(new piece(made), [this](const piece* gone) {
-      ::fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, gone->offset, static_cast<off_t>(gone->bytes));
+      // Another process may still use it.
+      if (!gone->is_exported)
+        ::fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, gone->offset, static_cast<off_t>(gone->bytes));
       memory_.refund(gone->bytes);
+      delete gone;
+    });
+    return CUDA_SUCCESS;
+  }
+
+  /// The descriptor is of the whole file. Its position is the piece's offset plus its number of pages.
+  CUresult export_piece(int* descriptor, CUmemGenericAllocationHandle handle) {
+    const auto found = handles_.find(handle);
+    if (found == handles_.end() || !found->second->is_exportable) return CUDA_ERROR_INVALID_VALUE;
+    piece& shared = *found->second;
+    shared.is_exported = true;
+    *descriptor = ::open(("/proc/self/fd/" + std::to_string(file_)).c_str(), O_RDWR | O_CLOEXEC);
+    const off_t position = shared.offset + static_cast<off_t>(shared.bytes / page_bytes);
+    return ::lseek(*descriptor, position, SEEK_SET) == position ? CUDA_SUCCESS : CUDA_ERROR_OPERATING_SYSTEM;
+  }
+
+  CUresult import_piece(CUmemGenericAllocationHandle* handle, int descriptor, int device) {
+    const off_t position = ::lseek(descriptor, 0, SEEK_CUR);
+    if (position <= 0) return CUDA_ERROR_INVALID_VALUE;
+    const off_t pages = position % static_cast<off_t>(page_bytes);
+    const piece made{.offset = position - pages,
+                     .bytes = static_cast<std::size_t>(pages) * page_bytes,
+                     .device = device,
+                     .file = ::dup(descriptor)};
+    handles_[*handle = ++last_handle_].reset(new piece(made), [](const piece* gone) {
+      ::close(gone->file);
       delete gone;
     });
     return CUDA_SUCCESS;
@@ -56,7 +92,7 @@ class piece_table {
     if (found == handles_.end() || pages.empty() || std::ranges::count(pages, page::absent) != std::ssize(pages))
       return CUDA_ERROR_INVALID_VALUE;
     if (offset != 0 || bytes != found->second->bytes) return CUDA_ERROR_NOT_SUPPORTED;
-    show(start, bytes, MAP_SHARED, file_, found->second->offset);
+    show(start, bytes, MAP_SHARED, found->second->file, found->second->offset);
     std::ranges::fill(pages, page::mapped);
     mappings_[start] = {found->second};
     return CUDA_SUCCESS;
