@@ -46,7 +46,9 @@ if(CMAKE_CUDA_COMPILER_LOADED)
 
   # The pools of later releases are compiled against a runtime of their own.
   if(EXISTS "${PROJECT_BINARY_DIR}/rmm/25.10/installed")
-    target_compile_definitions(pool_speed PRIVATE WITH_RMM)
-    link_rmm(pool_speed 25.10)
+    foreach(benchmark pool_speed pool_on_gpu)
+      target_compile_definitions(${benchmark} PRIVATE WITH_RMM)
+      link_rmm(${benchmark} 25.10)
+    endforeach()
   endif()
 endif()

@@ -10,7 +10,7 @@ configure_package_config_file(cmake/warptune-config.cmake.in warptune-config.cma
 write_basic_package_version_file(warptune-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/warptune TYPE INCLUDE)
-install(DIRECTORY src tools cmake DESTINATION "${WARPTUNE_INSTALL_DATA}" REGEX "/(development|install|package|torch)\\.cmake$|config\\.cmake\\.in$" EXCLUDE)
+install(DIRECTORY src tools cmake DESTINATION "${WARPTUNE_INSTALL_DATA}" REGEX "/src/torch$|/(development|install|package)\\.cmake$|config\\.cmake\\.in$" EXCLUDE)
 install(FILES "${PROJECT_BINARY_DIR}/warptune-config.cmake" "${PROJECT_BINARY_DIR}/warptune-config-version.cmake"
         DESTINATION "${WARPTUNE_INSTALL_DATA}/cmake")
 install(FILES LICENSE TYPE DOC)

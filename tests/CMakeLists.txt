@@ -89,10 +89,16 @@ foreach(sanitizer address thread)
     continue()
   endif()
   add_tests(pool_${sanitizer} SOURCES memory/pool_test.cpp memory/properties_test.cpp memory/stitching_test.cpp
-            memory/streams_test.cpp memory/graphs_test.cpp LAUNCHER ${fixed_addresses})
+            memory/streams_test.cpp memory/graphs_test.cpp pytorch/allocator_test.cpp pytorch/properties_test.cpp
+            LAUNCHER ${fixed_addresses})
   string(REPLACE "address" "address,undefined" flags "-fsanitize=${sanitizer};-fno-sanitize-recover=all")
-  target_compile_options(pool_${sanitizer}_tests PRIVATE ${flags})
+  target_compile_options(pool_${sanitizer}_tests PRIVATE ${flags} -UNDEBUG)
   target_link_options(pool_${sanitizer}_tests PRIVATE ${flags})
+  if(CMAKE_CUDA_COMPILER_LOADED)
+    target_sources(pool_${sanitizer}_tests PRIVATE pytorch/devices_test.cpp)
+    target_link_libraries(pool_${sanitizer}_tests PRIVATE stand_in)
+    target_include_directories(pool_${sanitizer}_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  endif()
 endforeach()
 
 # scripts/test makes the Python environment that drives a browser and Prometheus.
@@ -111,10 +117,6 @@ endif()
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(stand_in)
   set(stand_in_path "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand-in")
-  add_test(NAME "services: torch" COMMAND "${PROJECT_BINARY_DIR}/venv/bin/pytest" -q -p no:cacheprovider
-                                          "${CMAKE_CURRENT_SOURCE_DIR}/services/test_torch.py")
-  set_tests_properties("services: torch" PROPERTIES TIMEOUT 300 ENVIRONMENT
-    "WARPTUNE=$<TARGET_FILE:warptune_tool>;STAND_IN=$<TARGET_FILE:stand_in>;PYTHONPATH=${PROJECT_BINARY_DIR}/python;${stand_in_path}")
   add_test(NAME "services: gpu_check" COMMAND "${PROJECT_BINARY_DIR}/venv/bin/pytest" -q -p no:cacheprovider
                                               "${CMAKE_CURRENT_SOURCE_DIR}/services/test_gpu_check.py")
   set_tests_properties("services: gpu_check" PROPERTIES TIMEOUT 600 ENVIRONMENT "WARPTUNE_BUILD=${PROJECT_BINARY_DIR}")

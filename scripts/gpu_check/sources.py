@@ -6,10 +6,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = ("benchmarks", "build-deps", "cmake", "examples", "include", "scripts", "src", "tests", "tools")
+FILES = ("CMakeLists.txt", "pyproject.toml", "setup.py")
 
 
 def files_in(root: Path) -> list[Path]:
-    found = [each for folder in FOLDERS for each in (root / folder).rglob("*")] + [root / "CMakeLists.txt"]
+    found = [each for folder in FOLDERS for each in (root / folder).rglob("*")] + [root / each for each in FILES]
     names = [each.relative_to(root) for each in found if each.is_file()]
     return sorted(name for name in names if "__pycache__" not in name.parts)
 

@@ -192,11 +192,15 @@ def mutations(run: Runner) -> None:
 
 def torch(run: Runner) -> None:
     if run.is_rehearsal:
-        raise Skipped("PyTorch does not run on the stand-in")
+        raise Skipped("PyTorch's kernels do not run on the stand-in")
     if run.output_of(["python3", "-c", "import sys, torch; sys.exit(not torch.cuda.is_available())"]) is None:
         raise Skipped("there is no PyTorch here that finds the GPU")
-    run.build("warptune_torch")
-    run.job("allocators", ["python3", ROOT / "benchmarks/pool_torch.py", run.tree / "python"], seconds=60)
+    site = run.folder / "site"
+    pip = ["python3", "-m", "pip", "install", "--no-index", "--no-build-isolation", "--upgrade"]
+    run.job("installing", [*pip, "--target", site, ROOT], seconds=40, judge=no_notes)
+    python: Command = ["env", f"PYTHONPATH={site}", "python3"]
+    run.job("features", [*python, ROOT / "tests/pytorch/compare.py"], seconds=60)
+    run.job("allocators", [*python, ROOT / "benchmarks/pool_torch.py"], seconds=40)
 
 
 def hopper(run: Runner) -> None:
@@ -266,7 +270,7 @@ STEPS = (
     Step("tune", 220, "tunes each CUDA example", tune),
     Step("validate", 90, "validates the examples' winners afresh, and looks them up", validate, needs="tune"),
     Step("mutations", 170, "planted faults, and honest variants beside them", mutations),
-    Step("torch", 70, "a small model under each of PyTorch's allocators and the pool", torch),
+    Step("torch", 140, "PyTorch's features and a small model, under its allocators and the pool", torch),
     Step("hopper", 270, "tunes and runs the CUTLASS example", hopper),
     Step("pool", 20, "the pool's speed beside cudaMalloc and cudaMallocAsync", pool),
     Step("bench", 90, "benchmarks each example, and makes a dashboard", bench, needs="tune"),

@@ -148,6 +148,10 @@ class strict_source : public warptune::memory::detail::source {
     join(done_, clock_of(event));
   }
 
+  void wait_for_device() noexcept override {
+    for (std::size_t each = 0; each < streams; ++each) finish(each);
+  }
+
   bool failing = true;
   bool has_pieces = true;
   std::uint64_t epoch = 0;                   // a change makes the streams look new

@@ -68,7 +68,7 @@ class Machine:
         self.tree = root / "build-gpu/build"
         shutil.copytree(ROOT / "scripts", root / "scripts")
         self.write("CMakeLists.txt", "")
-        targets = ["cuda_tests", "warptune_torch", "tune_honest", *(f"tune_{each}" for each in EXAMPLES)]
+        targets = ["cuda_tests", "tune_honest", *(f"tune_{each}" for each in EXAMPLES)]
         self.write(self.tree / "CMakeFiles/TargetDirectories.txt", "".join(f"/{each}.dir\n" for each in targets))
         self.write(self.tree / "CMakeCache.txt", "CMAKE_CUDA_ARCHITECTURES:STRING=90\n")
         self.write(self.tree / "CTestTestfile.cmake", "")
