@@ -26,13 +26,40 @@ TEST_CASE("PyTorch's counters round to 512 bytes, keep small and large apart, an
   CHECK(counters.reserved_bytes.all.peak == 4 * mib);
 }
 
-TEST_CASE("tensors on the default stream make no call about streams once the pool is warm") {
+TEST_CASE("a tensor never touches its stream, which may be captured or may have ended") {
   strict_device device("reserve 8MB");
   CHECK(device.reserved_bytes() == 8 * mib);
-  device.give(device.take(8 * mib));
-  const std::size_t calls = device.source->stream_calls;
-  device.give(device.take(mib));
-  CHECK(device.source->stream_calls == calls);
+  for (const unsigned stream : {0U, 1U, 0U}) device.give(device.take(3 * mib, stream));
+  CHECK(device.source->stream_calls == 0);
+}
+
+TEST_CASE("a tensor's memory passes to another stream only after a wait for the device, as programs count on") {
+  strict_device device("8MB");
+  tensor output = device.take(4 * mib, 1);
+  output.also_on = 0;  // the allocator is not told of this reader
+  device.give(output);
+  device.source->finish(1);
+  CHECK(device.take(4 * mib, 2).start != output.start);
+  CHECK(device.own.counters.events.waits_for_all_streams == 0);
+
+  device.own.begin_capture();
+  CHECK_FALSE(device.take(4 * mib, 2));
+  device.own.end_capture();
+  CHECK(device.take(4 * mib, 2).start == output.start);
+  CHECK(device.own.counters.events.waits_for_all_streams == 1);
+}
+
+TEST_CASE("a stream of record_stream that fails costs its own blocks, and no later request") {
+  struct ended_stream : strict_source {
+    ended_stream() : strict_source(true) {}
+    void record(event_handle /*event*/, stream_handle /*stream*/) override { throw std::runtime_error("it has ended"); }
+  } other;
+  strict_device device("");
+  const tensor used = device.take(4 * mib);
+  device.own.blocks.note_use(*device.own.blocks.find(used.start), {.device = &other});
+  device.give(used);
+  CHECK(device.take(4 * mib).start != used.start);
+  CHECK(device.own.counters.active_bytes.all.current == 8 * mib);
 }
 
 TEST_CASE("a block that another stream uses stays active until that stream is done") {
@@ -67,12 +94,12 @@ TEST_CASE("the budget may fall below what is live and rise again, but not above 
   strict_device device("64MB");
   const tensor kept = device.take(15 * mib);
   device.give(device.take(32 * mib));
-  device.own.memory.limit_budget(8 * mib);
+  device.own.limit_budget(8 * mib);
   CHECK(device.reserved_bytes() == 16 * mib);
   CHECK_FALSE(device.take(2 * mib));
   CHECK(device.take(mib, 1));
   CHECK(device.own.largest_possible_block(1024 * mib) == 0);
-  device.own.memory.limit_budget(1024 * mib);
+  device.own.limit_budget(1024 * mib);
   CHECK(device.own.largest_possible_block(1024 * mib) == 48 * mib);
   CHECK(device.own.largest_possible_block(10 * mib) == 10 * mib);
   CHECK_FALSE(device.take(49 * mib));
@@ -88,7 +115,7 @@ TEST_CASE("a private pool keeps its memory while it has a user, and then gives i
   tensor output = device.take(1000, 1);
   device.give(scratch);
   CHECK_THROWS_WITH(device.route(id, 1), "the private pool (0, 1) already takes allocations");
-  device.own.end_route(id);
+  device.own.memory.pools.remove_route(id);
   device.own.empty_cache();
   CHECK(device.own.pool_stats().graph_bytes == 22 * mib - 1024);
   CHECK(device.own.counters.inactive_split_bytes.all.current == 2 * mib - 1024);
@@ -119,7 +146,7 @@ TEST_CASE("a pool may serve others when memory is short, and may leave its segme
   device.route(id, 0);
   const tensor first = device.take(20 * mib);
   device.give(first);
-  device.own.end_route(id);
+  device.own.memory.pools.remove_route(id);
   CHECK_FALSE(device.take(8 * mib));
   device.own.memory.pools.at(id).serves_others_when_short = true;
   device.own.memory.pools.at(id).splits_segments = false;
@@ -142,24 +169,19 @@ TEST_CASE("a custom allocator's segments count towards the budget, and go back t
   CHECK(device.reserved_bytes() == 20 * mib);
   CHECK(device.own.allocate({.bytes = 18 * mib, .stream = wanted.stream}) == nullptr);
   CHECK_FALSE(device.take(13 * mib));
-  device.own.end_route(id);
+  device.own.memory.pools.remove_route(id);
   device.own.memory.pools.remove_user(id);
   device.own.blocks.free(*device.own.blocks.find(first), nullptr);
   CHECK(device.take(32 * mib));
   CHECK(held == 0);
 }
 
-TEST_CASE("the free of a block never touches an external stream, which may have ended") {
-  strict_device device("");
-  const tensor first = device.take(4 * mib, 1, true);
-  const std::size_t calls = device.source->stream_calls;
-  device.give(first);
-  const tensor second = device.take(4 * mib, 1, true);
-  device.give(second);
-  CHECK(second.start == first.start);
-  CHECK(device.source->stream_calls == calls);
-  device.own.empty_cache();
-  CHECK(device.source->maps_nothing());
+TEST_CASE("growing temporaries share one segment of a private pool, and a tight budget gets a tight one") {
+  strict_device device("26MB");
+  device.route({0, 1}, 0);
+  for (std::size_t bytes = 2 * mib; bytes < 10 * mib; bytes += mib / 4) device.give(device.take(bytes));
+  CHECK(device.reserved_bytes() == 20 * mib);
+  CHECK(device.take(5 * mib, 1));
 }
 
 TEST_CASE("a checkpoint brings back the blocks that a capture left, and later blocks keep clear of them") {
@@ -180,11 +202,11 @@ TEST_CASE("a checkpoint brings back the blocks that a capture left, and later bl
   CHECK(restore_checkpoint(own, saved, nullptr) == std::vector{overlapping});
   CHECK(own.blocks.find(small)->requested_bytes == 2000);
   CHECK(own.counters.allocated_bytes.all.current == 2048 + 5 * mib);
-  CHECK(own.counters.inactive_split_blocks.all.current == 2);
+  CHECK(own.counters.inactive_split_blocks.all.current == 3);
   CHECK(allocate(1000) == scratch);
   CHECK(address_of(allocate(4000)) == address_of(small) + 2048);
 
-  own.end_route(id);
+  own.memory.pools.remove_route(id);
   own.memory.pools.remove_user(id);
   CHECK_THROWS_WITH(restore_checkpoint(own, saved, nullptr), "the checkpoint's private pool has been released");
 }

@@ -214,6 +214,18 @@ def external_streams():
     return is_reused, torch.cuda.memory_reserved()
 
 
+def streams_keep_their_memory():
+    """Programs read a tensor on another stream without record_stream, and join the streams only after its free."""
+    first, second = torch.cuda.Stream(), torch.cuda.Stream()
+    with torch.cuda.stream(first):
+        address = block(200 * MIB).data_ptr()
+    first.synchronize()
+    with torch.cuda.stream(second):
+        is_reused = block(200 * MIB).data_ptr() == address
+    with budget(0):
+        return is_reused, block(400 * MIB).numel()
+
+
 def raw_blocks():
     start = torch.cuda.caching_allocator_alloc(3000)
     counted = torch.cuda.memory_allocated()
@@ -252,7 +264,7 @@ def echo(tensors, answers, installs):
 def send_to_process(blocks, installs):
     context = torch.multiprocessing.get_context("spawn")
     tensors, answers = context.Queue(), context.Queue()
-    child = context.Process(target=echo, args=(tensors, answers, installs))
+    child = context.Process(target=echo, args=(tensors, answers, installs), daemon=True)
     child.start()
     tensors.put(len(blocks))
     facts = []
@@ -362,7 +374,8 @@ def cudnn_benchmark():
         layer(images).square().mean().backward()
         with budget(64 * MIB):
             output = layer(images[:8])
-    return torch.allclose(output.cpu(), layer.cpu()(images[:8].cpu()), atol=1e-2)
+    assert torch.allclose(output.cpu(), layer.cpu()(images[:8].cpu()), atol=1e-2)
+    return list(output.shape)
 
 
 def graphs():
@@ -397,12 +410,9 @@ def out_of_memory_in_a_capture():
     with torch.cuda.stream(torch.cuda.Stream()):
         older, graph = torch.ones(1000, device="cuda"), torch.cuda.CUDAGraph()
         graph.capture_begin()
-        with budget(0):
-            try:
-                block(1024 * MIB)
-            except torch.OutOfMemoryError:
-                output = older + 1
-        del older
+        with budget(0), contextlib.suppress(torch.OutOfMemoryError):
+            block(1024 * MIB)
+        output = older + 1
         graph.capture_end()
         graph.replay()
         return output.sum().item()
@@ -450,7 +460,15 @@ def nccl_in_graphs():
             torch.distributed.all_gather_into_tensor(gathered, values * 2)
         graph.replay()
         total = gathered.sum().item()
-        del graph
+        backend = torch.distributed.group.WORLD._get_backend(values.device)
+        pool = torch.cuda.MemPool(backend.mem_allocator)
+        with torch.cuda.use_mem_pool(pool):
+            registered = values.clone()
+        backend.register_mem_pool(pool)
+        torch.distributed.all_reduce(registered)
+        total += registered.sum().item()
+        backend.deregister_mem_pool(pool)
+        del graph, registered, pool
         torch.distributed.destroy_process_group()
     return total
 
@@ -468,7 +486,16 @@ def clean_up():
 
 
 # Those that count on an empty allocator come first.
-ANYWHERE = [snapshots, raw_blocks, external_streams, statistics, out_of_memory, mem_pools, mem_pool_options]
+ANYWHERE = [
+    snapshots,
+    raw_blocks,
+    external_streams,
+    streams_keep_their_memory,
+    statistics,
+    out_of_memory,
+    mem_pools,
+    mem_pool_options,
+]
 ANYWHERE += [custom_allocators, device_copies, checkpoints, other_processes, profiler]
 ON_A_GPU = [other_processes_and_cuda_malloc, record_stream, cudnn_benchmark, graphs, out_of_memory_in_a_capture]
 ON_A_GPU += [reduce_overhead, nccl_in_graphs]

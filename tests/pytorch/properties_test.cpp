@@ -27,7 +27,7 @@ class traced_memory {
   range_map<int> ranges_;
 };
 
-/// Stream 0 is the default one, and stream 1 is sometimes external. Streams 2 and 3 are captured together, or else
+/// Streams 2 and 3 are captured together, or else
 /// allocate in a `MemPool`.
 class random_program {
  public:
@@ -47,7 +47,7 @@ class random_program {
     if (happens(16)) device_.source->finish(random_() % strict_source::streams);
     if (happens(60)) change_route();
     if (happens(500)) device_.own.empty_cache();
-    if (happens(700)) device_.own.memory.limit_budget((64 + random_() % 256) * mib);
+    if (happens(700)) device_.own.limit_budget((64 + random_() % 256) * mib);
     if (happens(300)) {
       device_.own.reset_peaks();
       peak_bytes_ = allocated_bytes_;
@@ -79,7 +79,7 @@ class random_program {
     const std::size_t most_bytes = std::size_t{64} << (random_() % 20);
     const std::size_t bytes = 1 + random_() % most_bytes;
     const std::size_t stream = random_() % strict_source::streams;
-    tensor made = device_.take(bytes, stream, stream == 1 && happens(4));
+    tensor made = device_.take(bytes, stream);
     if (!made) return;
     if (happens(6)) device_.record_stream(made, random_() % strict_source::streams);
     live_.push_back(made);
@@ -97,7 +97,8 @@ class random_program {
   void change_route() {
     if (route_) {
       device_.source->captures = {};
-      return device_.own.end_route(*std::exchange(route_, {}));
+      device_.own.end_capture();
+      return device_.own.memory.pools.remove_route(*std::exchange(route_, {}));
     }
     while (users_.size() > random_() % 4) release_oldest();
     const bool captures = happens(2);
@@ -106,6 +107,7 @@ class random_program {
     users_.push_back({*route_, {.capture = ++captures_, .group = number, .token = std::make_shared<char>()}});
     device_.route(*route_, 2);
     if (!captures) return;
+    device_.own.begin_capture();
     device_.source->wait_for_device();  // as torch.cuda.graph does
     device_.source->captures[2] = device_.source->captures[3] = &users_.back().graph;
   }

@@ -39,9 +39,8 @@ struct strict_device {
     source->captures = {};
   }
 
-  tensor take(std::size_t bytes, std::size_t stream = 0, bool is_external = false) {
-    const pytorch::active_block* block =
-        own.allocate({.bytes = bytes, .stream = strict_source::stream(stream), .is_external_stream = is_external});
+  tensor take(std::size_t bytes, std::size_t stream = 0) {
+    const pytorch::active_block* block = own.allocate({.bytes = bytes, .stream = strict_source::stream(stream)});
     if (block == nullptr) return {};
     source->allocated(block->place.start, block->place.bytes, stream);
     return {.start = block->place.start,
@@ -62,7 +61,7 @@ struct strict_device {
   }
 
   void route(pool_id id, std::size_t from_stream) {
-    own.begin_route(id, [=](pytorch::stream_handle stream) { return address_of(stream) >= from_stream; });
+    own.memory.pools.add_route(id, [=](pytorch::stream_handle stream) { return address_of(stream) >= from_stream; });
   }
 
   std::size_t reserved_bytes() const { return own.counters.reserved_bytes.all.current; }

@@ -19,9 +19,6 @@ void collect_garbage() {
 
 void free_uncached(void* start) { C10_CUDA_CHECK_WARN(cudaFree(start)); }
 
-/// The id of an external stream is its handle. PyTorch's own streams have small odd ids, and the default stream 0.
-bool is_external(c10::cuda::CUDAStream stream) { return stream.id() != 0 && stream.id() % 2 == 0; }
-
 void report_to_profiler(const device_counters& counters, void* start, std::int64_t change_bytes, int device) {
   c10::reportMemoryUsageToProfiler(start, change_bytes, counters.allocated_bytes.all.current,
                                    counters.reserved_bytes.all.current,
@@ -57,12 +54,8 @@ void allocator::require_known(bool is_known, const void* start) {
 
 c10::DataPtr allocator::allocate(std::size_t bytes) {
   const c10::DeviceIndex device = c10::cuda::current_device();
-  if (is_enabled_ || bytes == 0) {
-    const c10::cuda::CUDAStream stream = c10::cuda::getCurrentCUDAStream(device);
-    void* start =
-        allocate_on(device, {.bytes = bytes, .stream = stream.stream(), .is_external_stream = is_external(stream)});
-    return owner_of(start, device);
-  }
+  if (is_enabled_ || bytes == 0)
+    return owner_of(allocate_on(device, {.bytes = bytes, .stream = c10::cuda::getCurrentCUDAStream(device)}), device);
   void* start = nullptr;
   C10_CUDA_CHECK(cudaMalloc(&start, bytes));
   return {start, start, free_uncached, {c10::kCUDA, device}};
@@ -75,10 +68,7 @@ void* allocator::raw_alloc(std::size_t bytes) {
 }
 
 void* allocator::raw_alloc_with_stream(std::size_t bytes, cudaStream_t stream) {
-  // A bare handle does not tell who made the stream, so only the current one and the default can be known.
-  const c10::cuda::CUDAStream current = c10::cuda::getCurrentCUDAStream();
-  const bool is_own = stream == nullptr || (stream == current.stream() && !is_external(current));
-  return allocate_on(current.device_index(), {.bytes = bytes, .stream = stream, .is_external_stream = !is_own});
+  return allocate_on(c10::cuda::current_device(), {.bytes = bytes, .stream = stream});
 }
 
 void* allocator::allocate_on(c10::DeviceIndex device, allocation_request wanted) {

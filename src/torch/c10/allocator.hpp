@@ -50,6 +50,10 @@ class allocator final : public caching::CUDAAllocator {
   void beginAllocateToPool(c10::DeviceIndex device, c10::MempoolId_t id,
                            std::function<bool(cudaStream_t)> filter) override;
   void endAllocateToPool(c10::DeviceIndex device, c10::MempoolId_t id) override;
+#if TORCH_VERSION_MINOR >= 13
+  void markCaptureBegin(c10::DeviceIndex device) override;
+  void markCaptureEnd(c10::DeviceIndex device) override;
+#endif
   void releasePool(c10::DeviceIndex device, c10::MempoolId_t id) override;
   int getPoolUseCount(c10::DeviceIndex device, c10::MempoolId_t id) override;
   void createOrIncrefPool(c10::DeviceIndex device, c10::MempoolId_t id, std::shared_ptr<CUDAAllocator> custom) override;

@@ -45,7 +45,7 @@ inline caching::DeviceStats stats_of(device_allocator& device) {
   stats.max_split_size = -1;  // no limit
 #if TORCH_VERSION_MINOR >= 13
   for (const auto& [id, pool] : device.memory.pools) {
-    if (id != pool_id{}) stats.reserved_bytes_by_private_pools[id] = stats_of(pool.reserved_bytes);
+    stats.reserved_bytes_by_private_pools[id] = stats_of(pool.reserved_bytes);
   }
 #endif
   return stats;
@@ -54,6 +54,8 @@ inline caching::DeviceStats stats_of(device_allocator& device) {
 inline caching::SegmentInfo info_of(const snapshot_segment& own, int device) {
   caching::SegmentInfo info;
   info.device = static_cast<c10::DeviceIndex>(device);
+  // NCCL registers a pool's segments in this order, and refuses those that have no place in it.
+  if (own.custom_serial) info.registration_counter = static_cast<std::int32_t>(*own.custom_serial);
   info.address = own.memory.start;
   info.total_size = own.memory.bytes();
   info.stream = own.stream;

@@ -6,6 +6,9 @@
 namespace warptune::pytorch {
 namespace {
 
+/// Before 2.13, a route is all that PyTorch tells of a capture.
+constexpr bool routes_are_captures = TORCH_VERSION_MINOR < 13;
+
 struct checkpoint_state : caching::AllocatorState {
   explicit checkpoint_state(checkpoint taken) : saved(std::move(taken)) {}
 
@@ -26,12 +29,28 @@ custom_allocator custom_allocator_of(const std::shared_ptr<caching::CUDAAllocato
 
 void allocator::beginAllocateToPool(c10::DeviceIndex device, c10::MempoolId_t id,
                                     std::function<bool(cudaStream_t)> filter) {
-  devices_[device].locked([&](device_allocator& own) { own.begin_route(id, std::move(filter)); });
+  devices_[device].locked([&](device_allocator& own) {
+    own.memory.pools.add_route(id, std::move(filter));
+    if constexpr (routes_are_captures) own.begin_capture();
+  });
 }
 
 void allocator::endAllocateToPool(c10::DeviceIndex device, c10::MempoolId_t id) {
-  devices_[device].locked([&](device_allocator& own) { own.end_route(id); });
+  devices_[device].locked([&](device_allocator& own) {
+    own.memory.pools.remove_route(id);
+    if constexpr (routes_are_captures) own.end_capture();
+  });
 }
+
+#if TORCH_VERSION_MINOR >= 13
+void allocator::markCaptureBegin(c10::DeviceIndex device) {
+  devices_[device].locked([](device_allocator& own) { own.begin_capture(); });
+}
+
+void allocator::markCaptureEnd(c10::DeviceIndex device) {
+  devices_[device].locked([](device_allocator& own) { own.end_capture(); });
+}
+#endif
 
 void allocator::releasePool(c10::DeviceIndex device, c10::MempoolId_t id) {
   devices_[device].locked([&](device_allocator& own) { own.memory.pools.remove_user(id); });

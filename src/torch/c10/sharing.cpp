@@ -8,6 +8,9 @@ namespace {
 
 /// For memory from `cudaMalloc`. PyTorch's own allocator takes a bare handle of CUDA's too.
 caching::ShareableHandle share_unmapped(void* start) {
+  // Python pickles a tensor in a thread of its own, which may have no context yet.
+  const memory::detail::device_context context;
+  const memory::detail::context_scope here(context, true);
   const auto address_range = memory::detail::driver_function<decltype(cuMemGetAddressRange)>("cuMemGetAddressRange");
   CUdeviceptr base = 0;
   require(address_range(&base, nullptr, address_of(start)), "cuMemGetAddressRange");

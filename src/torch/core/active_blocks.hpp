@@ -63,7 +63,7 @@ class active_blocks {
   }
 
   void note_use(active_block& block, stream_use use) const {
-    const bool is_own_stream = use == stream_use{&memory_.upstream, block.stream};
+    const bool is_own_stream = use == stream_use{memory_.upstream.get(), block.stream};
     if (!is_own_stream && std::ranges::count(block.uses, use) == 0) block.uses.push_back(use);
   }
 
@@ -75,7 +75,7 @@ class active_blocks {
     counters_.allocated_bytes.remove(kind, block.place.bytes);
     totals_.live_bytes -= block.requested_bytes;
     trace(action::free_requested, block, stack);
-    if (!must_wait(block)) return complete_free(block, stack);
+    if (block.uses.empty()) return complete_free(block, stack);
     block.awaited_uses = block.uses.size();
     for (const stream_use each : std::exchange(block.uses, {})) pending_.add(each, block.place.start);
   }
@@ -86,9 +86,6 @@ class active_blocks {
       assert(block.awaited_uses > 0);
       if (block.awaited_uses > 1) {
         --block.awaited_uses;
-      } else if (must_wait(block)) {
-        pending_.add(block.uses.back(), each);
-        block.uses.clear();
       } else {
         complete_free(block, nullptr);
       }
@@ -97,14 +94,6 @@ class active_blocks {
 
  private:
   using action = trace_event::action;
-
-  /// Whether the block has uses to wait for. A free in the shared pool records an event, so the block's own stream
-  /// becomes such a use while it is being captured.
-  bool must_wait(active_block& block) {
-    if (memory_.pools.has_route() && block.place.heap == nullptr && memory_.upstream.is_captured(block.stream))
-      block.uses.push_back({&memory_.upstream, block.stream});
-    return !block.uses.empty();
-  }
 
   void complete_free(active_block& block, const call_stack& stack) {
     const size_class kind = class_of(block.requested_bytes);

@@ -19,8 +19,8 @@ class device_memory {
  public:
   device_memory(const memory::settings& chosen, memory::upstream from, device_counters& counters,
                 const trace_sink& trace)
-      : upstream(*from),
-        shared(chosen, std::move(from), counters, trace),
+      : upstream(std::move(from)),
+        shared(chosen, *upstream, counters, trace),
         counters_(counters),
         trace_(trace),
         most_budget_bytes_(chosen.budget_bytes),
@@ -28,11 +28,14 @@ class device_memory {
 
   std::size_t budget_bytes() const { return budget_bytes_; }
 
-  /// The budget of the settings stays the upper limit.
   void limit_budget(std::size_t bytes) {
     budget_bytes_ = std::min(bytes, most_budget_bytes_);
     update_shared_budget();
-    if (!pools.has_route()) shared.trim(shared_budget_bytes());
+  }
+
+  std::size_t shared_budget_bytes() const {
+    if (budget_bytes_ == memory::unlimited) return memory::unlimited;
+    return budget_bytes_ - std::min(budget_bytes_, custom_bytes_);
   }
 
   block_place from_shared_pool(std::size_t bytes, stream_handle stream) {
@@ -49,8 +52,12 @@ class device_memory {
   block_place from_private_pool(private_pool& pool, std::size_t bytes, stream_handle stream, const call_stack& stack) {
     if (const block_place held = from_held_segments(pool, bytes, stream); held.start != nullptr) return held;
     const size_class kind = class_of(bytes);
-    const std::size_t segment_bytes = pool.segment_bytes(rounded(bytes));
+    std::size_t segment_bytes = pool.segment_bytes(rounded(bytes));
     void* start = pool.has_custom_memory() ? allocate_custom(pool, kind, segment_bytes) : shared.lend(segment_bytes);
+    if (start == nullptr && !pool.has_custom_memory() && segment_bytes > rounded(bytes)) {
+      segment_bytes = rounded(bytes);
+      start = shared.lend(segment_bytes);
+    }
     if (start == nullptr) return {};
     pool.reserved_bytes.add(kind, segment_bytes);
     const extent memory{address_of(start), address_of(start) + segment_bytes};
@@ -64,23 +71,18 @@ class device_memory {
               .pool = pool.id,
               .stack = stack});
     segment_heap& heap = pool.heaps.try_emplace({stream, kind}, kind, counters_).first->second;
-    return take(pool, heap, heap.add_segment(memory, stack), rounded(bytes));
+    return take(pool, heap, heap.add_segment({.memory = memory, .serial = ++segments_made_, .stack = stack}),
+                rounded(bytes));
   }
 
   /// Gives back the idle segments of private pools that have no user: those of one pool, or by default of all. The
   /// result is how many bytes returned to the shared pool.
-  ///
-  /// PyTorch's own allocator waits for the whole device before that. So programs use a graph's tensors on any stream
-  /// without `record_stream`, and this has to wait too. No capture may be under way.
+  /// No queued work may touch them.
   std::size_t release_unused_pools(pool_id only = {}) {
     std::size_t returned_bytes = 0;
-    bool has_waited = false;
     for (auto& [id, pool] : pools) {
       if (pool.users > 0 || (only != pool_id{} && only != id)) continue;
       for (auto& [key, heap] : pool.heaps) {
-        if (!heap.has_idle_segment()) continue;
-        if (!has_waited) upstream.wait_for_device();
-        has_waited = true;
         for (const extent each : heap.remove_idle_segments()) {
           release_segment(pool, key, each);
           if (!pool.has_custom_memory()) returned_bytes += each.bytes();
@@ -91,7 +93,7 @@ class device_memory {
     return returned_bytes;
   }
 
-  memory::detail::source& upstream;
+  memory::upstream upstream;
   shared_pool shared;
   private_pools pools;
 
@@ -108,11 +110,6 @@ class device_memory {
             .pool = pool.id,
             .heap = &heap,
             .id = heap.take(place, bytes)};
-  }
-
-  std::size_t shared_budget_bytes() const {
-    if (budget_bytes_ == memory::unlimited) return memory::unlimited;
-    return budget_bytes_ - std::min(budget_bytes_, custom_bytes_);
   }
 
   void update_shared_budget() { shared.limit_budget(shared_budget_bytes()); }
@@ -146,6 +143,7 @@ class device_memory {
   const trace_sink& trace_;
   std::size_t most_budget_bytes_;
   std::size_t budget_bytes_;
+  std::uint64_t segments_made_ = 0;
   std::size_t custom_bytes_ = 0;  // held from custom allocators
 };
 

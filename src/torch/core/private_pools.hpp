@@ -29,12 +29,11 @@ struct private_pool {
 
   bool has_custom_memory() const { return custom.allocate != nullptr; }
 
-  /// The size of a new segment for a block. A custom allocator's calls are costly, so it is asked for more.
+  /// The size of a new segment for a block. These are PyTorch's own, and blocks of other sizes can reuse them.
   std::size_t segment_bytes(std::size_t block_bytes) const {
     constexpr std::size_t page = std::size_t{2} << 20U;
     if (class_of(block_bytes) == size_class::small) return page;
-    if (!has_custom_memory()) return block_bytes;
-    if (splits_segments && block_bytes < 5 * page) return 10 * page;
+    if (block_bytes < 5 * page) return 10 * page;
     return memory::detail::round_up(block_bytes, page);
   }
 };
@@ -84,9 +83,6 @@ class private_pools {
     if (found == routes_.end()) throw std::logic_error(name_of(id) + " takes no allocations");
     routes_.erase(found);
   }
-
-  /// PyTorch opens a route before each of its captures. So while there is none, none of them is under way.
-  bool has_route() const { return !routes_.empty(); }
 
   /// The pool of the newest route that accepts the stream, or null.
   private_pool* routed_from(stream_handle stream) {

@@ -16,8 +16,9 @@ class segment_heap {
 
   struct segment {
     extent memory;
+    std::uint64_t serial = 0;  // in the order in which the device's segments were made
+    call_stack stack = nullptr;
     block_id first = 0;
-    call_stack stack;
   };
 
   segment_heap(size_class kind, device_counters& counters) : kind_(kind), counters_(counters) {}
@@ -27,11 +28,11 @@ class segment_heap {
     return std::prev(segments_.upper_bound(address))->second;
   }
 
-  placement add_segment(extent memory, call_stack stack) {
-    const block_id first = heap_.add_segment(memory.start, memory.bytes(), memory::detail::settled);
-    segments_[memory.start] = {.memory = memory, .first = first, .stack = std::move(stack)};
+  placement add_segment(segment added) {
+    added.first = heap_.add_segment(added.memory.start, added.memory.bytes(), memory::detail::settled);
+    segments_[added.memory.start] = added;
     counters_.segments.add(kind_, 1);
-    return {first, memory.start};
+    return {added.first, added.memory.start};
   }
 
   std::size_t free_bytes() const { return heap_.free_bytes(0); }
@@ -43,12 +44,6 @@ class segment_heap {
       if (heap_[id].is_free()) found.push_back({heap_[id].address, heap_[id].end()});
     }
     return found;
-  }
-
-  bool has_idle_segment() const {
-    return std::ranges::any_of(segments_, [&](const auto& each) {
-      return heap_[each.second.first].is_free() && !is_split(each.second.first);
-    });
   }
 
   /// Forgets the segments that have no block, and gives their memory.

@@ -1,12 +1,8 @@
 // A device's memory pool, with the counters and the trace of the memory that it holds.
 #pragma once
 
-#include <optional>
-#include <warptune/memory/graph_memory.hpp>
-#include <warptune/memory/registered_stream.hpp>
-
 #include "counters.hpp"
-#include "trace_event.hpp"
+#include "synchronising_source.hpp"
 
 namespace warptune::pytorch {
 
@@ -16,29 +12,36 @@ namespace warptune::pytorch {
 /// it lives, and a lent segment leaves the shared pool.
 class shared_pool {
  public:
-  shared_pool(const memory::settings& chosen, memory::upstream from, device_counters& counters, const trace_sink& trace)
+  shared_pool(const memory::settings& chosen, memory::detail::source& device, device_counters& counters,
+              const trace_sink& trace)
       : counters_(counters),
         trace_(trace),
-        pool_({.strategy = chosen.strategy, .budget_bytes = chosen.budget_bytes}, std::move(from)) {
-    impl().with_state([&](memory::detail::pool_state& state) { state.main.log_changes(changes_); });
-    pool_.reserve(chosen.reserve_bytes);
+        source_(new synchronising_source(device)),
+        pool_(chosen, memory::upstream(source_)) {
     count_changes();
   }
 
-  /// Null if there is no memory.
+  /// Null if there is no memory that this stream may use.
   void* allocate(std::size_t bytes, stream_handle stream) {
-    void* block = unless_out_of_memory([&] {
-      if (stream == nullptr) return default_stream_.allocate(bytes, block_alignment);
-      return pool_.allocate(bytes, stream, block_alignment);
-    });
+    void* block = unless_out_of_memory([&] { return pool_.allocate(bytes, stream, block_alignment); });
     if (block != nullptr && trace_) trace_stitching(block, bytes, action::unmapped, action::mapped);
     return block;
   }
 
   void deallocate(void* block, std::size_t bytes, stream_handle stream) {
     if (trace_) trace_stitching(block, bytes, action::mapped, action::unmapped);
-    if (stream == nullptr) return default_stream_.deallocate(block);
     pool_.deallocate(block, stream);
+  }
+
+  /// Afterwards any stream may have the blocks that are free now. No capture may be under way.
+  void wait_for_device() {
+    source_->wait_for_device();
+    ++counters_.events.waits_for_all_streams;
+  }
+
+  /// Whether so many second addresses have gathered that the pool should get to unmap the old ones.
+  bool wants_wait() const {
+    return source_->pieces_aliased_since_wait() > memory::detail::aliased_mappings::most_pieces;
   }
 
   /// Memory that no queued work can touch, or null.
@@ -54,15 +57,10 @@ class shared_pool {
     pool_.deallocate_sync(segment);
   }
 
+  /// Only what was free at the last wait can go back.
   void trim(std::size_t bytes) {
     pool_.trim(bytes);
     count_changes();
-  }
-
-  /// While a capture is expected, the default stream asks CUDA for its state as other streams do.
-  void expect_capture(bool is_expected) {
-    if (!is_expected) return scope_.reset();
-    if (!scope_) scope_.emplace(memory::graph_memory(pool_), [](stream_handle /*any*/) { return false; });
   }
 
   void limit_budget(std::size_t bytes) { pool_.limit_budget(bytes); }
@@ -84,12 +82,12 @@ class shared_pool {
     } catch (const memory::out_of_memory&) {
       block = nullptr;
     }
-    if (!changes_.empty()) count_changes();
+    if (source_->has_changes()) count_changes();
     return block;
   }
 
   void count_changes() {
-    for (const auto& [memory, is_taken] : std::exchange(changes_, {})) {
+    for (const auto& [memory, is_taken] : source_->take_changes()) {
       if (is_taken) {
         counters_.reserved_bytes.add(size_class::large, memory.bytes());
         ++counters_.events.upstream_allocations;
@@ -118,11 +116,8 @@ class shared_pool {
 
   device_counters& counters_;
   const trace_sink& trace_;
-  std::vector<memory::detail::upstream_change> changes_;
+  synchronising_source* source_;  // the pool owns it
   memory::pool pool_;
-  // Only the default stream can be registered: a program may capture any other without PyTorch's telling.
-  memory::registered_stream default_stream_{pool_, nullptr};
-  std::optional<memory::capture_scope> scope_;
 };
 
 }  // namespace warptune::pytorch

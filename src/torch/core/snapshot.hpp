@@ -16,6 +16,7 @@ struct snapshot_segment {
   stream_handle stream = nullptr;
   size_class kind = size_class::large;
   pool_id pool = {};
+  std::optional<std::uint64_t> custom_serial = {};  // of a custom allocator's segment
   call_stack stack = nullptr;
   std::vector<snapshot_block> blocks = {};  // by address, with no gap
 };
@@ -74,6 +75,7 @@ inline std::vector<snapshot_segment> take_snapshot(device_allocator& device, poo
                             .stream = key.first,
                             .kind = key.second,
                             .pool = id,
+                            .custom_serial = pool.has_custom_memory() ? std::optional(each.serial) : std::nullopt,
                             .stack = each.stack,
                             .blocks = detail::blocks_in(device, each.memory, heap.free_blocks(each))});
       }

@@ -45,7 +45,7 @@ class cuda_device {
   range_source* range() const { return range_; }
 
   /// One of this device's streams, for `record_stream` on any device.
-  stream_use use_of(stream_handle stream) { return {.device = &allocator_.memory.upstream, .stream = stream}; }
+  stream_use use_of(stream_handle stream) { return {.device = allocator_.memory.upstream.get(), .stream = stream}; }
 
   /// Calls `work` with the allocator. PyTorch frees a tensor whichever device is current, so this makes its own so.
   template <std::invocable<device_allocator&> Work>
@@ -73,7 +73,7 @@ class cuda_device {
   void set_memory_fraction(double fraction) {
     const double bytes = fraction * static_cast<double>(ask_capacity().total_bytes);
     locked([&](device_allocator& own) {
-      own.memory.limit_budget(fraction < 1 ? static_cast<std::size_t>(bytes) : memory::unlimited);
+      own.limit_budget(fraction < 1 ? static_cast<std::size_t>(bytes) : memory::unlimited);
       fraction_ = fraction;
     });
   }

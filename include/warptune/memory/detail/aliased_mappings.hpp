@@ -11,6 +11,8 @@ namespace warptune::memory::detail {
 /// and if any of its pieces is idle and settled, no work can touch the alias.
 class aliased_mappings {
  public:
+  static constexpr std::size_t most_pieces = 8192;
+
   struct alias {
     extent addresses;          // empty in an unused slot
     std::vector<extent> runs;  // of pieces in the range, in the alias's order
@@ -152,7 +154,6 @@ class aliased_mappings {
   }
 
  private:
-  static constexpr std::size_t most_pieces = 8192;
   static constexpr std::size_t most_cached_stitches = 65536;
 
   /// The request's bytes, its usual address, and the live bytes, which tell one moment of the work from another.

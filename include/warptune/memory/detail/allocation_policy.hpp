@@ -155,7 +155,8 @@ class allocation_policy {
   allocation without_growing(std::uint8_t index, request wanted, requester who) {
     bool shares = false;
     for (timeline_id timeline = 1; timeline < state_.timelines.count() && !shares; ++timeline)
-      shares = timeline != who.timeline && !state_.timelines.is_graph(timeline) && !state_.timelines.is_idle(timeline);
+      shares =
+          timeline != who.timeline && state_.timelines.is_awaitable(timeline) && !state_.timelines.is_idle(timeline);
     const std::size_t slack = std::max(shares ? sharing_slack() : 0, stitching_slack());
     if (excess_bytes(index != 0 ? segment_for(wanted) : wanted, who) <= slack) return {};
     const bool borrows = shares && acquirer_.can_wait_in_stream(who);

@@ -7,12 +7,6 @@
 
 namespace warptune::memory::detail {
 
-/// Memory that the arena took from its upstream, or gave back.
-struct upstream_change {
-  extent memory;
-  bool is_taken = false;
-};
-
 class arena : public heap {
  public:
   arena(source& upstream, bool buddy, statistics& counts) : heap(buddy), upstream_(upstream), counts_(counts) {
@@ -49,9 +43,6 @@ class arena : public heap {
 
   /// What the budget still allows. It may have been lowered below what is held.
   std::size_t room() const { return counts_.budget_bytes - std::min(counts_.budget_bytes, counts_.reserved_bytes); }
-
-  /// Appends each change from now on to `log`, which has to outlive the arena.
-  void log_changes(std::vector<upstream_change>& log) { log_ = &log; }
 
   /// The bytes that the pool would have to take to use a place.
   std::size_t missing_bytes(placement place, std::size_t bytes) const {
@@ -115,7 +106,6 @@ class arena : public heap {
     if (paged_) pages_.remove(idle);
     ++counts_.upstream_calls;
     counts_.reserved_bytes -= idle.bytes();
-    if (log_ != nullptr) log_->push_back({.memory = idle, .is_taken = false});
   }
 
   /// Calls `visit` with each free range that is held, in blocks of `least_bytes` or next to them.
@@ -162,18 +152,17 @@ class arena : public heap {
                     std::bit_floor(std::min(wanted, std::max(counts_.budget_bytes / 1024, added / 64))));
   }
 
-  void note_taken(extent memory) {
-    assert(memory.bytes() <= room());
-    counts_.reserved_bytes += memory.bytes();
+  void note_taken(std::size_t bytes) {
+    assert(bytes <= room());
+    counts_.reserved_bytes += bytes;
     counts_.peak_reserved_bytes = std::max(counts_.peak_reserved_bytes, counts_.reserved_bytes);
-    if (log_ != nullptr) log_->push_back({.memory = memory, .is_taken = true});
   }
 
   block_id allocate_chunk(std::size_t bytes, owner_id owner) {
     const std::uintptr_t start = address_of(upstream_.allocate(bytes));
     ++counts_.upstream_calls;
     if (start == 0) return 0;
-    note_taken({start, start + bytes});
+    note_taken(bytes);
     return add_segment(start, bytes, owner);
   }
 
@@ -183,13 +172,12 @@ class arena : public heap {
     ++counts_.upstream_calls;
     if (!upstream_.map(run, piece)) return false;
     pages_.add(run, piece);
-    note_taken(run);
+    note_taken(run.bytes());
     return true;
   }
 
   source& upstream_;
   statistics& counts_;
-  std::vector<upstream_change>* log_ = nullptr;
   page_map pages_;
   bool paged_ = false;
   std::size_t chunk_alignment_ = 512;  // what cudaMalloc gives, though it promises less; until a chunk shows otherwise

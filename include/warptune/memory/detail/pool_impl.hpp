@@ -25,7 +25,8 @@ class pool_impl {
       state().wait_for_all();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost device runs no more work
     }
-    if (live_.size() > 0 || !state().graphs.empty()) state().upstream.wait_for_device();
+    const bool has_waited = state().upstream.describe().may_wait_for_events;
+    if (live_.size() > 0 || !state().graphs.empty() || !has_waited) state().upstream.wait_for_device();
   }
 
   // Each of these four is one function with no call on its usual path, whatever the compiler makes of its caller.

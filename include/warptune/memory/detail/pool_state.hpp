@@ -104,7 +104,7 @@ class pool_state {
     poll(0, urgency::high);
     std::vector<fence> points;
     for (timeline_id timeline = 1; timeline < timelines.count(); ++timeline) {
-      if (timelines.flush(timeline)) points.push_back(timelines.newest(timeline));
+      if (timelines.flush(timeline) && timelines.is_awaitable(timeline)) points.push_back(timelines.newest(timeline));
     }
     wait_for(points);
     poll(0, urgency::low);

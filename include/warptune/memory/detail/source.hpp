@@ -44,9 +44,10 @@ class source {
   struct traits {
     bool host_accessible = false;
     bool device_accessible = false;
-    std::size_t page_bytes = 0;      // a power of two
-    std::size_t capacity_bytes = 0;  // how many bytes of pages there can be
-    bool has_pieces = false;         // pages come in pieces, which go back only whole, and which `map_again` takes
+    std::size_t page_bytes = 0;       // a power of two
+    std::size_t capacity_bytes = 0;   // how many bytes of pages there can be
+    bool has_pieces = false;          // pages come in pieces, which go back only whole, and which `map_again` takes
+    bool may_wait_for_events = true;  // if not, a stream keeps its freed blocks until `finished` says that it is done
   };
 
   source() = default;

@@ -30,7 +30,8 @@ class stream_timelines {
   static constexpr std::size_t most = 16000;
   static constexpr timeline_id none = 0xffff;
 
-  explicit stream_timelines(source& upstream) : upstream_(upstream) {}
+  explicit stream_timelines(source& upstream)
+      : upstream_(upstream), may_wait_(upstream.describe().may_wait_for_events) {}
   stream_timelines(const stream_timelines&) = delete;
   stream_timelines& operator=(const stream_timelines&) = delete;
   ~stream_timelines() {
@@ -46,6 +47,7 @@ class stream_timelines {
   owner_id owner(timeline_id id) const { return owner_of(id, all_[id].open); }
   std::uint64_t stream(timeline_id id) const { return streams_[id]; }
   bool is_graph(timeline_id id) const { return all_[id].of_graph; }
+  bool is_awaitable(timeline_id id) const { return awaitable_[id] != 0; }
   bool is_vacant(timeline_id id) const { return streams_[id] == nobody && !is_graph(id); }
   bool is_movable(timeline_id id) const { return all_[id].pins == 0 && !is_graph(id); }
   bool is_idle(timeline_id id) const { return all_[id].last == event_state::needless && has_passed(newest(id)); }
@@ -67,7 +69,7 @@ class stream_timelines {
     awaitable_.reserve(all_.capacity());
     all_.push_back({.done = generations - 1, .open = generations});
     streams_.push_back(nobody);
-    awaitable_.push_back(1);
+    awaitable_.push_back(may_wait_);
   }
 
   void assign(timeline_id id, std::uint64_t stream) {
@@ -89,7 +91,7 @@ class stream_timelines {
     assert(is_graph(id));
     all_[id].done = all_[id].open++;
     all_[id].of_graph = false;
-    awaitable_[id] = 1;
+    awaitable_[id] = may_wait_;
   }
 
   /// A pinned timeline stays with its stream.
@@ -119,8 +121,9 @@ class stream_timelines {
   bool flush(timeline_id id) {
     if (is_graph(id)) return false;
     if (all_[id].last == event_state::owed && !upstream_.is_captured(all_[id].owing)) record_fence(id, all_[id].owing);
-    awaitable_[id] = all_[id].last != event_state::owed ? 1 : 0;
-    return awaitable_[id] != 0;
+    const bool is_recorded = all_[id].last != event_state::owed;
+    awaitable_[id] = is_recorded && may_wait_;
+    return is_recorded;
   }
 
   /// Covers all that the timeline has freed so far.
@@ -188,6 +191,7 @@ class stream_timelines {
   }
 
   source& upstream_;
+  bool may_wait_;
   std::vector<timeline> all_ = std::vector<timeline>(1);
   std::vector<std::uint64_t> streams_ = {stream_identity::no_stream};
   std::vector<std::uint8_t> awaitable_ = {1};
