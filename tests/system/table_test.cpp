@@ -146,6 +146,17 @@ TEST_CASE(
              mentions("cannot add to"));
 }
 
+TEST_CASE("the logs of two processes may together hold more sizes than a table takes") {
+  const scratch folder;
+  for (const int k : {1, 2}) {
+    std::string log = "m,n,k,calls\n";
+    for (int m = 1; m <= 11'000; ++m) log += fmt::format("{},1,{},1\n", m, k);
+    folder.write(fmt::format("{}.csv", k), log);
+  }
+  const auto planned = run({built("tune_matmul"), "plan", "--sizes", folder / "1.csv", "--sizes", folder / "2.csv"});
+  CHECK_THAT(planned.ok().err, mentions("of the 22,000 sizes of matmul only 20,000 are kept"));
+}
+
 TEST_CASE("matmul goes from a captured log to a table, which bench checks at fresh sizes") {
   const scratch folder;
   const words in_folder = {"env", "WARPTUNE_CAPTURE_DIR=" + folder / "", "WARPTUNE_CACHE_DIR=" + folder / "cache"};

@@ -63,10 +63,27 @@ class problem_changes {
       }
     }
     if (!from_files_) return;
+    if (rows_.size() > most_problems) thin_rows();
     changed_ = adds_up_ = true;
     lacks_rows_ = false;
     open_.assign(open_.size(), true);
     loose_.clear();
+  }
+
+  /// Each file keeps to the limit, but the logs of several processes may pass it together.
+  void thin_rows() {
+    std::map<size_row, listed_sizes> by_sizes;
+    for (const listed_sizes& each : rows_) {
+      const auto [known, is_new] = by_sizes.try_emplace(each.sizes, each);
+      if (!is_new) known->second.weight += each.weight;
+    }
+    rows_.clear();
+    for (auto& [sizes, each] : by_sizes) rows_.push_back(std::move(each));
+    if (rows_.size() > most_problems) {
+      warn(fmt::format("of the {} sizes of {} only {} are kept; the lighter ones hand their weight to a neighbour",
+                       grouped(std::ssize(rows_)), kernel_->name(), grouped(most_problems)));
+    }
+    rows_ = thinned(std::move(rows_), most_problems);
   }
 
   /// As in "n=1000,4096", or "n=64..8192/64".

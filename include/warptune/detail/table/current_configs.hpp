@@ -5,7 +5,6 @@
 #include <set>
 #include <unordered_map>
 
-#include <warptune/detail/formats/optional_parameters.hpp>
 #include <warptune/detail/table/faults.hpp>
 
 namespace warptune::detail {
@@ -14,7 +13,7 @@ class current_configs {
  public:
   /// A tuner's default config is in every header, whatever its faults.
   current_configs(const kernel_schema& schema, config_resolver resolve, const std::map<std::string, fault>& faults)
-      : schema_(&schema), resolve_(std::move(resolve)) {
+      : resolve_(std::move(resolve)) {
     for (const auto& [key, each] : faults) faulty_.insert(key);
     if (!schema.code_hash.empty()) faulty_.erase(fields_key(schema.default_config));
   }
@@ -23,7 +22,7 @@ class current_configs {
   std::optional<std::size_t> find(const fields& recorded) {
     const auto [place, is_new] = recorded_.try_emplace(fields_hash(recorded));
     if (!is_new) return place->second;
-    std::optional<fields> config = resolve_(with_presence_flags(*schema_, recorded));
+    std::optional<fields> config = resolve_(recorded);
     if (!config || faulty_.contains(fields_key(*config))) return std::nullopt;
     place->second = numbers_.try_emplace(fields_key(*config), configs_.size()).first->second;
     if (place->second == configs_.size()) configs_.push_back(std::move(*config));
@@ -40,7 +39,6 @@ class current_configs {
   }
 
  private:
-  const kernel_schema* schema_;
   config_resolver resolve_;
   std::set<std::string> faulty_;
   std::unordered_map<std::uint64_t, std::optional<std::size_t>> recorded_;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include <warptune/detail/formats/optional_parameters.hpp>
 #include <warptune/detail/occupancy/device_target.hpp>
 #include <warptune/detail/records/runs.hpp>
 #include <warptune/detail/support/assert.hpp>
@@ -244,7 +245,7 @@ inline std::optional<fields> completed(const kernel_schema& schema, const fields
 /// Resolves by the schema alone, as far as that goes without the constraints' source.
 inline config_resolver resolver_of(const kernel_schema& schema) {
   return [&schema](const fields& config) -> std::optional<fields> {
-    std::optional<fields> whole = completed(schema, config);
+    std::optional<fields> whole = completed(schema, with_presence_flags(schema, config));
     const auto is_it = [&](const fields& each) { return fields_hash(each) == fields_hash(*whole); };
     if (whole && std::ranges::any_of(schema.excluded, is_it)) whole.reset();
     return whole;

@@ -175,7 +175,8 @@ inline std::vector<std::vector<winner>> current_winners(const record_set& record
   for (winner& each : all_winners(records, schema, configs)) {
     if (each.where.source == origin::simulated && !options.allow_simulated) {
       refuse(
-          "the records of {} on {} are simulated and not measured, so they make no header; remove them from the file",
+          "the records of {} on {} are simulated and not measured, so they make no header; remove them from the file, "
+          "or pass --allow-simulated to try things out",
           schema.kernel, device_text(each.where.device));
     }
     note_freshness(each, schema, declared, index);
