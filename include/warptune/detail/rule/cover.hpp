@@ -41,8 +41,8 @@ class config_cover {
   /// The weighted loss over all sizes of a table with this config only.
   double loss_alone(std::size_t config) const { return total_of(costs_[config], costs_[config]); }
 
-  /// Adds the config that gains most, until there are `most` or every size is within the `tolerance`. Then it swaps
-  /// chosen configs for better ones.
+  /// Keeps adding the config that gains most, until there are `most`, every size is within the `tolerance`, or no
+  /// config gains anything. Then it swaps chosen configs for better ones.
   void grow(std::size_t most, double tolerance) {
     while (chosen_.size() < most && std::ranges::max(losses()) > std::log1p(tolerance)) {
       const std::vector<double> before = losses();
@@ -56,7 +56,7 @@ class config_cover {
   }
 
  private:
-  static constexpr double failure = 50;  // a size that no config serves outweighs many slow ones
+  static constexpr double failure = 50;  // the loss of a failure, so that one unserved size outweighs many slow ones
 
   /// At each size, the loss of the best config chosen but for the one at `place`.
   std::vector<double> losses_without(std::size_t place) const {
@@ -98,7 +98,7 @@ class config_cover {
   matrix costs_;  // a row for each config
   std::vector<double> weights_;
   std::vector<std::size_t> chosen_;
-  std::size_t fixed_;  // how many of the first chosen ones
+  std::size_t fixed_;  // how many of the first chosen configs are fixed
 };
 
 }  // namespace warptune::detail

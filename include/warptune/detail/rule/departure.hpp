@@ -10,7 +10,7 @@
 
 namespace warptune::detail {
 
-/// The logarithm of the heuristic's time over that of a table which was learned without this size.
+/// What a table that was learned without this size gains there: the logarithm of the heuristic's time over the table's.
 struct held_out_gain {
   size_row sizes;
   double weight = 1;
@@ -38,7 +38,8 @@ class departure_learner {
     examples.reserve(gains_.size() + synthetic_sizes);
     for (const held_out_gain& each : gains_) examples.push_back(each.sizes);
     const departure_gain figures = held_out_figures();
-    // One config gains on another at most about as fast as a size grows, so a greater lead reaches further.
+    // The table may depart only in a box around the tuned sizes. A greater lead widens the box, since one config
+    // catches up with another at most about as fast as a size grows.
     departure_rule made{.supported = box_around(examples, supported_factor * std::max(1.0, figures.overall)),
                         .gain = figures};
     size_sampler sampler(examples, 1);
@@ -112,6 +113,7 @@ class departure_learner {
     return here.mean - margin * here.error;
   }
 
+  /// What departing gains, if each size departs as the other sizes' gains suggest.
   departure_gain held_out_figures() const {
     double total = 0;
     double departing = 0;

@@ -36,6 +36,7 @@ class loss_estimates {
 
   std::size_t configs() const { return means_.rows(); }
   std::size_t sizes() const { return means_.columns(); }
+  /// Whether the config was tried at the size, even if it failed there.
   bool measured(std::size_t config, std::size_t size) const { return uncertainties_[config][size] == 0; }
   /// Infinite for a failure.
   double mean(std::size_t config, std::size_t size) const { return means_[config][size]; }
@@ -46,12 +47,13 @@ class loss_estimates {
   }
 
  private:
-  /// Estimates a loss as a mean of the config's `known` ones, weighted by inverse distance. Far from all of those, the
-  /// config is taken to be mediocre. The uncertainty grows with the distance, and with how much the known losses vary.
+  /// Estimates a loss as a mean of the config's losses at the `known` sizes, weighted by about the inverse fourth power
+  /// of their distance. A failure or a loss over 1 counts as 1. Far from all known sizes, the config is taken to be
+  /// mediocre. The uncertainty grows with the distance, and with how much the known losses vary.
   void estimate(std::size_t config, std::size_t size, const std::vector<std::size_t>& known,
                 const std::vector<double>& distances) {
     constexpr double mediocre = 0.4;
-    double total = 0.004;
+    double total = 0.004;  // the mediocre loss weighs as much as a known size four octaves away
     double sum = total * mediocre;
     double squares = sum * mediocre;
     double nearest = 8;

@@ -1,4 +1,4 @@
-// How alike two problems of a family are in what their configs lose, with the scales that are learned from the timings.
+// The covariance of a config's losses at two problems of a family. `family_model::fit` adjusts its scales.
 #pragma once
 
 #include <bit>
@@ -13,7 +13,8 @@ struct family_point {
   std::vector<double> features;
 };
 
-/// The logarithm of each size, of the product of all others, and of the power of two that divides it.
+/// Three features for each size of the row: its logarithm, that of the product of the other sizes, and that of the
+/// greatest power of two up to 16 that divides it.
 inline std::vector<double> family_features(const size_row& sizes) {
   const log_row logs = log_sizes(sizes);
   const double all = std::accumulate(logs.begin(), logs.end(), 0.0);
@@ -29,6 +30,9 @@ inline std::vector<double> family_features(const size_row& sizes) {
 /// that one type may differ from several that are alike.
 class family_covariance {
  public:
+  /// `sizes` is the length of a size row. The scales start at their usual values, in this order: the variances of the
+  /// four parts and of the noise, an inverse squared length for each of the `family_features`, and one for each value
+  /// of a key.
   family_covariance(const family_timings& family, std::size_t sizes) : scales_{0.01, 0.002, 0.005, 0.002, 0.0005} {
     for (const double each : {1 / 64.0, 1 / 200.0, 1 / 64.0}) scales_.insert(scales_.end(), sizes, each);
     std::map<std::string, std::size_t> places;

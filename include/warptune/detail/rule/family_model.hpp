@@ -1,7 +1,7 @@
 // Predicts what each config loses for one member of a family, from its own timings and its siblings'.
 //
-// It is a Gaussian process for each config, and all share one covariance. That is fitted to the timings, so a sibling
-// counts as far as it has been alike.
+// Each config has a Gaussian process, and all share one covariance. The covariance is fitted to the timings, so a
+// sibling counts more if its results resemble the member's. A point is one size of one member.
 #pragma once
 
 #include <warptune/detail/rule/estimates.hpp>
@@ -30,7 +30,7 @@ class family_model {
   /// The sizes of all members, this one's first.
   const std::vector<size_row>& sizes() const { return sizes_; }
 
-  /// Moves each scale of the covariance by a step, if the timings make that likelier.
+  /// Makes one pass over the covariance's scales. Each is multiplied or divided by `step`, if that improves the fit.
   void fit() {
     constexpr double step = 3.3;
     const std::vector<double> usual = covariance_.scales();
@@ -104,14 +104,14 @@ class family_model {
   static double softened(double loss) { return softness * std::log1p(std::min(loss, 1.5) / softness); }
 
  private:
-  static constexpr std::size_t most_sizes = 256;  // its time grows with the cube of this
+  static constexpr std::size_t most_sizes = 256;  // of all members together; the time to fit grows with its cube
   static constexpr double softness = 0.2;
-  static constexpr double usual_loss = 0.2;  // softened, of a config of which nothing is known
+  static constexpr double usual_loss = 0.2;  // the prior mean of a softened loss
 
   struct config_history {
-    std::vector<std::size_t> points;  // in order
+    std::vector<std::size_t> points;  // where the config was tried, in order
     std::vector<double> losses;       // against the best time at each of those
-    std::vector<double> weights;
+    std::vector<double> weights;      // of each of those in a prediction
 
     double mean_at(std::span<const double> covariances) const {
       double mean = usual_loss;
@@ -226,8 +226,8 @@ class family_model {
   std::vector<config_history> configs_;
   std::vector<size_row> sizes_;
   std::vector<family_point> points_;
-  std::vector<bool> is_complete_;  // every config was tried there
-  std::vector<double> shifts_;
+  std::vector<bool> is_complete_;  // for each point, whether every config was tried there
+  std::vector<double> shifts_;     // what is added to each point's losses; see `condition`
   matrix covariances_;
 };
 

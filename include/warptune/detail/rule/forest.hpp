@@ -40,8 +40,9 @@ class regression_tree {
     std::vector<std::size_t>* order;  // of the features, which each split shuffles
   };
 
-  /// Draws one threshold for each of some random features, and takes the one that reduces the squared error most. It
-  /// gives a leaf if none does. `sum` is that of the examples' targets.
+  /// Draws one threshold for each of about two fifths of the features, and takes the one that reduces the squared error
+  /// most. It gives a leaf if none does, and else sets `above` to 1 until `grow` knows the child's place. `sum` is that
+  /// of the examples' targets.
   static node split_of(const training_inputs& from, std::span<const std::uint32_t> examples, double sum) {
     std::vector<std::size_t>& order = *from.order;
     const auto count = static_cast<double>(examples.size());
@@ -139,7 +140,7 @@ class regression_forest {
   }
 
  private:
-  static constexpr std::size_t parts = 8;
+  static constexpr std::size_t parts = 8;  // a tree leaves out about one group in this many
 
   static bool leaves_out(std::size_t tree, std::size_t group) {
     return random_bits(tree / parts, group) % parts == tree % parts;

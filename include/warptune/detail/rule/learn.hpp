@@ -12,7 +12,7 @@
 // 5. Grow a small decision tree on the timed and the synthetic sizes (tree.hpp). That tree is the rule.
 // 6. Cross-validate: repeat steps 2 to 5 four times, each time without a quarter of the sizes. The losses at the
 //    held-out sizes give the table's stated quality. They also show whether the family's results have helped, and
-//    where the table may depart from the user's heuristic (departure.hpp).
+//    where the table may depart from the user's heuristic (departure.hpp). With under eight sizes, this is left out.
 //
 // All random draws have fixed seeds, so the same timings give the same rule.
 #pragma once
@@ -24,16 +24,19 @@ namespace warptune::detail {
 
 struct rule_options {
   std::size_t most_configs = 12;
-  double tolerance = 0.02;              // no config is added once every size is this close to its best time
+  /// No config is added once every size is this close to its best time. A member that learns from its siblings goes on
+  /// for as long as a config gains anything.
+  double tolerance = 0.02;
   std::vector<std::size_t> fixed = {};  // configs that the table holds anyway
   family_timings family = {};
 };
 
 struct learned_rule {
-  std::vector<std::size_t> configs;  // the fixed ones, and then the others from the best over all sizes
+  std::vector<std::size_t> configs;  // the fixed ones, and then the others by their loss over all sizes, least first
   size_rule rule;                    // its leaves are places in `configs`
   table_quality quality = {};
-  /// At each size, the share of the best speed that a table gets which was made without that size. 0 if not known.
+  /// For each size, the share of the best speed that it gets from a table which was learned without it. 0 if that
+  /// table's config was not tried there, or the size was never held out.
   std::vector<double> held_out = {};
   std::optional<departure_rule> departure = {};  // if the sizes have incumbents
 };
@@ -45,10 +48,11 @@ learned_rule learn_rule(const timings& given, const rule_options& options);
 /// How much faster newly chosen configs would be than those `served` at each size now: 0.02 for 2%.
 double gain_over(const timings& given, const rule_options& options, const std::vector<std::size_t>& served);
 
-/// Up to `count` sizes between the known ones, which are none of those.
+/// Draws up to `count` new sizes that lie between the `known` ones.
 std::vector<size_row> fresh_sizes(const std::vector<size_row>& known, std::size_t count);
 
-/// The weighted geometric mean and 5th percentile of the shares of the best speed, from each size's loss and weight.
+/// Takes each size's loss and weight. Returns the weighted geometric mean and the 5th percentile of the sizes' shares
+/// of the best speed, where a share is exp(-loss).
 std::pair<double, double> shares_of(std::vector<std::pair<double, double>> losses);
 
 }  // namespace warptune::detail

@@ -86,8 +86,8 @@ inline tree_examples examples_for(const timings& given, const std::optional<fami
 inline size_rule rule_for(const timings& given, const loss_estimates& estimates, const tiling& tiles,
                           const std::vector<std::size_t>& chosen, const std::optional<family_model>& family) {
   constexpr std::size_t most_leaves = 64;
-  constexpr double least_gain = 2e-5;  // of all the time, for each test
-  constexpr double family_share = 0.7;
+  constexpr double least_gain = 2e-5;   // each test of the rule has to lower the mean loss by this much
+  constexpr double family_share = 0.7;  // the weight of the family's model beside the loss model
   WARPTUNE_ASSERT(!chosen.empty(), "a rule has a config to give");
   std::vector<timed_config> configs;
   configs.reserve(chosen.size());
@@ -125,7 +125,7 @@ inline learned_rule learn_once(const timings& given, const tiling& tiles, const 
   const loss_estimates estimates = estimates_for(given, family);
   const std::vector<double> weights = weights_of(given.sizes);
   config_cover cover(estimates, weights, options.fixed);
-  // A member has few sizes of its own, so a config that none of them needs may still serve others.
+  // A member has few sizes of its own, so a config that gains little at those may gain more at others.
   const double tolerance = family ? 0 : options.tolerance;
   cover.grow(options.most_configs, tolerance);
   std::vector<std::size_t> chosen = cover.chosen();
@@ -133,6 +133,7 @@ inline learned_rule learn_once(const timings& given, const tiling& tiles, const 
                    [&](std::size_t a, std::size_t b) { return cover.loss_alone(a) < cover.loss_alone(b); });
   learned_rule made{.configs = chosen, .rule = rule_for(given, estimates, tiles, chosen, family)};
   made.quality.tuned = mean_share(cover.losses(), weights);
+  // The rule is made by now. The cover grows on only to state what twice as many configs would give.
   cover.grow(2 * options.most_configs, options.tolerance);
   made.quality.tuned_with_twice = mean_share(cover.losses(), weights);
   return made;
@@ -156,7 +157,8 @@ struct cross_validation {
   std::vector<std::size_t> held_out_configs;  // what each size gets from a rule learned without it; empty if too few
 };
 
-/// Step 6. Size `s` is in fold `s % quality_folds`. The rule of all sizes and those of the folds are learned at once.
+/// Step 6. Learns one rule from all sizes, and one without each fold, in parallel. Size `s` is in fold
+/// `s % quality_folds`. Rule 0 leaves out no size.
 inline cross_validation cross_validate(const timings& training, const tiling& tiles, const rule_options& options,
                                        const std::optional<family_covariance>& covariance) {
   const bool has_folds = training.sizes.size() >= 2 * quality_folds;
@@ -180,7 +182,7 @@ inline cross_validation cross_validate(const timings& training, const tiling& ti
 }
 
 /// Learns where the table departs from the heuristic. At each size where it would not have departed, it replaces the
-/// held-out config in `served` with the heuristic's. Nothing if the heuristic's config was timed at no size.
+/// held-out config in `served` with the heuristic's. Nothing if the heuristic's config was tried at no size.
 inline std::optional<departure_rule> learn_departure(const timings& training, const loss_estimates& estimates,
                                                      std::vector<std::size_t>& served, double tolerance) {
   const std::vector<double> weights = weights_of(training.sizes);
@@ -206,7 +208,7 @@ inline std::optional<departure_rule> learn_departure(const timings& training, co
 }
 
 /// Sets the rule's quality at untuned sizes from the held-out configs in `served`. A config that was not timed at its
-/// size counts as its estimate there. If that is so for half of the sizes, the quality stays unknown.
+/// size counts as its estimate there. If that is so for half of the sizes or more, the quality stays unknown.
 inline void state_quality(learned_rule& made, const timings& training, const loss_estimates& estimates,
                           const std::vector<std::size_t>& served, const std::vector<std::size_t>& places) {
   const std::vector<double> weights = weights_of(training.sizes);

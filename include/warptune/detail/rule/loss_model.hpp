@@ -1,7 +1,7 @@
 // Predicts what each of a table's configs loses at any sizes. It is too large to ship, so a rule learns from it.
 //
-// A forest sees each pair of sizes and config, with its padding and waves, and so finds the steps. A smoother finds the
-// trends from fewer sizes. They are blended by how well each predicts sizes that it has not seen.
+// A forest sees each pair of size and config, with its padding and waves, and so finds where a loss jumps. A smoother
+// finds the trends, and needs fewer sizes. They are blended by how well each predicts sizes that it has not seen.
 #pragma once
 
 #include <bit>
@@ -104,8 +104,9 @@ class loss_model {
     return all;
   }
 
-  /// Finds the smoother's share by least squares on held-out predictions. Only the differences between configs at one
-  /// size decide anything.
+  /// Finds the smoother's share by least squares on held-out predictions: the forest's error is regressed on the gap
+  /// between the two models. Both are centred at each size, since only the differences between a size's configs decide
+  /// anything.
   void blend(const matrix& examples, const matrix& losses) {
     double along = 0;
     double length = 1e-12;

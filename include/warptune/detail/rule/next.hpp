@@ -8,9 +8,9 @@
 //    whole. The table's own configs weigh most, since the rule has to know where they stop being good.
 // 4. Discount a size's second and later cells, since the first one's result changes what they are worth.
 //
-// A family's member with few sizes has the family's model in place of step 1, and picks cells one at a time. It takes
-// the cell with the most expected improvement over its size's favourite, which is the config that is predicted to be
-// best there. It takes that favourite too, and then counts both configs as less uncertain at similar sizes.
+// A family's member with few sizes picks its cells one at a time instead, by the family's model. A size's favourite is
+// the config that is predicted to be best there. The member takes the cell with the most expected improvement over its
+// size's favourite, and the favourite too. It then counts both configs as less uncertain at similar sizes.
 #pragma once
 
 #include <warptune/detail/records/kernel_id.hpp>
@@ -31,9 +31,9 @@ std::vector<cell> next_cells(const timings& given, const rule_options& options, 
 /// The loss that the family's model expects of each config at one of a member's sizes.
 std::vector<double> expected_losses(const timings& given, const family_timings& family, std::size_t size);
 
-/// The places of up to `count` sizes, in an order of which every start is well spread. The middle size comes first.
-/// Each next one has the greatest product of its weight and its distance from those before it. A family's members cover
-/// the sizes together, so each starts with a sample of typical sizes of its own.
+/// The places of up to `count` sizes, ordered so that every prefix is well spread. The middle size comes first. Each
+/// next one has the greatest product of its weight and its distance from those before it. If `kernel` is a family's
+/// member, the order starts with typical sizes from a sample of its own, so that the members together cover more sizes.
 std::vector<std::size_t> spread_order(const std::vector<timed_size>& sizes, std::size_t count,
                                       const kernel_id& kernel = {});
 

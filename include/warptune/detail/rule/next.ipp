@@ -92,7 +92,8 @@ class member_cell_picker {
   std::set<cell> picked_;
 };
 
-/// Step 3: each config's expected improvement over all sizes, as the square of its share of the greatest.
+/// Step 3: each config's priority, from 0 to 1. It is the config's expected improvement over all sizes, divided by the
+/// greatest of any config, and squared.
 inline std::vector<double> config_priorities(const loss_estimates& estimates, const std::vector<double>& weights,
                                              const std::vector<double>& table_losses) {
   std::vector<double> priorities(estimates.configs());
@@ -123,7 +124,8 @@ std::vector<cell> next_cells(const timings& given, const rule_options& options, 
   std::vector<double> table_losses = cover.losses();
   for (double& each : table_losses) each = std::min(each, most_loss);
 
-  // The table's own configs are worth timing even where they are a little behind.
+  // The table's own configs get twice the priority that any other can have. Their margin makes them worth timing even
+  // where they are expected to be a little behind.
   std::vector<double> priorities = config_priorities(estimates, weights, table_losses);
   std::vector<double> margins(priorities.size());
   for (const std::size_t each : cover.chosen()) {
@@ -131,7 +133,7 @@ std::vector<cell> next_cells(const timings& given, const rule_options& options, 
     margins[each] = 0.12;
   }
 
-  std::vector<std::pair<double, cell>> ranked;  // by minus their worth
+  std::vector<std::pair<double, cell>> ranked;  // each cell's worth is negated, so that the best sorts first
   for (std::size_t s = 0; s < table_losses.size(); ++s) {
     const std::size_t first = ranked.size();
     for (std::size_t c = 0; c < priorities.size(); ++c) {
@@ -140,7 +142,7 @@ std::vector<cell> next_cells(const timings& given, const rule_options& options, 
           expected_gain(estimates.mean(c, s), estimates.uncertainty(c, s), table_losses[s] + margins[c]);
       ranked.emplace_back(-weights[s] * priorities[c] * gain, cell{.size = s, .config = c});
     }
-    // Step 4.
+    // Step 4: the further down a cell ranks at its size, the more its worth is discounted.
     std::sort(ranked.begin() + static_cast<std::ptrdiff_t>(first), ranked.end());
     for (std::size_t i = first; i < ranked.size(); ++i) ranked[i].first /= 1 + 0.3 * static_cast<double>(i - first);
   }
@@ -167,6 +169,7 @@ inline std::vector<std::size_t> typical_sizes(const std::vector<log_row>& logs, 
   random_source random(seed);
   std::vector<std::pair<double, std::size_t>> drawn;
   drawn.reserve(logs.size());
+  // Each size draws an exponential number whose rate is its weight. The least of those make a weighted sample.
   for (std::size_t s = 0; s < logs.size(); ++s) drawn.emplace_back(-std::log(1 - random.unit()) / weights[s], s);
   std::ranges::sort(drawn);
   drawn.resize(std::min(drawn.size(), sampled));

@@ -18,7 +18,7 @@ struct sibling {
   std::vector<sibling_run> runs;
 };
 
-/// How many keys differ, and then how many octaves lie between those that are numbers.
+/// The distance between two members: how many keys differ, and to break ties, the octaves between their integer keys.
 inline std::pair<double, double> key_distance(const kernel_id& own, const kernel_id& other) {
   std::pair<double, double> distance;
   for (const field& each : own.keys()) {
@@ -37,8 +37,8 @@ inline bool are_comparable(const context& a, const context& b) {
          std::tie(b.device.name, b.device.arch, b.how.cache, b.code_hash, b.source);
 }
 
-/// The results of the members with the nearest keys. Only those count that have the device, the mode and the code of
-/// `where`, and the sizes that `schema` names. They point into the records.
+/// The results of the siblings with the nearest keys. A result counts only if it has the device, the cache mode, the
+/// code and the origin of `where`, and the sizes that `schema` names. The results point into `records`.
 inline std::vector<sibling> siblings_of(const record_set& records, const context& where, const kernel_schema& schema) {
   constexpr std::size_t most_siblings = 16;
   if (!where.kernel.is_member()) return {};
@@ -77,6 +77,7 @@ family_timings timings_of_family(const kernel_id& own, const std::vector<sibling
         if (number && each->result.state != status::unstable)
           cells.push_back({.config = *number, .time_ms = each->result.measured_ms});
       }
+      // Two recorded configs may have one number. Then a failure stands, or else the faster time.
       std::ranges::sort(cells, {}, [](const timing& each) { return std::pair(each.config, each.time_ms); });
       cells.erase(std::ranges::unique(cells, {}, &timing::config).begin(), cells.end());
     }

@@ -9,7 +9,7 @@ namespace warptune::detail {
 
 class loss_smoother {
  public:
-  /// Its time grows with the cube of this.
+  /// The time to fit grows with the cube of the number of sizes.
   static constexpr std::size_t most_sizes = 200;
 
   /// `losses` has a row for each size. The length scale and the noise are those with the least leave-one-out error.

@@ -66,8 +66,9 @@ class split_features {
     }
   }
 
-  /// The limits are the examples' quantiles, rounded to two digits. A single size also gets powers of two and their
-  /// triples, and a grid gets whole waves, since times tend to change there.
+  /// Adds a feature with its limits, which are the examples' quantiles, rounded to two significant digits. A single
+  /// size also gets powers of two and their triples, and a grid gets multiples of the number of SMs, since times tend
+  /// to change there.
   void add(size_test test, bool is_grid = false) {
     std::vector<double> values;
     for (const size_row& each : *examples_)
@@ -88,7 +89,7 @@ class split_features {
       made.bins.push_back(static_cast<std::uint8_t>(std::ranges::lower_bound(made.limits, each) - made.limits.begin()));
   }
 
-  /// It is left out if it is the same for all examples.
+  /// Adds a test of divisibility, unless all examples give it the same answer.
   void add_divisor(size_test test) {
     split_feature& made = all_.emplace_back(split_feature{.test = std::move(test), .limits = {0}});
     for (const size_row& each : *examples_) made.bins.push_back(static_cast<std::uint8_t>(!made.test.holds(each)));

@@ -1,6 +1,8 @@
 // Finds which parameters tile which sizes, so that a rule can know a launch's padding and its last wave.
 //
-// Recorded grids show it directly. Where there are none, it is the tiling whose waste explains the times best.
+// Recorded grids show the tiling directly. Without them, or if no tiling explains them, the search takes the tiling
+// whose waste explains the times best. Waste is the padding of partial tiles, and the idle part of the last wave. A
+// wave is as many blocks as the device runs at once.
 #pragma once
 
 #include <functional>
@@ -36,7 +38,7 @@ struct tiled_launch {
     }
   }
 
-  /// Whole waves of `at_once` blocks, over the blocks that there are.
+  /// The number of blocks rounded up to whole waves of `at_once`, divided by the number of blocks. 1 is no waste.
   double wave_waste(int at_once) const {
     if (at_once <= 1) return 1;
     return std::ceil(blocks / at_once) * at_once / blocks;
@@ -95,6 +97,7 @@ class tiling_search {
     std::vector<std::pair<const timing*, const timing*>> cells = {};
   };
 
+  /// Adds a step of up to 16 configs that have a time at both sizes, and under twice the best time at `from`.
   void add_steps(const timed_size& from, const timed_size& to) {
     step made{.from = &from, .to = &to};
     const double best = from.best_ms();

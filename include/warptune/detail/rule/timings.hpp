@@ -1,4 +1,7 @@
 // What a rule is learned from: each config's time at each size. Most of them may be unknown.
+//
+// In this folder, "a size" is usually a whole `size_row`, such as one (m, n, k). Sizes and configs are numbered by
+// their places in `timings`.
 #pragma once
 
 #include <cmath>
@@ -18,7 +21,7 @@ inline constexpr double most_loss = 2.302585092994046;
 struct timing {
   std::size_t config = 0;
   std::optional<double> time_ms = {};  // empty if the config fails here, or is not valid
-  std::int64_t grid = 0;               // 0 if it is not known
+  std::int64_t grid = 0;               // the launch's number of blocks; 0 if it is not known
 };
 
 struct timed_size {
@@ -50,14 +53,15 @@ struct timed_size {
 };
 
 struct timed_config {
+  /// The values of its parameters, as numbers.
   std::vector<double> values;
   int blocks_per_sm = 0;  // 0 if it is not known
 };
 
 struct timings {
-  std::vector<timed_size> sizes;  // in order
+  std::vector<timed_size> sizes;  // sorted for the learner, and in their `spread_order` during a table's search
   std::vector<timed_config> configs;
-  int sms = 0;  // 0 if it is not known
+  int sms = 0;  // the device's number of SMs; 0 if it is not known
 };
 
 /// The timings of another member of the family, with the configs numbered as this member's are.

@@ -20,7 +20,7 @@ class tree_builder {
     update_subtree(0, /*refits_tests=*/false);
   }
 
-  /// A split has to save `least_gain` of the costs.
+  /// Each test has to lower the sum of the examples' costs by `least_gain`.
   size_rule run(std::size_t most_leaves, double least_gain) && {
     least_gain_ = least_gain;
     for (const std::size_t leaves : {most_leaves / 8, most_leaves / 4, most_leaves / 2, most_leaves, most_leaves}) {

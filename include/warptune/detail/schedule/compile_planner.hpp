@@ -29,7 +29,7 @@ class compile_planner {
     note(pool.variants());
   }
 
-  /// Takes in the compiles that have ended. `seconds_left` is the time after which another is of no use.
+  /// Takes in the compiles that have ended. A new compile is of use only if it ends within `seconds_left`.
   void poll(double seconds_left) {
     seconds_left_ = seconds_left;
     note(pool_->poll());
@@ -39,7 +39,7 @@ class compile_planner {
   void start_batches(const std::function<double()>& now) {
     while (variants_left_ > 0 && pool_->idle_jobs() > 0 && !device_is_behind() && !should_wait_for_results(now())) {
       std::size_t size = batch_size(*pool_, demand());
-      // A search without a challenger tries even what seems too slow to compile in time.
+      // An idle search that has no challenger yet compiles one variant, even if that seems too slow to end in time.
       if (size == 0 && is_idle_without_challenger()) size = 1;
       if (size == 0) break;
       batch_size_ = std::min(size, variants_left_);
@@ -78,8 +78,8 @@ class compile_planner {
     return pool_->costs().known() && pool_->costs().seconds_for(1) > demand().seconds_left;
   }
 
-  /// Whether no budget counts the problem's measurements, and they hold no compiler up. Then any variant that is
-  /// compiled is worth trying on it.
+  /// Whether a measurement costs the problem nothing: no budget counts it, and no compiler has to pause for it. Then
+  /// every compiled variant is worth trying on the problem.
   bool measuring_is_free(const problem_queue& each) const {
     return options_.times_beside_compilers && !each.search().is_budgeted();
   }
@@ -93,8 +93,8 @@ class compile_planner {
     return terms;
   }
 
-  /// Ranks a problem's ready configs by the latest results, if they queue up for the devices. If the queue is long, the
-  /// worst are withdrawn, which lets the idle compilers work on better ones.
+  /// Ranks a problem's ready configs by the latest results, once the backlog takes a tenth of a batch's compile time.
+  /// If it takes over 70%, the worst are withdrawn, so that the compilers do not stop and can work on better configs.
   void review_ready(problem_queue& each) {
     constexpr std::size_t least_kept = 2;
     constexpr std::uint64_t most_withdrawn_per_result = 3;
@@ -141,8 +141,8 @@ class compile_planner {
     return pool_->costs().seconds_for(batch_size_) / static_cast<double>(batch_size_ * pool_->jobs());
   }
 
-  /// A compile's cost in measurements. Under a budget a measurement is never free, and a fixed cost does well in
-  /// replays.
+  /// What a config that needs a compile costs, in measurements: its own measurement, and as many as the devices could
+  /// take in one variant's compile time. Under a budget the cost is a constant, which has done well in replays.
   double compile_cost(const problem_queue& each) const {
     if (each.search().is_budgeted()) return 10;
     if (!knows_speeds()) return 3;
@@ -195,7 +195,8 @@ class compile_planner {
   }
 
   /// Whether an idle job should wait for the backlog's results, which make for better choices. It waits for a small
-  /// part of a batch's time, or for the whole backlog if the only device cannot measure beside a compiler.
+  /// part of a batch's time, or for the whole backlog if the only device cannot measure beside a compiler. A sweep has
+  /// no use for results, so it waits only where a compiler would disturb the timing.
   bool should_wait_for_results(double now) {
     if (backlog() == 0) return false;
     if (!learns_ && options_.times_beside_compilers) return false;
@@ -259,7 +260,7 @@ class compile_planner {
   std::size_t variants_left_;
   bool learns_;  // some problem's strategy chooses from its results
   double seconds_left_ = HUGE_VAL;
-  std::size_t batch_size_ = 1;
+  std::size_t batch_size_ = 1;        // of the latest batch
   std::optional<double> idle_since_;  // when a job began to wait for results
 };
 

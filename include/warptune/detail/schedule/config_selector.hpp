@@ -15,11 +15,12 @@ namespace warptune::detail {
 struct cost_terms {
   double compiled = 1;
   double uncompiled = 1;  // if it takes the usual time to compile
-  /// The share of the cost that follows the config's time on the device, for one as fast as the best so far.
+  /// The share of the cost that grows with the config's time on the device, for a config as fast as the best so far.
   double device_share = 0;
 
   bool allows_compiled() const { return compiled < HUGE_VAL; }
   bool allows_uncompiled() const { return uncompiled < HUGE_VAL; }
+  /// Scales the cost of a config that is expected to take `slowdown` times as long as the best so far.
   double factor_for(double slowdown) const { return 1 + device_share * (slowdown - 1); }
 };
 
@@ -71,7 +72,8 @@ class config_selector {
     return search_->ask();
   }
 
-  /// Like `ask`, but it gives nothing if the best config needs a compile.
+  /// Takes a config whose variant is compiled. A cost-aware strategy gives its best config, or nothing if that needs a
+  /// compile. With any other strategy it takes the latest compiled config, but only if `terms` rule out compiling.
   std::optional<row> ask_compiled(const cost_terms& terms, std::size_t batch) {
     const query now = {.compiled_count = compiled_count_,
                        .done = search_->done(),
@@ -150,7 +152,7 @@ class config_selector {
   std::vector<std::size_t> run_time_dimensions_;
   std::unordered_map<point, code_state> states_;  // by the point whose run-time dimensions are at their first value
   std::vector<point> compiled_;                   // configs that need no compile, the latest last
-  std::uint64_t compiled_count_ = 0;              // of all that were ever added to those
+  std::uint64_t compiled_count_ = 0;              // how many were ever added to `compiled_`
   std::optional<query> last_empty_query_;
 };
 

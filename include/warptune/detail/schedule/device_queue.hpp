@@ -12,10 +12,10 @@ struct measured_config {
   std::size_t problem;
   row values;
   outcome result;
-  double seconds = 0;  // for which it kept one device busy
+  double seconds = 0;  // how long the measurement kept one device busy
 };
 
-/// By each problem's place among the kernel's.
+/// Each problem's best time so far, by the problem's index.
 using times_to_beat = std::map<std::size_t, time_to_beat>;
 
 class device_queue {
@@ -28,8 +28,9 @@ class device_queue {
   /// How many configs it measures at the same time.
   virtual std::size_t devices() const { return 1; }
 
-  /// How many more configs it needs now to keep its devices busy, of the `left` that may still come. A config that it
-  /// holds can no longer be replaced by a better one, so it holds few unless the search is `sweeping`.
+  /// How many more configs the queue needs now to keep its devices busy. At most `left` are still to come. A queued
+  /// config cannot be replaced by a better one, so the queue stays short. It may be long in a `sweeping` search, which
+  /// has no deadline and does not learn from its results.
   virtual std::size_t room(bool sweeping, std::uint64_t left) = 0;
 
   /// Queues a config whose variant is compiled, or has failed to compile.

@@ -4,6 +4,9 @@
 //
 //     asked for -> compiling -> ready -> on a device -> stored, and told to the strategy
 //
+// A variant is the compiled code of a config. Configs that differ only in run-time parameters share one, and all
+// problems share the kernel's variants. A challenger is any config but the default one.
+//
 // `run` repeats these steps until nothing is pending:
 //
 // 1. The `search_clock` gives the phase, which says what may still be started.
@@ -26,7 +29,7 @@ namespace warptune::detail {
 
 class pipeline {
  public:
-  /// With no `pool`, the device takes any config as it is.
+  /// `pool` is null if nothing needs compiling.
   pipeline(std::list<problem_search>& problems, device_queue& device, pipeline_hooks hooks, compiler_pool* pool,
            const pipeline_options& options)
       : problems_(&problems), device_(&device), hooks_(std::move(hooks)), pool_(pool), throughput_(device) {
@@ -200,15 +203,17 @@ class pipeline {
     const problem_search& search = queue.search();
     if (!queue.ready.empty() || search.left() == 0) return std::nullopt;
     if (search.awaits_default() && queue.learns()) return std::nullopt;
-    // A measurement costs its launches and about a millisecond of the engine's. A budget counts all measurements alike.
+    // Without a budget, a config costs time: its launch, and about a millisecond of the engine's own work. Under a
+    // budget, a slow config costs as much as a fast one.
     const double best_ms = search.best().time_ms;
     cost_terms terms;
     if (!search.is_budgeted()) terms.device_share = best_ms / (best_ms + 1);
     return queue.selector.ask(terms, 1);
   }
 
-  /// Picks a config that the problem has not asked for, but whose variant is compiled. The problem's ready configs come
-  /// first, except that the two take turns where measuring is free. A sweep picks only once it can compile no more.
+  /// Picks a config that the problem has not asked for, but whose variant is compiled. It picks when the problem has no
+  /// ready config. Where measuring is free, picked and ready configs take turns. A sweep, whose order is set in
+  /// advance, picks only once it can compile no more.
   std::optional<row> pick_compiled(problem_queue& queue, bool is_late) {
     const bool is_free = planner_->measuring_is_free(queue);
     const bool can_compile = !planner_->compiles_are_over() && !is_late;

@@ -9,8 +9,10 @@ namespace warptune::detail {
 
 struct pipeline_options {
   bool times_beside_compilers = true;  // false if a running compiler would disturb the timing
-  std::size_t most_pending = 0;        // for each problem; 0 leaves it to the machine and the budget
-  /// How many variants the strategies may have compiled. After those, only compiled ones are tried.
+  /// How many configs a problem may have asked for without having their results. 0 lets the scheduler choose.
+  std::size_t most_pending = 0;
+  /// How many new variants the strategies may ask for. After that, they choose among the compiled ones. Initial configs
+  /// do not count, and a repeatable search ignores the limit.
   std::size_t most_variants = SIZE_MAX;
   /// No choice may depend on how long a compile or a device takes, or on what the cache holds.
   bool repeatable = false;
@@ -18,7 +20,8 @@ struct pipeline_options {
 
 struct pipeline_hooks {
   std::function<double()> now;
-  std::function<outcome(const measured_config&)> keep;  // stores a result, and gives it as it counts
+  /// Stores a result. Returns the outcome to search by, which is a failure if the config may not win.
+  std::function<outcome(const measured_config&)> keep;
   std::function<bool()> interrupted;
   std::function<void()> show = [] {};
 };

@@ -1,4 +1,4 @@
-// The configs that one problem has asked for and that no device has yet, by the state of their variants.
+// Holds one problem's configs from when they are asked for until they go to a device: first `compiling`, then `ready`.
 #pragma once
 
 #include <deque>
@@ -83,7 +83,7 @@ struct problem_queue {
 
   config_selector selector;
   compiler_pool* pool;
-  std::deque<row> compiling;  // or waiting for a compiler
+  std::deque<row> compiling;  // their variants are being compiled, or wait for a compiler
   std::deque<row> ready;
   std::set<row> initial_configs;  // these are measured whatever the model expects of them
   std::uint64_t withdrawn = 0;

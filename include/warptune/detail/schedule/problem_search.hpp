@@ -40,7 +40,8 @@ class problem_search {
   const row& default_config() const { return default_config_; }
   bool awaits_default() const { return awaits_default_; }
 
-  /// Whether a challenger has run, which is any config but the default one, or there is none to try.
+  /// Whether a challenger has run, or none is left to try. A challenger is any config but the default one. One that was
+  /// pruned or did not compile has not run.
   bool challenged() const {
     if (challengers_ > 0) return true;
     const auto pending_defaults = static_cast<std::uint64_t>(awaits_default_);
@@ -62,7 +63,7 @@ class problem_search {
     return at;
   }
 
-  /// The default config counts whatever the budget, and may lie outside the space.
+  /// Names the default config. It may lie outside the space, and then counts as one more of the `configs`.
   void set_default(const row& values) {
     default_config_ = values;
     if (!point_of(values)) ++configs_;
@@ -124,8 +125,9 @@ class problem_search {
   }
 
  private:
-  /// The time as it would have been at the search's first result. The model should see how configs differ, and not how
-  /// a device drifts, or how equal devices differ.
+  /// Scales a time to the device's speed at the start of the search. A result's anchor, which is the default config's
+  /// time at about the same moment, shows that speed. So the model sees how configs differ, and not how a device
+  /// drifts, or how equal devices differ.
   std::optional<double> time_without_drift(const outcome& result) const {
     if (!result.timed() || result.anchor_ms <= 0) return result.measured_ms;
     return result.time_ms() * (first_anchor_ms_ / result.anchor_ms);

@@ -14,7 +14,7 @@ namespace warptune::detail {
 struct table_budget {
   static constexpr std::uint64_t usual_measurements = 3000;
   static constexpr std::uint64_t most_sizes = 400;
-  static constexpr std::uint64_t least_for_member = 50;
+  static constexpr std::uint64_t least_for_member = 50;  // measurements for each member of a family
   static constexpr std::uint64_t unlimited = UINT32_MAX;
 
   static std::uint64_t usual_for(std::size_t members) {
@@ -22,8 +22,8 @@ struct table_budget {
   }
 
   std::uint64_t measurements = usual_measurements;
-  std::uint64_t variants = 0;  // 0 takes a tenth of the measurements
-  double part = 1;             // of the measurements, after which the search pauses
+  std::uint64_t variants = 0;  // how many may be compiled; 0 takes a tenth of the measurements, and at least 24
+  double part = 1;             // the search pauses once it has spent this share of the measurements
 
   /// The measurements after which the search pauses.
   std::uint64_t due() const { return static_cast<std::uint64_t>(std::ceil(part * static_cast<double>(measurements))); }

@@ -8,8 +8,9 @@
 // 2. Cross-time. Configs that have a time at some size are timed at others. `next_cells` chooses the cells that should
 //    help the table most.
 //
-// A family's member also has its siblings' results. It cross-times their configs too, and starts with that. It explores
-// less, and where they have not. Its strategy is told the predicted times of their configs, so it looks for others.
+// A family's member also has the results of its siblings, which are the other members. It starts by cross-timing their
+// configs. It explores less, and prefers sizes that they have not explored. Its strategy is told the predicted times of
+// the known configs, so that it looks for others.
 //
 // Each step gives tasks to a `visit_builder`, and each visit is one run of the pipeline. All that the search knows is
 // on record, so it can end at any moment and be resumed.
@@ -112,8 +113,9 @@ class table_search {
   /// The share of a round that goes to exploring. Siblings have done some of that work.
   double exploring_share() const { return 0.45 / std::sqrt(1 + static_cast<double>(family_.siblings.size())); }
 
-  /// How many more variants may be compiled by the end of the planned measurements. Compiles are spent somewhat ahead
-  /// of the measurements, since an early variant has more sizes to serve.
+  /// How many more variants may be compiled by the end of the planned measurements. Compiles run ahead of measurements,
+  /// since an early variant has more sizes to serve. The allowance grows as the square root of the spent budget, and is
+  /// whole once 85% of that is spent.
   std::size_t variants_due() const {
     const auto spent = static_cast<double>(measurements() + visit_.planned_measurements());
     const double progress = std::min(1.0, spent / static_cast<double>(budget_.measurements) / 0.85);
@@ -122,7 +124,7 @@ class table_search {
     return due - std::min(due, variants());
   }
 
-  /// Step 1: spends about `count` measurements on short searches.
+  /// Step 1: spends about `count` measurements on short searches, each of `depth` configs at one size.
   void explore(std::uint64_t count) {
     const std::uint64_t least_depth = uses_siblings() ? 3 : 8;
     const std::uint64_t depth = std::clamp<std::uint64_t>(budget_.measurements / 100, least_depth, 100);
@@ -153,8 +155,9 @@ class table_search {
     visit_.flush();
   }
 
-  /// The size that is furthest from those at which any member has tried `depth` configs, and from the `visited` ones.
-  /// A size without a time comes after all others, and a visited one with a time comes last.
+  /// The size to explore next: the one that is furthest from all explored sizes. A size counts as explored if any
+  /// member has tried `depth` configs there, or if it is `visited`. Unvisited sizes with a time come first, then sizes
+  /// without a time, and then visited sizes with one.
   std::size_t least_explored(std::uint64_t depth, const std::set<std::size_t>& visited) const {
     struct explored_size {
       log_row logs;
@@ -219,8 +222,8 @@ class table_search {
     visit_.flush();
   }
 
-  /// Makes sure that a member has results at enough sizes for a rule, since cross-timing may keep to a few. Each new
-  /// size gets the config that the family predicts to be best there.
+  /// Makes sure that a member has results at enough sizes to get a rule and not a list, since cross-timing may keep to
+  /// a few. Each new size gets the config that the family predicts to be best there.
   void reach_least_sizes() {
     constexpr std::size_t least_sizes = 13;
     const std::vector<row> configs = known_configs();
@@ -299,7 +302,7 @@ class table_search {
   family_timings family_;           // with configs numbered in that order
   table_budget budget_;
   visit_builder visit_{device_};
-  std::size_t active_ = 0;  // how many of the first sizes the budget allows
+  std::size_t active_ = 0;  // the search uses this many of the first sizes, as the budget allows
   std::size_t turn_ = 0;    // how many turns at exploring the sizes have had
 };
 

@@ -29,7 +29,8 @@ struct size_task {
     search.driver().allow(strategy_budget);
   }
 
-  /// The user's request, for this task. "auto" would go by the budget, which `apply_to` sets only later.
+  /// Adapts the user's request to this task. The budget is left open, since `apply_to` sets it. So "auto", which would
+  /// choose by the budget, is resolved here.
   search_request adapted(search_request request) const {
     request.budget = UINT32_MAX;
     if (strategy_budget == 0) request.strategy = "exhaustive";
@@ -41,10 +42,11 @@ struct size_task {
 /// Sizes that one run of the pipeline searches together.
 struct table_visit {
   std::vector<size_task> tasks = {};
-  std::size_t most_variants = 0;  // that all their strategies may have compiled
+  std::size_t most_variants = 0;  // how many new variants the tasks' strategies may ask for together
 };
 
-/// A device with its records, or a replay of one. A config that is not valid at a size must become known as pruned.
+/// A device with its records, or a replay of one. If a task's config is not valid at its size, `measure` has to add it
+/// to `known` as pruned, or the search would ask for it again.
 struct table_device {
   std::function<const std::map<row, outcome>&(std::size_t size)> known;
   std::function<void(const table_visit&)> measure;
