@@ -92,6 +92,7 @@ TEST_CASE("a Kernel Tuner cache reads with each of its ways to fail, also when i
     CHECK(fields_text(records.measurements[0].where.problem) == "size_0=8 size_1=9");
     CHECK(records.measurements[0].where.device.arch == 89);
   }
+  CHECK_THROWS_WITH(imported(open + R"(, "5": {"a": 5, "time": "ok"}}})"), mentions("the time 'ok' is not a number"));
 }
 
 TEST_CASE("T4 and KTT results read in their own units") {

@@ -163,7 +163,7 @@ TEST_CASE("a NumPy file that would be misread is refused with the cause") {
 }
 
 TEST_CASE("a struct takes a structured array of its layout, or numbers of its own type") {
-  struct point {
+  struct plane_point {
     float x, y;
   };
   struct alignas(16) quad {
@@ -178,15 +178,15 @@ TEST_CASE("a struct takes a structured array of its layout, or numbers of its ow
   };
   for (const char* type :
        {"[('x', '<f4'), (\"it's (y)\", '<f4')]", "[('at', [('xy', '<f4', (2,))])]", "'<f4'", "'<c8'"}) {
-    CHECK_NOTHROW(check(type, layout_of<point>()));
+    CHECK_NOTHROW(check(type, layout_of<plane_point>()));
   }
-  CHECK_NOTHROW(check("'<u8'", layout_of<point>()));
+  CHECK_NOTHROW(check("'<u8'", layout_of<plane_point>()));
   CHECK_NOTHROW(check("[('x', '<f4'), ('y', '<f4')]", layout_of<float>()));
   CHECK_NOTHROW(check("[('tag', '|i1'), ('', '|V7'), ('sides', '<f8', (2,))]", layout_of<tagged>()));
-  CHECK_THROWS_WITH(check("'<f8'", layout_of<point>()), mentions("wider than any member"));
-  CHECK_THROWS_WITH(check("'<i4'", layout_of<point>()), mentions("'<i4' where the struct starts with '<f4'"));
+  CHECK_THROWS_WITH(check("'<f8'", layout_of<plane_point>()), mentions("wider than any member"));
+  CHECK_THROWS_WITH(check("'<i4'", layout_of<plane_point>()), mentions("'<i4' where the struct starts with '<f4'"));
   CHECK_THROWS_WITH(check("'<f8'", layout_of<quad>()), mentions("'<f8' where the struct starts with '<f4'"));
   CHECK_THROWS_WITH(check("[('tag', '|i1'), ('sides', '<f8', (2,))]", layout_of<tagged>()), mentions("align=True"));
-  CHECK_THROWS_WITH(check("[('x', '<f4'), ('y', '>f4')]", layout_of<point>()), mentions("big-endian"));
+  CHECK_THROWS_WITH(check("[('x', '<f4'), ('y', '>f4')]", layout_of<plane_point>()), mentions("big-endian"));
   CHECK_THROWS_WITH(check("[('x', '<f4'), ('y', '<i4')]", layout_of<float>()), mentions("the buffer needs '<f4'"));
 }

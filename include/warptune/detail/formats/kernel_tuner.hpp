@@ -17,7 +17,12 @@ inline outcome kernel_tuner_outcome(const json& entry) {
                                                  : member(entry, "time");
   if (time.is_null()) return failed(status::launch_error, "");
   const auto number = loose_number(time);
-  if (!number) return failed(required_status(time.is_string() ? time.get<std::string>() : json_text(time)), "");
+  if (!number) {
+    const std::string word = time.is_string() ? time.get<std::string>() : json_text(time);
+    const status state = required_status(word);
+    if (state == status::ok) refuse("the time '{}' is not a number", printable(word));
+    return failed(state, "");
+  }
   outcome result = timed_outcome(*number);
   if (result.state == status::ok) result.samples_ms = loose_times(elements(entry, "times"), 1);
   return result;

@@ -46,7 +46,7 @@ inline void collect(counter* node, pending_logs& logs) {
   if (node == nullptr) return;
   if (const std::uint64_t calls = node->calls; calls > 0) {
     std::string text = node->first_cells;
-    for (const std::int64_t size : node->sizes) text += "," + std::to_string(size);
+    for (const std::int64_t size : node->sizes) text.append(",").append(std::to_string(size));
     logs[{node->name, node->titles}].emplace(text + "," + std::to_string(calls) + "\n", pending_row{node, calls});
   }
   for (std::atomic<counter*>& child : node->children) collect(child, logs);

@@ -83,7 +83,7 @@ inline void add_heuristic(kernel_table& table, const std::map<std::string, fault
       const table_entry& entry = device.entries[place];
       if (entry.lead == 0) continue;
       const fields* choice = heuristic.choice_at(device.device.arch, entry.sizes);
-      WARPTUNE_ASSERT(choice != nullptr, "the heuristic's config is known wherever an entry has beaten it");
+      if (choice == nullptr) continue;
       const auto incumbent = places.find(fields_key(*choice));
       if (incumbent != places.end())
         device.departures.push_back(

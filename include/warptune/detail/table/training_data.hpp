@@ -75,7 +75,7 @@ class training_data {
   }
 
  private:
-  /// Text counts by its place among the parameter's values.
+  /// Text counts as minus its place among the parameter's values, so it is never taken for a tile.
   static double as_number(const parameter& declared, const fields& config) {
     const scalar& value = *find_field(config, declared.name);
     return to_number<double>(scalar_key(value))
