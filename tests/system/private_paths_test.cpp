@@ -13,6 +13,11 @@ TEST_CASE("a message loses the folders of its paths") {
       {"PATH=/home/kim/bin:/opt/kim/sbin/ and -I/home/kim/include", "PATH=bin:sbin/ and -Iinclude"},
       {"\x1b[1m/home/kim/k.hpp:3", "\x1b[1m/k.hpp:3"},
       {"at ../../kim/k.hpp:3 and file:///home/kim/k.txt", "at ../k.hpp:3 and file:k.txt"},
+      {"cannot open /data/weights (see docs/setup.md)", "cannot open weights (see docs/setup.md)"},
+      {"/scratch/run1 is full, so rows/cfg.tile were lost", "run1 is full, so rows/cfg.tile were lost"},
+      {"failed./home/kim/secret/w [0]/home/kim/w -isystem/home/kim/inc", "failed./w [0]/w -isystem/inc"},
+      {"no room in /home/kim", "no room in ~"},
+      {"/home/kim/run-01T10:30:00/secret/w: gone", "w: gone"},
       {"no /weights.bin", "no weights.bin"}};
   for (const auto& [message, cleaned] : cases) {
     CHECK(without_folders(message) == cleaned);
@@ -22,7 +27,8 @@ TEST_CASE("a message loses the folders of its paths") {
 
 TEST_CASE("a slash that starts no path stays") {
   for (const char* message : {"3 GB/s", "(a + b)/2 / n /4", "n/config.step", "1/2/3", "gemm/1024/real_time", "/", "//",
-                              "see https://example.org/docs/errors.html"})
+                              "cutlass/gemm/device/gemm.h: No such file", "n/blockDim.x/gridDim.x > 0",
+                              "tile<T>/cfg.warps == 2", "f(/*align=*/4)", "see https://example.org/docs/errors.html"})
     CHECK(without_folders(message) == message);
 }
 
