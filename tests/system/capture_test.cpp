@@ -17,6 +17,8 @@ void ask(int first, int last) { for (int n = first; n <= last; ++n) t::lookup({}
 void limit_files(rlim_t bytes) { const rlimit most{bytes, RLIM_INFINITY}; setrlimit(RLIMIT_FSIZE, &most); }
 void await_log() { while (std::ifstream("copy.sizes.csv").peek() == EOF) usleep(10'000); }
 struct asks_late { bool asks = false; ~asks_late() { if (asks) ask(2, 2); } } late;
+void ask_after_capture_ends() { if (late.asks) ask(3, 3); }
+__attribute__((section(".fini_array.00050"), used)) void (*as_another_library)() = ask_after_capture_ends;
 int main(int, char** argv) {
   alarm(120);
   const std::string_view mode = argv[1];
@@ -32,6 +34,10 @@ int main(int, char** argv) {
   } else if (mode == "no_room") {
     limit_files(0);
     ask(1, 100);
+  } else if (mode == "no_main") {
+    limit_files(0);
+    ask(1, 100);
+    pthread_exit(nullptr);
   } else if (mode == "fork") {
     std::thread busy([] { ask(1000, 20'000); });
     for (int child = 1; child <= 20; ++child) {
@@ -86,6 +92,8 @@ TEST_CASE("capture counts each call once through signals, forks and a full disk,
   const scratch full;
   const process idle_server(in(idle, "idle"));
   const process full_server(in(full, "full"));
+  const scratch headless;
+  const process server_without_main(in(headless, "no_main"));
 
   const scratch forked;
   run(in(forked, "fork")).ok();
@@ -99,7 +107,7 @@ TEST_CASE("capture counts each call once through signals, forks and a full disk,
 
   const scratch destructed;
   run(in(destructed, "destructor")).ok();
-  CHECK(calls_in(destructed) == once_each(1, 2));
+  CHECK(calls_in(destructed) == once_each(1, 3));
 
   const scratch cramped;
   CHECK(run(in(cramped, "no_room")).status == 0);
@@ -108,6 +116,7 @@ TEST_CASE("capture counts each call once through signals, forks and a full disk,
   CHECK(calls_in(idle) == once_each(1, 100));
   CHECK_THAT(full_server.wait().ok().err, mentions("cannot add to ./copy.sizes.csv"));
   CHECK(calls_in(full) == once_each(1, 100));
+  CHECK(server_without_main.wait().status == 0);
 }
 
 }  // namespace captured_server

@@ -16,6 +16,7 @@ inline constexpr std::string_view header_capture_code = R"text(#if defined(WARPT
 #include <unistd.h>
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -38,7 +39,8 @@ using pending_logs = std::map<std::pair<std::string, std::string>, pending_rows>
 enum class phase { absent, claimed, waiting, writing, ended };
 inline std::atomic<counter*> root{nullptr};
 inline std::atomic<phase> writer_phase{phase::absent};
-inline std::atomic<bool> is_exiting{false};
+inline std::atomic<bool> is_exiting{false}, has_ended{false}, is_in_system_call{false};
+inline bool has_complained = false;
 inline ::pthread_t writer;
 inline char folder[4096];
 
@@ -56,6 +58,7 @@ inline bool append(const std::string& path, const std::string& titles, const pen
   std::string text = "\n" + titles;
   std::size_t row_end = text.size();
   for (const auto& each : rows) text += each.first;
+  is_in_system_call = true;
   const int file = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
   if (file < 0) return false;
   const ::ssize_t result = ::write(file, text.data(), text.size());
@@ -65,37 +68,46 @@ inline bool append(const std::string& path, const std::string& titles, const pen
     if (row_end <= written) each.second.source->calls -= each.second.calls;
   }
   if (written > 0 && text[written - 1] != '\n') {  // a torn row becomes blank lines, which needs no more room
-    const std::string blanks(written - text.rfind('\n', written - 1) - 1, '\n');
-    const ::off_t start = ::lseek(file, 0, SEEK_CUR) - static_cast<::off_t>(blanks.size());
-    [[maybe_unused]] const bool is_mended = ::fcntl(file, F_SETFL, 0) == 0 && ::pwrite(file, blanks.data(), blanks.size(), start) > 0;
+    const std::size_t torn = written - text.rfind('\n', written - 1) - 1;
+    const ::off_t start = ::lseek(file, 0, SEEK_CUR) - static_cast<::off_t>(torn);
+    text.replace(0, torn, torn, '\n');
+    [[maybe_unused]] const bool is_mended = ::fcntl(file, F_SETFL, 0) == 0 && ::pwrite(file, text.data(), torn, start) > 0;
   }
   if (result >= 0) errno = ENOSPC;
   ::close(file);
   return written == text.size();
 }
-inline bool append_all(bool complains) {
+inline bool append_all() {
   pending_logs logs;
   collect(root, logs);
   bool has_written_all = true;
   for (const auto& each : logs) {
     const std::string path = std::string(folder) + "/" + each.first.first + ".sizes.csv";
-    if (append(path, each.first.second, each.second)) continue;
-    has_written_all = false;
-    if (complains) std::perror(("warptune: cannot add to " + path).c_str());
+    const bool is_written = append(path, each.first.second, each.second);
+    is_in_system_call = false;
+    if (!is_written && !has_complained) {
+      const char* const cause = std::strerror(errno);
+      const std::string message = "warptune: cannot add to " + path + ": " + cause + "\n";
+      is_in_system_call = true;
+      has_complained = ::write(2, message.data(), message.size()) != 0;
+      is_in_system_call = false;
+    }
+    has_written_all = has_written_all && is_written;
   }
+  if (has_written_all) has_complained = false;
   return has_written_all;
 }
-// It ends when all is written, so that it keeps no process alive.
+// It ends when all is written, or after three tries, so that it keeps no process alive.
 inline void* run_writer(void*) {
-  for (bool complains = true;;) {
+  for (int tries = 1;; ++tries) {
     const auto due = std::chrono::steady_clock::now() + std::chrono::seconds(5);
     while (writer_phase == phase::claimed || (!is_exiting && std::chrono::steady_clock::now() < due))
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     writer_phase = phase::writing;
-    const bool is_last_try = is_exiting;
-    complains = append_all(complains);
+    const bool is_last_try = is_exiting || tries >= 3;
+    const bool is_done = append_all();
     phase undisturbed = phase::writing;
-    if ((complains || is_last_try) && writer_phase.compare_exchange_strong(undisturbed, phase::ended)) return nullptr;
+    if ((is_done || is_last_try) && writer_phase.compare_exchange_strong(undisturbed, phase::ended)) return nullptr;
     writer_phase = phase::waiting;
   }
 }
@@ -115,18 +127,22 @@ inline void wake_writer() {
   }
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
-inline void leave_counts_to_parent() { root = nullptr; writer_phase = phase::absent; is_exiting = false; }
+inline void leave_counts_to_parent() { root = nullptr; writer_phase = phase::absent; is_exiting = has_ended = is_in_system_call = false; }
+// A signal's handler may call exit while its thread holds a lock that the writer needs, so the wait has a limit. A slow
+// disk does not count towards it, since a library must not be unloaded under its writer.
+inline bool write_now() {
+  wake_writer();
+  for (int waits = 0; waits < 5000 && writer_phase != phase::absent; waits += is_in_system_call ? 0 : 1) {
+    phase seen = phase::ended;
+    if (writer_phase.compare_exchange_strong(seen, phase::claimed) && ::pthread_join(writer, nullptr) == 0) writer_phase = phase::absent;
+    else std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return writer_phase == phase::absent;
+}
 // These run before all of the program's constructors and after its destructors, once for each file that has them.
 __attribute__((constructor(101))) inline void at_start() { ::pthread_atfork(nullptr, nullptr, leave_counts_to_parent); }
 __attribute__((destructor(101))) inline void at_end() {
-  if (is_exiting.exchange(true) || root == nullptr) return;
-  if (writer_phase == phase::absent) wake_writer();
-  // A signal's handler may call exit while its thread holds a lock that the writer needs, so the wait has a limit.
-  for (int waits = 0; waits < 5000 && writer_phase != phase::absent; ++waits) {
-    phase seen = phase::ended;
-    if (writer_phase.compare_exchange_strong(seen, phase::claimed)) return static_cast<void>(::pthread_join(writer, nullptr));
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  if (!is_exiting.exchange(true)) has_ended = root == nullptr || write_now();
 }
 template <class Kernel, std::size_t Count, class Row = Kernel> void note(const std::array<std::int64_t, Count>& sizes) {
   const char* const first_cells = Row::name;
@@ -148,6 +164,7 @@ template <class Kernel, std::size_t Count, class Row = Kernel> void note(const s
     place = &node->children[hash >> 62];
   }
   if (!is_exiting) wake_writer();
+  else if (has_ended.exchange(false)) has_ended = write_now();  // another library's destructor may still call
 }
 }  // namespace warptune_capture_4
 #endif
