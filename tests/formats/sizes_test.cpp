@@ -40,6 +40,19 @@ TEST_CASE("a file of sizes may have weights, or neither those nor calls") {
   CHECK(sizes_read("m,k\n1,2\n").empty());
 }
 
+TEST_CASE("one cell of a file of sizes shows the decimal mark of all, and a row of totals is no size") {
+  CHECK(sizes_read("m;n\n128.000;1024.000\n2048.000;64.000\n") == "128x1024:1 2048x64:1");
+  CHECK(sizes_read("m;n;weight\n1;2;1.250\n3;4;0.125\n") == "1x2:1.25 3x4:0.125");
+  CHECK(sizes_read("m\tn\tweight\n1\t2\t1,250\n3\t4\t0,125\n") == "1x2:1.25 3x4:0.125");
+  CHECK(sizes_read("m,n,calls\n1,2,11\nTotal,,11\n") == "1x2:11 calls");
+}
+
+TEST_CASE("an older header's appends stay whole after a newer one's") {
+  const std::string older = "kernel,m,n,calls\ngemm,1,2,3\n";
+  CHECK(sizes_read("\nkernel,m,n,calls\ngemm,3,4,5\n\nkernel,m,n,calls\n" + older + older + older) ==
+        "1x2:9 3x4:5 calls");
+}
+
 TEST_CASE("joined logs are each read under their own titles") {
   std::string other = "kernel,n,calls\n";
   for (int n = 1; n < 300; ++n) other += fmt::format("scan,{},1\n", n);

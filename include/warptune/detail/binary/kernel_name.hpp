@@ -39,8 +39,8 @@ inline std::string demangled_by_binutils(const std::string& symbol) {
 
 inline bool is_mangled(std::string_view name) { return name.starts_with("_Z"); }
 
-/// "scale<config{256, 4}>": no return type and no parameters.
-inline std::string readable_name(const std::string& symbol) {
+/// The whole signature, however long the symbol is.
+inline std::string readable_signature(const std::string& symbol) {
   constexpr std::size_t longest_for_library = 1024;
   std::string signature = demangled(without_module_prefix(symbol));
   if (is_mangled(signature) && signature.size() > longest_for_library) {
@@ -49,7 +49,12 @@ inline std::string readable_name(const std::string& symbol) {
     if (is_new) place->second = demangled_by_binutils(signature);
     signature = place->second;
   }
-  const signature_parts parts = split_signature(signature);
+  return signature;
+}
+
+/// "scale<config{256, 4}>": no return type and no parameters.
+inline std::string readable_name(const std::string& symbol) {
+  const signature_parts parts = split_signature(readable_signature(symbol));
   return parts.name + parts.arguments;
 }
 

@@ -28,7 +28,7 @@ inline mended_log without_torn_rows(std::string_view text) {
   const std::vector<std::string_view> lines = split(text, '\n');
   mended_log mended;
   std::string_view titles;
-  bool has_blank_separators = false;
+  bool has_blank_separators = false;  // of this append, since older and newer headers may share a log
   for (std::size_t i = 0; i < lines.size(); ++i) {
     std::string_view line = lines[i];
     const bool is_last = i + 1 == lines.size();
@@ -38,7 +38,7 @@ inline mended_log without_torn_rows(std::string_view text) {
       line = titles;
     } else if (is_capture_titles(line)) {
       const bool follows_blank = i > 0 && lines[i - 1].empty();
-      if (follows_blank && (!titles.empty() || trimmed(mended.text).empty())) has_blank_separators = true;
+      has_blank_separators = follows_blank && (!titles.empty() || trimmed(mended.text).empty());
       titles = line;
     } else if (!titles.empty() && !line.empty() && !line.starts_with('#')) {
       const bool ends_append = is_last || starts_append(lines[i + 1]);

@@ -32,6 +32,7 @@ class number_style {
   bool doubts(std::string_view cell) const { return !decimal_comma_ && !decimal_point_ && is_grouped(cell, '.'); }
 
   bool decided() const { return decimal_comma_ != decimal_point_; }
+  bool has_decimal_comma() const { return decimal_comma_; }
 
   /// The number as C writes it, or the cell itself if it holds no number.
   std::string plain(const std::string& cell) const {

@@ -3,8 +3,7 @@
 
 #include <array>
 
-#include <warptune/detail/binary/resources.hpp>
-#include <warptune/detail/binary/signature.hpp>
+#include <warptune/detail/binary/kernel_name.hpp>
 #include <warptune/detail/formats/foreign.hpp>
 #include <warptune/detail/formats/nsight_table.hpp>
 #include <warptune/detail/formats/profile_marker.hpp>
@@ -78,7 +77,7 @@ class nsight_csv {
       const std::string text = column(launch, title);
       return text.starts_with('(') ? replaced(replaced(text.substr(1, text.size() - 2), " ", ""), ",", "x") : "";
     };
-    return {split_signature(demangled(column(launch, "kernel name"))).parameters,
+    return {split_signature(readable_signature(column(launch, "kernel name"))).parameters,
             fmt::format("shape={},{}", sides("grid size"), sides("block size")),
             fmt::format("shared={}", read.result.uses.dynamic_shared_bytes), "device=" + column(launch, "device")};
   }
@@ -137,7 +136,7 @@ class nsight_csv {
   }
 
   void name(const nsight_launch& launch, benchmark& made) const {
-    const signature_parts kernel = split_signature(demangled(column(launch, "kernel name")));
+    const signature_parts kernel = split_signature(readable_signature(column(launch, "kernel name")));
     made.subject = trimmed(fmt::format("{}{} grid={} block={}", marked_ ? kernel.name : "", kernel.arguments, made.grid,
                                        made.result.uses.block));
     if (!marked_) made.where.kernel = kernel_id(kernel.name);

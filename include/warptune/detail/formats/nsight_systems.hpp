@@ -1,8 +1,7 @@
 // Reads the kernel summaries of `nsys stats --format csv`: cuda_gpu_kern_sum and cuda_gpu_kern_gb_sum.
 #pragma once
 
-#include <warptune/detail/binary/resources.hpp>
-#include <warptune/detail/binary/signature.hpp>
+#include <warptune/detail/binary/kernel_name.hpp>
 #include <warptune/detail/formats/csv_columns.hpp>
 #include <warptune/detail/formats/csv_numbers.hpp>
 #include <warptune/detail/support/csv.hpp>
@@ -98,7 +97,7 @@ class nsys_summary {
       if (title == "instances") style_.learn_from_whole(cells[i]);
     }
     if (made.cells["name"].text.empty()) refuse("the kernel's name is empty");
-    made.kernel = split_signature(demangled(made.cells["name"].text));
+    made.kernel = split_signature(readable_signature(made.cells["name"].text));
   }
 
   double amount(const summary_row& from, const std::string& title, std::string_view what) const {

@@ -29,6 +29,7 @@ class sizes_csv {
     has_commented_titles_ = header->is_comment;
     try {
       columns_ = columns_under(header->titles, kernel_, names_);
+      learn_decimal_mark(header->rows);
       for (auto cells = header->rows.next(); cells; cells = header->rows.next()) take(*cells);
     } catch (const error& failure) {
       refuse("{}: line {}: {}", file_, header->rows.line(), failure.what());
@@ -66,7 +67,19 @@ class sizes_csv {
     if (const std::string rows = unused_rows_.text(); !rows.empty()) note("passed over " + rows);
   }
 
-  /// Semicolons go with decimal commas. A mark before exactly three digits can only group a whole number's thousands.
+  /// One cell such as 0.125 shows what the mark means in another, such as 1.250.
+  void learn_decimal_mark(csv_reader rows) try {
+    for (auto cells = rows.next(); cells; cells = rows.next()) {
+      for (std::size_t column = 0; column < cells->size(); ++column) {
+        if (column == columns_.weight || std::ranges::count(columns_.sizes, column) > 0) style_.learn((*cells)[column]);
+      }
+    }
+  } catch (const error&) {
+    style_ = {};  // reading the rows will name the line
+  }
+
+  /// Where no cell shows the decimal mark, semicolons go with decimal commas. A mark before exactly three digits can
+  /// only group a whole number's thousands.
   double number_in(const text_row& cells, std::size_t column, bool whole) const {
     const std::string& cell = cells[column];
     const std::string& title = columns_.titles[column];
@@ -80,8 +93,9 @@ class sizes_csv {
     // A tab or a bar says nothing of the locale, unless NumPy has written it.
     const bool may_be_either = delimiter_ != ',' && delimiter_ != ' ' && !has_commented_titles_;
     const bool has_decimal_commas = delimiter_ == ';' && !has_commented_titles_;
-    const std::optional<double> usual = read_with(has_decimal_commas);
-    const std::optional<double> other = may_be_either ? read_with(!has_decimal_commas) : std::nullopt;
+    const bool is_shown = may_be_either && style_.decided();
+    const std::optional<double> usual = read_with(is_shown ? style_.has_decimal_comma() : has_decimal_commas);
+    const std::optional<double> other = may_be_either && !is_shown ? read_with(!has_decimal_commas) : std::nullopt;
     if (whole && usual && other > usual)
       refuse("'{}' is '{}', which may be {} or {}; write it with digits alone", printable(title), printable(cell),
              *usual, *other);
@@ -165,6 +179,9 @@ class sizes_csv {
     cells.resize(width);
     if (std::ranges::all_of(columns_.sizes, [&](std::size_t each) { return cells[each].empty(); }))
       return unused_rows_.count("row", "without sizes");
+    const auto is_total = [](const std::string& cell) { return is_among(" total totals sum ", lowered(cell)); };
+    if (std::ranges::any_of(columns_.sizes, [&](std::size_t each) { return is_total(cells[each]); }))
+      return unused_rows_.count("row", "of totals");
     if (counts_calls_.value_or(columns_.counts_calls) != columns_.counts_calls)
       refuse("either every part of the file counts calls, or none does");
     counts_calls_ = columns_.counts_calls;
@@ -190,6 +207,7 @@ class sizes_csv {
   char delimiter_ = ',';
   bool has_commented_titles_ = false;
   sizes_columns columns_;
+  number_style style_;
   bool follows_gap_ = false;  // the last row was blank, or a caption
   bool in_other_table_ = false;
   std::optional<bool> counts_calls_;
