@@ -17,6 +17,15 @@ TEST_CASE("a whole name wins over words of another, and those over a part that c
   for (const char* other : {"A10", "L4", "H20", "090", "-", ""}) CHECK(best_matches(cards, other).empty());
 }
 
+TEST_CASE("a device that lacks a kernel never gets the table of one with a longer name") {
+  const scratch folder;
+  const std::string file = folder.write(
+      "times.csv", "kernel,device,size:n,tile,time_ms\nmoe,NVIDIA H200,8,1,1\nmoe_fp8,NVIDIA GH200,8,2,1\n");
+  const auto exported =
+      run({built("warptune"), "export", file, "--format", "vllm", "--device", "H200", "--kernel", "moe_fp8"});
+  CHECK_THAT(exported.err, mentions("no tuning result matches"));
+}
+
 TEST_CASE("every command takes the device and the kernel whose whole name is given") {
   const scratch folder;
   const std::string file = folder.write("times.csv",

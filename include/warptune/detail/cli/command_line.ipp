@@ -21,7 +21,7 @@ inline void check_switches(const command& chosen, std::span<const char* const> w
     const std::string_view value = word.substr(equals + 1);
     const auto declared = std::ranges::find(chosen.options, name, &option::name);
     const bool is_switch = name == "json" || (declared != chosen.options.end() && declared->value.empty());
-    if (is_switch && value != "true" && value != "false")
+    if (is_switch && value != "true" && value != "false" && value != "1")
       refuse("--{} is a switch, so it takes true, false or no value; not '{}'", name, printable(value));
   }
 }

@@ -15,14 +15,19 @@ namespace warptune::detail {
 class module_copies {
  public:
   /// Gives the path from which to load the cache's file `cached`, whose content is `bytes`. That is the file itself
-  /// only if the system runs no code from the temporary folder.
+  /// only if the temporary folder is full, or if the system runs no code from it.
   std::string add(const fs::path& cached, std::string_view bytes) {
     if (folder_ == nullptr) folder_ = shared_folder();
     struct statvfs mounted{};
     const bool runs_no_code = ::statvfs(folder_->path().c_str(), &mounted) == 0 && (mounted.f_flag & ST_NOEXEC) != 0;
     if (runs_no_code && cached.extension() != ".cubin") return cached;
     const fs::path copy = *folder_ / cached.filename();
-    replace_file(copy, bytes, durability::none);
+    try {
+      replace_file(copy, bytes, durability::none);
+    } catch (const error& failure) {
+      if (failure.cause() != std::errc::no_space_on_device) throw;
+      return cached;
+    }
     return copy;
   }
 

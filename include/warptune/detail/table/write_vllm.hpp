@@ -89,6 +89,9 @@ inline std::pair<std::string, std::set<kernel_id>> exported_device(const record_
   std::map<std::string, std::set<kernel_id>> kernels;
   const auto note = [&](const context& where) {
     if (!filter.passes(where)) return;
+    // The device that the name fits best may lack this kernel, and no other stands in for it.
+    if (!wanted.empty() && fit_of(wanted, device_text(where.device), where.device.name) < filter.least_device_fit)
+      return;
     devices.try_emplace(device_text(where.device), where.device.name);
     kernels[device_text(where.device)].insert(where.kernel);
   };
