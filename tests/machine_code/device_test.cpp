@@ -255,7 +255,7 @@ TEST_CASE("a kernel comes with the resources and the hash that tuning finds for 
   const recipe how = files.recipe_for(variant_kind::kernel, "warptune_kernel_f");
   const digest_report report = files.digests({{&how, {32}}, {&how, {64}}});
 
-  const variant_cache cache(how);
+  variant_cache cache(how);
   // ptxas gives the last kernel of such a batch at least 24 registers, which it does not have in an application.
   batch tuned(how, cache, {{32}, {64}, {128}}, source_form::whole, "");
   while (!tuned.ended()) ::usleep(2000);

@@ -37,7 +37,7 @@ std::vector<cudaDeviceProp> context::modelled_devices() {
     device.sharedMemPerMultiprocessor = static_cast<std::size_t>(limits->shared_bytes_per_sm);
     device.sharedMemPerBlockOptin = static_cast<std::size_t>(limits->shared_bytes_per_block());
     device.reservedSharedMemPerBlock = static_cast<std::size_t>(limits->reserved_shared_bytes);
-    device.totalGlobalMem = stand_in::device_memory::capacity;
+    device.totalGlobalMem = stand_in::device_memory::capacity();
     device.l2CacheSize = stand_in::device_memory::l2_bytes;
     device.persistingL2CacheMaxSize = device.major >= 8 ? device.l2CacheSize / 2 : 0;
     device.memoryPoolsSupported = device.canMapHostMemory = device.unifiedAddressing = device.cooperativeLaunch = 1;

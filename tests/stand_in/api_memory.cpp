@@ -110,7 +110,7 @@ cudaError_t cudaFreeHost(void* pointer) { return release(pointer, true); }
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return api([&](context& state) {
     *free_bytes = state.memory.free_bytes();
-    *total_bytes = device_memory::capacity;
+    *total_bytes = device_memory::capacity();
     return cudaSuccess;
   });
 }

@@ -62,7 +62,12 @@ struct allocation {
 
 class device_memory {
  public:
-  static constexpr std::size_t capacity = std::size_t{4} << 30U;
+  /// 4 GiB, unless WARPTUNE_STAND_IN_GIB says otherwise.
+  static std::size_t capacity() {
+    static const char* const gibibytes = std::getenv("WARPTUNE_STAND_IN_GIB");
+    return (gibibytes != nullptr ? std::stoul(gibibytes) : 4) << 30U;
+  }
+
   static constexpr std::size_t l2_bytes = std::size_t{128} << 10U;
   static constexpr unsigned char garbage = 0xcd;
   static constexpr std::size_t most_garbage = std::size_t{64}
@@ -89,7 +94,7 @@ class device_memory {
   }
 
   bool charge(std::size_t size) {
-    if (size > capacity - used_) return false;
+    if (size > capacity() - used_) return false;
     used_ += size;
     return true;
   }
@@ -128,7 +133,7 @@ class device_memory {
   cudaAccessPolicyWindow window = {};        // of the kernel that runs
   std::set<std::uint64_t> persisting_lines;  // no other traffic evicts them
 
-  std::size_t free_bytes() const { return capacity - used_; }
+  std::size_t free_bytes() const { return capacity() - used_; }
 
  private:
   static constexpr std::uint64_t first_address = std::uint64_t{1} << 57U;
