@@ -21,7 +21,7 @@ def waste_of(trace: str) -> float | None:
     """None if the device has too little memory for the trace."""
     import torch
 
-    live = {}
+    live: dict[str, object] = {}
     with Path(trace).open() as file:
         for row in csv.DictReader(file):
             if row["op"] == "free":

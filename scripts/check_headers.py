@@ -41,8 +41,9 @@ def layer_of(header: str) -> str:
 
 
 def check_layers(root: Path, includes: Includes) -> list[str]:
-    """The order is that of the first column of the table in docs/architecture.md, so the page cannot go stale."""
-    rows = re.findall(r"^\| (`.*?) \|", (root / "docs/architecture.md").read_text(), re.MULTILINE)
+    """The order is that of the first column of docs/architecture.md's first table, so the page cannot go stale."""
+    tables = re.findall(r"(?:^\|.*\n?)+", (root / "docs/architecture.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`.*?) \|", tables[0], re.MULTILINE)
     order = [name for row in rows for name in re.findall(r"`(.*?)`", row)]
     layers = {layer_of(header) for header in includes}
     faults = [f"docs/architecture.md has no row for {each}" for each in sorted(layers - set(order))]

@@ -136,6 +136,7 @@ TEST_CASE_METHOD(three_devices, "threads allocate and free on all devices while 
   all.set_trace_sink([&](int, const pytorch::trace_event&) { ++events; });
   {
     std::vector<std::jthread> threads;
+    threads.reserve(3);
     for (unsigned seed = 0; seed < 3; ++seed) {
       threads.emplace_back([&, seed] {
         std::mt19937 random(seed);

@@ -81,7 +81,7 @@ TEST_CASE("every link in the docs leads to a file and a heading that exist") {
 
 TEST_CASE("all code in the docs is part of a file that the tests build") {
   std::string sources;
-  for (const char* folder : {"examples", "tests/engine", "tests/tuners", "tests/projects"}) {
+  for (const char* folder : {"examples", "tests/engine", "tests/tuners", "tests/projects", "tests/pytorch"}) {
     for (const auto& each : fs::recursive_directory_iterator(in_source(folder))) {
       if (each.is_regular_file()) sources += without_spaces(read_file(each.path()));
     }
