@@ -223,9 +223,9 @@ TEST_CASE("vLLM's tables are read with what their names say, and written back al
       R"({"1": {"BLOCK_SIZE_M": 16, "num_warps": 4}, "64": {"BLOCK_SIZE_M": 32, "num_warps": 4}, "2048": {"BLOCK_SIZE_M": 128, "num_warps": 8}})";
   const std::string other = R"({"1": {"BLOCK_SIZE_M": 64, "num_warps": 8}})";
   const std::string rest = ",device_name=NVIDIA_H100_80GB_HBM3,dtype=fp8_w8a8,block_shape=[128, 128].json";
+  const std::string versioned = "{\"triton_version\": \"3.4.0\", " + table.substr(1);
   for (const std::string& file :
-       {folder.write("E=8,N=1792" + rest, "{\"triton_version\": \"3.4.0\", " + table.substr(1)),
-        folder.write("E=8,N=7168" + rest, other)})
+       {folder.write("E=8,N=1792" + rest, versioned), folder.write("E=8,N=7168" + rest, other)})
     run({built("warptune"), "import", file, "--output", folder / "r.jsonl"}).ok();
   run({built("warptune"), "emit", folder / "r.jsonl", "--output", folder / "t.hpp"}).ok();
   run(cxx_command() + words{"-fsyntax-only", folder.write("use.cpp", R"(#include "t.hpp"
@@ -233,7 +233,7 @@ TEST_CASE("vLLM's tables are read with what their names say, and written back al
     static_assert(found.config.BLOCK_SIZE_M == 32 && found.matched == t::level::device);)")})
       .ok();
   const words write = {built("warptune"), "export", folder / "r.jsonl", "--format", "vllm"};
-  CHECK(run(write + words{"--size", "N=1792"}).value() == json::parse(table));
+  CHECK(run(write + words{"--size", "N=1792"}).value() == json::parse(versioned));
   CHECK_THAT(run(write).err, mentions("fix all others of M, E, N with --size"));
   run({built("warptune"), "report", folder / "r.jsonl", "--output", folder / "r.html"}).ok();
   CHECK_THAT(run({built("warptune"), "import", folder.write("bad.json", "{\"1\": {\"a\": 1}, \"x\": {}}"), "--output",

@@ -82,7 +82,9 @@ class history {
   void add(caching::TraceEntry entry) {
     const std::scoped_lock lock(mutex_);
     for (const caching::AllocatorTraceTracker& each : trackers_) each(entry);
-    if (is_enabled_ && !skipped_.contains(entry.action_)) append(entries_[entry.device_], std::move(entry));
+    if (!is_enabled_ || skipped_.contains(entry.action_)) return;
+    std::deque<caching::TraceEntry>& of_device = entries_[entry.device_];
+    append(of_device, std::move(entry));
   }
 
   void annotate(int device, const std::vector<std::pair<std::string, std::string>>& fields) {
