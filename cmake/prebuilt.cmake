@@ -126,6 +126,7 @@ endfunction()
 # As a script, it writes STAMP when the parts have been built.
 if(CMAKE_SCRIPT_MODE_FILE)
   file(GLOB_RECURSE files RELATIVE "${WARPTUNE_DATA_DIR}" "${WARPTUNE_INCLUDE_DIR}/warptune/*" "${WARPTUNE_DATA_DIR}/src/*")
+  list(FILTER files EXCLUDE REGEX "^src/torch/") # pip builds that, and an installation lacks it
   _warptune_source_hash(sources "${files}")
   set(text "")
   foreach(name sources processor abi needs cuda files)

@@ -79,7 +79,8 @@ inline bool is_global_of_c_library(const std::string& name) {
       " malloc memchr memcmp memcpy memmove memset modf nan nice off_t open pause perror pipe pow printf pwrite qsort"
       " raise rand random read realloc remainder remove rename rewind rint round scanf select sigfillset signal"
       " signbit sigset_t sin sincos sinh size_t sleep snprintf splice sqrt ssize_t stat stderr stdin stdout strcat"
-      " strcmp strcpy strlen swab sync system tan tanh tee tgamma time timespec timeval timezone tm trunc truncate"
+      " strcmp strcpy strerror strlen swab sync system tan tanh tee tgamma time timespec timeval timezone tm trunc "
+      "truncate"
       " uint ulong ushort write y0 y1 yn"
       // nvcc adds these to every file.
       " cospi dim3 double2 erfcinv erfcx erfinv fdivide float2 float3 float4 int2 int3 int4 max min norm norm3d norm4d"
