@@ -32,11 +32,11 @@ EXAMPLES = (
     Example("scale", 10, small_size="--size n=300"),
     Example("reduce", 10, small_size="--size n=300"),
     Example("layer_norm", 10, small_size="--size rows=3 --size columns=8"),
-    Example("softmax", 25, small_size="--size rows=3 --size columns=32"),
+    Example("softmax", 20, small_size="--size rows=3 --size columns=32"),
     Example("attention", 15, member="--key type=__half --key head=128"),
-    Example("conv2d", 20),
-    Example("gemm", 25),
-    Example("scan", 45, member="--key type=int"),
+    Example("conv2d", 15),
+    Example("gemm", 20),
+    Example("scan", 30, member="--key type=int"),
 )
 
 
@@ -235,7 +235,7 @@ def bench(run: Runner) -> None:
         files.append(records)
         if each.name in ("softmax", "attention"):
             # A table has too many sizes to time them all.
-            run.job(each.name, [*bench_command(run, each.name, on_gpu="--fresh 20"), "--records", records], seconds=30)
+            run.job(each.name, [*bench_command(run, each.name, on_gpu="--fresh 12"), "--records", records], seconds=20)
         else:
             run.job(each.name, [*bench_command(run, each.name), "--records", records], seconds=15)
     report: Command = [run.tree / "bin/warptune", "report", *filter(Path.exists, files)]
@@ -248,7 +248,7 @@ def race(run: Runner) -> None:
 
     def with_cache(name: str, command: str, *options: str) -> Command:
         rehearsed = f"--budget 2 {SHORT_VALIDATION}" if command == "tune" else "--budget 2"
-        tuning = tuner(run, example, command, on_gpu="--time 12s", rehearsed=rehearsed)
+        tuning = tuner(run, example, command, on_gpu="--time 8s", rehearsed=rehearsed)
         return ["env", f"WARPTUNE_CACHE_DIR={run.folder / 'race' / name}", *tuning, *options]
 
     def from_empty_cache(name: str, command: str, *options: str) -> Command:
@@ -267,12 +267,12 @@ STEPS = (
     Step("backend", 120, "the tests labelled cuda", backend),
     Step("device", 360, "the tests labelled device", device),
     Step("timing", 50, "honest host functions, the flush, and a repeated benchmark", timing),
-    Step("tune", 220, "tunes each CUDA example", tune),
+    Step("tune", 190, "tunes each CUDA example", tune),
     Step("validate", 90, "validates the examples' winners afresh, and looks them up", validate, needs="tune"),
     Step("mutations", 170, "planted faults, and honest variants beside them", mutations),
     Step("torch", 140, "PyTorch's features and a small model, under its allocators and the pool", torch),
     Step("hopper", 270, "tunes and runs the CUTLASS example", hopper),
     Step("pool", 20, "the pool's speed beside cudaMalloc and cudaMallocAsync", pool),
-    Step("bench", 90, "benchmarks each example, and makes a dashboard", bench, needs="tune"),
-    Step("race", 100, "the pipeline against --repeatable, one job and a filled cache", race),
+    Step("bench", 70, "benchmarks each example, and makes a dashboard", bench, needs="tune"),
+    Step("race", 80, "the pipeline against --repeatable, one job and a filled cache", race),
 )
