@@ -6,11 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <warptune/memory/detail/bins.hpp>
 
 namespace warptune::pytorch {
 
 /// PyTorch rounds every block up to this, and aligns it so.
 inline constexpr std::size_t block_alignment = 512;
+
+constexpr std::size_t rounded(std::size_t bytes) { return memory::detail::round_up(bytes, block_alignment); }
 
 /// PyTorch counts blocks of up to 1 MiB under "small_pool", and the others under "large_pool".
 enum class size_class : bool { small, large };

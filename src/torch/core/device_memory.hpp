@@ -75,9 +75,8 @@ class device_memory {
                 rounded(bytes));
   }
 
-  /// Gives back the idle segments of private pools that have no user: those of one pool, or by default of all. The
-  /// result is how many bytes returned to the shared pool.
-  /// No queued work may touch them.
+  /// Gives back the idle segments of private pools that have no user: those of one pool, or by default of all. No
+  /// queued work may touch them. The result is how many bytes returned to the shared pool.
   std::size_t release_unused_pools(pool_id only = {}) {
     std::size_t returned_bytes = 0;
     for (auto& [id, pool] : pools) {
@@ -99,8 +98,6 @@ class device_memory {
 
  private:
   using action = trace_event::action;
-
-  static std::size_t rounded(std::size_t bytes) { return memory::detail::round_up(bytes, block_alignment); }
 
   static block_place take(private_pool& pool, segment_heap& heap, segment_heap::placement place, std::size_t bytes) {
     if (!place) return {};

@@ -103,7 +103,7 @@ class shared_pool {
     const std::vector<extent> parts = impl().memory_of(block);
     const std::uintptr_t start = address_of(block);
     if (parts.front().start == start) return;
-    const extent whole{start, start + memory::detail::round_up(bytes, block_alignment)};
+    const extent whole{start, start + rounded(bytes)};
     // The memory leaves one place before it appears in the other.
     if (of_block == action::unmapped) trace_all(of_block, {whole});
     trace_all(of_parts, parts);

@@ -25,12 +25,9 @@ class device_bound : public Source {
   }
 
   void record(memory::detail::event_handle event, stream_handle stream) override {
-    const memory::detail::context_scope here(this->context_, is_default(stream) && this->context_.is_elsewhere());
+    const memory::detail::context_scope here(this->context_, this->context_.is_elsewhere());
     Source::record(event, stream);
   }
-
- private:
-  static bool is_default(stream_handle stream) { return address_of(stream) <= address_of(cudaStreamPerThread); }
 };
 
 class cuda_device {
